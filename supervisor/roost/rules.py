@@ -1,0 +1,100 @@
+"""Rules about what a terminal shows.
+
+A vendor writes them, the daemon hands their plain `form` to the host, and the host matches them against a `Sight`.
+Combine them with `&`, `|` and `~`. A match yields text: the pattern's group named `text`, or else nothing.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+Form = Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Sight:
+    """A terminal at one moment."""
+
+    lines: Sequence[str]  # the live screen; soft wraps joined, trailing blanks and blank last lines dropped
+    before_cursor: str = ""  # the cursor's row, up to the cursor
+    title: str = ""
+    status: str | None = None  # the state last reported by OSC 7501
+    modes: Collection[int] = ()  # which of `MODES` are on
+
+
+MODES = (25, 1049, 2004)  # a visible cursor, the alternate screen, bracketed paste
+
+
+@dataclass(frozen=True)
+class Rule:
+    form: Form
+
+    def __and__(self, other: "Rule") -> "Rule":
+        return Rule(("and", self.form, other.form))
+
+    def __or__(self, other: "Rule") -> "Rule":
+        return Rule(("or", self.form, other.form))
+
+    def __invert__(self) -> "Rule":
+        return Rule(("not", self.form))
+
+
+class Screen(Rule):
+    """`pattern` occurs in the screen's `last` lines. `^` and `$` match at every line, `\\Z` at the screen's end."""
+
+    def __init__(self, pattern: str, *, last: int) -> None:
+        super().__init__(("screen", re.compile(pattern).pattern, last))
+
+
+class Cursor(Rule):
+    """`pattern` occurs in the cursor's row, left of the cursor: the way to tell a placeholder from a draft."""
+
+    def __init__(self, pattern: str) -> None:
+        super().__init__(("cursor", re.compile(pattern).pattern))
+
+
+class Title(Rule):
+    """`pattern` occurs in the window title."""
+
+    def __init__(self, pattern: str) -> None:
+        super().__init__(("title", re.compile(pattern).pattern))
+
+
+class Reports(Rule):
+    """The program's latest OSC 7501 report is one of `states`: idle, working, blocked, done or error."""
+
+    def __init__(self, *states: str) -> None:
+        super().__init__(("status", states))
+
+
+CURSOR_SHOWN, ALTERNATE_SCREEN, PASTE_MODE = (Rule(("mode", mode)) for mode in MODES)
+
+
+def match(form: Form, sight: Sight) -> str | None:
+    """The text that the rule yields, or None if it does not hold. A form from a later roost never holds."""
+    match form:
+        case ["screen", pattern, last]:
+            return _search(pattern, "\n".join(sight.lines[-last:]))
+        case ["cursor", pattern]:
+            return _search(pattern, sight.before_cursor)
+        case ["title", pattern]:
+            return _search(pattern, sight.title)
+        case ["status", states]:
+            return "" if sight.status in states else None
+        case ["mode", mode]:
+            return "" if mode in sight.modes else None
+        case ["not", inner]:
+            return "" if match(inner, sight) is None else None
+        case ["or", left, right]:
+            return first if (first := match(left, sight)) is not None else match(right, sight)
+        case ["and", left, right]:
+            if (first := match(left, sight)) is None or (second := match(right, sight)) is None:
+                return None
+            return first or second
+    return None
+
+
+def _search(pattern: str, text: str) -> str | None:
+    found = re.search(pattern, text, re.MULTILINE)
+    return found and (found.groupdict().get("text") or "")

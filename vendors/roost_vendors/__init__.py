@@ -1,0 +1,1 @@
+"""One file per agent CLI. Each imports only `roost.vendor`."""
