@@ -1,0 +1,90 @@
+"""HTTP to the daemon: over its unix socket, starting it if need be, or over the TCP listener with a token."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Mapping
+from http.client import HTTPConnection, HTTPException, HTTPResponse
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from roost import ipc
+from roost.errors import Unavailable, error_class
+from roost.paths import Paths
+
+START_LIMIT = 30  # seconds
+TRIES = 5
+
+
+class Transport:
+    def __init__(self, paths: Paths, url: str | None, token: str | None, env: Mapping[str, str], start: bool) -> None:
+        self.paths, self.url, self.token, self.env, self.start = paths, url, token, env, start
+
+    def call(self, method: str, path: str, /, body: object = None, *, repeat: bool = False, **query: object) -> Any:
+        """Make one request. A GET, or any request that is safe to `repeat`, rides out a daemon's crash."""
+        for _ in range(TRIES if repeat or method == "GET" else 1):
+            try:
+                with self.open(method, path, body, **query) as response:
+                    return json.loads(response.read() or "null")
+            except (OSError, HTTPException) as error:
+                lost = error
+        raise Unavailable(f"The daemon went away before it answered ({lost}).", "See whether it took effect.")
+
+    def open(self, method: str, path: str, /, body: object = None, **query: object) -> HTTPResponse:
+        if given := {name: value for name, value in query.items() if value is not None}:
+            path += "?" + urlencode(given, doseq=True)
+        headers = {"Content-Type": "application/json", "Connection": "close"}
+        if self.token:
+            headers["Authorization"] = f"Bearer {self.token}"
+        connection = self._connect()
+        try:
+            connection.request(method, path, None if body is None else json.dumps(body), headers)
+            response = connection.getresponse()
+        finally:
+            if connection.sock:  # the response keeps its own reference
+                connection.sock.close()
+        if response.status < 400:
+            return response
+        with response:
+            error = json.load(response)["error"]
+        raise error_class(error["code"])(error["message"], error["fix"])
+
+    def _connect(self) -> HTTPConnection:
+        if self.url:
+            return HTTPConnection(urlsplit(self.url).netloc)
+        connection = HTTPConnection("localhost")
+        deadline, child = time.monotonic() + START_LIMIT, None
+        while True:
+            try:
+                connection.sock = ipc.connect(self.paths.socket)
+                return connection
+            except (FileNotFoundError, ConnectionRefusedError):
+                if not self.start:
+                    raise Unavailable("The daemon is not running.", "`roost daemon start` starts it.") from None
+            except OSError as error:
+                raise Unavailable(f"Cannot reach {self.paths.socket}: {error.strerror}.") from None
+            if child or time.monotonic() > deadline:
+                raise Unavailable(f"The daemon did not start. {child or ''}", f"Its log is {self.paths.log}.")
+            child = self._start()
+
+    def _start(self) -> str | None:
+        """Start a daemon unless one holds the lock, and return its complaint if it has one."""
+        import subprocess
+
+        if ipc.is_locked(self.paths.lock):
+            time.sleep(0.01)
+            return None
+        # The command returns once its socket listens, or once it finds that another daemon won the lock.
+        paths = (self.paths.state, self.paths.config, self.paths.cache)
+        started = subprocess.run(
+            [sys.executable, "-P", "-m", "roost.daemon", *map(os.fspath, paths)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+            cwd="/",
+            env=self.env,
+            start_new_session=True,
+        )
+        return started.stderr.strip() or f"It exited with {started.returncode}." if started.returncode else None
