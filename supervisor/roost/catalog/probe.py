@@ -1,0 +1,89 @@
+"""Finding a vendor's CLI, and asking it what it is."""
+
+import hashlib
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from roost.errors import Invalid
+from roost.text import excerpt
+from roost.vendor import Program
+
+TIME_LIMIT = 30  # seconds; copilot unpacks itself at its first `--version`
+KEPT = 24 * 3600  # a version manager's shim stays the same file while its target changes
+
+
+@dataclass(frozen=True)
+class Installed:
+    path: str
+    version: str | None  # None if it did not answer in time
+
+
+def probe(program: Program, env: Mapping[str, str], cache: Path, command: str | None = None) -> Installed:
+    """The CLI that a shell with `env` would run, or the configured `command`."""
+    names = [os.path.expanduser(command)] if command else [program.name, *program.aliases]
+    found = next(filter(None, (shutil.which(name, path=env.get("PATH")) for name in names)), None)
+    if found is None:
+        raise Invalid(f"{names[0]} is not installed, or not on PATH.", f"To install it: {program.install}")
+    path = os.path.abspath(found)
+    note = cache / "versions" / _identity(path)
+    with suppress(OSError):
+        if 0 <= time.time() - note.stat().st_mtime < KEPT and (version := note.read_text()):
+            return Installed(path, version)
+    try:
+        version = _version(program, path, env)
+    except subprocess.TimeoutExpired:
+        return Installed(path, None)
+    with suppress(OSError):
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_text(version)
+    return Installed(path, version)
+
+
+def _identity(path: str) -> str:
+    stat = os.stat(path)
+    return hashlib.sha256(repr((path, stat.st_ino, stat.st_size, stat.st_ctime_ns)).encode()).hexdigest()[:24]
+
+
+def _version(program: Program, path: str, env: Mapping[str, str]) -> str:
+    def expect(flag: str, pattern: str) -> re.Match[str]:
+        printed = _output([path, flag], env)
+        if found := re.search(pattern, printed, re.MULTILINE):
+            return found
+        raise Invalid(
+            f'{path} is not the {program.name} agent: for {flag} it printed "{excerpt(printed, 200)}".',
+            f"Put the agent first on PATH, or name it as `command` in the config. To install it: {program.install}",
+        )
+
+    version = expect("--version", program.version)[1]
+    if program.help:
+        expect("--help", program.help)
+    return version
+
+
+def _output(argv: list[str], env: Mapping[str, str]) -> str:
+    try:
+        process = subprocess.Popen(
+            argv,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise Invalid(f"Cannot run {argv[0]}: {error.strerror}.") from None
+    with process:
+        try:
+            return process.communicate(timeout=TIME_LIMIT)[0]
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise

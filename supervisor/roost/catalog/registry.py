@@ -1,0 +1,45 @@
+"""Vendors, ours too, register by the `roost.vendors` entry point."""
+
+from difflib import get_close_matches
+from functools import cache
+from importlib.metadata import entry_points
+
+from roost.errors import NotFound, RoostError
+from roost.vendor import Vendor
+
+SHELL = "shell"  # not a vendor: a pane for any plain command
+
+
+def names() -> list[str]:
+    return sorted(entry_points(group="roost.vendors").names)
+
+
+@cache
+def vendor(name: str) -> Vendor:
+    for entry in entry_points(group="roost.vendors", name=name):
+        try:
+            loaded = entry.load()
+        except (Exception, SystemExit) as error:  # a third party's code
+            raise RoostError(f"The plugin {entry.value} is broken: {error!r}.", "Update or remove it.") from error
+        if not isinstance(loaded, Vendor) or loaded.name != name:
+            raise RoostError(f"The plugin {entry.value} is not a Vendor named {name!r}.", "Update or remove it.")
+        return loaded
+    near = get_close_matches(name, [*names(), SHELL], n=1)
+    raise NotFound(f"No vendor is named {name!r}.", f"Did you mean {near[0]}?" if near else "See `roost vendors`.")
+
+
+@cache
+def load_all() -> tuple[list[Vendor], dict[str, str]]:
+    """The vendors that load, and what is wrong with each that does not."""
+    loaded, broken = [], {}
+    for name in names():
+        try:
+            loaded.append(vendor(name))
+        except RoostError as error:
+            broken[name] = str(error)
+    return loaded, broken
+
+
+def tier(spec: Vendor) -> str:
+    """The tier that a spec claims. The contract is what proves it."""
+    return "L1" if spec.store is None else "L4" if spec.resume else "L3"

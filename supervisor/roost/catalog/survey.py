@@ -1,0 +1,30 @@
+"""Every vendor, as it stands on this machine."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+from roost import config, shapes
+from roost.catalog import registry
+from roost.catalog.drift import drift, passed
+from roost.catalog.probe import probe
+from roost.errors import RoostError
+from roost.paths import Paths
+
+
+def survey(paths: Paths, env: Mapping[str, str]) -> list[shapes.Vendor]:
+    settings = config.load(paths.config).vendors
+
+    def examine(name: str) -> shapes.Vendor:
+        row = shapes.Vendor(name=name, path=None, version=None, tier=None, evidence="source", drift=None, problem=None)
+        try:
+            vendor = registry.vendor(name)
+            row["tier"], row["evidence"] = registry.tier(vendor), "live" if vendor.verified else "source"
+            found = probe(vendor.program, env, paths.cache, settings.get(name, config.VendorDefaults()).command)
+            row["path"], row["version"] = found.path, found.version
+            row["drift"] = drift(vendor, found.version, passed(paths, vendor))
+        except RoostError as error:
+            row["problem"] = str(error)
+        return row
+
+    with ThreadPoolExecutor(4) as pool:
+        return list(pool.map(examine, registry.names()))

@@ -1,0 +1,124 @@
+"""A store that is one SQLite file."""
+
+import json
+import sqlite3
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from roost.stores.reader import Cursor, Part, Reader, Session, StoreProblem
+from roost.vendor import Database, Rows
+
+BATCH = 2000  # rows
+TROUBLES = {
+    sqlite3.SQLITE_BUSY: "locked",
+    sqlite3.SQLITE_LOCKED: "locked",
+    sqlite3.SQLITE_CORRUPT: "corrupt",
+    sqlite3.SQLITE_NOTADB: "corrupt",
+    sqlite3.SQLITE_ERROR: "unfamiliar",
+}
+
+
+class DatabaseReader(Reader):
+    def __init__(self, store: Database, location: Path) -> None:
+        super().__init__(location)
+        self.store = store
+        self._connection: sqlite3.Connection | None = None
+        self._inode = 0
+        self._opened = 0
+
+    def _parts(self, session: str, cursor: Cursor) -> list[Part]:
+        with self._snapshot() as database:
+            return [
+                self._part(database, rows, session, f"{session}/{index}", cursor)
+                for index, rows in enumerate(self.store.rows)
+            ]
+
+    def _part(self, database: sqlite3.Connection, rows: Rows, session: str, name: str, cursor: Cursor) -> Part:
+        place = cursor.get(name, {})
+        part = Part(name, dict(place) if place.get("inode") == self._inode else {"inode": self._inode, "after": -1})
+        settled = None
+        for count, row in enumerate(database.execute(rows.sql, {"session": session, "after": part.place["after"]})):
+            if count >= BATCH and settled is None:
+                part.more = True
+                break
+            record = dict(row)
+            if record.get("open") and settled is None:
+                settled = dict(part.place)
+            try:
+                record |= {column: json.loads(record[column] or "null") for column in rows.json}
+            except (ValueError, RecursionError) as error:
+                part.skip(row["seq"], error)
+            else:
+                part.take(rows.read, record, row["seq"])
+            part.place["after"] = row["seq"]
+        part.place = settled or part.place
+        return part
+
+    def sessions(self, since: float = 0) -> list[Session]:
+        return self._sessions("updated_at >= ?", since)
+
+    def find(self, session: str) -> Session | None:
+        return next(iter(self._sessions("id = ?", session)), None)
+
+    def _sessions(self, condition: str, value: object) -> list[Session]:
+        query = f"SELECT id, updated_at, created_at, name, cwd FROM ({self.store.sessions}) WHERE {condition}"
+        with self._snapshot() as database:
+            return [Session(*row) for row in database.execute(query, (value,))]
+
+    def records(self, session: str) -> Iterator[str]:
+        with self._snapshot() as database:
+            for rows in self.store.rows:
+                for row in database.execute(rows.sql, {"session": session, "after": -1}):
+                    yield json.dumps(dict(row), ensure_ascii=False, default=bytes.hex) + "\n"
+
+    def stamp(self, session: str | None) -> Hashable:
+        with self._snapshot() as database:
+            return self._opened, database.execute("PRAGMA data_version").fetchone()[0]
+
+    def folder(self, session: str | None) -> Path:
+        return self.location.parent
+
+    def notes(self) -> list[str]:
+        if self.store.schema is None:
+            return []
+        query, known = self.store.schema
+        with self._snapshot() as database:
+            version = database.execute(query).fetchone()[0]
+        return [] if version in known else [f"{self.location} has the unfamiliar schema {version}."]
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[sqlite3.Connection]:
+        try:
+            database = self._connect()
+            database.execute("BEGIN")
+            try:
+                yield database
+            finally:
+                database.rollback()
+        except FileNotFoundError:
+            self.close()
+            raise StoreProblem(f"{self.location} is missing.") from None
+        except OSError as error:
+            raise StoreProblem(f"{self.location} is unreadable: {error.strerror}.") from None
+        except sqlite3.Error as error:
+            self.close()  # its cached pages may be of a file that has since been mended
+            trouble = TROUBLES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "unreadable")
+            raise StoreProblem(f"{self.location} is {trouble}: {error}.") from None
+
+    def _connect(self) -> sqlite3.Connection:
+        inode = self.location.stat().st_ino
+        if self._connection is None or inode != self._inode:
+            self.close()
+            # Not `immutable=1`, which ignores the WAL. No timeout: a locked store must not hold up other panes.
+            uri = f"{self.location.as_uri()}?mode=ro"
+            self._connection = sqlite3.connect(uri, uri=True, timeout=0, isolation_level=None)
+            self._connection.row_factory = sqlite3.Row
+            self._connection.text_factory = lambda raw: raw.decode(errors="replace")
+            self._inode, self._opened = inode, self._opened + 1
+        return self._connection

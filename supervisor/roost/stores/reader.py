@@ -1,0 +1,138 @@
+"""What every kind of store can do, and the part of reading that they share."""
+
+import heapq
+import math
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from roost.errors import RoostError
+from roost.vendor import Event, Prompted, Record, Usage
+from roost.vendor.store import Read
+
+Cursor = Mapping[str, Any]  # plain JSON: how far each part of a session has been read; empty at the start
+COUNTS = ("input", "output", "cached", "cache_write", "reasoning")
+
+
+class StoreProblem(RoostError):
+    """The store is missing, locked, corrupt or unfamiliar."""
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    updated_at: float
+    created_at: float | None = None
+    name: str | None = None
+    cwd: str | None = None  # a transcript has it in its `Opened` event instead
+
+
+@dataclass
+class Part:
+    """One read of one file or query. `place` is its share of the cursor."""
+
+    name: str
+    place: dict[str, Any]
+    events: list[Event] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    more: bool = False
+
+    def take(self, read: Read, record: Record, position: object) -> None:
+        """Add a record's events, each prompt and call with a key by which a rescan knows it."""
+        try:
+            self.events += [self._keyed(event, f"{position}.{n}") for n, event in enumerate(read(record))]
+        except Exception as error:  # a record that the plugin has not met costs that record alone
+            self.skip(position, error)
+
+    def skip(self, position: object, error: Exception) -> None:
+        self.skipped.append(f"an unfamiliar record in {self.name} at {position}: {error!r}")
+
+    def _keyed(self, event: Event, position: str) -> Event:
+        match event:
+            case Prompted(key=None):
+                self.place["prompts"] = count = self.place.get("prompts", 0) + 1
+                return replace(event, key=f"{self.name}:{count}:{zlib.crc32(event.text.encode(errors='replace'))}")
+            case Usage(total=True):
+                before = self.place.get("total", {})
+                self.place["total"] = now = {name: getattr(event, name) for name in COUNTS}
+                step = {name: max(0, now[name] - before.get(name, 0)) for name in COUNTS}
+                key = f"{self.name}:{before.get('input')}:{event.input}:{event.output}"
+                return replace(event, **step, total=False, key=key)
+            case Usage(key=None):
+                return replace(event, key=f"{self.name}:{position}")
+        return event
+
+
+@dataclass(frozen=True)
+class Batch:
+    events: list[Event]
+    cursor: Cursor
+    more: bool  # a batch is bounded; read again
+    skipped: list[str]
+
+
+class Reader(ABC):
+    def __init__(self, location: Path) -> None:
+        self.location = location
+
+    def read(self, session: str, cursor: Cursor) -> Batch:
+        """The whole records written since `cursor`, as events in the order of time."""
+        parts = self._parts(session, cursor)
+        more = any(part.more for part in parts)
+        if parts and parts[0].more:  # the other parts' tokens must wait for the turns that they belong to
+            parts = parts[:1]
+        timelines = [_timed(part.events, math.inf if index else 0) for index, part in enumerate(parts)]
+        return Batch(
+            events=[event for _, event in heapq.merge(*timelines, key=lambda timed: timed[0])],
+            cursor={**cursor, **{part.name: part.place for part in parts}},
+            more=more,
+            skipped=[skip for part in parts for skip in part.skipped],
+        )
+
+    def batches(self, session: str, cursor: Cursor) -> Iterator[Batch]:
+        """All that there is to read, in flat memory."""
+        while True:
+            batch = self.read(session, cursor)
+            yield batch
+            if not batch.more:
+                return
+            cursor = batch.cursor
+
+    @abstractmethod
+    def _parts(self, session: str, cursor: Cursor) -> list[Part]:
+        """The transcript first."""
+
+    @abstractmethod
+    def sessions(self, since: float = 0) -> list[Session]:
+        """The top-level sessions written to since then."""
+
+    @abstractmethod
+    def find(self, session: str) -> Session | None: ...
+
+    @abstractmethod
+    def records(self, session: str) -> Iterator[str]:
+        """A session's own records, verbatim, each ending in a newline."""
+
+    @abstractmethod
+    def stamp(self, session: str | None) -> Hashable:
+        """A cheap value that differs whenever there may be more to read."""
+
+    @abstractmethod
+    def folder(self, session: str | None) -> Path | None:
+        """The folder in which a write to the session shows."""
+
+    def notes(self) -> list[str]:
+        """What is odd about the store, but does not stop it being read."""
+        return []
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of what is held open."""
+
+
+def _timed(events: Iterable[Event], at: float) -> Iterator[tuple[float, Event]]:
+    for event in events:
+        at = getattr(event, "at", None) or at
+        yield at, event

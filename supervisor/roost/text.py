@@ -1,0 +1,20 @@
+"""Other people's text, made fit to show."""
+
+import re
+
+# C0 but for tab and newline, DEL, C1, and the halves of a surrogate pair.
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    """`text` with its control characters written out, so that a terminal shows them and does not obey them."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def excerpt(text: str, limit: int) -> str:
+    """One inert line of at most `limit` characters."""
+    return cut(inert(" ".join(text.split(maxsplit=limit)[:limit])), limit)

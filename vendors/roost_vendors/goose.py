@@ -1,0 +1,175 @@
+"""goose. It stores no end of turn, and nothing at all for an interrupt or a 429: its prompt coming back ends those."""
+
+from collections.abc import Iterator
+from shlex import join
+
+from roost.vendor import (
+    CURSOR_SHOWN,
+    PASTE_MODE,
+    Ask,
+    Continued,
+    Cursor,
+    Database,
+    Event,
+    Extra,
+    Failure,
+    McpServer,
+    Package,
+    Program,
+    Prompted,
+    Record,
+    Rehearsal,
+    Rows,
+    Screen,
+    Shown,
+    TurnEnded,
+    Usage,
+    Vendor,
+    text_of,
+)
+
+SESSIONS = """
+    SELECT id, name, working_dir AS cwd,
+           CAST(strftime('%s', created_at) AS INTEGER) AS created_at,
+           CAST(strftime('%s', updated_at) AS INTEGER) AS updated_at
+    FROM sessions WHERE session_type != 'sub_agent'"""
+MESSAGES = """
+    SELECT id AS seq, message_id, role, content_json, metadata_json, created_timestamp
+    FROM messages WHERE session_id = :session AND id > :after ORDER BY id"""
+# A delegate's calls are stored under a session of its own.
+LEDGER = """
+    SELECT id AS seq, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost, created_timestamp
+    FROM usage_ledger
+    WHERE session_id IN (SELECT :session UNION SELECT id FROM sessions WHERE parent_session_id = :session)
+      AND id > :after ORDER BY id"""
+
+
+def read_message(row: Record) -> Iterator[Event]:
+    if not (row["metadata_json"] or {}).get("userVisible", True):
+        return
+    blocks = {block["type"]: block for block in row["content_json"]}
+    text, at = text_of(row["content_json"]), row["created_timestamp"]
+    match row["role"], blocks:
+        case "user", {"toolResponse": _}:
+            yield Continued()
+        case ("user", _) if text == "/compact":
+            pass
+        case ("assistant", _) if text == "Compaction complete" and "inference" not in row["metadata_json"]:
+            pass
+        case "user", {"text": _}:
+            # Compaction inserts every message again, under a new row id but the same message id.
+            yield Prompted(text, key=row["message_id"], at=at)
+        case "assistant", {"error": {"message": said}}:
+            yield TurnEnded("failed", said=said.partition("\n\n")[0], sure=False, at=at)
+        case "assistant", {"toolRequest": _}:
+            yield Continued()
+        case "assistant", {"text": _}:
+            # 1.50 stores the text before a tool call as a row of its own, just like a reply.
+            yield TurnEnded("completed", reply=text, sure=False, at=at)
+
+
+def read_ledger(row: Record) -> Iterator[Event]:
+    yield Usage(
+        model=row["model"],
+        input=row["input_tokens"] or 0,
+        output=row["output_tokens"] or 0,
+        cached=row["cache_read_tokens"] or 0,
+        cache_write=row["cache_write_tokens"] or 0,
+        cost=row["cost"],
+        at=row["created_timestamp"],
+    )
+
+
+def mcp(server: McpServer) -> Extra:
+    command = join([*(f"{name}={value}" for name, value in server.env.items()), server.command, *server.args])
+    return Extra(args=("--with-extension", f"{server.name}:{command}"))
+
+
+# Answered questions stay on screen, and a reply can quote one; only a real one hides the cursor.
+DIALOG = ~CURSOR_SHOWN & Screen(r"^└\Z", last=1)
+TOOL = r"^(?P<text>  Tool approval request\n(?:    .*\n)+\n◆  .*|◆  Goose would like to call .*)\n"
+PLACEHOLDER = Screen(r"^> (Enter to send|Interrupted, what|Press Ctrl\+C again)", last=2) & Cursor(r"^> ?$")
+GAUGE = r"(?:  ⏱.*\n)?  [━╌].*\n> .*\Z"
+
+VENDOR = Vendor(
+    name="goose",
+    program=Program(
+        "goose",
+        version=r"^\s*(?:goose )?(\d+\.\d+\.\d+\S*)\s*$",
+        help="An AI agent",  # pressly's database migrator is also `goose`, and old builds print a bare version
+        install="brew install block-goose-cli, or see https://github.com/aaif-goose/goose",
+    ),
+    verified=("1.52.0", "1.50.0"),
+    limits=(
+        "It never asks unless `GOOSE_MODE` is `approve` or `smart_approve`.",
+        "An interrupted turn's partial reply, and the tokens of an aborted call, are not stored.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package(
+            "npm", "@aaif/goose-binary-{os}-{arch}", "node_modules/@aaif/goose-binary-{os}-{arch}/bin/goose"
+        ),
+        env={
+            "GOOSE_PROVIDER": "openai",
+            "GOOSE_MODEL": "gpt-4o",
+            "GOOSE_MODE": "approve",
+            "GOOSE_DISABLE_KEYRING": "1",
+            "GOOSE_DISABLE_SESSION_NAMING": "true",
+            "GOOSE_PROVIDER_SKIP_BACKOFF": "true",
+            "GOOSE_TELEMETRY_OFF": "1",
+            "OPENAI_API_KEY": "fake",
+            "OPENAI_HOST": "$URL",
+        },
+    ),
+    launch=("session",),
+    kickoff=("--name", "{marker}"),
+    own_kickoff=("-n", "--name"),
+    resume=("--resume", "--session-id", "{session}"),
+    model=("--model", "{model}"),
+    mcp=mcp,
+    store=Database(
+        where=(
+            "$GOOSE_PATH_ROOT/data/sessions/sessions.db",
+            "$XDG_DATA_HOME/goose/sessions/sessions.db",
+            "$HOME/.local/share/goose/sessions/sessions.db",
+        ),
+        sessions=SESSIONS,
+        rows=(Rows(MESSAGES, read_message, json=("content_json", "metadata_json")), Rows(LEDGER, read_ledger)),
+        schema=("SELECT max(version) FROM schema_version", (16, 17)),
+    ),
+    clues=(Shown(PASTE_MODE & Screen(r"^Started a new session · (?P<text>\S+)\n  [━╌].*\n> .*\Z", last=3)),),
+    idle=PASTE_MODE,  # on only while its line editor waits
+    ready=PASTE_MODE & PLACEHOLDER,
+    busy=Screen(r"\(Ctrl\+C to interrupt\)\Z", last=1),
+    asks=(
+        # The keys move from the selected row, so they hold only while that is the first.
+        Ask("tool", DIALOG & Screen(TOOL + r"│  ● Allow ", last=200), yes=("Enter",), no=("Down", "Down", "Enter")),
+        Ask("tool", DIALOG & Screen(TOOL, last=200)),
+        Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)\n│  [●○] Yes +/ [●○] No", last=4), yes=("y",), no=("n",)),
+        Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)", last=20)),
+    ),
+    failed=Screen(
+        r"^(?:error: )?(?P<text>(?:Ran into this error|Network error|Error): .*)\n(?:(?!> ).*\n)*?" + GAUGE, last=30
+    ),
+    failures=(
+        Failure(
+            "no_key",
+            r"No (provider|model) configured|value not found: \w*KEY",
+            fix="Run `goose configure`, or export the key; then resume the pane.",
+        ),
+        Failure(
+            "signed_out",
+            r"Authentication (error|failed)",
+            fix="The key was refused. Set a valid one with `goose configure`, then resume the pane.",
+        ),
+        Failure(
+            "quota",
+            r"(?i)credits|quota",
+            fix="The quota is used up. Add credit or change provider, then send the prompt again.",
+        ),
+        Failure(
+            "rate_limited", r"Rate limit exceeded", fix="Wait for the rate limit to pass, then send the prompt again."
+        ),
+    ),
+    settle=0,  # it writes its rows before it draws the prompt
+    interrupt=("C-c",),
+)
