@@ -1,0 +1,76 @@
+"""The fork server. Hosts forked from one parent share its memory and start in milliseconds.
+
+It reads one launch a line on stdin, and answers each with a line on stdout.
+"""
+
+import gc
+import json
+import os
+import signal
+import sys
+import traceback
+from typing import NoReturn
+
+from roost.host.host import Host
+from roost.host.protocol import Message, encode
+from roost.terminal.screen import engine
+
+
+def main() -> None:
+    for line in sys.stdin.buffer:
+        try:
+            answer = fork_host(json.loads(line))
+        except (OSError, ValueError) as error:
+            answer = encode({"error": f"A host could not be started: {error}"})
+        sys.stdout.buffer.write(answer)
+        sys.stdout.buffer.flush()
+
+
+def fork_host(spec: Message) -> bytes:
+    engine(spec.get("engine"))  # imported here, to be shared
+    gc.freeze()
+    reader, writer = os.pipe()
+    with open(reader, "rb") as answer:
+        try:
+            if not (middle := os.fork()):
+                detach(spec, writer)
+        finally:
+            os.close(writer)
+        os.waitpid(middle, 0)
+        return answer.readline() or encode({"error": "The host died as it started."})
+
+
+def detach(spec: Message, answer: int) -> NoReturn:
+    """Run the host in a grandchild, which init will reap."""
+    try:
+        os.setsid()
+        if not os.fork():
+            serve(spec, answer)
+    except Exception:
+        with open(os.path.join(spec["folder"], "host.log"), "a") as log:
+            traceback.print_exc(file=log)
+    finally:
+        os._exit(0)
+
+
+def serve(spec: Message, answer: int) -> None:
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for standard in range(3):
+        os.dup2(nothing, standard)
+    os.closerange(3, answer)
+    os.closerange(answer + 1, 256)
+    os.chdir("/")
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with open(answer, "wb") as pipe:
+        try:
+            host = Host(spec)
+        except Exception as error:
+            pipe.write(encode({"error": f"{spec['argv'][0]} could not be started: {error}"}))
+            return
+        pipe.write(encode({"pid": host.program.pid, "host_pid": os.getpid()}))
+    host.run()
+    os._exit(0)  # before the host is collected, as pexpect would then sleep and signal a pid that is no longer ours
+
+
+if __name__ == "__main__":
+    main()

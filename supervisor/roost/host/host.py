@@ -1,0 +1,267 @@
+"""The host's loop: it moves bytes between a PTY and its peers, and decides when to paint and when to judge."""
+
+import json
+import os
+import select
+import signal
+import socket
+import time
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+from time import monotonic
+
+from roost import ipc
+from roost.host import protocol, requests
+from roost.host.judge import Judge
+from roost.host.program import Program
+from roost.host.protocol import Message
+from roost.host.timers import Timers
+from roost.host.typist import Typist
+from roost.host.viewers import Viewers
+from roost.host.wire import Wire
+from roost.terminal.emulator import SYNCHRONIZED, Emulator
+from roost.terminal.screen import Colors, engine
+
+GULP = 1 << 16  # bytes of output between looks at the sockets
+AFTER_INPUT = 0.5  # for this long, every read is judged and painted at once
+SETTLE = 0.008  # otherwise output is judged this long after it began,
+SUSTAINED = 0.08  # or this often, once it has gone on
+STREAK = 4  # for this many judgements
+FRAME = 1 / 60
+LONGEST_FRAME = 0.5  # a synchronized frame that takes longer is treated as finished
+COMPACT_AFTER = 2.0
+HANGUP_GRACE = 3.0
+LONGEST_ANSWERS = 4 << 20  # a program that asks without reading gets no more
+
+
+class Host:
+    def __init__(self, spec: Message) -> None:
+        self.spec = spec
+        self._folder = Path(spec["folder"])
+        if ipc.take_lock(self._folder / protocol.LOCK) is None:
+            raise ValueError("this launch already has a host")
+        self._server = ipc.listen(self._folder / protocol.SOCKET)
+        self._server.setblocking(False)
+        self._signals = _signal_socket(signal.SIGCHLD, signal.SIGHUP, signal.SIGTERM)
+
+        self.emulator = Emulator(engine(spec.get("engine"))(spec["cols"], spec["rows"], spec["scrollback"]))
+        with suppress(KeyError, OSError, TypeError, ValueError):
+            self.emulator.set_colors(Colors(*json.loads(Path(spec["colors_file"]).read_bytes())))
+        self.program = Program(spec["argv"], spec["cwd"], spec["env"], spec["umask"], spec["cols"], spec["rows"])
+        self.timers = Timers()
+        self.judge = Judge(self.emulator, spec.get("rules") or {})
+        self.typist = Typist(self.program, self.emulator, self.judge, self.timers, self.look)
+        self.viewers = Viewers(self.program, self.emulator)
+        self.watchers: set[Wire] = set()
+        self.lingers = bool(spec.get("linger"))
+
+        self._wires: dict[int, Wire] = {}
+        self._facts: Message = {}
+        self._exit: Message | None = None
+        self._hangup = self._unjudged = self._resting = False
+        self._judged_at = self._painted_at = -inf
+        self._frame_began = inf
+        self._streak = 0
+
+    def run(self) -> None:
+        program, server, signals = self.program, self._server.fileno(), self._signals.fileno()
+        while True:
+            wait = self.timers.run()
+            if self._exit and (self._hangup or not self.lingers):
+                return self._say_goodbye()
+            reading = [*self._wires, server, signals]
+            writing = [fd for fd, wire in self._wires.items() if wire.backlog]
+            if program.connected and not self._resting:
+                reading.append(program.fd)
+            if program.connected and program.unwritten:
+                writing.append(program.fd)
+            readable, writable, _ = select.select(reading, writing, (), wait)  # macOS cannot poll() a terminal
+            for fd in writable:
+                self._write(fd)
+            for fd in readable:
+                if fd == program.fd:
+                    self._read()
+                elif fd == server:
+                    self._accept()
+                elif fd == signals:
+                    self._signalled()
+                else:
+                    self._serve(self._wires[fd])
+
+    def look(self) -> Message:
+        """The facts, after taking in all that the program has written."""
+        self.drain()
+        return self._judge_now()
+
+    def drain(self) -> None:
+        for _ in range(16):  # a flood never ends, and this is more than a PTY holds
+            if not self._take(self.program.read(GULP)):
+                break
+        deadline = monotonic() + LONGEST_FRAME
+        while (wait := min(self._frame_wait(), deadline - monotonic())) > 0 and self.program.connected:
+            select.select([self.program.fd], (), (), wait)
+            self._take(self.program.read(GULP))
+
+    def changed(self) -> None:
+        """Something other than output changed the screen or the facts."""
+        self._resting = False
+        self.timers.within(SETTLE, self._judge)
+        if self.viewers.all:
+            self.timers.within(0, self._paint)
+
+    def compact_soon(self) -> None:
+        self.timers.within(COMPACT_AFTER, self.emulator.screen.compact)
+
+    def _read(self) -> None:
+        data = self.program.read(GULP)
+        if self._unjudged and monotonic() - self.typist.wrote_at < AFTER_INPUT and len(data) < GULP:
+            self._judge()  # the read before this one; judging it at the time would have delayed its echo
+        self._take(data)
+        if not self.program.connected and not self._exit:
+            self.timers.within(1, self._read)  # a program may close its terminal and open it again
+
+    def _take(self, data: bytes) -> bool:
+        if not data:
+            return False
+        emulator, now = self.emulator, monotonic()
+        answers = emulator.feed(data)
+        if answers and len(self.program.unwritten) < LONGEST_ANSWERS:
+            self.program.write(answers)
+        self._frame_began = min(now, self._frame_began) if emulator.screen.mode(SYNCHRONIZED) else inf
+        interactive = now - self.typist.wrote_at < AFTER_INPUT
+        if self.viewers.all:
+            if now - self._painted_at > FRAME or (self._painted_at < self.typist.wrote_at):
+                self._paint()
+            else:
+                self.timers.within(0.001 if interactive and len(data) < 1024 else FRAME, self._paint)
+        if emulator.copied:
+            self.viewers.copy(emulator.copied)
+            emulator.copied = None
+        if reported := self.judge.has_new_report():
+            self.judge.note_reporter(self.program.foreground())
+        self.typist.saw_output()
+        self._unjudged = True
+        if now - self._judged_at > 2 * SUSTAINED:
+            self._streak = 0
+        sustained = self._streak >= STREAK and not (interactive or reported)
+        self.timers.within(SUSTAINED if sustained else SETTLE, self._judge)
+        # A trickle that nobody watches can wait in the PTY until the next judgement, which saves a wake-up a line.
+        self._resting = sustained and not (answers or self.viewers.all or len(data) > 2048 or self._frame_began < inf)
+        self.compact_soon()
+        return True
+
+    def _frame_wait(self) -> float:
+        """How much longer to wait for the end of a synchronized frame."""
+        return 0 if self._frame_began == inf else max(0, self._frame_began + LONGEST_FRAME - monotonic())
+
+    def _paint(self) -> None:
+        if wait := self._frame_wait():
+            return self.timers.within(wait, self._paint)
+        self.viewers.paint()
+        self.timers.cancel(self._paint)
+        self._painted_at = monotonic()
+        return None
+
+    def _judge(self) -> None:
+        if self._resting:
+            self._resting = False
+            self._take(self.program.read(GULP))
+        if wait := self._frame_wait():
+            self.timers.within(wait, self._judge)
+        else:
+            self._streak += 1
+            self._judge_now()
+
+    def _judge_now(self) -> Message:
+        if not self._resting:
+            self.timers.cancel(self._judge)
+        self._unjudged, self._judged_at = False, monotonic()
+        facts = self.judge.facts(time.time(), self.program.foreground(), self.typist.entered_at)
+        if facts != self._facts:
+            self._facts = facts
+            for wire in self.watchers:
+                wire.send({"op": "facts", "facts": facts})
+        return facts
+
+    def _write(self, fd: int) -> None:
+        if fd == self.program.fd:
+            return self.program.write()
+        wire = self._wires[fd]
+        wire.flush()
+        if not wire.backlog and self.viewers.is_behind(wire):
+            self._paint()
+        return None
+
+    def _accept(self) -> None:
+        with suppress(OSError):
+            wire = Wire(self._server.accept()[0])
+            self._wires[wire.fd] = wire
+            ids = {"launch": self.spec["launch"], "pid": self.program.pid, "host_pid": os.getpid()}
+            wire.send({"op": "hello", "protocol": protocol.VERSION, **ids})
+            if self._exit:
+                wire.send({"op": "exit", **self._exit})
+
+    def _serve(self, wire: Wire) -> None:
+        wrote_at, entered_at = self.typist.wrote_at, self.typist.entered_at
+        for request in wire.receive():
+            requests.handle(self, wire, request)
+        if self.typist.wrote_at != wrote_at:
+            self._resting = False
+        if self.typist.entered_at != entered_at:
+            self.timers.within(SETTLE, self._judge)
+        if wire.ended:
+            del self._wires[wire.fd]
+            wire.socket.close()
+            self.watchers.discard(wire)
+            if self.viewers.leave(wire):
+                self.changed()
+
+    def _signalled(self) -> None:
+        if set(self._signals.recv(256)) & {signal.SIGHUP, signal.SIGTERM} and not self._hangup:
+            self._hangup = True
+            if not self._exit:
+                self.program.signal(signal.SIGHUP, signal.SIGCONT)
+                self.timers.within(HANGUP_GRACE, lambda: self.program.signal(signal.SIGKILL))
+        if not self._exit and (code := self.program.exit_code()) is not None:
+            self._finish(code)
+
+    def _finish(self, code: int) -> None:
+        facts = self.look()
+        self._frame_began = inf
+        if self.viewers.all:
+            self._paint()
+        self._exit = {
+            "code": code,
+            "at": time.time(),
+            "hangup": self._hangup,
+            "input_at": self.typist.input_at,
+            "facts": facts,
+            "text": self.emulator.screen.text(200),
+            "ansi": requests.styled(self.emulator.screen, 0),
+        }
+        with suppress(OSError):  # on a full disk, the peers still hear of it
+            draft = self._folder / f"{protocol.EXIT}.new"
+            draft.write_text(json.dumps(self._exit))
+            draft.replace(self._folder / protocol.EXIT)
+        for wire in self._wires.values():
+            wire.send({"op": "exit", **self._exit})
+
+    def _say_goodbye(self) -> None:
+        with suppress(OSError):
+            (self._folder / protocol.SOCKET).unlink()
+        for wire in self._wires.values():
+            with suppress(OSError):
+                wire.socket.settimeout(1)
+                wire.socket.sendall(wire.backlog)
+
+
+def _signal_socket(*numbers: int) -> socket.socket:
+    """A socket that yields each signal's number as a byte."""
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+    signal.set_wakeup_fd(writer.detach(), warn_on_full_buffer=False)
+    for number in numbers:
+        signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, numbers)
+    return reader

@@ -1,0 +1,58 @@
+"""Turns what the terminal shows into facts for the daemon."""
+
+from roost import rules
+from roost.host.protocol import Message
+from roost.terminal.emulator import Emulator
+
+
+class Judge:
+    def __init__(self, emulator: Emulator, forms: dict[str, rules.Form]) -> None:
+        self._emulator = emulator
+        self._forms = forms
+        self._reporter = self._reports = 0
+        self._foreground = 0
+        self._status: Message | None = None
+        self.matches: dict[str, Message] = {}
+
+    def watch(self, forms: dict[str, rules.Form]) -> None:
+        for form in forms.values():
+            rules.match(form, self._emulator.sight())  # a bad pattern is refused now, not met later
+        self.matches = {name: held for name, held in self.matches.items() if forms.get(name) == self._forms[name]}
+        self._forms = forms
+
+    def has_new_report(self) -> bool:
+        return self._reports != self._emulator.reports
+
+    def note_reporter(self, foreground: int) -> None:
+        self._reports, self._reporter = self._emulator.reports, foreground
+
+    def facts(self, now: float, foreground: int, entered_at: float) -> Message:
+        if foreground:
+            self._foreground = foreground
+            if foreground != self._reporter:
+                self._emulator.status = None
+        status = self._emulator.status
+        self._status = status and _dated(status._asdict(), self._status, now)
+        if self._forms:
+            sight = self._emulator.sight()
+            self.matches = {
+                name: _dated({"text": text}, self.matches.get(name), now)
+                for name, form in self._forms.items()
+                if (text := rules.match(form, sight)) is not None
+            }
+        return {
+            "matches": self.matches,
+            "status": self._status,
+            "entered_at": entered_at,
+            "foreground": self._foreground,
+        }
+
+    def holds(self, name: str, since: float | None = None) -> bool:
+        return name in self.matches and since in (None, self.matches[name]["since"])
+
+    def asking(self) -> bool:
+        return any(name.startswith("ask:") for name in self.matches)
+
+
+def _dated(fact: Message, before: Message | None, now: float) -> Message:
+    return before if before and fact.items() <= before.items() else {**fact, "since": now}

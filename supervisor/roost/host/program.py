@@ -1,0 +1,87 @@
+"""The program in a pane, and the PTY that it runs under."""
+
+import os
+import re
+import signal
+import termios
+from contextlib import suppress
+
+import pexpect
+
+IUTF8 = 0x4000  # the same on Linux and macOS; termios names it only from Python 3.13
+FULL_READ = 1024  # after a shorter read, another would almost always find nothing
+
+
+class Program:
+    def __init__(self, argv: list[str], cwd: str, env: dict[str, str], umask: int, cols: int, rows: int) -> None:
+        if any("\0" in word for word in (*argv, cwd, *env, *env.values())) or any("=" in name for name in env):
+            raise ValueError("an argument or a variable holds a character that no program can be given")
+
+        def prepare() -> None:
+            for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
+                signal.signal(number, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_SETMASK, ())
+            os.umask(umask)
+            os.chdir(cwd)  # here, because a failure of pexpect's own chdir is not reported
+            settings = termios.tcgetattr(0)
+            settings[0] |= IUTF8
+            termios.tcsetattr(0, termios.TCSANOW, settings)
+
+        # Given no arguments, pexpect splits the command as a shell would. It kills the child if it is collected.
+        command = argv[0] if argv[1:] else re.sub(r"(\W)", r"\\\1", argv[0])
+        self._child = pexpect.spawn(command, argv[1:], env=env, dimensions=(rows, cols), preexec_fn=prepare)
+        assert self._child.pid
+        self.pid: int = self._child.pid
+        self.fd: int = self._child.child_fd
+        self.unwritten = bytearray()
+        self.connected = True  # some process still has the terminal open
+        os.set_blocking(self.fd, False)
+
+    def read(self, most: int) -> bytes:
+        """What is waiting, up to about `most` bytes."""
+        chunks = []
+        try:
+            while most > 0:
+                chunks.append(chunk := os.read(self.fd, 1 << 14))
+                self.connected = bool(chunk)
+                most -= len(chunk)
+                if len(chunk) < FULL_READ:
+                    break
+        except BlockingIOError:
+            self.connected = True
+        except OSError:
+            self.connected = False
+        return b"".join(chunks)
+
+    def write(self, data: bytes = b"") -> None:
+        self.unwritten += data
+        try:
+            del self.unwritten[: os.write(self.fd, self.unwritten[: 1 << 16])]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self.unwritten.clear()
+
+    def resize(self, cols: int, rows: int) -> None:
+        with suppress(OSError):
+            self._child.setwinsize(rows, cols)
+
+    def foreground(self) -> int:
+        """The process group that has the terminal, or 0."""
+        try:
+            return max(0, os.tcgetpgrp(self.fd))
+        except OSError:
+            return 0
+
+    def signal(self, *numbers: int) -> None:
+        for group in {self.pid, self.foreground()} - {0}:
+            for number in numbers:
+                with suppress(OSError):
+                    os.killpg(group, number)
+
+    def exit_code(self) -> int | None:
+        pid, status = os.waitpid(self.pid, os.WNOHANG)
+        if not pid:
+            return None
+        code = os.waitstatus_to_exitcode(status)
+        return code if code >= 0 else 128 - code

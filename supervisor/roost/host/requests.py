@@ -1,0 +1,86 @@
+"""What a host does for each request. docs/host-protocol.md describes them."""
+
+import re
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from roost.host.protocol import Message
+from roost.host.typist import Reply
+from roost.host.wire import Wire
+from roost.terminal import rows
+from roost.terminal.screen import Colors, Screen
+
+if TYPE_CHECKING:
+    from roost.host.host import Host
+
+
+def handle(host: "Host", wire: Wire, request: Message) -> None:
+    def reply(fields: Message) -> None:
+        wire.send({"op": "reply", "n": request.get("n") if isinstance(request, dict) else None, **fields})
+
+    try:
+        if not _for_viewer(host, wire, request):
+            _for_supervisor(host, wire, request, reply)
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError, re.error) as error:
+        reply({"error": f"The host cannot act on this request: {error}"})
+
+
+def styled(screen: Screen, history: int) -> str:
+    pages = reversed(list(screen.history(history)))
+    return "\n".join(rows.to_ansi(row) for page in pages for row in page).rstrip("\n")
+
+
+def _for_viewer(host: "Host", wire: Wire, request: Message) -> bool:
+    """Viewers' messages get no reply. Returns whether this was one."""
+    match request["op"]:
+        case "input":
+            request["data"].encode(errors="surrogateescape")  # fail now, even if it has to wait its turn
+            host.typist.person(request["data"], kind := request.get("kind", "key"))
+            if kind != "report" and host.viewers.use(wire):
+                host.changed()
+        case "view":
+            host.viewers.view(wire, int(request["cols"]), int(request["rows"]))
+            host.changed()
+        case "colors":
+            if notice := host.emulator.set_colors(Colors(*request["colors"])):
+                host.program.write(notice)
+        case "history":
+            for index, page in enumerate(host.emulator.screen.history(host.spec["scrollback"])):
+                wire.send({"op": "page", "index": index, "rows": page})
+            host.compact_soon()
+        case _:
+            return False
+    return True
+
+
+def _for_supervisor(host: "Host", wire: Wire, request: Message, reply: Reply) -> None:
+    get = request.get
+    match request:
+        case {"op": "watch", "rules": dict(forms)}:
+            host.judge.watch(forms)
+            reply({"facts": host.look()})
+            host.watchers.add(wire)
+        case {"op": "look"}:
+            reply({"facts": host.look()})
+        case {"op": "sight"}:
+            host.drain()
+            reply({"sight": asdict(host.emulator.sight())})
+        case {"op": "submit", "id": prompt, "text": str(text)}:
+            how = "typed" if not get("paste") else "lines" if get("lines") else "paste"
+            host.typist.submit(reply, prompt, text, get("guard"), float(get("pause") or 0), how)
+        case {"op": "typed", "id": prompt}:
+            reply({"typed": host.typist.has_typed(prompt)})
+        case {"op": "keys", "keys": list(words)}:
+            host.typist.keys(reply, words, float(get("gap") or 0), get("guard"), get("since"), bool(get("person")))
+        case {"op": "screen"}:
+            host.drain()
+            screen, history = host.emulator.screen, max(0, int(get("history") or 0))
+            reply({"text": styled(screen, history) if get("ansi") else screen.text(history)})
+            host.compact_soon()
+        case {"op": "env"}:
+            reply({"env": host.spec["env"], "umask": host.spec["umask"]})
+        case {"op": "release"}:
+            host.lingers = False
+            reply({})
+        case _:
+            raise ValueError(f"{request['op']!r} is unknown, or lacks an argument.")

@@ -1,0 +1,137 @@
+"""All input to a pane. People, prompts and scripted keys take turns here, so none lands inside another."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Generator
+from math import inf
+from time import monotonic
+
+from roost.host.judge import Judge
+from roost.host.program import Program
+from roost.host.protocol import Message
+from roost.host.timers import Timers
+from roost.terminal.emulator import Emulator
+from roost.terminal.keys import Key, encode_key, encode_paste, has_enter, parse_key, paste_pieces
+
+BETWEEN_KEYS = 0.3  # a person who pressed a key this recently is still typing
+UNECHOED = 3.0  # how long input that drew no output counts as pending
+REMEMBERED = 10_000  # prompt ids
+
+NOT_READY = {"typed": False, "why": "not_ready"}
+TYPING = {"typed": False, "why": "typing"}
+
+Job = Generator[float, None, Message]  # yields seconds to wait, and returns the reply
+Reply = Callable[[Message], None]
+
+
+class Typist:
+    def __init__(
+        self, program: Program, emulator: Emulator, judge: Judge, timers: Timers, look: Callable[[], object]
+    ) -> None:
+        self._program, self._emulator, self._judge, self._timers, self._look = program, emulator, judge, timers, look
+        self._jobs: deque[tuple[Job, Reply]] = deque()
+        self._held: list[tuple[str, str]] = []
+        self._prompts: dict[str, None] = {}
+        self._person_at = self._unechoed_at = -inf
+        self.wrote_at = -inf  # monotonic, unlike the next two
+        self.input_at = self.entered_at = 0.0
+
+    def saw_output(self) -> None:
+        self._unechoed_at = -inf
+
+    def has_typed(self, prompt: str) -> bool:
+        return prompt in self._prompts
+
+    def person(self, data: str, kind: str) -> None:
+        """Input from a viewer: a `key`, a `paste`, or a `report` of the mouse or focus."""
+        if self._jobs:
+            self._held.append((data, kind))
+        elif kind == "report":
+            self._program.write(data.encode(errors="surrogateescape"))
+            self.wrote_at = monotonic()
+        else:
+            self._write(data, enters=kind == "key" and has_enter(data))
+            self._person_at = self._unechoed_at = self.wrote_at
+
+    def submit(self, reply: Reply, prompt: str, text: str, guard: str | None, pause: float, how: str) -> None:
+        """Type a prompt and Enter. `how` is "typed", "paste" or "lines"."""
+        text.encode(errors="surrogateescape")  # fail before anything is remembered
+        if prompt in self._prompts:
+            reply({"typed": True})
+        elif refusal := self._refusal(guard, None):
+            reply(refusal)
+        else:
+            self._prompts[prompt] = None
+            if len(self._prompts) > REMEMBERED:
+                del self._prompts[next(iter(self._prompts))]
+            self._start(self._submit(text, pause, how), reply)
+
+    def keys(
+        self, reply: Reply, words: list[str], gap: float, guard: str | None, since: float | None, person: bool
+    ) -> None:
+        "".join(words).encode(errors="surrogateescape")
+        if guard and (refusal := self._refusal(guard, since)):
+            reply(refusal)
+        else:
+            self._start(self._keys(words, gap, person), reply)
+
+    def _refusal(self, guard: str | None, since: float | None) -> Message | None:
+        self._look()
+        if guard and not self._judge.holds(guard, since):
+            return NOT_READY
+        now = monotonic()
+        pending = now - self._person_at < BETWEEN_KEYS or now - self._unechoed_at < UNECHOED
+        return TYPING if pending or self._jobs or self._program.unwritten else None
+
+    def _submit(self, text: str, pause: float, how: str) -> Job:
+        modes = self._emulator.modes()
+        if how != "typed":
+            text = "".join(encode_paste(piece, modes) for piece in (paste_pieces(text) if how == "lines" else [text]))
+        if pause > 0:
+            self._write(text, enters=False)
+            text = ""
+            while self._program.unwritten:
+                yield 0.01
+            yield pause
+            self._look()
+            if self._judge.asking():
+                return {"typed": True, "entered": False}
+        self._write(text + encode_key(Key("Enter"), modes), enters=True)
+        self._unechoed_at = self.wrote_at
+        return {"typed": True}
+
+    def _keys(self, words: list[str], gap: float, person: bool) -> Job:
+        for index, word in enumerate(words):
+            if index and gap > 0:
+                yield gap
+            key = parse_key(word)
+            data = encode_key(key, self._emulator.modes()) if key else word
+            self._write(data, enters=has_enter(data))
+            if person:
+                self._person_at = self._unechoed_at = self.wrote_at
+        return {"typed": True}
+
+    def _write(self, data: str, enters: bool) -> None:
+        now = time.time()  # before the write, so that whatever the input causes is dated after it
+        self._program.write(data.encode(errors="surrogateescape"))
+        self.wrote_at, self.input_at = monotonic(), now
+        if enters:
+            self.entered_at = now
+
+    def _start(self, job: Job, reply: Reply) -> None:
+        self._jobs.append((job, reply))
+        if len(self._jobs) == 1:
+            self._advance()
+
+    def _advance(self) -> None:
+        while self._jobs:
+            job, reply = self._jobs[0]
+            try:
+                return self._timers.within(next(job), self._advance)
+            except StopIteration as finished:
+                self._jobs.popleft()
+                reply(finished.value)
+        held, self._held = self._held, []
+        for data, kind in held:
+            self.person(data, kind)
+        return None

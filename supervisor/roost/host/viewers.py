@@ -1,0 +1,81 @@
+"""The people looking at a pane: what each has been sent, and whose size the pane takes."""
+
+from dataclasses import dataclass, field
+
+from roost.host.program import Program
+from roost.host.protocol import Message
+from roost.host.wire import Wire
+from roost.terminal.emulator import Emulator
+
+LARGEST = 1000  # columns or rows
+
+
+@dataclass
+class Viewer:
+    size: tuple[int, int]
+    rows: dict[int, str] = field(default_factory=dict)
+    state: Message = field(default_factory=dict)
+    behind: bool = True
+
+
+class Viewers:
+    def __init__(self, program: Program, emulator: Emulator) -> None:
+        self._program, self._emulator = program, emulator
+        self._rows: dict[int, str] = {}
+        self.all: dict[Wire, Viewer] = {}  # the one who last used the pane is last
+
+    def view(self, wire: Wire, cols: int, rows: int) -> None:
+        size = (min(max(cols, 2), LARGEST), min(max(rows, 1), LARGEST))
+        self.all.setdefault(wire, Viewer(size)).size = size
+        self.use(wire)
+
+    def use(self, wire: Wire) -> bool:
+        """Give the pane this viewer's size. Returns whether that changed it."""
+        if wire in self.all:
+            self.all[wire] = self.all.pop(wire)
+        return self._fit()
+
+    def leave(self, wire: Wire) -> bool:
+        return self.all.pop(wire, None) is not None and self._fit()
+
+    def is_behind(self, wire: Wire) -> bool:
+        return wire in self.all and self.all[wire].behind
+
+    def paint(self) -> None:
+        """Send each viewer what changed. One that is not keeping up is skipped, and later gets the sum of it."""
+        emulator, screen = self._emulator, self._emulator.screen
+        changed = screen.changed_rows()
+        self._rows.update(changed)
+        state = {
+            "size": (screen.cols, screen.rows),
+            "cursor": screen.cursor(),
+            "shape": emulator.cursor_shape,
+            "modes": emulator.modes(),
+        }
+        for wire, viewer in self.all.items():
+            if wire.backlog:
+                viewer.behind = True
+                continue
+            rows = self._rows if viewer.behind else changed
+            frame = {name: value for name, value in state.items() if viewer.state.get(name) != value}
+            if fresh := [(y, row) for y, row in rows.items() if viewer.rows.get(y) != row and y < screen.rows]:
+                frame["rows"] = fresh
+            if frame:
+                frame["op"] = "frame"
+                wire.send(frame)
+                viewer.rows.update(fresh)
+            viewer.state, viewer.behind = state, False
+
+    def copy(self, payload: str) -> None:
+        if self.all:
+            next(reversed(self.all)).send({"op": "copy", "base64": payload})
+
+    def _fit(self) -> bool:
+        screen = self._emulator.screen
+        if not self.all or (size := next(reversed(self.all.values())).size) == (screen.cols, screen.rows):
+            return False
+        report = screen.resize(*size)
+        self._program.resize(*size)
+        if report:
+            self._program.write(report)
+        return True

@@ -1,0 +1,1 @@
+"""What a terminal does, without any I/O: screens, rows, and the bytes that stand for keys."""
