@@ -1,0 +1,15 @@
+"""A scripted model on loopback, which agent CLIs accept as their provider. The prompt says how to answer it:
+
+[[say:TEXT]]            reply with TEXT, in which `\\]` stands for `]`
+[[echo:]]               reply with the latest tool result
+[[run:COMMAND]]         first call the CLI's shell tool; repeat it, or `tool`, for several calls in sequence
+[[tool:NAME {"a": 1}]]  first call any tool
+[[slow:SECONDS]]        stream filler for that long, ahead of the reply
+[[think:SECONDS]]       send nothing for that long
+[[fail:STATUS]]         answer with that HTTP status, or with `quota` as an account that has run out
+"""
+
+from roost.verify.model.script import say
+from roost.verify.model.server import Call, ScriptedModel
+
+__all__ = ["Call", "ScriptedModel", "say"]

@@ -1,0 +1,163 @@
+"""The scripted model's HTTP server, and its ledger."""
+
+import itertools
+import json
+import select
+import socket
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Self
+from urllib.parse import urlsplit
+
+from roost.verify.model import request
+from roost.verify.model.protocols import Dialect, Tokens, dialect_at, refusal
+from roost.verify.model.script import Move, next_move
+
+BEAT = 0.05  # seconds between the words of a slow reply
+HUNG_UP = 499
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call(Tokens):
+    """One line of the ledger. Only a call with status 200 has a reply and tokens."""
+
+    at: float  # when its last byte went out, by `time.time`
+    status: int  # 499 if the CLI hung up first
+    model: str
+    prompt: str
+    offered: tuple[str, ...]  # the tools; a side call, as for a title, mostly has none
+    tool: str | None = None  # the one called
+    reply: str | None = None
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    """Serves in a thread, on a free loopback port, for the length of a `with` block."""
+
+    request_queue_size = 128
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), Exchange)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.prompts: list[str] = []  # one for each call, as soon as it arrives
+        self.calls: list[Call] = []  # the ledger; a call is in it before the CLI can see its end
+        self.serials = itertools.count(1)
+        self.closing = False
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self.serve_forever, args=(BEAT,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.closing = True
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request: object, client_address: object) -> None:
+        if not isinstance(error := sys.exception(), ConnectionError):
+            print(f"The scripted model failed: {error!r}", file=sys.stderr)
+
+
+class Exchange(BaseHTTPRequestHandler):
+    server: ScriptedModel
+    wbufsize = 1 << 20  # an answer's end leaves in one write, after its line in the ledger
+    disable_nagle_algorithm = True
+
+    def do_GET(self) -> None:
+        if urlsplit(self.path).path.endswith("/models"):
+            listed = {"id": "scripted", "object": "model", "created": 0, "owned_by": "roost"}
+            self._json(200, {"object": "list", "data": [listed]})
+        else:
+            self._complain(404, "No such route.")
+
+    def do_POST(self) -> None:
+        path = urlsplit(self.path).path
+        raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if path.endswith(("count_tokens", "countTokens")):
+            return self._json(200, {"input_tokens": 1200, "totalTokens": 1200})
+        if (dialect := dialect_at(path)) is None:
+            return self._complain(404, "No such route.")
+        try:
+            body = json.loads(raw)
+            tools = request.tools(body)
+            move = next_move(request.conversation(body), tools)
+            failure = refusal(dialect, move.fail) if move.fail else None
+        except ValueError as error:
+            return self._complain(400, f"Bad request or directive: {error}.")
+        model = body.get("model") or path.rpartition("/")[2].partition(":")[0]
+        answer = dialect(model, "".join(_filler(move.slow)) + move.text, move.tool, next(self.server.serials))
+        self.server.prompts.append(move.prompt)
+        try:
+            self._pause(move.think)
+            if failure:
+                self._json(*failure)
+            elif body.get("stream") or "streamGenerate" in path:
+                self._stream(answer, move)
+            else:
+                self._pause(move.slow)
+                self._json(200, answer.whole())
+            status = failure[0] if failure else 200
+        except ConnectionError:
+            status = HUNG_UP
+        self.server.calls.append(_call(status, answer, move, tuple(tools)))
+        return self.wfile.flush()
+
+    def _stream(self, answer: Dialect, move: Move) -> None:
+        def pieces() -> Iterator[str]:
+            for word in _filler(move.slow):
+                yield word
+                self.wfile.flush()
+                self._pause(BEAT)
+            yield move.text
+
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in answer.stream(pieces()):
+            if isinstance(event, dict) and "type" in event:
+                self.wfile.write(f"event: {event['type']}\n".encode())
+            self.wfile.write(f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
+
+    def _pause(self, seconds: float) -> None:
+        """Wait, unless the CLI hangs up meanwhile."""
+        deadline = time.monotonic() + seconds
+        poll = select.poll()
+        poll.register(self.connection, select.POLLIN)
+        while (left := deadline - time.monotonic()) > 0:
+            readable = poll.poll(min(left, BEAT) * 1000)
+            if self.server.closing or (readable and not self.connection.recv(1, socket.MSG_DONTWAIT)):
+                raise ConnectionAbortedError
+
+    def _json(self, status: int, body: request.Json) -> None:
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def _complain(self, status: int, message: str) -> None:
+        self._json(status, {"error": {"type": "invalid_request_error", "message": message}})
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+def _filler(seconds: float) -> list[str]:
+    # Some CLIs draw a paragraph only once it is whole.
+    return [f"word{beat}" + (" " if (beat + 1) % 10 else "\n\n") for beat in range(round(seconds / BEAT))]
+
+
+def _call(status: int, answer: Dialect, move: Move, offered: tuple[str, ...]) -> Call:
+    served: request.Json = {"tool": move.tool and move.tool.name, "reply": answer.text, **asdict(answer.tokens)}
+    return Call(
+        at=time.time(),
+        status=status,
+        model=answer.model,
+        prompt=move.prompt,
+        offered=offered,
+        **(served if status == 200 else {}),
+    )
