@@ -115,7 +115,7 @@ class Host:
 
     def _read(self) -> None:
         data = self.program.read(GULP)
-        if self._unjudged and monotonic() - self.typist.wrote_at < AFTER_INPUT and len(data) < GULP:
+        if self._unjudged and monotonic() - self.typist.touched_at < AFTER_INPUT and len(data) < GULP:
             self._judge()  # the read before this one; judging it at the time would have delayed its echo
         self._take(data)
         if not self.program.connected and not self._exit:
@@ -129,9 +129,9 @@ class Host:
         if answers and len(self.program.unwritten) < LONGEST_ANSWERS:
             self.program.write(answers)
         self._frame_began = min(now, self._frame_began) if emulator.screen.mode(SYNCHRONIZED) else inf
-        interactive = now - self.typist.wrote_at < AFTER_INPUT
+        interactive = now - self.typist.touched_at < AFTER_INPUT
         if self.viewers.all:
-            if now - self._painted_at > FRAME or (self._painted_at < self.typist.wrote_at):
+            if now - self._painted_at > FRAME or (self._painted_at < self.typist.touched_at):
                 self._paint()
             else:
                 self.timers.within(0.001 if interactive and len(data) < 1024 else FRAME, self._paint)
@@ -203,10 +203,10 @@ class Host:
                 wire.send({"op": "exit", **self._exit})
 
     def _serve(self, wire: Wire) -> None:
-        wrote_at, entered_at = self.typist.wrote_at, self.typist.entered_at
+        touched_at, entered_at = self.typist.touched_at, self.typist.entered_at
         for request in wire.receive():
             requests.handle(self, wire, request)
-        if self.typist.wrote_at != wrote_at:
+        if self.typist.touched_at != touched_at:
             self._resting = False
         if self.typist.entered_at != entered_at:
             self.timers.within(SETTLE, self._judge)

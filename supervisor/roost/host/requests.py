@@ -61,7 +61,7 @@ def _for_supervisor(host: "Host", wire: Wire, request: Message, reply: Reply) ->
             reply({"facts": host.look()})
             host.watchers.add(wire)
         case {"op": "look"}:
-            reply({"facts": host.look()})
+            reply({"facts": host.look(), "wrote_at": host.typist.wrote_at})
         case {"op": "sight"}:
             host.drain()
             reply({"sight": asdict(host.emulator.sight())})

@@ -11,7 +11,7 @@ from roost.host.program import Program
 from roost.host.protocol import Message
 from roost.host.timers import Timers
 from roost.terminal.emulator import Emulator
-from roost.terminal.keys import Key, encode_key, encode_paste, has_enter, parse_key, paste_pieces
+from roost.terminal.keys import Key, encode_key, encode_paste, has_enter, has_text, parse_key, paste_pieces
 
 BETWEEN_KEYS = 0.3  # a person who pressed a key this recently is still typing
 UNECHOED = 3.0  # how long input that drew no output counts as pending
@@ -33,8 +33,9 @@ class Typist:
         self._held: list[tuple[str, str]] = []
         self._prompts: dict[str, None] = {}
         self._person_at = self._unechoed_at = -inf
-        self.wrote_at = -inf  # monotonic, unlike the next two
+        self.touched_at = -inf  # monotonic, unlike those below
         self.input_at = self.entered_at = 0.0
+        self.wrote_at = 0.0  # when a person last typed or pasted text
 
     def saw_output(self) -> None:
         self._unechoed_at = -inf
@@ -48,10 +49,10 @@ class Typist:
             self._held.append((data, kind))
         elif kind == "report":
             self._program.write(data.encode(errors="surrogateescape"))
-            self.wrote_at = monotonic()
+            self.touched_at = monotonic()
         else:
             self._write(data, enters=kind == "key" and has_enter(data))
-            self._person_at = self._unechoed_at = self.wrote_at
+            self._by_person(wrote=kind == "paste" or has_text(data))
 
     def submit(self, reply: Reply, prompt: str, text: str, guard: str | None, pause: float, how: str) -> None:
         """Type a prompt and Enter. `how` is "typed", "paste" or "lines"."""
@@ -97,7 +98,7 @@ class Typist:
             if self._judge.asking():
                 return {"typed": True, "entered": False}
         self._write(text + encode_key(Key("Enter"), modes), enters=True)
-        self._unechoed_at = self.wrote_at
+        self._unechoed_at = self.touched_at
         return {"typed": True}
 
     def _keys(self, words: list[str], gap: float, person: bool) -> Job:
@@ -108,15 +109,20 @@ class Typist:
             data = encode_key(key, self._emulator.modes()) if key else word
             self._write(data, enters=has_enter(data))
             if person:
-                self._person_at = self._unechoed_at = self.wrote_at
+                self._by_person(wrote=has_text(data))
         return {"typed": True}
 
     def _write(self, data: str, enters: bool) -> None:
         now = time.time()  # before the write, so that whatever the input causes is dated after it
         self._program.write(data.encode(errors="surrogateescape"))
-        self.wrote_at, self.input_at = monotonic(), now
+        self.touched_at, self.input_at = monotonic(), now
         if enters:
             self.entered_at = now
+
+    def _by_person(self, wrote: bool) -> None:
+        self._person_at = self._unechoed_at = self.touched_at
+        if wrote:
+            self.wrote_at = self.input_at
 
     def _start(self, job: Job, reply: Reply) -> None:
         self._jobs.append((job, reply))

@@ -48,6 +48,8 @@ _NAMES |= {"insert": Key("IC"), "delete": Key("DC")}
 _NAMES |= {"pageup": Key("PPage"), "pgup": Key("PPage"), "pagedown": Key("NPage"), "pgdn": Key("NPage")}
 _PREFIXES = {"C": CTRL, "M": ALT, "S": SHIFT}
 _CONTROLS = {" ": 0, "2": 0, "3": 27, "4": 28, "5": 29, "6": 30, "7": 31, "/": 31, "-": 31, "8": 127, "?": 127}
+_NOT_TEXT = re.compile(r"\x1b(?:\[[0-?]*[@-~]|O?[^\x1b])|[\x00-\x1f\x7f]")
+_KITTY_TEXT = re.compile(r"\x1b\[(?!(?:9|13|27|127)[;u])[\d:]+(?:;[12](?:;\d+)?)?u")
 
 
 def parse_key(word: str) -> Key | None:
@@ -111,6 +113,11 @@ def encode_mouse(mouse: Mouse, modes: Modes) -> str:
 
 def has_enter(typed: str) -> bool:
     return "\r" in typed or "\n" in typed or "\x1b[13u" in typed
+
+
+def has_text(typed: str) -> bool:
+    """Whether these keys would put a character into a draft."""
+    return typed.isprintable() or bool(_NOT_TEXT.sub("", typed) or _KITTY_TEXT.search(typed))
 
 
 def paste_pieces(text: str, longest: int = 500) -> list[str]:
