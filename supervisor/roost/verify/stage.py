@@ -7,9 +7,9 @@ import site
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from string import Template
 from typing import Self
@@ -20,6 +20,7 @@ from roost.catalog import registry
 from roost.client import Client
 from roost.errors import Invalid, RoostError
 from roost.paths import Paths
+from roost.vendor import Setup
 from roost.verify.install import write_launcher
 from roost.verify.model import ScriptedModel
 
@@ -36,7 +37,8 @@ class Stage:
 
     def __enter__(self) -> Self:
         with ExitStack() as cleanup:
-            self.folder = Path(tempfile.mkdtemp(prefix="roost-")).resolve()
+            self.folder = Path(tempfile.gettempdir(), f"roost-{os.urandom(4).hex()}").resolve()
+            self.folder.mkdir(mode=0o700)
             cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
             self.home, self.project, self.bin = (self.folder / name for name in ("home", "project", "bin"))
             for folder in (self.home, self.project, self.bin, self.folder / "tmp"):
@@ -62,6 +64,14 @@ class Stage:
         """A rehearsal's value, as it reads on this stage."""
         return Template(template).safe_substitute(URL=self.model.url, HOME=self.home, PWD=self.project)
 
+    @contextmanager
+    def changed(self, setup: Setup) -> Iterator[None]:
+        undo = self._apply(setup)
+        try:
+            yield
+        finally:
+            self._apply(undo)
+
     def processes(self) -> list[psutil.Process]:
         """What runs on this stage, known by its home."""
         everything = psutil.process_iter(["environ"])
@@ -85,11 +95,22 @@ class Stage:
         if (rehearsal := vendor.rehearsal) is None:
             raise Invalid(f"{name} cannot run against the scripted model.")
         write_launcher(self.bin / vendor.program.name, executable)
-        self.env |= {variable: self.fill(value) for variable, value in rehearsal.env.items()}
-        files = rehearsal.files(str(self.project)) if callable(rehearsal.files) else rehearsal.files
-        for path, text in files.items():
-            (self.home / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.home / path).write_text(self.fill(text))
+        self._apply(rehearsal)
+
+    def _apply(self, setup: Setup) -> Setup:
+        """Returns the setup that undoes this one."""
+        env = {name: self.env.pop(name, None) for name in setup.env}
+        self.env |= {name: self.fill(value) for name, value in setup.env.items() if value is not None}
+        files = {}
+        for name, text in (setup.files(str(self.project)) if callable(setup.files) else setup.files).items():
+            path = self.home / self.fill(name)
+            files[name] = path.read_text() if path.exists() else None
+            if text is None:
+                path.unlink(missing_ok=True)
+            else:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(self.fill(text))
+        return Setup(env=env, files=files)
 
     def _stop_roost(self) -> None:
         client = Client(self.folder / "roost", start=False)

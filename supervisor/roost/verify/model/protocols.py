@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from roost.vendor import Usage
 from roost.verify.model.request import Json
 from roost.verify.model.script import ToolCall
 
@@ -17,6 +18,11 @@ class Tokens:
     cache_write: int = 0
     output: int = 0  # includes `reasoning`
     reasoning: int = 0
+
+
+def total(calls: Iterable[Tokens | Usage]) -> Tokens:
+    counts = [(call.input, call.cached, call.cache_write, call.output, call.reasoning) for call in calls]
+    return Tokens(*map(sum, zip(*counts, strict=True)))
 
 
 @dataclass(frozen=True)

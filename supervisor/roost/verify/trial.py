@@ -1,0 +1,197 @@
+"""One vendor on a stage, and the moves that the contract's checks are made of."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+from typing import TypeVar, Unpack
+
+from roost import ipc, shapes
+from roost.errors import RoostError
+from roost.host import protocol
+from roost.rules import Sight
+from roost.stores.location import locate
+from roost.vendor import Rehearsal, Vendor
+from roost.verify import replay
+from roost.verify.model import Call, say
+from roost.verify.model.protocols import Tokens, total
+from roost.verify.stage import Stage
+
+T = TypeVar("T")
+
+PATIENCE = 90.0  # seconds for any one thing to happen; some CLIs take 20 to start on a busy machine
+SIZE = [100, 32]
+
+
+class Breach(RoostError):
+    """The CLI, as roost sees it, did not do what the contract says."""
+
+
+class Inapplicable(Exception):
+    """The check is about something that this CLI does not have."""
+
+
+def expect(what: str, found: object, wanted: object) -> None:
+    if found != wanted:
+        raise Breach(f"{what} is {found!r}, not {wanted!r}.")
+
+
+def needs(feature: T | None, lack: str) -> T:
+    if not feature:
+        raise Inapplicable(lack)
+    return feature
+
+
+def usage_of(calls: Iterable[Tokens]) -> shapes.Usage:
+    tokens = total(calls)
+    return {"input": tokens.input, "cached": tokens.cached, "output": tokens.output}
+
+
+@dataclass(frozen=True)
+class Scene:
+    name: str
+    shows: str  # as `replay.shows` takes it
+    sight: Sight
+
+
+class Trial:
+    """Checks share a `pane`, as starting a CLI is slow."""
+
+    def __init__(self, vendor: Vendor, rehearsal: Rehearsal, stage: Stage, patience: float = PATIENCE) -> None:
+        self.vendor, self.rehearsal, self.stage, self.patience = vendor, rehearsal, stage, patience
+        self.client, self.model = stage.client, stage.model
+        self.version: str | None = None
+        self.scenes: dict[str, Scene] = {}
+        self.turns: dict[str, list[replay.Expected]] = {}  # by session, for the panes that are gone
+        self._pane: str | None = None
+        self._serials = itertools.count(1)
+
+    @property
+    def pane(self) -> str:
+        if self._pane is None:
+            self._pane = self.start()
+            self.reach(self._pane, "idle")
+        return self._pane
+
+    @property
+    def store(self) -> Path:
+        store = needs(self.vendor.store, "It has no store.")
+        return locate(store, self.stage.env, str(self.stage.project), self.stage.paths)
+
+    def start(self, **options: Unpack[shapes.PaneOptions]) -> str:
+        args = [self.stage.fill(arg) for arg in self.rehearsal.args]
+        given: shapes.PaneOptions = {"cwd": str(self.stage.project), "size": SIZE, "args": args}
+        given.update(options)
+        given["name"] = f"pane{next(self._serials)}"
+        return self.client.create(self.vendor.name, **given)["name"]
+
+    def remove_panes(self) -> None:
+        self._pane = None
+        for pane in self.client.panes():
+            for turn in self.client.turns(pane["name"]):
+                self.keep(turn["session"], turn["prompt"], turn["outcome"], turn["reply"])
+            self.client.remove(pane["name"])
+
+    def keep(self, session: str, prompt: str, outcome: str | None, reply: str | None) -> None:
+        self.turns.setdefault(session, []).append({"prompt": prompt.strip(), "outcome": outcome, "reply": reply})
+
+    def word(self, stem: str) -> str:
+        """A word that no other prompt or reply holds."""
+        return f"{stem}{next(self._serials):03}"
+
+    def tool_prompt(self) -> tuple[str, Path]:
+        """A prompt whose tool needs approval, and the file that the tool would make."""
+        needs(any(ask.kind == "tool" for ask in self.vendor.asks), "It never asks before it runs a tool.")
+        file = self.stage.project / self.word("made")
+        return Template(self.rehearsal.tool_prompt).substitute(FILE=file.name, REPLY=self.word("done")), file
+
+    # Waiting
+
+    def until(self, what: str, condition: Callable[[], T | None]) -> T:
+        deadline = time.monotonic() + self.patience
+        while not (found := condition()):
+            if time.monotonic() > deadline:
+                raise Breach(f"Waited {self.patience:.0f} s for {what}.")
+            time.sleep(0.05)
+        return found
+
+    def reach(self, pane: str, *states: shapes.State) -> shapes.Pane:
+        return self.client.wait(pane, *states, timeout=self.patience)
+
+    def heard(self, prompt: str) -> None:
+        self.until("the prompt to reach the model", lambda: any(prompt in heard for heard in self.model.prompts))
+
+    def ending(self, prompt: shapes.Prompt, outcome: shapes.Outcome = "completed") -> shapes.Turn:
+        turn = self.client.turn_of(prompt["id"], timeout=self.patience)
+        if turn is None:
+            raise Breach("The prompt made no turn.")
+        expect("The turn's prompt", turn["prompt"].strip(), prompt["text"])
+        expect(f"The outcome ({turn['error']})" if turn["error"] else "The outcome", turn["outcome"], outcome)
+        return turn
+
+    def converse(self, pane: str, reply: str | None = None) -> shapes.Turn:
+        """One plain turn, whose reply must be exact."""
+        reply = reply or self.word("hello")
+        turn = self.ending(self.client.send(pane, say(reply)))
+        expect("The reply", turn["reply"], reply)
+        return turn
+
+    def command(self, pane: str, command: str) -> None:
+        """Run a slash command to its end, agreeing if it asks whether to."""
+
+        def taken() -> bool:
+            if (now := self.client.pane(pane))["ask"]:
+                self.client.approve(pane)
+                return False
+            return now["state"] == "idle" and not now["queued"] and replay.shows(self.vendor, self.sight(pane), "ready")
+
+        self.client.send(pane, command)
+        self.until(f"{command} to finish", taken)
+
+    # Evidence
+
+    def calls(self, prompt: str) -> list[Call]:
+        """A prompt's finished calls, less the side calls, as for a title, which are offered fewer tools."""
+        calls = [call for call in self.model.calls if call.status == 200 and prompt in call.prompt]
+        most = max((len(call.offered) for call in calls), default=0)
+        return [call for call in calls if len(call.offered) == most]
+
+    def expect_tokens(self, turn: shapes.Turn) -> None:
+        if self.vendor.estimates:
+            expect("Whether the turn has an estimate of its input", turn["usage"]["input"] > 0, True)
+        else:
+            expect("The turn's usage", turn["usage"], usage_of(self.calls(turn["prompt"].strip())))
+
+    def sight(self, pane: str) -> Sight:
+        launch = self.client.pane(pane)["launch"] or ""
+        with suppress(OSError), ipc.connect(self.stage.paths.launch(launch) / protocol.SOCKET) as host:
+            host.settimeout(self.patience)
+            host.sendall(protocol.encode({"op": "sight"}))
+            decoder = protocol.Decoder()
+            while data := host.recv(1 << 16):
+                for message in decoder.feed(data):
+                    if "sight" in message:
+                        return Sight(**message["sight"])
+        raise Breach("The CLI has exited.")
+
+    def see(self, pane: str, name: str, shows: str) -> None:
+        """Wait until the vendor's rules read the screen that way, and keep it as a scene."""
+
+        def look() -> Sight | None:
+            return sight if replay.shows(self.vendor, sight := self.sight(pane), shows) else None
+
+        self.scenes[name] = Scene(name, shows, self.until(f"the screen to read as {shows}", look))
+
+    def screens(self) -> str:
+        """What each pane shows, and what roost makes of it."""
+        shown = []
+        with suppress(RoostError):
+            for name in (pane["name"] for pane in self.client.panes()):
+                why = self.client.explain(name)
+                shown += [f"── {name} is {why['state']}: {why['decided_by']['says']}", *why["problems"]]
+                shown += [f"{prompt['state']} prompt: {prompt['why']}" for prompt in self.client.queue(name)]
+                shown.append(self.client.screen(name)["text"])
+        return "\n".join(shown)
