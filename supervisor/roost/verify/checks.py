@@ -327,9 +327,10 @@ def _stop_and_resume(trial: Trial, pane: str) -> None:
     trial.reach(pane, "idle")
 
 
+# `compact` comes early: a summary's request quotes old prompts, and the model would obey a failure among them.
 INTERACTIVE: tuple[Check, ...] = (
-    *(detect, launch, bind, turn, tokens, long_prompt, draft, approval, denial, quoted_dialog, interrupt, failure),
-    *(compact, resume, new_session, unknown_id, neighbours, by_hand, startup_dialog, missing_key),
+    *(detect, launch, bind, turn, tokens, long_prompt, compact, draft, approval, denial, quoted_dialog, interrupt),
+    *(failure, resume, new_session, unknown_id, neighbours, by_hand, startup_dialog, missing_key),
 )
 HEADLESS: tuple[Check, ...] = (detect, headless)
 VITAL = (detect, launch, bind)  # the others could only time out without these

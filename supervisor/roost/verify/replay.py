@@ -69,7 +69,8 @@ def fold(events: Iterable[Event]) -> StoredSession:
     session = StoredSession()
     latest = StoredTurn("")
     for event in events:
-        turn = session.turns.get(getattr(event, "turn", None), latest)
+        key = getattr(event, "turn", None)
+        turn = session.turns.get(key, StoredTurn("")) if key else latest
         match event:
             case Prompted():
                 latest = session.turns.setdefault(event.key, StoredTurn(event.text))

@@ -1,0 +1,151 @@
+"""Codex. Every turn has an id and a record of its end. No flag pins a session, but it holds the session's lock open."""
+
+import json
+from collections.abc import Iterator
+
+from roost.vendor import (
+    CURSOR_SHOWN,
+    Ask,
+    Cursor,
+    Event,
+    Extra,
+    Failure,
+    Files,
+    JsonLines,
+    McpServer,
+    Opened,
+    OpenFile,
+    Package,
+    Program,
+    Prompted,
+    Record,
+    Rehearsal,
+    Reports,
+    Screen,
+    Setup,
+    TurnEnded,
+    Usage,
+    Vendor,
+    text_of,
+    when,
+)
+
+
+def read(record: Record) -> Iterator[Event]:
+    payload, at = record["payload"], when(record.get("timestamp"))
+    match record["type"], payload:
+        case "session_meta", {"cwd": cwd}:
+            yield Opened(cwd=cwd)
+        case "token_usage_record", {"usage": used}:  # `token_count` events repeat themselves
+            yield Usage(
+                key=payload["response_id"],
+                model=payload.get("model"),
+                input=used["input_tokens"],
+                cached=used["cached_input_tokens"],
+                cache_write=used.get("cache_write_input_tokens", 0),
+                output=used["output_tokens"],
+                reasoning=used["reasoning_output_tokens"],
+                turn=payload["turn_id"],
+                at=at,
+            )
+        # A prompt typed into a running turn has that turn's id, and /compact is a turn with no prompt.
+        case "event_msg", {"type": "item_completed", "turn_id": turn, "item": {"type": "UserMessage", "content": said}}:
+            yield Prompted(text_of(said), key=turn, at=at)
+        case "event_msg", {"type": "task_complete", "turn_id": turn, "error": {"message": said}}:
+            yield TurnEnded("failed", said=said, turn=turn, at=at)
+        case "event_msg", {"type": "task_complete", "turn_id": turn}:
+            yield TurnEnded("completed", reply=payload.get("last_agent_message"), turn=turn, at=at)
+        case "event_msg", {"type": "turn_aborted", "turn_id": turn}:
+            yield TurnEnded("interrupted", turn=turn, at=at)
+
+
+def mcp(server: McpServer) -> Extra:
+    settings = {"command": server.command, "args": server.args} | {f"env.{k}": v for k, v in server.env.items()}
+    lines = (
+        f"mcp_servers.{server.name}.{key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()
+    )
+    return Extra(args=tuple(word for line in lines for word in ("-c", line)))
+
+
+PROVIDER = """
+model = "gpt-5.4"
+model_provider = "scripted"
+check_for_update_on_startup = false
+[model_providers.scripted]
+name = "scripted"
+base_url = "$URL/v1"
+wire_api = "responses"
+env_key = "OPENAI_API_KEY"
+request_max_retries = 0
+stream_max_retries = 0
+"""
+# It draws its composer before it can take a prompt, and reports `idle` under some menus; those hide the cursor.
+IDLE = Reports("idle", "done", "error") & CURSOR_SHOWN
+MENU = ~CURSOR_SHOWN & Screen(r"(?i)^ *(press )?enter (to )?(confirm|continue|select|submit)", last=3)
+OPTIONS = r"\n+[›> ] 1\. "
+
+VENDOR = Vendor(
+    name="codex",
+    program=Program("codex", version=r"^codex-cli (\S+)", install="npm install -g @openai/codex"),
+    verified=("0.177.3",),
+    limits=(
+        "roost passes `--no-daemon`. A codex typed by hand without it runs its turns outside the pane.",
+        "A running command survives an interrupt, and an interrupted turn's partial reply is not stored.",
+        "A subagent's tokens count for a session of its own, not for the pane.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package("npm", "@openai/codex", "node_modules/.bin/codex", node=True),
+        env={"OPENAI_API_KEY": "fake"},
+        files={
+            ".codex/config.toml": PROVIDER + '[projects."$PWD"]\ntrust_level = "trusted"\n',
+            ".codex/rules/ask.rules": 'prefix_rule(pattern = ["touch"], decision = "prompt")\n',
+        },
+        model="gpt-5.2",
+        dialog=Setup(files={".codex/config.toml": PROVIDER, "$PWD/.git/HEAD": "ref: refs/heads/main\n"}),
+        keyless=Setup(env={"OPENAI_API_KEY": None}),
+    ),
+    launch=("--no-daemon",),  # or a shared server runs the turns, without the pane's environment, and outlives it
+    resume=("resume", "{session}"),
+    model=("--model", "{model}"),
+    unset=("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
+    mcp=mcp,
+    store=Files(("$CODEX_HOME", "$HOME/.codex"), JsonLines("sessions/*/*/*/rollout-*-{session}.jsonl", read)),
+    clues=(OpenFile(r"/thread-writer-locks/([0-9a-f-]{36})\.lock$"),),
+    idle=IDLE,
+    ready=IDLE & Cursor(r"^› $") & Screen(r"^› Ask Codex to do anything", last=8),
+    busy=Reports("working"),
+    asks=(
+        Ask(
+            "tool",
+            Reports("blocked")
+            & MENU
+            & Screen(r"[\s\S]*^  (?P<text>Would you like to [\s\S]*?)" + OPTIONS + r"Yes, .*\(y\)", last=200),
+            yes=("y",),
+            no=("Escape",),
+        ),
+        Ask(
+            "trust",
+            MENU & Screen(r"^  (?P<text>Trust this folder\?[\s\S]*?)\n+› 1\. Trust", last=16),
+            yes=("Enter",),
+            no=("C-c",),
+        ),
+        Ask("auth", MENU & Screen(r"(?P<text>Choose how you want to use Codex\.)", last=20)),
+        Ask("question", MENU & Screen(r"[\s\S]*^\n  (?P<text>\S.*(?:\n  .*)*?)" + OPTIONS, last=40), no=("Escape",)),
+    ),
+    failures=(
+        Failure("no_key", r"Missing environment variable", fix="Export that variable, then resume the pane."),
+        Failure(
+            "signed_out",
+            r"401 Unauthorized|sign in again",
+            fix="The key or sign-in was refused. Run `codex login`, then resume the pane.",
+        ),
+        Failure(
+            "quota",
+            r"Quota exceeded|usage limit",
+            fix="The quota is used up. Add credit or wait for it to reset, then send the prompt again.",
+        ),
+        Failure(
+            "rate_limited", r"429 Too Many Requests", fix="Wait for the rate limit to pass, then send the prompt again."
+        ),
+    ),
+)

@@ -1,0 +1,36 @@
+"""Kilo, a fork of OpenCode with the same store and screen. It deletes a failed call's message at the next prompt."""
+
+from dataclasses import replace
+
+from roost.vendor import Ask, Program
+from roost_vendors import opencode
+
+VENDOR = replace(
+    opencode.VENDOR,
+    name="kilo",
+    program=Program("kilo", version=r"^(\d+\.\d+\.\d+\S*)$", install="npm install -g @kilocode/cli"),
+    verified=("7.7.7",),
+    limits=(
+        "It runs some commands unasked, among them `mv` and `cp`, unless its `permission` setting says otherwise.",
+        "The tokens of title calls and of interrupted calls are not stored.",
+    ),
+    rehearsal=replace(
+        opencode.rehearsal(
+            "kilo",
+            "@kilocode/cli",
+            "@kilocode/plugin",
+            KILO_TELEMETRY_LEVEL="off",
+            KILO_DISABLE_SESSION_INGEST="1",
+            KILO_SESSION_RETRY_LIMIT="1",
+        ),
+        fails=("401", "429", "500", "quota"),
+    ),
+    env={"KILO_NO_DAEMON": "1"},  # or a server that is already running takes the turns
+    mcp=opencode.mcp_by("KILO_CONFIG_CONTENT"),
+    store=opencode.store("kilo"),
+    asks=(
+        Ask("tool", opencode.PERMISSION, yes=("Enter",), no=("Escape", "Enter")),  # Esc only opens a box for a reason
+        *opencode.VENDOR.asks[1:],
+    ),
+    failures=opencode.failures("kilo"),
+)
