@@ -1,6 +1,7 @@
 """The contract: what must hold for every vendor, in the order in which it is tried."""
 
 import itertools
+import shlex
 import subprocess
 import time
 import uuid
@@ -9,12 +10,13 @@ from contextlib import closing
 
 from roost import shapes
 from roost.catalog.probe import probe
+from roost.catalog.registry import SHELL
 from roost.errors import NotFound
 from roost.stores import open_store
 from roost.verify import replay
 from roost.verify.model import say
 from roost.verify.model.protocols import total
-from roost.verify.trial import Breach, Trial, expect, needs, usage_of
+from roost.verify.trial import SIZE, Breach, Trial, expect, needs, usage_of
 
 Check = Callable[[Trial], None]
 
@@ -256,6 +258,34 @@ def by_hand(trial: Trial) -> None:
     trial.remove_panes()
 
 
+def in_a_shell(trial: Trial) -> None:
+    """Typed by hand in a shell pane, it is recognised and bound; the pane is a shell again when it exits."""
+    trial.remove_panes()
+    vendor = trial.vendor
+    needs(not any("{" in word for word in (*vendor.launch, *vendor.env.values())), "Only roost can give its arguments.")
+    pane = trial.client.create(SHELL, cwd=str(trial.stage.project), size=SIZE, args=["sh"])["name"]
+    trial.client.keys(pane, [shlex.join([vendor.program.name, *vendor.launch, *trial.args]), "Enter"])
+    trial.until("it to be recognised", lambda: trial.client.pane(pane)["vendor"] == vendor.name)
+    trial.converse(pane)
+    trial.client.send(pane, needs(vendor.quit, "It has no command to quit."))
+    trial.until("the pane to be a shell", lambda: trial.client.pane(pane)["vendor"] == SHELL)
+    trial.remove_panes()
+
+
+def mcp(trial: Trial) -> None:
+    """Given roost's MCP server for one launch, it offers the model roost's tools."""
+    needs(trial.vendor.mcp, "It takes no MCP server for one launch.")
+    trial.remove_panes()
+    pane = trial.start(mcp=True)
+
+    def offered() -> bool:  # some CLIs take prompts while their servers are still starting
+        time.sleep(WATCH)
+        return any("roost" in tool for tool in trial.calls(trial.converse(pane)["prompt"].strip())[-1].offered)
+
+    trial.until("roost's tools to be offered", offered)
+    trial.remove_panes()
+
+
 def startup_dialog(trial: Trial) -> None:
     """A question at start-up is `awaiting_input`, and no prompt is typed into it."""
     setup = needs(trial.rehearsal.dialog, "It asks nothing at start-up.")
@@ -330,7 +360,7 @@ def _stop_and_resume(trial: Trial, pane: str) -> None:
 # `compact` comes early: a summary's request quotes old prompts, and the model would obey a failure among them.
 INTERACTIVE: tuple[Check, ...] = (
     *(detect, launch, bind, turn, tokens, long_prompt, compact, draft, approval, denial, quoted_dialog, interrupt),
-    *(failure, resume, new_session, unknown_id, neighbours, by_hand, startup_dialog, missing_key),
+    *(failure, resume, new_session, unknown_id, neighbours, by_hand, in_a_shell, startup_dialog, missing_key),
 )
 HEADLESS: tuple[Check, ...] = (detect, headless)
 VITAL = (detect, launch, bind)  # the others could only time out without these

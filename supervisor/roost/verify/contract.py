@@ -10,6 +10,8 @@ from roost.vendor import Rehearsal
 from roost.verify import checks
 from roost.verify.trial import Inapplicable, Trial
 
+NAMES = [check.__name__ for check in dict.fromkeys((*checks.INTERACTIVE, *checks.HEADLESS))]
+
 
 class Result(TypedDict):
     check: str

@@ -63,6 +63,7 @@ class Trial:
     def __init__(self, vendor: Vendor, rehearsal: Rehearsal, stage: Stage, patience: float = PATIENCE) -> None:
         self.vendor, self.rehearsal, self.stage, self.patience = vendor, rehearsal, stage, patience
         self.client, self.model = stage.client, stage.model
+        self.args = [stage.fill(arg) for arg in rehearsal.args]
         self.version: str | None = None
         self.scenes: dict[str, Scene] = {}
         self.turns: dict[str, list[replay.Expected]] = {}  # by session, for the panes that are gone
@@ -82,8 +83,7 @@ class Trial:
         return locate(store, self.stage.env, str(self.stage.project), self.stage.paths)
 
     def start(self, **options: Unpack[shapes.PaneOptions]) -> str:
-        args = [self.stage.fill(arg) for arg in self.rehearsal.args]
-        given: shapes.PaneOptions = {"cwd": str(self.stage.project), "size": SIZE, "args": args}
+        given: shapes.PaneOptions = {"cwd": str(self.stage.project), "size": SIZE, "args": self.args}
         given.update(options)
         given["name"] = f"pane{next(self._serials)}"
         return self.client.create(self.vendor.name, **given)["name"]

@@ -1,6 +1,6 @@
 """A scripted model on loopback, which agent CLIs accept as their provider. The prompt says how to answer it:
 
-[[say:TEXT]]            reply with TEXT, in which `\\]` stands for `]`
+[[say:TEXT]]            reply with TEXT, in which a backslash escapes `]` or another backslash
 [[echo:]]               reply with the latest tool result
 [[run:COMMAND]]         first call the CLI's shell tool; repeat it, or `tool`, for several calls in sequence
 [[tool:NAME {"a": 1}]]  first call any tool

@@ -60,7 +60,9 @@ def _declared(offered: list[Json]) -> Iterator[tuple[str, Json]]:
         match tool:
             case {"function": function}:
                 yield from _declared([function])
-            case {"functionDeclarations": group} | {"tools": group}:
+            case {"functionDeclarations": group}:
                 yield from _declared(group)
+            case {"name": namespace, "tools": group}:
+                yield from ((f"{namespace}.{name}", schema) for name, schema in _declared(group))
             case {"name": name}:
                 yield name, tool.get("parameters") or tool.get("input_schema") or tool.get("parametersJsonSchema") or {}

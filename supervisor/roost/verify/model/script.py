@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from roost.verify.model.request import Entry, Json
 
-DIRECTIVE = re.compile(r"\[\[(say|echo|run|tool|slow|think|fail):((?:\\\]|.)*?)\]\](?!\])", re.DOTALL)
-SHELL = re.compile(r"(?i)(?:.*__)?(?:bash|shell(?:_command)?|exec_command|execute|run_(?:shell|terminal)_c\w+)")
+DIRECTIVE = re.compile(r"\[\[(say|echo|run|tool|slow|think|fail):((?:\\.|[^\\])*?)\]\](?!\])", re.DOTALL)
+SHELL = re.compile(r"(?i)(?:.*__|.*\.)?(?:bash|shell(?:_command)?|exec_command|execute|run_(?:shell|terminal)_c\w+)")
 BLANKS = {"boolean": False, "integer": 60_000, "number": 60_000, "array": []}
 
 
@@ -30,7 +30,7 @@ class Move:
 
 def say(text: str) -> str:
     """The directive that replies with exactly `text`."""
-    return "[[say:" + text.replace("]", "\\]") + "]]"
+    return "[[say:" + re.sub(r"[\\\]]", r"\\\g<0>", text) + "]]"
 
 
 def next_move(history: Sequence[Entry], tools: Mapping[str, Json]) -> Move:
@@ -63,7 +63,7 @@ def _directives(prompt: str) -> list[tuple[str, str]]:
     for directive in DIRECTIVE.finditer(prompt):
         if prompt[end : directive.start()].strip(" "):
             found.clear()
-        found.append((directive[1], directive[2].replace("\\]", "]")))
+        found.append((directive[1], re.sub(r"\\([\\\]])", r"\1", directive[2])))
         end = directive.end()
     return found
 

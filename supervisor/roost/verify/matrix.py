@@ -1,0 +1,78 @@
+"""docs/cli-vendor-matrix.md, from the vendors' specs and the results recorded with their fixtures."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from roost.catalog import registry
+from roost.vendor import Vendor
+from roost.verify import checks, fixture
+
+Provenance = Mapping[str, Any]
+
+TIERS = {"L1": ("detect", "launch"), "L2": ("turn", "tokens"), "L3": ("bind",), "L4": ("resume", "unknown_id")}
+INTRODUCTION = """# Vendor matrix
+
+`roost vendors matrix` writes this page from the plugins and from the results recorded in `fixtures/`.
+`roost vendors verify VENDOR` runs the same contract on the version that you have installed, with no account.
+
+Tiers are cumulative. **L1**: detected and launched. **L2**: turn ends, replies and tokens are read. **L3**: the pane is
+bound to its session. **L4**: it resumes by id. A cell is `live` if the real CLI passed against the scripted model, and
+`source` if it was written from public source and never run. `headless` is a reader that passed on a store which the
+real CLI wrote without a terminal.
+"""
+
+
+def recordings(vendor: Vendor, fixtures: Path) -> list[Provenance]:
+    found = (
+        fixture.load(path.parent, "provenance") for path in sorted(fixtures.glob(f"{vendor.name}/*/provenance.json"))
+    )
+    return [provenance for provenance in found if provenance["evidence"] == "live"]
+
+
+def row(vendor: Vendor, recorded: Sequence[Provenance]) -> dict[str, str]:
+    def passed(*names: str) -> bool:
+        return bool(recorded) and all(each["results"].get(name) == "pass" for each in recorded for name in names)
+
+    def evidence(claimed: object, *names: str) -> str:
+        return "–" if not claimed else "live" if passed(*names) else "source"
+
+    tier = registry.tier(vendor)
+    cells = {level: evidence(level <= tier, *names) for level, names in TIERS.items()}
+    return {
+        "Vendor": vendor.name,
+        "Tier": tier,
+        "Run on": ", ".join(each["version"] for each in recorded) or "–",
+        **(cells | {"L2": "headless"} if passed("headless") else cells),
+        "Approvals": evidence(any(ask.kind == "tool" for ask in vendor.asks), "approval", "denial"),
+        "Interrupt": evidence(vendor.interrupt, "interrupt"),
+        "Failures": evidence(vendor.failures, "failure"),
+        "MCP": evidence(vendor.mcp, "mcp"),
+    }
+
+
+def render(vendors: Iterable[Vendor], fixtures: Path) -> str:
+    recorded = [(vendor, recordings(vendor, fixtures)) for vendor in vendors]
+    contract = dict.fromkeys((*checks.INTERACTIVE, *checks.HEADLESS))
+    parts = [
+        INTRODUCTION,
+        _table([row(*each) for each in recorded]),
+        "## Known limits\n",
+        *(_section(*each) for each in recorded),
+        "## The contract\n",
+        _table([{"Check": f"`{check.__name__}`", "What must hold": check.__doc__ or ""} for check in contract]),
+    ]
+    return "\n".join(parts)
+
+
+def _section(vendor: Vendor, recorded: Sequence[Provenance]) -> str:
+    notes = [*vendor.limits, *(["Its token counts are its own estimates."] if vendor.estimates else [])]
+    skipped = {check: why for each in recorded for check, why in each["results"].items() if why != "pass"}
+    notes += [f"Not checked, `{check}`: {why}" for check, why in skipped.items()]
+    notes += [f"Recorded from {each['version']} on {each['platform']}, {each['date']}." for each in recorded]
+    return f"### {vendor.name}\n\n" + "".join(f"- {note}\n" for note in notes or ["None is known."])
+
+
+def _table(rows: Sequence[Mapping[str, str]]) -> str:
+    lines = [rows[0].keys(), ["---"] * len(rows[0]), *(row.values() for row in rows)]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)

@@ -1,0 +1,73 @@
+"""Every plugin against what its CLI really stored and showed, with no CLI and no daemon."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from roost import marker
+from roost.catalog import registry
+from roost.rules import Sight
+from roost.verify import fixture, matrix, replay
+
+ROOT = Path(__file__).parents[2]
+FIXTURES = ROOT / "fixtures"
+RECORDINGS = sorted(path.parent for path in FIXTURES.glob("*/*/provenance.json"))
+
+
+def each_with(document):
+    folders = [folder for folder in RECORDINGS if fixture.load(folder, document)]
+    return pytest.mark.parametrize("folder", folders, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
+
+
+@each_with("screens")
+def test_the_rules_read_each_screen_rightly(folder):
+    vendor = registry.vendor(folder.parent.name)
+    scenes = fixture.load(folder, "screens")
+    assert [
+        scene["name"] for scene in scenes if not replay.shows(vendor, Sight(**scene["sight"]), scene["shows"])
+    ] == []
+
+
+@each_with("sessions")
+def test_the_store_gives_each_turn_and_token(folder, tmp_path):
+    store, location = registry.vendor(folder.parent.name).store, fixture.restore_store(folder, tmp_path)
+    for session, expected in fixture.load(folder, "sessions").items():
+        stored = replay.read_session(store, location, session)
+        assert asdict(stored.tokens) == expected["tokens"]
+        turns = iter(expected["turns"])
+        found = []
+        for turn in stored.turns.values():
+            prompt = marker.hidden(turn.prompt).strip()
+            really = next((each for each in turns if each["prompt"] == prompt), None)
+            assert really, f"{prompt!r} was no prompt, or is out of order"
+            if really["outcome"] == "completed":
+                assert (turn.outcome or "completed", turn.reply) == ("completed", really["reply"])
+                found.append(really)
+            else:  # the screen may be all that tells of an interrupt or a failure
+                assert turn.outcome in (really["outcome"], None)
+        assert found == [each for each in expected["turns"] if each["outcome"] == "completed"]
+
+
+@each_with("provenance")
+def test_a_fixture_says_where_it_came_from_and_names_no_machine(folder):
+    provenance = fixture.load(folder, "provenance")
+    live = {"version", "date", "platform", "command", "results"}
+    assert provenance.keys() >= {"live": live, "source": {"written_from"}}[provenance["evidence"]]
+    for path in folder.rglob("*"):
+        text = path.relative_to(folder).as_posix() + (path.read_text() if path.is_file() else "")
+        assert not re.search(r"roost-[0-9a-f]{8}|/root/|/Users/|/home/(?!user/)\w+/\.cache/roost", text), path
+
+
+@pytest.mark.parametrize("name", registry.names())
+def test_a_vendor_has_a_recording_of_each_version_that_it_calls_verified(name):
+    vendor = registry.vendor(name)
+    assert {each["version"] for each in matrix.recordings(vendor, FIXTURES)} >= set(vendor.verified)
+
+
+def test_the_matrix_is_up_to_date():
+    page = matrix.render(registry.load_all()[0], FIXTURES)
+    assert (ROOT / "docs/cli-vendor-matrix.md").read_text() == page, (
+        "Run `roost vendors matrix > docs/cli-vendor-matrix.md`."
+    )
