@@ -1,6 +1,12 @@
 """Other people's text, made fit to show."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from roost import shapes
 
 # C0 but for tab and newline, DEL, C1, and the halves of a surrogate pair.
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -18,3 +24,10 @@ def cut(text: str, limit: int) -> str:
 def excerpt(text: str, limit: int) -> str:
     """One inert line of at most `limit` characters."""
     return cut(inert(" ".join(text.split(maxsplit=limit)[:limit])), limit)
+
+
+def failure(error: shapes.Error, vendor: str) -> str:
+    """What to do, then the CLI's own words. What roost does not recognise passes through."""
+    if error["fix"] is None:
+        return error["said"]
+    return f'{error["fix"]} {vendor} said: "{error["said"]}"' if error["said"] else error["fix"]

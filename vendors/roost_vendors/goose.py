@@ -21,6 +21,7 @@ from roost.vendor import (
     Rehearsal,
     Rows,
     Screen,
+    Setup,
     Shown,
     TurnEnded,
     Usage,
@@ -89,7 +90,8 @@ def mcp(server: McpServer) -> Extra:
 DIALOG = ~CURSOR_SHOWN & Screen(r"^└\Z", last=1)
 TOOL = r"^(?P<text>  Tool approval request\n(?:    .*\n)+\n◆  .*|◆  Goose would like to call .*)\n"
 PLACEHOLDER = Screen(r"^> (Enter to send|Interrupted, what|Press Ctrl\+C again)", last=2) & Cursor(r"^> ?$")
-GAUGE = r"(?:  ⏱.*\n)?  [━╌].*\n> .*\Z"
+ERROR = r"(?:Ran into this error|Network error|Please add credits)"
+GAUGE = r"  [━╌].*\n> "
 
 VENDOR = Vendor(
     name="goose",
@@ -119,6 +121,11 @@ VENDOR = Vendor(
             "OPENAI_API_KEY": "fake",
             "OPENAI_HOST": "$URL",
         },
+        model="gpt-4.1",
+        denied="completed",
+        dialog=Setup(env={"GOOSE_TELEMETRY_OFF": None}),
+        keyless=Setup(env={"GOOSE_PROVIDER": "anthropic"}),
+        demo=True,
     ),
     launch=("session",),
     kickoff=("--name", "{marker}"),
@@ -148,27 +155,15 @@ VENDOR = Vendor(
         Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)", last=20)),
     ),
     failed=Screen(
-        r"^(?:error: )?(?P<text>(?:Ran into this error|Network error|Error): .*)\n(?:(?!> ).*\n)*?" + GAUGE, last=30
+        r"^(?:error: )?(?P<text>" + ERROR + r".*)\n(?:(?!> ).*\n)*?" + GAUGE + r"(?!Interrupted).*\Z", last=30
     ),
     failures=(
         Failure(
-            "no_key",
-            r"No (provider|model) configured|value not found: \w*KEY",
-            fix="Run `goose configure`, or export the key; then resume the pane.",
+            "no_key", r"No \w+ configured|value not found: \w*KEY", fix="Run `goose configure`, then resume the pane."
         ),
-        Failure(
-            "signed_out",
-            r"Authentication (error|failed)",
-            fix="The key was refused. Set a valid one with `goose configure`, then resume the pane.",
-        ),
-        Failure(
-            "quota",
-            r"(?i)credits|quota",
-            fix="The quota is used up. Add credit or change provider, then send the prompt again.",
-        ),
-        Failure(
-            "rate_limited", r"Rate limit exceeded", fix="Wait for the rate limit to pass, then send the prompt again."
-        ),
+        Failure("signed_out", r"Authentication (error|failed)"),
+        Failure("quota", r"(?i)credits|quota"),
+        Failure("rate_limited", r"Rate limit exceeded"),
     ),
     settle=0,  # it writes its rows before it draws the prompt
     interrupt=("C-c",),

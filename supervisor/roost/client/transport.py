@@ -84,7 +84,8 @@ class Transport:
             stderr=subprocess.PIPE,
             text=True,
             cwd="/",
-            env=self.env,
+            # Started from inside a pane, it must not pass for one of that pane's processes.
+            env={name: value for name, value in self.env.items() if name not in ("ROOST_PANE", "ROOST_LAUNCH")},
             start_new_session=True,
         )
         return started.stderr.strip() or f"It exited with {started.returncode}." if started.returncode else None

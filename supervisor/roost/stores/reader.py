@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from roost.errors import RoostError
-from roost.vendor import Event, Prompted, Record, Usage
+from roost.vendor import Event, Opened, Prompted, Record, Usage
 from roost.vendor.store import Read
 
 Cursor = Mapping[str, Any]  # plain JSON: how far each part of a session has been read; empty at the start
@@ -58,7 +58,7 @@ class Part:
             case Usage(total=True):
                 before = self.place.get("total", {})
                 self.place["total"] = now = {name: getattr(event, name) for name in COUNTS}
-                step = {name: max(0, now[name] - before.get(name, 0)) for name in COUNTS}
+                step: dict[str, Any] = {name: max(0, now[name] - before.get(name, 0)) for name in COUNTS}
                 key = f"{self.name}:{before.get('input')}:{event.input}:{event.output}"
                 return replace(event, **step, total=False, key=key)
             case Usage(key=None):
@@ -100,6 +100,17 @@ class Reader(ABC):
             if not batch.more:
                 return
             cursor = batch.cursor
+
+    def first_prompt(self, session: str) -> Prompted | None:
+        events = (event for batch in self.batches(session, {}) for event in batch.events)
+        return next((event for event in events if isinstance(event, Prompted)), None)
+
+    def cwd_of(self, session: str) -> str | None:
+        found = self.find(session)
+        events = self.read(session, {}).events if found and found.cwd is None else []
+        return next(
+            (event.cwd for event in events if isinstance(event, Opened) and event.cwd), found.cwd if found else None
+        )
 
     @abstractmethod
     def _parts(self, session: str, cursor: Cursor) -> list[Part]:

@@ -1,0 +1,69 @@
+"""Arguments that several commands take."""
+
+from __future__ import annotations
+
+import math
+import re
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from roost.client import Client
+from roost.errors import Invalid, RoostError, TooLarge
+
+if TYPE_CHECKING:
+    from roost import shapes
+
+
+def complete_pane(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+    try:
+        return [pane["name"] for pane in Client(start=False).panes() if pane["name"].startswith(start)]
+    except RoostError:
+        return []
+
+
+def complete_vendor(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+    from roost.catalog import registry
+
+    return [name for name in (*registry.names(), registry.SHELL) if name.startswith(start)]
+
+
+def _seconds(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    if value is not None and (math.isnan(value) or value < 0):
+        raise click.BadParameter("it is seconds, from 0 up.")
+    return value
+
+
+def parse_budget(ctx: click.Context, param: click.Parameter, value: str | None) -> shapes.Budget | None:
+    text = (value or "none").strip().lower()
+    if found := re.fullmatch(r"\$(\d*\.?\d+)|(\d*\.?\d+) ?(?:usd|\$)", text):
+        return {"dollars": float(found[1] or found[2])}
+    if found := re.fullmatch(r"(\d{1,15})|(\d{0,12}\.?\d{1,6})([km])", text):
+        return {"tokens": int(found[1] or float(found[2]) * {"k": 1e3, "m": 1e6}[found[3]])}
+    if text == "none" and value != "":
+        return None
+    raise click.BadParameter("give tokens, as 50000 or 50k, or dollars, as 2.50usd or '$2.50'.")
+
+
+def read_text(text: str) -> str:
+    """The text itself, or for `-` standard input, less the newline that ends a file."""
+    if text != "-":
+        return text
+    from roost.shapes import LONGEST_PROMPT
+
+    raw = sys.stdin.buffer.read(LONGEST_PROMPT + 8)  # room for a BOM and a line's end
+    if len(raw) == LONGEST_PROMPT + 8:
+        raise TooLarge("The prompt is over 1 MiB.", "Put the text in a file, and name the file in the prompt.")
+    try:
+        return raw.decode("utf-8-sig").removesuffix("\n").removesuffix("\r")
+    except UnicodeDecodeError as error:
+        raise Invalid(f"The prompt is not UTF-8: byte {error.start} is {error.reason}.") from None
+
+
+pane_argument = click.argument("pane", shell_complete=complete_pane)
+panes_argument = click.argument("panes", metavar="PANE...", nargs=-1, required=True, shell_complete=complete_pane)
+timeout_option = click.option("--timeout", type=float, callback=_seconds, metavar="S", help="Give up, with exit 124.")
+budget_option = click.option(
+    "--budget", callback=parse_budget, metavar="N", help="Stop past this: 50k tokens, or 2usd."
+)

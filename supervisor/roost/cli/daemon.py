@@ -1,0 +1,59 @@
+"""`roost daemon`."""
+
+import os
+import signal
+import time
+
+import click
+
+from roost import ipc
+from roost.cli.output import json_option, note, print_json
+from roost.client import Client
+from roost.errors import RoostError
+from roost.paths import Paths
+
+STOP_LIMIT = 10  # seconds
+
+
+@click.group()
+def daemon() -> None:
+    """Start, stop or ask after the daemon. Any command starts it."""
+
+
+@daemon.command()
+@json_option
+def start(as_json: bool) -> None:
+    """Start the daemon, unless it runs."""
+    _print(Client(), as_json)
+
+
+@daemon.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Say whether the daemon runs; exit 1 if not."""
+    _print(Client(start=False), as_json)
+
+
+@daemon.command()
+@json_option
+def stop(as_json: bool) -> None:
+    """Stop the daemon. The panes go on running."""
+    paths = Paths.current()
+    found = Client().daemon() if ipc.is_locked(paths.lock) else None
+    if found:
+        import psutil
+
+        from roost.processes import is_alive
+
+        process, deadline = psutil.Process(found["pid"]), time.monotonic() + STOP_LIMIT
+        os.kill(found["pid"], signal.SIGTERM)
+        while is_alive(process):
+            if time.monotonic() > deadline:
+                raise RoostError(f"The daemon, pid {found['pid']}, has not stopped.", "Killing it is safe.")
+            time.sleep(0.01)
+    print_json(found) if as_json else note("The daemon has stopped." if found else "The daemon is not running.")
+
+
+def _print(client: Client, as_json: bool) -> None:
+    found = client.daemon()
+    print_json(found) if as_json else click.echo(f"roost {found['version']}, pid {found['pid']}, at {found['socket']}")

@@ -1,0 +1,74 @@
+"""The table of commands."""
+
+import importlib
+import os
+import sys
+from typing import Any
+
+import click
+
+import roost
+from roost.errors import RoostError
+from roost.text import inert
+
+# Under each heading of `--help`: the module, and the commands that it has.
+COMMANDS = {
+    "Panes": {"attach": "attach", "panes": "new ls show explain screen stop rm rename resume restore bind budget"},
+    "Prompts and answers": {"prompts": "send queue wait turns approve deny interrupt keys", "run": "run"},
+    "History": {"history": "sessions usage export", "events": "events"},
+    "Programs and agents": {"serve": "serve", "mcp": "mcp", "worktrees": "worktrees"},
+    "Set-up": {
+        "demo": "demo",
+        "vendors": "vendors",
+        "doctor": "doctor",
+        "daemon": "daemon",
+        "completion": "completion",
+    },
+}
+MODULES = {name: module for group in COMMANDS.values() for module, names in group.items() for name in names.split()}
+
+
+class Roost(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"roost.cli.{MODULES[cmd_name]}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, group in COMMANDS.items():
+            commands = {name: self.get_command(ctx, name) for name in " ".join(group.values()).split()}
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(name.ljust(10), each.get_short_help_str(66)) for name, each in commands.items() if each]
+                )
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except RoostError as error:
+            click.echo(f"roost: {inert(str(error))}", err=True)
+            sys.exit(error.exit_code)
+        except KeyboardInterrupt:
+            sys.exit(130)
+        except BrokenPipeError:  # as in `roost events | head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(141)
+
+
+@click.group(cls=Roost, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(roost.__version__, message="roost %(version)s")
+@click.pass_context
+def cli(ctx: click.Context) -> None:
+    """Run coding agents side by side, and know which of them needs you. With no command, open the workspace."""
+    if ctx.invoked_subcommand is None:
+        from roost.cli.attach import attach
+
+        ctx.invoke(attach)
+
+
+def main() -> None:
+    cli(prog_name="roost")

@@ -1,0 +1,83 @@
+"""Printing: JSON for scripts, and tables for people. Results go to stdout, and the rest to stderr."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from roost.text import inert
+
+if TYPE_CHECKING:
+    from roost import shapes
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+COLORS = {"awaiting_input": "yellow", "working": "blue", "idle": "green", "failed": "red", "uncertain": "red"}
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value))
+
+
+def print_text(text: str) -> None:
+    """An agent's text: exact for a pipe, and inert for a terminal."""
+    click.echo(inert(text) if sys.stdout.isatty() else text, color=True)
+
+
+def note(text: str) -> None:
+    click.echo(inert(text), err=True)
+
+
+def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
+    """Each cell is one inert line. On a terminal the last column is cut to fit."""
+    cells = [[inert(" ".join(str("-" if cell is None else cell).split())) for cell in row] for row in rows]
+    table = [list(header), *cells] if header else cells
+    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    room = max(20, shutil.get_terminal_size().columns - sum(widths[:-1]) - 2 * len(widths[:-1]))
+    for row in table:
+        last = _fit(row[-1], room) if header and sys.stdout.isatty() else row[-1]
+        padded = [
+            click.style(cell, fg=COLORS.get(cell)) + " " * (width - _width(cell))
+            for cell, width in zip(row[:-1], widths, strict=False)
+        ]
+        line = "  ".join([*padded, last]).rstrip()
+        click.echo(click.style(click.unstyle(line), bold=True) if header and row is table[0] else line)
+
+
+def count(tokens: int) -> str:
+    for size, unit in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
+        if tokens >= size * 0.99995:
+            return f"{tokens / size:.1f}{unit}"
+    return str(tokens)
+
+
+def tokens(usage: shapes.Usage, *, estimated: bool = False) -> str:
+    return f"{'~' if estimated else ''}{count(usage['input'] + usage['output'])} tokens"
+
+
+def span(seconds: float) -> str:
+    for size, unit in ((86400, "d"), (3600, "h"), (60, "m")):
+        if seconds >= size:
+            return f"{int(seconds // size)}{unit}"
+    return f"{max(0, int(seconds))}s"
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth
+
+    return wcswidth(text)
+
+
+def _fit(text: str, room: int) -> str:
+    if _width(text) <= room:
+        return text
+    text = text[:room]
+    while _width(text) >= room:
+        text = text[:-1]
+    return text + "…"

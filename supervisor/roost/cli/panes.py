@@ -1,0 +1,243 @@
+"""Commands that make, show and end panes."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+import time
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from roost.cli.arguments import (
+    budget_option,
+    complete_pane,
+    complete_vendor,
+    pane_argument,
+    panes_argument,
+    parse_budget,
+    read_text,
+)
+from roost.cli.output import json_option, note, print_json, print_table, print_text, span, tokens
+from roost.client import Client
+from roost.errors import Invalid
+from roost.text import excerpt, failure, inert
+
+if TYPE_CHECKING:
+    from roost import shapes
+
+
+@click.command()
+@click.argument("vendor", shell_complete=complete_vendor)
+@click.argument("args", nargs=-1)
+@click.option("--name", metavar="N", help="By default, the vendor's name.")
+@click.option("--cwd", metavar="D", help="By default, this folder.")
+@click.option("--model", metavar="M")
+@click.option("--prompt", metavar="T", help="A first prompt; - reads it from stdin.")
+@click.option("--restart", is_flag=True, help="Resume after an abnormal exit.")
+@click.option("--worktree", metavar="BRANCH", help="Work in a git worktree of its own.")
+@click.option("--team", metavar="T", help="A label, for `roost send @T`.")
+@click.option("--mcp", is_flag=True, help="Let the agent drive roost.")
+@budget_option
+@json_option
+def new(vendor: str, args: tuple[str, ...], prompt: str | None, as_json: bool, **options: Any) -> None:
+    """Start an agent, or with `shell` any command, in a new pane.
+
+    ARGS, after --, go to the agent's CLI, or are the command.
+    """
+    text = None if prompt is None else read_text(prompt)
+    _started(Client().create(vendor, args=list(args), prompt=text, **options), as_json)
+
+
+@click.command()
+@json_option
+def ls(as_json: bool) -> None:
+    """List the panes."""
+    panes = Client().panes()
+    if as_json:
+        print_json(panes)
+    elif panes:
+        print_table(("PANE", "VENDOR", "STATE", "FOR", "USAGE", "FOLDER", "NOTE"), map(_row, panes))
+    else:
+        note("No panes. `roost new VENDOR` starts one, and `roost vendors` lists the vendors.")
+
+
+@click.command()
+@pane_argument
+@json_option
+def show(pane: str, as_json: bool) -> None:
+    """Show one pane in full."""
+    found = Client().pane(pane)
+    if as_json:
+        return print_json(found)
+    used, ask, error = found["usage"], found["ask"], found["error"]
+    parts = f"{used['input']:,} in ({used['cached']:,} cached), {used['output']:,} out"
+    fields: dict[str, object] = {
+        **{key: value for key, value in found.items() if key not in ("id", "launch", "since", "estimated")},
+        "state": f"{found['state']} for {span(time.time() - found['since'])}",
+        "usage": f"{tokens(used, estimated=found['estimated'])}: {parts}",
+        "budget": ", ".join(f"{limit} {unit}" for unit, limit in (found["budget"] or {}).items()) or None,
+        "error": error and failure(error, found["vendor"]),
+        "ask": ask and f"{ask['id']} ({ask['kind']})",
+    }
+    print_table(None, [(key, value) for key, value in fields.items() if value is not None and value is not False])
+    return click.echo(f"\n{inert(ask['text'])}") if ask else None
+
+
+@click.command()
+@pane_argument
+@json_option
+def explain(pane: str, as_json: bool) -> None:
+    """Say what the evidence for a pane's state is."""
+    told = Client().explain(pane)
+    if as_json:
+        return print_json(told)
+    click.echo(
+        inert(
+            f"{told['pane']} is {told['state']}, by the {told['decided_by']['source']}: {told['decided_by']['says']}.\n"
+        )
+    )
+    facts = [(fact["source"], fact["says"]) for fact in told["facts"]]
+    return print_table(None, [*facts, *(("problem", problem) for problem in told["problems"])])
+
+
+@click.command()
+@pane_argument
+@click.option("--ansi", is_flag=True, help="Keep colours and styles.")
+@click.option("--history", type=click.IntRange(0), default=0, metavar="N", help="Add N lines of scrollback.")
+@json_option
+def screen(pane: str, ansi: bool, history: int, as_json: bool) -> None:
+    """Print a pane's screen."""
+    shown = Client().screen(pane, ansi=ansi, history=history)
+    if as_json:
+        print_json(shown)
+    else:  # the host makes the styles itself, from cells
+        click.echo(shown["text"], color=True)
+
+
+@click.command()
+@panes_argument
+@json_option
+def stop(panes: tuple[str, ...], as_json: bool) -> None:
+    """End panes. They stay listed, and can be resumed."""
+    _each(Client.stop, panes, "Stopped", as_json)
+
+
+@click.command()
+@panes_argument
+@json_option
+def rm(panes: tuple[str, ...], as_json: bool) -> None:
+    """End panes and forget them. Their sessions stay with their CLIs."""
+    _each(Client.remove, panes, "Removed", as_json)
+
+
+@click.command()
+@pane_argument
+@click.argument("name")
+@json_option
+def rename(pane: str, name: str, as_json: bool) -> None:
+    """Give a pane another name."""
+    print_pane(Client().rename(pane, name), as_json)
+
+
+@click.command()
+@click.argument("target", metavar="[PANE | VENDOR SESSION]", required=False, shell_complete=complete_pane)
+@click.argument("session", metavar="", required=False)
+@click.option("--name", metavar="N", help="For the new pane of a session.")
+@click.option("--cwd", metavar="D", help="For the new pane of a session; by default, the session's own folder.")
+@click.option("--print", "only_print", is_flag=True, help="Print the vendor's own command instead.")
+@json_option
+def resume(
+    target: str | None, session: str | None, name: str | None, cwd: str | None, only_print: bool, as_json: bool
+) -> None:
+    """Go on with a pane's conversation, or with any session.
+
+    With no argument, pick from the latest sessions.
+    """
+    if target is None:
+        from roost.cli.history import pick_session
+
+        target, session = pick_session()
+    if session is None and (name or cwd):
+        raise Invalid("--name and --cwd go with VENDOR SESSION; a pane keeps its own.")
+    client = Client()
+    if not only_print:
+        pane = client.resume(target) if session is None else client.create(target, session=session, name=name, cwd=cwd)
+        return _started(pane, as_json)
+    command = client.resume_command(target, session)
+    words = [*(f"{key}={shlex.quote(value)}" for key, value in command["env"].items()), shlex.join(command["argv"])]
+    return print_json(command) if as_json else print_text(f"cd {shlex.quote(command['cwd'])} && {' '.join(words)}")
+
+
+@click.command()
+@json_option
+def restore(as_json: bool) -> None:
+    """Resume every pane that a shutdown or a crash took away."""
+    results = Client().restore()
+    if as_json:
+        print_json(results)
+    elif results:
+        print_table(None, [(each["pane"], each["error"] or "restored") for each in results])
+    else:
+        note("No pane needs restoring.")
+    sys.exit(any(each["error"] for each in results))
+
+
+@click.command()
+@pane_argument
+@click.argument("session")
+@json_option
+def bind(pane: str, session: str, as_json: bool) -> None:
+    """Say which session is a pane's, where the evidence does not."""
+    print_pane(Client().bind(pane, session), as_json)
+
+
+@click.command()
+@pane_argument
+@click.argument("limit", callback=parse_budget)
+@json_option
+def budget(pane: str, limit: shapes.Budget | None, as_json: bool) -> None:
+    """Change a pane's budget: 50k tokens, 2usd, or none."""
+    print_pane(Client().set_budget(pane, limit), as_json)
+
+
+def print_pane(pane: shapes.Pane, as_json: bool) -> None:
+    if as_json:
+        print_json(pane)
+    else:
+        print_table(None, [_row(pane)])
+
+
+def _started(pane: shapes.Pane, as_json: bool) -> None:
+    if pane["drift"]:
+        note(pane["drift"])
+    print_json(pane) if as_json else click.echo(pane["name"])
+
+
+def _each(act: Callable[[Client, str], shapes.Pane], names: Sequence[str], done: str, as_json: bool) -> None:
+    from concurrent.futures import ThreadPoolExecutor
+
+    client = Client()
+    known = [client.pane(name)["name"] for name in dict.fromkeys(names)]  # a misspelt name ends none of them
+    with ThreadPoolExecutor(16) as pool:
+        panes = list(pool.map(lambda name: act(client, name), known))
+    print_json(panes) if as_json else note(f"{done} {', '.join(known)}.")
+
+
+def _row(pane: shapes.Pane) -> Sequence[object]:
+    used = tokens(pane["usage"], estimated=pane["estimated"]) if pane["session"] else None
+    folder = pane["cwd"].rstrip("/").rpartition("/")[2] or "/"
+    return pane["name"], pane["vendor"], pane["state"], span(time.time() - pane["since"]), used, folder, _note(pane)
+
+
+def _note(pane: shapes.Pane) -> str:
+    notes = (
+        pane["ask"] and pane["ask"]["text"],
+        pane["queued"] and f"{pane['queued']} queued.",
+        pane["held"],
+        pane["exit_code"] and f"Exit {pane['exit_code']}.",
+        pane["error"] and failure(pane["error"], pane["vendor"]),
+        pane["drift"] and f"Untested version {pane['version']}.",
+    )
+    return excerpt(" ".join(str(each) for each in notes if each), 200)

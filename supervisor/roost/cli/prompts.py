@@ -1,0 +1,186 @@
+"""Commands that talk to the agent in a pane."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from roost.cli.arguments import pane_argument, read_text, timeout_option
+from roost.cli.output import json_option, note, print_json, print_table, print_text, span, tokens
+from roost.cli.panes import print_pane
+from roost.client import Client
+from roost.errors import Invalid, RoostError, TimedOut
+from roost.text import excerpt, failure
+
+if TYPE_CHECKING:
+    from roost import shapes
+
+STATES = ("starting", "working", "awaiting_input", "idle", "unknown", "running", "exited")
+ask_option = click.option("--ask", metavar="ID", help="Only if this is still the question.")
+
+
+@click.command()
+@pane_argument
+@click.argument("text")
+@click.option("--wait", "waiting", is_flag=True, help="Wait for this prompt's own turn, and print its reply.")
+@timeout_option
+@click.option("--no-queue", is_flag=True, help="Fail unless the agent takes it now.")
+@click.option("--interrupt", "cut_in", is_flag=True, help="End the running turn, and go first.")
+@click.option("--key", metavar="K", help="For idempotency: a repeat with this key sends nothing.")
+@json_option
+def send(
+    pane: str,
+    text: str,
+    waiting: bool,
+    timeout: float | None,
+    no_queue: bool,
+    cut_in: bool,
+    key: str | None,
+    as_json: bool,
+) -> None:
+    """Send a prompt, which is typed once the agent is ready.
+
+    TEXT of - reads it from stdin. A PANE of @TEAM sends it to each pane of the team.
+    """
+    client, team = Client(), pane.startswith("@")
+    options: shapes.SendOptions = {"queue": not no_queue, "interrupt": cut_in, "key": key}
+    if waiting and not team and client.pane(pane)["vendor"] == "shell":
+        raise Invalid(
+            f"{pane} runs a plain command, which has no turns to wait for.", "Use `roost wait` or `roost screen`."
+        )
+    text = read_text(text)
+    prompts = client.send_team(pane[1:], text, **options) if team else [client.send(pane, text, **options)]
+    if waiting:
+        deadline = None if timeout is None else time.monotonic() + timeout
+        _print_turns(client, prompts, deadline, team=team, as_json=as_json)
+    elif as_json:
+        print_json(prompts if team else prompts[0])
+    else:
+        for prompt in prompts:
+            if prompt["state"] == "queued":
+                note(f"Prompt {prompt['id']} is queued for {prompt['pane']}. {prompt['why'] or ''}")
+
+
+def _print_turns(
+    client: Client, prompts: list[shapes.Prompt], deadline: float | None, *, team: bool, as_json: bool
+) -> None:
+    turns, status = [], 0
+    for prompt in prompts:
+        try:
+            turn = client.turn_of(prompt["id"], timeout=deadline and max(0, deadline - time.monotonic()))
+        except RoostError as error:
+            stays = f" Prompt {prompt['id']} is not withdrawn." if isinstance(error, TimedOut) else ""
+            note(f"roost: {error}{stays}")
+            status = max(status, error.exit_code)
+            continue
+        turns.append(turn)
+        if turn and turn["outcome"] != "completed":
+            why = failure(turn["error"], client.pane(turn["pane"])["vendor"]) if turn["error"] else ""
+            note(f"roost: The turn of {turn['pane']} {'failed. ' + why if why else 'was interrupted.'}")
+            status = max(status, 1)
+        elif turn and not as_json:
+            print_text((f"[{turn['pane']}]\n" if team else "") + (turn["reply"] or ""))
+    if as_json and (team or turns):
+        print_json(turns if team else turns[0])
+    sys.exit(status)
+
+
+@click.command()
+@pane_argument
+@click.option("--cancel", type=int, metavar="ID", help="Withdraw a prompt.")
+@click.option("--retry", type=int, metavar="ID", help="Queue an uncertain or cancelled prompt again.")
+@json_option
+def queue(pane: str, cancel: int | None, retry: int | None, as_json: bool) -> None:
+    """List the prompts that an agent has not yet taken."""
+    client = Client()
+    names = [each["name"] for each in client.panes() if each["team"] == pane[1:]] if pane.startswith("@") else [pane]
+    if pane.startswith("@") and (cancel, retry) != (None, None):
+        raise Invalid("Name the pane whose delivery to cancel or retry.")
+    if cancel is not None:
+        client.cancel(pane, cancel)
+    if retry is not None:
+        client.retry(pane, retry)
+    prompts = sorted((prompt for name in names or [pane] for prompt in client.queue(name)), key=lambda each: each["id"])
+    if as_json:
+        print_json(prompts)
+    elif prompts:
+        rows = [(each["id"], each["pane"], each["state"], excerpt(each["text"], 40), each["why"]) for each in prompts]
+        print_table(("ID", "PANE", "STATE", "PROMPT", "WHY"), rows)
+    else:
+        note("The queue is empty.")
+
+
+@click.command()
+@pane_argument
+@click.option("--for", "states", type=click.Choice(STATES), multiple=True, required=True, help="May be repeated.")
+@timeout_option
+@json_option
+def wait(pane: str, states: tuple[shapes.State, ...], timeout: float | None, as_json: bool) -> None:
+    """Wait until a pane is in a state, and print that state."""
+    found = Client().wait(pane, *states, timeout=timeout)
+    print_json(found) if as_json else click.echo(found["state"])
+
+
+@click.command()
+@pane_argument
+@json_option
+def turns(pane: str, as_json: bool) -> None:
+    """List a pane's turns."""
+    found = Client().turns(pane)
+    if as_json:
+        return print_json(found)
+    rows = [
+        (
+            turn["id"],
+            turn["outcome"] or "running",
+            span((turn["ended_at"] or time.time()) - turn["started_at"]),
+            tokens(turn["usage"]),
+            excerpt(turn["prompt"], 32),
+            excerpt(turn["error"]["said"] if turn["error"] else turn["reply"] or "", 200),
+        )
+        for turn in found
+    ]
+    return print_table(("ID", "OUTCOME", "TOOK", "USAGE", "PROMPT", "REPLY"), rows) if rows else note("No turns yet.")
+
+
+@click.command()
+@pane_argument
+@ask_option
+@json_option
+def approve(pane: str, ask: str | None, as_json: bool) -> None:
+    """Say yes, this once, to what a pane asks."""
+    print_pane(Client().approve(pane, ask), as_json)
+
+
+@click.command()
+@pane_argument
+@ask_option
+@json_option
+def deny(pane: str, ask: str | None, as_json: bool) -> None:
+    """Say no to what a pane asks."""
+    print_pane(Client().deny(pane, ask), as_json)
+
+
+@click.command()
+@pane_argument
+@json_option
+def interrupt(pane: str, as_json: bool) -> None:
+    """End the running turn."""
+    print_pane(Client().interrupt(pane), as_json)
+
+
+@click.command()
+@pane_argument
+@click.argument("names", metavar="KEY...", nargs=-1, required=True)
+@json_option
+def keys(pane: str, names: tuple[str, ...], as_json: bool) -> None:
+    """Press keys in a pane, with no check.
+
+    Keys have tmux's names, such as Enter, Escape, C-c and Up. Other words are typed.
+    """
+    found = Client().keys(pane, names)
+    if as_json:
+        print_json(found)

@@ -1,0 +1,36 @@
+"""`python -m roost.daemon STATE CONFIG CACHE` returns once a daemon listens, or another has won the lock.
+
+The socket is opened before the slow imports, so that clients wait in its backlog instead of polling.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+from roost import ipc
+from roost.errors import RoostError
+from roost.paths import Paths
+from roost.records.database import Database
+
+
+def main() -> None:
+    paths = Paths(*map(Path, sys.argv[1:]))
+    os.umask(0o077)
+    try:
+        paths.make_state()
+        if ipc.take_lock(paths.lock) is None:
+            return
+        Database(paths.database).close()  # migrate while the client can still be told why that failed
+        listener = ipc.listen(paths.socket)
+        log = os.open(paths.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    except (RoostError, OSError) as error:
+        sys.exit(str(error))
+    if os.fork():
+        return
+    os.dup2(log, sys.stderr.fileno())
+    from roost.daemon.server import serve
+
+    serve(paths, listener)
+
+
+main()

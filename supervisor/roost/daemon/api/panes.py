@@ -1,0 +1,143 @@
+"""Routes for panes."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Query
+
+from roost import shapes
+from roost.daemon import creation, waiting
+from roost.daemon.api.common import TheFleet, ThePane, Timeout
+from roost.errors import Invalid
+from roost.supervision import controls, evidence, launching, lifecycle
+from roost.supervision.plan import Caller, Plan
+
+router = APIRouter(prefix="/v1")
+
+
+@router.get("/panes")
+async def list_panes(fleet: TheFleet) -> list[shapes.Pane]:
+    return [pane.view() for pane in fleet.panes.values()]
+
+
+@router.post("/panes", status_code=201)
+async def create_pane(fleet: TheFleet, request: shapes.NewPane) -> shapes.Pane:
+    """Start a pane, or resume a `session` in a new one. Answers once its process runs."""
+    return (await creation.create(fleet, request)).view()
+
+
+@router.get("/panes/{pane}")
+async def show_pane(pane: ThePane) -> shapes.Pane:
+    return pane.view()
+
+
+@router.delete("/panes/{pane}")
+async def remove_pane(fleet: TheFleet, pane: ThePane) -> shapes.Pane:
+    """Stop the pane if it runs, and forget it."""
+    return await fleet.remove(pane)
+
+
+@router.get("/panes/{pane}/explain")
+async def explain(pane: ThePane) -> shapes.Explanation:
+    if pane.run:
+        await pane.run.step()
+    return evidence.explain(pane)
+
+
+@router.get("/panes/{pane}/screen")
+async def screen(
+    pane: ThePane, ansi: bool = False, history: Annotated[int, Query(ge=0, le=10**7)] = 0
+) -> shapes.Screen:
+    return shapes.Screen(pane=pane.row.name, text=await controls.screen(pane, ansi=ansi, history=history))
+
+
+@router.get("/panes/{pane}/wait")
+async def wait(pane: ThePane, state: Annotated[list[shapes.State], Query()], timeout: Timeout = None) -> shapes.Pane:
+    """Answers once the pane is in one of the states: 408 at the timeout, and 409 if it exits instead."""
+    return await waiting.for_state(pane, state, timeout)
+
+
+@router.post("/panes/{pane}/answer")
+async def answer(
+    pane: ThePane, approve: Annotated[bool, Body()], ask: Annotated[str | None, Body()] = None
+) -> shapes.Pane:
+    """Approve once, or deny. 409 if `ask` is not the id of the open question."""
+    await controls.answer(pane, approve=approve, ask_id=ask)
+    return pane.view()
+
+
+@router.post("/panes/{pane}/interrupt")
+async def interrupt(pane: ThePane) -> shapes.Pane:
+    await controls.interrupt(pane)
+    return pane.view()
+
+
+@router.post("/panes/{pane}/keys")
+async def press_keys(pane: ThePane, keys: Annotated[list[str], Body(embed=True, max_length=500)]) -> shapes.Pane:
+    """Press keys, by tmux's names, with no check. Other words are typed."""
+    await controls.keys(pane, keys)
+    return pane.view()
+
+
+@router.post("/panes/{pane}/bind")
+async def bind(pane: ThePane, session: Annotated[str, Body(embed=True)]) -> shapes.Pane:
+    await controls.bind(pane, session)
+    return pane.view()
+
+
+@router.post("/panes/{pane}/rename")
+async def rename(fleet: TheFleet, pane: ThePane, name: Annotated[str, Body(embed=True)]) -> shapes.Pane:
+    if name != (row := pane.row).name:
+        pane.amend("pane.renamed", {"was": row.name}, name=creation.free_name(fleet, name))
+    return pane.view()
+
+
+@router.post("/panes/{pane}/seen")
+async def mark_seen(pane: ThePane) -> shapes.Pane:
+    if pane.row.unseen:
+        pane.amend("pane.seen", {}, unseen=None)
+    return pane.view()
+
+
+@router.post("/panes/{pane}/budget")
+async def set_budget(pane: ThePane, budget: Annotated[shapes.Budget | None, Body(embed=True)] = None) -> shapes.Pane:
+    pane.amend("budget.set", {"budget": budget}, budget=creation.checked_budget(budget))
+    if pane.run:
+        await pane.run.step()
+    return pane.view()
+
+
+@router.post("/panes/{pane}/stop")
+async def stop(pane: ThePane) -> shapes.Pane:
+    await lifecycle.stop(pane)
+    return pane.view()
+
+
+@router.post("/panes/{pane}/resume")
+async def resume(pane: ThePane, caller: shapes.Caller | None = None) -> shapes.Pane:
+    await lifecycle.resume(pane, Caller.of(caller or {}))
+    return pane.view()
+
+
+@router.post("/restore")
+async def restore(fleet: TheFleet, caller: shapes.Caller | None = None) -> list[shapes.Restored]:
+    """Resume every pane that a shutdown or a crash took away."""
+    return await fleet.restore(Caller.of(caller or {}))
+
+
+@router.post("/panes/{pane}/command")
+async def pane_command(pane: ThePane, caller: shapes.Caller | None = None) -> shapes.Command:
+    """The vendor's own command that would resume this pane."""
+    return _command((await launching.plan_resume(pane, Caller.of(caller or {})))[1])
+
+
+@router.post("/command")
+async def session_command(fleet: TheFleet, request: shapes.NewPane) -> shapes.Command:
+    """The vendor's own command that would resume a session."""
+    return _command(await creation.plan_new(fleet, creation.describe(fleet, request), request))
+
+
+def _command(plan: Plan) -> shapes.Command:
+    if not plan.resumed:
+        raise Invalid("There is no session to resume.")
+    env = {name: value for name, value in plan.launch.store_env.items() if value}
+    return shapes.Command(argv=plan.argv, cwd=plan.launch.cwd, env=env)

@@ -1,0 +1,60 @@
+"""Other processes, through psutil, which hides how Linux and macOS differ."""
+
+import asyncio
+import signal
+from collections.abc import Iterable
+from contextlib import suppress
+
+import psutil
+
+TAG = "ROOST_LAUNCH"
+
+
+def tree(pid: int | None) -> list[psutil.Process]:
+    """A process and all below it."""
+    with suppress(psutil.Error):
+        if pid:
+            root = psutil.Process(pid)
+            return [root, *root.children(recursive=True)]
+    return []
+
+
+def tagged(token: str) -> list[psutil.Process]:
+    """Every process that a launch gave rise to, even one that has left its tree."""
+    return [process for process in psutil.process_iter() if environment(process).get(TAG) == token]
+
+
+def environment(process: psutil.Process) -> dict[str, str]:
+    try:
+        return process.environ()
+    except (psutil.Error, OSError):
+        return {}
+
+
+def open_files(processes: Iterable[psutil.Process]) -> list[str]:
+    paths = []
+    for process in processes:
+        with suppress(psutil.Error, OSError):
+            paths += [file.path for file in process.open_files()]
+    return paths
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+async def end(processes: Iterable[psutil.Process], grace: float) -> None:
+    """Ask, then kill, and return once they are gone. An interactive shell ignores TERM, but not a hang-up."""
+    left = set(processes)
+    for signals in ((signal.SIGTERM, signal.SIGHUP, signal.SIGCONT), (signal.SIGKILL,)):
+        for process in left:
+            with suppress(psutil.Error):
+                for number in signals:
+                    process.send_signal(number)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(grace):
+                while left := set(filter(is_alive, left)):
+                    await asyncio.sleep(0.01)

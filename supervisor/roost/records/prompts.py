@@ -1,0 +1,88 @@
+"""A pane's queue. A prompt is queued, then typing, and delivered only once the CLI's own record confirms it."""
+
+import re
+from dataclasses import dataclass
+
+from roost import marker, shapes
+from roost.errors import Conflict, Invalid, NotFound, TooLarge
+from roost.records.database import Database
+from roost.records.rows import Prompt
+from roost.text import CONTROL
+
+COMMAND = re.compile(r"/[\w:-]+(\s|$)")
+
+
+def vetted(text: str) -> str:
+    """`text` as it will be typed, or the reason it cannot be."""
+    if len(text.encode(errors="replace")) > shapes.LONGEST_PROMPT:
+        raise TooLarge("The prompt is over 1 MiB.", "Put the text in a file, and name the file in the prompt.")
+    text = text.replace("\r\n", "\n")
+    if not text.strip():
+        raise Invalid("The prompt is empty.")
+    if found := CONTROL.search(text):
+        raise Invalid(
+            f"The prompt holds the control character {found[0]!a} at offset {found.start()}, which would act as a key.",
+            "Remove it, or press keys with `roost keys`.",
+        )
+    return marker.escaped(text)
+
+
+def is_command(text: str) -> bool:
+    return COMMAND.match(text) is not None
+
+
+@dataclass(frozen=True)
+class Queue:
+    db: Database
+    pane: int
+
+    def add(self, prompt: Prompt) -> Prompt:
+        with self.db.transaction():
+            prompt = self.db.insert(prompt)
+            self.db.emit("prompt.queued", self.pane, prompt=prompt.id, sender=prompt.sender)
+        return prompt
+
+    def move(self, prompt: Prompt, state: shapes.PromptState, why: str | None = None, **changes: object) -> Prompt:
+        with self.db.transaction():
+            prompt = self.db.update(prompt, state=state, why=why, **changes)
+            self.db.emit(f"prompt.{state}", self.pane, prompt=prompt.id, turn=prompt.turn, why=why)
+        return prompt
+
+    def get(self, prompt_id: int) -> Prompt:
+        if prompt := self.db.first(Prompt, "id = ? AND pane = ?", prompt_id, self.pane):
+            return prompt
+        raise NotFound(f"This pane has no prompt {prompt_id}.", "`roost queue` lists its prompts.")
+
+    def unconfirmed(self) -> list[Prompt]:
+        return self.db.select(Prompt, "pane = ? AND state IN ('queued', 'typing', 'uncertain') ORDER BY id", self.pane)
+
+    def next(self) -> Prompt | None:
+        order = "id = (SELECT id FROM prompts WHERE pane = ? AND state = 'queued' ORDER BY urgent DESC, id LIMIT 1)"
+        return self.db.first(Prompt, order, self.pane)
+
+    def in_flight(self) -> Prompt | None:
+        return self.db.first(Prompt, "pane = ? AND state = 'typing'", self.pane)
+
+    def last_typed(self) -> Prompt | None:
+        return self.db.first(Prompt, "pane = ? AND typed_at IS NOT NULL ORDER BY typed_at DESC", self.pane)
+
+    def confirm(self, stored: str, turn: int) -> None:
+        """Link a new turn to the prompt that roost typed for it, if roost did."""
+        words = "".join(stored.split())  # CLIs alter white space, and some add to what was typed
+        for prompt in self.db.select(Prompt, "pane = ? AND state IN ('typing', 'uncertain') ORDER BY id", self.pane):
+            typed = "".join(prompt.text.split())
+            if words == typed or (prompt.state == "typing" and words.startswith(typed)):
+                self.move(prompt, "delivered", turn=turn)
+                return
+
+    def cancel(self, prompt_id: int) -> Prompt:
+        prompt = self.get(prompt_id)
+        if prompt.state not in ("queued", "uncertain"):
+            raise Conflict(f"Prompt {prompt_id} is {prompt.state}, so it cannot be cancelled.")
+        return self.move(prompt, "cancelled", "It was cancelled.")
+
+    def retry(self, prompt_id: int) -> Prompt:
+        prompt = self.get(prompt_id)
+        if prompt.state not in ("uncertain", "cancelled"):
+            raise Conflict(f"Prompt {prompt_id} is {prompt.state}.", "Only an uncertain or cancelled one is retried.")
+        return self.move(prompt, "queued", attempt=prompt.attempt + 1, typed_at=None)

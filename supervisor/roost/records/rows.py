@@ -1,0 +1,130 @@
+"""One class for each table."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from roost import shapes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    table: ClassVar[str]
+    id: int = 0  # until it is inserted
+
+
+@dataclass(frozen=True, kw_only=True)
+class PaneRow(Row):
+    table = "panes"
+    name: str
+    vendor: str
+    cwd: str
+    model: str | None = None
+    args: list[str] = field(default_factory=list)
+    mcp: bool = False
+    restart: bool = False
+    team: str | None = None
+    parent: int | None = None
+    depth: int = 0
+    branch: str | None = None
+    budget: shapes.Budget | None = None
+    owner: list[Any] | None = None  # the pid and start time of the process that it must not outlive
+    stopped: bool = False  # on purpose; this seals its queue
+    restarts: int = 0
+    restart_at: float | None = None
+    state: shapes.State = "starting"
+    since: float
+    ask: shapes.Ask | None = None
+    held: str | None = None
+    error: shapes.Error | None = None
+    unseen: shapes.Outcome | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch(Row):
+    """One run of a program. A guest is an agent typed by hand in a shell pane; it shares the shell's host."""
+
+    table = "launches"
+    pane: int
+    token: str  # names the host
+    guest: bool = False
+    vendor: str
+    cwd: str
+    pid: int | None = None
+    store: str | None = None
+    store_env: dict[str, str | None] = field(default_factory=dict)  # the variables that put the store there
+    marker: str
+    marker_due: bool = False  # the next prompt is to carry it
+    version: str | None = None
+    drift: str | None = None
+    estimates: bool = False
+    started_at: float
+    ended_at: float | None = None
+    exit_code: int | None = None
+    entered: bool = False  # Enter was pressed in it, so there may be a conversation
+    cut_off: bool = False  # it ended by nobody's choice, so `restore` brings it back
+
+
+@dataclass(frozen=True, kw_only=True)
+class Binding(Row):
+    """The interval for which a launch had one session."""
+
+    table = "bindings"
+    launch: int
+    session: str
+    created_at: float | None = None  # the session's, as some CLIs use an id again
+    how: str
+    cursor: dict[str, Any] = field(default_factory=dict)
+    turn: int | None = None  # the turn of the last prompt before the cursor
+    history_before: float | None = None  # until the store is first read to its end: older records are not this pane's
+    started_at: float
+    ended_at: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn(Row):
+    table = "turns"
+    pane: int
+    session: str
+    key: str
+    prompt: str
+    reply: str | None = None
+    step: str | None = None  # of the reply's last piece
+    likely: shapes.Outcome | None = None  # how the store says it ended, unless it goes on
+    said: str | None = None
+    outcome: shapes.Outcome | None = None
+    error: shapes.Error | None = None
+    started_at: float
+    ended_at: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call(Row):
+    """The tokens of one call to a model."""
+
+    table = "calls"
+    pane: int
+    key: str
+    turn: int | None
+    model: str | None
+    input: int
+    output: int
+    cached: int
+    cache_write: int
+    reasoning: int
+    cost: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt(Row):
+    table = "prompts"
+    pane: int
+    text: str
+    message: str
+    sender: str | None = None
+    urgent: bool = False
+    state: shapes.PromptState = "queued"
+    why: str | None = None
+    attempt: int = 0
+    turn: int | None = None
+    queued_at: float
+    typed_at: float | None = None  # None while `typing` means that the host has not yet said so

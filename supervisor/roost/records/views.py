@@ -1,0 +1,79 @@
+"""Rows as the JSON that clients get."""
+
+from roost import shapes
+from roost.records.database import Database
+from roost.records.rows import Binding, Launch, PaneRow, Prompt, Turn
+
+
+def current_launch(db: Database, pane: int) -> Launch | None:
+    """The latest launch, unless that is a guest who left the shell."""
+    return db.first(Launch, "pane = ? AND (NOT guest OR ended_at IS NULL OR cut_off) ORDER BY id DESC", pane)
+
+
+def last_binding(db: Database, launch: Launch) -> Binding | None:
+    return db.first(Binding, "launch = ? ORDER BY id DESC", launch.id)
+
+
+def usage(db: Database, column: str, owner: int) -> shapes.Usage:
+    sums = db.run(f"SELECT total(input), total(cached), total(output) FROM calls WHERE {column} = ?", owner).fetchone()
+    return shapes.Usage(input=int(sums[0]), cached=int(sums[1]), output=int(sums[2]))
+
+
+def pane(db: Database, row: PaneRow) -> shapes.Pane:
+    launch = current_launch(db, row.id)
+    binding = launch and last_binding(db, launch)
+    return shapes.Pane(
+        id=row.id,
+        name=row.name,
+        vendor=launch.vendor if launch else row.vendor,
+        state=row.state,
+        since=row.since,
+        cwd=row.cwd,
+        pid=launch.pid if launch and launch.ended_at is None else None,
+        launch=launch.token if launch and launch.pid else None,
+        session=binding.session if binding else None,
+        version=launch.version if launch else None,
+        drift=launch.drift if launch else None,
+        ask=row.ask,
+        queued=db.value("SELECT count(*) FROM prompts WHERE pane = ? AND state = 'queued'", row.id),
+        held=row.held,
+        usage=usage(db, "pane", row.id),
+        estimated=bool(launch and launch.estimates),
+        exit_code=launch.exit_code if launch else None,
+        error=row.error,
+        unseen=row.unseen,
+        team=row.team,
+        parent=db.value("SELECT name FROM panes WHERE id = ?", row.parent),
+        branch=row.branch,
+        budget=row.budget,
+        restart=row.restart,
+    )
+
+
+def turn(db: Database, owner: PaneRow, row: Turn) -> shapes.Turn:
+    return shapes.Turn(
+        id=row.id,
+        pane=owner.name,
+        session=row.session,
+        prompt=row.prompt,
+        outcome=row.outcome,
+        reply=row.reply if row.outcome else None,
+        error=row.error,
+        usage=usage(db, "turn", row.id),
+        started_at=row.started_at,
+        ended_at=row.ended_at if row.outcome else None,
+    )
+
+
+def prompt(owner: PaneRow, row: Prompt) -> shapes.Prompt:
+    return shapes.Prompt(
+        id=row.id,
+        pane=owner.name,
+        text=row.text,
+        state=row.state,
+        why=owner.held if row.state == "queued" else row.why,
+        turn=row.turn,
+        message=row.message,
+        sender=row.sender,
+        queued_at=row.queued_at,
+    )

@@ -1,0 +1,105 @@
+"""Knowing when a store has changed. watchdog makes that quick, and a poll makes it certain.
+
+Both are needed: a file event comes before SQLite's row is readable, and FSEvents misses writes to files held open.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from watchdog.events import FileCreatedEvent, FileModifiedEvent, FileSystemEvent, FileSystemEventHandler
+from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
+
+from roost.stores.reader import Reader, StoreProblem
+
+AFTER_EVENT = (0.005, 0.025)  # seconds after a file event at which to look
+HOT_POLL = 0.1  # while something is expected
+COLD_POLL = 3.0
+
+
+@dataclass(eq=False)
+class Interest:
+    reader: Reader
+    wake: Callable[[], None]
+    session: str | None = None
+    hot: bool = False
+    folder: Path | None = None
+    stamp: Hashable = None
+
+    def check(self) -> None:
+        try:
+            stamp = self.reader.stamp(self.session)
+        except StoreProblem as problem:
+            stamp = problem.message
+        if stamp != self.stamp:
+            self.stamp = stamp
+            self.wake()
+
+
+class Watcher(FileSystemEventHandler):
+    def __init__(self) -> None:
+        self.problem: str | None = None
+        self._loop = asyncio.get_running_loop()
+        self._interests: set[Interest] = set()
+        self._watches: dict[Path, ObservedWatch | None] = {}
+        self._heated = asyncio.Event()
+        self._stirred = False
+        self._observer = Observer()
+        self._observer.start()
+
+    def follow(self, interest: Interest, session: str | None, *, hot: bool) -> None:
+        self._interests.add(interest)
+        interest.session, interest.hot = session, hot
+        if hot:
+            self._heated.set()
+            if (folder := interest.reader.folder(session)) != interest.folder and folder and folder.is_dir():
+                self._move(interest, folder)
+
+    def drop(self, interest: Interest) -> None:
+        self._interests.discard(interest)
+        self._move(interest, None)
+
+    async def poll(self) -> None:
+        swept = time.monotonic()
+        while True:
+            if any(interest.hot for interest in self._interests):
+                await asyncio.sleep(HOT_POLL)
+            else:
+                self._heated.clear()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._heated.wait(), COLD_POLL)
+            if cold_too := time.monotonic() - swept >= COLD_POLL:
+                swept = time.monotonic()
+            self._check(cold_too)
+
+    def on_any_event(self, event: FileSystemEvent) -> None:
+        """Runs in watchdog's thread."""
+        if not self._stirred:
+            self._stirred = True
+            self._loop.call_soon_threadsafe(self._stir)
+
+    def _stir(self) -> None:
+        self._loop.call_later(AFTER_EVENT[0], setattr, self, "_stirred", False)
+        for delay in AFTER_EVENT:
+            self._loop.call_later(delay, self._check)
+
+    def _check(self, cold_too: bool = False) -> None:
+        for interest in self._interests:
+            if interest.hot or cold_too:
+                interest.check()
+
+    def _move(self, interest: Interest, folder: Path | None) -> None:
+        old, interest.folder = interest.folder, folder
+        if old and all(other.folder != old for other in self._interests) and (watch := self._watches.pop(old, None)):
+            self._observer.unschedule(watch)
+        if folder and folder not in self._watches:
+            try:
+                kinds: list[type[FileSystemEvent]] = [FileModifiedEvent, FileCreatedEvent]
+                self._watches[folder] = self._observer.schedule(self, str(folder), event_filter=kinds)
+            except OSError as error:
+                self._watches[folder] = None
+                self.problem = f"Cannot watch {folder} ({error.strerror}); it is polled instead."

@@ -1,0 +1,1 @@
+"""Keeping one pane: launching it, reading its evidence, typing for it and ending it."""

@@ -1,0 +1,30 @@
+"""Whether a pane has spent more than it may."""
+
+from functools import lru_cache
+
+from roost import prices, shapes
+from roost.records import views
+from roost.records.database import Database
+from roost.records.rows import Call
+from roost.stores.reader import COUNTS
+from roost.vendor import Usage
+
+_cost = lru_cache(maxsize=1 << 14)(prices.cost)
+
+
+def overspent(db: Database, pane: int, budget: shapes.Budget | None) -> str | None:
+    """Why the pane must stop, or None."""
+    if budget and "tokens" in budget:
+        used = views.usage(db, "pane", pane)
+        if (tokens := used["input"] + used["output"]) > budget["tokens"]:
+            return f"It has used {tokens:,} tokens of a budget of {budget['tokens']:,}."
+    if budget and "dollars" in budget:
+        spent = 0.0
+        for call in db.select(Call, "pane = ?", pane):
+            cost = _cost(Usage(model=call.model, cost=call.cost, **{name: getattr(call, name) for name in COUNTS}))
+            if cost is None:
+                return f"The model {call.model} has no known price, so a budget in dollars cannot be kept."
+            spent += cost
+        if spent > budget["dollars"]:
+            return f"It has spent ${spent:.4f} of a budget of ${budget['dollars']:g}."
+    return None

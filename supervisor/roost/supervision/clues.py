@@ -1,0 +1,42 @@
+"""A process's own evidence of which session it has."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from roost import processes
+from roost.stores.files import scan, session_in
+from roost.vendor import OpenFile, PidFile
+from roost.vendor.spec import Clue
+
+
+def session_of(pid: int | None, clues: Iterable[Clue], store: Path, started_at: float) -> str | None:
+    """The CLI may be below a launcher, so every process of the tree counts."""
+    found: list[tuple[float, str]] = []
+    for clue in clues:
+        match clue:
+            case OpenFile():
+                found += _held_open(clue, processes.open_files(processes.tree(pid)))
+            case PidFile():
+                found += _pid_files(clue, store, {process.pid for process in processes.tree(pid)})
+    # A file older than the launch was left by another process that had the same pid.
+    return max((item for item in found if item[0] > started_at - 1), default=(0, None))[1]
+
+
+def _held_open(clue: OpenFile, paths: Iterable[str]) -> Iterator[tuple[float, str]]:
+    for path in paths:
+        if named := re.search(clue.pattern, path):
+            with suppress(OSError):
+                yield os.stat(path).st_mtime, named[1]
+
+
+def _pid_files(clue: PidFile, store: Path, pids: set[int]) -> Iterator[tuple[float, str]]:
+    for template in {clue.path.replace("{pid}", str(pid)) for pid in pids}:
+        for name, stat in scan(store, template.replace("{session}", "*")):
+            with suppress(OSError, ValueError, LookupError, TypeError):  # caught in the middle of a write
+                content = json.loads((store / name).read_bytes()) if clue.read else None
+                if session := clue.read(content, pids) if clue.read else session_in(template, name):
+                    yield stat.st_mtime, session

@@ -1,0 +1,69 @@
+"""Fetches the real CLIs, then seals the whole run: from there on it has loopback and no other network."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+from roost.catalog import registry
+from roost.errors import RoostError
+from roost.verify.install import install
+from roost.verify.sandbox import seal
+from roost.verify.stage import Stage
+from support import Roost
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--vendors", default="", help="CLIs to fetch besides goose, comma-separated, for tests marked contract"
+    )
+
+
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):  # a worker of xdist, born inside the seal
+        config.fetched = config.workerinput["fetched"]
+        return
+    config.fetched = {}
+    others = [(name, None) for name in config.getoption("vendors").split(",") if name]
+    for name, version in [("goose", None), ("goose", "1.50.0"), *others]:
+        try:
+            config.fetched[f"{name}@{version}"] = str(install(registry.vendor(name), version))
+        except RoostError as error:
+            print(error)
+    if not seal() and os.environ.get("CI"):
+        raise pytest.UsageError("In CI the real CLIs must have a network namespace of their own.")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["fetched"] = node.config.fetched
+
+
+@pytest.fixture(scope="session")
+def real(pytestconfig):
+    """`real("goose")` is the path of the real CLI. Without it the test is skipped, which in CI is a failure."""
+
+    def path(name, version=None):
+        newest = version in (None, registry.vendor(name).verified[0])
+        if found := pytestconfig.fetched.get(f"{name}@{None if newest else version}"):
+            return found
+        return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} has not been fetched")
+
+    return path
+
+
+@pytest.fixture
+def bare():
+    """A roost of the test's own, with no agent installed."""
+    with Stage() as stage:
+        yield Roost(stage)
+
+
+@pytest.fixture
+def roost(real):
+    """A roost of the test's own, with the real goose and the scripted model."""
+    with Stage({"goose": real("goose")}) as stage:
+        yield Roost(stage)

@@ -1,0 +1,86 @@
+"""What tests share: a roost to drive as a user does, and waiting on a condition."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+
+import psutil
+
+from roost.processes import is_alive
+
+PATIENCE = 60  # seconds; only a failing test waits this long
+
+
+def eventually(condition, what="the condition"):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.02)
+    return value
+
+
+def alive(pid):
+    try:
+        return is_alive(psutil.Process(pid))
+    except psutil.NoSuchProcess:
+        return False
+
+
+class Roost:
+    """A stage, with short ways to the command line and the client. Other attributes are the stage's."""
+
+    def __init__(self, stage):
+        self.stage = stage
+
+    def __getattr__(self, name):
+        return getattr(self.stage, name)
+
+    def popen(self, *args, env=None, **options):
+        options = {"cwd": self.project, "text": True, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        return subprocess.Popen([self.bin / "roost", *map(str, args)], env=self.env | (env or {}), **options)
+
+    def run(self, *args, input="", **options):
+        """Run the command line to its end."""
+        with self.popen(*args, stdin=subprocess.PIPE, **options) as process:
+            try:
+                out, err = process.communicate(input, timeout=PATIENCE)
+            finally:
+                process.kill()
+        assert "Traceback" not in str(err), err
+        return subprocess.CompletedProcess(args, process.returncode, out, err)
+
+    def json(self, *args, **options):
+        done = self.run(args[0], *args[1:], "--json", **options)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def new(self, name="api", vendor="goose", **options):
+        """Start a pane; for an agent, wait until it is idle."""
+        pane = self.client.create(vendor, name=name, **{"cwd": str(self.project), **options})
+        return pane if vendor == "shell" else self.wait(name, "idle")
+
+    def wait(self, name, *states):
+        return self.client.wait(name, *states, timeout=PATIENCE)
+
+    def turn_of(self, prompt):
+        return self.client.turn_of(prompt["id"], timeout=PATIENCE)
+
+    def ask(self, name, text):
+        """Send a prompt, and return its turn."""
+        return self.turn_of(self.client.send(name, text))
+
+    def shows(self, name, text):
+        eventually(lambda: text in self.client.screen(name)["text"], f"{text!r} on the screen")
+
+    def kill_daemon(self, number=signal.SIGKILL):
+        pid = self.client.daemon()["pid"]
+        os.kill(pid, number)
+        eventually(lambda: not alive(pid), "the daemon to die")
+
+    def billed(self):
+        """The tokens of every call that the scripted model answered in full."""
+        calls = [call for call in self.model.calls if call.status == 200]
+        return {name: sum(getattr(call, name) for call in calls) for name in ("input", "cached", "output")}
