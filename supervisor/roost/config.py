@@ -1,11 +1,60 @@
-"""The optional config file."""
+"""The optional config file. Each table is a dataclass, and a file is checked against their fields."""
 
+import re
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
+from typing import Any, NewType, cast, get_args, get_origin
 
 from roost.errors import Invalid
+from roost.terminal.keys import KEY_NAMES, parse_key
+
+Color = NewType("Color", str)
+KeyName = NewType("KeyName", str)
+
+_HUES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
+COLOR_NAMES = (*_HUES, *(f"bright_{hue}" for hue in _HUES))
+
+_PREFIX = KeyName("C-b")
+
+# What follows the prefix: tmux's keys first, then herdr's.
+DEFAULT_KEYS = {
+    "attention": "a",
+    "questions": "i",
+    "new_agent": "N",
+    "choose": "w",
+    "resume": "r",
+    "split_right": "% v",
+    "split_down": '" -',
+    "focus_left": "Left h",
+    "focus_down": "Down j",
+    "focus_up": "Up k",
+    "focus_right": "Right l",
+    "next_pane": "o",
+    "last_pane": ";",
+    "resize_left": "C-Left M-Left H",
+    "resize_down": "C-Down M-Down J",
+    "resize_up": "C-Up M-Up K",
+    "resize_right": "C-Right M-Right L",
+    "swap_previous": "{",
+    "swap_next": "}",
+    "zoom": "z",
+    "rename": ",",
+    "close": "x",
+    "new_tab": "c",
+    "next_tab": "n",
+    "previous_tab": "p",
+    "break_out": "!",
+    "rename_tab": "T",
+    "close_tab": "&",
+    "scrollback": "[ PPage",
+    "search": "/",
+    "paste": "]",
+    "sidebar": "b",
+    "help": "?",
+    "detach": "d q",
+}
 
 
 @dataclass(frozen=True)
@@ -32,12 +81,33 @@ class Mcp:
 
 @dataclass(frozen=True)
 class Notify:
+    bell: bool = True
+    desktop: bool = True  # OSC 9
+    status: bool = True  # OSC 7501
     command: str | None = None  # run by `sh -c`, with ROOST_NOTIFY_PANE, _KIND (asks, finished, failed) and _TEXT set
 
 
 @dataclass(frozen=True)
+class Palette:
+    """A colour that is not given is chosen to suit the terminal's background."""
+
+    accent: Color | None = None
+    asking: Color | None = None
+    working: Color | None = None
+    done: Color | None = None
+    failed: Color | None = None
+    muted: Color | None = None
+    border: Color | None = None
+    highlight: Color | None = None
+
+
+@dataclass(frozen=True)
 class Config:
-    scrollback: int = 10_000
+    prefix: KeyName = _PREFIX
+    mouse: bool = True
+    scrollback: int = field(default=10_000, metadata={"most": 100_000})
+    keys: Mapping[str, tuple[KeyName, ...]] = field(default_factory=dict, metadata={"names": DEFAULT_KEYS})
+    colors: Palette = Palette()
     notify: Notify = Notify()
     restart: Restart = Restart()
     mcp: Mcp = Mcp()
@@ -46,15 +116,84 @@ class Config:
 
 def load(path: Path) -> Config:
     try:
-        table = tomllib.loads(path.read_text("utf-8-sig"))
+        config: Config = _read(Config, tomllib.loads(path.read_text("utf-8-sig")), "", {})
+        _check_bindings(config)
     except FileNotFoundError:
         return Config()
-    except (OSError, ValueError) as error:
-        raise Invalid(f"{path}: {error}.") from None
-    return Config(
-        scrollback=table.get("scrollback", Config.scrollback),
-        notify=Notify(**table.get("notify", {})),
-        restart=Restart(**table.get("restart", {})),
-        mcp=Mcp(**table.get("mcp", {})),
-        vendors={name: VendorDefaults(**values) for name, values in table.get("vendors", {}).items()},
-    )
+    except (OSError, ValueError, RecursionError) as error:
+        raise Invalid(f"{path} cannot be read: {error}.") from None
+    except Invalid as error:
+        raise Invalid(f"{path}: {error.message}", error.fix) from None
+    return config
+
+
+def _read(kind: Any, value: object, key: str, limits: Mapping[str, Any]) -> Any:
+    """`value` as the type `kind`. `key` is where it stands in the file."""
+    if type(None) in get_args(kind):
+        kind = get_args(kind)[0]
+    if is_dataclass(kind):
+        known = {each.name: each for each in fields(kind)}
+        table = _table(value, key, known)
+        return cast(Any, kind)(**{n: _read(known[n].type, v, _join(key, n), known[n].metadata) for n, v in table})
+    if get_origin(kind) is Mapping:
+        return {n: _read(get_args(kind)[1], v, _join(key, n), {}) for n, v in _table(value, key, limits.get("names"))}
+    if get_origin(kind) is tuple:
+        if get_args(kind)[0] is KeyName and isinstance(value, str):
+            value = [value]
+        if not isinstance(value, list):
+            raise Invalid(f"`{key}` must be a list, not {value!r}.", 'Write it as ["one", "two"].')
+        return tuple(_read(get_args(kind)[0], each, key, {}) for each in value)
+    return _read_scalar(kind, value, key, limits.get("most", 10**9))
+
+
+def _read_scalar(kind: Any, value: Any, key: str, most: int) -> Any:
+    if kind is Color:
+        color = str(value)
+        if color in COLOR_NAMES or re.fullmatch(r"#[0-9a-fA-F]{6}|1?[0-9]{1,2}|2[0-4][0-9]|25[0-5]", color):
+            return color
+        advice = _suggest(color, COLOR_NAMES) or 'Use a name such as "blue", a number up to 255, or "#rrggbb".'
+        raise Invalid(f"`{key}` is {value!r}, which is not a colour.", advice)
+    if kind is KeyName:
+        if isinstance(value, str) and parse_key(value):
+            return value
+        guess = re.sub(r"(?i)\b(?:(c)(?:trl|ontrol)|(s)hift|(m)eta|alt)[-+]", _tmux_prefix, str(value))
+        advice = f"Did you mean `{guess}`?" if parse_key(guess) else _suggest(guess, KEY_NAMES)
+        raise Invalid(f"`{key}` is {value!r}, which is not a key.", advice or 'Use tmux\'s names, such as "C-a".')
+    if type(value) is not kind and (kind, type(value)) != (float, int):
+        wanted = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}[kind]
+        raise Invalid(f"`{key}` is {value!r}.", f"It must be {wanted}.")
+    if kind in (int, float) and not 0 <= value <= most:
+        raise Invalid(f"`{key}` is {value!r}.", f"It must be from 0 to {most:,}.")
+    return value
+
+
+def _table(value: object, key: str, names: Iterable[str] | None) -> Iterable[tuple[str, object]]:
+    if not isinstance(value, dict):
+        raise Invalid(f"`{key}` must be a table, not {value!r}.", f"Put its settings under a line `[{key}]`.")
+    for name in value:
+        if names is not None and name not in names:
+            advice = _suggest(name, names) or f"The settings here are {', '.join(names)}."
+            raise Invalid(f"{_join(key, name)!a} is not a setting.".replace("'", "`"), advice)
+    return value.items()
+
+
+def _check_bindings(config: Config) -> None:
+    owners = {parse_key(config.prefix): "prefix"}
+    for action, names in config.keys.items():
+        for name in names:
+            if (owner := owners.setdefault(parse_key(name), f"keys.{action}")) != f"keys.{action}":
+                raise Invalid(f"`{owner}` and `keys.{action}` both use {name!r}.", "Give one of them another key.")
+
+
+def _suggest(word: str, choices: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    return "".join(f"Did you mean `{match}`?" for match in get_close_matches(word, list(choices), n=1))
+
+
+def _tmux_prefix(found: re.Match[str]) -> str:
+    return (found[1] or found[2] or "M").upper() + "-"
+
+
+def _join(table: str, name: str) -> str:
+    return f"{table}.{name}" if table else name

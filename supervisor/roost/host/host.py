@@ -4,7 +4,6 @@ import json
 import os
 import select
 import signal
-import socket
 import time
 from contextlib import suppress
 from math import inf
@@ -16,6 +15,7 @@ from roost.host import protocol, requests
 from roost.host.judge import Judge
 from roost.host.program import Program
 from roost.host.protocol import Message
+from roost.host.signals import signal_socket
 from roost.host.timers import Timers
 from roost.host.typist import Typist
 from roost.host.viewers import Viewers
@@ -43,7 +43,7 @@ class Host:
             raise ValueError("this launch already has a host")
         self._server = ipc.listen(self._folder / protocol.SOCKET)
         self._server.setblocking(False)
-        self._signals = _signal_socket(signal.SIGCHLD, signal.SIGHUP, signal.SIGTERM)
+        self._signals = signal_socket(signal.SIGCHLD, signal.SIGHUP, signal.SIGTERM)
 
         self.emulator = Emulator(engine(spec.get("engine"))(spec["cols"], spec["rows"], spec["scrollback"]))
         with suppress(KeyError, OSError, TypeError, ValueError):
@@ -177,7 +177,8 @@ class Host:
         if not self._resting:
             self.timers.cancel(self._judge)
         self._unjudged, self._judged_at = False, monotonic()
-        facts = self.judge.facts(time.time(), self.program.foreground(), self.typist.entered_at)
+        facts = self.judge.facts(time.time(), self.program.foreground())
+        facts |= self.typist.facts(facts["foreground"])
         if facts != self._facts:
             self._facts = facts
             for wire in self.watchers:
@@ -203,12 +204,11 @@ class Host:
                 wire.send({"op": "exit", **self._exit})
 
     def _serve(self, wire: Wire) -> None:
-        touched_at, entered_at = self.typist.touched_at, self.typist.entered_at
+        touched_at = self.typist.touched_at
         for request in wire.receive():
             requests.handle(self, wire, request)
         if self.typist.touched_at != touched_at:
             self._resting = False
-        if self.typist.entered_at != entered_at:
             self.timers.within(SETTLE, self._judge)
         if wire.ended:
             del self._wires[wire.fd]
@@ -254,14 +254,3 @@ class Host:
             with suppress(OSError):
                 wire.socket.settimeout(1)
                 wire.socket.sendall(wire.backlog)
-
-
-def _signal_socket(*numbers: int) -> socket.socket:
-    """A socket that yields each signal's number as a byte."""
-    reader, writer = socket.socketpair()
-    writer.setblocking(False)
-    signal.set_wakeup_fd(writer.detach(), warn_on_full_buffer=False)
-    for number in numbers:
-        signal.signal(number, lambda *_: None)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, numbers)
-    return reader

@@ -26,7 +26,7 @@ class Judge:
     def note_reporter(self, foreground: int) -> None:
         self._reports, self._reporter = self._emulator.reports, foreground
 
-    def facts(self, now: float, foreground: int, entered_at: float) -> Message:
+    def facts(self, now: float, foreground: int) -> Message:
         if foreground:
             self._foreground = foreground
             if foreground != self._reporter:
@@ -40,12 +40,7 @@ class Judge:
                 for name, form in self._forms.items()
                 if (text := rules.match(form, sight)) is not None
             }
-        return {
-            "matches": self.matches,
-            "status": self._status,
-            "entered_at": entered_at,
-            "foreground": self._foreground,
-        }
+        return {"matches": self.matches, "status": self._status, "foreground": self._foreground}
 
     def holds(self, name: str, since: float | None = None) -> bool:
         return name in self.matches and since in (None, self.matches[name]["since"])

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from roost.host.protocol import Message
-from roost.host.typist import Reply
+from roost.host.typist import Guard, Reply
 from roost.host.wire import Wire
 from roost.terminal import rows
 from roost.terminal.screen import Colors, Screen
@@ -26,8 +26,7 @@ def handle(host: "Host", wire: Wire, request: Message) -> None:
 
 
 def styled(screen: Screen, history: int) -> str:
-    pages = reversed(list(screen.history(history)))
-    return "\n".join(rows.to_ansi(row) for page in pages for row in page).rstrip("\n")
+    return rows.to_ansi("\n".join(screen.history(history))).rstrip("\n")
 
 
 def _for_viewer(host: "Host", wire: Wire, request: Message) -> bool:
@@ -41,12 +40,14 @@ def _for_viewer(host: "Host", wire: Wire, request: Message) -> bool:
         case "view":
             host.viewers.view(wire, int(request["cols"]), int(request["rows"]))
             host.changed()
+        case "focus":
+            if host.emulator.modes().focus:
+                host.typist.person("\x1b[I" if request["gained"] else "\x1b[O", "report")
         case "colors":
             if notice := host.emulator.set_colors(Colors(*request["colors"])):
                 host.program.write(notice)
         case "history":
-            for index, page in enumerate(host.emulator.screen.history(host.spec["scrollback"])):
-                wire.send({"op": "page", "index": index, "rows": page})
+            wire.send({"op": "history", "rows": host.emulator.screen.history(host.spec["scrollback"])})
             host.compact_soon()
         case _:
             return False
@@ -55,6 +56,7 @@ def _for_viewer(host: "Host", wire: Wire, request: Message) -> bool:
 
 def _for_supervisor(host: "Host", wire: Wire, request: Message, reply: Reply) -> None:
     get = request.get
+    guard = Guard(get("guard"), get("since"), bool(get("spare_draft")))
     match request:
         case {"op": "watch", "rules": dict(forms)}:
             host.judge.watch(forms)
@@ -67,11 +69,11 @@ def _for_supervisor(host: "Host", wire: Wire, request: Message, reply: Reply) ->
             reply({"sight": asdict(host.emulator.sight())})
         case {"op": "submit", "id": prompt, "text": str(text)}:
             how = "typed" if not get("paste") else "lines" if get("lines") else "paste"
-            host.typist.submit(reply, prompt, text, get("guard"), float(get("pause") or 0), how)
+            host.typist.submit(reply, prompt, text, guard, float(get("pause") or 0), how)
         case {"op": "typed", "id": prompt}:
             reply({"typed": host.typist.has_typed(prompt)})
         case {"op": "keys", "keys": list(words)}:
-            host.typist.keys(reply, words, float(get("gap") or 0), get("guard"), get("since"), bool(get("person")))
+            host.typist.keys(reply, words, float(get("gap") or 0), guard, bool(get("person")))
         case {"op": "screen"}:
             host.drain()
             screen, history = host.emulator.screen, max(0, int(get("history") or 0))

@@ -5,13 +5,14 @@ from collections import deque
 from collections.abc import Callable, Generator
 from math import inf
 from time import monotonic
+from typing import NamedTuple
 
 from roost.host.judge import Judge
 from roost.host.program import Program
 from roost.host.protocol import Message
 from roost.host.timers import Timers
 from roost.terminal.emulator import Emulator
-from roost.terminal.keys import Key, encode_key, encode_paste, has_enter, has_text, parse_key, paste_pieces
+from roost.terminal.keys import Key, draft_after, encode_key, encode_paste, has_enter, has_text, parse_key, paste_pieces
 
 BETWEEN_KEYS = 0.3  # a person who pressed a key this recently is still typing
 UNECHOED = 3.0  # how long input that drew no output counts as pending
@@ -24,9 +25,17 @@ Job = Generator[float, None, Message]  # yields seconds to wait, and returns the
 Reply = Callable[[Message], None]
 
 
+class Guard(NamedTuple):
+    """What must be so for input to be typed."""
+
+    rule: str | None = None
+    since: float | None = None  # the rule has held from exactly this time
+    spare_draft: bool = False
+
+
 class Typist:
     def __init__(
-        self, program: Program, emulator: Emulator, judge: Judge, timers: Timers, look: Callable[[], object]
+        self, program: Program, emulator: Emulator, judge: Judge, timers: Timers, look: Callable[[], Message]
     ) -> None:
         self._program, self._emulator, self._judge, self._timers, self._look = program, emulator, judge, timers, look
         self._jobs: deque[tuple[Job, Reply]] = deque()
@@ -36,9 +45,15 @@ class Typist:
         self.touched_at = -inf  # monotonic, unlike those below
         self.input_at = self.entered_at = 0.0
         self.wrote_at = 0.0  # when a person last typed or pasted text
+        self._draft = self._drafted_for = 0  # its length, and the process group that it was typed to
 
     def saw_output(self) -> None:
         self._unechoed_at = -inf
+
+    def facts(self, foreground: int) -> Message:
+        if foreground != self._drafted_for:
+            self._draft = 0
+        return {"entered_at": self.entered_at, "draft": self._draft > 0}
 
     def has_typed(self, prompt: str) -> bool:
         return prompt in self._prompts
@@ -52,14 +67,14 @@ class Typist:
             self.touched_at = monotonic()
         else:
             self._write(data, enters=kind == "key" and has_enter(data))
-            self._by_person(wrote=kind == "paste" or has_text(data))
+            self._by_person(data)
 
-    def submit(self, reply: Reply, prompt: str, text: str, guard: str | None, pause: float, how: str) -> None:
+    def submit(self, reply: Reply, prompt: str, text: str, guard: Guard, pause: float, how: str) -> None:
         """Type a prompt and Enter. `how` is "typed", "paste" or "lines"."""
         text.encode(errors="surrogateescape")  # fail before anything is remembered
         if prompt in self._prompts:
             reply({"typed": True})
-        elif refusal := self._refusal(guard, None):
+        elif refusal := self._refusal(guard):
             reply(refusal)
         else:
             self._prompts[prompt] = None
@@ -67,21 +82,20 @@ class Typist:
                 del self._prompts[next(iter(self._prompts))]
             self._start(self._submit(text, pause, how), reply)
 
-    def keys(
-        self, reply: Reply, words: list[str], gap: float, guard: str | None, since: float | None, person: bool
-    ) -> None:
+    def keys(self, reply: Reply, words: list[str], gap: float, guard: Guard, person: bool) -> None:
         "".join(words).encode(errors="surrogateescape")
-        if guard and (refusal := self._refusal(guard, since)):
+        if guard.rule and (refusal := self._refusal(guard)):
             reply(refusal)
         else:
             self._start(self._keys(words, gap, person), reply)
 
-    def _refusal(self, guard: str | None, since: float | None) -> Message | None:
-        self._look()
-        if guard and not self._judge.holds(guard, since):
+    def _refusal(self, guard: Guard) -> Message | None:
+        facts = self._look()
+        if guard.rule and not self._judge.holds(guard.rule, guard.since):
             return NOT_READY
         now = monotonic()
         pending = now - self._person_at < BETWEEN_KEYS or now - self._unechoed_at < UNECHOED
+        pending |= guard.spare_draft and facts["draft"]
         return TYPING if pending or self._jobs or self._program.unwritten else None
 
     def _submit(self, text: str, pause: float, how: str) -> Job:
@@ -109,7 +123,7 @@ class Typist:
             data = encode_key(key, self._emulator.modes()) if key else word
             self._write(data, enters=has_enter(data))
             if person:
-                self._by_person(wrote=has_text(data))
+                self._by_person(data)
         return {"typed": True}
 
     def _write(self, data: str, enters: bool) -> None:
@@ -117,12 +131,15 @@ class Typist:
         self._program.write(data.encode(errors="surrogateescape"))
         self.touched_at, self.input_at = monotonic(), now
         if enters:
-            self.entered_at = now
+            self.entered_at, self._draft = now, 0
 
-    def _by_person(self, wrote: bool) -> None:
+    def _by_person(self, data: str) -> None:
         self._person_at = self._unechoed_at = self.touched_at
-        if wrote:
+        if has_text(data):
             self.wrote_at = self.input_at
+        foreground = self._program.foreground()
+        self._draft = draft_after(self._draft if foreground == self._drafted_for else 0, data)
+        self._drafted_for = foreground
 
     def _start(self, job: Job, reply: Reply) -> None:
         self._jobs.append((job, reply))

@@ -1,6 +1,5 @@
 """The screen engine built on libghostty-vt."""
 
-from collections.abc import Iterator
 from ctypes import addressof, byref, c_bool, c_int, c_size_t, c_uint8, c_uint64, c_void_p, sizeof, string_at
 from typing import Any
 
@@ -44,8 +43,10 @@ class GhosttyScreen:
 
     def resize(self, cols: int, rows: int) -> bytes:
         self.cols, self.rows, self._widest = cols, rows, max(cols, self._widest)
-        self._limit_history()
+        if self._scrollback:
+            lib.terminal_set(self._terminal, TerminalOption.SCROLLBACK_MAX_BYTES, None)  # no limit while it reflows
         lib.terminal_resize(self._terminal, cols, rows, *CELL_PIXELS)
+        self._limit_history()
         return self._take_answers()
 
     def set_colors(self, colors: Colors) -> None:
@@ -94,18 +95,14 @@ class GhosttyScreen:
     def changed_rows(self) -> dict[int, str]:
         return self._reader.changed()
 
-    def history(self, limit: int) -> Iterator[list[str]]:
-        top = self._get(TerminalData.SCROLLBACK_ROWS)
-        oldest = max(0, top - limit)
-        yield self._reader.page(self.rows)
-        try:
-            while top > oldest:
-                count = min(self.rows, top - oldest)
-                top -= count
-                lib.scroll_viewport(self._terminal, lib.TerminalScrollViewport(TerminalScrollViewportTag.ROW, top))
-                yield self._reader.page(count)
-        finally:
-            lib.scroll_viewport(self._terminal, lib.TerminalScrollViewport(TerminalScrollViewportTag.BOTTOM))
+    def history(self, limit: int) -> list[str]:
+        end = self._get(TerminalData.SCROLLBACK_ROWS)
+        rows = []
+        for top in range(max(0, end - limit), end, self.rows):
+            lib.scroll_viewport(self._terminal, lib.TerminalScrollViewport(TerminalScrollViewportTag.ROW, top))
+            rows += self._reader.page(min(self.rows, end - top))
+        lib.scroll_viewport(self._terminal, lib.TerminalScrollViewport(TerminalScrollViewportTag.BOTTOM))
+        return rows + self._reader.page(self.rows)
 
     def compact(self) -> None:
         lib.terminal_compress(self._terminal, lib.COMPRESS_FULLY, byref(c_int()))

@@ -12,8 +12,9 @@ from functools import lru_cache
 from roost.terminal import libghostty as lib
 from roost.terminal import rows
 from roost.terminal.libghostty import RenderStateRowCellsData, RenderStateRowData
+from roost.terminal.style import Color, Style, sgr
 
-GRAPHEME, PALETTE_BACKGROUND, RGB_BACKGROUND = 1, 2, 3  # what a cell holds, when not just a code point
+GRAPHEME = 1  # a cell's tag; 0 is one code point, and 2 and 3 are only a background, from the palette or as RGB
 LINKED = 4
 _RUNS = re.compile(r"(.)\1*", re.DOTALL)
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
@@ -129,22 +130,16 @@ def _text(fields: int, count: int) -> str:
 @lru_cache(maxsize=1024)
 def _sgr(packed: bytes) -> str:
     style = lib.Style.from_buffer_copy(packed)
-    parameters = [0, *(code for name, code in lib.FLAGS.items() if getattr(style, name))]
-    underline = {0: "", 1: ";4"}.get(style.underline, f";4:{style.underline}")
-    colors = zip((30, 40, 50), (style.fg_color, style.bg_color, style.underline_color), strict=True)
-    tints = "".join(_color(base, color.tag == 2, color.value) for base, color in colors if color.tag)
-    return f"\x1b[{';'.join(map(str, parameters))}{underline}{tints}m"
+    flags = frozenset(code for name, code in lib.FLAGS.items() if getattr(style, name))
+    colors = (_color(color.tag, color.value) for color in (style.fg_color, style.bg_color, style.underline_color))
+    return sgr(Style(flags, style.underline, *colors))
 
 
 @lru_cache(maxsize=256)
 def _background(kind: int, value: int) -> str:
-    return f"\x1b[0{_color(40, kind == RGB_BACKGROUND, value)}m"
+    return sgr(Style(background=_color(kind - 1, value)))
 
 
-def _color(base: int, rgb: bool, value: int) -> str:
-    first = value & 255
-    if rgb:
-        return f";{base + 8};2;{first};{value >> 8 & 255};{value >> 16 & 255}"
-    if first < 16 and base != 50:
-        return f";{base + first % 8 + 60 * (first // 8)}"
-    return f";{base + 8};5;{first}"
+def _color(tag: int, value: int) -> Color:
+    """`tag` is 0 for none, 1 for the palette and 2 for RGB."""
+    return tuple(value.to_bytes(8, "little")[: (0, 1, 3)[tag]])

@@ -41,8 +41,9 @@ LETTERS = {"Up": "A", "Down": "B", "Right": "C", "Left": "D", "Home": "H", "End"
 LETTERS |= {"F1": "P", "F2": "Q", "F3": "R", "F4": "S"}
 TILDES = {"IC": 2, "DC": 3, "PPage": 5, "NPage": 6}
 TILDES |= {f"F{n}": code for n, code in enumerate((15, 17, 18, 19, 20, 21, 23, 24), 5)}
+KEY_NAMES = (*CODES, *LETTERS, *TILDES)
 
-_NAMES = {name.lower(): Key(name) for name in (*CODES, *LETTERS, *TILDES)}
+_NAMES = {name.lower(): Key(name) for name in KEY_NAMES}
 _NAMES |= {"space": Key(" "), "btab": Key("Tab", SHIFT), "esc": Key("Escape"), "backspace": Key("BSpace")}
 _NAMES |= {"insert": Key("IC"), "delete": Key("DC")}
 _NAMES |= {"pageup": Key("PPage"), "pgup": Key("PPage"), "pagedown": Key("NPage"), "pgdn": Key("NPage")}
@@ -50,6 +51,9 @@ _PREFIXES = {"C": CTRL, "M": ALT, "S": SHIFT}
 _CONTROLS = {" ": 0, "2": 0, "3": 27, "4": 28, "5": 29, "6": 30, "7": 31, "/": 31, "-": 31, "8": 127, "?": 127}
 _NOT_TEXT = re.compile(r"\x1b(?:\[[0-?]*[@-~]|O?[^\x1b])|[\x00-\x1f\x7f]")
 _KITTY_TEXT = re.compile(r"\x1b\[(?!(?:9|13|27|127)[;u])[\d:]+(?:;[12](?:;\d+)?)?u")
+_KEYSTROKES = re.compile(r"\x1b\[200~[^\x1b]*|\x1b(?:\[[0-?]*[@-~]|O?[^\x1b])|[^\x00-\x1f\x7f]+|.", re.DOTALL)
+_ENDS_DRAFT = {*"\r\n\x03\x04\x15", "\x1b[13u", *(f"\x1b[{ord(letter)};5u" for letter in "cdu")}
+_FILLS_DRAFT = {*"\t\x10\x12\x19", "\x1b[A", "\x1bOA"}  # completion, history and yank
 
 
 def parse_key(word: str) -> Key | None:
@@ -120,6 +124,22 @@ def has_text(typed: str) -> bool:
     return typed.isprintable() or bool(_NOT_TEXT.sub("", typed) or _KITTY_TEXT.search(typed))
 
 
+def draft_after(length: int, typed: str) -> int:
+    """About how many characters a line editor holds after these keys. It errs on the side of some."""
+    if typed.isprintable():
+        return length + len(typed)
+    for key in _KEYSTROKES.findall(typed):
+        if key in _ENDS_DRAFT:
+            length = 0
+        elif key in ("\x7f", "\b"):
+            length = max(0, length - 1)
+        elif key in _FILLS_DRAFT:
+            length += 1000
+        elif has_text(key):
+            length += len(key) if key[0] != "\x1b" or key.startswith("\x1b[200~") else 1
+    return length
+
+
 def paste_pieces(text: str, longest: int = 500) -> list[str]:
     """`text` cut after each line, and wherever a line is longer than `longest`."""
     return re.findall(rf"[^\n]{{1,{longest}}}\n?|\n", text)
@@ -151,6 +171,8 @@ def _needs_other_keys(key: Key, level: int) -> bool:
 
 def _legacy(key: Key) -> str:
     name, mods = key
+    if mods & SUPER:
+        return ""
     if name == "Tab" and mods & SHIFT:
         typed = "\x1b[Z"
     elif name in CODES:

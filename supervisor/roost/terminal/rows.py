@@ -7,6 +7,7 @@ downstream has to guess a character's width.
 
 import re
 from collections.abc import Iterable
+from itertools import groupby
 from typing import NamedTuple
 
 TAIL = "\x01"  # the right half of a wide character
@@ -19,6 +20,7 @@ UNLINK = "\x1b]8;;\x1b\\"
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _SEQUENCE = r"(\x1b\[[0-9;:]*m)|\x1b\]8;;([^\x1b]*)\x1b\\"
 _TOKEN = re.compile(rf"{_SEQUENCE}|([^\x1b{WRAP}](?:{JOIN}.)*)")
+_NARROW = re.compile("[ -~\xa0-\xac\xae-\u02ff\u2010-\u2027\u2190-\u21ff\u2500-\u25fc✓✗]*")
 _MARKS = re.compile(f"[{TAIL}{JOIN}{WRAP}]")
 _MARKUP = re.compile(f"{_SEQUENCE}|{_MARKS.pattern}")
 
@@ -27,9 +29,6 @@ class Cell(NamedTuple):
     text: str = " "
     style: str = RESET
     link: str = ""
-
-
-BLANK = Cell()
 
 
 def printable(text: str, instead: str = "") -> str:
@@ -79,3 +78,24 @@ def to_ansi(row: str) -> str:
 
 def to_text(row: str) -> str:
     return _MARKUP.sub("", row)
+
+
+def measure(text: str) -> list[str]:
+    """The cells that printable text takes, where no engine has laid it out."""
+    if _NARROW.fullmatch(text):
+        return list(text)
+    from wcwidth import wcwidth  # slow to import, and seldom needed
+
+    cells: list[str] = []
+    for character in text:
+        if (columns := wcwidth(character)) > 0:
+            cells += [character, TAIL][:columns]
+        elif cells:
+            cells[-1 - (cells[-1] == TAIL)] += JOIN + character
+    return cells
+
+
+def from_ansi(line: str) -> str:
+    """The reverse of `to_ansi`."""
+    runs = groupby(split(line), key=lambda cell: (cell.style, cell.link))
+    return join(("".join(measure(printable("".join(cell.text for cell in run)))), *look) for look, run in runs)

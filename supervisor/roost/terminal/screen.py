@@ -1,6 +1,6 @@
 """The interface that both screen engines meet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 Rgb = Sequence[int]
@@ -50,8 +50,8 @@ class Screen(Protocol):
     def changed_rows(self) -> dict[int, str]:
         """At least the rows that changed since the last call."""
 
-    def history(self, limit: int) -> Iterator[list[str]]:
-        """The screen's rows, then up to `limit` older ones, a page at a time and with soft wraps marked."""
+    def history(self, limit: int) -> list[str]:
+        """Up to `limit` rows of history and then the screen's, with soft wraps marked."""
 
     def compact(self) -> None:
         """Give back memory. Called when output pauses."""
@@ -65,7 +65,7 @@ def engine(name: str | None = None) -> "Engine":
         from roost.terminal.ghostty import GhosttyScreen
 
         return GhosttyScreen
-    from roost.terminal.fallback import PyteScreen
+    from roost.terminal.pyte_screen import PyteScreen
 
     return PyteScreen
 

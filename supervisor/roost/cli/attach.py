@@ -1,0 +1,29 @@
+"""`roost attach`, which is also what bare `roost` does."""
+
+import os
+
+import click
+
+from roost.errors import Invalid
+from roost.paths import Paths
+
+
+@click.command()
+@click.argument("pane", required=False)
+def attach(pane: str | None = None) -> None:
+    """Open the workspace, at PANE if given. Ctrl+B d detaches, and Ctrl+B ? lists the keys."""
+    from roost import config
+    from roost.client import Client
+    from roost.ui import app
+
+    paths = Paths.current()
+    # A pane of another roost, such as a demo's, is just a terminal to this one.
+    if (launch := os.environ.get("ROOST_LAUNCH")) and paths.launch(launch).exists():
+        raise Invalid(
+            "This is already inside a roost pane, where the workspace would show itself without end.",
+            "Switch panes with Ctrl+B w, or attach from another terminal.",
+        )
+    settings = config.load(paths.config)
+    if not (os.isatty(0) and os.isatty(1)):
+        raise Invalid("The workspace needs a terminal.", "From a script, use `roost ls` and `roost screen PANE`.")
+    app.attach(Client(), paths, settings, pane)

@@ -1,0 +1,1 @@
+"""The workspace: a compositor that draws hosts' rows, a sidebar and dialogs straight to the outer terminal."""

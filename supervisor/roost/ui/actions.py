@@ -1,0 +1,262 @@
+"""What the keys after the prefix do. `ACTIONS` has one entry for each name in the config's `[keys]`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from roost.terminal.keys import encode_paste
+from roost.ui import attention, layout
+from roost.ui.dialogs import Choice, Confirm, Field, Help, Menu, Questions
+from roost.ui.scrollback import Scrollback
+from roost.ui.theme import BOLD
+from roost.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from roost.shapes import Pane, Vendor
+
+SHELL = "shell"
+Action = Callable[[Workspace], None]
+
+
+def start(space: Workspace, vendor: str = SHELL, across: bool | None = None) -> None:
+    """Open a pane in the focused one's folder: beside it, below it, or with `across` None in a new tab."""
+    origin = space.pane
+    beside = origin["id"] if origin and across is not None else None
+    tabs = space.tabs if beside is None else layout.split(space.tabs, beside, -1, bool(across))
+    index = layout.tab_index(tabs, -1)
+    if not (fitted := layout.arrange(-1 if index is None else tabs[index].root, space.area)):
+        return space.complain("There is no room for another pane.")
+    place = fitted[0][-1]
+
+    def create() -> Pane:
+        return space.link.client.create(vendor, cwd=origin and _folder_of(origin), size=[place.cols, place.rows - 1])
+
+    def show(pane: Pane) -> None:
+        space.panes.setdefault(pane["id"], pane)
+        space.tabs = layout.reconcile(space.tabs, space.panes)
+        space.zoomed = False
+        space.edit(lambda tabs: tabs if beside is None else layout.split(tabs, beside, pane["id"], bool(across)))
+        space.go_to(pane["id"])
+
+    space.hold()
+    return space.link.call(create, show, always=space.release)
+
+
+def new_agent(space: Workspace) -> None:
+    def choice(vendor: str, version: str, note: str) -> Choice:
+        keys = {"Enter": None, "%": True, "v": True, '"': False, "-": False}
+        starts = {key: partial(start, space, vendor, across) for key, across in keys.items()}
+        return Choice([(f"{vendor:<12}", BOLD), (version, space.theme.muted)], [(note, space.theme.muted)], starts)
+
+    def fill(vendors: list[Vendor]) -> None:
+        usable = [vendor for vendor in vendors if vendor["path"] and not vendor["problem"] and vendor["name"] != SHELL]
+        menu.choices = [choice(v["name"], v["version"] or "", "! untested" if v["drift"] else "") for v in usable]
+        menu.choices = [*menu.choices, choice(SHELL, "", "" if usable else "no agent CLI is installed")]
+        space.stale = True
+
+    space.dialog = menu = Menu("Start an agent", "Enter new tab · v beside · - below", None)
+    space.link.call(space.link.client.vendors, fill)
+
+
+def choose(space: Workspace) -> None:
+    def choice(pane: Pane) -> Choice:
+        mark = attention.mark(pane)
+        color = getattr(space.theme, mark.role)
+        left = [(f"{mark.glyph} ", color), (pane["name"], BOLD), (f"  {pane['vendor']}", space.theme.muted)]
+        return Choice(left, [(mark.word, color)], {"Enter": partial(space.go_to, pane["id"])})
+
+    if space.pane:
+        panes = list(space.panes.values())
+        space.dialog = Menu("Panes", "Enter go there", list(map(choice, panes)), panes.index(space.pane))
+
+
+def go_to_waiting(space: Workspace) -> None:
+    waiting = [pane["id"] for pane in attention.waiting(space.panes.values())]
+    if not waiting:
+        return space.say("Nobody is waiting for you.")
+    after = waiting.index(space.focus) + 1 if space.focus in waiting else 0
+    return space.go_to(waiting[after % len(waiting)])
+
+
+def questions(space: Workspace) -> None:
+    def answer(pane: Pane, approve: bool) -> None:
+        assert pane["ask"]
+        client = space.link.client
+        reply = partial(client.approve if approve else client.deny, pane["name"], pane["ask"]["id"])
+        space.link.call(reply, lambda _: space.say(f"{'Approved' if approve else 'Denied'}: {pane['name']}"))
+
+    space.dialog = Questions(lambda: list(space.panes.values()), answer, space.go_to)
+
+
+def resume(space: Workspace) -> None:
+    if pane := space.pane:
+        space.link.call(lambda: space.link.client.resume(pane["name"]))
+
+
+def close(space: Workspace, whole_tab: bool = False) -> None:
+    panes = [space.panes[pane] for pane in (space.tab if whole_tab else space.recent[-1:])]
+
+    def remove() -> None:
+        for pane in panes:
+            space.link.call(partial(space.link.client.remove, pane["name"]))
+
+    busy = [pane for pane in panes if pane["state"] in ("working", "awaiting_input", "unknown") or pane["queued"]]
+    if busy:
+        space.dialog = Confirm(f"{busy[0]['name']} is still {attention.mark(busy[0]).word}. Close it?", remove)
+    elif len(panes) > 1:
+        space.dialog = Confirm(f"Close all {len(panes)} panes of this tab?", remove)
+    else:
+        remove()
+
+
+def rename(space: Workspace) -> None:
+    if pane := space.pane:
+        renamed = partial(space.link.client.rename, pane["name"])
+        space.dialog = Field("Rename pane", pane["name"], lambda name: space.link.call(partial(renamed, name)))
+
+
+def rename_tab(space: Workspace) -> None:
+    if (index := layout.tab_index(space.tabs, space.focus)) is not None:
+        renamed = partial(layout.rename, pane=space.recent[-1])
+        space.dialog = Field("Rename tab", space.tabs[index].name, lambda name: space.edit(partial(renamed, name=name)))
+
+
+def go_to_tab(space: Workspace, index: int) -> None:
+    if 0 <= index < len(space.tabs):
+        space.go_to(space.latest(layout.panes_of(space.tabs[index].root)))
+
+
+def step_tab(space: Workspace, step: int) -> None:
+    if (index := layout.tab_index(space.tabs, space.focus)) is not None:
+        go_to_tab(space, (index + step) % len(space.tabs))
+
+
+def move_focus(space: Workspace, dx: int, dy: int) -> None:
+    space.zoomed = False
+    space.settle()
+    if space.focus in space.places and (panes := layout.neighbours(space.places, space.recent[-1], dx, dy)):
+        space.go_to(space.latest(panes))
+
+
+def next_pane(space: Workspace) -> None:
+    if space.tab:
+        space.go_to(_along(space, 1))
+
+
+def last_pane(space: Workspace) -> None:
+    if space.recent[1:]:
+        space.go_to(space.recent[-2])
+
+
+def swap(space: Workspace, step: int) -> None:
+    if space.tab[1:]:
+        space.edit(partial(layout.swap, one=space.recent[-1], other=_along(space, step)))
+
+
+def break_out(space: Workspace) -> None:
+    if space.tab[1:]:
+        space.edit(partial(layout.break_out, pane=space.recent[-1]))
+
+
+def resize(space: Workspace, dx: int, dy: int) -> None:
+    """Move the nearest divider that runs the right way."""
+    for divider in reversed(space.dividers):
+        if divider.across == bool(dx) and divider.area.holds(*space.places[space.recent[-1]][:2]):
+            share = divider.share_at(divider.line.x + 2 * dx, divider.line.y + dy)
+            return space.edit(partial(layout.resize, between=divider.between, share=share))
+    return None
+
+
+def zoom(space: Workspace) -> None:
+    space.zoomed = not space.zoomed and len(space.tab) > 1
+    space.settle()
+
+
+def toggle_sidebar(space: Workspace) -> None:
+    space.sidebar_wanted = not space.sidebar_cols
+    space.settle()
+
+
+def scrollback(space: Workspace) -> None:
+    if space.view:
+        space.with_scrollback(space.view, lambda back: setattr(back, "by_mouse", False))
+
+
+def search(space: Workspace, backward: bool = True) -> None:
+    def ask(back: Scrollback) -> None:
+        def find(text: str) -> None:
+            if text and not back.search(text, backward):
+                space.complain(f"Not found: {text}")
+
+        back.by_mouse = False
+        space.dialog = Field("Search up" if backward else "Search down", "", find)
+
+    if space.view:
+        space.with_scrollback(space.view, ask)
+
+
+def paste(space: Workspace) -> None:
+    if space.view and space.clipboard:
+        space.view.input(encode_paste(space.clipboard.replace("\n", "\r"), space.view.modes), "paste")
+
+
+def show_help(space: Workspace) -> None:
+    space.dialog = Help(space.bindings.prefix_name, space.bindings.help())
+
+
+def detach(space: Workspace) -> None:
+    space.detached = True
+
+
+def _along(space: Workspace, step: int) -> int:
+    tab = space.tab
+    return tab[(tab.index(space.recent[-1]) + step) % len(tab)]
+
+
+def _folder_of(pane: Pane) -> str | None:
+    """Where a shell has got to, or where an agent was started."""
+    import psutil
+
+    folder = pane["cwd"]
+    if pane["vendor"] == SHELL and pane["pid"] and pane["state"] != "exited":
+        with suppress(psutil.Error):
+            folder = psutil.Process(pane["pid"]).cwd()
+    return folder if os.path.isdir(folder) else None
+
+
+_WAYS = {"left": (-1, 0), "down": (0, 1), "up": (0, -1), "right": (1, 0)}
+
+ACTIONS: dict[str, Action] = {
+    "attention": go_to_waiting,
+    "questions": questions,
+    "new_agent": new_agent,
+    "choose": choose,
+    "resume": resume,
+    "split_right": partial(start, across=True),
+    "split_down": partial(start, across=False),
+    **{f"focus_{way}": partial(move_focus, dx=dx, dy=dy) for way, (dx, dy) in _WAYS.items()},
+    **{f"resize_{way}": partial(resize, dx=dx, dy=dy) for way, (dx, dy) in _WAYS.items()},
+    "next_pane": next_pane,
+    "last_pane": last_pane,
+    "swap_previous": partial(swap, step=-1),
+    "swap_next": partial(swap, step=1),
+    "zoom": zoom,
+    "rename": rename,
+    "close": close,
+    "new_tab": start,
+    "next_tab": partial(step_tab, step=1),
+    "previous_tab": partial(step_tab, step=-1),
+    "break_out": break_out,
+    "rename_tab": rename_tab,
+    "close_tab": partial(close, whole_tab=True),
+    "scrollback": scrollback,
+    "search": search,
+    "paste": paste,
+    "sidebar": toggle_sidebar,
+    "help": show_help,
+    "detach": detach,
+}

@@ -1,0 +1,186 @@
+"""The workspace's loop: keys in, rows out. A frame from a host goes to the terminal without a redraw of the rest."""
+
+import os
+import select
+import signal
+import time
+from collections import deque
+
+from roost.client import Client
+from roost.config import Config
+from roost.host.signals import signal_socket
+from roost.host.wire import Wire
+from roost.paths import Paths
+from roost.terminal.keys import Key, Mouse
+from roost.terminal.screen import Colors
+from roost.ui import actions, attention, decoder, outer
+from roost.ui.canvas import Painter, Strips
+from roost.ui.keyboard import Keyboard
+from roost.ui.link import fetch
+from roost.ui.pointer import Pointer
+from roost.ui.scene import Scene
+from roost.ui.view import View
+from roost.ui.workspace import Workspace
+
+ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
+
+
+def attach(client: Client, paths: Paths, config: Config, pane: str | None) -> None:
+    """Show the workspace until the user detaches."""
+    focus = client.pane(pane)["id"] if pane is not None else None
+    space = Workspace(client, paths, config, fetch(client, focus=focus), outer.size())
+    space.zoomed = focus is not None and len(space.tab) > 1
+    with outer.taken_over(farewell=outer.CLEAR_STATUS * config.notify.status):
+        App(space).run()
+    space.link.finish(space.focus)
+
+
+class App:
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        self._signals = signal_socket(signal.SIGWINCH, *ENDINGS)
+        self._decoder, self._painter = decoder.Decoder(), Painter()
+        self._keyboard, self._pointer = Keyboard(space), Pointer(space)
+        self._events: deque[decoder.Event] = deque()
+        self._reported: dict[str, tuple[int, ...]] = {}
+        self._wires: dict[int, tuple[View, Wire]] = {}
+        self._status = self._tracking = ""
+        space.size = outer.size()
+        space.settle()
+        self._draw()
+        space.link.start()
+        if not space.panes:
+            hints = space.bindings.hints(new_agent="starts an agent", help="lists the keys", detach="detaches")
+            space.hint = f"{space.bindings.prefix_name}, then: {hints}"
+            space.hold()
+            space.timers.within(0.05, lambda: actions.start(space))  # by then the terminal has told its colours
+
+    def run(self) -> None:
+        space, signals = self._space, self._signals.fileno()
+        while True:
+            wait = space.timers.run()
+            if self._events:
+                self._dispatch()
+                wait = space.timers.run()
+            if space.detached:
+                return
+            if space.stale or space.output:
+                self._draw()
+                wait = space.timers.run()
+            wires = self._wires
+            writing = [fd for fd, (_, wire) in wires.items() if wire.backlog]
+            reading = [outer.INPUT, signals, space.link.fd, *wires]
+            readable, writable, _ = select.select(reading, writing, (), 0 if space.stale else wait)
+            for fd in writable:
+                wires[fd][1].flush()
+            for fd in readable:
+                if fd in wires:
+                    self._hear(*wires[fd])
+                elif fd == outer.INPUT:
+                    self._read()
+                elif fd == signals:
+                    self._signalled()
+                else:
+                    space.link.deliver()
+
+    def _read(self) -> None:
+        try:
+            data = os.read(outer.INPUT, 1 << 16)
+        except OSError:
+            data = b""
+        self._space.detached |= not data
+        self._events += self._decoder.feed(data)
+        self._dispatch()
+        self._space.timers.cancel(self._flush_input)
+        if patience := self._decoder.patience():
+            self._space.timers.within(patience, self._flush_input)
+
+    def _flush_input(self) -> None:
+        if not select.select([outer.INPUT], (), (), 0)[0]:  # the rest may have come while this process was not running
+            self._events += self._decoder.flush()
+
+    def _dispatch(self) -> None:
+        space = self._space
+        while self._events and not space.detached:
+            if space.holding and isinstance(self._events[0], Key | Mouse | decoder.Paste):
+                return
+            match event := self._events.popleft():
+                case Key():
+                    self._keyboard.press(event)
+                case Mouse():
+                    self._pointer.act(event, self._scene)
+                case decoder.Paste(text):
+                    self._keyboard.paste(text)
+                case decoder.Focus(gained):
+                    space.in_front = gained
+                    space.settle()
+                    for pane in space.places if gained else ():
+                        space.views[pane].claim()
+                case decoder.SchemeChanged():
+                    space.output += outer.ASK_COLORS
+                case decoder.ColorReport(slot, rgb):
+                    self._learn_color(slot, rgb)
+
+    def _learn_color(self, slot: str, rgb: tuple[int, ...]) -> None:
+        self._reported[slot] = rgb
+        if slot == "11":  # asked for last
+            palette = [self._reported.get(f"4;{index}", ()) for index in range(16)]
+            foreground = self._reported.get("10") or [255 - value for value in rgb]
+            self._space.set_colors(Colors(foreground, rgb, palette if all(palette) else ()))
+
+    def _hear(self, view: View, wire: Wire) -> None:
+        space = self._space
+        if view.wire is not wire:
+            return
+        changed: Strips = {}
+        for message in wire.receive():
+            match message["op"]:
+                case "frame":
+                    strips = view.apply(message)
+                    if strips is None or space.dialog:
+                        space.stale = True
+                    else:
+                        changed |= strips
+                    if "modes" in message:
+                        space.output += self._track_mouse()
+                case "history" if space.on_history:
+                    space.on_history(view.freeze(message["rows"]))
+                    space.release()
+                    space.stale = True
+                case "copy":
+                    space.output += f"\x1b]52;c;{message['base64']}\x1b\\"
+        if wire.ended:
+            view.hide()
+            space.stale = True
+        if not space.stale and not space.dialog:
+            focused = space.view
+            outer.write(self._painter.update(changed, focused.cursor() if focused else None))
+
+    def _signalled(self) -> None:
+        numbers = set(self._signals.recv(256))
+        self._space.detached |= not numbers.isdisjoint(ENDINGS)
+        if not self._space.detached:
+            self._space.size = outer.size()
+            self._painter.forget()
+            self._space.settle()
+
+    def _draw(self) -> None:
+        space, now = self._space, time.time()
+        self._scene = Scene(space, now)
+        output, space.output, space.stale = space.output + self._track_mouse(), "", False
+        if space.config.notify.status and (status := attention.status_report(space.panes.values())) != self._status:
+            self._status = status
+            output += status
+        outer.write(self._painter.replace(self._scene.strips, self._scene.cursor) + output)
+        self._wires = {view.wire.fd: (view, view.wire) for view in space.views.values() if view.wire}
+        if space.sidebar_cols and space.panes:
+            space.timers.within(min(attention.age(pane, now)[1] for pane in space.panes.values()), self._tick)
+
+    def _tick(self) -> None:
+        self._space.stale = True
+
+    def _track_mouse(self) -> str:
+        view = self._space.view
+        wanted = outer.track_mouse(every_motion=bool(view and view.modes.mouse == 1003)) * self._space.config.mouse
+        before, self._tracking = self._tracking, wanted
+        return "" if wanted == before else wanted

@@ -1,0 +1,106 @@
+"""What a pane's state means to a person: its mark, who needs them first, and what is worth a notification."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from roost.terminal.rows import printable
+from roost.ui.spans import one_line
+
+if TYPE_CHECKING:
+    from roost.shapes import Pane
+
+
+class Mark(NamedTuple):
+    glyph: str
+    word: str
+    role: str  # a colour of the theme
+
+
+ASKING = Mark("◆", "asking", "asking")
+FAILED = Mark("✗", "failed", "failed")
+DONE = Mark("✓", "done", "done")
+WORKING = Mark("●", "working", "working")
+URGENCY = (ASKING, FAILED, DONE, WORKING)
+
+_QUIET = {"starting": "◌", "idle": "○", "running": "›", "exited": "■"}
+
+
+def mark(pane: Pane) -> Mark:
+    state = pane["state"]
+    if state == "awaiting_input":
+        return ASKING
+    if state == "working":
+        return WORKING
+    if pane["unseen"] == "failed" or (pane["error"] and state != "starting"):
+        return FAILED
+    if pane["unseen"] == "completed":
+        return DONE
+    return Mark(_QUIET.get(state, "?"), state, "muted")
+
+
+def most_urgent(panes: Iterable[Pane]) -> Mark | None:
+    marks = set(map(mark, panes))
+    return next((each for each in URGENCY if each in marks), None)
+
+
+def waiting(panes: Iterable[Pane]) -> list[Pane]:
+    """Questions, oldest first, and then the ends of turns that nobody has seen."""
+    needy = [pane for pane in panes if mark(pane) == ASKING or (pane["unseen"] and mark(pane) in (FAILED, DONE))]
+    return sorted(needy, key=lambda pane: (mark(pane) != ASKING, pane["since"]))
+
+
+def detail(pane: Pane) -> str:
+    """The question, or what went wrong."""
+    if pane["ask"]:
+        return pane["ask"]["text"] or pane["ask"]["kind"]
+    if mark(pane) == FAILED and (error := pane["error"]):
+        return error["fix"] or error["said"] or error["kind"]
+    return ""
+
+
+def news(before: Pane | None, pane: Pane) -> str | None:
+    """A sentence, if the pane has just asked, finished or failed."""
+    verb = {ASKING: "asks", FAILED: "failed", DONE: "finished"}.get(mark(pane))
+    if not verb or (before and _episode(before) == _episode(pane)):
+        return None
+    if before and mark(before) == mark(pane) != ASKING and (pane["state"] == "exited" or not pane["unseen"]):
+        return None  # the same news, only seen or stopped since
+    return _sentence(pane, verb)
+
+
+def status_report(panes: Collection[Pane]) -> str:
+    """The workspace as one OSC 7501 record, for a terminal or multiplexer around it."""
+    fields, message = "state=idle", ""
+    if needy := waiting(panes):
+        pane = needy[0]
+        state, verb = {ASKING: ("blocked", "asks"), FAILED: ("error", "failed"), DONE: ("done", "finished")}[mark(pane)]
+        fields, message = f"state={state}", _sentence(pane, verb)
+    elif any(pane["state"] == "working" for pane in panes):
+        fields = "state=working"
+    return f"\x1b]7501;{fields}:app=roost{message and ':msg=' + b64encode(message.encode()).decode()}\x1b\\"
+
+
+def age(pane: Pane, now: float) -> tuple[str, float]:
+    """The time in this state, and how long that text stays true. Only a busy pane counts seconds."""
+    seconds = max(0.0, now - pane["since"])
+    for unit, letter in ((86400, "d"), (3600, "h"), (60, "m")):
+        if seconds >= unit:
+            return f"{seconds // unit:.0f}{letter}", unit - seconds % unit
+    return (f"{seconds // 1:.0f}s", 1 - now % 1) if mark(pane) in (ASKING, WORKING) else ("now", 60 - seconds)
+
+
+def tokens(pane: Pane) -> str:
+    count = pane["usage"]["input"] + pane["usage"]["output"]
+    text = f"{count / 1e6:.1f}M" if count >= 999_950 else f"{count / 1e3:.1f}k" if count >= 1000 else str(count)
+    return "~" * pane["estimated"] + text if count else ""
+
+
+def _episode(pane: Pane) -> object:
+    return mark(pane), pane["ask"]["id"] if pane["ask"] else pane["since"]
+
+
+def _sentence(pane: Pane, verb: str) -> str:
+    return printable(f"{pane['name']} {verb}: {one_line(detail(pane))[:200]}").removesuffix(": ")

@@ -1,0 +1,194 @@
+"""What takes the keyboard for a moment: a question in the bottom bar, or a box over the panes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from roost.terminal.keys import CTRL, Key, key_name
+from roost.terminal.rows import printable
+from roost.ui import attention
+from roost.ui.spans import Span, line, width, wrap
+from roost.ui.theme import BOLD, Theme
+
+if TYPE_CHECKING:
+    from roost.shapes import Pane
+
+CANCEL = ("Escape", "C-c", "C-g")
+STEPS = {"Up": -1, "k": -1, "C-p": -1, "S-Tab": -1, "Down": 1, "j": 1, "C-n": 1, "Tab": 1, "PPage": -10, "NPage": 10}
+
+
+class Field:
+    """A line of text to fill in. Every dialog's `press` returns whether it stays open."""
+
+    def __init__(self, label: str, text: str, accept: Callable[[str], object]) -> None:
+        self.label, self.text, self._accept = label, text, accept
+
+    def press(self, key: Key) -> bool:
+        if key.name == "Enter":
+            self._accept(self.text)
+        elif key.name == "BSpace" or key == ("h", CTRL):
+            self.text = self.text[:-1]
+        elif key in (("u", CTRL), ("w", CTRL)):
+            self.text = "" if key.name == "u" else self.text.rstrip().rpartition(" ")[0]
+        elif len(key.name) == 1 and not key.mods:
+            self.insert(key.name)
+        return key.name != "Enter" and key_name(key) not in CANCEL
+
+    def insert(self, text: str) -> None:
+        self.text = (self.text + printable(text))[:200]
+
+
+class Confirm(NamedTuple):
+    label: str
+    accept: Callable[[], object]
+
+    def press(self, key: Key) -> bool:
+        if key in (Key("y"), Key("Y")):
+            self.accept()
+        return False
+
+
+class Box(NamedTuple):
+    title: str
+    body: list[str]
+    footer: str
+
+
+class Choice(NamedTuple):
+    left: list[Span]
+    right: list[Span]
+    keys: Mapping[str, Callable[[], object]]
+
+
+class Menu:
+    cols = 60
+
+    def __init__(self, title: str, footer: str, choices: Sequence[Choice] | None, selected: int = 0) -> None:
+        self._title, self._footer, self._selected = title, footer, selected
+        self.choices = choices  # None until they are known
+
+    def press(self, key: Key) -> bool:
+        name = key_name(key)
+        if self.choices and name in STEPS:
+            self._selected = min(max(self._selected + STEPS[name], 0), len(self.choices) - 1)
+        elif self.choices and (action := self.choices[self._selected].keys.get(name)):
+            action()
+            return False
+        return name not in (*CANCEL, "q")
+
+    def box(self, cols: int, rows: int, theme: Theme) -> Box:
+        body = [
+            _item(cols, choice.left, choice.right, index == self._selected, theme)
+            for index, choice in enumerate(self.choices or ())
+        ]
+        waiting = [line(cols, [("  Looking…", theme.muted)])]
+        return Box(self._title, _window(body, self._selected, rows) or waiting, self._footer)
+
+
+class Questions:
+    """Every open question. An answer goes to the very question that was selected, or to none."""
+
+    cols = 84
+
+    def __init__(
+        self, panes: Callable[[], list[Pane]], answer: Callable[[Pane, bool], None], visit: Callable[[int], None]
+    ) -> None:
+        self._panes, self._answer, self._visit = panes, answer, visit
+        self._answered: set[object] = set()
+        self._selected = next(map(_ask_of, self._asking()), None)
+
+    def press(self, key: Key) -> bool:
+        name, asking = key_name(key), self._asking()
+        asks = [_ask_of(pane) for pane in asking]
+        index = asks.index(self._selected) if self._selected in asks else None
+        if asks and name in STEPS:
+            self._selected = asks[0 if index is None else min(max(index + STEPS[name], 0), len(asks) - 1)]
+        elif index is not None and name == "Enter":
+            self._visit(asking[index]["id"])
+            return False
+        elif index is not None and name in ("y", "n"):
+            self._answer(asking[index], name == "y")
+            self._answered.add(asks.pop(index))
+            self._selected = asks[min(index, len(asks) - 1)] if asks else None
+            return bool(asks)
+        return name not in (*CANCEL, "q")
+
+    def box(self, cols: int, rows: int, theme: Theme) -> Box:
+        body: list[str] = []
+        middle = 0
+        for pane in self._asking():
+            selected = _ask_of(pane) == self._selected
+            heading = [("◆ ", theme.asking), (pane["name"], BOLD), (f"  {pane['vendor']}", theme.muted)]
+            lines = wrap(attention.detail(pane), cols - 6, max(1, rows - 2) if selected else 2)
+            if selected:
+                middle = len(body) + (len(lines) + 1) // 2
+            body.append(_item(cols, heading, [], selected, theme))
+            body += [
+                _item(cols, [(f"  {text}", "" if selected else theme.muted)], [], selected, theme) for text in lines
+            ]
+            body.append("")
+        nobody = [line(cols, [("  Nobody is asking anything.", theme.muted)])]
+        return Box(
+            "Questions", _window(body[:-1], middle, rows) or nobody, "y approve · n deny · ↑↓ choose · Enter go there"
+        )
+
+    def _asking(self) -> list[Pane]:
+        return [
+            pane for pane in attention.waiting(self._panes()) if pane["ask"] and _ask_of(pane) not in self._answered
+        ]
+
+
+class Help:
+    cols = 78
+
+    def __init__(self, prefix: str, sections: Mapping[str, list[tuple[str, str]]]) -> None:
+        self._prefix, self._sections, self._scroll = prefix, sections, 0
+
+    def press(self, key: Key) -> bool:
+        self._scroll = max(0, self._scroll + STEPS.get(key_name(key), 0))
+        return key_name(key) in STEPS
+
+    def box(self, cols: int, rows: int, theme: Theme) -> Box:
+        lines: list[list[Span]] = []
+        for title, entries in self._sections.items():
+            lines.append([(f"  {title}", BOLD)])
+            lines += [[(f"  {keys:<9} ", theme.accent), (meaning, "")] for keys, meaning in entries]
+            lines.append([])
+        gaps = [y for y, spans in enumerate(lines) if not spans]
+        if cols >= 70:
+            cut, half = min(gaps, key=lambda y: abs(2 * y - len(lines))), cols // 2
+            left, right = lines[:cut], lines[cut + 1 : -1]
+            left, right = left + [[]] * (len(right) - len(left)), right + [[]] * (len(left) - len(right))
+            body = [line(half, one) + line(cols - half, other) for one, other in zip(left, right, strict=True)]
+        else:
+            body = [line(cols, spans) for spans in lines[:-1]]
+        self._scroll = min(self._scroll, max(0, len(body) - rows))
+        footer = "↑↓ scroll · Esc close" if len(body) > rows else "Esc close"
+        return Box(f"Keys, after {self._prefix}", body[self._scroll :][:rows], footer)
+
+
+Dialog = Field | Confirm | Menu | Questions | Help
+
+
+def framed(box: Box, cols: int, padded: bool, theme: Theme) -> tuple[str, list[str], str]:
+    """A box's top edge, its inside, and its bottom edge."""
+    edge = theme.accent
+    top = line(cols, [("╭─ ", edge), (box.title, BOLD), (" ", "")], [("╮", edge)], ("─", edge))
+    footer = [(f" {box.footer} ", theme.muted)] if width((box.footer, "")) + 6 <= cols else []
+    bottom = line(cols, [("╰─", edge), *footer], [("╯", edge)], ("─", edge))
+    return top, ["", *box.body, ""] if padded else box.body, bottom
+
+
+def _ask_of(pane: Pane) -> object:
+    return pane["id"], pane["ask"] and pane["ask"]["id"]
+
+
+def _item(cols: int, left: list[Span], right: list[Span], selected: bool, theme: Theme) -> str:
+    edge = ("▌ " if selected else "  ", theme.accent)
+    return line(cols, [edge, *left], [*right, ("  ", "")], under=theme.highlight if selected else "")
+
+
+def _window(lines: list[str], middle: int, rows: int) -> list[str]:
+    top = max(0, min(middle - rows // 2, len(lines) - rows))
+    return lines[top : top + rows]

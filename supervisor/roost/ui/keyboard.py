@@ -1,0 +1,81 @@
+"""Where a key or a paste goes: to a dialog, to an action, to the scrollback, or to the focused pane."""
+
+from math import inf
+from time import monotonic
+
+from roost.terminal.keys import Key, encode_key, encode_paste, key_name
+from roost.ui import actions
+from roost.ui.dialogs import CANCEL, Field
+from roost.ui.scrollback import Scrollback
+from roost.ui.view import View
+from roost.ui.workspace import Workspace
+
+REPEAT = 0.5  # seconds in which a resize key works again without the prefix
+
+
+class Keyboard:
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        self._resized_at = -inf
+
+    def press(self, key: Key) -> None:
+        space = self._space
+        view = space.view
+        if dialog := space.dialog:
+            space.stale = True
+            if not dialog.press(key) and space.dialog is dialog:
+                space.dialog = None
+        elif space.prefixed or (self._resized_at > 0 and self._repeats(key)):
+            self._command(key)
+        elif key == space.bindings.prefix:
+            space.prefixed, space.hint = True, ""
+            space.hush()
+        elif view and view.scrollback:
+            self._in_scrollback(view, view.scrollback, key)
+        elif view and view.wire:
+            view.input(encode_key(key, view.modes), "key")
+        elif key.name == "Enter":
+            (actions.resume if view else actions.start)(space)
+
+    def paste(self, text: str) -> None:
+        space = self._space
+        if isinstance(space.dialog, Field):
+            space.dialog.insert(text)
+            space.stale = True
+        elif not space.dialog and (view := space.view):
+            space.stale |= bool(view.scrollback) or space.prefixed
+            view.scrollback, space.prefixed = None, False
+            view.input(encode_paste(text, view.modes), "paste")
+
+    def _repeats(self, key: Key) -> bool:
+        recent, self._resized_at = monotonic() - self._resized_at < REPEAT, -inf
+        return recent and self._space.bindings.actions.get(key, "").startswith("resize")
+
+    def _command(self, key: Key) -> None:
+        space = self._space
+        space.prefixed, space.stale = False, True
+        if key == space.bindings.prefix:
+            if space.view:
+                space.view.input(encode_key(key, space.view.modes), "key")
+        elif action := space.bindings.actions.get(key):
+            actions.ACTIONS[action](space)
+            if action.startswith("resize"):
+                self._resized_at = monotonic()
+        elif key.name in "0123456789" and not key.mods:
+            actions.go_to_tab(space, (int(key.name) - 1) % 10)
+
+    def _in_scrollback(self, view: View, back: Scrollback, key: Key) -> None:
+        space, name = self._space, key_name(key)
+        space.stale, back.by_mouse = True, False
+        if name in ("y", "Enter"):
+            space.copy(back.selection())
+            view.scrollback = None
+        elif name == "Escape" and back.anchor:
+            back.anchor = None
+        elif name in (*CANCEL, "q"):
+            view.scrollback = None
+        elif name in ("/", "?", "C-r", "C-s"):
+            # From the bottom of the history there is nothing below, so `/` looks up as well.
+            actions.search(space, backward=name in ("?", "C-r") or back.top == back.bottom)
+        else:
+            back.move(key)

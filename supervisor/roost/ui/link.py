@@ -1,0 +1,150 @@
+"""The daemon, kept at arm's length: every call runs in a thread, so none can hold up a key."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from roost.client import Client
+from roost.errors import Conflict, RoostError
+from roost.ui import layout
+
+if TYPE_CHECKING:
+    from roost.shapes import Pane
+
+T = TypeVar("T")
+BETWEEN_FETCHES = 0.05
+BETWEEN_TRIES = 1.0
+
+
+class Snapshot(NamedTuple):
+    panes: dict[int, Pane]
+    tabs: layout.Tabs
+    focus: Any  # where the last client to leave was
+
+
+def fetch(client: Client, edits: list[layout.Edit] | None = None, focus: int | None = None) -> Snapshot:
+    """The panes and the layout, after saving any changes on top of what other clients have saved."""
+    while True:
+        saved = client.layout()  # first, so that it names no pane that is newer than the list
+        panes = {pane["id"]: pane for pane in client.panes()}
+        for pane in panes.values():
+            project(pane["cwd"])
+        tabs = layout.reconcile(layout.parse(saved["document"].get("tabs")), panes)
+        for edit in edits or ():
+            tabs = layout.reconcile(edit(tabs), panes)
+        snapshot = Snapshot(panes, tabs, focus or saved["document"].get("focus"))
+        with suppress(Conflict):
+            if edits:
+                document = {"tabs": layout.dump(tabs), "focus": snapshot.focus}
+                client.save_layout({"revision": saved["revision"], "document": document})
+            return snapshot
+
+
+@cache
+def project(cwd: str) -> str:
+    """The repository that a folder is in, or the folder itself. A worktree counts as its repository."""
+    for folder in (Path(cwd), *Path(cwd).parents):
+        try:
+            pointer = (folder / ".git").read_text(errors="replace").removeprefix("gitdir:").strip()
+        except IsADirectoryError:
+            return str(folder)
+        except OSError:
+            continue
+        repository, is_worktree, _ = pointer.partition("/.git/worktrees/")
+        return os.path.normpath(folder / repository) if is_worktree else str(folder)
+    return cwd
+
+
+class Link:
+    """Callbacks run on the main thread, in `deliver`, once `fd` is readable."""
+
+    def __init__(self, client: Client, update: Callable[[Snapshot], None], complain: Callable[[str], None]) -> None:
+        self.client = client
+        self.fd, self._wake = os.pipe()
+        self._update, self._complain = update, complain
+        self._inbox: deque[Callable[[], None]] = deque()
+        self._edits: list[layout.Edit] = []  # the main thread appends; the fetching one removes what it has saved
+        self._edited = 0
+        self._focus: int | None = None
+        self._stale, self._saved = threading.Event(), threading.Condition()
+
+    def start(self) -> None:
+        for work in (self._listen, self._keep_fresh):
+            threading.Thread(target=work, daemon=True).start()
+
+    def deliver(self) -> None:
+        os.read(self.fd, 4096)
+        while self._inbox:
+            self._inbox.popleft()()
+
+    def call(
+        self, work: Callable[[], T], then: Callable[[T], object] | None = None, always: Callable[[], None] | None = None
+    ) -> None:
+        def run() -> None:
+            try:
+                result = work()
+                if then:
+                    self._post(partial(then, result))
+            except RoostError as error:
+                self._post(partial(self._complain, str(error)))
+            finally:
+                if always:
+                    self._post(always)
+                self._stale.set()
+
+        threading.Thread(target=run, daemon=True).start()
+
+    def save(self, edit: layout.Edit, focus: int | None) -> None:
+        self._focus = focus
+        self._edited += 1
+        self._edits.append(edit)
+        self._stale.set()
+
+    def finish(self, focus: int | None) -> None:
+        """Leave the layout saved, unless the daemon is slow about it."""
+        self.save(lambda tabs: tabs, focus)
+        with self._saved:
+            self._saved.wait_for(lambda: not self._edits, timeout=1)
+
+    def _post(self, callback: Callable[[], Any]) -> None:
+        self._inbox.append(callback)
+        os.write(self._wake, b".")
+
+    def _listen(self) -> None:
+        while True:
+            with suppress(RoostError):
+                events = self.client.follow()
+                self._stale.set()
+                for _ in events:
+                    self._stale.set()
+            time.sleep(BETWEEN_TRIES)
+
+    def _keep_fresh(self) -> None:
+        done = 0
+        while self._stale.wait():
+            self._stale.clear()
+            edits = self._edits[:]
+            done += len(edits)
+            try:
+                self._post(partial(self._offer, fetch(self.client, edits, self._focus), done))
+                pause = BETWEEN_FETCHES
+            except RoostError as error:
+                self._post(partial(self._complain, str(error)))
+                self._stale.set()
+                pause = BETWEEN_TRIES
+            with self._saved:
+                del self._edits[: len(edits)]
+                self._saved.notify()
+            time.sleep(pause)
+
+    def _offer(self, snapshot: Snapshot, edits_in_it: int) -> None:
+        if edits_in_it == self._edited:  # or else it would undo what the user has just done, and a newer one is due
+            self._update(snapshot)

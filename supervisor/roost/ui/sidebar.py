@@ -1,0 +1,91 @@
+"""Every pane at a glance, grouped by project."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import PurePath
+from typing import TYPE_CHECKING, NamedTuple
+
+from roost.ui import attention
+from roost.ui.spans import Span, line, one_line, wrap
+from roost.ui.theme import BOLD, REVERSE, Theme
+
+if TYPE_CHECKING:
+    from roost.shapes import Pane
+
+FOLDS_BELOW = 80  # columns
+
+
+class Entry(NamedTuple):
+    row: str
+    pane: Pane | None = None
+
+
+class Sidebar(NamedTuple):
+    projects: Mapping[str, list[Pane]]
+    focus: int | None
+    cols: int
+    theme: Theme
+    now: float
+
+    def entries(self, rows: int, scroll: int | None) -> tuple[list[Entry], int]:
+        """What fits in `rows`, and how far it is scrolled. With no `scroll`, the focused pane is kept in view."""
+        for density in range(3):
+            if len(entries := list(self._all(density))) <= rows:
+                return entries, 0
+        room = max(1, rows - 2)
+        if scroll is None:
+            focused = [y for y, entry in enumerate(entries) if entry.pane and entry.pane["id"] == self.focus]
+            scroll = focused[0] - room // 2 if focused else 0
+        scroll = min(max(scroll, 0), len(entries) - room)
+        above, below = self._more("↑", entries[:scroll]), self._more("↓", entries[scroll + room :])
+        return [above, *entries[scroll : scroll + room], below], scroll
+
+    def _all(self, density: int) -> Iterator[Entry]:
+        """0 is airy, 1 drops the gaps, and 2 gives one line to a pane unless it needs somebody."""
+        names = Counter(PurePath(project).name for project in self.projects)
+        for index, (project, panes) in enumerate(self.projects.items()):
+            if index and density < 2:
+                yield Entry("")
+            path = PurePath(project)
+            name = path.name if names[path.name] == 1 else f"{path.parent.name}/{path.name}"
+            yield Entry(line(self.cols, [(f" {name or project}", self.theme.muted + BOLD)]))
+            for pane in panes:
+                if not density:
+                    yield Entry("")
+                yield from (Entry(row, pane) for row in self._pane(pane, density))
+
+    def _pane(self, pane: Pane, density: int) -> Iterator[str]:
+        theme, mark, focused = self.theme, attention.mark(pane), pane["id"] == self.focus
+        color = getattr(theme, mark.role)
+
+        def row(left: list[Span], right: list[Span]) -> str:
+            edge = ("▌" if focused else " ", theme.accent)
+            return line(self.cols, [edge, *left], [*right, (" ", "")], under=theme.highlight if focused else "")
+
+        loud = mark == attention.ASKING
+        name = BOLD if focused or mark.role not in ("muted", "working") else ""
+        state = (f" {mark.word} ", color + REVERSE + BOLD) if loud else (f" {mark.word}", color)
+        age = (attention.age(pane, self.now)[0].rjust(4), theme.muted)
+        yield row([(f"{mark.glyph} ", color), (pane["name"], name)], [state, age])
+        if density < 2:
+            facts = " · ".join(filter(None, (pane["vendor"], attention.tokens(pane), pane["branch"])))
+            yield row([(f"  {facts}", theme.muted)], [(f" {pane['queued']} queued", "")] if pane["queued"] else [])
+            if pane["drift"]:
+                yield row([(f"  ! untested {pane['version'] or 'version'}", theme.muted)], [])
+        if detail := attention.detail(pane):
+            for text in wrap(one_line(detail), self.cols - 4, (4, 2, 1)[density]):
+                yield row([(f"  {text}", color)], [])
+
+    def _more(self, arrow: str, hidden: list[Entry]) -> Entry:
+        panes = {entry.pane["id"]: entry.pane for entry in hidden if entry.pane}
+        if not panes:
+            return Entry("")
+        urgent = attention.most_urgent(panes.values())
+        marks = [(f"{urgent.glyph} ", getattr(self.theme, urgent.role))] if urgent else []
+        return Entry(line(self.cols, [(f" {arrow} {len(panes)} more", self.theme.muted)], marks))
+
+
+def width(cols: int) -> int:
+    return min(max(cols // 4, 26), 34, cols // 2)

@@ -1,0 +1,114 @@
+"""One launch's screen as this client knows it, and the connection to its host while it is on show."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from roost import ipc
+from roost.host import protocol
+from roost.host.protocol import Message
+from roost.host.wire import Wire
+from roost.terminal import rows
+from roost.terminal.keys import Modes
+from roost.ui.canvas import Cursor, Strips, block
+from roost.ui.layout import Rect
+from roost.ui.scrollback import Scrollback
+
+
+class View:
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder
+        self.wire: Wire | None = None
+        self.area = Rect(0, 0, 0, 0)
+        self.modes = Modes()
+        self.scrollback: Scrollback | None = None
+        self._rows: list[str] = []
+        self._cols = 0
+        self._cursor, self._shape = (0, 0), 0
+
+    def show(self, area: Rect) -> bool:
+        """Take this place on the screen. Returns whether that made a new connection."""
+        connected = not self.wire and self._connect()
+        resized = area[2:] != self.area[2:]
+        self.area = area
+        if resized:
+            self.scrollback = None
+        if connected or resized:
+            self.claim()
+        return connected
+
+    def claim(self) -> None:
+        """Make the pane this client's size."""
+        self.send({"op": "view", "cols": self.area.cols, "rows": self.area.rows})
+
+    def hide(self) -> None:
+        if self.wire:
+            self.wire.socket.close()
+            self.wire = None
+
+    def send(self, message: Message) -> None:
+        if self.wire:
+            self.wire.send(message)
+
+    def input(self, data: str, kind: str) -> None:
+        if data and self.wire:
+            self.wire.send({"op": "input", "data": data, "kind": kind})
+
+    def apply(self, frame: Message) -> Strips | None:
+        """Take in a frame, and return the strips that it changed; None if more must be redrawn than those."""
+        if "size" in frame:
+            self._cols, count = frame["size"]
+            self._rows = (self._rows + [""] * count)[:count]
+        if "modes" in frame:
+            self.modes = Modes(*frame["modes"][: len(Modes._fields)])
+        self._cursor, self._shape = frame.get("cursor", self._cursor), frame.get("shape", self._shape)
+        left, top, cols, height = self.area
+        strips = {}
+        for y, row in frame.get("rows", ()):
+            self._rows[y] = row
+            strips[top + y, left] = cols, row
+        if self.scrollback:
+            return {}
+        return strips if "size" not in frame and self._cols <= cols and len(self._rows) <= height else None
+
+    def freeze(self, lines: list[str] | None = None) -> Scrollback:
+        """Enter scrollback, on the host's `lines` or else on the screen alone."""
+        x, y = self._cursor
+        lines = list(self._rows) if lines is None else lines
+        hidden = max(0, len(self._rows) - self.area.rows)
+        self.scrollback = Scrollback(lines, self.area.cols, self.area.rows, (x, y - hidden))
+        return self.scrollback
+
+    def strips(self, found: str) -> Strips:
+        if self.scrollback:
+            return block(self.area, self.scrollback.visible(found))
+        lines = self._rows[self._skipped() :]
+        if self._cols > self.area.cols:
+            lines = [rows.crop(row, 0, self.area.cols) for row in lines]
+        return block(self.area, lines)
+
+    def cursor(self) -> Cursor:
+        left, top, cols, _ = self.area
+        if back := self.scrollback:
+            return None if back.by_mouse else (left + back.at[1], top + back.at[0] - back.top, 2)
+        x, y = self._cursor
+        if self.wire and self.modes.cursor and x < cols:
+            return left + x, top + y - self._skipped(), self._shape
+        return None
+
+    def _skipped(self) -> int:
+        """The rows left off the top to keep the cursor in view, while another client has made the pane taller."""
+        return max(0, self._cursor[1] + 1 - self.area.rows)
+
+    def _connect(self) -> bool:
+        if not self.folder:
+            return False
+        with suppress(OSError):
+            self.wire = Wire(ipc.connect(self.folder / protocol.SOCKET))
+            return True
+        if not self._rows:
+            with suppress(OSError, ValueError, KeyError):
+                lines = json.loads((self.folder / protocol.EXIT).read_bytes())["ansi"].split("\n")
+                self._rows = [rows.from_ansi(line) for line in lines]
+                self._cols, self._cursor = max(len(rows.split(row)) for row in self._rows), (0, len(lines) - 1)
+        return False
