@@ -1,0 +1,162 @@
+"""aider. It has no sessions, so each pane gets a history file of its own. Only its prompt coming back ends a turn."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from roost.vendor import (
+    PASTE_MODE,
+    Ask,
+    Continued,
+    Cursor,
+    Event,
+    Failure,
+    Files,
+    JsonLines,
+    Package,
+    Program,
+    Prompted,
+    Record,
+    Rehearsal,
+    Screen,
+    Setup,
+    TextFile,
+    TurnEnded,
+    Usage,
+    Vendor,
+)
+
+# The history is Markdown. aider's own lines end in two spaces; a reply is not escaped, so only what follows it ends it.
+START = r"\n# aider chat started at .*\n\n"
+PROMPT = r"\n(?P<prompt>(?:#### .*  \n)+)"
+NOTE = r">(?P<note>[\s\S]*?)  \n"
+REPLY = (
+    r"\n(?P<reply>\S[\s\S]*?)\n\n"
+    rf"(?=> (?:Tokens: \d|litellm\.|Traceback )|>  \n>  \n> \^C|\n#### .*  \n|{START}|\Z)"
+)
+ANY = re.compile("|".join((START, PROMPT, NOTE, REPLY, r".*\n")))
+AFTER_PROMPT = re.compile("|".join((START, REPLY, PROMPT, NOTE, r".*\n")))  # a reply may open with a heading
+NO_PROMPT = re.compile(r"[/!]|<blank>$|.* \(Y\)es/\(N\)o/.*\]: \w+$")  # a command, nothing, or a standing answer
+THINKING = re.compile(r"\A<(thinking-content-\w+)>.*?</\1>\s*", re.DOTALL)
+
+
+def read(record: Record) -> Iterator[Event]:
+    history, position, expected, reply = record["text"], 0, ANY, ""
+    while block := expected.match(history, position):
+        position, expected = block.end(), ANY
+        if block["prompt"]:
+            prompt = "\n".join(line[5:] for line in block["prompt"].split("  \n")[:-1])
+            if not NO_PROMPT.match(prompt):
+                expected, reply = AFTER_PROMPT, ""
+                yield Prompted(prompt)
+        elif block["reply"]:
+            reply = THINKING.sub("", block["reply"])
+        elif note := (block["note"] or "").strip():
+            if note.startswith("Tokens: "):  # questions, edits and further calls may follow
+                yield TurnEnded("completed", reply=reply, sure=False)
+            elif note.startswith("litellm."):
+                yield TurnEnded("failed", said=note, sure=False)
+            elif note.startswith("Retrying in "):
+                yield Continued()
+            elif note == "^C again to exit" and not history.startswith(">  \n>  \n> ^C Keyboard", position):
+                yield TurnEnded("interrupted", sure=False)
+
+
+def read_tokens(record: Record) -> Iterator[Event]:
+    """The history rounds its counts; the analytics log, which stays on this machine, does not."""
+    match record:
+        case {"event": "message_send", "properties": sent}:
+            yield Usage(
+                model=sent.get("main_model"),
+                input=sent["prompt_tokens"],
+                output=sent["completion_tokens"],
+                cost=sent["cost"] or None,
+                at=record["time"],
+            )
+
+
+FILES = ("--chat-history-file", "{store}/{session}.md", "--analytics-log", "{store}/{session}.jsonl")
+MODEL = {"litellm_provider": "openai", "mode": "chat", "max_input_tokens": 128_000}
+
+# Its line editor turns on paste mode, both at the prompt and at a question. Answered questions stay on screen.
+IDLE = PASTE_MODE & Cursor(r"^[\w -]*> ")
+ASKING = PASTE_MODE & ~IDLE
+CHOICES = r" \(Y\)es/\(N\)o.*\[(?:Yes|No)\]:"
+SUBJECT = r"(?:^.+\n)*"  # what the question is about, in the lines above it
+YES, NO = ("y", "Enter"), ("n", "Enter")
+
+VENDOR = Vendor(
+    name="aider",
+    program=Program("aider", version=r"^aider (\S+)", install="pip install aider-chat"),
+    verified=("0.86.2",),
+    limits=(
+        "Token counts are its own estimates, unless it runs with `--no-stream`. Its commit-message calls are not counted.",
+        "A session is a history file that roost keeps. An aider typed by hand, or given `--chat-history-file`, has none.",
+        "A resume brings back history that `/clear` dropped, and the history does not say which folder it was made in.",
+        "It edits files and commits without asking. Two interrupts within 2 s make it exit.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package("pip", "aider-chat", "bin/aider"),
+        env={
+            "OPENAI_API_KEY": "fake",
+            "OPENAI_API_BASE": "$URL/v1",
+            "AIDER_MODEL": "gpt-4o",
+            "AIDER_SHOW_MODEL_WARNINGS": "false",
+            "AIDER_SHOW_RELEASE_NOTES": "false",
+            "AIDER_CHECK_UPDATE": "false",
+            "AIDER_ANALYTICS": "false",
+            "AIDER_GITIGNORE": "false",
+            "AIDER_GIT": "false",
+            "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+        },
+        # Without a fresh price list, it tries to download one at every prompt.
+        files={
+            ".aider/caches/model_prices_and_context_window.json": json.dumps(
+                {"gpt-4o": MODEL, "gpt-4o-mini": MODEL, "gpt-4.1": MODEL}
+            )
+        },
+        model="gpt-4.1",
+        tool_prompt="[[say:$REPLY\n```bash\ntouch $FILE\n```]]",
+        denied="completed",
+        fails=("401",),
+        fresh=None,
+        compact=None,
+        dialog=Setup(env={"AIDER_GIT": None}),
+        keyless=Setup(env={"OPENAI_API_KEY": None}),
+        skip={"in_a_shell": "Typed by hand, it writes to a history that every aider in the repository shares."},
+    ),
+    kickoff=FILES,
+    resume=(*FILES, "--restore-chat-history"),
+    model=("--model", "{model}"),
+    store=Files(
+        where=("$ROOST_STORES/aider",),
+        transcript=TextFile("{session}.md", read),
+        beside=(JsonLines("{session}.jsonl", read_tokens),),
+    ),
+    estimates=True,
+    idle=IDLE,
+    # Every line of a draft starts like the prompt. In the mode `multi`, Enter does not submit.
+    ready=IDLE & Cursor(r"^(?!multi)[\w-]*> $") & Screen(r"^(?![\w -]*>).*\n[\w-]*>\Z", last=2),
+    busy=~PASTE_MODE & Screen(r"Waiting for \S+\Z", last=1),
+    asks=(
+        Ask(
+            "tool",
+            ASKING
+            & Screen(
+                rf"(?P<text>{SUBJECT}^(?:Run shell commands?|Create new file|Allow edits to .*)\?){CHOICES}\Z", last=60
+            ),
+            yes=YES,
+            no=NO,
+        ),
+        Ask("auth", ASKING & Screen(rf"^(?P<text>Login to OpenRouter.*){CHOICES}\Z", last=1), no=NO),
+        Ask("question", ASKING & Screen(rf"(?P<text>{SUBJECT}^.*){CHOICES}\Z", last=4), yes=YES, no=NO),
+        Ask("question", ASKING & Screen(rf"^(?P<text>.*){CHOICES}.*\Z", last=1)),  # someone has begun an answer
+    ),
+    failures=(
+        Failure("no_key", r"api_key client option must be set|Missing \w+ API Key"),
+        Failure("signed_out", r"^litellm\.AuthenticationError"),
+        Failure("quota", r"(?i)quota|credit balance"),
+        Failure("rate_limited", r"^litellm\.RateLimitError"),
+    ),
+    interrupt=("C-c",),
+)

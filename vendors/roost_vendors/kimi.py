@@ -1,0 +1,157 @@
+"""Kimi Code. It logs the end of every turn. No session exists before the first prompt, so that carries the marker."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from roost.vendor import (
+    Ask,
+    Continued,
+    Cursor,
+    Event,
+    Failure,
+    Files,
+    JsonFile,
+    JsonLines,
+    Opened,
+    Package,
+    Program,
+    Prompted,
+    Record,
+    Rehearsal,
+    Replied,
+    Screen,
+    Setup,
+    Shown,
+    TurnEnded,
+    Usage,
+    Vendor,
+    text_of,
+)
+
+UNNAMED = "__kimi_env_model__"  # the alias of a model that the environment defines
+
+
+def read(record: Record) -> Iterator[Event]:
+    yield from read_tokens(record)
+    at = record.get("time", 0) / 1000
+    match record:
+        case {"type": "turn.prompt", "origin": {"kind": "user"}, "input": said}:
+            yield Prompted(text_of(said), key=record.get("promptId"), at=at)
+        case {"event": {"type": "step.begin"}}:
+            yield Continued()
+        case {"event": {"type": "content.part", "stepUuid": step, "part": {"type": "text", "text": text}}}:
+            yield Replied(text, step=step)
+        case {"type": "turn.ended", "reason": "completed"}:
+            yield TurnEnded("completed", at=at)
+        case {"type": "turn.ended", "reason": "cancelled"}:
+            yield TurnEnded("interrupted", at=at)
+        case {"type": "turn.ended", "error": {"code": code, "message": said}}:
+            yield TurnEnded("failed", said=f"[{code}] {said}", at=at)
+        case {"type": "turn.ended", "reason": reason}:
+            yield TurnEnded("failed", said=reason, at=at)
+
+
+def read_tokens(record: Record) -> Iterator[Event]:
+    match record:
+        case {"type": "usage.record", "usage": used, "model": model}:  # the scope `session` is a compaction, no total
+            yield Usage(
+                model=None if model == UNNAMED else model,
+                input=used["inputOther"] + used["inputCacheRead"] + used["inputCacheCreation"],
+                cached=used["inputCacheRead"],
+                cache_write=used["inputCacheCreation"],
+                output=used["output"],
+                at=record["time"] / 1000,
+            )
+
+
+def read_state(state: Record) -> Iterator[Event]:
+    yield Opened(cwd=state.get("cwd"))
+
+
+def trust(project: str, *, given: bool = True) -> dict[str, str | None]:
+    key = f"wd_{PurePath(project).name}_{hashlib.sha256(project.encode()).hexdigest()[:12]}"
+    return {f".kimi-code/workspace-trust/{key}": json.dumps({"root": project, "trustedAt": 1}) if given else None}
+
+
+# The composer stays while it works, and a dialog takes its place. The transcript is indented further than either.
+FOOTER = r"\n(?:.*\n){0,3}.*\Z"
+COMPOSER = Screen(r"^ ╭─+.*╮\n │ [>!] .*\n(?: │.*\n)* ╰─+.*╯$", last=24)
+BUSY = Screen(r"^ {1,2}[⠁-⣿🌑-🌘]|^ [● ] Compacting context….*\n [╭─]", last=30)
+PANEL = r"^ ─+\n(?P<text>(?:(?! ─).*\n)+?)"  # a dialog's start, and then what it says
+REST = r"(?:(?! ─).*\n)*"
+
+VENDOR = Vendor(
+    name="kimi",
+    program=Program(
+        "kimi",
+        version=r"^(\d+\.\d+\.\d+\S*)$",  # the older Python kimi-cli prints `kimi, version 1.x`
+        install="npm install -g @moonshot-ai/kimi-code",
+    ),
+    verified=("2.1.0",),
+    limits=(
+        "It turns each tab in a prompt into four spaces.",
+        "Its calls are stored under the model's alias, so one set by `KIMI_MODEL_NAME` has no name and no price.",
+        "No flag adds an MCP server; put roost's in the project's `.mcp.json`.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package("npm", "@moonshot-ai/kimi-code", "node_modules/.bin/kimi", node=True),
+        env={
+            "KIMI_MODEL_NAME": "scripted",
+            "KIMI_MODEL_PROVIDER_TYPE": "openai",
+            "KIMI_MODEL_API_KEY": "fake",
+            "KIMI_MODEL_BASE_URL": "$URL/v1",
+            "KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": "2",
+            "KIMI_DISABLE_TELEMETRY": "1",
+            "KIMI_CODE_NO_AUTO_UPDATE": "1",
+        },
+        files=trust,
+        denied="completed",
+        dialog=Setup(files=lambda project: trust(project, given=False)),
+        keyless=Setup(env={"KIMI_MODEL_NAME": None}),
+    ),
+    own_kickoff=("-S", "--session", "-c", "--continue"),
+    resume=("--session", "{session}"),
+    model=("--model", "{model}"),
+    store=Files(
+        where=("$KIMI_CODE_HOME", "$HOME/.kimi-code"),
+        transcript=JsonLines("sessions/*/{session}/agents/main/wire.jsonl", read),
+        beside=(
+            JsonLines("sessions/*/{session}/agents/agent-*/wire.jsonl", read_tokens),
+            JsonFile("sessions/*/{session}/state.json", read_state),
+        ),
+    ),
+    clues=(Shown(Screen(r"^ +Started a new session \((?P<text>session_[\w-]+)\)", last=40)),),
+    idle=COMPOSER & ~BUSY,
+    ready=Screen(r"^ ╭─+.*╮\n │ > +│\n ╰─+╯" + FOOTER, last=8) & Cursor(r"^ │ > $") & ~BUSY,
+    busy=BUSY,
+    asks=(
+        Ask(
+            "tool",
+            Screen(
+                PANEL
+                + r"\n   [▶ ] 1\. Approve once\n.*\n   [▶ ] 3\. Reject\n"
+                + REST
+                + r".*choose · ↵ confirm.*\n ─+"
+                + FOOTER,
+                last=200,
+            ),
+            yes=("1",),
+            no=("3",),
+        ),
+        Ask(
+            "trust",
+            ~COMPOSER & Screen(r"^  (?P<text>Trust this folder\?\n[\s\S]*?)\n+   ❯ Trust this folder", last=40),
+            yes=("Enter",),
+            no=("Escape",),
+        ),
+        Ask("question", ~COMPOSER & Screen(PANEL + r"\n" + REST + r" ─+" + FOOTER, last=60), no=("Escape",)),
+    ),
+    failures=(
+        Failure("no_key", r"LLM not set", fix="Run /login in the pane."),
+        Failure("signed_out", r"provider\.auth_error", fix="The key or sign-in was refused. Run /login in the pane."),
+        Failure("quota", r"(?i)quota|usage limit"),
+        Failure("rate_limited", r"provider\.rate_limit"),
+    ),
+)

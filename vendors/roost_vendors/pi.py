@@ -1,0 +1,152 @@
+"""pi. It reports its state by OSC 7501. A stored error ends the turn only if no retry takes it back."""
+
+import json
+from collections.abc import Iterator
+
+from roost.vendor import (
+    Ask,
+    Continued,
+    Cursor,
+    Event,
+    Extra,
+    Failure,
+    Files,
+    JsonLines,
+    McpServer,
+    Opened,
+    Package,
+    Program,
+    Prompted,
+    Record,
+    Rehearsal,
+    Reports,
+    Screen,
+    Setup,
+    Title,
+    TurnEnded,
+    Usage,
+    Vendor,
+    text_of,
+    when,
+)
+
+
+def read(record: Record) -> Iterator[Event]:
+    message, at = record.get("message"), when(record.get("timestamp"))
+    key = f"{record.get('id')}@{at}"  # an id alone is unique only within its file
+    owner = message if isinstance(message, dict) else record  # a compaction has its usage at the top
+    if used := owner.get("usage"):
+        yield Usage(
+            key=key,
+            model=owner.get("model"),
+            input=used["input"] + used["cacheRead"] + used["cacheWrite"],
+            cached=used["cacheRead"],
+            cache_write=used["cacheWrite"],
+            output=used["output"],
+            reasoning=used.get("reasoning", 0),
+            cost=used["cost"]["total"] or None,  # it stores 0 for a model whose price it does not know
+            at=at,
+        )
+    match record["type"], message:
+        case "session", _:
+            yield Opened(cwd=record["cwd"])
+        case "message", {"role": "user", "content": said}:
+            yield Prompted(text_of(said), key=key, at=at)
+        case "message", {"role": "assistant", "stopReason": "stop" | "length", "content": reply}:
+            yield TurnEnded("completed", reply=text_of(reply), at=at)
+        case "message", {"role": "assistant", "stopReason": "aborted"}:
+            yield TurnEnded("interrupted", at=at)
+        case "message", {"role": "assistant", "stopReason": "error"}:
+            yield TurnEnded("failed", said=owner.get("errorMessage"), sure=False, at=at)
+        case ("message", {"role": "assistant"}) | ("context_edit", _):  # a tool call, or an error struck out to retry
+            yield Continued()
+
+
+def mcp(server: McpServer) -> Extra:
+    settings = {"command": server.command, "args": server.args, "env": dict(server.env), "exposure": "direct"}
+    extension = f"export default (pi) => pi.registerMcpServer({json.dumps(server.name)}, {json.dumps(settings)});\n"
+    return Extra(args=("--extension", "{folder}/roost.ts"), files={"roost.ts": extension})
+
+
+PROVIDER = {
+    "baseUrl": "$URL/v1",
+    "api": "openai-completions",
+    "apiKey": "fake",
+    "models": [{"id": "one"}, {"id": "two"}],
+}
+SETTINGS = {
+    "defaultProvider": "scripted",
+    "defaultModel": "one",
+    "retry": {"baseDelayMs": 200},
+    "compaction": {"keepRecentTokens": 100},
+}
+GATE = """export default (pi) => pi.on("tool_call", async (call, { ui }) =>
+  (await ui.confirm("Run this command?", call.input.command)) ? undefined : { block: true, reason: "Denied." });
+"""
+
+# It paints its editor, and reports `idle`, before it can submit; the title comes once it can.
+IDLE = Reports("idle", "done", "error") & Title(r"^π - ")
+FOOTER = r"(?:\n(?!─).*){0,6}\Z"
+MENU = r"^─+\n\n (?P<text>(?:(?!─).*\n)+?)\n"  # a dialog's start, and then what it says
+KEYS = r"(?:(?!─).*\n)*? ↑↓ navigate .*\n\n─+" + FOOTER
+
+VENDOR = Vendor(
+    name="pi",
+    program=Program(
+        "pi",
+        version=r"^(\d+\.\d+\.\d+\S*)$",
+        help=r"^pi - AI coding assistant",
+        install="npm install -g @earendil-works/pi-coding-agent",
+    ),
+    verified=("1.10.0",),
+    limits=(
+        "It never asks before a tool runs, unless an extension makes it.",
+        "Sessions moved by `--session-dir`, `--agent-dir` or the `sessionDir` setting are not found.",
+        "A prompt that a person types to steer a running turn ends that turn as interrupted, and starts another.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package("npm", "@earendil-works/pi-coding-agent", "node_modules/.bin/pi", node=True),
+        env={"PI_OFFLINE": "1"},
+        files={
+            ".pi/agent/models.json": json.dumps({"providers": {"scripted": PROVIDER}}),
+            ".pi/agent/settings.json": json.dumps(SETTINGS),
+            ".pi/agent/extensions/gate.ts": GATE,
+        },
+        model="scripted/two",
+        denied="completed",
+        dialog=Setup(files={"$PWD/.pi/settings.json": "{}"}),
+        keyless=Setup(files={".pi/agent/models.json": None}),
+    ),
+    kickoff=("--session-id", "{session}"),
+    own_kickoff=("--session-id", "--session", "--fork", "--resume", "-r", "--continue", "-c"),
+    resume=("--session", "{session}"),  # given an unknown id, `--session-id` would start afresh
+    model=("--model", "{model}"),
+    env={"PI_PROGRAM_STATUS": "1"},
+    mcp=mcp,
+    store=Files(("$PI_CODING_AGENT_DIR", "$HOME/.pi/agent"), JsonLines("sessions/*/*_{session}.jsonl", read)),
+    idle=IDLE,
+    ready=IDLE & Screen(r"^─+\n\n─+" + FOOTER, last=10) & Cursor(r"^ ?$"),
+    busy=Reports("working"),
+    asks=(
+        Ask(
+            "tool",
+            Reports("blocked") & Screen(MENU + r" → Yes\n   No\n" + KEYS, last=200),
+            yes=("Enter",),
+            no=("Escape",),
+        ),
+        Ask(
+            "trust",
+            Screen(MENU + r" → Trust\n.*\n   Trust \(this session only\)\n" + KEYS, last=30),
+            yes=("Down", "Down", "Enter"),
+            no=("Escape",),
+        ),
+        Ask("question", Screen(MENU + KEYS, last=60), no=("Escape",)),
+    ),
+    failures=(
+        Failure("no_key", r"No API key", fix="Run /login in the pane, or export a key and resume it."),
+        Failure("signed_out", r"^401\b"),
+        Failure("quota", r"(?i)quota|usage limit|credit balance"),
+        Failure("rate_limited", r"^429\b"),
+    ),
+    quit="/quit",
+)
