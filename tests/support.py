@@ -5,9 +5,12 @@ import os
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 
 import psutil
 
+from roost import ipc
+from roost.host import protocol
 from roost.processes import is_alive
 
 PATIENCE = 60  # seconds; only a failing test waits this long
@@ -53,7 +56,7 @@ class Roost:
         return subprocess.CompletedProcess(args, process.returncode, out, err)
 
     def json(self, *args, **options):
-        done = self.run(args[0], *args[1:], "--json", **options)
+        done = self.run(*args, "--json", **options)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
@@ -79,6 +82,23 @@ class Roost:
         pid = self.client.daemon()["pid"]
         os.kill(pid, number)
         eventually(lambda: not alive(pid), "the daemon to die")
+
+    @contextmanager
+    def stopped_daemon(self):
+        """Kill the daemon. Within the block, use only the hosts; the next request after it starts another."""
+        self._launches = {pane["name"]: pane["launch"] for pane in self.client.panes()}
+        self.kill_daemon()
+        yield
+
+    def ask_host(self, name, op, **arguments):
+        with ipc.connect(self.paths.launch(self._launches[name]) / protocol.SOCKET) as host:
+            host.sendall(protocol.encode({"op": op, "n": 1, **arguments}))
+            decoder = protocol.Decoder()
+            messages = (message for data in iter(lambda: host.recv(1 << 16), b"") for message in decoder.feed(data))
+            return next(message for message in messages if message["op"] == "reply")
+
+    def press_unwatched(self, name, *keys):
+        self.ask_host(name, "keys", keys=keys, gap=0, person=True)
 
     def billed(self):
         """The tokens of every call that the scripted model answered in full."""

@@ -24,6 +24,8 @@ def passed(paths: Paths, vendor: Vendor) -> list[str]:
 
 def drift(vendor: Vendor, version: str | None, verified: Collection[str]) -> str | None:
     """A sentence on an untested version, or None."""
+    if vendor.program.own:
+        return None
     advice = f"Run `roost vendors verify {vendor.name}`."
     if version is None:
         return f"{vendor.name} did not tell its version in time. {advice}"

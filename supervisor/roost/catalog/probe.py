@@ -6,12 +6,14 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import roost
 from roost.errors import Invalid
 from roost.text import excerpt
 from roost.vendor import Program
@@ -28,6 +30,8 @@ class Installed:
 
 def probe(program: Program, env: Mapping[str, str], cache: Path, command: str | None = None) -> Installed:
     """The CLI that a shell with `env` would run, or the configured `command`."""
+    if program.own:
+        return Installed(sys.executable, roost.__version__)
     names = [os.path.expanduser(command)] if command else [program.name, *program.aliases]
     found = next(filter(None, (shutil.which(name, path=env.get("PATH")) for name in names)), None)
     if found is None:

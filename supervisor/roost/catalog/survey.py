@@ -18,7 +18,10 @@ def survey(paths: Paths, env: Mapping[str, str]) -> list[shapes.Vendor]:
         row = shapes.Vendor(name=name, path=None, version=None, tier=None, evidence="source", drift=None, problem=None)
         try:
             vendor = registry.vendor(name)
-            row["tier"], row["evidence"] = registry.tier(vendor), "live" if vendor.verified else "source"
+            row["tier"], row["evidence"] = (
+                registry.tier(vendor),
+                "live" if vendor.verified or vendor.program.own else "source",
+            )
             found = probe(vendor.program, env, paths.cache, settings.get(name, config.VendorDefaults()).command)
             row["path"], row["version"] = found.path, found.version
             row["drift"] = drift(vendor, found.version, passed(paths, vendor))

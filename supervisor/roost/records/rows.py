@@ -110,6 +110,7 @@ class Call(Row):
     output: int
     cached: int
     cache_write: int
+    cache_write_1h: int
     reasoning: int
     cost: float | None
 

@@ -35,7 +35,8 @@ MIGRATIONS = (
     CREATE TABLE calls (
         id INTEGER PRIMARY KEY, pane INTEGER NOT NULL REFERENCES panes ON DELETE CASCADE, key TEXT NOT NULL,
         turn INTEGER, model TEXT, input INTEGER NOT NULL, output INTEGER NOT NULL, cached INTEGER NOT NULL,
-        cache_write INTEGER NOT NULL, reasoning INTEGER NOT NULL, cost REAL, UNIQUE (pane, key)
+        cache_write INTEGER NOT NULL, cache_write_1h INTEGER NOT NULL, reasoning INTEGER NOT NULL, cost REAL,
+        UNIQUE (pane, key)
     );
     CREATE INDEX calls_by_turn ON calls (turn);
     CREATE TABLE history (

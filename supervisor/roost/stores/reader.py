@@ -14,7 +14,7 @@ from roost.vendor import Event, Opened, Prompted, Record, Usage
 from roost.vendor.store import Read
 
 Cursor = Mapping[str, Any]  # plain JSON: how far each part of a session has been read; empty at the start
-COUNTS = ("input", "output", "cached", "cache_write", "reasoning")
+COUNTS = ("input", "output", "cached", "cache_write", "cache_write_1h", "reasoning")
 
 
 class StoreProblem(RoostError):

@@ -162,7 +162,7 @@ class Agent:
         turn = self.conversation.open_turn()
         if self.link is None or turn is None:
             return None
-        if (wait := state.ends_in(turn, self.facts, self.vendor.settle, time.time())) != 0:
+        if (wait := state.ends_in(turn, self.facts, self.vendor, time.time())) != 0:
             return wait
         # The screen must be newer than the prompt's record, and the store newer than the screen.
         await self.link.ask("look")
@@ -171,7 +171,7 @@ class Agent:
         latest = self.conversation.open_turn()
         if latest is None or latest.id != turn.id:
             return 0
-        if (wait := state.ends_in(latest, facts, self.vendor.settle, time.time())) != 0:
+        if (wait := state.ends_in(latest, facts, self.vendor, time.time())) != 0:
             return wait
         failed = facts.matches.get("failed")
         self.conversation.end(latest, "failed" if failed else "interrupted", failed.text if failed else None)

@@ -19,6 +19,7 @@ from roost.supervision.run import Run
 
 TAKES = 10  # seconds in which a CLI must act on keys
 KEY_GAP = 0.1
+PRESS_AGAIN = 2
 
 
 async def answer(pane: Pane, *, approve: bool, ask_id: str | None) -> None:
@@ -76,16 +77,15 @@ async def interrupt(pane: Pane) -> None:
         now = run.agent.running_turn()
         return (now is None or now.id != turn.id if turn else pane.row.state != "working") or None
 
-    deadline = time.monotonic() + TAKES
-    while not ended() and time.monotonic() < deadline:
+    deadline, pressed = time.monotonic() + TAKES, False
+    while not ended():
+        if time.monotonic() > deadline:
+            raise Conflict(f"{pane.row.name} has not stopped for the interrupt.", "`roost stop` ends it.")
         async with run.lock:
-            if ended() or await run.interrupt():
-                break
-        await asyncio.sleep(0.05)
-    try:
-        await pane.until(ended, TAKES, "the turn to end")
-    except TimedOut:
-        raise Conflict(f"{pane.row.name} has not stopped for the interrupt.", "`roost stop` ends it.") from None
+            if not ended() and (not pressed or run.agent.vendor.interrupt_again):
+                pressed = await run.interrupt()
+        with suppress(TimedOut):
+            await pane.until(ended, PRESS_AGAIN if pressed else 0.05, "the turn to end")
 
 
 async def keys(pane: Pane, names: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from roost import shapes
 from roost.catalog import registry
 from roost.errors import RoostError
-from roost.rules import Form, Reports
+from roost.rules import Form, Reports, Rule
 from roost.text import cut
 from roost.vendor import Ask, Program, Shown, Vendor
 
@@ -40,8 +40,10 @@ def vendor_or_mute(name: str) -> Vendor:
 
 
 def asks_of(vendor: Vendor) -> dict[str, Ask]:
-    """Last comes any program's own report, unless its prompt is back: a report of a refused key outlasts the turn."""
-    reported = Reports("blocked") & ~vendor.idle if vendor.idle else Reports("blocked")
+    """Last comes any program's own report, which may run ahead of its dialog, or outlast a turn that lacked a key."""
+    reported: Rule = Reports("blocked")
+    for otherwise in filter(None, (vendor.idle, vendor.busy)):
+        reported &= ~otherwise
     return {f"ask:{index}": ask for index, ask in enumerate(vendor.asks)} | {BLOCKED: Ask("question", reported)}
 
 

@@ -28,6 +28,7 @@ class Run:
         self.trouble: str | None = None  # why the last step failed
         self.overspent: str | None = None
         self._woken = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
         self._settled = False  # it has left `starting`
         self._foreground: int | None = None
         self._looks: list[float] = []
@@ -49,37 +50,38 @@ class Run:
     async def watch(self) -> None:
         """Returns once the command or its host has ended."""
         while self.link.running:
-            wait = await self.step()
-            timer = None if wait is None else asyncio.get_running_loop().call_later(wait, self.wake)
-            if self.link.running:
-                await self._woken.wait()
-            if timer:
-                timer.cancel()
+            await self._woken.wait()
+            await self.step()
         async with self.lock:
             self.context.links.pop(self.launch.pane, None)
 
-    async def step(self) -> float | None:
+    async def step(self) -> None:
         async with self.lock:
-            self._woken.clear()
             if not self.link.running:
-                return None
+                return
+            self._woken.clear()
             try:
-                waits = [await self._mind_guests(), await self.agent.follow()]
-                row = self.db.get(PaneRow, self.launch.pane)
-                await self._keep_budget(row)
-                waits.append(await self.courier.deliver(sealed=row.stopped or self.overspent is not None))
-                self.publish()
+                waits = await self._advance()
+                self.trouble = None
             except HostGone:
-                return None
+                return
             except Exception as error:  # such as a full disk; the pane runs on, and this catches up later
                 if self.trouble != str(error):
                     log.exception("A step of pane %s failed", self.launch.pane)
-                self.trouble = str(error)
-                return 1
-            self.trouble = None
-            if not self._settled:
-                waits.append(state.START_LIMIT)
-            return min((wait for wait in waits if wait is not None), default=None)
+                self.trouble, waits = str(error), [1]
+            if self._timer:
+                self._timer.cancel()
+            if due := [wait for wait in waits if wait is not None]:
+                self._timer = asyncio.get_running_loop().call_later(min(due), self.wake)
+
+    async def _advance(self) -> list[float | None]:
+        """Each part gives the seconds after which it needs another step, even if nothing wakes one."""
+        waits = [await self._mind_guests(), await self.agent.follow()]
+        row = self.db.get(PaneRow, self.launch.pane)
+        await self._keep_budget(row)
+        waits.append(await self.courier.deliver(sealed=row.stopped or self.overspent is not None))
+        self.publish()
+        return [*waits, None if self._settled else state.START_LIMIT]
 
     def decide(self) -> state.Decision:
         agent = self.agent
@@ -122,7 +124,8 @@ class Run:
         if seated.guest and foreground != seated.pid:
             await self.agent.finish("interrupted", "")
             with self.db.transaction():
-                self.db.update(seated, ended_at=time.time())
+                # One that was stopped with its pane is what a resume brings back.
+                self.db.update(seated, ended_at=time.time(), cut_off=self.db.get(PaneRow, seated.pane).stopped)
                 self.db.emit("launch.exited", seated.pane, exit_code=None)
             await self._seat(self.launch)
         elif seated.guest:
@@ -159,5 +162,5 @@ class Run:
         typed = await self.link.ask(
             "submit", id="quit", text=vendor.quit, guard="ready", pause=vendor.enter_pause, paste=True, lines=False
         )
-        while typed["typed"] and self.link.running:
+        while typed["typed"] and self.link.running and self.agent.vendor is vendor:
             await asyncio.sleep(0.01)

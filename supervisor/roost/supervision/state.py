@@ -8,6 +8,7 @@ from roost.supervision.facts import PLAIN, Facts
 from roost.vendor import Vendor
 
 START_LIMIT = 60  # seconds for which a CLI that has shown nothing is still `starting`
+LAST_RESORT = 30  # seconds of idleness that end a turn whose end the store should have had
 UNSEEN_START = 5  # how many times longer to wait on a turn during which the CLI never looked busy
 
 
@@ -51,7 +52,7 @@ def elapsed(now: float, then: float) -> float:
     return abs(now - then)
 
 
-def ends_in(turn: Turn, facts: Facts, settle: float, now: float) -> float | None:
+def ends_in(turn: Turn, facts: Facts, vendor: Vendor, now: float) -> float | None:
     """Seconds until an idle CLI proves that its open turn is over; None while it is not idle."""
     idle = facts.matches.get("idle")
     if idle is None:
@@ -59,7 +60,11 @@ def ends_in(turn: Turn, facts: Facts, settle: float, now: float) -> float | None
     came_back = idle.since > facts.entered_at  # or else the screen may only be lagging behind the store
     if turn.likely and came_back:
         return 0
-    patience = settle if turn.likely or came_back else settle * UNSEEN_START
+    patience = vendor.settle
+    if vendor.stores_ends and not turn.likely:
+        patience = LAST_RESORT
+    elif not (turn.likely or came_back):
+        patience *= UNSEEN_START
     return max(0.0, patience - elapsed(now, max(idle.since, facts.entered_at, turn.started_at)))
 
 

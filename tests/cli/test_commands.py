@@ -1,0 +1,125 @@
+"""The command line as a user meets it."""
+
+import json
+import subprocess
+
+import pexpect
+
+from roost.cli.main import MODULES
+from support import eventually
+
+
+def test_from_launch_to_resume(roost):
+    assert roost.run("new", "goose", "--name", "api").stdout == "api\n"
+    assert roost.run("send", "api", "-", "--wait", input="\ufeff[[say:Added.]]\r\nplease\r\n").stdout == "Added.\n"
+    assert roost.json("turns", "api")[0]["prompt"] == "[[say:Added.]]\nplease"
+    roost.run("send", "api", "[[run:touch health]]")
+    assert roost.run("wait", "api", "--for", "awaiting_input", "--for", "exited").stdout == "awaiting_input\n"
+    row = roost.run("ls").stdout.splitlines()[1]
+    assert (row.split()[:3], "k tokens" in row, "touch health" in row) == (
+        ["api", "goose", "awaiting_input"],
+        True,
+        True,
+    )
+
+    late = roost.run("send", "api", "later", "--wait", "--timeout", "0")
+    [queued] = roost.json("queue", "api")
+    assert (late.returncode, late.stdout, f"Prompt {queued['id']} is not withdrawn" in late.stderr) == (124, "", True)
+    assert roost.json("queue", "api", "--cancel", queued["id"]) == []
+    assert roost.run("approve", "api").returncode == 0
+    session = roost.wait("api", "idle")["session"]
+    assert (roost.project / "health").exists()
+
+    assert roost.json("stop", "api")[0]["state"] == "exited"
+    assert roost.run("wait", "api", "--for", "idle").returncode == 1
+    assert roost.json("resume", "api")["session"] == session
+    roost.json("queue", "api", "--retry", queued["id"])
+    assert roost.turn_of(queued)["prompt"] == "later"
+    events = [json.loads(line) for line in roost.run("events", "--after", 2, "--json").stdout.splitlines()]
+    assert (events[0]["seq"], set(events[0])) == (3, {"seq", "at", "kind", "pane", "data"})
+    roost.run("rm", "api")
+    assert roost.json("ls") == []
+
+
+def test_bad_input_is_exit_2_with_its_cause(bare):
+    bare.new("sh", "shell")
+    (bare.project / "plain").touch()
+    for args, words in [
+        (("new", "shell", "--name", "sh"), "already named sh"),
+        (("new", "shell", "--name", "a/b"), "cannot be a name"),
+        (("new", "shell", "--cwd", "nowhere"), "nowhere does not exist"),
+        (("new", "shell", "--", "./plain"), "cannot be run"),
+        (("new", "shell", "--budget", "lots"), "50k"),
+        (("new", "gose"), "Did you mean goose?"),
+        (("new", "goose"), "To install it"),
+        (("show", "shh"), "Did you mean sh?"),
+        (("show", "\x1b]0;x\x07/"), "No pane is named '\\x1b]0;x\\x07"),
+        (("stop", "sh", "nonesuch"), "No pane is named 'nonesuch'"),
+        (("send", "sh", "a\x1bb"), "control character '\\x1b' at offset 1"),
+        (("send", "sh", "x", "--wait"), "no turns"),
+        (("wait", "sh", "--for", "idle", "--timeout", "nan"), "seconds"),
+        (("queue", "sh", "--cancel", "99"), "no prompt 99"),
+    ]:
+        done = bare.run(*args)
+        assert (done.returncode, done.stdout, words in done.stderr) == (2, "", True), (args, done.stderr)
+    for size in (2**20 + 1, 2**22):
+        done = bare.run("send", "sh", "-", input="x" * size)
+        assert (done.returncode, "over 1 MiB" in done.stderr) == (2, True)
+    assert [(pane["name"], pane["state"]) for pane in bare.client.panes()] == [("sh", "running")]
+
+
+def test_a_reply_is_exact_in_a_pipe_and_inert_on_a_terminal(roost):
+    roost.env["GOOSE_MODE"] = "auto"
+    roost.new()
+    (roost.project / "reply").write_text("a\x1b]0;title\x07b")
+    prompt = "[[run:cat reply]] [[echo:]]"
+    assert roost.run("send", "api", prompt, "--wait").stdout == "a\x1b]0;title\x07b\n"
+    shown = pexpect.run(f"{roost.bin}/roost send api '{prompt}' --wait", env=roost.env)
+    assert shown == b"a\\x1b]0;title\\x07b\r\n"
+    assert "\x1b" not in roost.run("turns", "api").stdout
+
+
+def test_the_daemon_stops_and_its_panes_do_not(bare):
+    assert bare.run("daemon", "status").returncode == 1
+    pid = bare.new("sh", "shell")["pid"]
+    assert set(bare.json("daemon", "status")) == {"pid", "version", "socket"}
+    follower = bare.popen("events", "--follow", "--json")
+    assert json.loads(follower.stdout.readline())["kind"] == "pane.created"
+    assert bare.run("daemon", "stop").returncode == 0
+    assert bare.json("rename", "sh", "kept")["pid"] == pid
+    eventually(lambda: json.loads(follower.stdout.readline())["kind"] == "pane.renamed")
+    follower.kill()
+    follower.communicate()
+
+
+def test_a_state_folder_that_cannot_be_used_is_named(bare):
+    bare.paths.make_state()
+    bare.paths.database.write_text("not a database" * 100)
+    done = bare.run("ls")
+    assert (done.returncode, "roost.db: file is not a database" in done.stderr) == (1, True)
+
+
+def test_a_projects_own_modules_never_run(bare):
+    for name in ("click", "json", "pexpect"):
+        (bare.project / f"{name}.py").write_text("open('ran', 'w')")
+    assert bare.run("new", "shell").returncode == 0
+    assert not (bare.project / "ran").exists()
+
+
+def test_help_lists_every_command(bare):
+    listed = {line.split()[0] for line in bare.run("--help").stdout.splitlines() if line.startswith("  ")}
+    assert listed >= set(MODULES)
+
+
+def test_bash_completes_commands_and_panes(bare):
+    bare.new("backend", "shell")
+    script = """
+        eval "$(roost completion bash)"
+        complete_line() { COMPREPLY=(); COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+                          _roost_completion roost; echo $COMPREPLY; }
+        complete_line roost appr; complete_line roost approve ba; complete_line roost new goo"""
+    assert subprocess.check_output(["bash", "-c", script], env=bare.env, text=True).split() == [
+        "approve",
+        "backend",
+        "goose",
+    ]
