@@ -5,26 +5,18 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 
 from roost import ipc
 from roost.host import protocol
-
-
-def until(condition, seconds=15):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.005)
-    return result
+from support import PATIENCE, eventually
 
 
 class Peer:
     def __init__(self, folder):
         self.folder = folder
         self.socket = ipc.connect(folder / protocol.SOCKET)
-        self.socket.settimeout(15)
+        self.socket.settimeout(PATIENCE)
         self.decoder = protocol.Decoder()
         self.inbox = []
         self.hello = self.next("hello")
@@ -45,7 +37,7 @@ class Peer:
         return {name: value for name, value in self.next("reply").items() if name not in ("op", "n")}
 
     def shows(self, text):
-        return until(lambda: text in (screen := self.ask("screen")["text"]) and screen)
+        return eventually(lambda: text in (screen := self.ask("screen")["text"]) and screen)
 
     def facts_where(self, condition):
         while not condition(facts := self.next("facts")["facts"]):

@@ -113,7 +113,7 @@ FRAGMENTS = [
 OUTPUT = st.lists(st.sampled_from([each.encode() for each in FRAGMENTS]) | st.binary(max_size=2), max_size=60)
 
 
-@settings(max_examples=200, derandomize=True, deadline=None)
+@settings(max_examples=200)
 @given(OUTPUT, st.integers(2, 30))
 def test_any_output_gives_rows_that_fit_and_hold_no_controls(name, pieces, cols):
     terminal = emulator(name, cols=8, lines=3)

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,11 +21,11 @@ FRAGMENTS = [
 OUTPUT = st.lists(st.sampled_from(FRAGMENTS) | st.binary(max_size=3), max_size=30).map(b"".join)
 
 
-@settings(max_examples=500, derandomize=True, deadline=None)
+@settings(max_examples=500)
 @given(OUTPUT, st.lists(st.integers(0, 120), max_size=20))
 def test_the_same_sequences_are_found_wherever_output_is_split(output, cuts):
     scanner, edges = Scanner(), [0, *sorted(cuts), 1000]
-    found = [(a + end, each) for a, b in zip(edges, edges[1:], strict=False) for end, each in scanner.scan(output[a:b])]
+    found = [(a + end, each) for a, b in pairwise(edges) for end, each in scanner.scan(output[a:b])]
     assert found == Scanner().scan(output)
 
 

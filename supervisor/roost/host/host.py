@@ -103,9 +103,9 @@ class Host:
             select.select([self.program.fd], (), (), wait)
             self._take(self.program.read(GULP))
 
-    def changed(self) -> None:
-        """Something other than output changed the screen or the facts."""
-        self._resting = False
+    def viewers_changed(self) -> None:
+        """One came, went or took over, and may have resized the screen."""
+        self._resting, self.judge.reflowed = False, True
         self.timers.within(SETTLE, self._judge)
         if self.viewers.all:
             self.timers.within(0, self._paint)
@@ -215,7 +215,7 @@ class Host:
             wire.socket.close()
             self.watchers.discard(wire)
             if self.viewers.leave(wire):
-                self.changed()
+                self.viewers_changed()
 
     def _signalled(self) -> None:
         if set(self._signals.recv(256)) & {signal.SIGHUP, signal.SIGTERM} and not self._hangup:

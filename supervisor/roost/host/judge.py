@@ -12,6 +12,7 @@ class Judge:
         self._reporter = self._reports = 0
         self._foreground = 0
         self._status: Message | None = None
+        self.reflowed = False  # the screen has been resized since the last input
         self.matches: dict[str, Message] = {}
 
     def watch(self, forms: dict[str, rules.Form]) -> None:
@@ -36,7 +37,7 @@ class Judge:
         if self._forms:
             sight = self._emulator.sight()
             self.matches = {
-                name: _dated({"text": text}, self.matches.get(name), now)
+                name: self._held(self.matches.get(name), text, now)
                 for name, form in self._forms.items()
                 if (text := rules.match(form, sight)) is not None
             }
@@ -47,6 +48,12 @@ class Judge:
 
     def asking(self) -> bool:
         return any(name.startswith("ask:") for name in self.matches)
+
+    def _held(self, before: Message | None, text: str, now: float) -> Message:
+        # A smaller screen rewraps a question and pushes its start off the top. It is still the same question.
+        if self.reflowed and before and text and "".join(before["text"].split()).endswith("".join(text.split())):
+            return before
+        return _dated({"text": text}, before, now)
 
 
 def _dated(fact: Message, before: Message | None, now: float) -> Message:

@@ -34,12 +34,12 @@ def _for_viewer(host: "Host", wire: Wire, request: Message) -> bool:
     match request["op"]:
         case "input":
             request["data"].encode(errors="surrogateescape")  # fail now, even if it has to wait its turn
-            host.typist.person(request["data"], kind := request.get("kind", "key"))
-            if kind != "report" and host.viewers.use(wire):
-                host.changed()
+            if (kind := request.get("kind", "key")) != "report" and host.viewers.use(wire):
+                host.viewers_changed()
+            host.typist.person(request["data"], kind)
         case "view":
             host.viewers.view(wire, int(request["cols"]), int(request["rows"]))
-            host.changed()
+            host.viewers_changed()
         case "focus":
             if host.emulator.modes().focus:
                 host.typist.person("\x1b[I" if request["gained"] else "\x1b[O", "report")

@@ -130,6 +130,7 @@ class Typist:
         now = time.time()  # before the write, so that whatever the input causes is dated after it
         self._program.write(data.encode(errors="surrogateescape"))
         self.touched_at, self.input_at = monotonic(), now
+        self._judge.reflowed = False
         if enters:
             self.entered_at, self._draft = now, 0
 

@@ -218,6 +218,8 @@ class Grid(pyte.Screen):
         """Move the lines from `top` to the bottom margin."""
         end = self._region()[1] + 1
         lines = self.grid[top:end]
+        for line in lines if down > 0 else ():
+            line.wraps = False  # what follows it may be pushed off
         blank = [Line(self.columns, self._erased()) for _ in range(min(abs(down), len(lines)))]
         self.grid[top:end] = blank + lines[: -len(blank)] if down > 0 else lines[len(blank) :] + blank
 

@@ -36,7 +36,7 @@ def start(space: Workspace, vendor: str = SHELL, across: bool | None = None) -> 
         return space.link.client.create(vendor, cwd=origin and _folder_of(origin), size=[place.cols, place.rows - 1])
 
     def show(pane: Pane) -> None:
-        space.panes.setdefault(pane["id"], pane)
+        space.panes[pane["id"]] = pane
         space.tabs = layout.reconcile(space.tabs, space.panes)
         space.zoomed = False
         space.edit(lambda tabs: tabs if beside is None else layout.split(tabs, beside, pane["id"], bool(across)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from base64 import b64encode
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
@@ -25,6 +26,7 @@ DONE = Mark("✓", "done", "done")
 WORKING = Mark("●", "working", "working")
 URGENCY = (ASKING, FAILED, DONE, WORKING)
 
+_DRESSING = re.compile(r'^[\s─-◿]*(?:"\w+": "?)?|",?$|(?<!\s)[\s─-◿]+$')
 _QUIET = {"starting": "◌", "idle": "○", "running": "›", "exited": "■"}
 
 
@@ -59,6 +61,12 @@ def detail(pane: Pane) -> str:
     if mark(pane) == FAILED and (error := pane["error"]):
         return error["fix"] or error["said"] or error["kind"]
     return ""
+
+
+def gist(pane: Pane) -> str:
+    """The detail on one line, without the frames, bullets and JSON punctuation of the screen that it came from."""
+    lines = (_DRESSING.sub("", line) for line in detail(pane)[:2000].split("\n"))
+    return " · ".join(one_line(line) for line in lines if re.search(r"\w", line))
 
 
 def news(before: Pane | None, pane: Pane) -> str | None:
@@ -103,4 +111,4 @@ def _episode(pane: Pane) -> object:
 
 
 def _sentence(pane: Pane, verb: str) -> str:
-    return printable(f"{pane['name']} {verb}: {one_line(detail(pane))[:200]}").removesuffix(": ")
+    return printable(f"{pane['name']} {verb}: {gist(pane)[:200]}").removesuffix(": ")

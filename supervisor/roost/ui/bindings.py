@@ -6,7 +6,7 @@ from roost.terminal.keys import Key, key_name, parse_key
 _DIRECTIONS = ("left", "down", "up", "right")
 _HELP = {
     "Agents": {
-        "attention": "go to who waited longest",
+        "attention": "go to the longest waiting",
         "questions": "answer open questions",
         "new_agent": "start an agent",
         "choose": "choose a pane",
@@ -31,7 +31,7 @@ _HELP = {
         "close_tab": "close",
     },
     "Text": {
-        "scrollback": "scroll; v selects, y copies",
+        "scrollback": "scroll, select and copy",
         "search": "search the scrollback",
         "paste": "paste the last copy",
     },

@@ -140,7 +140,7 @@ class Questions:
 
 
 class Help:
-    cols = 78
+    cols = 80
 
     def __init__(self, prefix: str, sections: Mapping[str, list[tuple[str, str]]]) -> None:
         self._prefix, self._sections, self._scroll = prefix, sections, 0
@@ -153,7 +153,7 @@ class Help:
         lines: list[list[Span]] = []
         for title, entries in self._sections.items():
             lines.append([(f"  {title}", BOLD)])
-            lines += [[(f"  {keys:<9} ", theme.accent), (meaning, "")] for keys, meaning in entries]
+            lines += [[(f"  {keys:<7} ", theme.accent), (meaning, "")] for keys, meaning in entries]
             lines.append([])
         gaps = [y for y, spans in enumerate(lines) if not spans]
         if cols >= 70:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from roost.terminal import rows
 from roost.ui import attention, dialogs, layout
 from roost.ui.canvas import Cursor, Strips, block, cover
 from roost.ui.layout import Rect
@@ -61,6 +62,16 @@ class Scene:
         for divider in space.dividers:
             if divider.across:
                 self._divider(divider.line)
+                self._meet_title(divider.line.x, divider.line.y + divider.line.rows)
+
+    def _meet_title(self, x: int, y: int) -> None:
+        """Join the foot of a divider to the rule of a title below it."""
+        for place in self._space.places.values():
+            if place.y == y and place.holds(x, y):
+                cells = rows.split(self.strips[y, place.x][1])
+                cell = cells[x - place.x]
+                cells[x - place.x] = cell._replace(text={"─": "┴", "━": "┷"}.get(cell.text, cell.text))
+                self.strips[y, place.x] = place.cols, rows.join(cells)
 
     def _divider(self, area: Rect) -> None:
         places = self._space.places.values()
@@ -123,7 +134,7 @@ class Scene:
             for mark in attention.URGENCY
             if counts[mark]
         ]
-        wanted = {"attention": "go"} if counts[attention.ASKING] else {"help": "keys"}
+        wanted = {"attention": "go there"} if counts[attention.ASKING] else {"help": "keys"}
         return spans + [(f"  {space.bindings.prefix_name} {space.bindings.hints(**wanted)} ", theme.muted)] * (
             cols >= 70
         )
@@ -157,14 +168,14 @@ class Scene:
         return [(f" {index + 1} ", theme.muted), (f"{name} ", ""), (glyph, getattr(theme, mark.role) if mark else "")]
 
     def _box(self, dialog: dialogs.Menu | dialogs.Questions | dialogs.Help) -> None:
-        cols, rows = self._space.size
+        cols, height = self._space.size
         self.cursor = None
-        outside, padded = min(dialog.cols, cols), rows >= 20
-        if outside < 12 or rows < 4:
+        outside, padded = min(dialog.cols, cols), height >= 20
+        if outside < 12 or height < 4:
             return
-        box = dialog.box(outside - 2, rows - 3 - 2 * padded, self._theme)
+        box = dialog.box(outside - 2, height - 3 - 2 * padded, self._theme)
         top, inside, bottom = dialogs.framed(box, outside, padded, self._theme)
-        area = Rect((cols - outside) // 2, (rows - len(inside) - 3) // 2, outside, len(inside) + 2)
+        area = Rect((cols - outside) // 2, (height - len(inside) - 3) // 2, outside, len(inside) + 2)
         side = line(1, [("│", self._theme.accent)])
         sided = [side + (row or " " * (outside - 2)) + side for row in inside]
         self.strips = cover(self.strips, area, [top, *sided, bottom])

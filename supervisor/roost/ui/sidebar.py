@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from roost.ui import attention
-from roost.ui.spans import Span, line, one_line, wrap
+from roost.ui.spans import Span, line, wrap
 from roost.ui.theme import BOLD, REVERSE, Theme
 
 if TYPE_CHECKING:
@@ -71,11 +71,12 @@ class Sidebar(NamedTuple):
         yield row([(f"{mark.glyph} ", color), (pane["name"], name)], [state, age])
         if density < 2:
             facts = " · ".join(filter(None, (pane["vendor"], attention.tokens(pane), pane["branch"])))
-            yield row([(f"  {facts}", theme.muted)], [(f" {pane['queued']} queued", "")] if pane["queued"] else [])
+            if pane["queued"] or not pane["name"].startswith(facts):
+                yield row([(f"  {facts}", theme.muted)], [(f" {pane['queued']} queued", "")] if pane["queued"] else [])
             if pane["drift"]:
                 yield row([(f"  ! untested {pane['version'] or 'version'}", theme.muted)], [])
-        if detail := attention.detail(pane):
-            for text in wrap(one_line(detail), self.cols - 4, (4, 2, 1)[density]):
+        if detail := attention.gist(pane):
+            for text in wrap(detail, self.cols - 4, (4, 3, 2)[density]):
                 yield row([(f"  {text}", color)], [])
 
     def _more(self, arrow: str, hidden: list[Entry]) -> Entry:

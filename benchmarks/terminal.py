@@ -1,0 +1,155 @@
+"""The terminal's speed and size beside tmux's, on Linux: `python -m benchmarks.terminal [MEASURE...]`.
+
+Both run in a 160x48 outer PTY with 10,000 lines of history. Output is generated log-like text: random words and
+numbers, a coloured level on each line.
+"""
+
+import os
+import random
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from statistics import median
+
+from benchmarks.terminal_rigs import Attached, Rig, RoostRig, TmuxRig
+
+Row = tuple[str, str, list[float], str]  # the measure, its unit, roost's and tmux's figures, and the target
+RIGS = (RoostRig, TmuxRig)
+ECHO = "echo ready; exec cat"
+
+
+def varied_lines(count: int) -> list[bytes]:
+    rng = random.Random(1)
+    words = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=rng.randint(2, 9))) for _ in range(5000)]
+    levels = ["\x1b[32minfo\x1b[0m", "\x1b[33mwarn\x1b[0m", "\x1b[1;31merror\x1b[0m"]
+    return [
+        f"{rng.getrandbits(32):08x} {rng.choice(levels)} {' '.join(rng.choices(words, k=length))}\n".encode()
+        for length in rng.choices(range(6, 19), k=count)
+    ]
+
+
+def keystroke(outer: Attached) -> float:
+    took = outer.time(b"Q", b"Q")
+    os.write(outer.fd, b"\x7f")
+    outer.idle(0.02)
+    return took * 1000
+
+
+def each(measure: Callable[[Rig], float]) -> list[float]:
+    figures = []
+    for kind in RIGS:
+        with kind() as rig:
+            figures.append(measure(rig))
+    return figures
+
+
+def echo() -> Iterator[Row]:
+    with ExitStack() as stack:
+        rigs, outers = [stack.enter_context(kind()) for kind in RIGS], []
+        for rig in rigs:
+            rig.start([ECHO])
+            outers.append(stack.enter_context(rig.attach()))
+            outers[-1].time(b"", b"ready")
+            outers[-1].idle(1)
+        samples = [[keystroke(outer) for outer in outers] for _ in range(300)]  # in turns, so both meet the same load
+        yield "Key echo, median", "ms", [median(column) for column in zip(*samples, strict=True)], "2x"
+        time.sleep(3)
+        before = [rig.cpu() for rig in rigs]
+        time.sleep(5)
+        yield "CPU, attached and idle", "%", [(rig.cpu() - b) * 20 for rig, b in zip(rigs, before, strict=True)], ""
+
+
+def flood() -> Iterator[Row]:
+    def measure(rig: Rig) -> float:
+        (rig.stage.project / "log").write_bytes(b"".join(varied_lines(20_000)))
+        rig.start([ECHO, "while :; do cat log; done"], side_by_side=True)
+        with rig.attach() as outer:
+            outer.time(b"", b"ready")
+            outer.idle(1)
+            return median(keystroke(outer) for _ in range(200))
+
+    yield "Key echo beside a flood, median", "ms", each(measure), "1x"
+
+
+def drain() -> Iterator[Row]:
+    text = b"".join(varied_lines(220_000))[:20_000_000]
+
+    def measure(rig: Rig) -> float:
+        (rig.stage.project / "log").write_bytes(text)
+        rig.start(["echo ready; while read go; do cat log; echo; echo END$go; done"])
+        with rig.attach() as outer:
+            outer.time(b"", b"ready")
+            return median(outer.idle(0.5) or outer.time(b"%d\r" % n, b"END%d" % n) for n in range(5))
+
+    yield "Draining 20 MB, attached, median", "s", each(measure), "0.25x"
+
+
+def attach() -> Iterator[Row]:
+    def once(rig: Rig) -> float:
+        began = time.perf_counter()
+        with rig.attach() as outer:
+            outer.time(b"", b"ready")
+            return (time.perf_counter() - began) * 1000
+
+    def measure(rig: Rig) -> float:
+        rig.start([ECHO] * 12)
+        return median(once(rig) for _ in range(9))
+
+    yield "Attaching to 12 panes, to the first paint, median", "ms", each(measure), "300 ms"
+
+
+def memory() -> Iterator[Row]:
+    def measure(rig: Rig) -> float:
+        (rig.stage.project / "log").write_bytes(b"".join(varied_lines(10_000)))
+        rig.start(["cat log; touch done.$$; exec cat"] * 50)
+        while len(list(rig.stage.project.glob("done.*"))) < 50:
+            time.sleep(0.1)
+        time.sleep(5)
+        return rig.memory()
+
+    yield "Memory (PSS), 50 panes of 10,000 lines", "MB", each(measure), "1x"
+
+
+def chatter() -> Iterator[Row]:
+    lines = [line[:-1].ljust(99)[:99] + b"\n" for line in varied_lines(1000)]
+
+    def measure(rig: Rig) -> float:
+        rig.start(["tty > new.$$; mv new.$$ tty.$$; exec sleep 600"] * 100)
+        while len(names := list(rig.stage.project.glob("tty.*"))) < 100:
+            time.sleep(0.1)
+        ttys = [os.open(name.read_text().strip(), os.O_WRONLY | os.O_NOCTTY) for name in names]
+
+        def print_for(seconds: int) -> float:
+            began = time.monotonic()
+            for tick in range(seconds * 50):
+                for tty in ttys:
+                    os.write(tty, lines[tick])
+                time.sleep(max(0, began + (tick + 1) / 50 - time.monotonic()))
+            return time.monotonic() - began
+
+        print_for(3)
+        before, took = rig.cpu(), print_for(10)
+        used = rig.cpu() - before
+        for tty in ttys:
+            os.close(tty)
+        return used / took * 100
+
+    yield "CPU, 100 panes each printing 50 lines (5 KB) a second", "%", each(measure), "25%"
+
+
+MEASURES = {measure.__name__: measure for measure in (echo, flood, drain, attach, memory, chatter)}
+
+
+def main(names: list[str] | None = None) -> None:
+    print("| Measure | roost | tmux | Ratio | Target |\n| --- | --- | --- | --- | --- |")
+    for name in names or MEASURES:
+        for label, unit, (ours, theirs), target in MEASURES[name]():
+            ratio = f"{ours / theirs:.2f}x" if theirs > 0.01 else ""
+            places = 2 if min(ours, theirs) < 5 and ours < 20 else 0
+            figures = " | ".join(f"{figure:.{places}f}{' ' * (unit != '%')}{unit}" for figure in (ours, theirs))
+            print(f"| {label} | {figures} | {ratio} | {target} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,109 @@
+"""roost and tmux behind one interface, each attached through an outer PTY."""
+
+import os
+import select
+import shlex
+import subprocess
+import time
+from contextlib import suppress
+
+import pexpect
+import psutil
+
+from roost.ui.layout import Split, Tab, dump
+from roost.verify.stage import Stage
+
+COLS, ROWS = 160, 48
+
+
+class Attached:
+    """An outer terminal that reads as fast as it can and draws nothing."""
+
+    def __init__(self, argv: list[str], stage: Stage) -> None:
+        self.child = pexpect.spawn(argv[0], argv[1:], env=stage.env, cwd=str(stage.project), dimensions=(ROWS, COLS))
+        self.fd = self.child.child_fd
+
+    def __enter__(self) -> "Attached":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.child.close(force=True)
+
+    def time(self, keys: bytes, until: bytes) -> float:
+        """Seconds from typing `keys` to reading `until`."""
+        seen, began = b"", time.perf_counter()
+        os.write(self.fd, keys)
+        while until not in seen:
+            if not select.select([self.fd], (), (), 120)[0]:
+                raise TimeoutError(f"{until!r} never came")
+            seen = seen[-len(until) :] + os.read(self.fd, 1 << 16)
+        return time.perf_counter() - began
+
+    def idle(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            if select.select([self.fd], (), (), left)[0]:
+                os.read(self.fd, 1 << 16)
+
+
+class Rig:
+    def __enter__(self) -> "Rig":
+        self.stage = Stage().__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stage.__exit__()
+
+    def cpu(self) -> float:
+        """Seconds of CPU that the multiplexer's own processes have used."""
+        return sum(_cpu(process) for process in self.processes())
+
+    def memory(self) -> float:
+        return sum(process.memory_full_info().pss for process in self.processes()) / 1e6
+
+    def processes(self) -> list[psutil.Process]:
+        found = []
+        for process in self.stage.processes():
+            with suppress(psutil.NoSuchProcess):
+                found += [process] * self.owns(process.cmdline())
+        return found
+
+
+class RoostRig(Rig):
+    def start(self, scripts: list[str], side_by_side: bool = False) -> None:
+        client, options = self.stage.client, {"cwd": str(self.stage.project), "size": [COLS, ROWS]}
+        ids = [client.create("shell", args=["sh", "-c", script], **options)["id"] for script in scripts]
+        if side_by_side:
+            client.save_layout({**client.layout(), "document": {"tabs": dump([Tab(Split(True, 0.5, *ids))])}})
+
+    def attach(self) -> Attached:
+        return Attached([str(self.stage.bin / "roost")], self.stage)
+
+    def owns(self, argv: list[str]) -> bool:
+        return "-m" in argv[:3]
+
+
+class TmuxRig(Rig):
+    def start(self, scripts: list[str], side_by_side: bool = False) -> None:
+        (config := self.stage.folder / "tmux.conf").write_text("set -g history-limit 10000\n")
+        self.tmux = ["tmux", "-u", "-f", str(config), "-S", str(self.stage.folder / "tmux")]
+        verb = ["new", "-d", "-x", str(COLS), "-y", str(ROWS)]
+        for script in scripts:
+            command = [*self.tmux, *verb, shlex.join(["sh", "-c", script])]
+            subprocess.run(command, env=self.stage.env, cwd=self.stage.project, check=True)
+            verb = ["split-window", "-dh"] if side_by_side else ["new-window", "-d"]
+
+    def attach(self) -> Attached:
+        return Attached([*self.tmux, "attach"], self.stage)
+
+    def owns(self, argv: list[str]) -> bool:
+        return argv[:1] != [] and os.path.basename(argv[0]) == "tmux"
+
+
+def _cpu(process: psutil.Process) -> float:
+    """From the scheduler, as ticks are too coarse for a hundred processes that each use almost nothing."""
+    total = 0
+    for thread in process.threads():
+        with suppress(FileNotFoundError), open(f"/proc/{process.pid}/task/{thread.id}/schedstat") as file:
+            total += int(file.read().split()[0])
+    return total / 1e9
