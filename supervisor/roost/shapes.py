@@ -9,6 +9,7 @@ Outcome = Literal["completed", "interrupted", "failed"]
 PromptState = Literal["queued", "typing", "delivered", "uncertain", "cancelled"]
 
 LONGEST_PROMPT = 1 << 20  # bytes of UTF-8
+LONGEST_BODY = 8 << 20  # of a request; JSON may spend six bytes on each of a prompt's
 
 
 class Usage(TypedDict):
@@ -150,6 +151,50 @@ class Command(TypedDict):
 class Restored(TypedDict):
     pane: str
     error: str | None
+
+
+class Listener(TypedDict):
+    url: str
+    token_file: str
+
+
+class Worktree(TypedDict):
+    branch: str
+    path: str
+    repository: str
+    panes: list[str]
+    changes: int  # uncommitted and untracked files
+    unmerged: int  # commits
+    kept: str | None  # why a prune leaves it; None if a prune removes it
+
+
+class StoreReader(TypedDict):
+    vendor: str
+    location: str
+    problems: list[str]
+
+
+class Problem(TypedDict):
+    pane: str | None  # None if it is the daemon's own
+    says: str
+
+
+class Start(TypedDict):
+    """What the daemon found when it started: the panes that still ran, those that did not, and what it mended."""
+
+    adopted: list[str]
+    lost: list[str]
+    repaired: list[str]
+
+
+class Diagnostics(TypedDict):
+    daemon: Daemon
+    listener: Listener | None
+    vendors: list[Vendor]
+    readers: list[StoreReader]
+    stuck: list[Prompt]  # with their texts cut short
+    problems: list[Problem]
+    last_start: Start
 
 
 class Caller(TypedDict):

@@ -175,6 +175,24 @@ class Client:
     def vendors(self) -> list[shapes.Vendor]:
         return cast("list[shapes.Vendor]", self._call("GET", "/v1/vendors", path=self._env.get("PATH")))
 
+    def worktrees(self) -> list[shapes.Worktree]:
+        return cast("list[shapes.Worktree]", self._call("GET", "/v1/worktrees"))
+
+    def prune_worktrees(self, *branches: str) -> list[shapes.Worktree]:
+        """Remove the worktrees, or those of `branches`, that hold no work. Each one that stays says why in `kept`."""
+        return cast("list[shapes.Worktree]", self._call("POST", "/v1/worktrees/prune", {"branches": branches}))
+
+    def diagnostics(self) -> shapes.Diagnostics:
+        return cast("shapes.Diagnostics", self._call("GET", "/v1/diagnostics", path=self._env.get("PATH")))
+
+    def serve(self, port: int | None = None) -> shapes.Listener:
+        """Turn the TCP listener on. Without a `port` it keeps the one it has, or takes a free one."""
+        return cast("shapes.Listener", self._call("PUT", "/v1/listener", {"port": port}, repeat=True))
+
+    def stop_serving(self) -> None:
+        """Turn the TCP listener off, hang up on its clients, and void its token."""
+        self._call("DELETE", "/v1/listener", repeat=True)
+
     def layout(self) -> shapes.Layout:
         return cast("shapes.Layout", self._call("GET", "/v1/layout"))
 

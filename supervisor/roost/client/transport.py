@@ -5,21 +5,30 @@ import os
 import sys
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from roost import ipc
-from roost.errors import Unavailable, error_class
+from roost.errors import Invalid, RoostError, Unavailable, error_class
 from roost.paths import Paths
 
 START_LIMIT = 30  # seconds
+RESTART_LIMIT = 10  # seconds for which a listener that has answered before may be away
 TRIES = 5
 
 
 class Transport:
     def __init__(self, paths: Paths, url: str | None, token: str | None, env: Mapping[str, str], start: bool) -> None:
-        self.paths, self.url, self.token, self.env, self.start = paths, url, token, env, start
+        self.paths, self.url, self.env, self.start = paths, url, env, start
+        self._address = _address(url) if url else None
+        self._reached = False
+        self._headers = {"Content-Type": "application/json", "Connection": "close"}
+        if token:
+            self._headers["Authorization"] = f"Bearer {quote(token.strip(), errors='replace')}"
+        if launch := env.get("ROOST_LAUNCH"):
+            self._headers["Roost-Launch"] = quote(launch, errors="replace")
 
     def call(self, method: str, path: str, /, body: object = None, *, repeat: bool = False, **query: object) -> Any:
         """Make one request. A GET, or any request that is safe to `repeat`, rides out a daemon's crash."""
@@ -33,26 +42,35 @@ class Transport:
 
     def open(self, method: str, path: str, /, body: object = None, **query: object) -> HTTPResponse:
         if given := {name: value for name, value in query.items() if value is not None}:
-            path += "?" + urlencode(given, doseq=True)
-        headers = {"Content-Type": "application/json", "Connection": "close"}
-        if self.token:
-            headers["Authorization"] = f"Bearer {self.token}"
-        connection = self._connect()
+            path += "?" + urlencode(given, doseq=True, errors="replace")
+        connection = self._dial(*self._address) if self._address else self._connect()
         try:
-            connection.request(method, path, None if body is None else json.dumps(body), headers)
+            with suppress(BrokenPipeError):  # a refusal may come before the whole body has gone
+                connection.request(method, path, None if body is None else json.dumps(body), self._headers)
             response = connection.getresponse()
         finally:
             if connection.sock:  # the response keeps its own reference
                 connection.sock.close()
-        if response.status < 400:
+        if response.status < 300:
             return response
         with response:
-            error = json.load(response)["error"]
-        raise error_class(error["code"])(error["message"], error["fix"])
+            raise _refusal(response)
+
+    def _dial(self, host: str, port: int) -> HTTPConnection:
+        connection = HTTPConnection(host, port)
+        deadline = time.monotonic() + (RESTART_LIMIT if self._reached else 0)
+        while True:
+            try:
+                connection.connect()
+            except OSError as error:
+                if time.monotonic() >= deadline:
+                    raise Unavailable(f"Cannot reach {self.url}: {error.strerror}.", "Run `roost serve`.") from None
+                time.sleep(0.05)
+            else:
+                self._reached = True
+                return connection
 
     def _connect(self) -> HTTPConnection:
-        if self.url:
-            return HTTPConnection(urlsplit(self.url).netloc)
         connection = HTTPConnection("localhost")
         deadline, child = time.monotonic() + START_LIMIT, None
         while True:
@@ -89,3 +107,19 @@ class Transport:
             start_new_session=True,
         )
         return started.stderr.strip() or f"It exited with {started.returncode}." if started.returncode else None
+
+
+def _address(url: str) -> tuple[str, int]:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme == "http" and parts.hostname and parts.port:
+            return parts.hostname, parts.port
+    raise Invalid(f"{url!r} is not the URL of a listener.", "`roost serve` prints it, as http://127.0.0.1:PORT.")
+
+
+def _refusal(response: HTTPResponse) -> RoostError:
+    try:
+        error = json.load(response)["error"]
+        return error_class(error["code"])(error["message"], error["fix"])
+    except (ValueError, LookupError, TypeError):
+        return Unavailable(f"The answer, with status {response.status}, is not one of roost's.", "Check the URL.")

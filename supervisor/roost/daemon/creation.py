@@ -5,16 +5,16 @@ import math
 import os
 import re
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 
 import psutil
 
 from roost import shapes
 from roost.config import VendorDefaults
-from roost.daemon import messages
+from roost.daemon import messages, spawning, worktrees
 from roost.daemon.fleet import Fleet
-from roost.errors import Forbidden, Invalid, Taken
-from roost.records.prompts import vetted
+from roost.errors import Invalid, Taken
 from roost.records.rows import PaneRow
 from roost.stores.reader import Session
 from roost.supervision import launching, lifecycle
@@ -24,33 +24,42 @@ from roost.supervision.plan import Caller, Plan, plan
 from roost.text import CONTROL, excerpt
 
 NAME = re.compile(r"\w[\w.+-]{0,63}")
+UNPASSABLE = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
 
 
 async def create(fleet: Fleet, request: shapes.NewPane) -> Pane:
-    caller, row, prompt = Caller.of(request), describe(fleet, request), request.get("prompt")
-    size = request.get("size")
+    parent = _parent(fleet, request)
+    caller = await spawning.inherited(parent) if parent else caller_of(request)
+    sender = parent.row.name if parent else None
+    row, size, prompt = describe(fleet, request), request.get("size"), request.get("prompt")
     if size is not None and not (len(size) == 2 and all(2 <= side <= 1000 for side in size)):
         raise Invalid("The size is columns and rows, each from 2 to 1000.")
-    if prompt is not None:
-        vetted(prompt)
+    text = None if prompt is None else messages.worded(prompt, sender)
     with fleet.db.transaction():
         row = fleet.db.insert(row)
         fleet.db.emit("pane.created", row.id, vendor=row.vendor, cwd=row.cwd)
     pane = fleet.enrol(row)
     async with pane.lifecycle:
         try:
-            launch = await launching.spawn(pane, await plan_new(fleet, row, request), caller, size)
+            async with worktrees.provided(fleet, pane, request.get("worktree"), caller):
+                launch = await launching.spawn(pane, await plan_new(fleet, pane.row, request, caller), caller, size)
         except BaseException:
             fleet.forget(pane)
             raise
-        if prompt is not None:
-            messages.enqueue(fleet, [pane], shapes.Message(text=prompt, sender=request.get("parent")))
+        if text is not None:
+            messages.enqueue(fleet, [pane], text, sender)
         await lifecycle.adopt(pane, launch)
     return pane
 
 
-async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane) -> Plan:
-    session, caller = request.get("session"), Caller.of(request)
+def caller_of(request: shapes.Caller | None) -> Caller:
+    caller = Caller.of(request or {})
+    _check_passable("An environment variable", [*caller.env, *caller.env.values()])
+    return caller
+
+
+async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: Caller) -> Plan:
+    session = request.get("session")
     if session is None:
         return await plan(fleet.context, row, caller)
     if row.vendor == PLAIN.name:
@@ -58,7 +67,7 @@ async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane) -> Plan:
     planned = await plan(fleet.context, row, caller, Session(session, 0))
     # Several CLIs resume only from the session's own folder.
     reader = fleet.context.reader(vendor_named(row.vendor), planned.launch.store)
-    home = None if request.get("cwd") or reader is None else reader.cwd_of(session)
+    home = None if request.get("cwd") or request.get("worktree") or reader is None else reader.cwd_of(session)
     if home in (None, row.cwd):
         return planned
     row = fleet.db.update(row, cwd=home) if row.id else replace(row, cwd=home)
@@ -69,7 +78,9 @@ def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
     """The row that a request asks for, with what it inherits from its parent and from the config."""
     vendor = vendor_named(request["vendor"])
     defaults = fleet.context.config().vendors.get(vendor.name, VendorDefaults())
-    parent = fleet.calling(token).row if (token := request.get("parent")) is not None else None
+    parent = pane.row if (pane := _parent(fleet, request)) else None
+    if parent:
+        spawning.check_allowed(fleet, parent, request)
     model, args = request.get("model") or defaults.model, [*defaults.args, *request.get("args", [])]
     cwd = request.get("cwd") or (parent.cwd if parent else request.get("env", {}).get("PWD") or os.path.expanduser("~"))
     if model and not vendor.model:
@@ -78,10 +89,7 @@ def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
         raise Invalid(f"{vendor.name} has no way to add an MCP server for one launch.")
     if not os.path.isabs(cwd) or CONTROL.search(cwd):
         raise Invalid(f"The folder '{excerpt(cwd, 200)}' is not an absolute path in plain UTF-8.")
-    if any("\0" in word for word in (*args, model or "", request.get("session") or "")):
-        raise Invalid("An argument holds a NUL.")
-    if parent:
-        _check_may_spawn(fleet, parent, request)
+    _check_passable("An argument", [*args, model or "", request.get("session") or "", request.get("worktree") or ""])
     name, team = request.get("name"), request.get("team")
     return PaneRow(
         name=_spare_name(fleet, vendor.name) if name is None else free_name(fleet, name),
@@ -89,11 +97,12 @@ def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
         cwd=cwd,
         model=model,
         args=args,
-        mcp=request.get("mcp", False),
+        mcp=request.get("mcp", bool(parent and parent.mcp and vendor.mcp)),
         restart=request.get("restart", False),
         team=_checked("team", team) if team is not None else parent.team if parent else None,
         parent=parent.id if parent else None,
         depth=parent.depth + 1 if parent else 0,
+        branch=parent.branch if parent and cwd == parent.cwd else None,
         budget=(parent and parent.budget) or checked_budget(request.get("budget")),
         owner=_owner(request.get("owner")),
         since=time.time(),
@@ -129,16 +138,15 @@ def _spare_name(fleet: Fleet, vendor: str) -> str:
     return next(name for name in names if not _is_taken(fleet, name))
 
 
-def _check_may_spawn(fleet: Fleet, parent: PaneRow, request: shapes.NewPane) -> None:
-    limits = fleet.context.config().mcp
-    if request["vendor"] == PLAIN.name and not limits.allow_shell:
-        raise Forbidden("Agents may not start plain commands.", "`allow_shell` under [mcp] in the config lets them.")
-    if request["vendor"] != PLAIN.name and request.get("args"):
-        raise Forbidden("Agents may not pass arguments to a vendor.")
-    if parent.depth >= limits.max_depth:
-        raise Forbidden(f"Spawned panes nest at most {limits.max_depth} deep.")
-    if fleet.db.value("SELECT count(*) FROM panes WHERE depth > 0 AND state != 'exited'") >= limits.max_panes:
-        raise Forbidden(f"Agents may have at most {limits.max_panes} spawned panes running.")
+def _parent(fleet: Fleet, request: shapes.NewPane) -> Pane | None:
+    token = request.get("parent")
+    return None if token is None else fleet.calling(token)
+
+
+def _check_passable(what: str, words: Iterable[str]) -> None:
+    """Bytes that are not UTF-8 come as U+DC80 to U+DCFF, as Python has them, and are passed on as they were."""
+    if any(UNPASSABLE.search(word) for word in words):
+        raise Invalid(f"{what} holds a NUL, or half of a surrogate pair.")
 
 
 def _owner(pid: int | None) -> list[float] | None:

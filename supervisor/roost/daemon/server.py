@@ -9,12 +9,10 @@ import socket
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 
-import uvicorn
-from starlette.types import ASGIApp
-
-from roost.daemon import notify
+from roost.daemon import notify, worktrees
 from roost.daemon.api import build_app
 from roost.daemon.fleet import Fleet
+from roost.daemon.listener import Listener, listen
 from roost.errors import Unavailable
 from roost.paths import Paths
 from roost.records import events
@@ -44,22 +42,16 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     context.start(context.watcher.poll())
     context.start(_prune(context))
     await fleet.adopt_all()
-    server = await listen(build_app(fleet), listener)
+    await worktrees.recover(fleet)
+    app = build_app()
+    app.state.fleet, app.state.listener = fleet, Listener(app, paths)
+    await app.state.listener.reopen()
+    hang_up = await listen(app, listener)
     await leaving.wait()
-    server.close()
+    hang_up()
     paths.socket.unlink(missing_ok=True)
     context.db.close()
     os._exit(0)  # every change is committed, and clients ask again what was in flight
-
-
-async def listen(app: ASGIApp, listener: socket.socket) -> asyncio.Server:
-    """Serve `app` with uvicorn's protocol but not its main loop, which wakes ten times a second."""
-    config = uvicorn.Config(app, lifespan="off", log_config=None, access_log=False, ws="none")
-    config.load()
-    server = uvicorn.Server(config)
-    server.lifespan = config.lifespan_class(config)
-    await server.startup([listener])
-    return server.servers[0]
 
 
 async def _prune(context: Context) -> None:

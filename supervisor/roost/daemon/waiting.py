@@ -44,6 +44,8 @@ async def for_turn(fleet: Fleet, prompt_id: int, timeout: float | None, waiter: 
             raise Conflict(f"The turn cannot be read: {pane.run.agent.problem}")
         return None
 
+    if over := ended():
+        return over[0]
     with _waiting(fleet, waiter, pane):
         return (await pane.until(ended, timeout, "the turn to end"))[0]
 
@@ -61,6 +63,8 @@ def _waiting(fleet: Fleet, waiter: str | None, target: Pane) -> Iterator[None]:
         yield
         return
     source, reached = fleet.calling(waiter), {target.id}
+    if source is target:
+        raise Conflict("An agent cannot wait for a turn of its own.", "End your turn.")
     while further := {to for at, to in fleet.waits if at in reached} - reached:
         reached |= further
     if source.id in reached:

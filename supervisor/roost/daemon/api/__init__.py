@@ -1,16 +1,60 @@
 """The HTTP routes. Each is a thin door to one operation."""
 
-from fastapi import FastAPI
+import json
+from typing import Any
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.responses import JSONResponse
+from pydantic import with_config
 
 import roost
+from roost import shapes
+from roost.daemon import spawning
 from roost.daemon.api import events, failures, panes, prompts, system
-from roost.daemon.fleet import Fleet
+from roost.daemon.api.limit import BodyLimit
+from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
+
+# A misspelt option is refused, as it would otherwise pass for a default.
+for shape in (shapes.NewPane, shapes.Message, shapes.Caller, shapes.Budget):
+    with_config(extra="forbid")(shape)
 
 
-def build_app(fleet: Fleet) -> FastAPI:
-    app = FastAPI(title="roost", version=roost.__version__, docs_url=None, redoc_url=None, openapi_url=None)
-    app.state.fleet = fleet
+class Ascii(JSONResponse):
+    """An argument that is not UTF-8 holds lone surrogates, which only an escape can carry."""
+
+    def render(self, content: object) -> bytes:
+        return json.dumps(content).encode()
+
+
+class App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return {**document, "security": [{"token": []}]}
+
+
+def build_app() -> FastAPI:
+    """Its `state` needs a `fleet` and a `listener` before it serves."""
+    other = {"model": failures.Refusal, "description": "Another refusal. 424 means that a CLI, a store or git failed."}
+    app = App(
+        title="roost",
+        summary="Start coding agents, prompt them, and follow what they do.",
+        version=roost.__version__,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        default_response_class=Ascii,
+        generate_unique_id_function=lambda route: route.name,
+        dependencies=[Depends(_check_caller)],
+        responses={**failures.documented(Invalid, Unauthorized, Forbidden, Unavailable), "4XX": other},
+    )
+    app.add_middleware(BodyLimit)
     failures.install(app)
     for module in (panes, prompts, events, system):
         app.include_router(module.router)
     return app
+
+
+async def _check_caller(request: Request) -> None:
+    if request.method != "GET" and (token := request.headers.get("Roost-Launch")):
+        spawning.check_may_act(request.app.state.fleet, token)

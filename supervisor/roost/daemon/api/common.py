@@ -1,12 +1,17 @@
 """What the routes have in common. They are all `async`, as the database belongs to the loop's thread."""
 
-from typing import Annotated
+import asyncio
+from collections.abc import Coroutine
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Path, Query, Request
 
 from roost.daemon.fleet import Fleet
+from roost.daemon.listener import Listener
+from roost.errors import TimedOut
 from roost.supervision.pane import Pane
 
+T = TypeVar("T")
 LARGEST = 2**63 - 1  # of SQLite's integers
 
 
@@ -18,6 +23,14 @@ async def _fleet(request: Request) -> Fleet:
 TheFleet = Annotated[Fleet, Depends(_fleet)]
 
 
+async def _listener(request: Request) -> Listener:
+    listener: Listener = request.app.state.listener
+    return listener
+
+
+TheListener = Annotated[Listener, Depends(_listener)]
+
+
 async def _pane(fleet: TheFleet, pane: str) -> Pane:
     return fleet.named(pane)
 
@@ -25,3 +38,22 @@ async def _pane(fleet: TheFleet, pane: str) -> Pane:
 ThePane = Annotated[Pane, Depends(_pane)]
 PromptId = Annotated[int, Path(ge=0, le=LARGEST)]
 Timeout = Annotated[float | None, Query(ge=0, le=86400 * 365, description="Seconds; without it, no limit.")]
+
+
+async def while_connected(request: Request, wait: Coroutine[Any, Any, T]) -> T:
+    """uvicorn lets a route run on after its client has gone, and a wait may have no end."""
+
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        limit.reschedule(0)
+
+    try:
+        async with asyncio.timeout(None) as limit:
+            watcher = asyncio.create_task(watch())
+            try:
+                return await wait
+            finally:
+                watcher.cancel()
+    except TimeoutError:
+        raise TimedOut("The client has gone.") from None

@@ -12,7 +12,7 @@ from roost.daemon.api.common import LARGEST, TheFleet
 from roost.daemon.fleet import Fleet
 from roost.records import events
 
-router = APIRouter(prefix="/v1")
+router = APIRouter(prefix="/v1", tags=["events"])
 After = Annotated[int, Query(ge=0, le=LARGEST)]
 KEEP_ALIVE = 15  # seconds
 

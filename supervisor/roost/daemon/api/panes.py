@@ -2,16 +2,17 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Body, Query, Request
 
 from roost import shapes
 from roost.daemon import creation, waiting
-from roost.daemon.api.common import TheFleet, ThePane, Timeout
-from roost.errors import Invalid
+from roost.daemon.api.common import TheFleet, ThePane, Timeout, while_connected
+from roost.daemon.api.failures import documented
+from roost.errors import Conflict, Invalid, NotFound, Taken, TimedOut
 from roost.supervision import controls, evidence, launching, lifecycle
-from roost.supervision.plan import Caller, Plan
+from roost.supervision.plan import Plan
 
-router = APIRouter(prefix="/v1")
+router = APIRouter(prefix="/v1", tags=["panes"], responses=documented(NotFound))
 
 
 @router.get("/panes")
@@ -19,7 +20,7 @@ async def list_panes(fleet: TheFleet) -> list[shapes.Pane]:
     return [pane.view() for pane in fleet.panes.values()]
 
 
-@router.post("/panes", status_code=201)
+@router.post("/panes", status_code=201, responses=documented(Taken))
 async def create_pane(fleet: TheFleet, request: shapes.NewPane) -> shapes.Pane:
     """Start a pane, or resume a `session` in a new one. Answers once its process runs."""
     return (await creation.create(fleet, request)).view()
@@ -50,13 +51,15 @@ async def screen(
     return shapes.Screen(pane=pane.row.name, text=await controls.screen(pane, ansi=ansi, history=history))
 
 
-@router.get("/panes/{pane}/wait")
-async def wait(pane: ThePane, state: Annotated[list[shapes.State], Query()], timeout: Timeout = None) -> shapes.Pane:
+@router.get("/panes/{pane}/wait", responses=documented(TimedOut, Conflict))
+async def wait(
+    request: Request, pane: ThePane, state: Annotated[list[shapes.State], Query()], timeout: Timeout = None
+) -> shapes.Pane:
     """Answers once the pane is in one of the states: 408 at the timeout, and 409 if it exits instead."""
-    return await waiting.for_state(pane, state, timeout)
+    return await while_connected(request, waiting.for_state(pane, state, timeout))
 
 
-@router.post("/panes/{pane}/answer")
+@router.post("/panes/{pane}/answer", responses=documented(Conflict))
 async def answer(
     pane: ThePane, approve: Annotated[bool, Body()], ask: Annotated[str | None, Body()] = None
 ) -> shapes.Pane:
@@ -65,26 +68,26 @@ async def answer(
     return pane.view()
 
 
-@router.post("/panes/{pane}/interrupt")
+@router.post("/panes/{pane}/interrupt", responses=documented(Conflict))
 async def interrupt(pane: ThePane) -> shapes.Pane:
     await controls.interrupt(pane)
     return pane.view()
 
 
-@router.post("/panes/{pane}/keys")
+@router.post("/panes/{pane}/keys", responses=documented(Conflict))
 async def press_keys(pane: ThePane, keys: Annotated[list[str], Body(embed=True, max_length=500)]) -> shapes.Pane:
     """Press keys, by tmux's names, with no check. Other words are typed."""
     await controls.keys(pane, keys)
     return pane.view()
 
 
-@router.post("/panes/{pane}/bind")
+@router.post("/panes/{pane}/bind", responses=documented(Conflict))
 async def bind(pane: ThePane, session: Annotated[str, Body(embed=True)]) -> shapes.Pane:
     await controls.bind(pane, session)
     return pane.view()
 
 
-@router.post("/panes/{pane}/rename")
+@router.post("/panes/{pane}/rename", responses=documented(Taken))
 async def rename(fleet: TheFleet, pane: ThePane, name: Annotated[str, Body(embed=True)]) -> shapes.Pane:
     if name != (row := pane.row).name:
         pane.amend("pane.renamed", {"was": row.name}, name=creation.free_name(fleet, name))
@@ -112,28 +115,29 @@ async def stop(pane: ThePane) -> shapes.Pane:
     return pane.view()
 
 
-@router.post("/panes/{pane}/resume")
+@router.post("/panes/{pane}/resume", responses=documented(Conflict))
 async def resume(pane: ThePane, caller: shapes.Caller | None = None) -> shapes.Pane:
-    await lifecycle.resume(pane, Caller.of(caller or {}))
+    await lifecycle.resume(pane, creation.caller_of(caller))
     return pane.view()
 
 
 @router.post("/restore")
 async def restore(fleet: TheFleet, caller: shapes.Caller | None = None) -> list[shapes.Restored]:
     """Resume every pane that a shutdown or a crash took away."""
-    return await fleet.restore(Caller.of(caller or {}))
+    return await fleet.restore(creation.caller_of(caller))
 
 
 @router.post("/panes/{pane}/command")
 async def pane_command(pane: ThePane, caller: shapes.Caller | None = None) -> shapes.Command:
     """The vendor's own command that would resume this pane."""
-    return _command((await launching.plan_resume(pane, Caller.of(caller or {})))[1])
+    return _command((await launching.plan_resume(pane, creation.caller_of(caller)))[1])
 
 
 @router.post("/command")
 async def session_command(fleet: TheFleet, request: shapes.NewPane) -> shapes.Command:
     """The vendor's own command that would resume a session."""
-    return _command(await creation.plan_new(fleet, creation.describe(fleet, request), request))
+    row, caller = creation.describe(fleet, request), creation.caller_of(request)
+    return _command(await creation.plan_new(fleet, row, request, caller))
 
 
 def _command(plan: Plan) -> shapes.Command:

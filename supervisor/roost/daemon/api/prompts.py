@@ -1,24 +1,36 @@
 """Routes for prompts and turns."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Request
 
 from roost import shapes
 from roost.daemon import messages, waiting
-from roost.daemon.api.common import PromptId, TheFleet, ThePane, Timeout
+from roost.daemon.api.common import PromptId, TheFleet, ThePane, Timeout, while_connected
+from roost.daemon.api.failures import documented
+from roost.errors import Conflict, NotFound, TimedOut, TooLarge
 from roost.records import views
 from roost.records.rows import Turn
 
-router = APIRouter(prefix="/v1")
+router = APIRouter(prefix="/v1", tags=["prompts"], responses=documented(NotFound))
 
 
-@router.post("/panes/{pane}/prompts", status_code=202)
-async def send(fleet: TheFleet, pane: ThePane, message: shapes.Message) -> shapes.Prompt:
+async def _message(message: shapes.Message, idempotency_key: Annotated[str | None, Header()] = None) -> shapes.Message:
+    return {**message, "key": message.get("key") or idempotency_key}
+
+
+TheMessage = Annotated[shapes.Message, Depends(_message)]
+
+
+@router.post("/panes/{pane}/prompts", status_code=202, responses=documented(Conflict, TooLarge))
+async def send(fleet: TheFleet, pane: ThePane, message: TheMessage) -> shapes.Prompt:
     """Queue a prompt. With `queue` false, 409 unless the pane takes it now."""
     return (await messages.send(fleet, [pane], message))[0]
 
 
-@router.post("/teams/{team}/prompts", status_code=202)
-async def send_team(fleet: TheFleet, team: str, message: shapes.Message) -> list[shapes.Prompt]:
+@router.post("/teams/{team}/prompts", status_code=202, responses=documented(Conflict, TooLarge))
+async def send_team(fleet: TheFleet, team: str, message: TheMessage) -> list[shapes.Prompt]:
+    """One message, with a delivery for each running member."""
     return await messages.send(fleet, messages.members(fleet, team, message.get("sender")), message)
 
 
@@ -28,24 +40,24 @@ async def list_queue(pane: ThePane) -> list[shapes.Prompt]:
     return [views.prompt(pane.row, prompt) for prompt in pane.queue.unconfirmed()]
 
 
-@router.post("/panes/{pane}/prompts/{prompt}/cancel")
+@router.post("/panes/{pane}/prompts/{prompt}/cancel", responses=documented(Conflict))
 async def cancel(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
     pane.queue.cancel(prompt)
     return await _after_step(pane, prompt)
 
 
-@router.post("/panes/{pane}/prompts/{prompt}/retry")
+@router.post("/panes/{pane}/prompts/{prompt}/retry", responses=documented(Conflict))
 async def retry(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
     pane.queue.retry(prompt)
     return await _after_step(pane, prompt)
 
 
-@router.get("/prompts/{prompt}/turn")
+@router.get("/prompts/{prompt}/turn", responses=documented(TimedOut, Conflict))
 async def wait_for_turn(
-    fleet: TheFleet, prompt: PromptId, timeout: Timeout = None, waiter: str | None = None
+    request: Request, fleet: TheFleet, prompt: PromptId, timeout: Timeout = None, waiter: str | None = None
 ) -> shapes.Turn | None:
     """Answers once the prompt's own turn has ended; with null for a slash command. 408 at the timeout."""
-    return await waiting.for_turn(fleet, prompt, timeout, waiter)
+    return await while_connected(request, waiting.for_turn(fleet, prompt, timeout, waiter))
 
 
 @router.get("/panes/{pane}/turns")

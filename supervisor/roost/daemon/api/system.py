@@ -1,34 +1,66 @@
 """Routes for the daemon as a whole."""
 
-import asyncio
-import os
+import json
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Body
+from pydantic_core import from_json
 
-import roost
 from roost import shapes
-from roost.catalog.survey import survey
-from roost.daemon.api.common import TheFleet
-from roost.errors import Conflict
+from roost.daemon import diagnostics, worktrees
+from roost.daemon.api.common import TheFleet, TheListener
+from roost.daemon.api.failures import documented
+from roost.errors import Conflict, Invalid, NotFound
 
-router = APIRouter()
+router = APIRouter(tags=["system"])
 
 
-@router.get("/health")
+@router.get("/health", openapi_extra={"security": []})
 async def health() -> dict[str, str]:
+    """The one route that needs no token."""
     return {"status": "ok"}
 
 
 @router.get("/v1/daemon")
 async def daemon_status(fleet: TheFleet) -> shapes.Daemon:
-    return shapes.Daemon(pid=os.getpid(), version=roost.__version__, socket=str(fleet.context.paths.socket))
+    return diagnostics.daemon(fleet)
+
+
+@router.get("/v1/diagnostics")
+async def diagnose(fleet: TheFleet, listener: TheListener, path: str | None = None) -> shapes.Diagnostics:
+    """Vendors, store readers, stuck prompts, and what the last start adopted, lost or repaired."""
+    return await diagnostics.diagnose(fleet, listener, path)
 
 
 @router.get("/v1/vendors")
 async def list_vendors(fleet: TheFleet, path: str | None = None) -> list[shapes.Vendor]:
     """Every vendor, as found on `path`, or else on the daemon's PATH."""
-    env = os.environ | ({"PATH": path.replace("\0", "")} if path else {})
-    return await asyncio.to_thread(survey, fleet.context.paths, env)
+    return await diagnostics.vendors(fleet, path)
+
+
+@router.get("/v1/worktrees")
+async def list_worktrees(fleet: TheFleet) -> list[shapes.Worktree]:
+    return await worktrees.listed(fleet)
+
+
+@router.post("/v1/worktrees/prune", responses=documented(NotFound))
+async def prune_worktrees(
+    fleet: TheFleet, branches: Annotated[list[str] | None, Body(embed=True)] = None
+) -> list[shapes.Worktree]:
+    """Remove the worktrees, or those of `branches`, that no pane uses and that hold no work."""
+    return await worktrees.prune(fleet, branches or [])
+
+
+@router.put("/v1/listener", include_in_schema=False)
+async def open_listener(
+    listener: TheListener, port: Annotated[int | None, Body(embed=True, ge=0, le=65535)] = None
+) -> shapes.Listener:
+    return await listener.open(port)
+
+
+@router.delete("/v1/listener", include_in_schema=False)
+async def close_listener(listener: TheListener) -> None:
+    listener.close()
 
 
 @router.get("/v1/layout")
@@ -37,11 +69,15 @@ async def layout(fleet: TheFleet) -> shapes.Layout:
     return shapes.Layout(revision=revision, document=document)
 
 
-@router.put("/v1/layout")
+@router.put("/v1/layout", responses=documented(Conflict))
 async def save_layout(fleet: TheFleet, new: shapes.Layout) -> shapes.Layout:
     """Replace the workspace's layout. 409 unless `revision` is the latest."""
     if new["revision"] != (await layout(fleet))["revision"]:
         raise Conflict("The layout has changed since it was read.", "Read it again.")
+    try:  # what could not be given back must not be stored
+        from_json(json.dumps(new["document"], allow_nan=False))
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"The layout cannot be kept: {error}.") from None
     with fleet.db.transaction():
         fleet.db.run("UPDATE layout SET revision = revision + 1, document = ?", new["document"])
         fleet.db.emit("layout.saved", None, revision=new["revision"] + 1)
