@@ -2,18 +2,31 @@
 
 import json
 import os
-import readline  # noqa: F401 (it gives `input` bracketed paste and line editing)
 import subprocess
 import sys
+import tty
+import uuid
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
 SHELL = {"type": "function", "function": {"name": "shell"}}
+SESSION = sys.argv[2] if sys.argv[2:] else uuid.uuid4()
+
+
+def read_line(prompt):
+    """A line editor that knows bracketed paste and Backspace."""
+    print(f"\x1b[?2004h{prompt}", end="", flush=True)
+    line = ""
+    while (key := sys.stdin.read(1)) not in ("\r", "\n") or line.count("\x1b[200~") > line.count("\x1b[201~"):
+        line = line[:-1] if key == "\x7f" else line + (key or sys.exit())
+        print("\b \b" if key == "\x7f" else key, end="", flush=True)
+    print()
+    return line.replace("\x1b[200~", "").replace("\x1b[201~", "")
 
 
 def store(**record):
-    path = Path.home() / ".acme" / f"{sys.argv[2]}.jsonl"
+    path = Path.home() / ".acme" / f"{SESSION}.jsonl"
     path.parent.mkdir(exist_ok=True)
     with path.open("a") as transcript:
         print(json.dumps(record), file=transcript)
@@ -39,14 +52,15 @@ def turn(prompt):
     messages = [{"role": "user", "content": prompt}]
     while "tool_calls" in (message := call(messages)):
         command = json.loads(message["tool_calls"][0]["function"]["arguments"])["command"]
-        result = subprocess.getoutput(command) if input(f"Run {command}? [y/n] ") == "y" else "Denied."
+        result = subprocess.getoutput(command) if read_line(f"Run {command}? [y/n] ") == "y" else "Denied."
         messages += [message, {"role": "tool", "content": result}]
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "--version":
+    if sys.argv[1:] == ["--version"]:
         sys.exit(print("acme 1.4.2"))
-    while (line := input("acme> ")) != "/exit":
+    tty.setcbreak(0)
+    while (line := read_line("acme> ")) != "/exit":
         try:
             turn(line)
         except HTTPError as error:

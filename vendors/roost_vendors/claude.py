@@ -66,6 +66,7 @@ def read_tokens(record: Record) -> Iterator[Event]:
                 input=used["input_tokens"] + cached + written,
                 cached=cached,
                 cache_write=written,
+                cache_write_1h=(used.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0,
                 output=used["output_tokens"],
                 at=when(record.get("timestamp")),
             )
@@ -79,7 +80,8 @@ def mcp(server: McpServer) -> Extra:
 
 # A dialog takes the composer's place. After a refused key the composer is back, though it still reports `blocked`.
 COMPOSER = Screen(r"^─{3}.*\n[❯!](?! \d\.).*\n(?:(?:  .*)?\n)*─{3}", last=40)
-BUSY = Reports("working")
+BUSY = Reports("working") | Screen(r"^─{3}.*\n.*esc to interrupt.*\Z", last=2)
+RESTING = Reports("idle", "done", "error", "blocked") & ~BUSY
 DIALOG = ~Cursor(r"^❯\xa0") & Screen(r"(?i)esc to (cancel|decline)", last=2)
 BOX = r"^─{3,}\n+(?P<text>(?:(?!─{3}).*\n)*?"  # the start of the last one on screen, and then what it says
 SEEN = {"hasCompletedOnboarding": True, "hasSeenAutoDefaultNudge": True}
@@ -120,9 +122,9 @@ VENDOR = Vendor(
         beside=(JsonLines("projects/*/{session}/subagents/*.jsonl", read_tokens),),
     ),
     clues=(PidFile("sessions/{pid}.json", lambda process, _: process.get("sessionId")),),
-    idle=COMPOSER & Reports("idle", "done", "error", "blocked") & ~DIALOG,
+    idle=COMPOSER & RESTING & ~DIALOG,
     # A suggestion may stand right of the cursor.
-    ready=Screen(r"^─{3}.*\n❯.*\n─{3}", last=12) & Cursor(r"^❯\xa0$") & Reports("idle", "done", "error", "blocked"),
+    ready=Screen(r"^─{3}.*\n❯.*\n─{3}", last=12) & Cursor(r"^❯\xa0$") & RESTING,
     busy=BUSY,
     asks=(
         Ask(
@@ -158,14 +160,8 @@ VENDOR = Vendor(
             r"Please run /login|API Error: 401",
             fix="The key or sign-in was refused. Run /login in the pane.",
         ),
-        Failure(
-            "quota",
-            r"(?i)credit balance|usage limit|hit your .*limit",
-            fix="The quota is used up. Add credit or wait for it to reset, then send the prompt again.",
-        ),
-        Failure(
-            "rate_limited", r"\(429\)|Error: 429", fix="Wait for the rate limit to pass, then send the prompt again."
-        ),
+        Failure("quota", r"(?i)credit balance|usage limit|hit your .*limit"),
+        Failure("rate_limited", r"\(429\)|Error: 429"),
     ),
     paste_lines=True,  # it wraps a paste of 4 lines or 850 characters in tags that say it may not be the user's words
     clear=("C-u",),

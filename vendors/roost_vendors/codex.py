@@ -113,13 +113,15 @@ VENDOR = Vendor(
     clues=(OpenFile(r"/thread-writer-locks/([0-9a-f-]{36})\.lock$"),),
     idle=IDLE,
     ready=IDLE & Cursor(r"^› $") & Screen(r"^› Ask Codex to do anything", last=8),
-    busy=Reports("working"),
+    # It reports `blocked` up to a second before it draws the question.
+    busy=Reports("working") | (Reports("blocked") & CURSOR_SHOWN & Cursor(r"^› ")),
+    stores_ends=True,
     asks=(
         Ask(
             "tool",
             Reports("blocked")
             & MENU
-            & Screen(r"[\s\S]*^  (?P<text>Would you like to [\s\S]*?)" + OPTIONS + r"Yes, .*\(y\)", last=200),
+            & Screen(r"\A[\s\S]*^  (?P<text>Would you like to [\s\S]*?)" + OPTIONS + r"Yes, .*\(y\)", last=200),
             yes=("y",),
             no=("Escape",),
         ),
@@ -130,7 +132,7 @@ VENDOR = Vendor(
             no=("C-c",),
         ),
         Ask("auth", MENU & Screen(r"(?P<text>Choose how you want to use Codex\.)", last=20)),
-        Ask("question", MENU & Screen(r"[\s\S]*^\n  (?P<text>\S.*(?:\n  .*)*?)" + OPTIONS, last=40), no=("Escape",)),
+        Ask("question", MENU & Screen(r"\A[\s\S]*^\n  (?P<text>\S.*(?:\n  .*)*?)" + OPTIONS, last=40), no=("Escape",)),
     ),
     failures=(
         Failure("no_key", r"Missing environment variable", fix="Export that variable, then resume the pane."),
@@ -139,13 +141,7 @@ VENDOR = Vendor(
             r"401 Unauthorized|sign in again",
             fix="The key or sign-in was refused. Run `codex login`, then resume the pane.",
         ),
-        Failure(
-            "quota",
-            r"Quota exceeded|usage limit",
-            fix="The quota is used up. Add credit or wait for it to reset, then send the prompt again.",
-        ),
-        Failure(
-            "rate_limited", r"429 Too Many Requests", fix="Wait for the rate limit to pass, then send the prompt again."
-        ),
+        Failure("quota", r"Quota exceeded|usage limit"),
+        Failure("rate_limited", r"429 Too Many Requests"),
     ),
 )

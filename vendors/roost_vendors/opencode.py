@@ -137,10 +137,8 @@ def failures(name: str) -> tuple[Failure, ...]:
     return (
         Failure("no_key", r"API key is missing", fix=login),
         Failure("signed_out", r"^401 ", fix=f"The key or sign-in was refused. {login}"),
-        Failure(
-            "quota", r"(?i)quota|credit balance", fix="The quota is used up. Add credit, then send the prompt again."
-        ),
-        Failure("rate_limited", r"^429 ", fix="Wait for the rate limit to pass, then send the prompt again."),
+        Failure("quota", r"(?i)quota|credit balance"),
+        Failure("rate_limited", r"^429 "),
     )
 
 
@@ -179,6 +177,8 @@ VENDOR = Vendor(
         Ask("question", QUESTION | FOLLOW_UP, no=("Escape",)),
     ),
     failures=failures("opencode"),
+    stores_ends=True,
     enter_pause=0.2,  # or a slash command only opens its menu
     interrupt=("Escape", "Escape"),
+    interrupt_again=True,  # a timer left by the last interrupt can forget the first Esc
 )

@@ -6,7 +6,7 @@ import subprocess
 import time
 import uuid
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 
 from roost import shapes
 from roost.catalog.probe import probe
@@ -16,7 +16,7 @@ from roost.stores import open_store
 from roost.verify import replay
 from roost.verify.model import say
 from roost.verify.model.protocols import total
-from roost.verify.trial import SIZE, Breach, Trial, expect, needs, usage_of
+from roost.verify.trial import SIZE, Breach, Inapplicable, Trial, expect, needs, usage_of
 
 Check = Callable[[Trial], None]
 
@@ -116,7 +116,7 @@ def approval(trial: Trial) -> None:
     for _ in range(2):
         text, file = trial.tool_prompt()
         prompt = trial.client.send(trial.pane, text)
-        ask = _asked(trial)
+        ask = _asked(trial, trial.pane)
         trial.see(trial.pane, "approval", "ask:tool")
         expect(f"Whether {ask['text']!r} names the command", file.name in ask["text"], True)
         held = _held(trial, trial.pane)
@@ -133,7 +133,7 @@ def denial(trial: Trial) -> None:
     """A denied tool does not run, and the turn ends as that CLI ends it."""
     text, file = trial.tool_prompt()
     prompt = trial.client.send(trial.pane, text)
-    trial.client.deny(trial.pane, _asked(trial)["id"])
+    trial.client.deny(trial.pane, _asked(trial, trial.pane)["id"])
     trial.ending(prompt, trial.rehearsal.denied)
     trial.see(trial.pane, "denied", "ready")
     trial.converse(trial.pane)
@@ -258,6 +258,22 @@ def by_hand(trial: Trial) -> None:
     trial.remove_panes()
 
 
+def small_pane(trial: Trial) -> None:
+    """A turn and an approval also work at 50 columns by 20 rows, as in a tiled workspace."""
+    trial.remove_panes()
+    pane = trial.start(size=[50, 20])
+    trial.converse(pane)
+    trial.see(pane, "small", "ready")
+    with suppress(Inapplicable):
+        text, file = trial.tool_prompt()
+        prompt = trial.client.send(pane, text)
+        trial.see(pane, "small approval", "ask:tool")
+        trial.client.approve(pane, _asked(trial, pane)["id"])
+        trial.ending(prompt)
+        expect("Whether the tool ran", file.exists(), True)
+    trial.remove_panes()
+
+
 def in_a_shell(trial: Trial) -> None:
     """Typed by hand in a shell pane, it is recognised and bound; the pane is a shell again when it exits."""
     trial.remove_panes()
@@ -334,8 +350,8 @@ def headless(trial: Trial) -> None:
         trial.keep(session, prompt, *wanted)
 
 
-def _asked(trial: Trial) -> shapes.Ask:
-    ask = trial.reach(trial.pane, "awaiting_input")["ask"]
+def _asked(trial: Trial, pane: str) -> shapes.Ask:
+    ask = trial.reach(pane, "awaiting_input")["ask"]
     if ask is None or ask["kind"] != "tool":
         raise Breach(f"The ask is {ask}, not one about a tool.")
     return ask
@@ -360,7 +376,18 @@ def _stop_and_resume(trial: Trial, pane: str) -> None:
 # `compact` comes early: a summary's request quotes old prompts, and the model would obey a failure among them.
 INTERACTIVE: tuple[Check, ...] = (
     *(detect, launch, bind, turn, tokens, long_prompt, compact, draft, approval, denial, quoted_dialog, interrupt),
-    *(failure, resume, new_session, unknown_id, neighbours, by_hand, in_a_shell, startup_dialog, missing_key),
+    *(
+        failure,
+        resume,
+        new_session,
+        unknown_id,
+        neighbours,
+        by_hand,
+        small_pane,
+        in_a_shell,
+        startup_dialog,
+        missing_key,
+    ),
 )
 HEADLESS: tuple[Check, ...] = (detect, headless)
 VITAL = (detect, launch, bind)  # the others could only time out without these

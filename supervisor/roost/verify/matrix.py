@@ -19,7 +19,7 @@ INTRODUCTION = """# Vendor matrix
 Tiers are cumulative. **L1**: detected and launched. **L2**: turn ends, replies and tokens are read. **L3**: the pane is
 bound to its session. **L4**: it resumes by id. A cell is `live` if the real CLI passed against the scripted model, and
 `source` if it was written from public source and never run. `headless` is a reader that passed on a store which the
-real CLI wrote without a terminal.
+real CLI wrote without a terminal. `tests` is a program of roost's own, which its tests run on real agents.
 """
 
 
@@ -35,7 +35,7 @@ def row(vendor: Vendor, recorded: Sequence[Provenance]) -> dict[str, str]:
         return bool(recorded) and all(each["results"].get(name) == "pass" for each in recorded for name in names)
 
     def evidence(claimed: object, *names: str) -> str:
-        return "–" if not claimed else "live" if passed(*names) else "source"
+        return "–" if not claimed else "live" if passed(*names) else "tests" if vendor.program.own else "source"
 
     tier = registry.tier(vendor)
     cells = {level: evidence(level <= tier, *names) for level, names in TIERS.items()}

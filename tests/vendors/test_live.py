@@ -1,0 +1,96 @@
+"""The contract on the real CLIs, and proof that it can fail."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from roost.catalog import drift, registry
+from roost.paths import Paths
+from roost.verify.install import write_launcher
+
+# Runs a program on a terminal of its own, and rewords what it draws.
+REWORDER = """
+import os, pty, sys
+if not os.isatty(0):
+    os.execv(sys.argv[1], sys.argv[1:])
+pty.spawn(sys.argv[1:], lambda fd: os.read(fd, 1 << 16).replace("◆".encode(), b"?").replace(b"would like", b"wishes"))
+"""
+
+
+def pytest_generate_tests(metafunc):
+    if "other" in metafunc.fixturenames:
+        names = filter(None, metafunc.config.getoption("vendors").split(","))
+        metafunc.parametrize("other", list(names))
+
+
+@pytest.fixture
+def verify(tmp_path):
+    """Runs `roost vendors verify` with `command` first on PATH under the vendor's name."""
+
+    def run(name, command, *options):
+        write_launcher(tmp_path / registry.vendor(name).program.name, *command)
+        env = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "ROOST_HOME": str(tmp_path)}
+        argv = [sys.executable, "-m", "roost", "vendors", "verify", name, "--json", *options]
+        done = subprocess.run(argv, env=env, cwd=tmp_path, capture_output=True, text=True)
+        assert done.stdout, done.stderr
+        [report] = json.loads(done.stdout)
+        done.failed = {check["check"]: check for check in report["checks"] if check["verdict"] == "fail"}
+        done.passed = [check["check"] for check in report["checks"] if check["verdict"] == "pass"]
+        return done
+
+    return run
+
+
+def remembered(home, name):
+    vendor = registry.vendor(name)
+    return drift.passed(Paths.under(home), vendor)[len(vendor.verified) :]
+
+
+@pytest.mark.parametrize("version", ["1.52.0", "1.50.0"])
+def test_goose_meets_the_contract(verify, real, tmp_path, version):
+    done = verify("goose", [real("goose", version)], "--record")
+    assert done.returncode == 0, done.stderr
+    assert remembered(tmp_path, "goose") == [version]
+    recorded = json.loads((tmp_path / "fixtures/goose" / version / "provenance.json").read_text())
+    assert set(recorded["results"].values()) == {"pass"}
+
+
+@pytest.mark.contract
+def test_the_other_vendors_meet_the_contract(verify, real, other):
+    done = verify(other, [real(other)])
+    assert done.returncode == 0, done.stderr
+    assert {"turn", "tokens", "resume"} <= set(done.passed)
+
+
+def test_a_moved_store_is_caught(verify, real, tmp_path):
+    moved = ["env", f"GOOSE_PATH_ROOT={tmp_path}/elsewhere", real("goose")]
+    done = verify("goose", moved, "--timeout", "8", "--record")
+    assert (done.returncode, list(done.failed), done.passed) == (1, ["bind"], ["detect", "launch"])
+    assert "sessions.db is missing" in done.failed["bind"]["screen"]
+    assert not remembered(tmp_path, "goose") and not (tmp_path / "fixtures").exists()
+
+
+def test_a_reworded_dialog_is_caught(verify, real):
+    reworded = [sys.executable, "-c", REWORDER, real("goose")]
+    done = verify("goose", reworded, "--timeout", "8", "--only", "tokens", "--only", "approval")
+    assert (done.returncode, list(done.failed), done.passed) == (1, ["approval"], ["detect", "tokens"])
+    assert "Goose wishes to call" in done.failed["approval"]["screen"]
+
+
+def test_the_demo_tells_its_story_and_leaves_nothing(real, tmp_path):
+    (scratch := tmp_path / "tmp").mkdir()
+    write_launcher(tmp_path / "goose", real("goose"))
+    env = {"PATH": f"{tmp_path}:{os.defpath}", "ROOST_HOME": str(tmp_path), "TMPDIR": str(scratch)}
+    printed = subprocess.check_output([sys.executable, "-m", "roost", "demo"], env=env, input="", text=True)
+    for line in (
+        "\nAdded GET /health.\n",
+        "awaiting_input",
+        "do you allow?",
+        "\nYes, in the same session.\n",
+        "k tokens",
+    ):
+        assert line in printed
+    assert list(scratch.iterdir()) == []
