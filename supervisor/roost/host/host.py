@@ -24,7 +24,8 @@ from roost.terminal.emulator import SYNCHRONIZED, Emulator
 from roost.terminal.screen import Colors, engine
 
 GULP = 1 << 16  # bytes of output between looks at the sockets
-AFTER_INPUT = 0.5  # for this long, every read is judged and painted at once
+TRICKLE = 2048  # less than this at once is not a flood
+AFTER_INPUT = 0.5  # for this long, and short of a flood, every read is judged and painted
 SETTLE = 0.008  # otherwise output is judged this long after it began,
 SUSTAINED = 0.08  # or this often, once it has gone on
 STREAK = 4  # for this many judgements
@@ -59,7 +60,7 @@ class Host:
         self._wires: dict[int, Wire] = {}
         self._facts: Message = {}
         self._exit: Message | None = None
-        self._hangup = self._unjudged = self._resting = False
+        self._hangup = self._judge_each = self._resting = False
         self._judged_at = self._painted_at = -inf
         self._frame_began = inf
         self._streak = 0
@@ -96,12 +97,12 @@ class Host:
 
     def drain(self) -> None:
         for _ in range(16):  # a flood never ends, and this is more than a PTY holds
-            if not self._take(self.program.read(GULP)):
+            if not self._take():
                 break
         deadline = monotonic() + LONGEST_FRAME
         while (wait := min(self._frame_wait(), deadline - monotonic())) > 0 and self.program.connected:
             select.select([self.program.fd], (), (), wait)
-            self._take(self.program.read(GULP))
+            self._take()
 
     def viewers_changed(self) -> None:
         """One came, went or took over, and may have resized the screen."""
@@ -114,40 +115,42 @@ class Host:
         self.timers.within(COMPACT_AFTER, self.emulator.screen.compact)
 
     def _read(self) -> None:
-        data = self.program.read(GULP)
-        if self._unjudged and monotonic() - self.typist.touched_at < AFTER_INPUT and len(data) < GULP:
+        if self._judge_each:
             self._judge()  # the read before this one; judging it at the time would have delayed its echo
-        self._take(data)
+        self._take()
         if not self.program.connected and not self._exit:
             self.timers.within(1, self._read)  # a program may close its terminal and open it again
 
-    def _take(self, data: bytes) -> bool:
-        if not data:
+    def _feed(self, data: bytes) -> None:
+        if (answers := self.emulator.feed(data)) and len(self.program.unwritten) < LONGEST_ANSWERS:
+            self.program.write(answers)
+            self._streak = 0  # it may ask again, and should not have to wait
+
+    def _take(self) -> bool:
+        """Take in some output and plan what follows from it. Returns whether there was any."""
+        if not (size := self.program.read(GULP, self._feed)):
             return False
         emulator, now = self.emulator, monotonic()
-        answers = emulator.feed(data)
-        if answers and len(self.program.unwritten) < LONGEST_ANSWERS:
-            self.program.write(answers)
         self._frame_began = min(now, self._frame_began) if emulator.screen.mode(SYNCHRONIZED) else inf
-        interactive = now - self.typist.touched_at < AFTER_INPUT
+        self.typist.saw_output(size)
+        interactive = now - self.typist.touched_at < AFTER_INPUT and self.typist.output_since < GULP
         if self.viewers.all:
             if now - self._painted_at > FRAME or (self._painted_at < self.typist.touched_at):
                 self._paint()
             else:
-                self.timers.within(0.001 if interactive and len(data) < 1024 else FRAME, self._paint)
+                self.timers.within(0.001 if interactive else FRAME, self._paint)
         if emulator.copied:
             self.viewers.copy(emulator.copied)
             emulator.copied = None
         if reported := self.judge.has_new_report():
             self.judge.note_reporter(self.program.foreground())
-        self.typist.saw_output()
-        self._unjudged = True
+        self._judge_each = interactive
         if now - self._judged_at > 2 * SUSTAINED:
             self._streak = 0
         sustained = self._streak >= STREAK and not (interactive or reported)
         self.timers.within(SUSTAINED if sustained else SETTLE, self._judge)
         # A trickle that nobody watches can wait in the PTY until the next judgement, which saves a wake-up a line.
-        self._resting = sustained and not (answers or self.viewers.all or len(data) > 2048 or self._frame_began < inf)
+        self._resting = sustained and not (self.viewers.all or size > TRICKLE or self._frame_began < inf)
         self.compact_soon()
         return True
 
@@ -166,7 +169,7 @@ class Host:
     def _judge(self) -> None:
         if self._resting:
             self._resting = False
-            self._take(self.program.read(GULP))
+            self._take()
         if wait := self._frame_wait():
             self.timers.within(wait, self._judge)
         else:
@@ -176,7 +179,7 @@ class Host:
     def _judge_now(self) -> Message:
         if not self._resting:
             self.timers.cancel(self._judge)
-        self._unjudged, self._judged_at = False, monotonic()
+        self._judge_each, self._judged_at = False, monotonic()
         facts = self.judge.facts(time.time(), self.program.foreground())
         facts |= self.typist.facts(facts["foreground"])
         if facts != self._facts:

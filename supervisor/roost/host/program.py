@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import termios
+from collections.abc import Callable
 from contextlib import suppress
 
 import pexpect
@@ -37,21 +38,26 @@ class Program:
         self.connected = True  # some process still has the terminal open
         os.set_blocking(self.fd, False)
 
-    def read(self, most: int) -> bytes:
-        """What is waiting, up to about `most` bytes."""
-        chunks = []
-        try:
-            while most > 0:
-                chunks.append(chunk := os.read(self.fd, 1 << 14))
-                self.connected = bool(chunk)
-                most -= len(chunk)
-                if len(chunk) < FULL_READ:
-                    break
-        except BlockingIOError:
-            self.connected = True
-        except OSError:
-            self.connected = False
-        return b"".join(chunks)
+    def read(self, most: int, take: Callable[[bytes], None]) -> int:
+        """Hand over what is waiting, up to about `most` bytes, and return how much that was.
+
+        A PTY holds only a few kilobytes. Taking each read at once lets the program write the next one meanwhile.
+        """
+        total = 0
+        while total < most:
+            try:
+                chunk = os.read(self.fd, 1 << 14)
+            except BlockingIOError:
+                self.connected = True
+                break
+            except OSError:
+                chunk = b""
+            self.connected = bool(chunk)
+            take(chunk)
+            total += len(chunk)
+            if len(chunk) < FULL_READ:
+                break
+        return total
 
     def write(self, data: bytes = b"") -> None:
         self.unwritten += data

@@ -43,11 +43,13 @@ class Typist:
         self._prompts: dict[str, None] = {}
         self._person_at = self._unechoed_at = -inf
         self.touched_at = -inf  # monotonic, unlike those below
+        self.output_since = 0  # bytes
         self.input_at = self.entered_at = 0.0
         self.wrote_at = 0.0  # when a person last typed or pasted text
         self._draft = self._drafted_for = 0  # its length, and the process group that it was typed to
 
-    def saw_output(self) -> None:
+    def saw_output(self, size: int) -> None:
+        self.output_since += size
         self._unechoed_at = -inf
 
     def facts(self, foreground: int) -> Message:
@@ -64,7 +66,7 @@ class Typist:
             self._held.append((data, kind))
         elif kind == "report":
             self._program.write(data.encode(errors="surrogateescape"))
-            self.touched_at = monotonic()
+            self.touched_at, self.output_since = monotonic(), 0
         else:
             self._write(data, enters=kind == "key" and has_enter(data))
             self._by_person(data)
@@ -129,7 +131,7 @@ class Typist:
     def _write(self, data: str, enters: bool) -> None:
         now = time.time()  # before the write, so that whatever the input causes is dated after it
         self._program.write(data.encode(errors="surrogateescape"))
-        self.touched_at, self.input_at = monotonic(), now
+        self.touched_at, self.output_since, self.input_at = monotonic(), 0, now
         self._judge.reflowed = False
         if enters:
             self.entered_at, self._draft = now, 0

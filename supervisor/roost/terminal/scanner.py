@@ -4,11 +4,10 @@ import re
 
 LONGEST = 1 << 20  # a longer sequence is ignored
 
+# Each branch starts with a literal, so that the many sequences of no interest fail at once.
 _WHOLE = re.compile(
-    rb"\x1b(?:\](?:7501|52);[^\x07\x18\x1a\x1b]*(?:\x07|\x1b\\)"  # program status, clipboard
-    rb"|\[>(?:4(?:;\d?)?)?[mn]"  # modifyOtherKeys
-    rb"|\[>0?q"  # the terminal's name
-    rb"|\[\d? q"  # the cursor's shape
+    rb"\x1b(?:\[(?:>(?:(?:4(?:;\d?)?)?[mn]|0?q)| q|\d q)"  # modifyOtherKeys, the terminal's name, the cursor's shape
+    rb"|\](?:7501|52);[^\x07\x18\x1a\x1b]*(?:\x07|\x1b\\)"  # program status, clipboard
     rb"|c)"  # reset
 )
 _BEGUN = re.compile(rb"\x1b(?:\](?:\d{0,4}|(?:7501|52);[^\x07\x18\x1a\x1b]*\x1b?)|\[[>\d; ]{0,4})?\Z")
