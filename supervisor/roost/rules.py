@@ -1,7 +1,8 @@
 """Rules about what a terminal shows.
 
 A vendor writes them, the daemon hands their plain `form` to the host, and the host matches them against a `Sight`.
-Combine them with `&`, `|` and `~`. A match yields text: the pattern's group named `text`, or else nothing.
+Combine them with `&`, `|` and `~`. A match yields text: the pattern's groups named `text`, `text2` and so
+on, each on a line.
 """
 
 import re
@@ -97,4 +98,6 @@ def match(form: Form, sight: Sight) -> str | None:
 
 def _search(pattern: str, text: str) -> str | None:
     found = re.search(pattern, text, re.MULTILINE)
-    return found and (found.groupdict().get("text") or "")
+    if found is None:
+        return None
+    return "\n".join(part for name, part in sorted(found.groupdict().items()) if part and name.startswith("text"))

@@ -2,11 +2,13 @@
 
 import asyncio
 import os
+from asyncio.subprocess import DEVNULL
 from contextlib import suppress
 
 from roost.daemon.fleet import Fleet
 from roost.errors import RoostError
 from roost.records.rows import Turn
+from roost.supervision.context import log
 from roost.supervision.pane import Pane
 from roost.text import excerpt
 
@@ -36,8 +38,9 @@ async def _notify(pane: Pane, kind: str, text: str) -> None:
         if command and (row.ask if kind == "asks" else row.unseen):
             # The agent's words travel in the environment, so that a shell never parses them.
             told = {"ROOST_NOTIFY_PANE": row.name, "ROOST_NOTIFY_KIND": kind, "ROOST_NOTIFY_TEXT": excerpt(text, 200)}
-            process = await asyncio.create_subprocess_shell(command, env=os.environ | told)
+            process = await asyncio.create_subprocess_shell(command, env=os.environ | told, stderr=DEVNULL)
             try:
-                await asyncio.wait_for(process.wait(), TIME_LIMIT)
+                if status := await asyncio.wait_for(process.wait(), TIME_LIMIT):
+                    log.warning("The notify command exited with %s", status)
             except TimeoutError:
                 process.kill()

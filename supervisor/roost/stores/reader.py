@@ -105,12 +105,12 @@ class Reader(ABC):
         events = (event for batch in self.batches(session, {}) for event in batch.events)
         return next((event for event in events if isinstance(event, Prompted)), None)
 
+    def header(self, session: str) -> Opened:
+        return next((event for event in self.read(session, {}).events if isinstance(event, Opened)), Opened())
+
     def cwd_of(self, session: str) -> str | None:
         found = self.find(session)
-        events = self.read(session, {}).events if found and found.cwd is None else []
-        return next(
-            (event.cwd for event in events if isinstance(event, Opened) and event.cwd), found.cwd if found else None
-        )
+        return (found.cwd or self.header(session).cwd) if found else None
 
     @abstractmethod
     def _parts(self, session: str, cursor: Cursor) -> list[Part]:

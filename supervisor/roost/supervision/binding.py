@@ -29,6 +29,7 @@ class Candidate:
     cursor: Cursor = field(default_factory=dict)
     markers: set[str | None] = field(default_factory=set)
     prompt: Prompted | None = None  # the latest
+    is_subagent: bool = False
 
     def follows(self, entered_at: float) -> bool:
         at = (self.prompt.at or self.session.updated_at) if self.prompt else None
@@ -79,14 +80,16 @@ class Search:
 
     async def find(self, launch: Launch, since: float) -> tuple[str, str] | None:
         """Among the sessions written to `since` then."""
-        if session := clues.session_of(launch.pid, self.vendor.clues, self.reader.location, launch.started_at):
-            return session, "its process names it"
+        for named in clues.sessions_of(launch.pid, self.vendor.clues, self.reader.location, launch.started_at):
+            if self.reader.header(named).parent is None:
+                return named, "its process names it"
         candidates = [
             await self._read(session)
             for session in self.reader.sessions(since - SLACK)
             if not holder(self.context.db, launch.store, session.id)
         ]
         self._candidates = {candidate.session.id: candidate for candidate in candidates}
+        candidates = [candidate for candidate in candidates if not candidate.is_subagent]
         # Where a marker has been copied, as by a fork, it proves nothing.
         if len(marked := [candidate for candidate in candidates if launch.marker in candidate.markers]) == 1:
             claimed = "SELECT 1 FROM bindings WHERE launch = ? AND session = ?"
@@ -128,6 +131,7 @@ class Search:
             for event in batch.events:
                 if isinstance(event, Opened):
                     candidate.cwd = candidate.cwd or event.cwd
+                    candidate.is_subagent |= event.parent is not None
                 elif isinstance(event, Prompted):
                     candidate.prompt = event
                     candidate.markers.add(marker.trailing(event.text))

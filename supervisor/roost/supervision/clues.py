@@ -13,8 +13,8 @@ from roost.vendor import OpenFile, PidFile
 from roost.vendor.spec import Clue
 
 
-def session_of(pid: int | None, clues: Iterable[Clue], store: Path, started_at: float) -> str | None:
-    """The CLI may be below a launcher, so every process of the tree counts."""
+def sessions_of(pid: int | None, clues: Iterable[Clue], store: Path, started_at: float) -> list[str]:
+    """The newest first. The CLI may be below a launcher, so every process of the tree counts."""
     found: list[tuple[float, str]] = []
     for clue in clues:
         match clue:
@@ -23,7 +23,7 @@ def session_of(pid: int | None, clues: Iterable[Clue], store: Path, started_at: 
             case PidFile():
                 found += _pid_files(clue, store, {process.pid for process in processes.tree(pid)})
     # A file older than the launch was left by another process that had the same pid.
-    return max((item for item in found if item[0] > started_at - 1), default=(0, None))[1]
+    return [session for at, session in sorted(found, reverse=True) if at > started_at - 1]
 
 
 def _held_open(clue: OpenFile, paths: Iterable[str]) -> Iterator[tuple[float, str]]:
