@@ -33,7 +33,7 @@ def _prompts(load: Load, pane: str) -> Iterator[str]:
     client, sent = load.stage.client, load.sent[pane]
     turns = client.turns(pane)
     uncertain = {prompt["id"] for prompt in client.queue(pane) if prompt["state"] == "uncertain"}
-    answers = Counter(call.reply.split()[-1] for call in load.stage.model.calls if call.offered and call.reply.strip())
+    answers = Counter(call.reply.split()[-1] for call in load.stage.model.calls if call.offered and call.reply)
     for prompt in sent:
         own = [turn for turn in turns if turn["prompt"].strip() == prompt.text]
         if len(own) != (prompt.id not in uncertain):

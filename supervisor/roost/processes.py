@@ -11,7 +11,7 @@ TAG = "ROOST_LAUNCH"
 
 
 def tree(pid: int | None) -> list[psutil.Process]:
-    """A process and all below it."""
+    """A process and all below it, each after its parent."""
     with suppress(psutil.Error):
         if pid:
             root = psutil.Process(pid)
@@ -31,12 +31,11 @@ def environment(process: psutil.Process) -> dict[str, str]:
         return {}
 
 
-def open_files(processes: Iterable[psutil.Process]) -> list[str]:
-    paths = []
-    for process in processes:
-        with suppress(psutil.Error, OSError):
-            paths += [file.path for file in process.open_files()]
-    return paths
+def open_files(process: psutil.Process) -> list[str]:
+    try:
+        return [file.path for file in process.open_files()]
+    except (psutil.Error, OSError):
+        return []
 
 
 def is_alive(process: psutil.Process) -> bool:

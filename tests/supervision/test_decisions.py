@@ -1,3 +1,4 @@
+import subprocess
 import time
 from dataclasses import replace
 
@@ -7,9 +8,9 @@ from freezegun import freeze_time
 from roost.catalog import registry
 from roost.config import Restart
 from roost.records.rows import Turn
-from roost.supervision import endings, guests, state
+from roost.supervision import clues, endings, guests, state
 from roost.supervision.facts import PLAIN, Facts, Match
-from roost.vendor import Failure
+from roost.vendor import Failure, PidFile
 from roost.vendor.failures import explain
 
 GOOSE = registry.vendor("goose")
@@ -97,3 +98,13 @@ def test_a_known_failure_is_cut_and_an_unknown_one_is_not():
 )
 def test_which_command_lines_are_agents(argv, program):
     assert guests.vendor_of(argv, [GOOSE]) == (program and (GOOSE, program))
+
+
+def test_a_nested_cli_does_not_speak_for_the_pane(tmp_path):
+    script = "touch outer.$$; sh -c 'touch -t 203701010000 nested.$$; echo; read x'; true"
+    with subprocess.Popen(["sh", "-c", script], cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as outer:
+        outer.stdout.readline()
+        clue = [PidFile("{session}.{pid}")]
+        assert clues.sessions_of(outer.pid, clue, tmp_path, started_at=0) == ["outer"]
+        (tmp_path / f"outer.{outer.pid}").unlink()  # now it is only a launcher
+        assert clues.sessions_of(outer.pid, clue, tmp_path, started_at=0) == ["nested"]

@@ -163,7 +163,9 @@ def test_an_agent_typed_in_a_shell_is_recognised(roost):
     assert replies(roost, "sh", 1) == ["by hand"]
     roost.kill_daemon()
     assert roost.ask("sh", "[[say:sent]]")["reply"] == "sent"
-    roost.client.send("sh", "/exit")
+    sent = [roost.client.send("sh", text) for text in ("[[think:1]]", "/exit", "touch meant-for-goose")]
+    with pytest.raises(Conflict, match="goose left the shell"):
+        roost.turn_of(sent[-1])
     pane = roost.wait("sh", "running")
     assert (pane["vendor"], pane["session"]) == ("shell", None)
 

@@ -27,6 +27,7 @@ class Interest:
     wake: Callable[[], None]
     session: str | None = None
     hot: bool = False
+    stored: bool = False  # until it is, each look is a search of the whole store
     folder: Path | None = None
     stamp: Hashable = None
 
@@ -54,9 +55,11 @@ class Watcher(FileSystemEventHandler):
     def follow(self, interest: Interest, session: str | None, *, hot: bool) -> None:
         self._interests.add(interest)
         interest.session, interest.hot = session, hot
+        folder = interest.reader.folder(session)
+        interest.stored = folder is not None
         if hot:
             self._heated.set()
-            if (folder := interest.reader.folder(session)) != interest.folder and folder and folder.is_dir():
+            if folder and folder != interest.folder and folder.is_dir():
                 self._move(interest, folder)
 
     def drop(self, interest: Interest) -> None:
@@ -89,7 +92,7 @@ class Watcher(FileSystemEventHandler):
 
     def _check(self, cold_too: bool = False) -> None:
         for interest in self._interests:
-            if interest.hot or cold_too:
+            if interest.hot or (cold_too and interest.stored):
                 interest.check()
 
     def _move(self, interest: Interest, folder: Path | None) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from roost import processes
 from roost.errors import RoostError
+from roost.records import views
 from roost.records.rows import Launch, PaneRow
 from roost.supervision import budget, guests, state
 from roost.supervision.agent import Agent
@@ -17,6 +18,7 @@ from roost.supervision.hosts import HostGone, HostLink
 
 # A shell hands over the terminal before the new program has replaced it, so look more than once.
 GUEST_LOOKS = (0.1, 0.4, 1.5)
+HANDOVER = 1.0  # seconds
 
 
 class Run:
@@ -32,6 +34,7 @@ class Run:
         self._settled = False  # it has left `starting`
         self._foreground: int | None = None
         self._looks: list[float] = []
+        self._spending: object = None  # what `overspent` was worked out from
         self._cut_turn: int | None = None
 
     async def connect(self) -> bool:
@@ -81,7 +84,13 @@ class Run:
         await self._keep_budget(row)
         waits.append(await self.courier.deliver(sealed=row.stopped or self.overspent is not None))
         self.publish()
-        return [*waits, None if self._settled else state.START_LIMIT]
+        return [*waits, self._handover(), None if self._settled else state.START_LIMIT]
+
+    def _handover(self) -> float | None:
+        """The seconds left in which a CLI that has just come to rest is not yet called idle, as a prompt is due."""
+        idle = self.link.facts.matches.get("idle")
+        left = HANDOVER - state.elapsed(time.time(), idle.since) if idle else 0
+        return left if left > 0 and not self.overspent and self.agent.queue.next() else None
 
     def decide(self) -> state.Decision:
         agent = self.agent
@@ -90,7 +99,7 @@ class Run:
             agent.vendor,
             self.link.facts,
             turn_open=agent.running_turn() is not None,
-            typing=agent.queue.in_flight() is not None,
+            typing=agent.queue.in_flight() is not None or self._handover() is not None,
             starting=young and not self._settled,
         )
         self._settled = self._settled or not young or decision.state in ("idle", "working", "running")
@@ -109,10 +118,13 @@ class Run:
         await self.link.ask("watch", rules=rules_of(self.agent.vendor))
 
     async def _keep_budget(self, row: PaneRow) -> None:
-        before, self.overspent = self.overspent, budget.overspent(self.db, row.id, row.budget)
-        if self.overspent and not before:
-            with self.db.transaction():
-                self.db.emit("budget.passed", row.id, why=self.overspent)
+        spending = row.budget and (row.budget, views.usage(self.db, "pane", row.id))
+        if spending != self._spending:
+            overspent = budget.overspent(self.db, row.id, row.budget)
+            if overspent and not self.overspent:
+                with self.db.transaction():
+                    self.db.emit("budget.passed", row.id, why=overspent)
+            self._spending, self.overspent = spending, overspent
         turn = self.agent.running_turn() if self.overspent else None
         if turn and not turn.likely and turn.id != self._cut_turn and await self.interrupt():
             self._cut_turn = turn.id
@@ -122,12 +134,7 @@ class Run:
             return None
         foreground, seated = self.link.facts.foreground, self.agent.launch
         if seated.guest and foreground != seated.pid:
-            await self.agent.finish("interrupted", "")
-            with self.db.transaction():
-                # One that was stopped with its pane is what a resume brings back.
-                self.db.update(seated, ended_at=time.time(), cut_off=self.db.get(PaneRow, seated.pane).stopped)
-                self.db.emit("launch.exited", seated.pane, exit_code=None)
-            await self._seat(self.launch)
+            await self._see_off(seated)
         elif seated.guest:
             return None
         if foreground != self._foreground:
@@ -141,6 +148,16 @@ class Run:
                     self.db.emit("launch.started", guest.pane, vendor=guest.vendor, pid=guest.pid)
                 await self._seat(guest)
         return max(0, self._looks[0] - time.monotonic()) if self._looks else None
+
+    async def _see_off(self, guest: Launch) -> None:
+        await self.agent.finish("interrupted", "")
+        stopped = self.db.get(PaneRow, guest.pane).stopped  # then the guest is what a resume brings back
+        with self.db.transaction():
+            while not stopped and (prompt := self.agent.queue.next()):  # the shell would run it as a command
+                self.agent.queue.move(prompt, "cancelled", f"{guest.vendor} left the shell before its turn.")
+            self.db.update(guest, ended_at=time.time(), cut_off=stopped)
+            self.db.emit("launch.exited", guest.pane, exit_code=None)
+        await self._seat(self.launch)
 
     async def halt(self) -> None:
         """Interrupt, quit, TERM, KILL. The whole tree is noted first, as its root's exit would scatter it."""

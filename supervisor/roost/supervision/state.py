@@ -33,7 +33,7 @@ def decide(vendor: Vendor, facts: Facts, *, turn_open: bool, typing: bool, start
     if turn_open:
         return Decision("working", "store", "it stored a prompt whose turn has not ended")
     if typing:
-        return Decision("working", "queue", "a prompt has just been typed")
+        return Decision("working", "queue", "a prompt is being typed")
     if "busy" in facts.matches and "idle" not in facts.matches:
         return Decision("working", "screen", "the rule busy holds")
     if "idle" in facts.matches:
