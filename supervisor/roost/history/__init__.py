@@ -1,0 +1,1 @@
+"""Sessions and tokens from every vendor's store, whether or not roost started them."""

@@ -1,0 +1,78 @@
+"""The index file. It holds nothing that the stores do not, so one that is stale or damaged is made anew."""
+
+import fcntl
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+import roost
+from roost.errors import Unavailable
+from roost.paths import Paths
+
+FORMAT = 1
+SCHEMA = """
+    CREATE TABLE stores (id INTEGER PRIMARY KEY, vendor TEXT NOT NULL, location TEXT NOT NULL, estimates INTEGER);
+    CREATE TABLE sessions (
+        id INTEGER PRIMARY KEY, store INTEGER NOT NULL REFERENCES stores ON DELETE CASCADE, session TEXT NOT NULL,
+        created_at REAL, updated_at REAL, cwd TEXT, prompt TEXT,
+        parent TEXT,  -- of a subagent
+        twin TEXT,  -- the id under which another vendor's store may have it too
+        stamp TEXT,  -- how its records stood when they were last read to the end
+        cursor TEXT NOT NULL DEFAULT '{}',
+        skipped INTEGER NOT NULL DEFAULT 0,
+        borrows INTEGER NOT NULL DEFAULT 0,  -- it repeats calls that count for another session, as a fork does
+        UNIQUE (session, store)
+    );
+    CREATE TABLE calls (
+        session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, store INTEGER NOT NULL, key TEXT NOT NULL,
+        at REAL NOT NULL, model TEXT, input INTEGER, cached INTEGER, cache_write INTEGER, output INTEGER,
+        reasoning INTEGER, cost REAL,
+        PRIMARY KEY (session, key), UNIQUE (store, key)
+    ) WITHOUT ROWID;
+"""
+
+
+@contextmanager
+def opened(paths: Paths) -> Iterator[sqlite3.Connection]:
+    """The index, for one user at a time."""
+    path = paths.state / "history.db"
+    try:
+        paths.make_state()
+        with (paths.state / "history.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not _is_current(path):
+                _make(path)
+            with closing(sqlite3.connect(path)) as index:
+                index.executescript("PRAGMA foreign_keys=ON; PRAGMA synchronous=NORMAL")
+                yield index
+    except (sqlite3.Error, OSError) as error:
+        raise Unavailable(f"Cannot use the index {path}: {error}.", "It is safe to delete.") from None
+
+
+def _edition() -> int:
+    """Other plugins or other prices would give other figures."""
+    return zlib.crc32(f"{roost.__version__} {version('genai-prices')}".encode()) >> 1
+
+
+def _is_current(path: Path) -> bool:
+    if not path.exists():
+        return False
+    try:
+        with closing(sqlite3.connect(path)) as index:
+            found = index.execute("SELECT * FROM pragma_user_version, pragma_application_id").fetchall()
+    except sqlite3.DatabaseError:
+        return False
+    return found == [(FORMAT, _edition())]
+
+
+def _make(path: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+    path.touch(mode=0o600)
+    with closing(sqlite3.connect(path)) as index:
+        index.executescript(
+            f"PRAGMA journal_mode=WAL; {SCHEMA} PRAGMA application_id={_edition()}; PRAGMA user_version={FORMAT}"
+        )

@@ -1,0 +1,1 @@
+"""`roost run`: one task, in one fresh pane."""

@@ -1,0 +1,97 @@
+"""Seeing one task through: a pane, a prompt, its turn, and the clean-up."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Literal
+
+from roost import shapes
+from roost.client import Client
+from roost.errors import Conflict, NotFound, RoostError, TimedOut
+from roost.tasks import result
+from roost.tasks.limits import Limits, Stopped
+from roost.tasks.result import Ending
+from roost.tasks.task import Task
+from roost.text import excerpt
+
+OnAsk = Literal["fail", "deny", "approve", "wait"]
+
+CLEAN_UP = 10  # seconds
+LOOK = 0.2  # seconds between looks for a question; the turn's end is heard at once
+
+
+class Runner:
+    def __init__(self, client: Client, task: Task, on_ask: OnAsk, tell: Callable[[str], None]) -> None:
+        self.client, self.task, self.on_ask, self.tell = client, task, on_ask, tell
+        # Known beforehand and like no other, so that a pane whose start is cut short can be removed.
+        words = re.findall(r"\w+", task.id or "")
+        self.name = "-".join(["run", *words])[:40].rstrip("-") + "-" + os.urandom(3).hex()
+        self.pane: shapes.Pane | None = None  # as last seen
+        self._told: str | None = None  # the latest ask that was left to a person
+
+    def run(self, limits: Limits, options: shapes.PaneOptions) -> Ending:
+        try:
+            with limits.within(self.task.seconds):
+                ending = self._attempt(options)
+        except Stopped as stop:
+            ending = result.stopped(stop, self.pane)
+        if ending.status != "invalid":
+            self._clean_up(limits)
+        return ending
+
+    def _attempt(self, options: shapes.PaneOptions) -> Ending:
+        ours: shapes.PaneOptions = {**options, "name": self.name, "owner": os.getpid()}
+        try:
+            self.pane = self.client.create(self.task.vendor, **ours)
+        except RoostError as error:
+            return result.refused(error) if error.exit_code == 2 else result.failed(error.code, None, str(error))
+        self.tell(f"It runs in the pane {self.name}. {self.pane['drift'] or ''}".strip())
+        try:
+            return self._converse()
+        except RoostError as error:
+            with suppress(RoostError):
+                if own := self._look()["error"]:
+                    return result.failed(**own)
+            return result.failed(error.code, None, error.message)
+
+    def _converse(self) -> Ending:
+        prompt = self.client.send(self.name, self.task.prompt)
+        while True:
+            with suppress(TimedOut):
+                return result.of_turn(self.client.turn_of(prompt["id"], timeout=LOOK), self._look())
+            if (ask := self._look()["ask"]) and (ending := self._answer(ask)):
+                return ending
+
+    def _answer(self, ask: shapes.Ask) -> Ending | None:
+        """Only a tool's approval is ever answered: trust, sign-in and other questions are a person's."""
+        question = excerpt(ask["text"], 200)
+        if self.on_ask == "wait":
+            if self._told != ask["id"]:
+                self._told = ask["id"]
+                self.tell(f"Waiting for an answer in `roost attach {self.name}`: {question}")
+            return None
+        if ask["kind"] != "tool":
+            return result.failed("asked", "Run the CLI by hand to settle this, or pass --on-ask wait.", ask["text"])
+        if self.on_ask == "fail":
+            return result.failed("asked", "It needs an approval. Pass --on-ask approve, deny or wait.", ask["text"])
+        answer, done = (self.client.approve, "Approved") if self.on_ask == "approve" else (self.client.deny, "Denied")
+        try:
+            answer(self.name, ask["id"])
+            self.tell(f"{done}: {question}")
+        except Conflict as error:
+            if self._look()["ask"] == ask:  # or else a person was quicker
+                return result.failed("asked", error.message, ask["text"])
+        return None
+
+    def _look(self) -> shapes.Pane:
+        self.pane = self.client.pane(self.name)
+        return self.pane
+
+    def _clean_up(self, limits: Limits) -> None:
+        """Removing reads the store once more, so the last tokens count too."""
+        try:
+            with limits.within(CLEAN_UP, cancellable=False), suppress(NotFound):
+                self.pane = self.client.remove(self.name)
+        except (Stopped, RoostError):
+            self.tell(f"The pane {self.name} is not yet gone. The daemon removes it once this process has ended.")
