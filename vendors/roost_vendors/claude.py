@@ -82,7 +82,7 @@ def mcp(server: McpServer) -> Extra:
 COMPOSER = Screen(r"^─{3}.*\n[❯!](?! \d\.).*\n(?:(?:  .*)?\n)*─{3}", last=40)
 BUSY = Reports("working") | Screen(r"^─{3}.*\n.*esc to interrupt.*\Z", last=2)
 RESTING = Reports("idle", "done", "error", "blocked") & ~BUSY
-DIALOG = ~Cursor(r"^❯\xa0") & Screen(r"(?i)esc to (cancel|decline)", last=2)
+DIALOG = ~Cursor(r"^❯\xa0") & Screen(r"(?i)esc to (cancel|close|decline)", last=2)
 BOX = r"^─{3,}\n+(?P<text>(?:(?!─{3}).*\n)*?"  # the start of the last one on screen, and then what it says
 SEEN = {"hasCompletedOnboarding": True, "hasSeenAutoDefaultNudge": True}
 
@@ -102,6 +102,7 @@ VENDOR = Vendor(
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_MAX_RETRIES": "0",
             "DISABLE_AUTOUPDATER": "1",
+            "ENABLE_TOOL_SEARCH": "false",  # or MCP tools are offered only once the model searches for them
         },
         files={".claude.json": json.dumps({**SEEN, "projects": {"$PWD": {"hasTrustDialogAccepted": True}}})},
         args=("--permission-mode", "manual"),
@@ -152,6 +153,7 @@ VENDOR = Vendor(
         Ask(
             "question", DIALOG & Screen(BOX + r".*)\n+ *❯ .*\n(?:(?!─{3}).*\n)*.*\Z", last=60), no=("Escape",), deaf=0.6
         ),
+        Ask("question", DIALOG & Screen(r"^▔{3,}.*\n+(?P<text>.*)", last=200), no=("Escape",)),  # a command's menu
     ),
     failures=(
         Failure("no_key", r"Not logged in", fix="Run /login in the pane, or export a key and resume it."),

@@ -10,7 +10,7 @@ from roost.vendor import Rehearsal
 from roost.verify import checks
 from roost.verify.trial import Inapplicable, Trial
 
-NAMES = [check.__name__ for check in dict.fromkeys((*checks.INTERACTIVE, *checks.HEADLESS))]
+NAMES = [check.__name__ for check in checks.ALL]
 
 
 class Result(TypedDict):
@@ -30,7 +30,7 @@ def run(trial: Trial, only: Collection[str] = ()) -> Iterator[Result]:
     stopped_by = None
     for check in checks_for(trial.rehearsal):
         name = check.__name__
-        if only and name not in only and check is not checks.detect:
+        if only and name not in only and name != "detect":
             continue
         began = time.monotonic()
         result = Result(check=name, verdict="pass", why=None, screen=None, seconds=0)

@@ -53,14 +53,13 @@ def row(vendor: Vendor, recorded: Sequence[Provenance]) -> dict[str, str]:
 
 def render(vendors: Iterable[Vendor], fixtures: Path) -> str:
     recorded = [(vendor, recordings(vendor, fixtures)) for vendor in vendors]
-    contract = dict.fromkeys((*checks.INTERACTIVE, *checks.HEADLESS))
     parts = [
         INTRODUCTION,
         _table([row(*each) for each in recorded]),
         "## Known limits\n",
         *(_section(*each) for each in recorded),
         "## The contract\n",
-        _table([{"Check": f"`{check.__name__}`", "What must hold": check.__doc__ or ""} for check in contract]),
+        _table([{"Check": f"`{check.__name__}`", "What must hold": check.__doc__ or ""} for check in checks.ALL]),
     ]
     return "\n".join(parts)
 

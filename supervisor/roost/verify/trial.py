@@ -23,6 +23,7 @@ from roost.verify.stage import Stage
 T = TypeVar("T")
 
 PATIENCE = 90.0  # seconds for any one thing to happen; some CLIs take 20 to start on a busy machine
+WATCH = 1.5  # seconds for which to see that something does not happen
 SIZE = [100, 32]
 
 
@@ -138,6 +139,21 @@ class Trial:
         turn = self.ending(self.client.send(pane, say(reply)))
         expect("The reply", turn["reply"], reply)
         return turn
+
+    def asked(self, pane: str) -> shapes.Ask:
+        ask = self.reach(pane, "awaiting_input")["ask"]
+        if ask is None or ask["kind"] != "tool":
+            raise Breach(f"The ask is {ask}, not one about a tool.")
+        return ask
+
+    def held(self, pane: str) -> shapes.Prompt:
+        """Send a prompt that must not be typed yet."""
+        state = self.client.pane(pane)["state"]
+        prompt = self.client.send(pane, say(self.word("held")))
+        time.sleep(WATCH)
+        expect("The held prompt", [held["state"] for held in self.client.queue(pane)][-1:], ["queued"])
+        expect("The state", self.client.pane(pane)["state"], state)
+        return prompt
 
     def command(self, pane: str, command: str) -> None:
         """Run a slash command to its end, agreeing if it asks whether to."""

@@ -95,7 +95,9 @@ class Responses(Dialect):
         content = [{"type": "output_text", "text": self.text, "annotations": []}]
         items: list[Json] = [{"type": "message", "id": f"msg_{self.id}", "role": "assistant", "content": content}]
         if self.tool:
-            function = {"name": self.tool.name, "arguments": json.dumps(self.tool.arguments)}
+            namespace, _, name = self.tool.name.rpartition(".")
+            function = {"name": name, "arguments": json.dumps(self.tool.arguments)}
+            function |= {"namespace": namespace} if namespace else {}
             items.append({"type": "function_call", "id": f"fc_{self.id}", "call_id": f"call_{self.id}", **function})
         return {
             "id": f"resp_{self.id}",

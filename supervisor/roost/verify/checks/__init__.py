@@ -1,0 +1,37 @@
+"""The contract: what must hold for every vendor, in the order in which it is tried. A docstring says what."""
+
+from collections.abc import Callable
+
+from roost.verify.checks import sessions, starts, turns
+from roost.verify.trial import Trial
+
+Check = Callable[[Trial], None]
+
+INTERACTIVE: tuple[Check, ...] = (
+    starts.detect,
+    starts.launch,
+    sessions.bind,
+    turns.turn,
+    turns.tokens,
+    turns.long_prompt,
+    sessions.compact,  # early: its request quotes old prompts, and the model would obey a failure among them
+    turns.draft,
+    turns.approval,
+    turns.denial,
+    turns.quoted_dialog,
+    turns.interrupt,
+    turns.failure,
+    sessions.resume,
+    sessions.new_session,
+    sessions.unknown_id,
+    sessions.neighbours,
+    sessions.by_hand,
+    starts.small_pane,
+    starts.in_a_shell,
+    starts.mcp,
+    starts.startup_dialog,
+    starts.missing_key,
+)
+HEADLESS: tuple[Check, ...] = (starts.detect, sessions.headless)
+ALL = tuple(dict.fromkeys(INTERACTIVE + HEADLESS))
+VITAL = (starts.detect, starts.launch, sessions.bind)  # the others could only time out without these
