@@ -6,13 +6,13 @@ import select
 import signal
 import time
 from contextlib import suppress
-from math import inf
 from pathlib import Path
 from time import monotonic
 
 from roost import ipc
 from roost.host import protocol, requests
 from roost.host.judge import Judge
+from roost.host.pace import LONGEST_FRAME, SETTLE, Pace
 from roost.host.program import Program
 from roost.host.protocol import Message
 from roost.host.signals import signal_socket
@@ -20,17 +20,10 @@ from roost.host.timers import Timers
 from roost.host.typist import Typist
 from roost.host.viewers import Viewers
 from roost.host.wire import Wire
-from roost.terminal.emulator import SYNCHRONIZED, Emulator
+from roost.terminal.emulator import Emulator
 from roost.terminal.screen import Colors, engine
 
 GULP = 1 << 16  # bytes of output between looks at the sockets
-TRICKLE = 2048  # less than this at once is not a flood
-AFTER_INPUT = 0.5  # for this long, and short of a flood, every read is judged and painted
-SETTLE = 0.008  # otherwise output is judged this long after it began,
-SUSTAINED = 0.08  # or this often, once it has gone on
-STREAK = 4  # for this many judgements
-FRAME = 1 / 60
-LONGEST_FRAME = 0.5  # a synchronized frame that takes longer is treated as finished
 COMPACT_AFTER = 2.0
 HANGUP_GRACE = 3.0
 LONGEST_ANSWERS = 4 << 20  # a program that asks without reading gets no more
@@ -52,7 +45,7 @@ class Host:
         self.program = Program(spec["argv"], spec["cwd"], spec["env"], spec["umask"], spec["cols"], spec["rows"])
         self.timers = Timers()
         self.judge = Judge(self.emulator, spec.get("rules") or {})
-        self.typist = Typist(self.program, self.emulator, self.judge, self.timers, self.look)
+        self.typist = Typist(self.program, self.emulator, self.judge, self.timers, self.look, self._touched)
         self.viewers = Viewers(self.program, self.emulator)
         self.watchers: set[Wire] = set()
         self.lingers = bool(spec.get("linger"))
@@ -60,10 +53,8 @@ class Host:
         self._wires: dict[int, Wire] = {}
         self._facts: Message = {}
         self._exit: Message | None = None
-        self._hangup = self._judge_each = self._resting = False
-        self._judged_at = self._painted_at = -inf
-        self._frame_began = inf
-        self._streak = 0
+        self._hangup = self._resting = False
+        self._pace = Pace()
 
     def run(self) -> None:
         program, server, signals = self.program, self._server.fileno(), self._signals.fileno()
@@ -100,7 +91,9 @@ class Host:
             if not self._take():
                 break
         deadline = monotonic() + LONGEST_FRAME
-        while (wait := min(self._frame_wait(), deadline - monotonic())) > 0 and self.program.connected:
+        while (
+            wait := min(self._pace.until_frame_ends(monotonic()), deadline - monotonic())
+        ) > 0 and self.program.connected:
             select.select([self.program.fd], (), (), wait)
             self._take()
 
@@ -115,7 +108,7 @@ class Host:
         self.timers.within(COMPACT_AFTER, self.emulator.screen.compact)
 
     def _read(self) -> None:
-        if self._judge_each:
+        if self._pace.interactive:
             self._judge()  # the read before this one; judging it at the time would have delayed its echo
         self._take()
         if not self.program.connected and not self._exit:
@@ -124,62 +117,58 @@ class Host:
     def _feed(self, data: bytes) -> None:
         if (answers := self.emulator.feed(data)) and len(self.program.unwritten) < LONGEST_ANSWERS:
             self.program.write(answers)
-            self._streak = 0  # it may ask again, and should not have to wait
+            self._pace.hurry()  # it may ask again
 
     def _take(self) -> bool:
         """Take in some output and plan what follows from it. Returns whether there was any."""
         if not (size := self.program.read(GULP, self._feed)):
             return False
-        emulator, now = self.emulator, monotonic()
-        self._frame_began = min(now, self._frame_began) if emulator.screen.mode(SYNCHRONIZED) else inf
-        self.typist.saw_output(size)
-        interactive = now - self.typist.touched_at < AFTER_INPUT and self.typist.output_since < GULP
+        emulator, pace, now = self.emulator, self._pace, monotonic()
+        pace.saw_output(now, size, emulator.modes().synchronized)
         if self.viewers.all:
-            if now - self._painted_at > FRAME or (self._painted_at < self.typist.touched_at):
-                self._paint()
+            if wait := pace.until_painting(now):
+                self.timers.within(wait, self._paint)
             else:
-                self.timers.within(0.001 if interactive else FRAME, self._paint)
+                self._paint()
         if emulator.copied:
             self.viewers.copy(emulator.copied)
             emulator.copied = None
-        if reported := self.judge.has_new_report():
+        if self.judge.has_new_report():
             self.judge.note_reporter(self.program.foreground())
-        self._judge_each = interactive
-        if now - self._judged_at > 2 * SUSTAINED:
-            self._streak = 0
-        sustained = self._streak >= STREAK and not (interactive or reported)
-        self.timers.within(SUSTAINED if sustained else SETTLE, self._judge)
-        # A trickle that nobody watches can wait in the PTY until the next judgement, which saves a wake-up a line.
-        self._resting = sustained and not (self.viewers.all or size > TRICKLE or self._frame_began < inf)
-        self.compact_soon()
+            pace.hurry()
+        self.typist.saw_output()
+        self._resting = not self.viewers.all and pace.may_rest(size)
+        self.timers.within(pace.until_judging(), self._judge)
+        self.timers.within(COMPACT_AFTER * (10 if pace.steady else 1), emulator.screen.compact)
         return True
 
-    def _frame_wait(self) -> float:
-        """How much longer to wait for the end of a synchronized frame."""
-        return 0 if self._frame_began == inf else max(0, self._frame_began + LONGEST_FRAME - monotonic())
+    def _touched(self) -> None:
+        self._pace.saw_input(monotonic())
+        self._resting = False
+        self.timers.within(SETTLE, self._judge)
 
     def _paint(self) -> None:
-        if wait := self._frame_wait():
-            return self.timers.within(wait, self._paint)
-        self.viewers.paint()
-        self.timers.cancel(self._paint)
-        self._painted_at = monotonic()
-        return None
+        now = monotonic()
+        if not self._exit and (wait := self._pace.until_frame_ends(now)):
+            self.timers.within(wait, self._paint)
+        else:
+            self.viewers.paint()
+            self.timers.cancel(self._paint)
+            self._pace.painted(now)
 
     def _judge(self) -> None:
         if self._resting:
             self._resting = False
             self._take()
-        if wait := self._frame_wait():
+        if wait := self._pace.until_frame_ends(monotonic()):
             self.timers.within(wait, self._judge)
         else:
-            self._streak += 1
             self._judge_now()
 
     def _judge_now(self) -> Message:
         if not self._resting:
             self.timers.cancel(self._judge)
-        self._judge_each, self._judged_at = False, monotonic()
+        self._pace.judged(monotonic())
         facts = self.judge.facts(time.time(), self.program.foreground())
         facts |= self.typist.facts(facts["foreground"])
         if facts != self._facts:
@@ -192,7 +181,7 @@ class Host:
         if fd == self.program.fd:
             return self.program.write()
         wire = self._wires[fd]
-        wire.flush()
+        wire.write()
         if not wire.backlog and self.viewers.is_behind(wire):
             self._paint()
         return None
@@ -207,12 +196,8 @@ class Host:
                 wire.send({"op": "exit", **self._exit})
 
     def _serve(self, wire: Wire) -> None:
-        touched_at = self.typist.touched_at
         for request in wire.receive():
             requests.handle(self, wire, request)
-        if self.typist.touched_at != touched_at:
-            self._resting = False
-            self.timers.within(SETTLE, self._judge)
         if wire.ended:
             del self._wires[wire.fd]
             wire.socket.close()
@@ -231,9 +216,6 @@ class Host:
 
     def _finish(self, code: int) -> None:
         facts = self.look()
-        self._frame_began = inf
-        if self.viewers.all:
-            self._paint()
         self._exit = {
             "code": code,
             "at": time.time(),
@@ -243,6 +225,8 @@ class Host:
             "text": self.emulator.screen.text(200),
             "ansi": requests.styled(self.emulator.screen, 0),
         }
+        if self.viewers.all:
+            self._paint()
         with suppress(OSError):  # on a full disk, the peers still hear of it
             draft = self._folder / f"{protocol.EXIT}.new"
             draft.write_text(json.dumps(self._exit))

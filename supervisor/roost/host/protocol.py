@@ -19,16 +19,38 @@ def encode(message: Message) -> bytes:
     return _encode(message).encode() + b"\n"
 
 
+# A key and its echo have short forms. Met with cold caches, JSON is a fifth of the time between the two.
+
+
+def encode_typed(printable: bytes) -> bytes:
+    return b"=" + printable + b"\n"
+
+
+def encode_row(x: int, y: int, row: str) -> bytes:
+    """A frame in which only the cursor and its row changed."""
+    return f"+{x} {y} {row}\n".encode()
+
+
+def _parse(line: str) -> Message:
+    if line[:1] == "=":
+        return {"op": "input", "data": line[1:]}
+    if line[:1] == "+":
+        x, y, row = line.split(" ", 2)
+        return {"op": "frame", "cursor": (int(x), int(y)), "rows": ((int(y), row),)}
+    message: Message = _decode(line)[0]
+    return message
+
+
 class Decoder:
     def __init__(self) -> None:
         self._begun: list[bytes] = []
 
     def feed(self, data: bytes) -> list[Message]:
-        """The messages that end in `data`. Raises ValueError if one is not JSON."""
+        """The messages that end in `data`. Raises ValueError if one is malformed."""
         *lines, rest = data.split(b"\n")
         if lines and self._begun:
             lines[0] = b"".join([*self._begun, lines[0]])
             self._begun.clear()
         if rest:
             self._begun.append(rest)
-        return [_decode(line.decode())[0] for line in lines]
+        return [_parse(line.decode()) for line in lines]

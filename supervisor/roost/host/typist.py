@@ -35,21 +35,25 @@ class Guard(NamedTuple):
 
 class Typist:
     def __init__(
-        self, program: Program, emulator: Emulator, judge: Judge, timers: Timers, look: Callable[[], Message]
+        self,
+        program: Program,
+        emulator: Emulator,
+        judge: Judge,
+        timers: Timers,
+        look: Callable[[], Message],
+        touched: Callable[[], None],
     ) -> None:
         self._program, self._emulator, self._judge, self._timers, self._look = program, emulator, judge, timers, look
+        self._touched = touched
         self._jobs: deque[tuple[Job, Reply]] = deque()
         self._held: list[tuple[str, str]] = []
         self._prompts: dict[str, None] = {}
-        self._person_at = self._unechoed_at = -inf
-        self.touched_at = -inf  # monotonic, unlike those below
-        self.output_since = 0  # bytes
+        self._person_at = self._unechoed_at = -inf  # monotonic, unlike those below
         self.input_at = self.entered_at = 0.0
         self.wrote_at = 0.0  # when a person last typed or pasted text
         self._draft = self._drafted_for = 0  # its length, and the process group that it was typed to
 
-    def saw_output(self, size: int) -> None:
-        self.output_since += size
+    def saw_output(self) -> None:
         self._unechoed_at = -inf
 
     def facts(self, foreground: int) -> Message:
@@ -66,7 +70,7 @@ class Typist:
             self._held.append((data, kind))
         elif kind == "report":
             self._program.write(data.encode(errors="surrogateescape"))
-            self.touched_at, self.output_since = monotonic(), 0
+            self._touched()
         else:
             self._write(data, enters=kind == "key" and has_enter(data))
             self._by_person(data)
@@ -114,7 +118,7 @@ class Typist:
             if self._judge.asking():
                 return {"typed": True, "entered": False}
         self._write(text + encode_key(Key("Enter"), modes), enters=True)
-        self._unechoed_at = self.touched_at
+        self._unechoed_at = monotonic()
         return {"typed": True}
 
     def _keys(self, words: list[str], gap: float, person: bool) -> Job:
@@ -131,18 +135,19 @@ class Typist:
     def _write(self, data: str, enters: bool) -> None:
         now = time.time()  # before the write, so that whatever the input causes is dated after it
         self._program.write(data.encode(errors="surrogateescape"))
-        self.touched_at, self.output_since, self.input_at = monotonic(), 0, now
+        self._touched()
+        self.input_at = now
         self._judge.reflowed = False
         if enters:
             self.entered_at, self._draft = now, 0
 
     def _by_person(self, data: str) -> None:
-        self._person_at = self._unechoed_at = self.touched_at
+        self._person_at = self._unechoed_at = monotonic()
         if has_text(data):
             self.wrote_at = self.input_at
-        foreground = self._program.foreground()
-        self._draft = draft_after(self._draft if foreground == self._drafted_for else 0, data)
-        self._drafted_for = foreground
+        if not self._draft:
+            self._drafted_for = self._program.foreground()
+        self._draft = draft_after(self._draft, data)
 
     def _start(self, job: Job, reply: Reply) -> None:
         self._jobs.append((job, reply))

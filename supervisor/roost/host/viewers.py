@@ -3,18 +3,20 @@
 from dataclasses import dataclass, field
 
 from roost.host.program import Program
-from roost.host.protocol import Message
+from roost.host.protocol import encode_row
 from roost.host.wire import Wire
 from roost.terminal.emulator import Emulator
 
 LARGEST = 1000  # columns or rows
+STATE = ("size", "shape", "modes")  # the fields of a frame that are sent only when they change
 
 
 @dataclass
 class Viewer:
     size: tuple[int, int]
     rows: dict[int, str] = field(default_factory=dict)
-    state: Message = field(default_factory=dict)
+    cursor: tuple[int, int] = (0, 0)
+    state: tuple[object, ...] = (None,) * len(STATE)
     behind: bool = True
 
 
@@ -26,13 +28,15 @@ class Viewers:
 
     def view(self, wire: Wire, cols: int, rows: int) -> None:
         size = (min(max(cols, 2), LARGEST), min(max(rows, 1), LARGEST))
-        self.all.setdefault(wire, Viewer(size)).size = size
-        self.use(wire)
+        self.all[wire] = self.all.pop(wire, Viewer(size))
+        self.all[wire].size = size
+        self._fit()
 
     def use(self, wire: Wire) -> bool:
         """Give the pane this viewer's size. Returns whether that changed it."""
-        if wire in self.all:
-            self.all[wire] = self.all.pop(wire)
+        if len(self.all) < 2 or wire not in self.all:
+            return False
+        self.all[wire] = self.all.pop(wire)
         return self._fit()
 
     def leave(self, wire: Wire) -> bool:
@@ -46,25 +50,21 @@ class Viewers:
         emulator, screen = self._emulator, self._emulator.screen
         changed = screen.changed_rows()
         self._rows.update(changed)
-        state = {
-            "size": (screen.cols, screen.rows),
-            "cursor": screen.cursor(),
-            "shape": emulator.cursor_shape,
-            "modes": emulator.modes(),
-        }
+        cursor, state = screen.cursor(), ((screen.cols, screen.rows), emulator.cursor_shape, emulator.modes())
         for wire, viewer in self.all.items():
             if wire.backlog:
                 viewer.behind = True
                 continue
             rows = self._rows if viewer.behind else changed
-            frame = {name: value for name, value in state.items() if viewer.state.get(name) != value}
-            if fresh := [(y, row) for y, row in rows.items() if viewer.rows.get(y) != row and y < screen.rows]:
-                frame["rows"] = fresh
-            if frame:
-                frame["op"] = "frame"
-                wire.send(frame)
-                viewer.rows.update(fresh)
-            viewer.state, viewer.behind = state, False
+            if state == viewer.state and len(rows) == 1 and (row := rows.get(cursor[1])) is not None:
+                wire.write(encode_row(*cursor, row))
+            else:
+                fresh = [(y, row) for y, row in rows.items() if viewer.rows.get(y) != row and y < screen.rows]
+                frame = {name: new for name, new, old in zip(STATE, state, viewer.state, strict=True) if new != old}
+                if fresh or frame or cursor != viewer.cursor:
+                    wire.send({"op": "frame", "rows": fresh, "cursor": cursor, **frame})
+            viewer.rows.update(rows)
+            viewer.cursor, viewer.state, viewer.behind = cursor, state, False
 
     def copy(self, payload: str) -> None:
         if self.all:
@@ -75,6 +75,9 @@ class Viewers:
         if not self.all or (size := next(reversed(self.all.values())).size) == (screen.cols, screen.rows):
             return False
         report = screen.resize(*size)
+        self._rows.clear()
+        for viewer in self.all.values():
+            viewer.rows.clear()
         self._program.resize(*size)
         if report:
             self._program.write(report)

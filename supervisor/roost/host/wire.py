@@ -1,5 +1,6 @@
 """One end of a connection that speaks the host protocol and never blocks."""
 
+import os
 import socket
 
 from roost.host.protocol import Decoder, Message, encode
@@ -17,12 +18,13 @@ class Wire:
         self._decoder = Decoder()
 
     def send(self, message: Message) -> None:
-        self.backlog += encode(message)
-        self.flush()
+        self.write(encode(message))
 
-    def flush(self) -> None:
+    def write(self, data: bytes = b"") -> None:
+        """Send `data` after the backlog, as far as the socket will take them."""
+        self.backlog += data
         try:
-            del self.backlog[: self.socket.send(self.backlog)]
+            del self.backlog[: os.write(self.fd, self.backlog)]
         except BlockingIOError:
             self.ended |= len(self.backlog) > LONGEST_BACKLOG
         except OSError:
@@ -30,7 +32,7 @@ class Wire:
 
     def receive(self) -> list[Message]:
         try:
-            if data := self.socket.recv(1 << 16):
+            if data := os.read(self.fd, 1 << 16):
                 return self._decoder.feed(data)
         except BlockingIOError:
             return []

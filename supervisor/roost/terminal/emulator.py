@@ -11,8 +11,7 @@ from roost.terminal.scanner import Scanner
 from roost.terminal.screen import Colors, Screen
 
 STATES = ("idle", "working", "blocked", "done", "error")
-SYNCHRONIZED = 2026
-LONGEST_MODE = 128  # this many bytes after an ESC, plain text can no longer be the end of a mode change
+ESC = 0x1B
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]+")
 
 
@@ -35,20 +34,22 @@ class Emulator:
         self._scanner = Scanner()
         self._other_keys = 0
         self._modes: Modes | None = None
-        self._since_escape = 0
+        self._settled = True  # no sequence is under way, so plain text is only text
         self._colors = Colors()
 
     def feed(self, data: bytes) -> bytes:
         """Take output, and return the answers to its queries in the order asked."""
-        if self._since_escape < LONGEST_MODE or b"\x1b" in data:
-            self._modes = None
-            self._since_escape = 0 if b"\x1b" in data else self._since_escape + len(data)
+        if self._settled and ESC not in data:
+            return self.screen.feed(data)
+        self._modes = None
         answers, fed = b"", 0
         for end, sequence in self._scanner.scan(data):
             before = self.screen.feed(data[fed:end])
             answers += self._act(sequence, before)
             fed = end
-        return answers + self.screen.feed(data[fed:])
+        answers += self.screen.feed(data[fed:])
+        self._settled = self.screen.between_sequences() and not self._scanner.begun
+        return answers
 
     def set_colors(self, colors: Colors) -> bytes:
         """Returns the notice of a switch between dark and light, if the program asked for those."""
@@ -69,6 +70,7 @@ class Emulator:
                 sgr_mouse=on(1006),
                 alternate=on(1049),
                 cursor=on(25),
+                synchronized=on(2026),
             )
         return self._modes
 

@@ -1,6 +1,6 @@
 """The screen engine built on libghostty-vt."""
 
-from ctypes import addressof, byref, c_bool, c_int, c_size_t, c_uint8, c_uint64, c_void_p, sizeof, string_at
+from ctypes import addressof, byref, c_bool, c_int, c_size_t, c_uint8, c_uint16, c_uint64, c_void_p, sizeof, string_at
 from typing import Any
 
 from roost.terminal import libghostty as lib
@@ -9,6 +9,7 @@ from roost.terminal.libghostty import PointTag, TerminalData, TerminalOption, Te
 from roost.terminal.screen import Colors
 
 CELL_PIXELS = (8, 16)
+_CURSOR = (c_int * 2)(TerminalData.CURSOR_X, TerminalData.CURSOR_Y)
 
 
 class GhosttyScreen:
@@ -21,6 +22,8 @@ class GhosttyScreen:
         self._reader = RowReader(self._terminal)
         self._answers: list[bytes] = []
         self._mode, self._number = lib.TerminalModeConfig(), c_uint64()
+        self._cursor = (c_uint16 * 2)()
+        self._cursor_places = (c_void_p * 2)(addressof(self._cursor), addressof(self._cursor) + sizeof(c_uint16))
         self._callbacks = {
             TerminalOption.WRITE_PTY: lib.WritePty(self._answer),
             TerminalOption.SIZE: lib.ReportSize(self._report_size),
@@ -67,6 +70,9 @@ class GhosttyScreen:
         lib.terminal_get(self._terminal, TerminalData.MODE, byref(self._mode))
         return bool(self._mode.value)
 
+    def between_sequences(self) -> bool:
+        return bool(self._get(TerminalData.VT_GROUND))
+
     def kitty_flags(self) -> int:
         return self._get(TerminalData.KITTY_KEYBOARD_FLAGS)
 
@@ -76,7 +82,8 @@ class GhosttyScreen:
         return string_at(title.ptr, title.len).decode(errors="replace") if title.len else ""
 
     def cursor(self) -> tuple[int, int]:
-        return self._get(TerminalData.CURSOR_X), self._get(TerminalData.CURSOR_Y)
+        lib.terminal_get_many(self._terminal, 2, _CURSOR, self._cursor_places, None)
+        return self._cursor[0], self._cursor[1]
 
     def before_cursor(self) -> str:
         x, y = self.cursor()

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 SHIFT, ALT, CTRL, SUPER = 1, 2, 4, 8
+DISAMBIGUATE, ALTERNATE_KEYS, ALL_KEYS_AS_ESCAPES, ASSOCIATED_TEXT = 1, 4, 8, 16  # kitty's flags
 
 
 class Modes(NamedTuple):
@@ -18,6 +19,7 @@ class Modes(NamedTuple):
     sgr_mouse: bool = False
     alternate: bool = False
     cursor: bool = True
+    synchronized: bool = False
 
 
 class Key(NamedTuple):
@@ -87,7 +89,7 @@ def encode_key(key: Key, modes: Modes) -> str:
         return ("\x1bO" if ss3 else "\x1b[") + LETTERS[name]
     if name in TILDES:
         return _csi(TILDES[name], mods, "~")
-    if modes.kitty & 0b1001:
+    if modes.kitty & (DISAMBIGUATE | ALL_KEYS_AS_ESCAPES):
         return _kitty(key, modes.kitty)
     if modes.other_keys and _needs_other_keys(key, modes.other_keys):
         shifted = name.upper() if mods & SHIFT and len(name.upper()) == 1 else name
@@ -152,14 +154,14 @@ def _csi(number: int | str, mods: int, final: str) -> str:
 def _kitty(key: Key, flags: int) -> str:
     name, mods = key
     is_text = name not in CODES and not mods & ~SHIFT
-    if not flags & 8 and (is_text or (not mods and name != "Escape")):
+    if not flags & ALL_KEYS_AS_ESCAPES and (is_text or (not mods and name != "Escape")):
         return _legacy(key)
     if name in CODES:
         return _csi(CODES[name], mods, "u")
     base = name.lower()[0]
     mods |= SHIFT * (base != name)
-    code = f"{ord(base)}:{ord(name)}" if flags & 4 and base != name else ord(base)
-    return f"\x1b[{code};{mods + 1};{ord(name)}u" if flags & 16 and is_text else _csi(code, mods, "u")
+    code = f"{ord(base)}:{ord(name)}" if flags & ALTERNATE_KEYS and base != name else ord(base)
+    return f"\x1b[{code};{mods + 1};{ord(name)}u" if flags & ASSOCIATED_TEXT and is_text else _csi(code, mods, "u")
 
 
 def _needs_other_keys(key: Key, level: int) -> bool:

@@ -40,6 +40,7 @@ class TerminalData(IntEnum):
     TITLE = 12
     SCROLLBACK_ROWS = 15
     MODE = 37
+    VT_GROUND = 38
 
 
 class PointTag(IntEnum):
@@ -150,6 +151,7 @@ terminal_new = _function("terminal_new", Pointer, Pointer, c_uint16, c_uint16)
 terminal_free = _function("terminal_free", Pointer, result=None)
 terminal_set = _function("terminal_set", Pointer, c_int, Pointer)
 terminal_get = _function("terminal_get", Pointer, c_int, Pointer)
+terminal_get_many = _function("terminal_get_multi", Pointer, c_size_t, Pointer, Pointer, Pointer)
 terminal_write = _function("terminal_vt_write", Pointer, c_char_p, c_size_t, result=None)
 terminal_resize = _function("terminal_resize", Pointer, c_uint16, c_uint16, c_uint32, c_uint32)
 terminal_compress = _function("terminal_compress", Pointer, c_int, Pointer)

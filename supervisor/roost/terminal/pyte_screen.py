@@ -74,6 +74,9 @@ class PyteScreen:
     def mode(self, number: int) -> bool:
         return self._grid.primary is not None if number == 1049 else number << 5 in self._grid.mode
 
+    def between_sequences(self) -> bool:
+        return not self._begun
+
     def kitty_flags(self) -> int:
         return self._kitty.get(self.mode(1049), [0])[-1]
 

@@ -16,24 +16,24 @@ _ENDS_STRING = re.compile(rb"[\x07\x18\x1a\x1b]")
 
 class Scanner:
     def __init__(self) -> None:
-        self._begun = bytearray()
+        self.begun = bytearray()
 
     def scan(self, data: bytes) -> list[tuple[int, bytes]]:
         """Each sequence that ends in `data`, with the offset just past its end."""
-        carried = len(self._begun)
-        if carried > 8 and self._begun[-1] != 0x1B and not _ENDS_STRING.search(data):
-            self._begun += data
-            if len(self._begun) > LONGEST:
-                self._begun.clear()
+        carried = len(self.begun)
+        if carried > 8 and self.begun[-1] != 0x1B and not _ENDS_STRING.search(data):
+            self.begun += data
+            if len(self.begun) > LONGEST:
+                self.begun.clear()
             return []
         if carried:
-            data = bytes(self._begun) + data
-            self._begun.clear()
+            data = bytes(self.begun) + data
+            self.begun.clear()
         last = data.rfind(b"\x1b")
         if last < 0:
             return []
         # A final ESC may be half of the terminator of the string before it.
         start = max(0, data.rfind(b"\x1b", 0, last)) if last == len(data) - 1 else last
         if begun := _BEGUN.search(data, start):
-            self._begun += begun[0]
+            self.begun += begun[0]
         return [(found.end() - carried, found[0]) for found in _WHOLE.finditer(data) if len(found[0]) <= LONGEST]

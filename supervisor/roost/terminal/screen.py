@@ -1,6 +1,7 @@
 """The interface that both screen engines meet."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple, Protocol
 
 Rgb = Sequence[int]
@@ -36,6 +37,8 @@ class Screen(Protocol):
     def mode(self, number: int) -> bool:
         """Whether a DEC private mode is on. 1049 stands for the alternate screen, however it was entered."""
 
+    def between_sequences(self) -> bool: ...
+
     def kitty_flags(self) -> int: ...
 
     def title(self) -> str: ...
@@ -57,8 +60,12 @@ class Screen(Protocol):
         """Give back memory. Called when output pauses."""
 
 
-def engine(name: str | None = None) -> "Engine":
-    """libghostty-vt where its wheel is installed, and pyte elsewhere or when named."""
+@cache
+def engine(name: str | None = None) -> Callable[[int, int, int], Screen]:
+    """libghostty-vt where its wheel is installed, and pyte elsewhere or when named.
+
+    It makes a screen from columns, rows and lines of scrollback.
+    """
     from importlib.util import find_spec
 
     if name != "pyte" and find_spec("pyghostty"):
@@ -68,7 +75,3 @@ def engine(name: str | None = None) -> "Engine":
     from roost.terminal.pyte_screen import PyteScreen
 
     return PyteScreen
-
-
-class Engine(Protocol):
-    def __call__(self, cols: int, rows: int, scrollback: int) -> Screen: ...

@@ -72,7 +72,7 @@ class App:
             reading = [outer.INPUT, signals, space.link.fd, *wires]
             readable, writable, _ = select.select(reading, writing, (), 0 if space.stale else wait)
             for fd in writable:
-                wires[fd][1].flush()
+                wires[fd][1].write()
             for fd in readable:
                 if fd in wires:
                     self._hear(*wires[fd])
@@ -88,6 +88,8 @@ class App:
             data = os.read(outer.INPUT, 1 << 16)
         except OSError:
             data = b""
+        if not self._events and self._decoder.is_plain(data) and self._keyboard.type_through(data):
+            return
         self._space.detached |= not data
         self._events += self._decoder.feed(data)
         self._dispatch()

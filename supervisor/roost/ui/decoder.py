@@ -30,6 +30,7 @@ ESCAPE_WAIT = 0.02  # seconds in which Esc may still turn out to begin a sequenc
 SEQUENCE_WAIT = 0.5
 PASTE_WAIT = 5.0
 
+_PRINTABLE = bytes(range(32, 127))
 _PASTE_END = "\x1b[201~"
 _TOKEN = re.compile(
     r"\x1b\[M(?P<x10>...)"
@@ -75,6 +76,10 @@ class Decoder:
             elif event := _event(token):
                 events.append(event)
         return events
+
+    def is_plain(self, data: bytes) -> bool:
+        """Whether `data` would come out as keys that are just its characters."""
+        return not self._begun and self._paste is None and bool(data) and not data.strip(_PRINTABLE)
 
     def patience(self) -> float | None:
         """How long to wait for more bytes before calling `flush`; None if nothing is unfinished."""

@@ -3,7 +3,8 @@
 from math import inf
 from time import monotonic
 
-from roost.terminal.keys import Key, encode_key, encode_paste, key_name
+from roost.host.protocol import encode_typed
+from roost.terminal.keys import ALL_KEYS_AS_ESCAPES, Key, encode_key, encode_paste, key_name
 from roost.ui import actions
 from roost.ui.dialogs import CANCEL, Field
 from roost.ui.scrollback import Scrollback
@@ -17,6 +18,18 @@ class Keyboard:
     def __init__(self, space: Workspace) -> None:
         self._space = space
         self._resized_at = -inf
+        self._prefix_is_text = not space.bindings.prefix.mods
+
+    def type_through(self, text: bytes) -> bool:
+        """The short way for ordinary typing. Returns False if the keys must be taken one by one."""
+        space = self._space
+        view = space.view
+        if space.dialog or space.prefixed or space.holding or self._resized_at > 0 or self._prefix_is_text:
+            return False
+        if not view or not view.wire or view.scrollback or view.modes.kitty & ALL_KEYS_AS_ESCAPES:
+            return False
+        view.wire.write(encode_typed(text))
+        return True
 
     def press(self, key: Key) -> None:
         space = self._space
