@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from roost.stores.reader import Cursor, Part, Reader, Session, StoreProblem
-from roost.vendor import Files, JsonFile, JsonLines, Opened
+from roost.vendor import Files, JsonFile, JsonLines, Opened, Prompted
 from roost.vendor.store import Log
 
 BATCH = 1 << 20  # bytes
@@ -47,7 +47,10 @@ class FilesReader(Reader):
         for log, name in self._logs(session):
             part = Part(name, dict(cursor.get(name, {})))
             with self._open(name) as file:
-                (_read_lines if isinstance(log, JsonLines) else _read_whole)(file, log, part)
+                if isinstance(log, JsonLines):
+                    _read_lines(file, log, part)
+                else:
+                    _read_whole(file, log, part)
             parts.append(part)
         return parts
 
@@ -128,12 +131,12 @@ class FilesReader(Reader):
             raise StoreProblem(f"{self.location / name} is unreadable: {error.strerror}.") from None
 
 
-def _read_lines(file: BinaryIO, log: Log, part: Part) -> None:
+def _read_lines(file: BinaryIO, log: JsonLines, part: Part) -> None:
     if _edge(file, part.place.get("offset", 0)) != part.place.get("edge"):  # truncated, rewritten, or never read
         part.place.clear()
     start = offset = file.seek(part.place.get("offset", 0))
     while line := file.readline(LONGEST_RECORD):
-        whole = line.endswith(b"\n")
+        whole, known = line.endswith(b"\n"), len(part.events)
         try:
             if line.strip():
                 part.take(log.read, json.loads(line), offset)
@@ -141,6 +144,12 @@ def _read_lines(file: BinaryIO, log: Log, part: Part) -> None:
             if not whole and len(line) < LONGEST_RECORD:
                 break  # still being written
             part.skip(offset, ValueError(str(error)))
+        if log.after_prompt and any(isinstance(event, Prompted) for event in part.events[known:]):
+            following = os.pread(file.fileno(), len(log.after_prompt), offset + len(line))
+            if following != log.after_prompt:
+                del part.events[known:]
+                if log.after_prompt.startswith(following):
+                    break  # too soon to tell
         offset += len(line)
         if offset - start >= BATCH:
             part.more = True

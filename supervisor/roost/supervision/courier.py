@@ -6,7 +6,6 @@ from roost import marker
 from roost.records.prompts import is_command
 from roost.records.rows import Prompt, Turn
 from roost.supervision.agent import Agent
-from roost.supervision.facts import PLAIN
 from roost.supervision.hosts import HostLink
 from roost.supervision.state import elapsed
 
@@ -46,7 +45,8 @@ class Courier:
             pause=self.vendor.enter_pause,
             paste=True,
             lines=self.vendor.paste_lines,
-            spare_draft=self.vendor is PLAIN,
+            # Only a `ready` rule that has been tried proves an empty composer.
+            spare_draft=not (self.vendor.verified or self.vendor.program.own),
         )
         if not reply["typed"]:
             self.agent.db.update(prompt, state="queued")

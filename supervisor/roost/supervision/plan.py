@@ -114,7 +114,7 @@ async def plan(
         launch,
         argv=[installed.path, *_filled(ours, values), *theirs],
         env=env | dict(zip(settings, _filled(settings.values(), values), strict=True)),
-        files=extra.files,
+        files={**vendor.files, **extra.files},
         session=session if pinned and store else None,
         resumed=resume is not None,
     )

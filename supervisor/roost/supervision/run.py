@@ -176,6 +176,8 @@ class Run:
                 await self.interrupt()
         while self.link.running and self.agent.running_turn():
             await asyncio.sleep(0.02)
+        if self.agent.binding and not self.agent.queue.in_flight():
+            self.agent.search = None  # on its way out, a CLI may fall back to an older session
         typed = await self.link.ask(
             "submit", id="quit", text=vendor.quit, guard="ready", pause=vendor.enter_pause, paste=True, lines=False
         )
