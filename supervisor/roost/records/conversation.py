@@ -95,7 +95,7 @@ class Conversation:
                 return False
             case TurnEnded():
                 reply = turn.reply if event.reply is None else event.reply
-                self.db.update(turn, likely=event.outcome, reply=reply, said=event.said, ended_at=event.at)
+                self.db.update(turn, likely=event.outcome, reply=reply, said=turn.said or event.said, ended_at=event.at)
                 return event.sure
         return ended
 
