@@ -57,8 +57,9 @@ def read_run(event: Record, turn: str, *, key: str, at: float) -> Iterator[Event
 
 
 BUSY = Screen(r"esc to interrupt", last=12)
+TOOL = Screen(r"(?s)(?P<text>Would you like to run the following command\?.*?)\W*1\. Allow this stage once", last=24)
 COMPOSER = r"── Voice input.*\n[❯⟩]"  # it stays while the CLI works or asks
-TOOL = r"(?s)(?P<text>Would you like to run the following command\?.*?)\W*1\. Allow this stage once \(y\)"
+IDLE = Screen(COMPOSER, last=12) & ~BUSY & ~TOOL
 
 VENDOR = Vendor(
     name="muse",
@@ -67,6 +68,7 @@ VENDOR = Vendor(
         "That input includes cached tokens, and output reasoning, is inferred from Meta's API. Models are not read.",
         "A turn is read from its run's `started` record, which old versions may lack.",
         "What it stores for an interrupt is not known, so any end but `completed` or `failed` counts as one.",
+        "A reply that quotes its approval dialog is taken for one.",
         "What `/clear` and `/new` do to its session is not known.",
     ),
     resume=("resume", "{session}"),
@@ -74,12 +76,12 @@ VENDOR = Vendor(
     store=Files(
         ("$XDG_DATA_HOME/muse", "$HOME/.local/share/muse"), JsonLines("sessions/*/*/*/{session}/session.jsonl", read)
     ),
-    idle=Screen(COMPOSER, last=12) & ~BUSY,
+    idle=IDLE,
     # An empty composer may hold a tip, and then only the cursor can tell it from a draft.
-    ready=(Screen(COMPOSER + "$", last=12) | Screen(COMPOSER, last=12) & Cursor(r"^[❯⟩] $")) & ~BUSY,
+    ready=IDLE & (Screen(COMPOSER + "$", last=12) | Cursor(r"^[❯⟩] $")),
     busy=BUSY,
     asks=(
-        Ask("tool", Screen(TOOL, last=24), yes=("1",), no=("Escape",)),
+        Ask("tool", TOOL, yes=("1",), no=("Escape",)),
         Ask(
             "trust",
             Screen(r"(?s)(?P<text>Do you trust this workspace\?).*1  Trust and continue", last=16),
