@@ -162,7 +162,7 @@ def _vendors(vendors: list[shapes.Vendor]) -> Iterator[Finding]:
             yield Finding(
                 "warn" if trouble else "ok", vendor["name"], trouble or f"{vendor['version']}, {vendor['path']}"
             )
-    if not any(vendor["path"] for vendor in vendors):
+    if all(vendor["path"] in (None, sys.executable) for vendor in vendors):  # an adapter runs on roost's own Python
         yield Finding("warn", "vendors", "No agent CLI is on PATH.", "`roost vendors` says how to install each.")
     elif absent:
         yield Finding("ok", "vendors", f"not installed: {', '.join(absent)}")

@@ -17,6 +17,7 @@ from roost.paths import Paths
 
 if TYPE_CHECKING:
     from roost import shapes
+    from roost.history.shapes import Grouping, StoredSession, UsageRow
 
 __all__ = ["Client"]
 
@@ -174,6 +175,13 @@ class Client:
 
     def vendors(self) -> list[shapes.Vendor]:
         return cast("list[shapes.Vendor]", self._call("GET", "/v1/vendors", path=self._env.get("PATH")))
+
+    def sessions(self, vendor: str | None = None) -> list[StoredSession]:
+        """The sessions that can be resumed, newest first."""
+        return cast("list[StoredSession]", self._call("GET", "/v1/sessions", vendor=vendor))
+
+    def usage(self, by: Grouping = "pane", since: float = 0) -> list[UsageRow]:
+        return cast("list[UsageRow]", self._call("GET", "/v1/usage", by=by, since=since))
 
     def worktrees(self) -> list[shapes.Worktree]:
         return cast("list[shapes.Worktree]", self._call("GET", "/v1/worktrees"))

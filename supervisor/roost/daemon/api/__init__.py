@@ -1,29 +1,21 @@
 """The HTTP routes. Each is a thin door to one operation."""
 
-import json
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request
-from fastapi.responses import JSONResponse
 from pydantic import with_config
 
 import roost
 from roost import shapes
 from roost.daemon import spawning
-from roost.daemon.api import events, failures, panes, prompts, system
+from roost.daemon.api import events, failures, history, panes, prompts, system
+from roost.daemon.api.common import Ascii
 from roost.daemon.api.limit import BodyLimit
 from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
 
 # A misspelt option is refused, as it would otherwise pass for a default.
 for shape in (shapes.NewPane, shapes.Message, shapes.Caller, shapes.Budget):
     with_config(extra="forbid")(shape)
-
-
-class Ascii(JSONResponse):
-    """An argument that is not UTF-8 holds lone surrogates, which only an escape can carry."""
-
-    def render(self, content: object) -> bytes:
-        return json.dumps(content).encode()
 
 
 class App(FastAPI):
@@ -50,7 +42,7 @@ def build_app() -> FastAPI:
     )
     app.add_middleware(BodyLimit)
     failures.install(app)
-    for module in (panes, prompts, events, system):
+    for module in (panes, prompts, events, history, system):
         app.include_router(module.router)
     return app
 

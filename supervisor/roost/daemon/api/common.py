@@ -1,10 +1,12 @@
 """What the routes have in common. They are all `async`, as the database belongs to the loop's thread."""
 
 import asyncio
+import json
 from collections.abc import Coroutine
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Path, Query, Request
+from fastapi.responses import JSONResponse
 
 from roost.daemon.fleet import Fleet
 from roost.daemon.listener import Listener
@@ -13,6 +15,13 @@ from roost.supervision.pane import Pane
 
 T = TypeVar("T")
 LARGEST = 2**63 - 1  # of SQLite's integers
+
+
+class Ascii(JSONResponse):
+    """An argument that is not UTF-8 holds lone surrogates, which only an escape can carry."""
+
+    def render(self, content: object) -> bytes:
+        return json.dumps(content).encode()
 
 
 async def _fleet(request: Request) -> Fleet:

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body, Query, Request
 
 from roost import shapes
 from roost.daemon import creation, waiting
-from roost.daemon.api.common import TheFleet, ThePane, Timeout, while_connected
+from roost.daemon.api.common import Ascii, TheFleet, ThePane, Timeout, while_connected
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, Invalid, NotFound, Taken, TimedOut
 from roost.supervision import controls, evidence, launching, lifecycle
@@ -15,9 +15,10 @@ from roost.supervision.plan import Plan
 router = APIRouter(prefix="/v1", tags=["panes"], responses=documented(NotFound))
 
 
-@router.get("/panes")
-async def list_panes(fleet: TheFleet) -> list[shapes.Pane]:
-    return [pane.view() for pane in fleet.panes.values()]
+@router.get("/panes", response_model=list[shapes.Pane])
+async def list_panes(fleet: TheFleet) -> Ascii:
+    """What `roost ls --json` prints."""
+    return Ascii([pane.view() for pane in fleet.panes.values()])
 
 
 @router.post("/panes", status_code=201, responses=documented(Taken))

@@ -1,0 +1,200 @@
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from roost.errors import Invalid, NotFound, RoostError, Taken
+from support import alive, eventually
+
+
+class Repository:
+    def __init__(self, roost, folder):
+        self.roost, self.folder = roost, folder
+        folder.mkdir()
+        self.git("init", "--initial-branch=main")
+
+    def git(self, *args, at=None):
+        who = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
+        return subprocess.check_output(
+            ["git", *who, *args], cwd=at or self.folder, env=self.roost.env, text=True
+        ).strip()
+
+    def commit(self, name, at=None):
+        file = Path(at or self.folder, name)
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(name)
+        self.git("add", name, at=at), self.git("commit", "-m", name, at=at)
+
+    def hook(self, script, name="post-checkout"):
+        hook = self.folder / ".git/hooks" / name
+        hook.write_text(f"#!/bin/sh\n{script}\n")
+        hook.chmod(0o755)
+
+    def new(self, branch, name="one", **options):
+        return self.roost.new(
+            name, "shell", **{"args": ["cat"], "cwd": str(self.folder), "worktree": branch, **options}
+        )
+
+    def left(self, branch):
+        """The path of a worktree whose pane has been removed."""
+        return Path(self.roost.client.remove(self.new(branch)["name"])["cwd"])
+
+    def traces(self):
+        return {
+            "branches": self.git("branch", "--format=%(refname:short)").split(),
+            "worktrees": self.git("worktree", "list").count("\n"),
+            "folders": list(self.roost.paths.state.glob("worktrees/*")),
+            "listed": self.roost.client.worktrees(),
+            "panes": self.roost.client.panes(),
+        }
+
+
+NO_TRACE = {"branches": ["main"], "worktrees": 0, "folders": [], "listed": [], "panes": []}
+
+
+@pytest.fixture
+def repo(roost):
+    made = Repository(roost, roost.project / "my repo")
+    made.commit("src/first")
+    yield made
+    for pane in roost.client.panes():
+        roost.client.remove(pane["name"])
+    for folder in (made.folder, roost.paths.state / "worktrees"):
+        shutil.rmtree(folder, ignore_errors=True)
+    roost.client.prune_worktrees()
+    assert roost.client.worktrees() == []
+
+
+def test_a_pane_gets_its_own_worktree_and_a_prune_undoes_it(roost, repo):
+    elsewhere = {"GIT_DIR": str(roost.home)}  # as in a git hook
+    started = roost.json("new", "goose", "--worktree", "fix/login", cwd=repo.folder / "src", env=elsewhere, umask=0o022)
+    (tree,) = roost.json("worktrees")
+    assert (started["branch"], started["cwd"]) == ("fix/login", f"{tree['path']}/src")
+    assert (tree["panes"], tree["changes"], tree["unmerged"]) == (["goose"], 0, 0)
+    assert repo.git("branch", "--show-current", at=tree["path"]) == "fix/login"
+    assert Path(started["cwd"], "first").stat().st_mode & 0o777 == 0o644
+    assert (repo.git("branch", "--show-current"), repo.git("status", "--porcelain")) == ("main", "")
+    roost.client.stop("goose")
+    kept = roost.run("worktrees", "prune", "fix/login")
+    assert (kept.returncode, kept.stdout) == (1, "fix/login  Kept. It is used by goose.\n")
+    roost.client.remove("goose")
+    assert roost.run("worktrees", "prune").stdout == "fix/login  Removed.\n"
+    assert repo.traces() == NO_TRACE
+
+
+def test_work_of_every_kind_is_kept(roost, repo):
+    repo.git("config", "status.showUntrackedFiles", "no")
+    names = ("edited", "untracked", "staged", "committed", "detached", "locked", "entered", "deleted", "merged")
+    at = {name: repo.left(name) for name in names}
+    (at["edited"] / "src/first").write_text("changed")
+    (at["untracked"] / "new").touch()
+    (at["staged"] / "new").touch(), repo.git("add", "new", at=at["staged"])
+    repo.git("checkout", "--quiet", "--detach", at=at["detached"])
+    for name in ("committed", "detached", "deleted", "merged"):
+        repo.commit(name, at=at[name])
+    shutil.rmtree(at["deleted"])
+    repo.git("worktree", "lock", at["locked"])
+    repo.git("merge", "merged")
+    roost.new("visitor", "shell", args=["sh", "-c", 'cd "$0"; echo there; cat', str(at["entered"])])
+    roost.shows("visitor", "there")
+    results = {tree["branch"]: tree for tree in roost.client.prune_worktrees()}
+    assert [name for name in names if not results[name]["kept"]] == ["merged"]
+    assert [name for name in names if results[name]["changes"]] == ["edited", "untracked", "staged"]
+    assert [name for name in names if results[name]["unmerged"]] == ["committed", "detached", "deleted"]
+    assert [name for name in names if not at[name].exists()] == ["deleted", "merged"]
+    assert set(repo.traces()["branches"]) == {"main", *names} - {"merged"}
+    with pytest.raises(NotFound):
+        roost.client.prune_worktrees("main")
+
+
+def test_a_commit_that_only_another_worktree_has_is_not_merged(roost, repo):
+    first, second = repo.left("first"), repo.left("second")
+    repo.commit("work", at=first)
+    repo.git("merge", "first", at=second)
+    assert [tree["unmerged"] for tree in roost.client.prune_worktrees() if tree["kept"]] == [1, 1]
+
+
+def test_a_worktree_is_taken_up_again_but_never_shared(roost, repo):
+    path = repo.left("topic")
+    (path / "draft").touch()
+    with pytest.raises(Invalid):
+        repo.new("topic", args=["no-such-command"])
+    assert (repo.new("topic")["cwd"], (path / "draft").exists()) == (str(path), True)
+    for branch in ("topic", "main"):
+        with pytest.raises(Taken):
+            repo.new(branch, name="two")
+    roost.client.remove("one")
+    shutil.rmtree(path)
+    assert Path(repo.new("topic")["cwd"], "src/first").exists()
+
+
+def test_an_existing_branch_is_used_and_never_deleted(roost, repo):
+    repo.git("branch", "old")
+    repo.commit("later")
+    with pytest.raises(Invalid):
+        repo.new("old", args=["no-such-command"])
+    assert not (repo.left("old") / "later").exists()
+    roost.client.prune_worktrees()
+    assert repo.traces() == NO_TRACE | {"branches": ["main", "old"]}
+
+
+def test_a_remote_branch_is_tracked(repo):
+    repo.git("remote", "add", "origin", "../nowhere")
+    repo.git("update-ref", "refs/remotes/origin/theirs", "HEAD")
+    repo.commit("later")
+    path = repo.left("theirs")
+    assert (repo.git("rev-parse", "--abbrev-ref", "@{u}", at=path), (path / "later").exists()) == (
+        "origin/theirs",
+        False,
+    )
+
+
+def test_several_start_at_once_in_folders_of_their_own(repo):
+    with ThreadPoolExecutor(4) as pool:
+        panes = list(pool.map(repo.new, ["a/b", "a-b", "c", "größe"], "wxyz"))
+    assert [repo.git("branch", "--show-current", at=pane["cwd"]) for pane in panes] == ["a/b", "a-b", "c", "größe"]
+
+
+@pytest.mark.parametrize("branch", ["", "-f", "a b", "../up", "HEAD", "@{-1}", "x.lock", "\udcff"])
+def test_a_bad_branch_name_is_refused(repo, branch):
+    with pytest.raises(Invalid, match="name of a branch"):
+        repo.new(branch)
+    assert repo.traces() == NO_TRACE
+
+
+def test_a_failed_start_names_its_step_and_leaves_nothing(roost, repo):
+    with pytest.raises(Invalid, match="find a git repository"):
+        repo.new("topic", cwd=str(roost.home))
+    with pytest.raises(Invalid, match="no commit"):
+        repo.new("topic", cwd=str(Repository(roost, roost.project / "empty").folder))
+    with pytest.raises(RoostError, match="create the branch main/sub"):
+        repo.new("main/sub")
+    with pytest.raises(Invalid, match="no-such-command"):
+        repo.new("topic", args=["no-such-command"])
+    assert repo.traces() == NO_TRACE
+    repo.hook("touch litter; echo no licence >&2; exit 1")
+    with pytest.raises(RoostError, match=r"check out the worktree of topic.*no licence"):
+        repo.new("topic")
+    assert repo.traces() == NO_TRACE
+
+
+@pytest.mark.parametrize("during", ["branch", "checkout", "hook"])
+def test_a_crash_halfway_leaves_nothing(roost, repo, during):
+    stuck = repo.folder / ".git/stuck"
+    stall = f"if [ ! -e '{stuck}' ]; then echo $$ > '{stuck}'; exec sleep 600; fi"
+    if during == "branch":
+        repo.hook(f'[ "$1" = committed ] || exit 0; {stall}', "reference-transaction")
+    elif during == "checkout":
+        (repo.folder / ".git/info/attributes").write_text("* filter=slow")
+        repo.git("config", "filter.slow.smudge", stall)
+    else:
+        repo.hook(stall)
+    with roost.popen("new", "shell", "--worktree", "topic", cwd=repo.folder) as starting:
+        pid = int(eventually(lambda: stuck.exists() and stuck.read_text()))
+        roost.kill_daemon()
+        assert starting.wait() == 1
+    assert "topic" in repo.git("branch")
+    assert "worktree of topic" in roost.client.diagnostics()["last_start"]["repaired"][-1]
+    assert (repo.traces(), alive(pid)) == (NO_TRACE, False)
