@@ -2,7 +2,7 @@
 
 A vendor writes them, the daemon hands their plain `form` to the host, and the host matches them against a `Sight`.
 Combine them with `&`, `|` and `~`. A match yields text: the pattern's groups named `text`, `text2` and so
-on, each on a line.
+on, each on a line, with no frame around them.
 """
 
 import re
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 Form = Sequence[Any]
+FRAME = " \t\xa0" + "".join(map(chr, range(0x2500, 0x25A0)))  # blanks, and what draws boxes and scroll bars
 
 
 @dataclass(frozen=True)
@@ -100,4 +101,5 @@ def _search(pattern: str, text: str) -> str | None:
     found = re.search(pattern, text, re.MULTILINE)
     if found is None:
         return None
-    return "\n".join(part for name, part in sorted(found.groupdict().items()) if part and name.startswith("text"))
+    parts = (part for name, part in sorted(found.groupdict().items()) if part and name.startswith("text"))
+    return "\n".join(filter(None, (line.strip(FRAME) for part in parts for line in part.splitlines())))

@@ -15,7 +15,6 @@ from roost.vendor import Ask, Program, Shown, Vendor
 BLOCKED = "ask:reported"
 KINDS = {"permission": "tool", "auth": "auth"}
 LONGEST_ASK = 4000
-FRAME = " \t\xa0" + "".join(map(chr, range(0x2500, 0x2580)))  # blanks, and the characters that draw boxes
 
 # Any other program is known only by what it reports.
 PLAIN = Vendor(
@@ -94,11 +93,7 @@ class Facts:
             if found := self.matches.get(name):
                 status = self.status or {}
                 kind = KINDS.get(status.get("kind", ""), ask.kind) if name == BLOCKED else ask.kind
-                text = cut(_unboxed(found.text) or status.get("msg") or "It is waiting for an answer.", LONGEST_ASK)
+                text = cut(found.text or status.get("msg") or "It is waiting for an answer.", LONGEST_ASK)
                 ask_id = f"{zlib.crc32(f'{name}{found.since}{text!a}'.encode()):08x}"
                 return Question(name, ask, found.since, shapes.Ask(id=ask_id, kind=kind, text=text))
         return None
-
-
-def _unboxed(text: str) -> str:
-    return "\n".join(filter(None, (line.strip(FRAME) for line in text.splitlines())))
