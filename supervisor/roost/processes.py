@@ -39,8 +39,9 @@ def open_files(process: psutil.Process) -> list[str]:
 
 
 def is_alive(process: psutil.Process) -> bool:
+    """On Linux a killed process is a zombie while its other threads still hold its sockets."""
     try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
     except psutil.Error:
         return False
 
