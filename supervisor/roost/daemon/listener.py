@@ -1,5 +1,6 @@
 """Serving the routes on a socket, and the loopback TCP listener that `roost serve` turns on."""
 
+import asyncio
 import os
 import secrets
 import socket
@@ -47,6 +48,7 @@ class Listener:
         self._port: int | None = None
         self._token = ""
         self._hang_up: Callable[[], None] = lambda: None
+        self._changing = asyncio.Lock()
 
     def view(self) -> shapes.Listener | None:
         return self._view() if self._port else None
@@ -60,6 +62,17 @@ class Listener:
             self.problem = f"The listener did not come back. {error}"
 
     async def open(self, port: int | None) -> shapes.Listener:
+        async with self._changing:
+            return await self._open(port)
+
+    async def close(self) -> None:
+        async with self._changing:
+            self._port_file.unlink(missing_ok=True)
+            self._token_file.unlink(missing_ok=True)
+            self._hang_up()
+            self._port = self.problem = None
+
+    async def _open(self, port: int | None) -> shapes.Listener:
         listening = None if self._port and port in (None, 0, self._port) else _bound(port or 0)
         port = listening.getsockname()[1] if listening else self._port
         try:
@@ -73,12 +86,6 @@ class Listener:
             self._hang_up()
             self._hang_up = hang_up
         return self._view()
-
-    def close(self) -> None:
-        self._port_file.unlink(missing_ok=True)
-        self._token_file.unlink(missing_ok=True)
-        self._hang_up()
-        self._port = self.problem = None
 
     def _view(self) -> shapes.Listener:
         return shapes.Listener(url=f"http://{ADDRESS}:{self._port}", token_file=str(self._token_file))

@@ -60,7 +60,7 @@ async def open_listener(
 
 @router.delete("/v1/listener", include_in_schema=False)
 async def close_listener(listener: TheListener) -> None:
-    listener.close()
+    await listener.close()
 
 
 @router.get("/v1/layout")
