@@ -8,6 +8,7 @@ from contextlib import suppress
 from roost import processes
 from roost.errors import RoostError
 from roost.records import views
+from roost.records.prompts import is_command
 from roost.records.rows import Launch, PaneRow
 from roost.supervision import budget, guests, state
 from roost.supervision.agent import Agent
@@ -18,7 +19,7 @@ from roost.supervision.hosts import HostGone, HostLink
 
 # A shell hands over the terminal before the new program has replaced it, so look more than once.
 GUEST_LOOKS = (0.1, 0.4, 1.5)
-HANDOVER = 1.0  # seconds
+HANDOVER = 1.5  # seconds
 
 
 class Run:
@@ -84,13 +85,20 @@ class Run:
         await self._keep_budget(row)
         waits.append(await self.courier.deliver(sealed=row.stopped or self.overspent is not None))
         self.publish()
-        return [*waits, self._handover(), None if self._settled else state.START_LIMIT]
+        return [*waits, self._typing_for(), None if self._settled else state.START_LIMIT]
 
-    def _handover(self) -> float | None:
-        """The seconds left in which a CLI that has just come to rest is not yet called idle, as a prompt is due."""
-        idle = self.link.facts.matches.get("idle")
-        left = HANDOVER - state.elapsed(time.time(), idle.since) if idle else 0
-        return left if left > 0 and not self.overspent and self.agent.queue.next() else None
+    def _typing_for(self) -> float | None:
+        """For how many more seconds roost's own typing makes the pane `working`; None if it does not."""
+        now, idle, prompt = time.time(), self.link.facts.matches.get("idle"), self.agent.queue.in_flight()
+        if prompt and (idle or not is_command(prompt.text)):
+            return HANDOVER
+        if prompt:  # a command may open a menu, of which only the screen can tell
+            left = HANDOVER - state.elapsed(now, prompt.typed_at or now)
+        elif idle and not self.overspent and self.agent.queue.next():  # so that it does not flash idle between turns
+            left = HANDOVER - state.elapsed(now, idle.since)
+        else:
+            return None
+        return left if left > 0 else None
 
     def decide(self) -> state.Decision:
         agent = self.agent
@@ -99,7 +107,7 @@ class Run:
             agent.vendor,
             self.link.facts,
             turn_open=agent.running_turn() is not None,
-            typing=agent.queue.in_flight() is not None or self._handover() is not None,
+            typing=self._typing_for() is not None,
             starting=young and not self._settled,
         )
         self._settled = self._settled or not young or decision.state in ("idle", "working", "running")
