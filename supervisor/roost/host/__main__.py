@@ -17,6 +17,7 @@ from roost.terminal.screen import engine
 
 
 def main() -> None:
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
     for line in sys.stdin.buffer:
         try:
             answer = fork_host(json.loads(line))
@@ -60,7 +61,6 @@ def serve(spec: Message, answer: int) -> None:
     os.closerange(3, answer)
     os.closerange(answer + 1, 256)
     os.chdir("/")
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     with open(answer, "wb") as pipe:
         try:
             host = Host(spec)

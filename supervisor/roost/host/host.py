@@ -15,7 +15,7 @@ from roost.host.judge import Judge
 from roost.host.pace import LONGEST_FRAME, SETTLE, Pace
 from roost.host.program import Program
 from roost.host.protocol import Message
-from roost.host.signals import signal_socket
+from roost.host.signals import signal_pipe
 from roost.host.timers import Timers
 from roost.host.typist import Typist
 from roost.host.viewers import Viewers
@@ -37,7 +37,7 @@ class Host:
             raise ValueError("this launch already has a host")
         self._server = ipc.listen(self._folder / protocol.SOCKET)
         self._server.setblocking(False)
-        self._signals = signal_socket(signal.SIGCHLD, signal.SIGHUP, signal.SIGTERM)
+        self._signals = signal_pipe(signal.SIGCHLD, signal.SIGHUP, signal.SIGTERM)
 
         self.emulator = Emulator(engine(spec.get("engine"))(spec["cols"], spec["rows"], spec["scrollback"]))
         with suppress(KeyError, OSError, TypeError, ValueError):
@@ -57,7 +57,7 @@ class Host:
         self._pace = Pace()
 
     def run(self) -> None:
-        program, server, signals = self.program, self._server.fileno(), self._signals.fileno()
+        program, server, signals = self.program, self._server.fileno(), self._signals
         while True:
             wait = self.timers.run()
             if self._exit and (self._hangup or not self.lingers):
@@ -206,7 +206,7 @@ class Host:
                 self.viewers_changed()
 
     def _signalled(self) -> None:
-        if set(self._signals.recv(256)) & {signal.SIGHUP, signal.SIGTERM} and not self._hangup:
+        if set(os.read(self._signals, 256)) & {signal.SIGHUP, signal.SIGTERM} and not self._hangup:
             self._hangup = True
             if not self._exit:
                 self.program.signal(signal.SIGHUP, signal.SIGCONT)

@@ -1,7 +1,6 @@
 """The program in a pane, and the PTY that it runs under."""
 
 import os
-import re
 import signal
 import termios
 from collections.abc import Callable
@@ -21,15 +20,14 @@ class Program:
         def prepare() -> None:
             for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
                 signal.signal(number, signal.SIG_DFL)
-            signal.pthread_sigmask(signal.SIG_SETMASK, ())
             os.umask(umask)
             os.chdir(cwd)  # here, because a failure of pexpect's own chdir is not reported
             settings = termios.tcgetattr(0)
             settings[0] |= IUTF8
             termios.tcsetattr(0, termios.TCSANOW, settings)
 
-        # Given no arguments, pexpect splits the command as a shell would. It kills the child if it is collected.
-        command = argv[0] if argv[1:] else re.sub(r"(\W)", r"\\\1", argv[0])
+        # Given no arguments, pexpect splits the command unless it is escaped. It kills the child if it is collected.
+        command = argv[0] if argv[1:] else "\\".join(argv[0])
         self._child = pexpect.spawn(command, argv[1:], env=env, dimensions=(rows, cols), preexec_fn=prepare)
         assert self._child.pid
         self.pid: int = self._child.pid

@@ -1,15 +1,14 @@
 """Signals as something to select on."""
 
+import os
 import signal
-import socket
 
 
-def signal_socket(*numbers: int) -> socket.socket:
-    """A socket that yields each signal's number as a byte."""
-    reader, writer = socket.socketpair()
-    writer.setblocking(False)
-    signal.set_wakeup_fd(writer.detach(), warn_on_full_buffer=False)
+def signal_pipe(*numbers: int) -> int:
+    """A descriptor from which each signal's number can be read as a byte."""
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
     for number in numbers:
         signal.signal(number, lambda *_: None)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, numbers)
     return reader

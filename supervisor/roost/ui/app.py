@@ -8,7 +8,7 @@ from collections import deque
 
 from roost.client import Client
 from roost.config import Config
-from roost.host.signals import signal_socket
+from roost.host.signals import signal_pipe
 from roost.host.wire import Wire
 from roost.paths import Paths
 from roost.terminal.keys import Key, Mouse
@@ -38,7 +38,7 @@ def attach(client: Client, paths: Paths, config: Config, pane: str | None) -> No
 class App:
     def __init__(self, space: Workspace) -> None:
         self._space = space
-        self._signals = signal_socket(signal.SIGWINCH, *ENDINGS)
+        self._signals = signal_pipe(signal.SIGWINCH, *ENDINGS)
         self._decoder, self._painter = decoder.Decoder(), Painter()
         self._keyboard, self._pointer = Keyboard(space), Pointer(space)
         self._events: deque[decoder.Event] = deque()
@@ -56,7 +56,7 @@ class App:
             space.timers.within(0.05, lambda: actions.start(space))  # by then the terminal has told its colours
 
     def run(self) -> None:
-        space, signals = self._space, self._signals.fileno()
+        space, signals = self._space, self._signals
         while True:
             wait = space.timers.run()
             if self._events:
@@ -159,7 +159,7 @@ class App:
             outer.write(self._painter.update(changed, focused.cursor() if focused else None))
 
     def _signalled(self) -> None:
-        numbers = set(self._signals.recv(256))
+        numbers = set(os.read(self._signals, 256))
         self._space.detached |= not numbers.isdisjoint(ENDINGS)
         if not self._space.detached:
             self._space.size = outer.size()
