@@ -21,7 +21,7 @@ def test_a_panes_whole_life(roost, api):
     first = send("[[run:touch made]] [[say:done]]")
     ask = api("GET", "/v1/panes/one/wait?state=awaiting_input").body["ask"]
     assert send("[[say:never]]", queue=False).refusal == (409, "conflict")
-    second = send("[[slow:60]]")
+    second = send("[[think:60]]")
     assert (second.status, second.body["state"]) == (202, "queued")
     assert api("GET", f"/v1/prompts/{first.body['id']}/turn?timeout=0").refusal == (408, "timed_out")
     assert api("POST", "/v1/panes/one/answer", {"approve": True, "ask": "stale"}).refusal == (409, "conflict")
@@ -29,7 +29,8 @@ def test_a_panes_whole_life(roost, api):
     assert api("POST", "/v1/panes/one/answer", {"approve": True, "ask": ask["id"]}).status == 200
     assert (turn(first)["reply"], (roost.project / "made").exists()) == ("done", True)
 
-    eventually(lambda: "word1" in api("GET", "/v1/panes/one/screen").body["text"])
+    eventually(lambda: any("think:60" in prompt for prompt in roost.model.prompts))
+    assert "think:60" in api("GET", "/v1/panes/one/screen").body["text"]
     assert api("POST", "/v1/panes/one/interrupt").status == 200
     assert turn(second)["outcome"] == "interrupted"
     session = api("POST", "/v1/panes/one/stop").body["session"]

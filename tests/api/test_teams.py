@@ -57,9 +57,9 @@ def test_a_stopped_member_is_passed_over(roost):
 def test_an_interrupt_cuts_in_ahead_of_the_queue_and_spares_its_own_turn(roost):
     for name in ("slow", "free"):
         roost.new(name, team="crew")
-    roost.client.send("slow", "[[slow:60]]")
+    roost.client.send("slow", "[[think:60]]")
     later = roost.client.send("slow", "[[say:later]]")
-    roost.shows("slow", "word1")
+    eventually(lambda: any("think:60" in prompt for prompt in roost.model.prompts))
     for sent in roost.client.send_team("crew", "[[say:now]]", interrupt=True):
         assert roost.turn_of(sent)["reply"] == "now"
     roost.turn_of(later)
