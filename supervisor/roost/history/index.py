@@ -49,7 +49,10 @@ def opened(paths: Paths) -> Iterator[sqlite3.Connection]:
                 index.executescript("PRAGMA foreign_keys=ON; PRAGMA synchronous=NORMAL")
                 yield index
     except (sqlite3.Error, OSError) as error:
-        raise Unavailable(f"Cannot use the index {path}: {error}.", "It is safe to delete.") from None
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT:
+            path.unlink(missing_ok=True)
+            raise Unavailable(f"The index {path} was damaged, and has been deleted.", "Try again.") from None
+        raise Unavailable(f"Cannot use the index {path}: {error}.") from None
 
 
 def _edition() -> int:

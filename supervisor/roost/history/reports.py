@@ -16,11 +16,13 @@ from roost.paths import Paths
 from roost.stores.location import locate
 from roost.vendor import Vendor
 
-# An agent that is driven through another vendor writes its own store too. That one is the fuller, and alone counts.
+# An agent that is driven through another vendor writes its own store too. Its tokens count from that one,
+# which is the fuller, and it is listed from the other, which resumes it as it ran.
 TWINS = """
     CREATE TEMP TABLE twins AS SELECT copy.id AS copy, own.id AS own, copy.session AS session
     FROM sessions copy JOIN sessions own ON own.session = copy.twin AND own.store != copy.store AND own.cwd = copy.cwd
-    WHERE own.store IN ({stores}) AND EXISTS (SELECT 1 FROM calls WHERE calls.session = own.id)"""
+    WHERE own.store IN ({stores}) AND copy.store IN ({stores})
+      AND EXISTS (SELECT 1 FROM calls WHERE calls.session = own.id)"""
 KEYS: dict[Grouping, str] = {
     "pane": """coalesce((SELECT pane FROM owners WHERE owners.store = stores.location AND owners.key = calls.key),
                         (SELECT pane FROM twins JOIN holders USING (session) WHERE own = sessions.id))""",
@@ -38,7 +40,8 @@ USAGE = """
     GROUP BY 1 ORDER BY {order}"""
 SESSIONS = """
     SELECT vendor, location, session, cwd, prompt, updated_at FROM sessions JOIN stores ON store = stores.id
-    WHERE store IN ({stores}) AND prompt IS NOT NULL AND parent IS NULL ORDER BY updated_at DESC, sessions.id DESC"""
+    WHERE store IN ({stores}) AND prompt IS NOT NULL AND parent IS NULL AND sessions.id NOT IN (SELECT own FROM twins)
+    ORDER BY updated_at DESC, sessions.id DESC"""
 
 
 def _ignore(*_: object) -> None:
@@ -86,7 +89,6 @@ def usage(
     """Every call since then, counted once. Days come oldest first, and other rows largest first."""
     with index.opened(paths) as database:
         stores = _refresh(Scan(database, warn, progress), paths, env, _all_vendors(warn))
-        database.execute(TWINS.format(stores=stores))
         if by == "pane":
             _lend_panes(database, paths)
         database.row_factory = sqlite3.Row
@@ -116,8 +118,10 @@ def _all_vendors(warn: Warn) -> list[Vendor]:
 
 def _refresh(scan: Scan, paths: Paths, env: Mapping[str, str], vendors: Iterable[Vendor]) -> str:
     """Returns the ids of the stores, as an SQL list."""
-    stores = [scan.refresh(vendor, location) for vendor in vendors for location in locations(vendor, paths, env)]
-    return ", ".join(str(store) for store in stores if store)
+    found = [scan.refresh(vendor, location) for vendor in vendors for location in locations(vendor, paths, env)]
+    stores = ", ".join(str(store) for store in found if store)
+    scan.index.execute(TWINS.format(stores=stores))
+    return stores
 
 
 def _lend_panes(database: sqlite3.Connection, paths: Paths) -> None:

@@ -86,11 +86,8 @@ def _begun(prompt: Prompted, session: str) -> Exchange:
 
 
 def markdown(transcript: Transcript) -> str:
-    facts = (
-        f"- {name.capitalize()}: {_code(str(value))}"
-        for name, value in transcript.items()
-        if value and name in ("vendor", "session", "cwd")
-    )
+    named = {"Vendor": transcript["vendor"], "Session": transcript["session"], "Folder": transcript["cwd"]}
+    facts = (f"- {name}: {_code(value)}" for name, value in named.items() if value)
     parts = [f"# {_code(transcript['pane'] or transcript['session'] or '')}", "\n".join(facts)]
     for number, turn in enumerate(transcript["turns"], 1):
         used, at = turn["usage"], turn["started_at"]

@@ -1,0 +1,56 @@
+from datetime import UTC, datetime
+
+import genai_prices
+import pytest
+from genai_prices.data_snapshot import get_snapshot
+
+from roost.prices import cost
+from roost.vendor import Usage
+
+AT = datetime(2026, 6, 1, 12, tzinfo=UTC)
+
+
+def priced(model, **counts):
+    return cost(Usage(model=model, at=AT.timestamp(), **counts))
+
+
+def test_each_kind_of_token_has_its_own_rate():
+    counts = {"input": 1000, "cached": 400, "cache_write": 300, "cache_write_1h": 100, "output": 50, "reasoning": 20}
+    expected = (300 * 1 + 400 * 0.1 + 200 * 1.25 + 100 * 2 + 50 * 5) / 1e6
+    assert priced("claude-haiku-4-5", **counts) == pytest.approx(expected)
+
+
+def test_the_stores_own_figure_comes_first():
+    assert priced("gpt-4o", input=1000, output=10, cost=7.5) == 7.5
+
+
+@pytest.mark.parametrize("model", [None, "", "home-made", "ollama/home-made", "/"])
+def test_an_unknown_model_is_not_free(model):
+    assert priced(model, input=1000, output=10, cost=0) is None
+
+
+def test_a_provider_may_stand_before_the_model():
+    assert priced("openai/gpt-4o", input=10**6, output=0) == priced("gpt-4o", input=10**6, output=0) == 2.5
+
+
+@pytest.mark.parametrize("tokens", [1000, 200_000, 200_001, 900_000])
+def test_every_listed_model_costs_what_the_library_says(tokens):
+    theirs = genai_prices.Usage(
+        input_tokens=tokens,
+        cache_read_tokens=400,
+        cache_write_tokens=300,
+        cache_write_1h_tokens=100,
+        output_tokens=50,
+        output_reasoning_tokens=20,
+    )
+    ours = {"input": tokens, "cached": 400, "cache_write": 300, "cache_write_1h": 100, "output": 50, "reasoning": 20}
+    compared = 0
+    for provider in get_snapshot().providers:
+        for model in provider.models:
+            try:
+                listed = genai_prices.calc_price(theirs, model.id, provider_id=provider.id, genai_request_timestamp=AT)
+            except LookupError:  # its id is not a name that the API takes
+                continue
+            assert priced(f"{provider.id}/{model.id}", **ours) == pytest.approx(float(listed.total_price)), model.id
+            compared += 1
+    assert compared > 500

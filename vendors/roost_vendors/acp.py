@@ -1,0 +1,115 @@
+"""Any agent that speaks the Agent Client Protocol. The CLI is roost's own client, and the arguments name the agent."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from roost.vendor import (
+    Ask,
+    Cursor,
+    Event,
+    Extra,
+    Failure,
+    Files,
+    JsonLines,
+    McpServer,
+    Opened,
+    Program,
+    Prompted,
+    Record,
+    Reports,
+    Screen,
+    TurnEnded,
+    Usage,
+    Vendor,
+)
+
+# goose sends a provider's failure as a reply, with the usage of the turn before.
+FAILED_REPLY = re.compile(r"Ran into this error: (.*)\n\nPlease retry if you think this is a transient [a-z ]+\.\Z")
+
+
+def read(record: Record) -> Iterator[Event]:
+    at = record["at"]
+    match record:
+        case {"type": "session"}:
+            yield Opened(cwd=record["cwd"], session=record["session"])
+        case {"type": "prompt"}:
+            yield Prompted(record["text"], key=record["id"], at=at)
+        case {"type": "end", "stop": "cancelled"}:  # goose then repeats the usage of the turn before
+            yield TurnEnded("interrupted", at=at)
+        case {"type": "end", "reply": reply} if failed := FAILED_REPLY.match(reply):
+            yield TurnEnded("failed", said=failed[1], at=at)
+        case {"type": "end", "stop": stop}:
+            if record["usage"]:
+                yield tokens(record["usage"], record["model"], at)
+            if stop == "end_turn":
+                yield TurnEnded("completed", reply=record["reply"], at=at)
+            else:
+                yield TurnEnded("failed", said=record["said"] or f"It stopped with the reason {stop}.", at=at)
+
+
+def tokens(used: Record, model: str | None, at: float) -> Usage:
+    """goose counts the cache within its input and opencode beside it, and so with thoughts; the total tells which."""
+    cached, written, thought = (used.get(f"{name}Tokens", 0) for name in ("cachedRead", "cachedWrite", "thought"))
+    beside = used["totalTokens"] - used["inputTokens"] - used["outputTokens"]
+    cache_beside = cached + written if beside in (cached + written, cached + written + thought) else 0
+    return Usage(
+        model=model,
+        input=used["inputTokens"] + cache_beside,
+        cached=cached,
+        cache_write=written,
+        output=used["outputTokens"] + (thought if beside - cache_beside >= thought else 0),
+        reasoning=thought,
+        at=at,
+    )
+
+
+def mcp(server: McpServer) -> Extra:
+    env = [{"name": name, "value": value} for name, value in server.env.items()]
+    return Extra(args=("--mcp", json.dumps({**vars(server), "env": env})))
+
+
+IDLE = Reports("idle", "done", "error")
+JOURNAL = ("--journal", "{store}/{session}.jsonl")
+# A question too tall for the screen is taken from the report instead.
+QUESTION = Screen(r"^(?P<text>Permission \d+: .*(?:\n(?:  .*)?)*)\nAllow\? .*\Z", last=200) | Reports("blocked")
+NO = ("C-u", "n", "Enter")
+
+VENDOR = Vendor(
+    name="acp",
+    program=Program("roost-acp", version="", install="", own=True),
+    limits=(
+        "Tokens are what the agent gives with a turn's end: for goose and opencode, its last model call alone.",
+        "A failure that an agent other than goose passes off as an ordinary reply reads as a completed turn.",
+        "roost does not sign in over ACP. Sign in with the agent's own CLI first.",
+    ),
+    launch=("-P", "-m", "roost.acp"),
+    kickoff=JOURNAL,
+    resume=(*JOURNAL, "--resume"),
+    model=("--model", "{model}"),
+    mcp=mcp,
+    store=Files(("$ROOST_STORES/acp",), JsonLines("{session}.jsonl", read)),
+    estimates=True,
+    idle=IDLE,
+    ready=IDLE & Cursor(r"^> $"),
+    busy=Reports("working"),
+    asks=(
+        Ask("tool", Reports("blocked") & Cursor(r"^Allow\? \[y/") & QUESTION, yes=("C-u", "y", "Enter"), no=NO),
+        Ask("tool", Reports("blocked") & QUESTION, no=NO),  # the agent offers no way to allow it just once
+    ),
+    failures=(
+        Failure(
+            "no_key",
+            r"(?i)provider not set|no provider|API key is missing",
+            fix="The agent has no key or model. Set one up with its own CLI, then stop and resume the pane.",
+        ),
+        Failure(
+            "signed_out",
+            r"(?i)authentication (required|failed)|(incorrect|invalid).{1,3}api.key|\b401\b",
+            fix="The key or sign-in was refused. Renew it with the agent's own CLI, then stop and resume the pane.",
+        ),
+        Failure("quota", r"(?i)quota|\bcredits?\b"),
+        Failure("rate_limited", r"(?i)rate.limit|\b429\b"),
+    ),
+    interrupt=("C-c",),
+)
