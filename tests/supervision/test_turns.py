@@ -76,6 +76,16 @@ def test_a_persons_interrupt_ends_the_turn_and_spoils_no_other(roost, prompt, ri
     assert not (roost.project / "x").exists()
 
 
+def test_half_a_reply_is_never_a_completed_turn(roost):
+    """About one time in five, goose stores what it had streamed."""
+    roost.new()
+    for number in range(25):
+        sent = roost.client.send("api", f"[[slow:30]] try {number}.")
+        eventually(lambda: "word1" in roost.client.screen("api")["text"].partition(f"try {number}.")[2])  # noqa: B023
+        roost.client.interrupt("api")
+        assert roost.turn_of(sent)["outcome"] == "interrupted"
+
+
 def test_interrupting_an_idle_agent_twice_does_not_quit_it(roost):
     roost.new()
     roost.client.interrupt("api")

@@ -173,6 +173,5 @@ class Agent:
             return 0
         if (wait := state.ends_in(latest, facts, self.vendor, time.time())) != 0:
             return wait
-        failed = facts.matches.get("failed")
-        self.conversation.end(latest, "failed" if failed else "interrupted", failed.text if failed else None)
+        self.conversation.end(latest, *state.ending(latest, facts))
         return 0

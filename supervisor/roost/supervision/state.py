@@ -68,6 +68,13 @@ def ends_in(turn: Turn, facts: Facts, vendor: Vendor, now: float) -> float | Non
     return max(0.0, patience - elapsed(now, max(idle.since, facts.entered_at, turn.started_at)))
 
 
+def ending(turn: Turn, facts: Facts) -> tuple[shapes.Outcome, str | None]:
+    """How the screen says that a turn ended, and its words on a failure."""
+    if failed := facts.matches.get("failed"):
+        return "failed", failed.text
+    return "completed" if turn.reply and "finished" in facts.matches else "interrupted", None
+
+
 def why_held(decision: Decision, facts: Facts) -> str:
     """What a queued prompt is waiting for."""
     match decision.state:
