@@ -81,8 +81,10 @@ MODEL = {"litellm_provider": "openai", "mode": "chat", "max_input_tokens": 128_0
 # Its line editor turns on paste mode, both at the prompt and at a question. Answered questions stay on screen.
 IDLE = PASTE_MODE & Cursor(r"^[\w -]*> ")
 ASKING = PASTE_MODE & ~IDLE
-CHOICES = r" \(Y\)es/\(N\)o.*\[(?:Yes|No)\]:"
-SUBJECT = r"(?:^.+\n)*"  # what the question is about, in the lines above it
+CHOICES = r"\s*\(\n?Y\n?\)[^:]*\]\n?:"  # (Y)es/(N)o [Yes]:, which a narrow pane breaks anywhere
+SUBJECT = r"^(?:(?!.*\]: ).+\n)*"  # what the question is about, in the lines above it
+QUESTION = rf"(?P<text>{SUBJECT}.+?)"
+TOOL = r"(?:Run shell command|Create new file|Allow edits to file)[^:]*?"
 YES, NO = ("y", "Enter"), ("n", "Enter")
 
 VENDOR = Vendor(
@@ -90,9 +92,10 @@ VENDOR = Vendor(
     program=Program("aider", version=r"^aider (\S+)", install="pip install aider-chat"),
     verified=("0.86.2",),
     limits=(
-        "Token counts are its own estimates, unless it runs with `--no-stream`. Its commit-message calls are not counted.",
-        "A session is a history file that roost keeps. An aider typed by hand, or given `--chat-history-file`, has none.",
+        "Token counts are its own estimates unless it has `--no-stream`, and leave out its calls for commit messages.",
+        "A session is a history file that roost keeps. Typed by hand, or given `--chat-history-file`, it has none.",
         "A resume brings back history that `/clear` dropped, and the history does not say which folder it was made in.",
+        "In architect mode, the plan that it hands to its editor model shows as a second turn.",
         "It edits files and commits without asking. Two interrupts within 2 s make it exit.",
     ),
     rehearsal=Rehearsal(
@@ -139,18 +142,10 @@ VENDOR = Vendor(
     ready=IDLE & Cursor(r"^(?!multi)[\w-]*> $") & Screen(r"^(?![\w -]*>).*\n[\w-]*>\Z", last=2),
     busy=~PASTE_MODE & Screen(r"Waiting for \S+\Z", last=1),
     asks=(
-        Ask(
-            "tool",
-            ASKING
-            & Screen(
-                rf"(?P<text>{SUBJECT}^(?:Run shell commands?|Create new file|Allow edits to .*)\?){CHOICES}\Z", last=60
-            ),
-            yes=YES,
-            no=NO,
-        ),
-        Ask("auth", ASKING & Screen(rf"^(?P<text>Login to OpenRouter.*){CHOICES}\Z", last=1), no=NO),
-        Ask("question", ASKING & Screen(rf"(?P<text>{SUBJECT}^.*){CHOICES}\Z", last=4), yes=YES, no=NO),
-        Ask("question", ASKING & Screen(rf"^(?P<text>.*){CHOICES}.*\Z", last=1)),  # someone has begun an answer
+        Ask("tool", ASKING & Screen(rf"(?P<text>{SUBJECT}{TOOL}){CHOICES}\Z", last=60), yes=YES, no=NO),
+        Ask("auth", ASKING & Screen(rf"^(?P<text>Login to OpenRouter[^:]*?){CHOICES}\Z", last=4), no=NO),
+        Ask("question", ASKING & Screen(rf"{QUESTION}{CHOICES}\Z", last=6), yes=YES, no=NO),
+        Ask("question", ASKING & Screen(rf"{QUESTION}{CHOICES}.+\Z", last=6)),  # someone has begun an answer
     ),
     failures=(
         Failure("no_key", r"api_key client option must be set|Missing \w+ API Key"),

@@ -1,4 +1,4 @@
-"""Factory's Droid. Its interactive mode needs an account, so only its store has been seen, as `droid exec` writes it."""
+"""Factory's Droid. Its interactive mode needs an account, so the reader is tested on what `droid exec` stores."""
 
 import json
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ def read(record: Record) -> Iterator[Event]:
         case "session_start", _:
             yield Opened(cwd=record.get("cwd"))
         case "message", {"visibility": "user_only"} if text and "hookEventName" not in message:
-            yield TurnEnded("failed", said=text, sure=False)
+            yield TurnEnded("failed", said=text, sure=False)  # the outcome that follows has only a code
         case "message", {"visibility": _}:
             pass  # injected context, or a hook's run
         case "message", {"role": "user"} if text:
@@ -81,7 +81,9 @@ VENDOR = Vendor(
         "droid", version=r"^(\d+\.\d+\.\d+\S*)$", help="Factory's AI coding agent", install="npm install -g droid"
     ),
     limits=(
-        "Its interactive mode needs a Factory account. The reader is tested on stores that `droid exec` wrote; nothing else was run.",
+        "Its interactive mode needs a Factory account. Only the reader has been run, on stores from `droid exec`.",
+        "Its prompt has never been seen, so it is never `idle`, and `send` stays queued: type in `roost attach`.",
+        "`approve` knows no keys, and it takes neither a model nor an MCP server for one launch.",
     ),
     rehearsal=Rehearsal(
         package=Package("npm", "droid", "node_modules/.bin/droid", node=True, version="0.215.0"),
@@ -96,7 +98,7 @@ VENDOR = Vendor(
         transcript=JsonLines("sessions/*/{session}.jsonl", read),
         beside=(JsonFile("sessions/*/{session}.settings.json", read_settings),),
     ),
-    ready=Reports(),
+    ready=Reports(),  # never: nothing is known of its composer
     busy=BUSY,
     asks=(
         Ask(
@@ -109,7 +111,7 @@ VENDOR = Vendor(
     failures=(
         Failure("signed_out", r"model_authentication_failed|Error: 401|Authentication failed"),
         Failure("quota", r"model_usage_exhausted|Usage limit reached"),
-        Failure("rate_limited", r"model_rate_limited"),
+        Failure("rate_limited", r"model_rate_limited|Error: 429"),
     ),
     quit=None,
 )

@@ -25,7 +25,6 @@ from roost.vendor import (
     Replied,
     Screen,
     Setup,
-    Title,
     TurnEnded,
     Usage,
     Vendor,
@@ -42,6 +41,8 @@ def read(record: Record) -> Iterator[Event]:
             yield Replied(text, step=str(meta.get("streamStartMs")))
         case "tool_call", _:
             yield Continued()
+        case "retry_state", {"type": "exhausted", "reason": said}:  # the end says `rate_limit`, also of a quota
+            yield TurnEnded("failed", said=said, sure=False, at=at)
         case "turn_completed", {"prompt_id": prompt, "stop_reason": reason}:
             for model, used in update.get("usage", {}).get("modelUsage", {}).items():
                 yield Usage(
@@ -61,7 +62,8 @@ def read(record: Record) -> Iterator[Event]:
 
 
 def read_summary(summary: Record) -> Iterator[Event]:
-    yield Opened(cwd=summary["info"]["cwd"])
+    subagent = summary.get("session_kind") == "subagent"  # it does not say whose
+    yield Opened(cwd=summary["info"]["cwd"], parent="unknown" if subagent else None)
 
 
 def active_session(rows: list[Record], pids: Collection[int]) -> str | None:
@@ -76,17 +78,30 @@ def mcp(server: McpServer) -> Extra:
     return Extra(args=("--agent", "{folder}/agent.md"), files={"agent.md": agent})
 
 
-MODELS = '[models]\ndefault = "one"\nmax_retries = 1\n' + "".join(
+MODELS = '[models]\ndefault = "one"\n' + "".join(
     f'[model.{name}]\nmodel = "{name}"\nbase_url = "$URL/v1"\napi_key = "fake"\n' for name in ("one", "two")
 )
 
 # The composer stays while it works, and even under the sign-in menu.
 COMPOSER = Screen(r"^ +╰─.*╯\n+.*\Z", last=4)
-BUSY = Title(r"^[⠁-⣿⚠]") | Screen(r"\[stop\]\n+ +╭|Ctrl\+c:cancel.*\Z", last=30)
-SIGN_IN = Screen(r"(?P<text>Login with Grok).*\n.*Quit", last=40) & ~Screen(r"Ctrl\+x:shortcuts.*\Z", last=1)
+BUSY = Screen(r"\[stop\]\n+ +╭|Ctrl\+c:cancel.*\Z", last=30)  # the title can keep its spinner after a turn
+SIGN_IN = Screen(r"(?P<text>Login with Grok).*\n.*Quit", last=40) & ~Screen(
+    r"^ +(?:Shift\+Tab|Tab/→|Enter|Space):", last=1
+)
+SIGNING_IN = r"^ +(?P<text>Connecting\.\.\.|.* browser .*|Paste your token.*)\n[\s\S]*ctrl\+q +quit\Z"
 IDLE = COMPOSER & ~BUSY & ~SIGN_IN
-PANEL = r"^ {1,2}┃\n(?P<text>(?: {1,2}┃.*\n)+?) {1,2}┃\n"  # a dialog's start, and then what it says
-CHOOSING = Screen(r"^ +1/\d:select.*\Z", last=1)
+CHOOSING = Screen(r"^ +1/\d:select", last=1)
+ROW = r" +┃ +[^\s█].*\n"
+# A description, then the command or the path, then the rows to choose from.
+PANEL = rf"^ +┃\n(?:(?P<text2>{ROW})(?! +┃\n))?(?P<text>(?: +┃.*\n)+?)(?: +┃  ← → .*\n)? +┃\n(?= +┃  1 \()"
+
+
+def approval(row: int) -> Ask:
+    """Enter would take the first row, which is always-approve, and the row that allows once differs by tool."""
+    choices = rf" +┃  {row} \(.\) Yes(?:, proceed|, send once)?\n +┃  {row + 1} \(.\) No, reject.*\n"
+    rule = CHOOSING & Screen(rf"{PANEL}(?:{ROW})+{choices}(?:{ROW})* +┃\n+.*\Z", last=200)
+    return Ask("tool", rule, yes=(str(row),), no=(str(row + 1),))
+
 
 VENDOR = Vendor(
     name="grok",
@@ -97,7 +112,10 @@ VENDOR = Vendor(
     ),
     verified=("1.0.41",),
     limits=(
-        "A turn's tokens are stored only as it ends. Its title, summary, suggestion and compaction calls are not counted.",
+        "A turn's tokens are stored only as it ends.",
+        "Its title, summary, suggestion and compaction calls are not counted.",
+        "A subagent's tokens are stored in its own session and in its parent's, so `roost usage` counts them twice.",
+        "It saves a model given by `--model` as the default in its own config.",
         "roost's MCP server comes with an agent file, which takes the default agent's place.",
     ),
     rehearsal=Rehearsal(
@@ -105,12 +123,15 @@ VENDOR = Vendor(
         env={
             "GROK_DISABLE_AUTOUPDATER": "1",
             "GROK_TELEMETRY_ENABLED": "0",
+            "GROK_MAX_RETRIES": "1",
+            "GROK_TURN_TRANSIENT_RETRY": "0",
             "GROK_TURN_SUMMARY": "0",
             "GROK_PROMPT_SUGGESTIONS": "0",
             "GROK_TITLE_REFRESH": "0",
         },
         files={".grok/config.toml": MODELS},
         model="two",
+        mcp_prompt='[[tool:search_tool {"query": "roost"}]] [[echo:]]',
         tool_prompt="[[run:python3 -c 1 > $FILE]] [[say:$REPLY]]",  # it runs `touch` unasked
         dialog=Setup(
             files={
@@ -137,21 +158,20 @@ VENDOR = Vendor(
     ready=IDLE & CURSOR_SHOWN & Cursor(r"^ +│ ❯ $") & ~Screen(r"Enter:send.*\Z", last=1),
     busy=BUSY,
     asks=(
-        # Enter would take the first row, which is always-approve. A digit acts alone.
+        *map(approval, (2, 3, 4)),
+        Ask("tool", CHOOSING & Screen(PANEL, last=200), no=("C-c",)),
         Ask(
-            "tool",
-            CHOOSING & Screen(PANEL + r".*┃  1 .*\n.*┃  2 \(.\) Yes, proceed *\n.*┃  3 \(.\) No, reject", last=200),
-            yes=("2",),
-            no=("3",),
+            "question",
+            ~COMPOSER & Screen(r"^ +┃\n(?P<text>(?: +┃.*\n)+?) +┃  z \(.\) Type your answer", last=60),
+            no=("C-c",),
         ),
-        Ask("tool", CHOOSING & Screen(PANEL + r".*┃  1 ", last=200)),
         Ask(
             "trust",
             ~COMPOSER & Screen(r"(?P<text>Do you trust the contents of this directory\?)", last=40),
             yes=("y",),
             no=("n",),
         ),
-        Ask("auth", SIGN_IN),
+        Ask("auth", SIGN_IN | ~COMPOSER & Screen(SIGNING_IN, last=20)),
     ),
     failures=(
         Failure(

@@ -79,7 +79,9 @@ def trust(project: str, *, given: bool = True) -> dict[str, str | None]:
 FOOTER = r"\n(?:.*\n){0,3}.*\Z"
 COMPOSER = Screen(r"^ ╭─+.*╮\n │ [>!] .*\n(?: │.*\n)* ╰─+.*╯$", last=24)
 BUSY = Screen(r"^ {1,2}[⠁-⣿🌑-🌘]|^ [● ] Compacting context….*\n [╭─]", last=30)
-PANEL = r"^ ─+\n(?P<text>(?:(?! ─).*\n)+?)"  # a dialog's start, and then what it says
+NO_MODEL = Screen(r"^ │  (?P<text>Model: +not set.*?) *│", last=40) & Screen(r"context: 0%\Z", last=1)
+SAYS = r"(?P<text>(?:(?! ─).*\n)+?)"
+APPROVAL = r"^ ─+\n   ▶ (?P<text2>.*)\n\n(?:(?P<text3>   cwd: .*)\n)?" + SAYS
 REST = r"(?:(?! ─).*\n)*"
 
 VENDOR = Vendor(
@@ -124,13 +126,13 @@ VENDOR = Vendor(
     ),
     clues=(Shown(Screen(r"^ +Started a new session \((?P<text>session_[\w-]+)\)", last=40)),),
     idle=COMPOSER & ~BUSY,
-    ready=Screen(r"^ ╭─+.*╮\n │ > +│\n ╰─+╯" + FOOTER, last=8) & Cursor(r"^ │ > $") & ~BUSY,
+    ready=Screen(r"^ ╭─+.*╮\n │ > +│\n ╰─+╯" + FOOTER, last=8) & Cursor(r"^ │ > $") & ~BUSY & ~NO_MODEL,
     busy=BUSY,
     asks=(
         Ask(
             "tool",
             Screen(
-                PANEL
+                APPROVAL
                 + r"\n   [▶ ] 1\. Approve once\n.*\n   [▶ ] 3\. Reject\n"
                 + REST
                 + r".*choose · ↵ confirm.*\n ─+"
@@ -146,12 +148,13 @@ VENDOR = Vendor(
             yes=("Enter",),
             no=("Escape",),
         ),
-        Ask("question", ~COMPOSER & Screen(PANEL + r"\n" + REST + r" ─+" + FOOTER, last=60), no=("Escape",)),
+        Ask("auth", NO_MODEL),
+        Ask("question", ~COMPOSER & Screen(r"^ ─+\n" + SAYS + r" ─+" + FOOTER, last=60), no=("Escape",)),
     ),
     failures=(
-        Failure("no_key", r"LLM not set", fix="Run /login in the pane."),
         Failure("signed_out", r"provider\.auth_error", fix="The key or sign-in was refused. Run /login in the pane."),
         Failure("quota", r"(?i)quota|usage limit"),
         Failure("rate_limited", r"provider\.rate_limit"),
     ),
+    stores_ends=True,
 )

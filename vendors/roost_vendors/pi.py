@@ -87,8 +87,11 @@ GATE = """export default (pi) => pi.on("tool_call", async (call, { ui }) =>
 # It paints its editor, and reports `idle`, before it can submit; the title comes once it can.
 IDLE = Reports("idle", "done", "error") & Title(r"^π - ")
 FOOTER = r"(?:\n(?!─).*){0,6}\Z"
-MENU = r"^─+\n\n (?P<text>(?:(?!─).*\n)+?)\n"  # a dialog's start, and then what it says
-KEYS = r"(?:(?!─).*\n)*? ↑↓ navigate .*\n\n─+" + FOOTER
+EDITOR = Screen(r"^─.*\n.*\n─+" + FOOTER, last=10)
+NO_MODEL = Screen(r"^ Warning: (?P<text>No models available\..*login)", last=60) & Screen(r"/0 .* unknown\Z", last=1)
+SAYS = r"(?P<text>(?:(?!─).*\n)+?)\n"
+MENU, CONFIRM = r"^─+\n\n" + SAYS, r"^─+\n\n(?:(?P<text2>.*)\n(?!\n))?" + SAYS
+KEYS = r"(?:(?!─).*\n)*? ↑↓ navigate .*\n(?: .*\n)?\n─+" + FOOTER
 
 VENDOR = Vendor(
     name="pi",
@@ -125,12 +128,13 @@ VENDOR = Vendor(
     mcp=mcp,
     store=Files(("$PI_CODING_AGENT_DIR", "$HOME/.pi/agent"), JsonLines("sessions/*/*_{session}.jsonl", read)),
     idle=IDLE,
-    ready=IDLE & Screen(r"^─+\n\n─+" + FOOTER, last=10) & Cursor(r"^ ?$"),
-    busy=Reports("working"),
+    ready=IDLE & Screen(r"^─+\n\n─+" + FOOTER, last=10) & Cursor(r"^ ?$") & ~NO_MODEL,
+    # It reports a dialog before it draws it.
+    busy=Reports("working") | Reports("blocked") & (EDITOR | ~Screen(r"^─", last=60)),
     asks=(
         Ask(
             "tool",
-            Reports("blocked") & Screen(MENU + r" → Yes\n   No\n" + KEYS, last=200),
+            Reports("blocked") & Screen(CONFIRM + r" → Yes\n   No\n" + KEYS, last=200),
             yes=("Enter",),
             no=("Escape",),
         ),
@@ -140,6 +144,7 @@ VENDOR = Vendor(
             yes=("Down", "Down", "Enter"),
             no=("Escape",),
         ),
+        Ask("auth", IDLE & NO_MODEL),
         Ask("question", Screen(MENU + KEYS, last=60), no=("Escape",)),
     ),
     failures=(
