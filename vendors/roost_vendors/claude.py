@@ -83,7 +83,13 @@ COMPOSER = Screen(r"^─{3}.*\n[❯!](?! \d\.).*\n(?:(?:  .*)?\n)*─{3}", last=
 BUSY = Reports("working") | Screen(r"^─{3}.*\n.*esc to interrupt.*\Z", last=2)
 RESTING = Reports("idle", "done", "error", "blocked") & ~BUSY
 DIALOG = ~Cursor(r"^❯\xa0") & Screen(r"(?i)esc to (cancel|close|decline)", last=2)
-BOX = r"^─{3,}\n+(?P<text>(?:(?!─{3}).*\n)*?"  # the start of the last one on screen, and then what it says
+INSIDE = r"(?:(?!─{3}).*\n)*?"  # lines of one box; a rule would begin the next
+COMMAND = rf"(?P<text2> Bash command.*\n{INSIDE})╌+\n(?P<text>{INSIDE})╌+\n"
+TOOL = Screen(rf"^─{{3,}}\n(?:{COMMAND})?(?P<text3>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$", last=200)
+TRUST = Screen(r"^ (?P<text>Trust this folder\?\s+.*)\n[\s\S]*❯ No, exit", last=30)
+KEY = Screen(r"(?P<text>Do you want to use this API key\?)\s+Yes\s+❯ No", last=10)
+QUESTION = Screen(rf"^─{{3,}}\n(?P<text>{INSIDE}) +❯ .*\n{INSIDE}.*\Z", last=60)
+MENU = Screen(r"^▔{3,}.*\n+(?P<text>.*)", last=200)
 SEEN = {"hasCompletedOnboarding": True, "hasSeenAutoDefaultNudge": True}
 
 VENDOR = Vendor(
@@ -128,32 +134,11 @@ VENDOR = Vendor(
     ready=Screen(r"^─{3}.*\n❯.*\n─{3}", last=12) & Cursor(r"^❯\xa0$") & RESTING,
     busy=BUSY,
     asks=(
-        Ask(
-            "tool",
-            DIALOG & Screen(BOX + r" Do you want .*)\n(?: .*\n)?? [❯ ] 1\. Yes$", last=200),
-            yes=("1",),
-            no=("Escape",),
-            deaf=0.6,
-        ),
-        Ask(
-            "trust",
-            DIALOG & Screen(BOX + r" Trust this folder\?\n+.*)\n[\s\S]*❯ No, exit", last=30),
-            yes=("Down", "Enter"),
-            no=("Escape",),
-            deaf=0.6,
-        ),
-        Ask(
-            "auth",
-            DIALOG & Screen(r"(?P<text>Do you want to use this API key\?)\s+Yes\s+❯ No", last=10),
-            yes=("Up", "Enter"),
-            no=("Enter",),
-            deaf=0.6,
-        ),
-        Ask("auth", ~COMPOSER & Screen(r"^ *(?P<text>Select login method).*", last=20)),
-        Ask(
-            "question", DIALOG & Screen(BOX + r".*)\n+ *❯ .*\n(?:(?!─{3}).*\n)*.*\Z", last=60), no=("Escape",), deaf=0.6
-        ),
-        Ask("question", DIALOG & Screen(r"^▔{3,}.*\n+(?P<text>.*)", last=200), no=("Escape",)),  # a command's menu
+        Ask("tool", DIALOG & TOOL, yes=("1",), no=("Escape",), deaf=0.6),
+        Ask("trust", DIALOG & TRUST, yes=("Down", "Enter"), no=("Escape",), deaf=0.6),
+        Ask("auth", DIALOG & KEY, yes=("Up", "Enter"), no=("Enter",), deaf=0.6),
+        Ask("auth", ~COMPOSER & Screen(r"^ *(?P<text>Select login method)", last=20)),
+        Ask("question", DIALOG & (MENU | QUESTION), no=("Escape",), deaf=0.6),
     ),
     failures=(
         Failure("no_key", r"Not logged in", fix="Run /login in the pane, or export a key and resume it."),

@@ -35,7 +35,7 @@ def read(record: Record) -> Iterator[Event]:
     payload, at = record["payload"], when(record.get("timestamp"))
     match record["type"], payload:
         case "session_meta", {"cwd": cwd}:
-            yield Opened(cwd=cwd)
+            yield Opened(cwd=cwd, parent=payload.get("parent_thread_id"))
         case "token_usage_record", {"usage": used}:  # `token_count` events repeat themselves
             yield Usage(
                 key=payload["response_id"],
@@ -82,7 +82,12 @@ stream_max_retries = 0
 # It draws its composer before it can take a prompt, and reports `idle` under some menus; those hide the cursor.
 IDLE = Reports("idle", "done", "error") & CURSOR_SHOWN
 MENU = ~CURSOR_SHOWN & Screen(r"(?i)^ *(press )?enter (to )?(confirm|continue|select|submit)", last=3)
-OPTIONS = r"\n+[›> ] 1\. "
+LAST = r"\A[\s\S]*^"  # a reply further up may hold the same words
+TOOL = LAST + r"  (?P<text2>Would you like to [\s\S]*?)(?:^  \$ (?P<text>[\s\S]*?))?^[› ] 1\. Yes, .*\(y\)"
+MCP_TOOL = Screen(LAST + r"  (?P<text>Allow the .* MCP server [\s\S]*?)^ *› 1\. Allow  ", last=200)
+PANEL = ~CURSOR_SHOWN & Screen(r"(?P<text>\S.* · esc close)\Z", last=1)  # as /status opens
+TRUST = Screen(r"^  (?P<text>Trust this folder\?[\s\S]*?)^› 1\. Trust", last=16)
+QUESTION = Screen(LAST + r"\n  (?P<text>\S.*(?:\n  .*)*?)\n+[›> ] 1\. ", last=40)
 
 VENDOR = Vendor(
     name="codex",
@@ -117,22 +122,11 @@ VENDOR = Vendor(
     busy=Reports("working") | (Reports("blocked") & CURSOR_SHOWN & Cursor(r"^› ")),
     stores_ends=True,
     asks=(
-        Ask(
-            "tool",
-            Reports("blocked")
-            & MENU
-            & Screen(r"\A[\s\S]*^  (?P<text>Would you like to [\s\S]*?)" + OPTIONS + r"Yes, .*\(y\)", last=200),
-            yes=("y",),
-            no=("Escape",),
-        ),
-        Ask(
-            "trust",
-            MENU & Screen(r"^  (?P<text>Trust this folder\?[\s\S]*?)\n+› 1\. Trust", last=16),
-            yes=("Enter",),
-            no=("C-c",),
-        ),
+        Ask("tool", Reports("blocked") & MENU & Screen(TOOL, last=200), yes=("y",), no=("Escape",)),
+        Ask("tool", Reports("blocked") & MCP_TOOL, yes=("Enter",), no=("Escape",)),
+        Ask("trust", MENU & TRUST, yes=("Enter",), no=("C-c",)),
         Ask("auth", MENU & Screen(r"(?P<text>Choose how you want to use Codex\.)", last=20)),
-        Ask("question", MENU & Screen(r"\A[\s\S]*^\n  (?P<text>\S.*(?:\n  .*)*?)" + OPTIONS, last=40), no=("Escape",)),
+        Ask("question", (MENU & QUESTION) | PANEL, no=("Escape",)),
     ),
     failures=(
         Failure("no_key", r"Missing environment variable", fix="Export that variable, then resume the pane."),

@@ -88,7 +88,8 @@ def mcp(server: McpServer) -> Extra:
 
 # Answered questions stay on screen, and a reply can quote one; only a real one hides the cursor.
 DIALOG = ~CURSOR_SHOWN & Screen(r"^└\Z", last=1)
-TOOL = r"^(?P<text>  Tool approval request\n(?:    .*\n)+\n◆  .*|◆  Goose would like to call .*)\n"
+CALL = r'(?:.*\n +"tool_name": "(?P<text>.*)",\n +"arguments": \{\n)?(?P<text2>(?:    .*\n)+?)(?: {4,6}\}\n){0,2}'
+TOOL = rf"^(?:  Tool approval request\n{CALL}\n)?◆  (?P<text3>.*)\n│  "
 PLACEHOLDER = Screen(r"^> (Enter to send|Interrupted, what|Press Ctrl\+C again)", last=2) & Cursor(r"^> ?$")
 ERROR = r"(?:Ran into this error|Network error|Please add credits)"
 GAUGE = r"  [━╌].*\n> "
@@ -149,8 +150,8 @@ VENDOR = Vendor(
     busy=Screen(r"\(Ctrl\+C to interrupt\)\Z", last=1),
     asks=(
         # The keys move from the selected row, so they hold only while that is the first.
-        Ask("tool", DIALOG & Screen(TOOL + r"│  ● Allow ", last=200), yes=("Enter",), no=("Down", "Down", "Enter")),
-        Ask("tool", DIALOG & Screen(TOOL, last=200)),
+        Ask("tool", DIALOG & Screen(TOOL + "● Allow ", last=200), yes=("Enter",), no=("Down", "Down", "Enter")),
+        Ask("tool", DIALOG & Screen(TOOL + "○ Allow", last=200)),
         Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)\n│  [●○] Yes +/ [●○] No", last=4), yes=("y",), no=("n",)),
         Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)", last=20)),
     ),

@@ -149,9 +149,8 @@ BLANK = r" *┃(?: {20,}.*)?\n"
 EMPTY = Screen(
     rf"^(?! *┃).*\n{BLANK}(?:{BLANK}| *┃  Ask anything.*\n(?: *┃  \S.*\n)?){BLANK}(?: *┃  .*\n)+ *╹", last=100
 )
-PERMISSION = ~CURSOR_SHOWN & Screen(
-    r"┃  △ (?P<text>Permission required[\s\S]*?)[\s┃]*Allow once +Allow always", last=100
-)
+REQUEST = r"┃  △ (?P<text2>Permission required\b[\s\S]*?)(?:┃  \$ (?P<text>[\s\S]*?))?Allow once +Allow always"
+PERMISSION = ~CURSOR_SHOWN & Screen(r"\A[\s\S]*" + REQUEST, last=100)  # the last one: a prompt may quote another
 QUESTION = Screen(r"^(?! *┃).*\n[\s┃]*(?P<text>.*)\n(?: *┃.*\n)* *┃.*esc dismiss.*(?:\n *┃.*)*\Z", last=60)
 FOLLOW_UP = Screen(r"┃  △ (?P<text>Always allow|Reject permission).*(?:\n *┃.*)*\Z", last=30)
 

@@ -9,15 +9,15 @@ from typing import TypedDict
 from roost.catalog import registry
 from roost.errors import RoostError
 from roost.vendor import Vendor
-from roost.verify.model import say
 from roost.verify.stage import Stage
 from roost.verify.trial import PATIENCE
 
-WELCOME = """These are real agents, and a scripted model that obeys the prompt.
+WELCOME = """Three real agents on a scripted model: `deploy` is asking, and `tests` is at work.
 
-- `deploy` is asking for approval, and `tests` is at work.
-- Ctrl+B ? lists the keys.
-- Ctrl+B d ends the demo, and removes all that it made."""
+- Ctrl+B a goes to the one that needs you, and Ctrl+B ? lists the keys.
+- Ctrl+B d ends the demo, and removes all that it made.
+
+Script me with `[[say:TEXT]]`, `[[run:COMMAND]]`, `[[slow:SECONDS]]` or `[[fail:401]]`."""
 
 
 class Step(TypedDict):
@@ -66,7 +66,8 @@ def story(stage: Stage, vendor: str) -> Iterator[Step]:
 
 def workspace(stage: Stage, vendor: str) -> int:
     """Open the workspace on the story's pane, which has finished, on one at work and on one that asks."""
-    stage.client.send("api", f"What is this? {say(WELCOME)}")
+    stage.model.unscripted = WELCOME
+    stage.client.send("api", "What is this?")
     prompts = {
         "tests": "Fix the flaky test. [[slow:120]] [[say:It is fixed.]]",
         "deploy": "Ship it. [[run:echo shipped]] [[say:Shipped.]]",

@@ -2,7 +2,7 @@
 
 provenance.json  where it came from, and the contract's results
 screens.json     what the terminal showed, and how the vendor's rules must read it
-sessions.json    each session's turns and tokens, as the contract confirmed them
+sessions.json    each session's turns and tokens, as read in the run that passed
 store/           the transcripts; or store.sql, the tables that the plugin reads
 """
 
@@ -18,6 +18,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from roost.paths import Paths
 from roost.stores.files import SESSION, scan
 from roost.vendor import Database, Files, JsonLines
 from roost.vendor.store import Read
@@ -81,6 +82,7 @@ def _neutraliser(stage: Path) -> Neutral:
     swaps = {
         str(stage): "/tmp/roost-recorded",
         stage.name.removeprefix("roost-"): "recorded",  # as long as what it replaces, so that screens keep their shape
+        str(Paths.current().cache): "/home/user/.cache/roost",
         sys.prefix: "/usr",
         f"{Path.home()}/": "/home/user/",
         f'"{platform.node()}"': '"localhost"',

@@ -64,6 +64,7 @@ class Trial:
     def __init__(self, vendor: Vendor, rehearsal: Rehearsal, stage: Stage, patience: float = PATIENCE) -> None:
         self.vendor, self.rehearsal, self.stage, self.patience = vendor, rehearsal, stage, patience
         self.client, self.model = stage.client, stage.model
+        self.model.unscripted = "Nothing much happened in this conversation. " * 20  # a CLI may refuse a short summary
         self.args = [stage.fill(arg) for arg in rehearsal.args]
         self.version: str | None = None
         self.scenes: dict[str, Scene] = {}

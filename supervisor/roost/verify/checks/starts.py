@@ -61,7 +61,9 @@ def mcp(trial: Trial) -> None:
 
     def offered() -> bool:  # some CLIs take prompts while their servers are still starting
         time.sleep(WATCH)
-        return any("roost" in tool for tool in trial.calls(trial.converse(pane)["prompt"].strip())[-1].offered)
+        if search := trial.rehearsal.mcp_prompt:
+            return "list_panes" in (trial.ending(trial.client.send(pane, search))["reply"] or "")
+        return any("list_panes" in tool for tool in trial.calls(trial.converse(pane)["prompt"].strip())[-1].offered)
 
     trial.until("roost's tools to be offered", offered)
     trial.remove_panes()

@@ -33,7 +33,7 @@ def say(text: str) -> str:
     return "[[say:" + re.sub(r"[\\\]]", r"\\\g<0>", text) + "]]"
 
 
-def next_move(history: Sequence[Entry], tools: Mapping[str, Json]) -> Move:
+def next_move(history: Sequence[Entry], tools: Mapping[str, Json], unscripted: str = "ok") -> Move:
     prompt, results = _current_turn(history)
     directives = _directives(prompt)
     given = dict(directives)
@@ -41,7 +41,7 @@ def next_move(history: Sequence[Entry], tools: Mapping[str, Json]) -> Move:
     calls = [call for verb, value in directives if (call := _tool_call(verb, value, tools))]
     if len(results) < len(calls):
         return Move(prompt, "Running it.", calls[len(results)], think)
-    text = results[-1] if "echo" in given and results else given.get("say", "ok")
+    text = results[-1] if "echo" in given and results else given.get("say", unscripted)
     return Move(prompt, text, None, think, float(given.get("slow", 0)), given.get("fail"))
 
 

@@ -42,6 +42,7 @@ class ScriptedModel(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), Exchange)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.unscripted = "ok"  # the reply to a prompt that names none
         self.prompts: list[str] = []  # one for each call, as soon as it arrives
         self.calls: list[Call] = []  # the ledger; a call is in it before the CLI can see its end
         self.serials = itertools.count(1)
@@ -83,7 +84,7 @@ class Exchange(BaseHTTPRequestHandler):
         try:
             body = json.loads(raw)
             tools = request.tools(body)
-            move = next_move(request.conversation(body), tools)
+            move = next_move(request.conversation(body), tools, self.server.unscripted)
             failure = refusal(dialect, move.fail) if move.fail else None
         except ValueError as error:
             return self._complain(400, f"Bad request or directive: {error}.")

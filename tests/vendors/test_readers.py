@@ -1,0 +1,105 @@
+"""Records and screens that the contract does not provoke."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from roost import rules
+from roost.catalog import registry
+from roost.rules import Sight
+from roost.stores import open_store
+from roost.vendor import Opened
+from roost.vendor.failures import explain
+from roost.verify import fixture, replay
+from roost_vendors import claude, codex, opencode
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+
+
+def test_claude_counts_a_repeated_message_once_at_its_last_figures():
+    used = {"input_tokens": 5, "cache_read_input_tokens": 20, "cache_creation_input_tokens": 100}
+    used["cache_creation"] = {"ephemeral_1h_input_tokens": 60}
+    messages = [{"id": "one", "model": "m", "usage": used | {"output_tokens": output}} for output in (9, 9, 159)]
+    events = (event for message in messages for event in claude.read({"type": "assistant", "message": message}))
+    [call] = replay.fold(events).calls.values()
+    assert (call.input, call.cached, call.cache_write, call.cache_write_1h, call.output) == (125, 20, 100, 60, 159)
+
+
+def test_codex_marks_a_subagents_rollout():
+    header = {"type": "session_meta", "payload": {"cwd": "/p", "parent_thread_id": "mother"}}
+    assert list(codex.read(header)) == [Opened(cwd="/p", parent="mother")]
+
+
+class OpenCodeStore:
+    """The recorded schema, written to as OpenCode does, and read as the daemon does: a little at a time."""
+
+    def __init__(self, folder):
+        location = fixture.restore_store(FIXTURES / "opencode" / opencode.VENDOR.verified[0], folder)
+        self.database = sqlite3.connect(location, isolation_level=None)
+        self.reader, self.cursor, self.events = open_store(opencode.VENDOR.store, location), {}, []
+
+    def write(self, id, at, *parts, **data):
+        role = "assistant" if "parentID" in data else "user"
+        ended = {"completed": at + 1} if "finish" in data else {}
+        tokens = {"input": 10, "output": 1, "reasoning": 0, "cache": {"read": 0, "write": 0}}
+        message = {"role": role, "modelID": "m", "time": {"created": at, **ended}, "tokens": tokens, **data}
+        self.database.execute("REPLACE INTO message VALUES (?, 's', ?, 0, ?)", (id, at, json.dumps(message)))
+        for n, part in enumerate(parts):
+            text = json.dumps({"type": "text", "text": part} if isinstance(part, str) else part)
+            self.database.execute("REPLACE INTO part VALUES (?, ?, 's', 0, 0, ?)", (f"{id}.{n}", id, text))
+        batch = self.reader.read("s", self.cursor)
+        assert not batch.skipped
+        self.cursor, self.events = batch.cursor, self.events + batch.events
+
+    def turns(self):
+        return [(turn.prompt, turn.outcome, turn.reply) for turn in replay.fold(self.events).turns.values()]
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = OpenCodeStore(tmp_path)
+    with closing(store.database), closing(store.reader):
+        yield store
+
+
+def test_opencode_fills_rows_in_place_and_stores_a_queued_prompt_at_once(store):
+    store.write("u1", 100)
+    store.write("u1", 100, "first")
+    store.write("a1", 100, "", parentID="u1")
+    store.write("u2", 200, "queued")
+    store.write("a1", 100, "one", parentID="u1", finish="stop")
+    assert store.turns() == [("first", "completed", "one"), ("queued", None, None)]
+
+
+def test_opencode_goes_on_with_a_turn_after_compacting_it(store):
+    store.write("u1", 100, "long job")
+    store.write("a1", 110, parentID="u1", finish="tool-calls")
+    store.write("u2", 120, {"type": "compaction", "auto": True})
+    store.write("a2", 130, "a summary", parentID="u2", finish="stop", summary=True)
+    assert store.turns() == [("long job", None, None)]
+    store.write("u3", 140, {"type": "text", "text": "Continue", "synthetic": True})
+    store.write("a3", 150, "done", parentID="u3", finish="stop")
+    assert store.turns() == [("long job", "completed", "done")]
+    assert replay.fold(store.events).tokens.input == 30
+
+
+@pytest.mark.parametrize(
+    ("said", "kind"),
+    [
+        ("429 Rate limit reached for requests.", "rate_limited"),
+        ("429 You exceeded your current quota, please check your plan.", "quota"),
+        ("500 Oops", "unknown"),
+    ],
+)
+def test_opencode_explains_what_it_retries_for_too_long_to_try_live(said, kind):
+    assert explain(opencode.VENDOR.failures, said)["kind"] == kind
+
+
+@pytest.mark.parametrize("name", ["goose", "claude", "codex", "opencode", "kilo"])
+def test_an_approval_leads_with_its_command(name):
+    vendor = registry.vendor(name)
+    scenes = {scene["name"]: scene for scene in fixture.load(FIXTURES / name / vendor.verified[0], "screens")}
+    assert "touch made" in rules.match(vendor.asks[0].rule.form, Sight(**scenes["approval"]["sight"]))[:40]
