@@ -11,8 +11,6 @@ from roost.supervision.state import elapsed
 
 CONFIRM_LIMIT = 20  # seconds of idleness after which a typed prompt that has no record is uncertain
 COMMAND_LIMIT = 0.4  # the same, after which a slash command, which leaves none, is done
-STEADY = 1  # seconds for which a `loaded` rule must hold
-LOAD_LIMIT = 20  # seconds of looking ready after which to do without it
 RETRY = 0.1
 
 
@@ -20,7 +18,6 @@ class Courier:
     def __init__(self, agent: Agent, link: HostLink) -> None:
         self.agent, self.link, self.queue, self.vendor = agent, link, agent.queue, agent.vendor
         self._clears = 0
-        self._loading = self.vendor.loaded is not None
 
     async def deliver(self, *, sealed: bool) -> float | None:
         """Move the queue on. Returns the seconds after which to try again even if nothing else happens."""
@@ -36,15 +33,7 @@ class Courier:
             return None
         if "ready" not in self.link.facts.matches:
             return await self._clear_leftover()
-        if self._loading and (wait := self._loaded_in()) > 0:
-            return wait
-        self._loading = False
         return await self._type(self.agent.db.update(prompt, state="typing"))
-
-    def _loaded_in(self) -> float:
-        matches = self.link.facts.matches
-        rule, limit = ("loaded", STEADY) if "loaded" in matches else ("ready", LOAD_LIMIT)
-        return limit - elapsed(time.time(), matches[rule].since)
 
     async def _type(self, prompt: Prompt) -> float | None:
         launch, command = self.agent.launch, is_command(prompt.text)

@@ -56,7 +56,7 @@ def rules_of(vendor: Vendor) -> dict[str, Form]:
     ready = vendor.ready & (~asks[BLOCKED] if vendor is PLAIN else idle)
     rules = {"ready": ready, "idle": idle, "active": ~idle, "busy": vendor.busy, "failed": vendor.failed, **asks}
     rules["finished"] = vendor.finished
-    rules["loaded"] = vendor.loaded and vendor.loaded & ready
+    rules["loaded"] = vendor.loaded and vendor.loaded & idle
     rules["shown"] = next((clue.rule for clue in vendor.clues if isinstance(clue, Shown)), None)
     return {name: rule.form for name, rule in rules.items() if rule}
 

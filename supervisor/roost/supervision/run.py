@@ -83,7 +83,10 @@ class Run:
         waits = [await self._mind_guests(), await self.agent.follow()]
         row = self.db.get(PaneRow, self.launch.pane)
         await self._keep_budget(row)
-        waits.append(await self.courier.deliver(sealed=row.stopped or self.overspent is not None))
+        if self._loading:
+            waits.append(left := state.loads_in(self.link.facts, time.time()))
+            self._loading = left != 0 and self.agent.running_turn() is None
+        waits.append(await self.courier.deliver(sealed=row.stopped or self._loading or self.overspent is not None))
         self.publish()
         return [*waits, self._typing_for(), None if self._settled else state.START_LIMIT]
 
@@ -102,6 +105,8 @@ class Run:
 
     def decide(self) -> state.Decision:
         agent = self.agent
+        if self._loading and "idle" in self.link.facts.matches:
+            return state.Decision("starting", "screen", "it shows its prompt, but has not yet loaded its session")
         young = state.elapsed(time.time(), self._since) < state.START_LIMIT
         decision = state.decide(
             agent.vendor,
@@ -123,6 +128,7 @@ class Run:
         self.agent = Agent(self.context, launch, self.link, self.wake)
         self.courier = Courier(self.agent, self.link)
         self._since, self._settled = launch.started_at, False
+        self._loading = self.agent.vendor.loaded is not None
         await self.link.ask("watch", rules=rules_of(self.agent.vendor))
 
     async def _keep_budget(self, row: PaneRow) -> None:

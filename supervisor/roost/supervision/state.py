@@ -8,6 +8,8 @@ from roost.supervision.facts import PLAIN, Facts
 from roost.vendor import Vendor
 
 START_LIMIT = 60  # seconds for which a CLI that has shown nothing is still `starting`
+STEADY = 1  # seconds for which a `loaded` rule must hold
+LOAD_LIMIT = 20  # seconds of idleness after which to do without it
 LAST_RESORT = 30  # seconds of idleness that end a turn whose end the store should have had
 UNSEEN_START = 5  # how many times longer to wait on a turn during which the CLI never looked busy
 
@@ -50,6 +52,13 @@ def decide(vendor: Vendor, facts: Facts, *, turn_open: bool, typing: bool, start
 def elapsed(now: float, then: float) -> float:
     """Seconds since `then`. A clock that is set back must not make a wait endless."""
     return abs(now - then)
+
+
+def loads_in(facts: Facts, now: float) -> float | None:
+    """Seconds until a CLI that looks idle too early has surely loaded its session; None while it is not idle."""
+    rule, limit = ("loaded", STEADY) if "loaded" in facts.matches else ("idle", LOAD_LIMIT)
+    held = facts.matches.get(rule)
+    return max(0, limit - elapsed(now, held.since)) if held else None
 
 
 def ends_in(turn: Turn, facts: Facts, vendor: Vendor, now: float) -> float | None:
