@@ -32,6 +32,8 @@ class Run:
         self.overspent: str | None = None
         self._woken = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
+        self._loading = False
+        self._interrupted_at = 0.0
         self._settled = False  # it has left `starting`
         self._foreground: int | None = None
         self._looks: list[float] = []
@@ -120,8 +122,11 @@ class Run:
 
     async def interrupt(self) -> bool:
         """The guard matters: at an idle prompt, the same keys make some CLIs quit."""
+        await asyncio.sleep(self._interrupted_at + self.agent.vendor.interrupt_gap - time.monotonic())
         guard = None if self.agent.vendor is PLAIN else "active"
         reply = await self.link.ask("keys", keys=self.agent.vendor.interrupt, gap=0.2, guard=guard, person=False)
+        if reply["typed"]:
+            self._interrupted_at = time.monotonic()
         return bool(reply["typed"])
 
     async def _seat(self, launch: Launch) -> None:
