@@ -94,7 +94,7 @@ def test_opencode_goes_on_with_a_turn_after_compacting_it(store):
         ("500 Oops", "unknown"),
     ],
 )
-def test_opencode_explains_what_it_retries_for_too_long_to_try_live(said, kind):
+def test_opencode_explains_what_it_retries_for_longer_than_the_contract_waits(said, kind):
     assert explain(opencode.VENDOR.failures, said)["kind"] == kind
 
 

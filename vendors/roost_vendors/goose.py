@@ -19,6 +19,7 @@ from roost.vendor import (
     Prompted,
     Record,
     Rehearsal,
+    Replied,
     Rows,
     Screen,
     Setup,
@@ -64,6 +65,8 @@ def read_message(row: Record) -> Iterator[Event]:
             yield TurnEnded("failed", said=said.partition("\n\n")[0], sure=False, at=at)
         case "assistant", {"toolRequest": _}:
             yield Continued()
+        case "assistant", {"text": _} if "usage" not in (row["metadata_json"] or {}):
+            yield Replied(text)  # an interrupt sometimes leaves the part that had streamed, with no usage
         case "assistant", {"text": _}:
             # 1.50 stores the text before a tool call as a row of its own, just like a reply.
             yield TurnEnded("completed", reply=text, sure=False, at=at)
@@ -105,7 +108,7 @@ VENDOR = Vendor(
     verified=("1.52.0", "1.50.0"),
     limits=(
         "It never asks unless `GOOSE_MODE` is `approve` or `smart_approve`.",
-        "An interrupted turn's partial reply, and the tokens of an aborted call, are not stored.",
+        "An interrupted turn has no reply, and the tokens of an aborted call are not stored.",
     ),
     rehearsal=Rehearsal(
         package=Package(
@@ -155,6 +158,7 @@ VENDOR = Vendor(
         Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)\n│  [●○] Yes +/ [●○] No", last=4), yes=("y",), no=("n",)),
         Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)", last=20)),
     ),
+    finished=Screen(r"^> Enter to send", last=2),
     failed=Screen(
         r"^(?:error: )?(?P<text>" + ERROR + r".*)\n(?:(?!> ).*\n)*?" + GAUGE + r"(?!Interrupted).*\Z", last=30
     ),

@@ -151,7 +151,9 @@ EMPTY = Screen(
 )
 REQUEST = r"┃  △ (?P<text2>Permission required\b[\s\S]*?)(?:┃  \$ (?P<text>[\s\S]*?))?Allow once +Allow always"
 PERMISSION = ~CURSOR_SHOWN & Screen(r"\A[\s\S]*" + REQUEST, last=100)  # the last one: a prompt may quote another
-QUESTION = Screen(r"^(?! *┃).*\n[\s┃]*(?P<text>.*)\n(?: *┃.*\n)* *┃.*esc dismiss.*(?:\n *┃.*)*\Z", last=60)
+QUESTION = Screen(r"esc dismiss.*(?:\n *┃.*)*\Z", last=4) & Screen(
+    r"^(?! *┃).*\n(?: *┃.*\n)*? *┃  (?P<text>\S.*)(?:\n *┃.*)*\Z", last=60
+)
 FOLLOW_UP = Screen(r"┃  △ (?P<text>Always allow|Reject permission).*(?:\n *┃.*)*\Z", last=30)
 
 VENDOR = Vendor(
@@ -161,6 +163,7 @@ VENDOR = Vendor(
     limits=(
         "It runs commands unasked unless its `permission` setting says otherwise.",
         "It retries a 429 or a 500 for over a minute, and is `working` meanwhile.",
+        "`approve` takes the selected answer, which is `Allow once` unless a person has moved the selection.",
         "The tokens of title calls and of interrupted calls are not stored. The store of 2.x is not read.",
     ),
     rehearsal=rehearsal("opencode", "opencode-ai", "@opencode-ai/plugin"),

@@ -65,7 +65,7 @@ def render(vendors: Iterable[Vendor], fixtures: Path) -> str:
 
 
 def _section(vendor: Vendor, recorded: Sequence[Provenance]) -> str:
-    notes = [*vendor.limits, *(["Its token counts are its own estimates."] if vendor.estimates else [])]
+    notes = [*vendor.limits, *(["roost marks its token counts as estimates."] if vendor.estimates else [])]
     skipped = {check: why for each in recorded for check, why in each["results"].items() if why != "pass"}
     notes += [f"Not checked, `{check}`: {why}" for check, why in skipped.items()]
     notes += [f"Recorded from {each['version']} on {each['platform']}, {each['date']}." for each in recorded]
