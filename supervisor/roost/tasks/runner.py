@@ -57,10 +57,13 @@ class Runner:
 
     def _converse(self) -> Ending:
         prompt = self.client.send(self.name, self.task.prompt)
+        ask = None
         while True:
             with suppress(TimedOut):
                 return result.of_turn(self.client.turn_of(prompt["id"], timeout=LOOK), self._look())
-            if (ask := self._look()["ask"]) and (ending := self._answer(ask)):
+            # A CLI may report a question before it has drawn it, so only one that stays the same is acted on.
+            before, ask = ask, self._look()["ask"]
+            if ask and ask == before and (ending := self._answer(ask)):
                 return ending
 
     def _answer(self, ask: shapes.Ask) -> Ending | None:
