@@ -31,11 +31,27 @@ from roost.vendor import (
 def read(record: Record) -> Iterator[Event]:
     data, at = record["data"], when(record["timestamp"])
     match record["type"], data:
+        case ("session.usage_record", {"usage": used}) | (
+            "session.compaction_complete",
+            {"compactionTokensUsed": used},
+        ):
+            yield Usage(
+                key=record["id"],
+                model=used.get("model"),
+                input=used["inputTokens"],
+                cached=used.get("cacheReadTokens", 0),
+                cache_write=used.get("cacheWriteTokens", 0),
+                output=used["outputTokens"],
+                reasoning=used.get("reasoningTokens", 0),
+                at=at,
+            )
+        case _ if "agentId" in record:
+            pass  # a subagent's prompts and replies are in the same file
         case "session.start", {"context": {"cwd": cwd}}:
             yield Opened(cwd=cwd)
         case "user.message", {"content": text}:
             yield Prompted(text, key=record["id"], at=at)
-        case "assistant.message", {"toolRequests": [_, *_]}:
+        case ("assistant.turn_start", _) | ("assistant.message", {"toolRequests": [_, *_]}):
             yield Continued()
         case "assistant.message", {"content": reply}:
             yield TurnEnded("completed", reply=reply, sure=False, at=at)
@@ -43,8 +59,6 @@ def read(record: Record) -> Iterator[Event]:
             yield TurnEnded("interrupted", at=at)
         case "session.error", {"message": said}:
             yield TurnEnded("failed", said=said, at=at)
-        case "session.usage_record", {"usage": used}:
-            yield Usage(key=record["id"], input=used["inputTokens"], output=used["outputTokens"], at=at)
 
 
 def mcp(server: McpServer) -> Extra:
@@ -54,11 +68,29 @@ def mcp(server: McpServer) -> Extra:
     )
 
 
+# The footer names the mode only between turns. Compaction and a missing sign-in show above the folder instead.
+FOOTER = r"^(?:╹▀+|─+)\n (?:.* · )?(?:Interactive|Plan|Autopilot) ·.*\Z"
+NOTICE = r"^(?P<text>%s).*\n(?:.*\n)?(?:╻▄+|─+)$"
+COMPACTING = Screen(NOTICE % r". Compacting conversation", last=12)
+SIGNED_OUT = Screen(NOTICE % r"Please use /login.*", last=12)
+IDLE = Screen(FOOTER, last=2) & ~COMPACTING & ~SIGNED_OUT
+DIALOG = Screen(r"^╰─+╯\Z", last=1)  # it takes the composer's place
+BOX = r"\A(?:[\s\S]*^(?:│ )?╭─+╮.*\n)?(?P<text>[\s\S]*?)"  # from the last one that opens, as around a command
+YES = r"^│ [❯ ] 1\. Yes +│$"
+SEEN = {"appTipShown": True}
+
 VENDOR = Vendor(
     name="copilot",
     program=Program("copilot", version=r"^GitHub Copilot CLI (\S+?)\.?$", install="npm install -g @github/copilot"),
+    verified=("1.0.102",),
+    limits=(
+        "It was run with its own-provider settings, never signed in to GitHub.",
+        "It retries a 429 for minutes, and is `working` meanwhile.",
+        "`/new` keeps the old session open, and roost does not follow a switch back to it in the sidebar.",
+        "An interrupted turn's partial reply, and the tokens of an aborted call, are not stored.",
+    ),
     rehearsal=Rehearsal(
-        package=Package("npm", "@github/copilot", "node_modules/.bin/copilot", node=True, version="1.0.102"),
+        package=Package("npm", "@github/copilot", "node_modules/.bin/copilot", node=True),
         env={
             "COPILOT_AUTO_UPDATE": "false",
             "COPILOT_MODEL": "gpt-4.1",
@@ -67,22 +99,46 @@ VENDOR = Vendor(
             "COPILOT_PROVIDER_BASE_URL": "$URL/v1",
         },
         files={
-            ".copilot/config.json": json.dumps({"trustedFolders": ["$PWD"], "appTipShown": True}),
+            ".copilot/config.json": json.dumps({**SEEN, "trustedFolders": ["$PWD"]}),
             ".copilot/settings.json": json.dumps({"banner": "never", "showTipsOnStartup": False}),
         },
         model="gpt-4o",
-        dialog=Setup(files={".copilot/config.json": json.dumps({"appTipShown": True})}),
+        fails=("401", "500"),
+        dialog=Setup(files={".copilot/config.json": json.dumps(SEEN)}),
+        keyless=Setup(env={"COPILOT_OFFLINE": None, "COPILOT_PROVIDER_BASE_URL": None}),
     ),
     kickoff=("--session-id", "{session}"),
     own_kickoff=("--session-id", "--resume", "-r", "--continue"),
-    resume=("--resume={session}",),
+    resume=("--resume={session}",),  # given an unknown id, `--session-id` would start afresh
     model=("--model", "{model}"),
+    unset=("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_LOADER_PID"),
     mcp=mcp,
     store=Files(("$COPILOT_HOME", "$HOME/.copilot"), JsonLines("session-state/{session}/events.jsonl", read)),
     clues=(PidFile("session-state/{session}/inuse.{pid}.lock"),),
-    ready=Screen(r"/ commands · \? help", last=3),
-    busy=Screen(r"esc esc ", last=3),
-    asks=(Ask("tool", Screen(r"Do you want to run this command", last=12), yes=("1",), no=("Escape",)),),
-    failures=(Failure("signed_out", r"401"),),
-    interrupt=("C-c",),
+    stores_ends=True,
+    idle=IDLE,
+    ready=IDLE & Screen(r"^(?:╻▄+|─+)\n[┃❯]\n" + FOOTER, last=4),
+    busy=Screen(r"esc esc (interrupt|edit)", last=1) | COMPACTING,
+    asks=(
+        Ask(
+            "trust",
+            DIALOG & Screen(r"^│ (?P<text>Do you trust the files in this folder\?)[\s│]*" + YES, last=16),
+            yes=("1",),
+            no=("Escape",),
+        ),
+        Ask("tool", DIALOG & Screen(BOX + YES + r"[\s\S]* No, and tell Copilot", last=200), yes=("1",), no=("Escape",)),
+        Ask("question", DIALOG & Screen(BOX + r"^╰─+╯\Z", last=60), no=("Escape",)),
+        Ask(
+            "question",
+            Screen(r"\A[\s\S]*^─+\n (?P<text>[\s\S]*?)\s*^ .*enter accept.*\n(?: .*\n)?─+\Z", last=60),
+            no=("Escape",),
+        ),
+        Ask("auth", SIGNED_OUT),
+    ),
+    failures=(
+        Failure("signed_out", r"^Authentication failed"),
+        Failure("quota", r"(?i)quota"),
+        Failure("rate_limited", r"(?i)rate limit"),
+    ),
+    interrupt=("C-c",),  # Esc works only twice, and only at a certain pace
 )

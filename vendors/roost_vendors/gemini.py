@@ -1,11 +1,14 @@
-"""Gemini CLI. No record marks the end of a turn, and its title tells when one is over."""
+"""Gemini CLI. It appends a message again on every change, and no record marks the end of a turn: its title does."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from roost.vendor import (
+    PASTE_MODE,
     Ask,
     Continued,
+    Cursor,
     Event,
     Failure,
     Files,
@@ -26,6 +29,9 @@ from roost.vendor import (
     when,
 )
 
+FOLDER = re.compile(r"\A<session_context>[\s\S]*?Workspace Directories:\*\*\n  - (.*)")
+NUDGES = ("Please continue.", "System: Potential loop detected")  # its own words, stored with the prompt for display
+
 
 def read(record: Record) -> Iterator[Event]:
     yield from read_tokens(record)
@@ -33,15 +39,23 @@ def read(record: Record) -> Iterator[Event]:
     match record:
         case {"sessionId": session}:
             yield Opened(session=session)
-        case {"type": "user"} if text and not text.startswith("<session_context>"):
-            yield Prompted(text, key=record["id"], at=at)
+        case {"type": "user"} if folder := FOLDER.match(text):
+            yield Opened(cwd=folder[1])
+        case {"type": "user", "content": [{"functionResponse": _}, *_]}:
+            pass
+        case {"type": "user", "displayContent": _} if text.startswith(NUDGES):
+            yield Continued()
+        case {"type": "user"} if text and not text.startswith(("<session_context>", "<hook_context>")):
+            # Where a prompt names files, `content` has their text as well.
+            yield Prompted(text_of(record.get("displayContent")) or text, key=record["id"], at=at)
         case {"type": "gemini", "toolCalls": [_, *_]}:
             yield Continued()
-        case {"type": "gemini", "tokens": dict()}:
+        # A tool step is first stored in just this form. Rows that it makes up or replays have no model.
+        case {"type": "gemini", "model": _}:
             yield TurnEnded("completed", reply=text, sure=False, at=at)
         case {"type": "info"} if text == "Request cancelled.":
             yield TurnEnded("interrupted", sure=False, at=at)
-        case {"type": "error"}:
+        case {"type": "error"} if text.startswith("[API Error"):
             yield TurnEnded("failed", said=text, sure=False, at=at)
 
 
@@ -51,51 +65,93 @@ def read_tokens(record: Record) -> Iterator[Event]:
             yield Usage(
                 key=record["id"],
                 model=record.get("model"),
-                input=used["input"] + used["tool"],
+                input=used["input"] + used.get("tool", 0),
                 cached=used["cached"],
-                output=used["output"] + used["thoughts"],
-                reasoning=used["thoughts"],
+                output=used["output"] + used.get("thoughts", 0),
+                reasoning=used.get("thoughts", 0),
                 at=when(record["timestamp"]),
             )
 
 
+# As it starts, gemini deletes each transcript in its folder that has no message yet, a running neighbour's too, and
+# that session can then never be resumed. One that it imports has a message from the first, but cannot be given an id.
+SEED = ({"sessionId": "seed", "projectHash": "seed"}, {"id": "seed", "type": "gemini", "content": "Ready."})
+DIALOG = Screen(r"^ ?╰─+╯\Z", last=1)  # otherwise the composer comes last
+BOX = r"\A(?:[\s\S]*^ ?╭─+╮\n)?[\s│?]*(?P<text>[\s\S]*?)[\s│]*"  # what the last one on screen says
+IDLE = Title(r"^◇") & PASTE_MODE & ~DIALOG & ~Screen(r"^\W*Resuming session\.\.\.$", last=12)
 SETTINGS = {
-    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 1},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "model": {"disableLoopDetection": True},  # it takes a quoted box for a model that repeats itself
     "privacy": {"usageStatisticsEnabled": False},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
 }
-SIGNED_IN = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
 
 VENDOR = Vendor(
     name="gemini",
     program=Program("gemini", version=r"^(\d+\.\d+\.\d+\S*)$", install="npm install -g @google/gemini-cli"),
+    verified=("0.72.0",),
+    limits=(
+        "A session starts with one imported reply, `Ready.`, or another gemini in its folder would delete it. "
+        "One begun by `/clear`, or by hand in a shell, has no such guard until its first prompt.",
+        "It retries a 429 or a 500 for many minutes, and is `working` meanwhile.",
+        "The tokens of interrupted, compression, routing and summary calls are not stored.",
+        "A denied prompt stays in its history, and goes to the model again with the next one.",
+        "Its state is read from its title, so `ui.dynamicWindowTitle` must stay on.",
+        "It takes MCP servers only from its settings files.",
+    ),
     rehearsal=Rehearsal(
-        package=Package("npm", "@google/gemini-cli", "node_modules/.bin/gemini", node=True, version="0.72.0"),
+        package=Package("npm", "@google/gemini-cli", "node_modules/.bin/gemini", node=True),
         env={
             "GEMINI_API_KEY": "fake",
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
-            "GEMINI_MODEL": "gemini-2.5-pro",
+            "GEMINI_MODEL": "gemini-2.5-pro",  # its default asks a router first, which wants JSON back
             "GOOGLE_GEMINI_BASE_URL": "$URL",
         },
-        files={".gemini/settings.json": json.dumps(SETTINGS | SIGNED_IN)},
-        model="gemini-2.5-flash",
+        files={".gemini/settings.json": json.dumps(SETTINGS)},
+        model="gemini-2.5-flash-lite",
+        fails=("401", "400"),
         fresh="/clear",
         compact="/compress",
         dialog=Setup(env={"GEMINI_CLI_TRUST_WORKSPACE": None}),
         keyless=Setup(env={"GEMINI_API_KEY": None}),
     ),
-    kickoff=("--session-id", "{session}"),
-    own_kickoff=("--session-id", "--resume", "-r"),
+    kickoff=("--session-file", "{folder}/new.jsonl"),
+    files={"new.jsonl": "".join(json.dumps(row) + "\n" for row in SEED)},
+    own_kickoff=("--session-file", "--session-id", "--resume", "-r"),
     resume=("--resume", "{session}"),
     model=("--model", "{model}"),
     store=Files(
         where=("$GEMINI_CLI_HOME/.gemini", "$HOME/.gemini"),
-        transcript=JsonLines("tmp/*/chats/session-*-{session:.8}.jsonl", read),
+        # /compress appends the history that it keeps under new ids, but dates the file only once, at the end.
+        transcript=JsonLines("tmp/*/chats/session-*-{session:.8}.jsonl", read, after_prompt=b'{"$set":{"lastUpdated"'),
         beside=(JsonLines("tmp/*/chats/{session}/*.jsonl", read_tokens),),
     ),
-    ready=Title(r"^◇") & Screen(r"Type your message", last=8),
-    busy=Title(r"^✦"),
-    asks=(Ask("tool", Title(r"^✋"), yes=("1",), no=("Escape",)),),
-    failures=(Failure("signed_out", r"401"),),
-    enter_pause=0.3,
+    # Its composer comes before its banner and history, and a prompt typed that soon goes to a second, fatal file.
+    loaded=Screen(r"^(?: ▝|[✦✕] |  \w)", last=200),
+    idle=IDLE,
+    ready=IDLE & Cursor(r"^\W[>*] $") & Screen(r"^\W[>*]   (Type your message|Press 'Esc' for NORMAL)", last=6),
+    busy=Title(r"^[✦⏲]"),
+    asks=(
+        Ask("tool", DIALOG & Screen(BOX + r"^│ [● ] 1\. Allow once", last=200), yes=("1",), no=("Escape",)),
+        Ask(
+            "trust",
+            DIALOG & Screen(r"(?P<text>Do you trust the files in this folder\?)[\s\S]* 1\. Trust folder", last=60),
+            yes=("1",),
+            no=("3",),
+        ),
+        Ask("auth", DIALOG & Screen(r"(?P<text>How would you like to authenticate|Enter Gemini API Key)", last=60)),
+        Ask("question", DIALOG & Screen(BOX + r"╰─+╯\Z", last=60), no=("Escape",)),
+    ),
+    failures=(
+        Failure("no_key", r"must specify the GEMINI_API_KEY"),
+        Failure(
+            "signed_out",
+            r'"code": ?401|API key not valid|UNAUTHENTICATED',
+            fix="The key or sign-in was refused. Run /auth in the pane.",
+        ),
+        Failure("quota", r"exhausted your|exceeded your current quota"),
+        Failure("rate_limited", r'"code": ?429|RESOURCE_EXHAUSTED|Please wait and try again later'),
+    ),
+    enter_pause=0.3,  # sooner after a paste, Enter is a new line
     quit="/quit",
 )
