@@ -96,7 +96,8 @@ VENDOR = Vendor(
         "A session is a history file that roost keeps. Typed by hand, or given `--chat-history-file`, it has none.",
         "A resume brings back history that `/clear` dropped, and the history does not say which folder it was made in.",
         "In architect mode, the plan that it hands to its editor model shows as a second turn.",
-        "It edits files and commits without asking. Two interrupts within 2 s make it exit.",
+        "It edits files and commits without asking.",
+        "An interrupt during a shell command stops only the command, and the turn goes on to its next question.",
     ),
     rehearsal=Rehearsal(
         package=Package("pip", "aider-chat", "bin/aider"),
@@ -154,4 +155,5 @@ VENDOR = Vendor(
         Failure("rate_limited", r"^litellm\.RateLimitError"),
     ),
     interrupt=("C-c",),
+    interrupt_gap=2.5,
 )

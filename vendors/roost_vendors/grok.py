@@ -85,9 +85,7 @@ MODELS = '[models]\ndefault = "one"\n' + "".join(
 # The composer stays while it works, and even under the sign-in menu.
 COMPOSER = Screen(r"^ +╰─.*╯\n+.*\Z", last=4)
 BUSY = Screen(r"\[stop\]\n+ +╭|Ctrl\+c:cancel.*\Z", last=30)  # the title can keep its spinner after a turn
-SIGN_IN = Screen(r"(?P<text>Login with Grok).*\n.*Quit", last=40) & ~Screen(
-    r"^ +(?:Shift\+Tab|Tab/→|Enter|Space):", last=1
-)
+SIGN_IN = Screen(r"(?P<text>Login with Grok)", last=40) & ~Screen(r"^ +(?:Shift\+Tab|Tab/→|Enter|Space):", last=1)
 SIGNING_IN = r"^ +(?P<text>Connecting\.\.\.|.* browser .*|Paste your token.*)\n[\s\S]*ctrl\+q +quit\Z"
 IDLE = COMPOSER & ~BUSY & ~SIGN_IN
 CHOOSING = Screen(r"^ +1/\d:select", last=1)

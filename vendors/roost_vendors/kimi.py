@@ -75,6 +75,13 @@ def trust(project: str, *, given: bool = True) -> dict[str, str | None]:
     return {f".kimi-code/workspace-trust/{key}": json.dumps({"root": project, "trustedAt": 1}) if given else None}
 
 
+CONFIG = """
+default_model = "one"
+providers.scripted = { type = "openai", base_url = "$URL/v1", api_key = "fake" }
+models.one = { provider = "scripted", model = "one", max_context_size = 256000 }
+models.two = { provider = "scripted", model = "two", max_context_size = 256000 }
+"""
+
 # The composer stays while it works, and a dialog takes its place. The transcript is indented further than either.
 FOOTER = r"\n(?:.*\n){0,3}.*\Z"
 COMPOSER = Screen(r"^ ╭─+.*╮\n │ [>!] .*\n(?: │.*\n)* ╰─+.*╯$", last=24)
@@ -100,18 +107,15 @@ VENDOR = Vendor(
     rehearsal=Rehearsal(
         package=Package("npm", "@moonshot-ai/kimi-code", "node_modules/.bin/kimi", node=True),
         env={
-            "KIMI_MODEL_NAME": "scripted",
-            "KIMI_MODEL_PROVIDER_TYPE": "openai",
-            "KIMI_MODEL_API_KEY": "fake",
-            "KIMI_MODEL_BASE_URL": "$URL/v1",
             "KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": "2",
             "KIMI_DISABLE_TELEMETRY": "1",
             "KIMI_CODE_NO_AUTO_UPDATE": "1",
         },
-        files=trust,
+        files=lambda project: {".kimi-code/config.toml": CONFIG, **trust(project)},
+        model="two",
         denied="completed",
         dialog=Setup(files=lambda project: trust(project, given=False)),
-        keyless=Setup(env={"KIMI_MODEL_NAME": None}),
+        keyless=Setup(files={".kimi-code/config.toml": None}),
     ),
     own_kickoff=("-S", "--session", "-c", "--continue"),
     resume=("--session", "{session}"),
