@@ -37,6 +37,7 @@ class Roost:
 
     def __init__(self, stage):
         self.stage = stage
+        stage.paths.config.parent.mkdir(exist_ok=True)
 
     def __getattr__(self, name):
         return getattr(self.stage, name)

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict  # pydantic refuses the standard one bef
 State = Literal["starting", "working", "awaiting_input", "idle", "unknown", "running", "exited"]
 Outcome = Literal["completed", "interrupted", "failed"]
 PromptState = Literal["queued", "typing", "delivered", "uncertain", "cancelled"]
+Grouping = Literal["pane", "vendor", "model", "project", "day"]
 
 LONGEST_PROMPT = 1 << 20  # bytes of UTF-8
 LONGEST_BODY = 8 << 20  # of a request; JSON may spend six bytes on each of a prompt's
@@ -146,6 +147,50 @@ class Command(TypedDict):
     argv: list[str]
     cwd: str
     env: dict[str, str]
+
+
+class StoredSession(TypedDict):
+    vendor: str
+    session: str
+    cwd: str | None
+    prompt: str  # how the first one begins
+    updated_at: float
+    pane: str | None  # the pane whose latest session this is
+    open: bool  # that pane is running
+
+
+class UsageRow(TypedDict):
+    key: str | None  # None for calls outside any pane, or whose model or folder is not stored
+    calls: int
+    input: int  # includes `cached` and `cache_write`
+    cached: int
+    cache_write: int
+    output: int  # includes `reasoning`
+    reasoning: int
+    cost: float | None  # dollars, for the calls whose price is known; None if none's is
+    unpriced_calls: int
+    estimated: bool  # some of the counts are a CLI's guesses
+
+
+class Exchange(TypedDict):
+    """A turn, less what only a pane's has."""
+
+    session: str
+    prompt: str
+    outcome: Outcome | None
+    reply: str | None
+    error: Error | None
+    usage: Usage
+    started_at: float | None
+    ended_at: float | None
+
+
+class Transcript(TypedDict):
+    pane: str | None
+    vendor: str
+    session: str | None
+    cwd: str | None
+    turns: list[Exchange]
 
 
 class Restored(TypedDict):

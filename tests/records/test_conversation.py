@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roost.errors import Invalid, Unavailable
+from roost.prompts import is_command, vetted
 from roost.records import events, views
 from roost.records.conversation import Conversation
 from roost.records.database import Database
-from roost.records.prompts import Queue, is_command, vetted
+from roost.records.queue import Queue
 from roost.records.rows import Binding, Launch, PaneRow, Prompt, Turn
 from roost.stores.reader import Batch
 from roost.vendor import Continued, Prompted, Replied, TurnEnded, Usage

@@ -169,7 +169,6 @@ def test_restart_resumes_the_session_and_replays_nothing(roost):
 
 
 def test_restart_gives_up_visibly(bare):
-    bare.paths.config.parent.mkdir(exist_ok=True)
     bare.paths.config.write_text("[restart]\ndelay = 0.01\nmax_delay = 0.02\nattempts = 3\n")
     bare.new("sh", "shell", args=["sh", "-c", "echo >> runs; echo boom; exit 3"], restart=True)
     error = eventually(lambda: (found := bare.client.pane("sh")["error"]) and found["kind"] == "gave_up" and found)

@@ -217,7 +217,6 @@ def test_a_budget_interrupts_and_holds_the_queue(roost):
 
 def test_the_users_command_is_told_with_no_client_attached(roost):
     told = roost.folder / "told"
-    roost.paths.config.parent.mkdir(exist_ok=True)
     roost.paths.config.write_text(
         f"""[notify]\ncommand = 'echo "$ROOST_NOTIFY_PANE $ROOST_NOTIFY_KIND $ROOST_NOTIFY_TEXT" >> {told}'"""
     )

@@ -22,7 +22,7 @@ from roost.paths import Paths
 from roost.text import excerpt, inert
 
 if TYPE_CHECKING:
-    from roost.history.shapes import Exchange, Grouping, StoredSession, Transcript, UsageRow
+    from roost.shapes import Exchange, Grouping, StoredSession, Transcript, UsageRow
 
 GROUPINGS = ("pane", "vendor", "model", "project", "day")
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}

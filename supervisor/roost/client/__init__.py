@@ -17,7 +17,7 @@ from roost.paths import Paths
 
 if TYPE_CHECKING:
     from roost import shapes
-    from roost.history.shapes import Grouping, StoredSession, UsageRow
+    from roost.shapes import Grouping, StoredSession, UsageRow
 
 __all__ = ["Client"]
 

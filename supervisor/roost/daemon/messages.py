@@ -10,8 +10,8 @@ from roost import shapes
 from roost.daemon.fleet import Fleet
 from roost.daemon.spawning import is_agents_command
 from roost.errors import Conflict, Forbidden, Invalid, NotFound, TimedOut
+from roost.prompts import vetted
 from roost.records import views
-from roost.records.prompts import vetted
 from roost.records.rows import Prompt
 from roost.supervision import controls
 from roost.supervision.facts import PLAIN

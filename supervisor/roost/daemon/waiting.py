@@ -36,9 +36,9 @@ async def for_turn(fleet: Fleet, prompt_id: int, timeout: float | None, waiter: 
         if prompt.state in ("uncertain", "cancelled"):
             raise Conflict(f"Prompt {prompt_id} is {prompt.state}. {prompt.why}", f"See `roost queue {row.name}`.")
         _check_alive(pane)
-        if pane.run and prompt.state == "queued" and pane.run.overspent:
+        if pane.run and prompt.state == "queued" and pane.run.meter.overspent:
             raise Conflict(
-                f"Prompt {prompt_id} is held. {pane.run.overspent}", f"`roost budget {row.name}` sets another."
+                f"Prompt {prompt_id} is held. {pane.run.meter.overspent}", f"`roost budget {row.name}` sets another."
             )
         if pane.run and turn and pane.run.agent.blind:
             raise Conflict(f"The turn cannot be read: {pane.run.agent.problem}")

@@ -11,8 +11,8 @@ from roost.catalog import registry
 from roost.errors import Invalid
 from roost.history import index, panes
 from roost.history.scan import Progress, Scan, Warn
-from roost.history.shapes import Grouping, StoredSession, UsageRow
 from roost.paths import Paths
+from roost.shapes import Grouping, StoredSession, UsageRow
 from roost.stores.location import locate
 from roost.vendor import Vendor
 

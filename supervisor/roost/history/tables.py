@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 
-from roost.history.shapes import Grouping, UsageRow
+from roost.shapes import Grouping, UsageRow
 from roost.text import inert
 
 BAR = 20  # columns

@@ -11,8 +11,8 @@ from roost.catalog import registry
 from roost.errors import NotFound
 from roost.history import panes
 from roost.history.reports import locations
-from roost.history.shapes import Exchange, Transcript
 from roost.paths import Paths
+from roost.shapes import Exchange, Transcript
 from roost.stores import open_store
 from roost.stores.reader import Reader
 from roost.text import failure

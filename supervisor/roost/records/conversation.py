@@ -7,7 +7,7 @@ from dataclasses import replace
 from roost import marker, shapes
 from roost.records import views
 from roost.records.database import Database
-from roost.records.prompts import Queue
+from roost.records.queue import Queue
 from roost.records.rows import Binding, Call, PaneRow, Turn
 from roost.stores.reader import COUNTS, Batch
 from roost.text import cut

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from roost import shapes
+from roost.prompts import is_command
 from roost.records import views
 from roost.records.conversation import Conversation
-from roost.records.prompts import Queue, is_command
+from roost.records.queue import Queue
 from roost.records.rows import Binding, Launch, Turn
 from roost.stores.reader import StoreProblem
 from roost.stores.watch import Interest

@@ -12,8 +12,24 @@ from roost.vendor import Usage
 _cost = lru_cache(maxsize=1 << 14)(prices.cost)
 
 
-def overspent(db: Database, pane: int, budget: shapes.Budget | None) -> str | None:
-    """Why the pane must stop, or None."""
+class Meter:
+    def __init__(self, db: Database, pane: int) -> None:
+        self.db, self.pane = db, pane
+        self.overspent: str | None = None  # why the pane must stop
+        self._reading: object = None
+
+    def check(self, budget: shapes.Budget | None) -> str | None:
+        reading = budget and (budget, views.usage(self.db, "pane", self.pane))
+        if reading != self._reading:
+            overspent = _overspent(self.db, self.pane, budget)
+            if overspent and not self.overspent:
+                with self.db.transaction():
+                    self.db.emit("budget.passed", self.pane, why=overspent)
+            self._reading, self.overspent = reading, overspent
+        return self.overspent
+
+
+def _overspent(db: Database, pane: int, budget: shapes.Budget | None) -> str | None:
     if budget and "tokens" in budget:
         used = views.usage(db, "pane", pane)
         if (tokens := used["input"] + used["output"]) > budget["tokens"]:

@@ -64,7 +64,7 @@ async def interrupt(pane: Pane) -> None:
     """End the running turn, if there is one, and return once it has ended."""
     run = pane.running()
     if run.agent.vendor is PLAIN:
-        await run.interrupt()
+        await run.courier.interrupt()
         return
     # Keys pressed between Enter and the turn's start would meet the line editor instead.
     with suppress(TimedOut):
@@ -83,7 +83,7 @@ async def interrupt(pane: Pane) -> None:
             raise Conflict(f"{pane.row.name} has not stopped for the interrupt.", "`roost stop` ends it.")
         async with run.lock:
             if not ended() and (not pressed or run.agent.vendor.interrupt_again):
-                pressed = await run.interrupt()
+                pressed = await run.courier.interrupt()
         with suppress(TimedOut):
             await pane.until(ended, PRESS_AGAIN if pressed else 0.05, "the turn to end")
 

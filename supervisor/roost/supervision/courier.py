@@ -1,26 +1,37 @@
-"""Typing a pane's queued prompts: one at a time, only into a ready CLI, and never twice."""
+"""What roost types of its own accord. Prompts go one at a time, only into a ready CLI, and never twice."""
 
+import asyncio
 import time
 
 from roost import marker
-from roost.records.prompts import is_command
+from roost.prompts import is_command
 from roost.records.rows import Prompt, Turn
 from roost.supervision.agent import Agent
+from roost.supervision.facts import PLAIN
 from roost.supervision.hosts import HostLink
-from roost.supervision.state import elapsed
+from roost.supervision.state import elapsed, loads_in
 
 CONFIRM_LIMIT = 20  # seconds of idleness after which a typed prompt that has no record is uncertain
 COMMAND_LIMIT = 0.4  # the same, after which a slash command, which leaves none, is done
+HANDOVER = 1.5  # seconds for which a prompt that is due, or a command just typed, counts as work
 RETRY = 0.1
 
 
 class Courier:
     def __init__(self, agent: Agent, link: HostLink) -> None:
         self.agent, self.link, self.queue, self.vendor = agent, link, agent.queue, agent.vendor
+        self.loading = self.vendor.loaded is not None
+        self._sealed = False
         self._clears = 0
+        self._interrupted_at = 0.0
+        self._interrupted_turn: int | None = None
 
     async def deliver(self, *, sealed: bool) -> float | None:
         """Move the queue on. Returns the seconds after which to try again even if nothing else happens."""
+        self._sealed = sealed
+        if self.loading and (wait := loads_in(self.link.facts, time.time())) != 0 and not self.agent.running_turn():
+            return wait
+        self.loading = False
         prompt = self.queue.in_flight()
         if prompt and prompt.typed_at is None:  # the daemon died while typing; the host knows whether it got through
             return await self._type(prompt)
@@ -34,6 +45,41 @@ class Courier:
         if "ready" not in self.link.facts.matches:
             return await self._clear_leftover()
         return await self._type(self.agent.db.update(prompt, state="typing"))
+
+    def typing_for(self) -> float | None:
+        """For how many more seconds roost's own typing makes the pane `working`; None if it does not."""
+        now, idle, prompt = time.time(), self.link.facts.matches.get("idle"), self.queue.in_flight()
+        if prompt and (idle or not is_command(prompt.text)):
+            return HANDOVER
+        if prompt:  # a command may open a menu, of which only the screen can tell
+            left = HANDOVER - elapsed(now, prompt.typed_at or now)
+        elif idle and not self._sealed and self.queue.next():  # so that it does not flash idle between turns
+            left = HANDOVER - elapsed(now, idle.since)
+        else:
+            return None
+        return left if left > 0 else None
+
+    async def interrupt(self) -> bool:
+        """Returns whether the keys were pressed. They are not at an idle prompt, where they make some CLIs quit."""
+        await asyncio.sleep(self._interrupted_at + self.vendor.interrupt_gap - time.monotonic())
+        guard = None if self.vendor is PLAIN else "active"
+        reply = await self.link.ask("keys", keys=self.vendor.interrupt, gap=0.2, guard=guard, person=False)
+        if reply["typed"]:
+            self._interrupted_at = time.monotonic()
+        return bool(reply["typed"])
+
+    async def interrupt_once(self, turn: Turn) -> None:
+        if turn.id != self._interrupted_turn and await self.interrupt():
+            self._interrupted_turn = turn.id
+
+    async def quit(self) -> bool:
+        """Returns whether the CLI was ready to be told."""
+        if self.agent.binding and not self.queue.in_flight():
+            self.agent.search = None  # on its way out, a CLI may fall back to an older session
+        reply = await self.link.ask(
+            "submit", id="quit", text=self.vendor.quit, guard="ready", pause=self.vendor.enter_pause, paste=True
+        )
+        return bool(reply["typed"])
 
     async def _type(self, prompt: Prompt) -> float | None:
         launch, command = self.agent.launch, is_command(prompt.text)

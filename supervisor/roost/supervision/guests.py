@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Sequence
 
 import psutil
@@ -10,12 +11,55 @@ from roost import marker, processes
 from roost.catalog import drift, registry
 from roost.catalog.probe import probe
 from roost.errors import RoostError
-from roost.records.rows import Launch
+from roost.records.rows import Launch, PaneRow
 from roost.stores.location import locate, variables
+from roost.supervision.agent import Agent
 from roost.supervision.context import Context
 from roost.vendor import Vendor
 
 INTERPRETERS = ("node", "python", "bun", "sh", "bash", "dash")
+LOOKS = (0, 0.1, 0.4, 1.5)  # seconds; a shell hands over the terminal before the new program has replaced it
+
+
+class Door:
+    """Watches who has a shell's terminal."""
+
+    def __init__(self, context: Context, shell: Launch) -> None:
+        self.context, self.db, self.shell = context, context.db, shell
+        self._foreground: int | None = None
+        self._looks: list[float] = []
+
+    async def attend(self, seated: Agent) -> Launch | None:
+        """The launch that takes over from the seated one, if any does."""
+        foreground, launch, now = seated.facts.foreground, seated.launch, time.monotonic()
+        if launch.guest:
+            return None if foreground == launch.pid else await self._see_off(seated)
+        if foreground != self._foreground:
+            self._foreground, self._looks = foreground, [now + delay for delay in LOOKS]
+        if not (foreground and self._looks and self._looks[0] <= now):
+            return None
+        del self._looks[0]
+        if guest := await _recognise(self.context, self.shell, foreground):
+            self._foreground, self._looks = None, []
+            with self.db.transaction():
+                guest = self.db.insert(guest)
+                self.db.emit("launch.started", guest.pane, vendor=guest.vendor, pid=guest.pid)
+        return guest
+
+    def due(self) -> float | None:
+        """Seconds until the next look."""
+        return max(0, self._looks[0] - time.monotonic()) if self._foreground and self._looks else None
+
+    async def _see_off(self, seated: Agent) -> Launch:
+        guest = seated.launch
+        await seated.finish("interrupted", "")
+        stopped = self.db.get(PaneRow, guest.pane).stopped  # then the guest is what a resume brings back
+        with self.db.transaction():
+            while not stopped and (prompt := seated.queue.next()):  # the shell would run it as a command
+                seated.queue.move(prompt, "cancelled", f"{guest.vendor} left the shell before its turn.")
+            self.db.update(guest, ended_at=time.time(), cut_off=stopped)
+            self.db.emit("launch.exited", guest.pane, exit_code=None)
+        return self.shell
 
 
 def vendor_of(argv: Sequence[str], vendors: Sequence[Vendor]) -> tuple[Vendor, str] | None:
@@ -26,7 +70,7 @@ def vendor_of(argv: Sequence[str], vendors: Sequence[Vendor]) -> tuple[Vendor, s
     return next(((each, program) for each in vendors if name in (each.program.name, *each.program.aliases)), None)
 
 
-async def recognise(context: Context, shell: Launch, pid: int) -> Launch | None:
+async def _recognise(context: Context, shell: Launch, pid: int) -> Launch | None:
     """A launch for the foreground process, if that is an agent."""
     try:
         process = psutil.Process(pid)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +18,7 @@ from roost.supervision.plan import Caller
 from roost.supervision.run import Run
 from roost.vendor.failures import explain
 
+QUIT_LIMIT = 4  # seconds that an agent gets to leave by itself
 Ending = Mapping[str, Any] | None  # what a host left; None if it was killed
 
 
@@ -46,7 +47,7 @@ async def stop(pane: Pane) -> None:
             pane.db.update(pane.row, stopped=True, restart_at=None)
             pane.db.emit("pane.stopped", pane.id)
         if run and pane.life:
-            await run.halt()
+            await _halt(run)
             if not (await asyncio.wait([pane.life], timeout=3))[0]:
                 await processes.end(processes.tree(run.link.host_pid), grace=1)
             await pane.life
@@ -154,6 +155,25 @@ def _give_up(pane: Pane, why: str) -> None:
         pane.db.update(row, restart_at=None, error=error, unseen="failed")
         pane.db.emit("restart.gave_up", pane.id, why=why)
         pane.set_state("exited")
+
+
+async def _halt(run: Run) -> None:
+    """Interrupt, quit, TERM, KILL. The whole tree is noted first, as its root's exit would scatter it."""
+    family, agent, courier = processes.tree(run.link.pid), run.agent, run.courier
+
+    async def while_there(condition: Callable[[], object]) -> None:
+        while run.link.running and run.agent is agent and condition():
+            await asyncio.sleep(0.01)
+
+    with suppress(RoostError, TimeoutError):
+        async with asyncio.timeout(QUIT_LIMIT):
+            async with run.lock:
+                if turn := agent.running_turn():
+                    await courier.interrupt_once(turn)
+            await while_there(agent.running_turn)
+            if agent.vendor.quit and await courier.quit():
+                await while_there(lambda: True)
+    await processes.end([*family, *processes.tree(run.link.pid)], grace=2)
 
 
 async def _sweep(launch: Launch) -> None:

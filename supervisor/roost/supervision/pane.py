@@ -8,7 +8,7 @@ from typing import TypeVar
 from roost import shapes
 from roost.errors import Conflict, NotFound, TimedOut
 from roost.records import views
-from roost.records.prompts import Queue
+from roost.records.queue import Queue
 from roost.records.rows import Launch, PaneRow
 from roost.supervision import state
 from roost.supervision.context import Context
@@ -75,7 +75,7 @@ class Pane:
         if self.run is None:
             return
         decision, waiting = self.run.decide(), self.queue.next() is not None
-        held = self.run.overspent or (state.why_held(decision, self.run.link.facts) if waiting else None)
+        held = self.run.meter.overspent or (state.why_held(decision, self.run.link.facts) if waiting else None)
         self.set_state(decision.state, decision.ask, held)
 
     def set_state(self, new: shapes.State, ask: shapes.Ask | None = None, held: str | None = None) -> None:

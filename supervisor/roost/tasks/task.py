@@ -6,7 +6,7 @@ from typing import Any
 
 from roost.catalog import registry
 from roost.errors import Invalid, TooLarge
-from roost.records.prompts import is_command, vetted
+from roost.prompts import is_command, vetted
 from roost.text import excerpt
 
 VERSION = 1
@@ -83,7 +83,7 @@ def check(task: Task, pinned: str | None) -> None:
         raise Invalid(f"roost cannot read the turns of {name}, so it cannot run a task.")
     prompt = vetted(task.prompt).lstrip()
     # Several CLIs run a line that begins with `!` in a shell, and ask nobody.
-    if is_command(prompt) or prompt.startswith("!"):
+    if is_command(prompt):
         raise Invalid("The prompt begins like a command to the CLI, which has no turn.", "Begin it with a word.")
 
 

@@ -10,7 +10,7 @@ from roost.daemon.api.common import TheFleet
 from roost.daemon.api.failures import documented
 from roost.errors import NotFound
 from roost.history import reports
-from roost.history.shapes import Grouping, StoredSession, UsageRow
+from roost.shapes import Grouping, StoredSession, UsageRow
 from roost.supervision.context import log
 
 router = APIRouter(prefix="/v1", tags=["history"])

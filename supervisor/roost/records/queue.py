@@ -1,34 +1,11 @@
 """A pane's queue. A prompt is queued, then typing, and delivered only once the CLI's own record confirms it."""
 
-import re
 from dataclasses import dataclass
 
-from roost import marker, shapes
-from roost.errors import Conflict, Invalid, NotFound, TooLarge
+from roost import shapes
+from roost.errors import Conflict, NotFound
 from roost.records.database import Database
 from roost.records.rows import Prompt
-from roost.text import CONTROL
-
-COMMAND = re.compile(r"/[\w:-]+(\s|$)")
-
-
-def vetted(text: str) -> str:
-    """`text` as it will be typed, or the reason it cannot be."""
-    if len(text.encode(errors="replace")) > shapes.LONGEST_PROMPT:
-        raise TooLarge("The prompt is over 1 MiB.", "Put the text in a file, and name the file in the prompt.")
-    text = text.replace("\r\n", "\n")
-    if not text.strip():
-        raise Invalid("The prompt is empty.")
-    if found := CONTROL.search(text):
-        raise Invalid(
-            f"The prompt holds the control character {found[0]!a} at offset {found.start()}, which would act as a key.",
-            "Remove it, or press keys with `roost keys`.",
-        )
-    return marker.escaped(text)
-
-
-def is_command(text: str) -> bool:
-    return COMMAND.match(text) is not None
 
 
 @dataclass(frozen=True)
