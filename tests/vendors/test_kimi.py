@@ -37,3 +37,14 @@ def test_a_subagent_adds_its_tokens_but_neither_starts_nor_ends_a_turn(tmp_path)
 )
 def test_work_is_told_from_a_reply_that_quotes_it(above, scene):
     assert replay.shows(VENDOR, Sight([*above, *COMPOSER], " │ > "), scene)
+
+
+def test_an_approval_whose_top_is_off_the_screen_is_still_one():
+    rows = [
+        "   ▶ 1. Approve once",
+        "     2. Approve for this session",
+        "     3. Reject",
+        "     4. Reject with feedback",
+    ]
+    keys = "   ↑/↓ select · 1/2/3/4 choose · ↵ confirm"
+    assert replay.shows(VENDOR, Sight(["     echo 49", "", *rows, "", keys, " ───", *COMPOSER[-2:]]), "ask:tool")

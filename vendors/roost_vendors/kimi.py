@@ -87,9 +87,10 @@ FOOTER = r"\n(?:.*\n){0,3}.*\Z"
 COMPOSER = Screen(r"^ ╭─+.*╮\n │ [>!] .*\n(?: │.*\n)* ╰─+.*╯$", last=24)
 BUSY = Screen(r"^ {1,2}[⠁-⣿🌑-🌘]|^ [● ] Compacting context….*\n [╭─]", last=30)
 NO_MODEL = Screen(r"^ │  (?P<text>Model: +not set.*?) *│", last=40) & Screen(r"context: 0%\Z", last=1)
-SAYS = r"(?P<text>(?:(?! ─).*\n)+?)"
-APPROVAL = r"^ ─+\n   ▶ (?P<text2>.*)\n\n(?:(?P<text3>   cwd: .*)\n)?" + SAYS
-REST = r"(?:(?! ─).*\n)*"
+# A dialog stands between two rules, and the top of a tall one is off the screen.
+SAYS, END = r"(?P<text>(?:(?! ─).*\n)+?)", r" ─+" + FOOTER
+HEAD = r"(?:^ ─+\n   ▶ (?P<text2>.*)\n\n(?:(?P<text3>   cwd: .*)\n)?|\A)"
+CHOICES = r"\n   [▶ ] 1\. Approve once\n.*\n   [▶ ] 3\. Reject\n(?:.*\n){1,3}.*1/2/3/4 choose.*\n(?:.*\n)??"
 
 VENDOR = Vendor(
     name="kimi",
@@ -133,19 +134,7 @@ VENDOR = Vendor(
     ready=Screen(r"^ ╭─+.*╮\n │ > +│\n ╰─+╯" + FOOTER, last=8) & Cursor(r"^ │ > $") & ~BUSY & ~NO_MODEL,
     busy=BUSY,
     asks=(
-        Ask(
-            "tool",
-            Screen(
-                APPROVAL
-                + r"\n   [▶ ] 1\. Approve once\n.*\n   [▶ ] 3\. Reject\n"
-                + REST
-                + r".*choose · ↵ confirm.*\n ─+"
-                + FOOTER,
-                last=200,
-            ),
-            yes=("1",),
-            no=("3",),
-        ),
+        Ask("tool", ~COMPOSER & Screen(HEAD + SAYS + CHOICES + END, last=200), yes=("1",), no=("3",)),
         Ask(
             "trust",
             ~COMPOSER & Screen(r"^  (?P<text>Trust this folder\?\n[\s\S]*?)\n+   ❯ Trust this folder", last=40),
@@ -153,7 +142,7 @@ VENDOR = Vendor(
             no=("Escape",),
         ),
         Ask("auth", NO_MODEL),
-        Ask("question", ~COMPOSER & Screen(r"^ ─+\n" + SAYS + r" ─+" + FOOTER, last=60), no=("Escape",)),
+        Ask("question", ~COMPOSER & Screen(r"(?:^ ─+\n|\A(?=[\s\S]*↑))" + SAYS + END, last=200), no=("Escape",)),
     ),
     failures=(
         Failure("signed_out", r"provider\.auth_error", fix="The key or sign-in was refused. Run /login in the pane."),

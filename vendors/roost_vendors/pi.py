@@ -104,6 +104,7 @@ VENDOR = Vendor(
     verified=("1.10.0",),
     limits=(
         "It never asks before a tool runs, unless an extension makes it.",
+        "An extension's question that is taller than the pane hides its choices, and must be answered by hand.",
         "Sessions moved by `--session-dir`, `--agent-dir` or the `sessionDir` setting are not found.",
         "A prompt that a person types to steer a running turn ends that turn as interrupted, and starts another.",
     ),
