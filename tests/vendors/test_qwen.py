@@ -44,6 +44,12 @@ def test_it_is_still_one_completed_turn_after(records):
     assert [(turn.outcome, turn.reply) for turn in stored(PROMPT, *records).turns.values()] == [("completed", "done")]
 
 
+def test_a_prompt_is_what_was_typed_without_the_files_it_names():
+    parts = ["see @a.txt", "\n--- Content from referenced files ---", "\nContent from a.txt:\n", "hi"]
+    row = PROMPT | {"message": {"parts": [{"text": part} for part in parts]}}
+    assert [turn.prompt for turn in stored(row).turns.values()] == ["see @a.txt"]
+
+
 @pytest.mark.parametrize("output", [43, 35], ids=["with thoughts", "without"])
 def test_output_includes_thoughts_whichever_way_the_provider_counts(output):
     counts = {"input": 1217, "output": output, "cached_content": 301, "thoughts": 8, "total": 1260}

@@ -85,7 +85,8 @@ VENDOR = Vendor(
     verified=("1.0.102",),
     limits=(
         "It was run with its own-provider settings, never signed in to GitHub.",
-        "It retries a 429 for minutes, and is `working` meanwhile.",
+        "It retries a 429 for a minute or more, and is `working` meanwhile.",
+        "It turns a prompt's tabs into spaces, and runs one that begins with `!` as a shell command, unasked.",
         "`/new` keeps the old session open, and roost does not follow a switch back to it in the sidebar.",
         "An interrupted turn's partial reply, and the tokens of an aborted call, are not stored.",
     ),

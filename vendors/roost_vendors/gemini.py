@@ -92,12 +92,13 @@ VENDOR = Vendor(
     verified=("0.72.0",),
     limits=(
         "A session starts with one imported reply, `Ready.`, or another gemini in its folder would delete it. "
-        "One begun by `/clear`, or by hand in a shell, has no such guard until its first prompt.",
+        "One begun by `/clear`, or by hand in a shell, has no such guard until its first prompt, "
+        "nor has any while it loads. Setting `general.sessionRetention.enabled` to false ends the risk.",
         "It retries a 429 or a 500 for many minutes, and is `working` meanwhile.",
         "The tokens of interrupted, compression, routing and summary calls are not stored.",
         "A denied prompt stays in its history, and goes to the model again with the next one.",
         "Its state is read from its title, so `ui.dynamicWindowTitle` must stay on.",
-        "It takes MCP servers only from its settings files.",
+        "It takes MCP servers only from its settings files, so roost cannot add its own for one launch.",
     ),
     rehearsal=Rehearsal(
         package=Package("npm", "@google/gemini-cli", "node_modules/.bin/gemini", node=True),

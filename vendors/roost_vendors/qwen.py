@@ -40,7 +40,7 @@ def read(record: Record) -> Iterator[Event]:
     match record:
         case {"type": "user"} if "subtype" not in record:  # text that steers a running turn has one
             yield Opened(cwd=record["cwd"])
-            yield Prompted(text, key=record["uuid"], at=at)
+            yield Prompted(text.partition("\n--- Content from referenced files ---")[0], key=record["uuid"], at=at)
         case {"type": "assistant"} if any("functionCall" in part for part in parts):
             yield Continued()
         case {"type": "assistant", "usageMetadata": _}:
@@ -53,7 +53,7 @@ def read(record: Record) -> Iterator[Event]:
 
 def read_call(event: Record, key: str, at: float | None) -> Iterator[Event]:
     match event:
-        # Unlike the replies' own figures, these cover side calls too.
+        # Unlike the replies' own figures, these cover most side calls too.
         case {"event.name": "qwen-code.api_response", "input_token_count": sent, "output_token_count": output}:
             yield Usage(
                 key=key,
@@ -100,6 +100,7 @@ VENDOR = Vendor(
     limits=(
         "Its default mode, `auto`, lets a model approve tools; pass `-- --approval-mode default` to be asked.",
         "It retries a 429 or a 500 for a minute or more. A turn that is interrupted meanwhile counts as failed.",
+        "It stores the tokens of only some of its side calls.",
         "Its state is read from its title, so `ui.showStatusInTitle` must stay on.",
         "roost can approve a tool only while its interface is in English.",
     ),
