@@ -24,5 +24,10 @@ def vetted(text: str) -> str:
     return marker.escaped(text)
 
 
+def enterable(text: str) -> str:
+    """After a backslash or an `@path`, several CLIs take Enter as a new line or a completion. They trim the space."""
+    return f"{text} " if text.endswith("\\") or text.rsplit(maxsplit=1)[-1].startswith("@") else text
+
+
 def is_command(text: str) -> bool:
-    return COMMAND.match(text) is not None
+    return COMMAND.match(text.lstrip()) is not None

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roost.errors import Invalid, Unavailable
-from roost.prompts import is_command, vetted
+from roost.prompts import enterable, is_command, vetted
 from roost.records import events, views
 from roost.records.conversation import Conversation
 from roost.records.database import Database
@@ -114,6 +114,10 @@ def test_half_a_surrogate_pair_is_stored():
 def test_what_would_act_as_keys_is_refused(text):
     with pytest.raises(Invalid):
         vetted(text)
+
+
+def test_enter_is_kept_from_a_backslash_or_a_completion():
+    assert [enterable(text) for text in ("C:\\", "read @src/ma", "a@b")] == ["C:\\ ", "read @src/ma ", "a@b"]
 
 
 def test_a_path_is_no_slash_command():

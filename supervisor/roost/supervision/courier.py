@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from roost import marker
-from roost.prompts import is_command
+from roost.prompts import enterable, is_command
 from roost.records.rows import Prompt, Turn
 from roost.supervision.agent import Agent
 from roost.supervision.facts import PLAIN
@@ -83,10 +83,11 @@ class Courier:
 
     async def _type(self, prompt: Prompt) -> float | None:
         launch, command = self.agent.launch, is_command(prompt.text)
+        text = f"{prompt.text} {launch.marker}" if launch.marker_due and not command else prompt.text
         reply = await self.link.ask(
             "submit",
             id=f"{prompt.id}.{prompt.attempt}",
-            text=f"{prompt.text} {launch.marker}" if launch.marker_due and not command else prompt.text,
+            text=text if self.vendor is PLAIN else enterable(text),
             guard="ready",
             pause=self.vendor.enter_pause,
             paste=True,
