@@ -22,34 +22,39 @@ SECONDS = 10
 RECORDED = "\x1b[37mword0 word1 word2 word3 word4 word5 word6 word7 word8 word9 word10 word11\x1b[0m\r\n\r\n"
 
 
-def replay(terminals: Sequence[str], stop: threading.Event) -> None:
+def replay(terminals: Sequence[str], stop: threading.Event) -> float:
+    """Returns the bytes a second that each terminal took."""
     descriptors = [os.open(terminal, os.O_WRONLY | os.O_NOCTTY) for terminal in terminals]
-    chunk, due = (RECORDED * 100).encode()[: RATE // WRITES], time.monotonic()
+    chunk, written = (RECORDED * 100).encode()[: RATE // WRITES], 0
+    began = due = time.monotonic()
     while not stop.is_set():
         for descriptor in descriptors:
-            os.write(descriptor, chunk)
+            written += os.write(descriptor, chunk)
             due += 1 / WRITES / len(descriptors)
             time.sleep(max(0, due - time.monotonic()))
     for descriptor in descriptors:
         os.close(descriptor)
+    return written / len(descriptors) / (time.monotonic() - began)
 
 
 def under_load(stage: Stage) -> tuple[float, list[float]]:
     """roost's share of a core, and the delays of the turns that one more pane takes meanwhile."""
-    terminals = [psutil.Process(pane["pid"]).terminal() or "" for pane in stage.client.panes()]
+    terminals = [f"/proc/{pane['pid']}/fd/1" for pane in stage.client.panes()]
     rig.start(stage, "goose", "timed")
     listener, stop, delays = rig.Listener(stage), threading.Event(), []
-    feeder = threading.Thread(target=replay, args=(terminals, stop))
-    feeder.start()
 
     def take_turns() -> None:
         for _ in range(2 * SECONDS):
             delays.append(turns.turn_event(stage, listener, "timed"))
             time.sleep(0.25)
 
-    share = rig.cpu_share(rig.roost_processes(stage), take_turns)
-    stop.set()
-    feeder.join()
+    with ThreadPoolExecutor(1) as pool:
+        feeder = pool.submit(replay, terminals, stop)
+        try:
+            share = rig.cpu_share(rig.roost_processes(stage), take_turns)
+        finally:
+            stop.set()
+    assert feeder.result() > 0.95 * RATE
     listener.close()
     stage.client.remove("timed")
     return share, delays

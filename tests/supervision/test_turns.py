@@ -137,6 +137,17 @@ def test_approve_refuses_once_a_person_has_selected_always(roost):
     assert not (roost.project / "x").exists()
 
 
+def test_the_keys_that_deny_make_no_question_of_their_own(roost):
+    roost.new()
+    start = latest(roost)
+    for _ in range(5):
+        sent = roost.client.send("api", "[[run:true]]")
+        roost.wait("api", "awaiting_input")
+        assert roost.client.deny("api")["ask"] is None
+        roost.turn_of(sent)
+    assert states(roost, start).count("awaiting_input") == 5
+
+
 def test_two_equal_questions_have_two_ids(roost):
     roost.new()
     sent = roost.client.send("api", "[[run:echo >> x]] [[run:echo >> x]] [[say:twice]]")

@@ -12,7 +12,7 @@ from roost.stores.reader import StoreProblem
 from roost.supervision import launching, state
 from roost.supervision.agent import Agent
 from roost.supervision.binding import SLACK, holder
-from roost.supervision.facts import PLAIN
+from roost.supervision.facts import PLAIN, Question
 from roost.supervision.hosts import HostGone, left_behind
 from roost.supervision.pane import Pane
 from roost.supervision.run import Run
@@ -36,12 +36,12 @@ async def answer(pane: Pane, *, approve: bool, ask_id: str | None) -> None:
         if not keys:
             raise Conflict("roost knows no safe keys for this question.", f"Answer it in `roost attach {name}`.")
         await asyncio.sleep(question.ask.deaf - state.elapsed(time.time(), question.since))
-        await _press(run, keys, question.rule, question.since)
+        last_key_at = await _press(run, keys, question)
         with pane.db.transaction():
             pane.db.emit("ask.answered", pane.id, ask=question.shape, approved=approve)
         # Under the lock, so that a second answer cannot land on whatever comes next.
         deadline = time.monotonic() + TAKES
-        while run.link.running and run.link.facts.question(run.agent.vendor) == question:
+        while run.link.running and question.lingers(run.link.facts.question(run.agent.vendor), last_key_at):
             if time.monotonic() > deadline:
                 raise Conflict(
                     f"The keys were pressed, but {name} still shows the question.", "Look before you repeat."
@@ -50,9 +50,14 @@ async def answer(pane: Pane, *, approve: bool, ask_id: str | None) -> None:
     await run.step()
 
 
-async def _press(run: Run, keys: Sequence[str], guard: str, since: float) -> None:
+async def _press(run: Run, keys: Sequence[str], question: Question) -> float:
+    """Returns the earliest time at which the last key can have been pressed."""
     deadline = time.monotonic() + 4
-    while not (reply := await run.link.ask("keys", keys=keys, gap=KEY_GAP, guard=guard, since=since))["typed"]:
+    while True:
+        began = time.time()
+        reply = await run.link.ask("keys", keys=keys, gap=KEY_GAP, guard=question.rule, since=question.since)
+        if reply["typed"]:
+            return began + KEY_GAP * (len(keys) - 1)
         if reply["why"] != "typing":
             raise Conflict("The question changed before it could be answered.")
         if time.monotonic() > deadline:

@@ -76,6 +76,13 @@ class Question:
     since: float
     shape: shapes.Ask
 
+    def lingers(self, shown: "Question | None", last_key_at: float) -> bool:
+        """Whether `shown` is still this question, perhaps part of the way through the keys that answer it."""
+        if shown is None or shown == self:
+            return shown is not None
+        moved = shown.rule != self.rule and shown.shape["text"] == self.shape["text"]
+        return moved or self.since < shown.since < last_key_at
+
 
 @dataclass(frozen=True)
 class Facts:
