@@ -51,6 +51,7 @@ def under_load(stage: Stage) -> tuple[float, list[float]]:
     with ThreadPoolExecutor(1) as pool:
         feeder = pool.submit(replay, terminals, stop)
         try:
+            time.sleep(5)  # until the screens have filled
             share = rig.cpu_share(rig.roost_processes(stage), take_turns)
         finally:
             stop.set()

@@ -18,7 +18,7 @@ from roost.stores.reader import Reader, StoreProblem
 
 AFTER_EVENT = (0.005, 0.025)  # seconds after a file event at which to look
 HOT_POLL = 0.1  # while something is expected
-COLD_POLL = 3.0
+COLD_POLL = 10.0  # otherwise; a turn's start also shows on the screen
 
 
 @dataclass(eq=False)

@@ -78,8 +78,9 @@ class Run:
         if self.meter.check(row.budget) and (turn := self.agent.running_turn()) and not turn.likely:
             await self.courier.interrupt_once(turn)
         waits.append(await self.courier.deliver(sealed=row.stopped or self.meter.overspent is not None))
-        self.publish()
-        return [*waits, self.courier.typing_for(), None if self._settled else state.START_LIMIT]
+        if (unsettled := state.settles_in(self.agent.vendor, self.link.facts, time.time())) is None:
+            self.publish()
+        return [*waits, unsettled, self.courier.typing_for(), None if self._settled else state.START_LIMIT]
 
     def decide(self) -> state.Decision:
         agent = self.agent

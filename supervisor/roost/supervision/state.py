@@ -61,6 +61,13 @@ def loads_in(facts: Facts, now: float) -> float | None:
     return max(0, limit - elapsed(now, held.since)) if held else None
 
 
+def settles_in(vendor: Vendor, facts: Facts, now: float) -> float | None:
+    """Seconds until a fresh question will no longer be redrawn with other text; None if there is no such question."""
+    question = facts.question(vendor)
+    left = question.ask.redrawn - elapsed(now, question.since) if question else 0
+    return left if left > 0 else None
+
+
 def ends_in(turn: Turn, facts: Facts, vendor: Vendor, now: float) -> float | None:
     """Seconds until an idle CLI proves that its open turn is over; None while it is not idle."""
     idle = facts.matches.get("idle")
