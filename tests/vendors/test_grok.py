@@ -1,8 +1,12 @@
 """grok numbers its approval rows differently for each tool, and most of them allow more than was asked."""
 
+import json
+
 import pytest
 
 from roost import rules
+from roost.history import reports
+from roost.paths import Paths
 from roost.vendor import Opened
 from roost_vendors.grok import VENDOR, active_session, read_summary
 
@@ -53,3 +57,15 @@ def test_a_process_has_the_session_that_it_opened_last():
 def test_a_subagent_has_a_parent():
     assert list(read_summary({"info": {"cwd": "/p"}})) == [Opened(cwd="/p")]
     assert next(read_summary({"info": {"cwd": "/p"}, "session_kind": "subagent"})).parent
+
+
+def test_a_subagents_tokens_count_once(tmp_path):
+    for session, kind, output in (("main", "user", 30), ("helper", "subagent", 10)):  # the 30 include the 10
+        (folder := tmp_path / ".grok/sessions/p" / session).mkdir(parents=True)
+        (folder / "summary.json").write_text(json.dumps({"info": {"cwd": "/p"}, "session_kind": kind}))
+        used = dict.fromkeys(("inputTokens", "cachedReadTokens", "cacheCreationTokens", "reasoningTokens"), 0)
+        usage = {"modelUsage": {"m": used | {"outputTokens": output}}}
+        end = {"sessionUpdate": "turn_completed", "prompt_id": session, "stop_reason": "end_turn", "usage": usage}
+        (folder / "updates.jsonl").write_text(json.dumps({"timestamp": 1, "params": {"update": end}}) + "\n")
+    [row] = reports.usage(Paths.under(tmp_path / "roost"), {"HOME": str(tmp_path)}, "vendor")
+    assert row["output"] == 30

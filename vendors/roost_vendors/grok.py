@@ -63,7 +63,7 @@ def read(record: Record) -> Iterator[Event]:
 
 def read_summary(summary: Record) -> Iterator[Event]:
     subagent = summary.get("session_kind") == "subagent"  # it does not say whose
-    yield Opened(cwd=summary["info"]["cwd"], parent="unknown" if subagent else None)
+    yield Opened(cwd=summary["info"]["cwd"], parent="unknown" if subagent else None, in_parent=subagent)
 
 
 def active_session(rows: list[Record], pids: Collection[int]) -> str | None:
@@ -112,7 +112,6 @@ VENDOR = Vendor(
     limits=(
         "A turn's tokens are stored only as it ends.",
         "Its title, summary, suggestion and compaction calls are not counted.",
-        "A subagent's tokens are stored in its own session and in its parent's, so `roost usage` counts them twice.",
         "It saves a model given by `--model` as the default in its own config.",
         "roost's MCP server comes with an agent file, which takes the default agent's place.",
     ),

@@ -19,6 +19,7 @@ SCHEMA = """
         id INTEGER PRIMARY KEY, store INTEGER NOT NULL REFERENCES stores ON DELETE CASCADE, session TEXT NOT NULL,
         created_at REAL, updated_at REAL, cwd TEXT, prompt TEXT,
         parent TEXT,  -- of a subagent
+        in_parent INTEGER NOT NULL DEFAULT 0,  -- its calls count there
         twin TEXT,  -- the id under which another vendor's store may have it too
         stamp TEXT,  -- how its records stood when they were last read to the end
         cursor TEXT NOT NULL DEFAULT '{}',

@@ -36,7 +36,7 @@ USAGE = """
         sum(cache_write) AS cache_write, sum(output) AS output, sum(reasoning) AS reasoning,
         round(sum(cost), 10) AS cost, count(*) - count(cost) AS unpriced_calls, max(estimates) AS estimated
     FROM stores CROSS JOIN sessions ON sessions.store = stores.id CROSS JOIN calls ON calls.session = sessions.id
-    WHERE stores.id IN ({stores}) AND sessions.id NOT IN (SELECT copy FROM twins) AND at >= ?
+    WHERE stores.id IN ({stores}) AND sessions.id NOT IN (SELECT copy FROM twins) AND NOT in_parent AND at >= ?
     GROUP BY 1 ORDER BY {order}"""
 SESSIONS = """
     SELECT vendor, location, session, cwd, prompt, updated_at FROM sessions JOIN stores ON store = stores.id

@@ -100,11 +100,12 @@ class Scan:
         """Record a batch together with the cursor that follows it."""
         cwd, at = session.cwd, session.updated_at
         prompt = parent = twin = None
-        skipped, calls = len(batch.skipped), {}
+        skipped, calls, in_parent = len(batch.skipped), {}, False
         for event in batch.events:
             match event:
                 case Opened():
                     cwd, parent, twin = cwd or event.cwd, parent or event.parent, twin or event.session
+                    in_parent |= event.in_parent
                 case Prompted():
                     prompt, at = prompt or cut(marker.hidden(event.text), LONGEST_PROMPT), event.at or at
                 case Usage() if not _is_sound(event):
@@ -121,10 +122,10 @@ class Scan:
         self.index.execute(
             """UPDATE sessions SET cwd = coalesce(cwd, ?), prompt = coalesce(prompt, ?), parent = coalesce(parent, ?),
                twin = coalesce(twin, ?), updated_at = ?, stamp = ?, cursor = ?, skipped = skipped + ?,
-               borrows = borrows OR ? WHERE id = ?""",
+               borrows = borrows OR ?, in_parent = in_parent OR ? WHERE id = ?""",
             (
                 *map(_storable, (cwd, prompt, parent, twin if twin != session.id else None)),
-                *(session.updated_at, stamp, json.dumps(batch.cursor), skipped, borrows, row),
+                *(session.updated_at, stamp, json.dumps(batch.cursor), skipped, borrows, in_parent, row),
             ),
         )
 
