@@ -133,7 +133,9 @@ VENDOR = Vendor(
     ready=IDLE & Cursor(r"^\W[>*] $") & Screen(r"^\W[>*]   (Type your message|Press 'Esc' for NORMAL)", last=6),
     busy=Title(r"^[✦⏲]"),
     asks=(
-        Ask("tool", DIALOG & Screen(BOX + r"^│ [● ] 1\. Allow once", last=200), yes=("1",), no=("Escape",)),
+        Ask(
+            "tool", DIALOG & Screen(BOX + r"^│ [● ] 1\. Allow once", last=200), yes=("1",), no=("Escape",), redrawn=0.3
+        ),
         Ask(
             "trust",
             DIALOG & Screen(r"(?P<text>Do you trust the files in this folder\?)[\s\S]* 1\. Trust folder", last=60),
