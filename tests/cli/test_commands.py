@@ -79,6 +79,16 @@ def test_a_reply_is_exact_in_a_pipe_and_inert_on_a_terminal(roost):
     assert "\x1b" not in roost.run("turns", "api").stdout
 
 
+def test_a_person_who_waits_is_told_of_a_question(roost):
+    roost.new()
+    with pexpect.spawn(
+        f"{roost.bin}/roost", ["send", "api", "[[run:true]] [[say:done]]", "--wait"], env=roost.env
+    ) as sender:
+        sender.expect_exact("roost approve api")
+        roost.client.approve("api")
+        sender.expect_exact("done")
+
+
 def test_the_daemon_stops_and_its_panes_do_not(bare):
     assert bare.run("daemon", "status").returncode == 1
     pid = bare.new("sh", "shell")["pid"]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -54,7 +56,7 @@ def send(
     text = read_text(text)
     prompts = client.send_team(pane[1:], text, **options) if team else [client.send(pane, text, **options)]
     if waiting:
-        deadline = None if timeout is None else time.monotonic() + timeout
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         _print_turns(client, prompts, deadline, team=team, as_json=as_json)
     elif as_json:
         print_json(prompts if team else prompts[0])
@@ -64,13 +66,25 @@ def send(
                 note(f"Prompt {prompt['id']} is queued for {prompt['pane']}. {prompt['why'] or ''}")
 
 
-def _print_turns(
-    client: Client, prompts: list[shapes.Prompt], deadline: float | None, *, team: bool, as_json: bool
-) -> None:
+def _turn_of(client: Client, prompt: shapes.Prompt, deadline: float) -> shapes.Turn | None:
+    """A person who waits is told when the agent is in fact waiting for them."""
+    told = None
+    while sys.stderr.isatty() and deadline - time.monotonic() > 1:
+        with suppress(TimedOut):
+            return client.turn_of(prompt["id"], timeout=1)
+        if (ask := client.pane(name := prompt["pane"])["ask"]) and ask != told:
+            note(
+                f"{name} asks: {excerpt(ask['text'], 200)}\nAnswer with `roost approve {name}` or `roost deny {name}`."
+            )
+            told = ask
+    return client.turn_of(prompt["id"], timeout=max(0, deadline - time.monotonic()))
+
+
+def _print_turns(client: Client, prompts: list[shapes.Prompt], deadline: float, *, team: bool, as_json: bool) -> None:
     turns, status = [], 0
     for prompt in prompts:
         try:
-            turn = client.turn_of(prompt["id"], timeout=deadline and max(0, deadline - time.monotonic()))
+            turn = _turn_of(client, prompt, deadline)
         except RoostError as error:
             stays = f" Prompt {prompt['id']} is not withdrawn." if isinstance(error, TimedOut) else ""
             note(f"roost: {error}{stays}")

@@ -66,7 +66,7 @@ class Conversation:
             return None
         if turn := self.open_turn():
             self.end(turn)
-        text, at = marker.hidden(event.text), event.at or time.time()
+        text, at = marker.hidden(event.text), _timed(event.at)
         turn = self.db.insert(
             Turn(pane=self.pane, session=binding.session, key=event.key or "", prompt=text, started_at=at)
         )
@@ -95,7 +95,13 @@ class Conversation:
                 return False
             case TurnEnded():
                 reply = turn.reply if event.reply is None else event.reply
-                self.db.update(turn, likely=event.outcome, reply=reply, said=turn.said or event.said, ended_at=event.at)
+                self.db.update(
+                    turn,
+                    likely=event.outcome,
+                    reply=reply,
+                    said=turn.said or event.said,
+                    ended_at=max(_timed(event.at), turn.started_at),
+                )
                 return event.sure
         return ended
 
@@ -128,3 +134,9 @@ class Conversation:
             return False
         self.db.run("INSERT INTO history VALUES (?, ?)", self.pane, key)
         return True
+
+
+def _timed(at: float | None) -> float:
+    """When a record was written. If it is fresh, the clock knows better than a store that keeps whole seconds."""
+    now = time.time()
+    return now if at is None or (at % 1 == 0 and 0 <= now - at < 2) else at
