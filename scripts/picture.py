@@ -22,7 +22,7 @@ from ui.outer import Outer  # noqa: E402
 
 HUES = "2a2e36 e8737d 98c379 e5c07b 61afef c678dd 56b6c2 c8ccd4 6b7280 f08a93 a9d68b f0d08f 7dbdf5 d59be8 72cad4 ffffff"
 COLORS = Colors((208, 212, 220), (22, 24, 29), [tuple(bytes.fromhex(hue)) for hue in HUES.split()])
-SIZE = (132, 32)
+SIZE = (120, 30)
 
 # Each pane's project, its prompt, and the state that the prompt leads to.
 PANES = {
@@ -49,7 +49,7 @@ def busy_workspace() -> Iterator[Stage]:
                 client.turn_of(sent["id"], timeout=60)
             client.wait(name, state, timeout=60)
         client.send("checkout", "Then write a test for it.")
-        tabs = [Tab(Split(False, 0.66, ids["api"], ids["docs"]))]
+        tabs = [Tab(Split(False, 0.72, ids["api"], ids["docs"]))]
         client.save_layout({**client.layout(), "document": {"tabs": dump(tabs), "focus": ids["api"]}})
         yield stage
 
@@ -64,4 +64,5 @@ def shoot(outer: Outer, colors: Colors) -> str:
 if __name__ == "__main__":
     with busy_workspace() as stage, Outer(stage, size=SIZE, colors=COLORS) as outer:
         outer.shows("asking")
+        outer.shows("9s")
         (ROOT / "docs/workspace.svg").write_text(shoot(outer, COLORS))

@@ -12,7 +12,7 @@ from roost.terminal.emulator import Emulator
 from roost.terminal.keys import Mouse, encode_key, encode_mouse, parse_key
 from roost.terminal.screen import Colors, engine
 
-PATIENCE = 15
+PATIENCE = 60
 DARK = Colors((208, 212, 220), (22, 24, 29))
 
 

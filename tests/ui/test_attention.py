@@ -17,8 +17,14 @@ from roost.ui.theme import Theme
 def pane(number, state="idle", ask=None, **fields):
     return {
         **dict.fromkeys(("drift", "error", "unseen", "branch", "version")),
-        "id": number, "name": f"p{number}", "vendor": "acme", "state": state, "since": 0, "queued": 0,
-        "usage": {"input": 12_000, "cached": 0, "output": 400}, "estimated": False,
+        "id": number,
+        "name": f"p{number}",
+        "vendor": "acme",
+        "state": state,
+        "since": 0,
+        "queued": 0,
+        "usage": {"input": 12_000, "cached": 0, "output": 400},
+        "estimated": False,
         "ask": ask and {"id": f"{number}:{ask}", "kind": "tool", "text": ask},
         **fields,
     }

@@ -32,6 +32,14 @@ def test_a_search_finds_text_across_a_wrap_in_either_direction():
     assert not back.search("NEEDLE", backward=True)
 
 
+def test_older_rows_slip_in_above_without_moving_the_view():
+    lines = [str(number) for number in range(1000)]
+    back = Scrollback(lines[500:900], 10, 3, (0, 2))
+    press(back, "vk")
+    back.extend(lines)
+    assert (back.lines, back.selection()) == (lines[:900], "898\n8")
+
+
 def test_a_row_is_cropped_without_half_a_character():
     row = "".join(rows.measure("a世界b"))
     assert [rows.to_text(rows.crop(row, *span)) for span in [(0, 2), (2, 6)]] == ["a ", " 界b"]

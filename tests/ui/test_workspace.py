@@ -85,7 +85,7 @@ def test_a_layout_is_made_by_keys_and_survives_a_crash_and_a_detach(home):
         outer.until(lambda: not outer.child.isalive())
     with Outer(home) as outer:
         outer.until(lambda: titles(outer) == arranged)
-        outer.press("C-b", "x")
+        outer.press("C-b", "x", "y")
         outer.until(lambda: titles(outer) == {"top": (33, 0), "low": (82, 0)})
 
 
@@ -180,6 +180,33 @@ def test_an_exited_pane_keeps_its_screen_and_resumes(home):
         outer.shows("終 1")
         outer.press("Enter")
         outer.shows("終 2")
+
+
+def test_a_pane_that_exits_out_of_sight_shows_how_it_ended(home):
+    script(home, "job", "echo begun; read go; seq -f 'step %g.' 99")
+    script(home, "other", "echo elsewhere; cat")
+    with Outer(home, "attach", "job") as outer:
+        outer.shows("begun")
+        outer.press("C-b", "n")
+        outer.shows("elsewhere")
+        home.client.keys("job", ["Enter"])
+        outer.shows("exited")
+        outer.press("C-b", "p")
+        outer.shows("step 99.")
+        outer.press("C-b", "[", "g")
+        outer.shows("step 1.")
+
+
+def test_a_yes_out_of_habit_after_closing_goes_nowhere_and_a_long_paste_arrives_whole(home):
+    script(home, "sink", "stty raw -echo; echo up; head -c 1000001 | tr -d x; echo ' is the rest'; cat")
+    script(home, "gone", "cat")
+    with Outer(home, "attach", "gone") as outer:
+        outer.shows("2 gone")
+        outer.press("C-b", "x")
+        outer.shows("up")
+        outer.press("y", "\x1b[200~" + "x" * 1_000_000 + "!\x1b[201~", "C-b", "d")
+        outer.until(lambda: not outer.child.isalive())
+    home.shows("sink", "! is the rest")
 
 
 def test_the_config_and_the_outer_colours_apply(home):

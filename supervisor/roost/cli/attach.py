@@ -4,16 +4,17 @@ import os
 
 import click
 
+from roost.cli.arguments import complete_pane
+from roost.client import Client
 from roost.errors import Invalid
 from roost.paths import Paths
 
 
 @click.command()
-@click.argument("pane", required=False)
+@click.argument("pane", required=False, shell_complete=complete_pane)
 def attach(pane: str | None = None) -> None:
     """Open the workspace, at PANE if given. Ctrl+B d detaches, and Ctrl+B ? lists the keys."""
     from roost import config
-    from roost.client import Client
     from roost.ui import app
 
     paths = Paths.current()

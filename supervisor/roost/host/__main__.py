@@ -9,11 +9,14 @@ import os
 import signal
 import sys
 import traceback
+from contextlib import suppress
 from typing import NoReturn
 
 from roost.host.host import Host
 from roost.host.protocol import Message, encode
 from roost.terminal.screen import engine
+
+MOST_FAULTS = 1000
 
 
 def main() -> None:
@@ -48,8 +51,7 @@ def detach(spec: Message, answer: int) -> NoReturn:
         if not os.fork():
             serve(spec, answer)
     except Exception:
-        with open(os.path.join(spec["folder"], "host.log"), "a") as log:
-            traceback.print_exc(file=log)
+        log_fault(spec)
     finally:
         os._exit(0)
 
@@ -68,8 +70,18 @@ def serve(spec: Message, answer: int) -> None:
             pipe.write(encode({"error": f"{spec['argv'][0]} could not be started: {error}"}))
             return
         pipe.write(encode({"pid": host.program.pid, "host_pid": os.getpid()}))
-    host.run()
+    for _ in range(MOST_FAULTS):  # a fault in drawing or judging should not cost the agent its terminal
+        try:
+            host.run()
+            break
+        except Exception:
+            log_fault(spec)
     os._exit(0)  # before the host is collected, as pexpect would then sleep and signal a pid that is no longer ours
+
+
+def log_fault(spec: Message) -> None:
+    with suppress(OSError), open(f"{spec['folder']}/host.log", "a") as log:
+        traceback.print_exc(file=log)
 
 
 if __name__ == "__main__":

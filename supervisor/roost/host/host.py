@@ -6,7 +6,6 @@ import select
 import signal
 import time
 from contextlib import suppress
-from pathlib import Path
 from time import monotonic
 
 from roost import ipc
@@ -32,16 +31,15 @@ LONGEST_ANSWERS = 4 << 20  # a program that asks without reading gets no more
 class Host:
     def __init__(self, spec: Message) -> None:
         self.spec = spec
-        self._folder = Path(spec["folder"])
-        if ipc.take_lock(self._folder / protocol.LOCK) is None:
+        if ipc.take_lock(self._file(protocol.LOCK)) is None:
             raise ValueError("this launch already has a host")
-        self._server = ipc.listen(self._folder / protocol.SOCKET)
+        self._server = ipc.listen(self._file(protocol.SOCKET))
         self._server.setblocking(False)
         self._signals = signal_pipe(signal.SIGCHLD, signal.SIGHUP, signal.SIGTERM)
 
         self.emulator = Emulator(engine(spec.get("engine"))(spec["cols"], spec["rows"], spec["scrollback"]))
-        with suppress(KeyError, OSError, TypeError, ValueError):
-            self.emulator.set_colors(Colors(*json.loads(Path(spec["colors_file"]).read_bytes())))
+        with suppress(KeyError, OSError, TypeError, ValueError), open(spec["colors_file"], "rb") as file:
+            self.emulator.set_colors(Colors(*json.load(file)))
         self.program = Program(spec["argv"], spec["cwd"], spec["env"], spec["umask"], spec["cols"], spec["rows"])
         self.timers = Timers()
         self.judge = Judge(self.emulator, spec.get("rules") or {})
@@ -228,16 +226,17 @@ class Host:
         if self.viewers.all:
             self._paint()
         with suppress(OSError):  # on a full disk, the peers still hear of it
-            draft = self._folder / f"{protocol.EXIT}.new"
-            draft.write_text(json.dumps(self._exit))
-            draft.replace(self._folder / protocol.EXIT)
+            with open(self._file(f"{protocol.EXIT}.new"), "wb") as file:
+                file.write(protocol.encode(self._exit))
+            os.replace(file.name, self._file(protocol.EXIT))
         for wire in self._wires.values():
             wire.send({"op": "exit", **self._exit})
 
     def _say_goodbye(self) -> None:
         with suppress(OSError):
-            (self._folder / protocol.SOCKET).unlink()
+            os.unlink(self._file(protocol.SOCKET))
         for wire in self._wires.values():
-            with suppress(OSError):
-                wire.socket.settimeout(1)
-                wire.socket.sendall(wire.backlog)
+            wire.close()
+
+    def _file(self, name: str) -> str:
+        return f"{self.spec['folder']}/{name}"  # no pathlib: see roost.ipc

@@ -47,7 +47,8 @@ def _for_viewer(host: "Host", wire: Wire, request: Message) -> bool:
             if notice := host.emulator.set_colors(Colors(*request["colors"])):
                 host.program.write(notice)
         case "history":
-            wire.send({"op": "history", "rows": host.emulator.screen.history(host.spec["scrollback"])})
+            limit = min(request.get("limit") or host.spec["scrollback"], host.spec["scrollback"])
+            wire.send({"op": "history", "rows": host.emulator.screen.history(limit)})
             host.compact_soon()
         case _:
             return False

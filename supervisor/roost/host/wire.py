@@ -2,6 +2,7 @@
 
 import os
 import socket
+from contextlib import suppress
 
 from roost.host.protocol import Decoder, Message, encode
 
@@ -29,6 +30,12 @@ class Wire:
             self.ended |= len(self.backlog) > LONGEST_BACKLOG
         except OSError:
             self.backlog.clear()  # the other end is gone; what it sent first can still be read
+
+    def close(self) -> None:
+        """Hang up, after a moment for the other end to take the backlog."""
+        with self.socket, suppress(OSError):
+            self.socket.settimeout(2)
+            self.socket.sendall(self.backlog)
 
     def receive(self) -> list[Message]:
         try:

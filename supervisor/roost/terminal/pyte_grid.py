@@ -188,7 +188,7 @@ class Grid(pyte.Screen):
                 continue
             cells += rows.split(row)
             if not row.endswith(rows.WRAP) or y == len(old) - 1:
-                new += _fold(cells, cols)
+                new += rows.fold(cells, cols)
                 cells = []
         new += [""] * (cursor + 1 - len(new))
         top = min(max(0, len(new) - lines), cursor)
@@ -222,12 +222,3 @@ class Grid(pyte.Screen):
             line.wraps = False  # what follows it may be pushed off
         blank = [Line(self.columns, self._erased()) for _ in range(min(abs(down), len(lines)))]
         self.grid[top:end] = blank + lines[: -len(blank)] if down > 0 else lines[len(blank) :] + blank
-
-
-def _fold(cells: list[rows.Cell], cols: int) -> list[str]:
-    folded, at = [], 0
-    while len(cells) - at > cols:
-        end = at + cols - (cells[at + cols].text == rows.TAIL)
-        folded.append(rows.join(cells[at:end]) + rows.WRAP)
-        at = end
-    return [*folded, rows.join(cells[at:])]

@@ -72,6 +72,16 @@ def crop(row: str, start: int, end: int) -> str:
     return join(cells[start:end])
 
 
+def fold(cells: list[Cell], cols: int) -> list[str]:
+    """A line's cells as rows."""
+    folded, at = [], 0
+    while len(cells) - at > cols:
+        end = at + cols - (cells[at + cols].text == TAIL)
+        folded.append(join(cells[at:end]) + WRAP)
+        at = end
+    return [*folded, join(cells[at:])]
+
+
 def to_ansi(row: str) -> str:
     return _MARKS.sub("", row)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from roost.shapes import Pane, Vendor
 
 SHELL = "shell"
+_PYTHON = os.path.realpath(sys.executable)
 Action = Callable[[Workspace], None]
 
 
@@ -53,7 +55,8 @@ def new_agent(space: Workspace) -> None:
         return Choice([(f"{vendor:<12}", BOLD), (version, space.theme.muted)], [(note, space.theme.muted)], starts)
 
     def fill(vendors: list[Vendor]) -> None:
-        usable = [vendor for vendor in vendors if vendor["path"] and not vendor["problem"] and vendor["name"] != SHELL]
+        # A vendor that is roost's own program wraps a command, which only `roost new` can give it.
+        usable = [v for v in vendors if v["path"] and not v["problem"] and os.path.realpath(v["path"]) != _PYTHON]
         menu.choices = [choice(v["name"], v["version"] or "", "! untested" if v["drift"] else "") for v in usable]
         menu.choices = [*menu.choices, choice(SHELL, "", "" if usable else "no agent CLI is installed")]
         space.stale = True
@@ -196,7 +199,7 @@ def search(space: Workspace, backward: bool = True) -> None:
         space.dialog = Field("Search up" if backward else "Search down", "", find)
 
     if space.view:
-        space.with_scrollback(space.view, ask)
+        space.with_scrollback(space.view, ask, whole=True)
 
 
 def paste(space: Workspace) -> None:

@@ -32,6 +32,8 @@ def attach(client: Client, paths: Paths, config: Config, pane: str | None) -> No
     space.zoomed = focus is not None and len(space.tab) > 1
     with outer.taken_over(farewell=outer.CLEAR_STATUS * config.notify.status):
         App(space).run()
+    for view in space.views.values():
+        view.hide()
     space.link.finish(space.focus)
 
 
@@ -146,7 +148,7 @@ class App:
                     if "modes" in message:
                         space.output += self._track_mouse()
                 case "history" if space.on_history:
-                    space.on_history(view.freeze(message["rows"]))
+                    space.on_history(message["rows"])
                     space.release()
                     space.stale = True
                 case "copy":

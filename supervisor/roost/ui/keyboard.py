@@ -1,6 +1,5 @@
 """Where a key or a paste goes: to a dialog, to an action, to the scrollback, or to the focused pane."""
 
-from math import inf
 from time import monotonic
 
 from roost.host.protocol import encode_typed
@@ -11,20 +10,20 @@ from roost.ui.scrollback import Scrollback
 from roost.ui.view import View
 from roost.ui.workspace import Workspace
 
-REPEAT = 0.5  # seconds in which a resize key works again without the prefix
+LINGERING = {"resize": 0.5, "close": 1.5}  # seconds for which these change what the next key means
 
 
 class Keyboard:
     def __init__(self, space: Workspace) -> None:
         self._space = space
-        self._resized_at = -inf
+        self._last: tuple[str, float] | None = None  # an action that bears on the next key, and until when
         self._prefix_is_text = not space.bindings.prefix.mods
 
     def type_through(self, text: bytes) -> bool:
         """The short way for ordinary typing. Returns False if the keys must be taken one by one."""
         space = self._space
         view = space.view
-        if space.dialog or space.prefixed or space.holding or self._resized_at > 0 or self._prefix_is_text:
+        if space.dialog or space.prefixed or space.holding or self._last or self._prefix_is_text:
             return False
         if not view or not view.wire or view.scrollback or view.modes.kitty & ALL_KEYS_AS_ESCAPES:
             return False
@@ -34,18 +33,21 @@ class Keyboard:
     def press(self, key: Key) -> None:
         space = self._space
         view = space.view
+        last, self._last = self._last[0] if self._last and monotonic() < self._last[1] else "", None
         if dialog := space.dialog:
             space.stale = True
             if not dialog.press(key) and space.dialog is dialog:
                 space.dialog = None
-        elif space.prefixed or (self._resized_at > 0 and self._repeats(key)):
+        elif space.prefixed or (last == "resize" and space.bindings.actions.get(key, "").startswith(last)):
             self._command(key)
+        elif last == "close" and key == Key("y"):
+            pass  # tmux always asks, and a yes out of habit must not reach the next pane
         elif key == space.bindings.prefix:
             space.prefixed, space.hint = True, ""
             space.hush()
         elif view and view.scrollback:
             self._in_scrollback(view, view.scrollback, key)
-        elif view and view.wire:
+        elif view and view.wire and space.pane and space.pane["state"] != "exited":
             view.input(encode_key(key, view.modes), "key")
         elif key.name == "Enter":
             (actions.resume if view else actions.start)(space)
@@ -60,10 +62,6 @@ class Keyboard:
             view.scrollback, space.prefixed = None, False
             view.input(encode_paste(text, view.modes), "paste")
 
-    def _repeats(self, key: Key) -> bool:
-        recent, self._resized_at = monotonic() - self._resized_at < REPEAT, -inf
-        return recent and self._space.bindings.actions.get(key, "").startswith("resize")
-
     def _command(self, key: Key) -> None:
         space = self._space
         space.prefixed, space.stale = False, True
@@ -72,8 +70,8 @@ class Keyboard:
                 space.view.input(encode_key(key, space.view.modes), "key")
         elif action := space.bindings.actions.get(key):
             actions.ACTIONS[action](space)
-            if action.startswith("resize"):
-                self._resized_at = monotonic()
+            if (verb := action.partition("_")[0]) in LINGERING:
+                self._last = verb, monotonic() + LINGERING[verb]
         elif key.name in "0123456789" and not key.mods:
             actions.go_to_tab(space, (int(key.name) - 1) % 10)
 
@@ -91,4 +89,4 @@ class Keyboard:
             # From the bottom of the history there is nothing below, so `/` looks up as well.
             actions.search(space, backward=name in ("?", "C-r") or back.top == back.bottom)
         else:
-            back.move(key)
+            space.with_scrollback(view, lambda back: back.move(key), whole=name == "g")

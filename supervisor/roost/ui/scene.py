@@ -87,7 +87,7 @@ class Scene:
         color = getattr(theme, mark.role)
         note = (mark.word, color) if mark.role != "muted" else None
         if back:
-            note = (f"scrollback {back.bottom - back.top:,}/{back.bottom:,}", theme.accent)
+            note = (f"scrollback {back.bottom - back.top:,}/{back.bottom:,}{'+' * back.partial}", theme.accent)
         elif pane["state"] == "exited":
             note = (f"exited {pane['exit_code'] or ''}".strip() + " · Enter resumes" * focused, color)
         elif space.zoomed:

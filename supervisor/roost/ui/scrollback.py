@@ -17,10 +17,20 @@ class Scrollback:
         self.at: Place = (0, 0)
         self.anchor: Place | None = None
         self.by_mouse = False  # entered with the mouse, so reaching the bottom again leaves
+        self.partial = False  # the host has older rows
         self._whole_lines = False
         self._pattern: re.Pattern[str] | None = None
         self._backward = True
         self.go(self.top + cursor[1], cursor[0])
+
+    def extend(self, everything: list[str]) -> None:
+        """Take the older rows from a whole history, which may have grown at the bottom since this copy was made."""
+        first = self.lines[:100]
+        starts = range(len(everything) - len(self.lines), -1, -1)
+        count = next((y for y in starts if everything[y : y + len(first)] == first), 0)
+        self.lines, self.partial = everything[:count] + self.lines, False
+        self.top, self.bottom, self.at = self.top + count, self.bottom + count, (self.at[0] + count, self.at[1])
+        self.anchor = self.anchor and (self.anchor[0] + count, self.anchor[1])
 
     def go(self, y: int, x: int) -> None:
         self.at = y, x = min(max(y, 0), len(self.lines) - 1), min(max(x, 0), self.cols - 1)

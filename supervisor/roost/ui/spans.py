@@ -34,7 +34,7 @@ def wrap(text: str, cols: int, most: int) -> list[str]:
     for paragraph in text[: (most + 1) * (cols + 1) * 2].strip().split("\n"):
         rest = list(cells(paragraph.rstrip()))
         while len(rest) > cols > 1:
-            end = next((x for x in range(cols, cols // 3, -1) if rest[x] == " "), cols - (rest[cols] == rows.TAIL))
+            end = next((x for x in range(cols, cols // 5, -1) if rest[x] == " "), cols - (rest[cols] == rows.TAIL))
             lines.append(rows.to_text("".join(rest[:end])))
             rest = rest[end + (rest[end] == " ") :]
         lines.append(rows.to_text("".join(rest)))

@@ -23,6 +23,7 @@ class View:
         self.modes = Modes()
         self.scrollback: Scrollback | None = None
         self._rows: list[str] = []
+        self._last_words: list[str] | None = None  # an exited program's final lines, unwrapped and plain
         self._cols = 0
         self._cursor, self._shape = (0, 0), 0
 
@@ -43,7 +44,7 @@ class View:
 
     def hide(self) -> None:
         if self.wire:
-            self.wire.socket.close()
+            self.wire.close()
             self.wire = None
 
     def send(self, message: Message) -> None:
@@ -72,9 +73,12 @@ class View:
         return strips if "size" not in frame and self._cols <= cols and len(self._rows) <= height else None
 
     def freeze(self, lines: list[str] | None = None) -> Scrollback:
-        """Enter scrollback, on the host's `lines` or else on the screen alone."""
+        """Enter scrollback, on the host's `lines` or else on what it left behind."""
         x, y = self._cursor
-        lines = list(self._rows) if lines is None else lines
+        if lines is None:
+            self._read_exit()
+            plain = (rows.split(rows.from_ansi(line)) for line in self._last_words or ())
+            lines = [row for cells in plain for row in rows.fold(cells, self.area.cols)] or list(self._rows)
         hidden = max(0, len(self._rows) - self.area.rows)
         self.scrollback = Scrollback(lines, self.area.cols, self.area.rows, (x, y - hidden))
         return self.scrollback
@@ -106,9 +110,13 @@ class View:
         with suppress(OSError):
             self.wire = Wire(ipc.connect(self.folder / protocol.SOCKET))
             return True
-        if not self._rows:
-            with suppress(OSError, ValueError, KeyError):
-                lines = json.loads((self.folder / protocol.EXIT).read_bytes())["ansi"].split("\n")
-                self._rows = [rows.from_ansi(line) for line in lines]
-                self._cols, self._cursor = max(len(rows.split(row)) for row in self._rows), (0, len(lines) - 1)
+        self._read_exit()
         return False
+
+    def _read_exit(self) -> None:
+        if self.folder and self._last_words is None:
+            with suppress(OSError, ValueError, KeyError):
+                left = json.loads((self.folder / protocol.EXIT).read_bytes())
+                self._rows = [rows.from_ansi(line) for line in left["ansi"].split("\n")]
+                self._cols, self._cursor = max(len(rows.split(row)) for row in self._rows), (0, len(self._rows) - 1)
+                self._last_words = left["text"].split("\n")

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 MESSAGE_SECONDS = 5
 LONGEST_HOLD = 5
+RECENT_ROWS = 800
 
 
 class Workspace:
@@ -55,7 +56,7 @@ class Workspace:
         self.dialog: Dialog | None = None
         self.prefixed = False
         self.holding = False  # input is waiting for a pane or a history that was asked for
-        self.on_history: Callable[[Scrollback], object] | None = None
+        self.on_history: Callable[[list[str]], None] | None = None
         self.hint = ""
         self.message: tuple[str, str] | None = None  # its text, and its colour in the theme
         self.clipboard = ""
@@ -182,14 +183,24 @@ class Workspace:
         self.holding, self.on_history = False, None
         self.timers.cancel(self.release)
 
-    def with_scrollback(self, view: View, then: Callable[[Scrollback], object]) -> None:
-        if view.scrollback or not view.wire:
-            then(view.scrollback or view.freeze())
+    def with_scrollback(self, view: View, then: Callable[[Scrollback], object], whole: bool = False) -> None:
+        """Call `then` in the scrollback. Only recent rows are fetched at first, as all of them take a moment."""
+        back, self.stale = view.scrollback, True
+
+        def arrived(rows: list[str]) -> None:
+            if back:
+                back.extend(rows)
+            else:
+                view.freeze(rows).partial = not whole and len(rows) >= RECENT_ROWS
+            if view.scrollback:
+                then(view.scrollback)
+
+        if not view.wire or (back and not (back.partial and (whole or back.top < RECENT_ROWS // 4))):
+            then(back or view.freeze())
         else:
             self.hold()
-            self.on_history = then
-            view.send({"op": "history"})
-        self.stale = True
+            self.on_history = arrived
+            view.send({"op": "history", "limit": None if back or whole else RECENT_ROWS})
 
     def _show(self, pane: Pane, area: Rect) -> None:
         folder = self._paths.launch(pane["launch"]) if pane["launch"] else None
