@@ -1,4 +1,4 @@
-"""Other people's text, made fit to show."""
+"""Text made fit to show: other people's, and roost's own words for a failure or a count."""
 
 from __future__ import annotations
 
@@ -31,3 +31,10 @@ def failure(error: shapes.Error, vendor: str) -> str:
     if error["fix"] is None:
         return error["said"]
     return f'{error["fix"]} {vendor} said: "{error["said"]}"' if error["said"] else error["fix"]
+
+
+def count(tokens: int) -> str:
+    for size, unit in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
+        if tokens >= size * 0.99995:
+            return f"{tokens / size:.1f}{unit}"
+    return str(tokens)

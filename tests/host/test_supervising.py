@@ -42,6 +42,16 @@ def test_a_person_s_draft_holds_a_prompt_back(hosts):
     assert peer.facts_where(lambda facts: not facts["draft"])["entered_at"] > wrote_at == peer.ask("look")["wrote_at"]
 
 
+def test_a_draft_behind_the_cursor_always_holds_a_prompt_back(hosts):
+    peer = ready(hosts)
+    peer.ask("keys", keys=["half", "Home"], gap=0, person=True)
+    wrote_at = peer.ask("look")["wrote_at"]
+    eventually(lambda: time.time() > wrote_at + 1)
+    assert peer.ask("submit", id=1, text="x") == {"typed": False, "why": "typing"}
+    peer.ask("keys", keys=["C-u"], gap=0, person=True)
+    eventually(lambda: peer.ask("submit", id=1, text="x")["typed"])
+
+
 def test_a_megabyte_arrives_whole_as_a_paste(hosts):
     text = "héllo wörld\n" * 74_000
     sent = f"\x1b[200~{text}\x1b[201~\r".encode()

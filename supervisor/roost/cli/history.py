@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from roost.cli.arguments import complete_pane, complete_vendor
-from roost.cli.output import count, json_option, note, print_json, print_table, print_text, span
+from roost.cli.output import json_option, note, print_json, print_table, print_text, span
 from roost.client import Client
 from roost.errors import Invalid, NotFound
 from roost.paths import Paths
-from roost.text import excerpt, inert
+from roost.text import count, excerpt, inert
 
 if TYPE_CHECKING:
     from roost.shapes import Exchange, Grouping, StoredSession, Transcript, UsageRow

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from roost.text import inert
+from roost.text import count, inert
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -46,13 +46,6 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) 
         ]
         line = "  ".join([*padded, last]).rstrip()
         click.echo(click.style(click.unstyle(line), bold=True) if header and row is table[0] else line)
-
-
-def count(tokens: int) -> str:
-    for size, unit in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
-        if tokens >= size * 0.99995:
-            return f"{tokens / size:.1f}{unit}"
-    return str(tokens)
 
 
 def tokens(usage: shapes.Usage, *, estimated: bool = False) -> str:

@@ -12,7 +12,17 @@ from roost.host.program import Program
 from roost.host.protocol import Message
 from roost.host.timers import Timers
 from roost.terminal.emulator import Emulator
-from roost.terminal.keys import Key, draft_after, encode_key, encode_paste, has_enter, has_text, parse_key, paste_pieces
+from roost.terminal.keys import (
+    Key,
+    draft_after,
+    encode_key,
+    encode_paste,
+    has_enter,
+    has_text,
+    moves_left,
+    parse_key,
+    paste_pieces,
+)
 
 BETWEEN_KEYS = 0.3  # a person who pressed a key this recently is still typing
 UNECHOED = 3.0  # how long input that drew no output counts as pending
@@ -52,6 +62,7 @@ class Typist:
         self.input_at = self.entered_at = 0.0
         self.wrote_at = 0.0  # when a person last typed or pasted text
         self._draft = self._drafted_for = 0  # its length, and the process group that it was typed to
+        self._draft_hides = False  # the cursor has been moved back into it, so no screen rule can tell
 
     def saw_output(self) -> None:
         self._unechoed_at = -inf
@@ -78,6 +89,7 @@ class Typist:
     def submit(self, reply: Reply, prompt: str, text: str, guard: Guard, pause: float, how: str) -> None:
         """Type a prompt and Enter. `how` is "typed", "paste" or "lines"."""
         text.encode(errors="surrogateescape")  # fail before anything is remembered
+        guard = guard._replace(spare_draft=guard.spare_draft or self._draft_hides)
         if prompt in self._prompts:
             reply({"typed": True})
         elif refusal := self._refusal(guard):
@@ -146,8 +158,9 @@ class Typist:
         if has_text(data):
             self.wrote_at = self.input_at
         if not self._draft:
-            self._drafted_for = self._program.foreground()
+            self._drafted_for, self._draft_hides = self._program.foreground(), False
         self._draft = draft_after(self._draft, data)
+        self._draft_hides |= moves_left(data)
 
     def _start(self, job: Job, reply: Reply) -> None:
         self._jobs.append((job, reply))

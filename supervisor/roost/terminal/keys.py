@@ -53,6 +53,8 @@ _PREFIXES = {"C": CTRL, "M": ALT, "S": SHIFT}
 _CONTROLS = {" ": 0, "2": 0, "3": 27, "4": 28, "5": 29, "6": 30, "7": 31, "/": 31, "-": 31, "8": 127, "?": 127}
 _NOT_TEXT = re.compile(r"\x1b(?:\[[0-?]*[@-~]|O?[^\x1b])|[\x00-\x1f\x7f]")
 _KITTY_TEXT = re.compile(r"\x1b\[(?!(?:9|13|27|127)[;u])[\d:]+(?:;[12](?:;\d+)?)?u")
+# Left and Home with any modifier; C-a, C-b and M-b, in the legacy, kitty and modifyOtherKeys forms.
+_LEFTWARD = re.compile(r"[\x01\x02]|\x1b(?:b|O[DH]|\[(?:[\d;]*[DH]|[17]~|9[78];[35]u|27;[35];9[78]~))")
 _KEYSTROKES = re.compile(r"\x1b\[200~[^\x1b]*|\x1b(?:\[[0-?]*[@-~]|O?[^\x1b])|[^\x00-\x1f\x7f]+|.", re.DOTALL)
 _ENDS_DRAFT = {*"\r\n\x03\x04\x15", "\x1b[13u", *(f"\x1b[{ord(letter)};5u" for letter in "cdu")}
 _FILLS_DRAFT = {*"\t\x10\x12\x19", "\x1b[A", "\x1bOA"}  # completion, history and yank
@@ -124,6 +126,11 @@ def has_enter(typed: str) -> bool:
 def has_text(typed: str) -> bool:
     """Whether these keys would put a character into a draft."""
     return typed.isprintable() or bool(_NOT_TEXT.sub("", typed) or _KITTY_TEXT.search(typed))
+
+
+def moves_left(typed: str) -> bool:
+    """Whether these keys can put the cursor ahead of a draft, which then looks like a placeholder."""
+    return _LEFTWARD.search(typed) is not None
 
 
 def draft_after(length: int, typed: str) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from roost.terminal.rows import printable
+from roost.text import count
 from roost.ui.spans import one_line
 
 if TYPE_CHECKING:
@@ -101,9 +102,8 @@ def age(pane: Pane, now: float) -> tuple[str, float]:
 
 
 def tokens(pane: Pane) -> str:
-    count = pane["usage"]["input"] + pane["usage"]["output"]
-    text = f"{count / 1e6:.1f}M" if count >= 999_950 else f"{count / 1e3:.1f}k" if count >= 1000 else str(count)
-    return "~" * pane["estimated"] + text if count else ""
+    used = pane["usage"]["input"] + pane["usage"]["output"]
+    return "~" * pane["estimated"] + count(used) if used else ""
 
 
 def _episode(pane: Pane) -> object:
