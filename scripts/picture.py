@@ -64,5 +64,5 @@ def shoot(outer: Outer, colors: Colors) -> str:
 if __name__ == "__main__":
     with busy_workspace() as stage, Outer(stage, size=SIZE, colors=COLORS) as outer:
         outer.shows("asking")
-        outer.shows("9s")
+        outer.shows(" 9s")
         (ROOT / "docs/workspace.svg").write_text(shoot(outer, COLORS))

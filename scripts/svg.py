@@ -51,10 +51,16 @@ def _marks(glyph: str, cells: list[tuple[int, str]], top: int, ink: Rgb, style: 
         if ARMS[glyph] == "lr":
             path = f"M{cells[0][0]} {middle}h{len(cells) * WIDTH}"
         yield f'<path d="{path}" stroke="{_hex(ink)}" stroke-width="{1 + (glyph == "━")}"{faint}/>'
-    elif inked := [(x, text[0]) for x, text in cells if text.strip()]:
+    else:
         weight = ' font-weight="bold"' * (1 in style.flags) + ' font-style="italic"' * (3 in style.flags)
-        places, text = " ".join(str(x) for x, _ in inked), escape("".join(text for _, text in inked))
-        yield f'<text x="{places}" y="{top + 14}" fill="{_hex(ink)}"{weight}{faint}>{text}</text>'
+        # Each word is placed by itself, as some renderers heed only the first of a list of places.
+        words = (list(word) for inked, word in groupby(cells, key=lambda cell: bool(cell[1].strip())) if inked)
+        spans = "".join(
+            f'<tspan x="{" ".join(str(x) for x, _ in word)}">{escape("".join(text[0] for _, text in word))}</tspan>'
+            for word in words
+        )
+        if spans:
+            yield f'<text y="{top + 14}" fill="{_hex(ink)}"{weight}{faint}>{spans}</text>'
 
 
 def _rect(x: int, y: int, width: int, color: Rgb) -> str:

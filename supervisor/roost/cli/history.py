@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
 import sys
@@ -136,13 +135,13 @@ def export(target: str, session: str | None, raw: bool, as_json: bool) -> None:
 
 def _of_pane(pane: str, vendor: str, session: str, cwd: str) -> Transcript:
     """A pane's own turns, after those that its session had before the pane resumed it."""
-    from roost.history.transcript import reading, stored_turns
+    from roost.history.transcript import before, reading, stored_turns
 
     own: list[Any] = Client().turns(pane)
-    first, began = (own[0]["session"], own[0]["started_at"]) if own else (session, math.inf)
+    first = own[0]["session"] if own else session
     earlier: list[Exchange] = []
     with suppress(NotFound), reading(Paths.current(), _environment(), vendor, first, pane) as reader:
-        earlier = [turn for turn in stored_turns(reader, vendor, first) if (turn["started_at"] or began) < began]
+        earlier = before(stored_turns(reader, vendor, first), own[0] if own else None)
     return {"pane": pane, "vendor": vendor, "session": session, "cwd": cwd, "turns": earlier + own}
 
 

@@ -1,9 +1,11 @@
 """One conversation, for export."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 
 from roost import marker, shapes
@@ -39,6 +41,17 @@ def stored_turns(reader: Reader, vendor: str, session: str) -> list[Exchange]:
     return _fold(events, registry.vendor(vendor), session)
 
 
+def before(stored: Iterable[Exchange], first: shapes.Turn | None) -> list[Exchange]:
+    """The stored turns ahead of a pane's first. A store's times may be whole seconds, so the prompt decides."""
+
+    def is_earlier(turn: Exchange) -> bool:
+        if first is None:
+            return True
+        return turn["prompt"] != first["prompt"] or (turn["started_at"] or math.inf) < first["started_at"] - 2
+
+    return list(takewhile(is_earlier, stored))
+
+
 def _fold(events: Iterable[Event], vendor: Vendor, session: str) -> list[Exchange]:
     turns: dict[str | None, Exchange] = {}
     calls: dict[str | None, tuple[str | None, Usage]] = {}
@@ -56,14 +69,14 @@ def _fold(events: Iterable[Event], vendor: Vendor, session: str) -> list[Exchang
             case Usage() if event.input or event.output:
                 calls[event.key] = calls.get(event.key, (key,))[0], event
             case Replied():
-                before = turn["reply"] if event.step is not None and event.step == step else None
-                turn["reply"], step = (before or "") + event.text, event.step
+                so_far = turn["reply"] if event.step is not None and event.step == step else None
+                turn["reply"], step = (so_far or "") + event.text, event.step
             case Continued():
                 turn["outcome"] = turn["reply"] = turn["error"] = None
             case TurnEnded():
                 turn["outcome"], turn["ended_at"] = event.outcome, event.at
                 turn["reply"] = turn["reply"] if event.reply is None else event.reply
-                turn["error"] = explain(vendor.failures, event.said) if event.said else None
+                turn["error"] = (turn["error"] or explain(vendor.failures, event.said)) if event.said else None
     for key, call in calls.values():
         used = turns[key]["usage"]
         used["input"] += call.input
