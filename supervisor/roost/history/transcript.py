@@ -1,6 +1,5 @@
 """One conversation, for export."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -47,7 +46,8 @@ def before(stored: Iterable[Exchange], first: shapes.Turn | None) -> list[Exchan
     def is_earlier(turn: Exchange) -> bool:
         if first is None:
             return True
-        return turn["prompt"] != first["prompt"] or (turn["started_at"] or math.inf) < first["started_at"] - 2
+        ahead = first["started_at"] - (turn["started_at"] or first["started_at"])
+        return ahead > 2 or (ahead >= 0 and turn["prompt"] != first["prompt"])
 
     return list(takewhile(is_earlier, stored))
 
