@@ -56,7 +56,11 @@ def test_the_program_starts_clean(hosts):
     folder, _ = hosts.launch(
         ["/bin/sh", "-c", "umask; grep -E 'Sig(Ign|Blk)' /proc/self/status; ls /proc/self/fd"], umask=0o027
     )
-    assert ended(folder)["text"].split() == ["0027", "SigBlk:", "0" * 16, "SigIgn:", "0" * 16, *"0123"]
+    umask, _, blocked, _, ignored, *descriptors = ended(folder)["text"].split()
+    assert (umask, descriptors) == ("0027", [*"0123"])
+    # glibc keeps two signals to itself, and leaves them ignored in whatever make has started.
+    settable = sum(1 << number - 1 for number in signal.valid_signals())
+    assert (int(blocked, 16) | int(ignored, 16)) & settable == 0
 
 
 def test_a_path_with_spaces_and_quotes_is_one_command(hosts, tmp_path):
