@@ -11,6 +11,7 @@ STEADY = 0.08  # and then this often,
 STREAMING = 0.2  # or this often once there is more of it than a spinner makes
 SPINNER = 3000  # bytes a second
 FRAME = 1 / 60
+FLOOD_FRAME = 1 / 20  # for output that scrolls by too fast to read
 LONGEST_FRAME = 0.5  # a synchronized frame that takes longer is treated as finished
 
 
@@ -21,8 +22,8 @@ class Pace:
         self.interactive = False  # the last output followed input closely, and has not been judged
         self._input_at = self._judged_at = self._painted_at = -inf
         self._frame_began = inf
-        self._since_input = self._unjudged = self._streak = 0
-        self._rate = 0.0
+        self._since_input = self._unpainted = self._unjudged = self._streak = 0
+        self._rate, self._frame = 0.0, FRAME
 
     def saw_input(self, now: float) -> None:
         self._input_at, self._since_input = now, 0
@@ -31,6 +32,7 @@ class Pace:
         self._frame_began = min(now, self._frame_began) if in_frame else inf
         self._since_input += size
         self._unjudged += size
+        self._unpainted += size
         self.interactive = now - self._input_at < AFTER_INPUT and self._since_input < FLOOD
         if self.interactive or now - self._judged_at > 2 * STREAMING:
             self.hurry()
@@ -44,7 +46,8 @@ class Pace:
         self._streak += 1
 
     def painted(self, now: float) -> None:
-        self._painted_at = now
+        self._frame = FLOOD_FRAME if self._unpainted >= FLOOD else FRAME
+        self._painted_at, self._unpainted = now, 0
 
     @property
     def steady(self) -> bool:
@@ -58,9 +61,9 @@ class Pace:
         return SETTLE if not self.steady else STREAMING if self._rate > SPINNER else STEADY
 
     def until_painting(self, now: float) -> float:
-        if now - self._painted_at > FRAME or self._painted_at < self._input_at:
+        if now - self._painted_at > self._frame or self._painted_at < self._input_at:
             return 0
-        return 0.001 if self.interactive else FRAME
+        return 0.001 if self.interactive else self._frame
 
     def until_frame_ends(self, now: float) -> float:
         """The longest that is still worth waiting for the end of a synchronized frame."""
