@@ -83,7 +83,7 @@ def measure(executables: dict[str, Path], count: int) -> None:
         add(0)
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(add, range(1, count)))
-        time.sleep(5)
+        time.sleep(30)  # until the hosts have compressed their scrollback
         ours = rig.roost_processes(stage)
         idle = rig.cpu_share(ours, lambda: time.sleep(SECONDS))
         memory = sum(process.memory_full_info().pss for process in ours) / 1e6

@@ -1,15 +1,19 @@
 """The terminal's speed and size beside tmux's, on Linux: `python -m benchmarks.terminal [MEASURE...]`.
 
-Both run in a 160x48 outer PTY with 10,000 lines of history. Output is generated log-like text: random words and
-numbers, a coloured level on each line.
+Both run in a 160x48 outer PTY with 10,000 lines of history. Output is either what four real agents wrote to a terminal,
+replayed, or a generated log: random words and numbers, and a coloured level on each line.
 """
 
+import gzip
+import json
 import os
 import random
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 from statistics import median
 
 from benchmarks.terminal_rigs import Attached, Rig, RoostRig, TmuxRig
@@ -17,6 +21,9 @@ from benchmarks.terminal_rigs import Attached, Rig, RoostRig, TmuxRig
 Row = tuple[str, str, list[float], str]  # the measure, its unit, roost's and tmux's figures, and the target
 RIGS = (RoostRig, TmuxRig)
 ECHO = "echo ready; exec cat"
+# With no echo, as a recording's queries are answered; and with a reset, as it may leave any mode on.
+DRAIN = r"stty -echo; echo ready; n=0; while read go; do cat log; printf '\033cEND%d' $n; n=$((n + 1)); done"
+RECORDINGS = Path(__file__).parents[1] / "fixtures/recordings"
 
 
 def varied_lines(count: int) -> list[bytes]:
@@ -27,6 +34,15 @@ def varied_lines(count: int) -> list[bytes]:
         f"{rng.getrandbits(32):08x} {rng.choice(levels)} {' '.join(rng.choices(words, k=length))}\n".encode()
         for length in rng.choices(range(6, 19), k=count)
     ]
+
+
+def outputs() -> Iterator[tuple[str, bytes]]:
+    """20 MB of each kind."""
+    files = (RECORDINGS / f"{name}.json.gz" for name in ("goose", "claude", "codex", "opencode"))
+    bursts = (burst for file in files for burst in json.loads(gzip.decompress(file.read_bytes()))["output"])
+    recorded = "".join(bursts).encode(errors="surrogateescape")
+    yield "agents' output", recorded * (20_000_000 // len(recorded))
+    yield "a log", b"".join(varied_lines(220_000))[:20_000_000]
 
 
 def keystroke(outer: Attached) -> float:
@@ -61,28 +77,34 @@ def echo() -> Iterator[Row]:
 
 
 def flood() -> Iterator[Row]:
-    def measure(rig: Rig) -> float:
-        (rig.stage.project / "log").write_bytes(b"".join(varied_lines(20_000)))
-        rig.start([ECHO, "while :; do cat log; done"], side_by_side=True)
+    def measure(text: bytes, rig: Rig) -> float:
+        (rig.stage.project / "log").write_bytes(text)
+        rig.start([ECHO, "stty -echo; while :; do cat log; done"], side_by_side=True)
         with rig.attach() as outer:
             outer.time(b"", b"ready")
             outer.idle(1)
-            return median(keystroke(outer) for _ in range(200))
+            return median(keystroke(outer) for _ in range(300))
 
-    yield "Key echo beside a flood, median", "ms", each(measure), "1x"
+    for kind, text in outputs():
+        yield f"Key echo beside a flood of {kind}, median", "ms", each(partial(measure, text)), "1x"
 
 
 def drain() -> Iterator[Row]:
-    text = b"".join(varied_lines(220_000))[:20_000_000]
-
-    def measure(rig: Rig) -> float:
-        (rig.stage.project / "log").write_bytes(text)
-        rig.start(["echo ready; while read go; do cat log; echo; echo END$go; done"])
-        with rig.attach() as outer:
-            outer.time(b"", b"ready")
-            return median(outer.idle(0.5) or outer.time(b"%d\r" % n, b"END%d" % n) for n in range(5))
-
-    yield "Draining 20 MB, attached, median", "s", each(measure), "0.25x"
+    """Third in turn is a bare PTY that is read and thrown away, which no multiplexer can beat."""
+    for kind, text in outputs():
+        with ExitStack() as stack:
+            rigs, outers = [stack.enter_context(rig()) for rig in RIGS], []
+            for rig in rigs:
+                (rig.stage.project / "log").write_bytes(text)
+                rig.start([DRAIN])
+                outers.append(stack.enter_context(rig.attach()))
+            outers.append(stack.enter_context(Attached(["sh", "-c", DRAIN], rigs[0].stage)))
+            for outer in outers:
+                outer.time(b"", b"ready")
+            samples = [[outer.idle(0.2) or outer.time(b"\r", b"END%d" % n) for outer in outers] for n in range(9)]
+        ours, theirs, bare = map(median, zip(*samples, strict=True))
+        yield f"Draining 20 MB of {kind}, attached, median", "s", [ours, theirs], "0.25x"
+        yield "The same, with a bare PTY in roost's place", "s", [bare, theirs], ""
 
 
 def attach() -> Iterator[Row]:

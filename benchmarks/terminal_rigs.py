@@ -14,6 +14,7 @@ from roost.ui.layout import Split, Tab, dump
 from roost.verify.stage import Stage
 
 COLS, ROWS = 160, 48
+PATIENCE = 60
 
 
 class Attached:
@@ -34,7 +35,7 @@ class Attached:
         seen, began = b"", time.perf_counter()
         os.write(self.fd, keys)
         while until not in seen:
-            if not select.select([self.fd], (), (), 120)[0]:
+            if not select.select([self.fd], (), (), PATIENCE)[0] or time.perf_counter() - began > PATIENCE:
                 raise TimeoutError(f"{until!r} never came")
             seen = seen[-len(until) :] + os.read(self.fd, 1 << 16)
         return time.perf_counter() - began
