@@ -21,8 +21,11 @@ from benchmarks.terminal_rigs import Attached, Rig, RoostRig, TmuxRig
 Row = tuple[str, str, list[float], str]  # the measure, its unit, roost's and tmux's figures, and the target
 RIGS = (RoostRig, TmuxRig)
 ECHO = "echo ready; exec cat"
-# With no echo, as a recording's queries are answered; and with a reset, as it may leave any mode on.
-DRAIN = r"stty -echo; echo ready; n=0; while read go; do cat log; printf '\033cEND%d' $n; n=$((n + 1)); done"
+# A recording asks the terminal questions, whose answers must be read, and may leave any mode on, which takes a reset.
+QUIET = "stty -echo -icanon"
+DRAIN = rf"""{QUIET}; echo ready
+grep --line-buffered -ao go$ | while read go; do cat log; printf '\033cEND%d' $((n += 1)); done"""
+FLOOD = f"{QUIET}; while :; do cat log; done & exec cat >/dev/null"
 RECORDINGS = Path(__file__).parents[1] / "fixtures/recordings"
 
 
@@ -79,7 +82,7 @@ def echo() -> Iterator[Row]:
 def flood() -> Iterator[Row]:
     def measure(text: bytes, rig: Rig) -> float:
         (rig.stage.project / "log").write_bytes(text)
-        rig.start([ECHO, "stty -echo; while :; do cat log; done"], side_by_side=True)
+        rig.start([ECHO, FLOOD], side_by_side=True)
         with rig.attach() as outer:
             outer.time(b"", b"ready")
             outer.idle(1)
@@ -101,7 +104,8 @@ def drain() -> Iterator[Row]:
             outers.append(stack.enter_context(Attached(["sh", "-c", DRAIN], rigs[0].stage)))
             for outer in outers:
                 outer.time(b"", b"ready")
-            samples = [[outer.idle(0.2) or outer.time(b"\r", b"END%d" % n) for outer in outers] for n in range(9)]
+            marks = [b"END%d" % n for n in range(1, 10)]
+            samples = [[outer.idle(0.2) or outer.time(b"go\r", mark) for outer in outers] for mark in marks]
         ours, theirs, bare = map(median, zip(*samples, strict=True))
         yield f"Draining 20 MB of {kind}, attached, median", "s", [ours, theirs], "0.25x"
         yield "The same, with a bare PTY in roost's place", "s", [bare, theirs], ""
