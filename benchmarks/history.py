@@ -18,7 +18,7 @@ SPAN = 90 * 86400  # seconds
 def write_session(folder: Path, began: float) -> Path:
     """Each call has two rows, as claude writes one for each block, and a tool result of 9 KB."""
     session = str(uuid.uuid4())
-    common = {"sessionId": session, "cwd": f"/work/{folder.name}"}
+    common = {"sessionId": session, "cwd": f"/projects/{folder.name}"}
     rows: list[dict[str, object]] = [
         {**common, "type": "user", "promptSource": "typed", "uuid": session, "message": {"content": "Fix the build."}}
     ]
