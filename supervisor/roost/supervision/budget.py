@@ -19,9 +19,9 @@ class Meter:
         self._reading: object = None
 
     def check(self, budget: shapes.Budget | None) -> str | None:
-        reading = budget and (budget, views.usage(self.db, "pane", self.pane))
+        reading = (budget, views.usage(self.db, "pane", self.pane)) if budget else None
         if reading != self._reading:
-            overspent = _overspent(self.db, self.pane, budget)
+            overspent = _overspent(self.db, self.pane, *reading) if reading else None
             if overspent and not self.overspent:
                 with self.db.transaction():
                     self.db.emit("budget.passed", self.pane, why=overspent)
@@ -29,12 +29,10 @@ class Meter:
         return self.overspent
 
 
-def _overspent(db: Database, pane: int, budget: shapes.Budget | None) -> str | None:
-    if budget and "tokens" in budget:
-        used = views.usage(db, "pane", pane)
-        if (tokens := used["input"] + used["output"]) > budget["tokens"]:
-            return f"It has used {tokens:,} tokens of a budget of {budget['tokens']:,}."
-    if budget and "dollars" in budget:
+def _overspent(db: Database, pane: int, budget: shapes.Budget, used: shapes.Usage) -> str | None:
+    if "tokens" in budget and (tokens := used["input"] + used["output"]) > budget["tokens"]:
+        return f"It has used {tokens:,} tokens of a budget of {budget['tokens']:,}."
+    if "dollars" in budget:
         spent = 0.0
         for call in db.select(Call, "pane = ?", pane):
             cost = _cost(Usage(model=call.model, cost=call.cost, **{name: getattr(call, name) for name in COUNTS}))
