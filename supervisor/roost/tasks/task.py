@@ -81,9 +81,8 @@ def check(task: Task, pinned: str | None) -> None:
         raise Invalid(f"The task names the vendor '{name}', but --vendor allows only {pinned}.")
     if task.vendor == registry.SHELL or registry.vendor(task.vendor[:80]).store is None:
         raise Invalid(f"roost cannot read the turns of {name}, so it cannot run a task.")
-    prompt = vetted(task.prompt).lstrip()
     # Several CLIs run a line that begins with `!` in a shell, and ask nobody.
-    if is_command(prompt):
+    if is_command(vetted(task.prompt)):
         raise Invalid("The prompt begins like a command to the CLI, which has no turn.", "Begin it with a word.")
 
 
