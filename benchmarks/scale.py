@@ -13,7 +13,7 @@ from statistics import median
 import psutil
 
 from benchmarks import rig, turns
-from roost import processes
+from roost.system import processes
 from roost.verify.stage import Stage
 
 RATE, WRITES = 5000, 10  # bytes a second for each pane, and writes a second

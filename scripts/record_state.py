@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 
 import roost
-from roost import processes
 from roost.catalog import registry
+from roost.system import processes
 from roost.ui import layout
 from roost.verify.install import install
 from roost.verify.sandbox import seal

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 import psutil
 
-from roost import ipc
 from roost.host import protocol
-from roost.processes import is_alive
+from roost.system import ipc
+from roost.system.processes import is_alive
 
 PATIENCE = 60  # seconds; only a failing test waits this long
 

@@ -1,7 +1,7 @@
 import pytest
 
-from roost.daemon.messages import worded
 from roost.errors import Conflict, Forbidden, NotFound
+from roost.panes.messages import worded
 from support import eventually
 
 BUSY = ["sh", "-c", r"printf '\033]7501;state=working\007'; cat"]

@@ -4,7 +4,7 @@ import pytest
 
 from roost.catalog import drift, probe, registry
 from roost.errors import Invalid
-from roost.paths import Paths
+from roost.system.paths import Paths
 
 GOOSE = registry.vendor("goose")
 

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import roost as package
-from roost import ipc
+from roost.system import ipc
 from support import eventually
 
 

@@ -15,7 +15,7 @@ import pytest
 from roost.catalog import registry
 from roost.errors import Unavailable
 from roost.history import reports, tables, transcript
-from roost.paths import Paths
+from roost.system.paths import Paths
 from roost.verify import fixture
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"

@@ -7,8 +7,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from roost import ipc
 from roost.host import protocol
+from roost.system import ipc
 from support import PATIENCE, eventually
 
 

@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from host.hosts import Hosts, Peer
-from roost import ipc
 from roost.host import protocol
+from roost.system import ipc
 from support import eventually
 
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from roost.paths import Paths
 from roost.stores import open_store
 from roost.stores.files import session_in
 from roost.stores.location import locate
+from roost.system.paths import Paths
 from roost.vendor import Files, JsonFile, JsonLines, Prompted, Usage
 
 UUID = "0199a213-81c0-7800-8aa1-bbab2a035a53"

@@ -5,7 +5,8 @@ import pytest
 from roost.rules import Sight
 from roost.stores.reader import Part
 from roost.verify import replay
-from roost_vendors.aider import VENDOR, read
+from roost_vendors.aider import VENDOR
+from roost_vendors.aider.store import read
 
 START = "\n# aider chat started at 2026-01-02 03:04:05\n\n> Aider v0.86.2  \n"
 TOKENS = "> Tokens: 2.4k sent, 1 received.  \n"

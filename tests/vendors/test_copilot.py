@@ -6,7 +6,8 @@ from roost import rules
 from roost.rules import Sight
 from roost.vendor.failures import explain
 from roost.verify.replay import fold, shows
-from roost_vendors.copilot import VENDOR, read
+from roost_vendors.copilot import VENDOR
+from roost_vendors.copilot.store import read
 
 FOOTER = " Interactive · Manual Approval · / comman gpt-4.1"
 GAVE_UP = "Failed to get response from the AI model; retried 5 times (total retry wait time: 52.20 seconds) Last error:"

@@ -8,7 +8,8 @@ from roost.stores import open_store
 from roost.vendor import Opened, Prompted
 from roost.vendor.failures import explain
 from roost.verify.replay import fold
-from roost_vendors.gemini import VENDOR, read
+from roost_vendors.gemini import VENDOR
+from roost_vendors.gemini.store import read
 
 SESSION = "73b25ac2-21c8-4a18-af52-32aaff5d2ea4"
 DATED = {"$set": {"lastUpdated": "2026-12-25T17:10:43.155Z"}}

@@ -6,9 +6,10 @@ import pytest
 
 from roost import rules
 from roost.history import reports
-from roost.paths import Paths
+from roost.system.paths import Paths
 from roost.vendor import Opened
-from roost_vendors.grok import VENDOR, active_session, read_summary
+from roost_vendors.grok import VENDOR, active_session
+from roost_vendors.grok.store import read_summary
 
 ALWAYS = "Yes, and don't ask again for anything (always-approve mode)"
 REJECT = "No, reject (type to add feedback)"

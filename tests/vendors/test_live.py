@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from roost.catalog import drift, registry
-from roost.paths import Paths
+from roost.system.paths import Paths
 from roost.verify.install import write_launcher
 
 # Runs a program on a terminal of its own, and rewords what it draws.

@@ -4,7 +4,8 @@ import pytest
 
 from roost import rules
 from roost.verify import replay
-from roost_vendors.pi import VENDOR, read
+from roost_vendors.pi import VENDOR
+from roost_vendors.pi.store import read
 
 STRUCK_OUT = {"type": "context_edit", "targetId": "a", "replacement": None}
 

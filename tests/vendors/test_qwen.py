@@ -4,7 +4,8 @@ import pytest
 
 from roost.vendor.failures import explain
 from roost.verify.replay import fold
-from roost_vendors.qwen import VENDOR, read
+from roost_vendors.qwen import VENDOR
+from roost_vendors.qwen.store import read
 
 PROMPT = {"type": "user", "uuid": "a", "cwd": "/srv", "message": {"parts": [{"text": "go"}]}}
 REPLY = {

@@ -23,14 +23,14 @@ def test_claude_counts_a_repeated_message_once_at_its_last_figures():
     used = {"input_tokens": 5, "cache_read_input_tokens": 20, "cache_creation_input_tokens": 100}
     used["cache_creation"] = {"ephemeral_1h_input_tokens": 60}
     messages = [{"id": "one", "model": "m", "usage": used | {"output_tokens": output}} for output in (9, 9, 159)]
-    events = (event for message in messages for event in claude.read({"type": "assistant", "message": message}))
+    events = (event for message in messages for event in claude.store.read({"type": "assistant", "message": message}))
     [call] = replay.fold(events).calls.values()
     assert (call.input, call.cached, call.cache_write, call.cache_write_1h, call.output) == (125, 20, 100, 60, 159)
 
 
 def test_codex_marks_a_subagents_rollout():
     header = {"type": "session_meta", "payload": {"cwd": "/p", "parent_thread_id": "mother"}}
-    assert list(codex.read(header)) == [Opened(cwd="/p", parent="mother")]
+    assert list(codex.store.read(header)) == [Opened(cwd="/p", parent="mother")]
 
 
 class OpenCodeStore:

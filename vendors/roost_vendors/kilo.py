@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from roost.vendor import Ask, Program
 from roost_vendors import opencode
+from roost_vendors.opencode.store import store_of
 
 VENDOR = replace(
     opencode.VENDOR,
@@ -28,7 +29,7 @@ VENDOR = replace(
     ),
     env={"KILO_NO_DAEMON": "1"},  # or a server that is already running takes the turns
     mcp=opencode.mcp_by("KILO_CONFIG_CONTENT"),
-    store=opencode.store("kilo"),
+    store=store_of("kilo"),
     asks=(
         Ask("tool", opencode.PERMISSION, yes=("Enter",), no=("Escape", "Enter")),  # Esc only opens a box for a reason
         *opencode.VENDOR.asks[1:],

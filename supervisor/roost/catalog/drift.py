@@ -5,7 +5,7 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from roost.paths import Paths
+from roost.system.paths import Paths
 from roost.vendor import Vendor
 
 

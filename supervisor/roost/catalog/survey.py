@@ -8,7 +8,7 @@ from roost.catalog import registry
 from roost.catalog.drift import drift, passed
 from roost.catalog.probe import probe
 from roost.errors import RoostError
-from roost.paths import Paths
+from roost.system.paths import Paths
 
 
 def survey(paths: Paths, env: Mapping[str, str]) -> list[shapes.Vendor]:

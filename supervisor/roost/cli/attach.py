@@ -7,7 +7,7 @@ import click
 from roost.cli.arguments import complete_pane
 from roost.client import Client
 from roost.errors import Invalid
-from roost.paths import Paths
+from roost.system.paths import Paths
 
 
 @click.command()

@@ -6,11 +6,11 @@ import time
 
 import click
 
-from roost import ipc
 from roost.cli.output import json_option, note, print_json
 from roost.client import Client
 from roost.errors import RoostError
-from roost.paths import Paths
+from roost.system import ipc
+from roost.system.paths import Paths
 
 STOP_LIMIT = 10  # seconds
 
@@ -43,7 +43,7 @@ def stop(as_json: bool) -> None:
     if found:
         import psutil
 
-        from roost.processes import is_alive
+        from roost.system.processes import is_alive
 
         process, deadline = psutil.Process(found["pid"]), time.monotonic() + STOP_LIMIT
         os.kill(found["pid"], signal.SIGTERM)

@@ -7,7 +7,7 @@ import click
 
 from roost.cli.output import json_option, print_json, print_text
 from roost.errors import Invalid
-from roost.paths import Paths
+from roost.system.paths import Paths
 
 
 @click.command()

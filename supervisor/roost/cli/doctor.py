@@ -17,7 +17,7 @@ import roost
 from roost.cli.output import json_option, print_json
 from roost.client import Client
 from roost.errors import RoostError
-from roost.paths import Paths
+from roost.system.paths import Paths
 from roost.text import excerpt, inert
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from roost.cli.arguments import complete_pane, complete_vendor
 from roost.cli.output import json_option, note, print_json, print_table, print_text, span
 from roost.client import Client
 from roost.errors import Invalid, NotFound
-from roost.paths import Paths
+from roost.system.paths import Paths
 from roost.text import count, excerpt, inert
 
 if TYPE_CHECKING:

@@ -14,9 +14,11 @@ from roost.text import inert
 # Under each heading of `--help`: the module, and the commands that it has.
 COMMANDS = {
     "Panes": {"attach": "attach", "panes": "new ls show explain screen stop rm rename resume restore bind budget"},
-    "Prompts and answers": {"prompts": "send queue wait turns approve deny interrupt keys", "run": "run"},
+    "Prompts": {"prompts": "send queue wait turns interrupt keys", "run": "run"},
+    "Questions": {"asks": "approve deny"},
+    "Work": {"worktrees": "worktrees"},
     "History": {"history": "sessions usage export", "events": "events"},
-    "Programs and agents": {"serve": "serve", "mcp": "mcp", "worktrees": "worktrees"},
+    "Programs and agents": {"serve": "serve", "mcp": "mcp"},
     "Set-up": {
         "demo": "demo",
         "vendors": "vendors",

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from roost import shapes
 
 STATES = ("starting", "working", "awaiting_input", "idle", "unknown", "running", "exited")
-ask_option = click.option("--ask", metavar="ID", help="Only if this is still the question.")
 
 
 @click.command()
@@ -158,24 +157,6 @@ def turns(pane: str, as_json: bool) -> None:
         for turn in found
     ]
     return print_table(("ID", "OUTCOME", "TOOK", "USAGE", "PROMPT", "REPLY"), rows) if rows else note("No turns yet.")
-
-
-@click.command()
-@pane_argument
-@ask_option
-@json_option
-def approve(pane: str, ask: str | None, as_json: bool) -> None:
-    """Say yes, this once, to what a pane asks."""
-    print_pane(Client().approve(pane, ask), as_json)
-
-
-@click.command()
-@pane_argument
-@ask_option
-@json_option
-def deny(pane: str, ask: str | None, as_json: bool) -> None:
-    """Say no to what a pane asks."""
-    print_pane(Client().deny(pane, ask), as_json)
 
 
 @click.command()

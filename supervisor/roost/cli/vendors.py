@@ -12,7 +12,7 @@ import click
 
 from roost.cli.output import json_option, note, print_json, print_table, print_text
 from roost.errors import Invalid
-from roost.paths import Paths
+from roost.system.paths import Paths
 
 if TYPE_CHECKING:
     from roost.verify.contract import Result

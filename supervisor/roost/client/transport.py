@@ -10,9 +10,9 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
-from roost import ipc
 from roost.errors import Invalid, RoostError, Unavailable, error_class
-from roost.paths import Paths
+from roost.system import ipc
+from roost.system.paths import Paths
 
 START_LIMIT = 30  # seconds
 RESTART_LIMIT = 10  # seconds for which a listener that has answered before may be away

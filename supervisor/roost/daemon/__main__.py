@@ -7,10 +7,10 @@ import os
 import sys
 from pathlib import Path
 
-from roost import ipc
 from roost.errors import RoostError
-from roost.paths import Paths
 from roost.records.database import Database
+from roost.system import ipc
+from roost.system.paths import Paths
 
 
 def main() -> None:

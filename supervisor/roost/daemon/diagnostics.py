@@ -8,13 +8,13 @@ from collections.abc import Iterator
 import roost
 from roost import shapes
 from roost.catalog.survey import survey
-from roost.daemon.fleet import Fleet
 from roost.daemon.listener import Listener
 from roost.errors import RoostError
+from roost.panes import evidence
+from roost.panes.fleet import Fleet
+from roost.panes.pane import Pane
 from roost.records import views
 from roost.stores.reader import Reader, StoreProblem
-from roost.supervision import evidence
-from roost.supervision.pane import Pane
 from roost.text import cut
 
 STUCK_AFTER = 60  # seconds

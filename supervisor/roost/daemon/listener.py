@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from roost import shapes
 from roost.daemon import gate
 from roost.errors import Conflict, RoostError, Unavailable
-from roost.paths import Paths
+from roost.system.paths import Paths
 
 ADDRESS = "127.0.0.1"
 

@@ -9,14 +9,14 @@ import socket
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 
-from roost.daemon import notify, worktrees
 from roost.daemon.api import build_app
-from roost.daemon.fleet import Fleet
 from roost.daemon.listener import Listener, listen
 from roost.errors import Unavailable
-from roost.paths import Paths
+from roost.panes import notify, worktrees
+from roost.panes.context import Context
+from roost.panes.fleet import Fleet
 from roost.records import events
-from roost.supervision.context import Context
+from roost.system.paths import Paths
 
 LOG_SIZE = 1 << 20  # and one older log is kept
 PRUNE_EVERY = 600  # seconds

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import roost
 from roost.errors import Unavailable
-from roost.paths import Paths
+from roost.system.paths import Paths
 
 FORMAT = 1
 SCHEMA = """

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 from roost.errors import Unavailable
-from roost.paths import Paths
+from roost.system.paths import Paths
 
 
 class Tenure(NamedTuple):

@@ -11,9 +11,9 @@ from roost.catalog import registry
 from roost.errors import Invalid
 from roost.history import index, panes
 from roost.history.scan import Progress, Scan, Warn
-from roost.paths import Paths
 from roost.shapes import Grouping, StoredSession, UsageRow
 from roost.stores.location import locate
+from roost.system.paths import Paths
 from roost.vendor import Vendor
 
 # An agent that is driven through another vendor writes its own store too. Its tokens count from that one,

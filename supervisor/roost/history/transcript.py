@@ -12,10 +12,10 @@ from roost.catalog import registry
 from roost.errors import NotFound
 from roost.history import panes
 from roost.history.reports import locations
-from roost.paths import Paths
 from roost.shapes import Exchange, Transcript
 from roost.stores import open_store
 from roost.stores.reader import Reader
+from roost.system.paths import Paths
 from roost.text import failure
 from roost.vendor import Continued, Event, Prompted, Replied, TurnEnded, Usage, Vendor
 from roost.vendor.failures import explain

@@ -8,7 +8,6 @@ import time
 from contextlib import suppress
 from time import monotonic
 
-from roost import ipc
 from roost.host import protocol, requests
 from roost.host.judge import Judge
 from roost.host.pace import LONGEST_FRAME, SETTLE, Pace
@@ -19,6 +18,7 @@ from roost.host.timers import Timers
 from roost.host.typist import Typist
 from roost.host.viewers import Viewers
 from roost.host.wire import Wire
+from roost.system import ipc
 from roost.terminal.emulator import Emulator
 from roost.terminal.screen import Colors, engine
 
@@ -239,4 +239,4 @@ class Host:
             wire.close()
 
     def _file(self, name: str) -> str:
-        return f"{self.spec['folder']}/{name}"  # no pathlib: see roost.ipc
+        return f"{self.spec['folder']}/{name}"  # no pathlib: see roost.system.ipc

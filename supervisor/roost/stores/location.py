@@ -5,7 +5,7 @@ from pathlib import Path
 from string import Template
 
 from roost.errors import Invalid
-from roost.paths import Paths
+from roost.system.paths import Paths
 from roost.vendor.store import Store
 
 GIVEN = {"HOME", "PWD", "ROOST_STORES"}  # these mean more than a store's place, so a resume never overrides them

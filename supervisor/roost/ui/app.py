@@ -10,7 +10,7 @@ from roost.client import Client
 from roost.config import Config
 from roost.host.signals import signal_pipe
 from roost.host.wire import Wire
-from roost.paths import Paths
+from roost.system.paths import Paths
 from roost.terminal.keys import Key, Mouse
 from roost.terminal.screen import Colors
 from roost.ui import actions, attention, decoder, outer

@@ -4,10 +4,10 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from roost import ipc
 from roost.host import protocol
 from roost.host.protocol import Message
 from roost.host.wire import Wire
+from roost.system import ipc
 from roost.terminal import rows
 from roost.terminal.keys import Modes
 from roost.ui.canvas import Cursor, Strips, block

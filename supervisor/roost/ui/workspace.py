@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from roost.client import Client
 from roost.config import Config
 from roost.host.timers import Timers
-from roost.paths import Paths
+from roost.system.paths import Paths
 from roost.terminal.screen import Colors
 from roost.ui import attention, layout, sidebar
 from roost.ui.bindings import Bindings

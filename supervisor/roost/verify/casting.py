@@ -11,7 +11,7 @@ from pathlib import Path
 from roost import config
 from roost.catalog import registry
 from roost.errors import Invalid
-from roost.paths import Paths
+from roost.system.paths import Paths
 from roost.vendor import Rehearsal, Vendor
 from roost.verify.install import install
 from roost.verify.sandbox import seal

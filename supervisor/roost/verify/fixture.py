@@ -18,8 +18,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from roost.paths import Paths
 from roost.stores.files import SESSION, scan
+from roost.system.paths import Paths
 from roost.vendor import Database, Files, JsonLines
 from roost.vendor.store import Read
 from roost.verify import replay

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from roost.errors import Invalid, RoostError
-from roost.paths import Paths
+from roost.system.paths import Paths
 from roost.vendor import Package, Vendor
 
 NODE, NODE_VERSION = Package("npm", "node", "node_modules/node/bin/node"), "24.24.0"

@@ -19,7 +19,7 @@ import psutil
 from roost.catalog import registry
 from roost.client import Client
 from roost.errors import Invalid, RoostError
-from roost.paths import Paths
+from roost.system.paths import Paths
 from roost.vendor import Setup
 from roost.verify.install import write_launcher
 from roost.verify.model import ScriptedModel

@@ -9,11 +9,12 @@ from pathlib import Path
 from string import Template
 from typing import TypeVar, Unpack
 
-from roost import ipc, shapes
+from roost import shapes
 from roost.errors import RoostError
 from roost.host import protocol
 from roost.rules import Sight
 from roost.stores.location import locate
+from roost.system import ipc
 from roost.vendor import Rehearsal, Vendor
 from roost.verify import replay
 from roost.verify.model import Call, say

@@ -7,11 +7,11 @@ from pydantic import with_config
 
 import roost
 from roost import shapes
-from roost.daemon import spawning
-from roost.daemon.api import events, failures, history, panes, prompts, system
+from roost.daemon.api import asks, events, failures, history, panes, prompts, system, work
 from roost.daemon.api.common import Ascii
 from roost.daemon.api.limit import BodyLimit
 from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
+from roost.panes import spawning
 
 # A misspelt option is refused, as it would otherwise pass for a default.
 for shape in (shapes.NewPane, shapes.Message, shapes.Caller, shapes.Budget):
@@ -42,7 +42,7 @@ def build_app() -> FastAPI:
     )
     app.add_middleware(BodyLimit)
     failures.install(app)
-    for module in (panes, prompts, events, history, system):
+    for module in (panes, prompts, asks, work, events, history, system):
         app.include_router(module.router)
     return app
 

@@ -8,10 +8,10 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Depends, Path, Query, Request
 from fastapi.responses import JSONResponse
 
-from roost.daemon.fleet import Fleet
 from roost.daemon.listener import Listener
 from roost.errors import TimedOut
-from roost.supervision.pane import Pane
+from roost.panes.fleet import Fleet
+from roost.panes.pane import Pane
 
 T = TypeVar("T")
 LARGEST = 2**63 - 1  # of SQLite's integers

@@ -9,7 +9,7 @@ from fastapi.responses import StreamingResponse
 
 from roost import shapes
 from roost.daemon.api.common import LARGEST, TheFleet
-from roost.daemon.fleet import Fleet
+from roost.panes.fleet import Fleet
 from roost.records import events
 
 router = APIRouter(prefix="/v1", tags=["events"])

@@ -10,8 +10,8 @@ from roost.daemon.api.common import TheFleet
 from roost.daemon.api.failures import documented
 from roost.errors import NotFound
 from roost.history import reports
+from roost.panes.context import log
 from roost.shapes import Grouping, StoredSession, UsageRow
-from roost.supervision.context import log
 
 router = APIRouter(prefix="/v1", tags=["history"])
 _scanning = asyncio.Lock()  # a first scan is long, and several would take all the threads that panes start with

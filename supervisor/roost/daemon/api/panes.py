@@ -5,12 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query, Request
 
 from roost import shapes
-from roost.daemon import creation, waiting
 from roost.daemon.api.common import Ascii, TheFleet, ThePane, Timeout, while_connected
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, Invalid, NotFound, Taken, TimedOut
-from roost.supervision import controls, evidence, launching, lifecycle
-from roost.supervision.plan import Plan
+from roost.panes import controls, creation, evidence, launching, lifecycle, waiting
+from roost.panes.plan import Plan
 
 router = APIRouter(prefix="/v1", tags=["panes"], responses=documented(NotFound))
 
@@ -58,15 +57,6 @@ async def wait(
 ) -> shapes.Pane:
     """Answers once the pane is in one of the states: 408 at the timeout, and 409 if it exits instead."""
     return await while_connected(request, waiting.for_state(pane, state, timeout))
-
-
-@router.post("/panes/{pane}/answer", responses=documented(Conflict))
-async def answer(
-    pane: ThePane, approve: Annotated[bool, Body()], ask: Annotated[str | None, Body()] = None
-) -> shapes.Pane:
-    """Approve once, or deny. 409 if `ask` is not the id of the open question."""
-    await controls.answer(pane, approve=approve, ask_id=ask)
-    return pane.view()
 
 
 @router.post("/panes/{pane}/interrupt", responses=documented(Conflict))

@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Request
 
 from roost import shapes
-from roost.daemon import messages, waiting
 from roost.daemon.api.common import PromptId, TheFleet, ThePane, Timeout, while_connected
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, NotFound, TimedOut, TooLarge
+from roost.panes import messages, waiting
 from roost.records import views
 from roost.records.rows import Turn
 

@@ -7,10 +7,10 @@ from fastapi import APIRouter, Body
 from pydantic_core import from_json
 
 from roost import shapes
-from roost.daemon import diagnostics, worktrees
+from roost.daemon import diagnostics
 from roost.daemon.api.common import TheFleet, TheListener
 from roost.daemon.api.failures import documented
-from roost.errors import Conflict, Invalid, NotFound
+from roost.errors import Conflict, Invalid
 
 router = APIRouter(tags=["system"])
 
@@ -36,19 +36,6 @@ async def diagnose(fleet: TheFleet, listener: TheListener, path: str | None = No
 async def list_vendors(fleet: TheFleet, path: str | None = None) -> list[shapes.Vendor]:
     """Every vendor, as found on `path`, or else on the daemon's PATH."""
     return await diagnostics.vendors(fleet, path)
-
-
-@router.get("/v1/worktrees")
-async def list_worktrees(fleet: TheFleet) -> list[shapes.Worktree]:
-    return await worktrees.listed(fleet)
-
-
-@router.post("/v1/worktrees/prune", responses=documented(NotFound))
-async def prune_worktrees(
-    fleet: TheFleet, branches: Annotated[list[str] | None, Body(embed=True)] = None
-) -> list[shapes.Worktree]:
-    """Remove the worktrees, or those of `branches`, that no pane uses and that hold no work."""
-    return await worktrees.prune(fleet, branches or [])
 
 
 @router.put("/v1/listener", include_in_schema=False)

@@ -1,0 +1,61 @@
+"""What the parts of the client have in common."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import quote
+
+from roost.client.transport import Transport
+from roost.errors import TimedOut
+from roost.system.paths import Paths
+
+if TYPE_CHECKING:
+    from roost import shapes
+
+
+class Base:
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        env: Mapping[str, str] | None = None,
+        url: str | None = None,
+        token: str | None = None,
+        start: bool = True,
+    ) -> None:
+        paths = Paths.under(Path(home).absolute()) if home else Paths.current()
+        self._env = os.environ if env is None else env
+        self._transport = Transport(paths, url, token, self._env, start)
+        self._call = self._transport.call
+
+    def _act(self, pane: str, verb: str, body: object = None) -> shapes.Pane:
+        return cast("shapes.Pane", self._call("POST", at(pane, verb), body))
+
+    def _wait(self, path: str, timeout: float | None, **query: Any) -> Any:
+        """Wait in short requests, so that a daemon's restart neither ends the wait nor starts its clock again."""
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        while True:
+            left = max(0.0, deadline - time.monotonic())
+            try:
+                return self._call("GET", path, timeout=min(left, 5), **query)
+            except TimedOut:
+                if time.monotonic() >= deadline:
+                    raise
+
+    def _caller(self) -> shapes.Caller:
+        umask = os.umask(0o077)
+        os.umask(umask)
+        return {"env": dict(self._env), "umask": umask}
+
+
+def segment(name: str) -> str:
+    # A server decodes %2F before it routes, and no name holds a slash.
+    return quote(name.replace("/", "∕") or " ", safe="", errors="replace")
+
+
+def at(pane: str, rest: str = "") -> str:
+    return f"/v1/panes/{segment(pane)}/{rest}".removesuffix("/")

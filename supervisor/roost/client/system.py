@@ -1,0 +1,36 @@
+"""The daemon as a whole."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
+
+from roost.client.base import Base
+
+if TYPE_CHECKING:
+    from roost import shapes
+
+
+class System(Base):
+    def vendors(self) -> list[shapes.Vendor]:
+        return cast("list[shapes.Vendor]", self._call("GET", "/v1/vendors", path=self._env.get("PATH")))
+
+    def diagnostics(self) -> shapes.Diagnostics:
+        return cast("shapes.Diagnostics", self._call("GET", "/v1/diagnostics", path=self._env.get("PATH")))
+
+    def serve(self, port: int | None = None) -> shapes.Listener:
+        """Turn the TCP listener on. Without a `port` it keeps the one it has, or takes a free one."""
+        return cast("shapes.Listener", self._call("PUT", "/v1/listener", {"port": port}, repeat=True))
+
+    def stop_serving(self) -> None:
+        """Turn the TCP listener off, hang up on its clients, and void its token."""
+        self._call("DELETE", "/v1/listener", repeat=True)
+
+    def layout(self) -> shapes.Layout:
+        return cast("shapes.Layout", self._call("GET", "/v1/layout"))
+
+    def save_layout(self, layout: shapes.Layout) -> shapes.Layout:
+        """Replace the workspace's layout. Raises `Conflict` unless `revision` is still the latest."""
+        return cast("shapes.Layout", self._call("PUT", "/v1/layout", layout))
+
+    def daemon(self) -> shapes.Daemon:
+        return cast("shapes.Daemon", self._call("GET", "/v1/daemon"))

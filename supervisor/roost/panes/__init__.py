@@ -1,0 +1,1 @@
+"""Panes: the task that owns each one, and what can be done to them."""

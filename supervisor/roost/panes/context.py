@@ -1,0 +1,52 @@
+"""What all panes share."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Any
+
+from roost import config
+from roost.panes.hosts import HostLink, Nursery
+from roost.records.database import Database
+from roost.stores import open_store
+from roost.stores.reader import Reader
+from roost.stores.watch import Watcher
+from roost.system.paths import Paths
+from roost.vendor import Vendor
+
+log = logging.getLogger("roost")
+
+
+class Context:
+    def __init__(self, paths: Paths) -> None:
+        self.paths = paths
+        self.db = Database(paths.database)
+        self.nursery = Nursery()
+        self.watcher = Watcher()
+        self.links: dict[int, HostLink] = {}  # by pane
+        self.readers: dict[tuple[str, str], Reader] = {}  # by vendor and location
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    def config(self) -> config.Config:
+        """Read anew each time, so that an edit needs no restart."""
+        return config.load(self.paths.config)
+
+    def reader(self, vendor: Vendor, location: str | None) -> Reader | None:
+        if vendor.store is None or location is None:
+            return None
+        if (vendor.name, location) not in self.readers:
+            self.readers[vendor.name, location] = open_store(vendor.store, Path(location))
+        return self.readers[vendor.name, location]
+
+    def start(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        """Run `work` in the background, for as long as it or the daemon lasts."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
+        return task
+
+    def _finished(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and task.exception():
+            log.error("A background task failed", exc_info=task.exception())

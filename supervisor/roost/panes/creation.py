@@ -1,0 +1,155 @@
+"""Making a pane: all that was asked for is checked before anything starts."""
+
+import itertools
+import math
+import os
+import re
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+
+import psutil
+
+from roost import shapes
+from roost.config import VendorDefaults
+from roost.errors import Invalid, Taken
+from roost.panes import launching, lifecycle, messages, spawning, worktrees
+from roost.panes.facts import PLAIN, vendor_named
+from roost.panes.fleet import Fleet
+from roost.panes.pane import Pane
+from roost.panes.plan import Caller, Plan, plan
+from roost.records.rows import PaneRow
+from roost.stores.reader import Session
+from roost.text import CONTROL, excerpt
+
+NAME = re.compile(r"\w[\w.+-]{0,63}")
+UNPASSABLE = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
+
+
+async def create(fleet: Fleet, request: shapes.NewPane) -> Pane:
+    parent = _parent(fleet, request)
+    caller = await spawning.inherited(parent) if parent else caller_of(request)
+    sender = parent.row.name if parent else None
+    row, size, prompt = describe(fleet, request), request.get("size"), request.get("prompt")
+    if size is not None and not (len(size) == 2 and all(2 <= side <= 1000 for side in size)):
+        raise Invalid("The size is columns and rows, each from 2 to 1000.")
+    text = None if prompt is None else messages.worded(prompt, sender)
+    with fleet.db.transaction():
+        row = fleet.db.insert(row)
+        fleet.db.emit("pane.created", row.id, vendor=row.vendor, cwd=row.cwd)
+    pane = fleet.enrol(row)
+    async with pane.lifecycle:
+        try:
+            async with worktrees.provided(fleet, pane, request.get("worktree"), caller):
+                launch = await launching.spawn(pane, await plan_new(fleet, pane.row, request, caller), caller, size)
+        except BaseException:
+            fleet.forget(pane)
+            raise
+        if text is not None:
+            messages.enqueue(fleet, [pane], text, sender)
+        await lifecycle.adopt(pane, launch)
+    return pane
+
+
+def caller_of(request: shapes.Caller | None) -> Caller:
+    caller = Caller.of(request or {})
+    _check_passable("An environment variable", [*caller.env, *caller.env.values()])
+    return caller
+
+
+async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: Caller) -> Plan:
+    session = request.get("session")
+    if session is None:
+        return await plan(fleet.context, row, caller)
+    if row.vendor == PLAIN.name:
+        raise Invalid("A shell has no sessions.")
+    planned = await plan(fleet.context, row, caller, Session(session, 0))
+    # Several CLIs resume only from the session's own folder.
+    reader = fleet.context.reader(vendor_named(row.vendor), planned.launch.store)
+    home = None if request.get("cwd") or request.get("worktree") or reader is None else reader.cwd_of(session)
+    if home in (None, row.cwd):
+        return planned
+    row = fleet.db.update(row, cwd=home) if row.id else replace(row, cwd=home)
+    return await plan(fleet.context, row, caller, Session(session, 0))
+
+
+def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
+    """The row that a request asks for, with what it inherits from its parent and from the config."""
+    vendor = vendor_named(request["vendor"])
+    defaults = fleet.context.config().vendors.get(vendor.name, VendorDefaults())
+    parent = pane.row if (pane := _parent(fleet, request)) else None
+    if parent:
+        spawning.check_allowed(fleet, parent, request)
+    model, args = request.get("model") or defaults.model, [*defaults.args, *request.get("args", [])]
+    cwd = request.get("cwd") or (parent.cwd if parent else request.get("env", {}).get("PWD") or os.path.expanduser("~"))
+    if model and not vendor.model:
+        raise Invalid(f"{vendor.name} takes no model.")
+    if request.get("mcp") and vendor.mcp is None:
+        raise Invalid(f"{vendor.name} has no way to add an MCP server for one launch.")
+    if not os.path.isabs(cwd) or CONTROL.search(cwd):
+        raise Invalid(f"The folder '{excerpt(cwd, 200)}' is not an absolute path in plain UTF-8.")
+    _check_passable("An argument", [*args, model or "", request.get("session") or "", request.get("worktree") or ""])
+    name, team = request.get("name"), request.get("team")
+    return PaneRow(
+        name=_spare_name(fleet, vendor.name) if name is None else free_name(fleet, name),
+        vendor=vendor.name,
+        cwd=cwd,
+        model=model,
+        args=args,
+        mcp=request.get("mcp", bool(parent and parent.mcp and vendor.mcp)),
+        restart=request.get("restart", False),
+        team=_checked("team", team) if team is not None else parent.team if parent else None,
+        parent=parent.id if parent else None,
+        depth=parent.depth + 1 if parent else 0,
+        branch=parent.branch if parent and cwd == parent.cwd else None,
+        budget=(parent and parent.budget) or checked_budget(request.get("budget")),
+        owner=_owner(request.get("owner")),
+        since=time.time(),
+    )
+
+
+def free_name(fleet: Fleet, name: str) -> str:
+    if _is_taken(fleet, _checked("name", name)):
+        raise Taken(f"A pane is already named {name}.", f"Choose another name, or `roost rm {name}`.")
+    return name
+
+
+def checked_budget(budget: shapes.Budget | None) -> shapes.Budget | None:
+    if budget and not all(0 < limit < math.inf for limit in (budget.get("tokens", 1), budget.get("dollars", 1))):
+        raise Invalid("A budget must be more than 0.")
+    return budget or None
+
+
+def _checked(what: str, name: str) -> str:
+    if not NAME.fullmatch(name):
+        raise Invalid(
+            f"'{excerpt(name, 80)}' cannot be a {what}.", "Use up to 64 letters, digits, `_`, `.`, `+` and `-`."
+        )
+    return name
+
+
+def _is_taken(fleet: Fleet, name: str) -> bool:
+    return bool(fleet.db.value("SELECT 1 FROM panes WHERE name = ?", name))
+
+
+def _spare_name(fleet: Fleet, vendor: str) -> str:
+    names = itertools.chain([vendor], (f"{vendor}-{number}" for number in itertools.count(2)))
+    return next(name for name in names if not _is_taken(fleet, name))
+
+
+def _parent(fleet: Fleet, request: shapes.NewPane) -> Pane | None:
+    token = request.get("parent")
+    return None if token is None else fleet.calling(token)
+
+
+def _check_passable(what: str, words: Iterable[str]) -> None:
+    """Bytes that are not UTF-8 come as U+DC80 to U+DCFF, as Python has them, and are passed on as they were."""
+    if any(UNPASSABLE.search(word) for word in words):
+        raise Invalid(f"{what} holds a NUL, or half of a surrogate pair.")
+
+
+def _owner(pid: int | None) -> list[float] | None:
+    try:
+        return None if pid is None else [pid, psutil.Process(pid).create_time()]
+    except (psutil.Error, ValueError, OverflowError):
+        raise Invalid(f"The owner {pid} is not a running process.") from None

@@ -1,0 +1,92 @@
+"""Carrying out a plan, and planning the resume of a pane."""
+
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from roost.errors import Conflict, RoostError, Unavailable
+from roost.panes.agent import Agent
+from roost.panes.facts import rules_of, vendor_named
+from roost.panes.pane import Pane
+from roost.panes.plan import Caller, Plan, plan
+from roost.records import views
+from roost.records.rows import Binding, Launch, PaneRow
+from roost.stores.reader import Session
+
+SIZE = (120, 40)  # until a client gives the pane another
+RESUMED, PINNED, BY_HAND = "it was resumed", "roost chose its id", "it was bound by hand"
+
+
+async def spawn(pane: Pane, planned: Plan, caller: Caller, size: Sequence[int] | None = None) -> Launch:
+    """The launch is recorded before its host starts, so that a daemon's crash leaves no host unknown."""
+    context, db, previous = pane.context, pane.db, pane.launch
+    folder = context.paths.launch(planned.launch.token)
+    cols, rows = size or SIZE
+    spec = {
+        "launch": planned.launch.token,
+        "folder": str(folder),
+        "argv": planned.argv,
+        "cwd": planned.launch.cwd,
+        "env": planned.env,
+        "umask": caller.umask,
+        "cols": cols,
+        "rows": rows,
+        "scrollback": context.config().scrollback,
+        "engine": planned.env.get("ROOST_SCREEN"),
+        "colors_file": str(context.paths.state / "colors.json"),
+        "linger": pane.row.restart,
+        "rules": rules_of(vendor_named(planned.launch.vendor)),
+    }
+    launch = db.insert(replace(planned.launch, pane=pane.id, started_at=time.time()))
+    try:
+        for made in (folder, context.paths.state / "stores"):
+            made.mkdir(parents=True, exist_ok=True)
+        for name, content in planned.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(content)
+        if planned.session:  # before the CLI runs, so that whatever is stored by now is history
+            await Agent(context, launch, None, pane.changed).bind(
+                planned.session, RESUMED if planned.resumed else PINNED
+            )
+        pid = await context.nursery.spawn(spec)
+    except (RoostError, OSError) as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        db.delete(launch)
+        pane.changed()
+        raise error if isinstance(error, RoostError) else Unavailable(f"Cannot start the pane: {error}.") from None
+    with db.transaction():
+        launch = db.update(launch, pid=pid)
+        db.update(pane.row, stopped=False, error=None, restart_at=None)
+        db.emit("launch.started", pane.id, vendor=launch.vendor, pid=pid)
+        pane.set_state("starting")
+    if previous:
+        shutil.rmtree(context.paths.launch(previous.token), ignore_errors=True)
+    return launch
+
+
+async def plan_resume(pane: Pane, caller: Caller) -> tuple[PaneRow, Plan]:
+    """A fresh start takes the place of a resume only where there was never a conversation."""
+    row, launch = pane.row, pane.launch
+    binding = launch and views.last_binding(pane.db, launch)
+    if launch is None or launch.store is None or (launch.guest and binding is None):
+        return row, await plan(pane.context, row, caller)
+    if launch.guest:
+        row = replace(row, vendor=launch.vendor, cwd=launch.cwd, args=[])
+    if binding is None and launch.entered:
+        raise Conflict(
+            f"{row.name} was never bound to a session, so there is none to resume.",
+            f"Find it with `roost sessions`, then `roost bind {row.name} SESSION`.",
+        )
+    session = Session(binding.session, 0, binding.created_at) if binding and _was_used(pane, launch, binding) else None
+    return row, await plan(pane.context, row, caller, session, launch)
+
+
+def _was_used(pane: Pane, launch: Launch, binding: Binding) -> bool:
+    """Most CLIs store a session only at its first prompt, and cannot resume one that had none."""
+    if binding.created_at is not None or binding.how in (RESUMED, BY_HAND):
+        return True
+    if pane.db.value("SELECT 1 FROM turns WHERE pane = ? AND session = ?", pane.id, binding.session):
+        return True
+    reader = pane.context.reader(vendor_named(launch.vendor), launch.store)
+    return reader is not None and reader.first_prompt(binding.session) is not None

@@ -1,0 +1,182 @@
+"""Working out a launch's command line and environment."""
+
+import asyncio
+import os
+import re
+import shutil
+import sys
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from roost import marker, shapes
+from roost.catalog import drift
+from roost.catalog.probe import probe
+from roost.config import VendorDefaults
+from roost.errors import Conflict, Invalid, NotFound
+from roost.panes.binding import holder
+from roost.panes.context import Context
+from roost.panes.facts import PLAIN, vendor_named
+from roost.records.rows import Launch, PaneRow
+from roost.stores.location import locate, variables
+from roost.stores.reader import Session, StoreProblem
+from roost.system import processes
+from roost.system.paths import Paths
+from roost.vendor import Extra, McpServer, Vendor
+
+# These describe the caller's terminal, which is not the pane's.
+OUTER_TERMINAL = (
+    "TMUX",
+    "TMUX_PANE",
+    "STY",
+    "COLUMNS",
+    "LINES",
+    "TERM_PROGRAM_VERSION",
+    "KITTY_WINDOW_ID",
+    "VTE_VERSION",
+)
+TERMINAL = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "TERM_PROGRAM": "roost"}
+
+
+@dataclass(frozen=True)
+class Caller:
+    """The environment may hold secrets, so this lives in memory alone."""
+
+    env: Mapping[str, str] = field(repr=False)
+    umask: int = 0o022
+
+    @classmethod
+    def of(cls, request: shapes.Caller) -> "Caller":
+        env = request.get("env", os.environ)
+        if any("\0" in name + value or "=" in name for name, value in env.items()):
+            raise Invalid("An environment variable holds a NUL, or has `=` in its name.")
+        return cls(env, request.get("umask", cls.umask) & 0o777)
+
+
+@dataclass(frozen=True)
+class Plan:
+    launch: Launch
+    argv: list[str]
+    env: dict[str, str]
+    files: Mapping[str, str] = field(default_factory=dict)
+    session: str | None = None  # known from the start, as it is pinned or resumed
+    resumed: bool = False
+
+
+async def plan(
+    context: Context, pane: PaneRow, caller: Caller, resume: Session | None = None, previous: Launch | None = None
+) -> Plan:
+    """`previous` is the pane's last launch, whose store a resume must use."""
+    if not os.path.isdir(pane.cwd):
+        raise Invalid(f"The folder {pane.cwd} does not exist.")
+    vendor, token = vendor_named(pane.vendor), os.urandom(8).hex()
+    env = _environment(context.paths, pane, token, vendor, caller.env, previous.store_env if previous else {})
+    if vendor is PLAIN:
+        launch = Launch(pane=pane.id, token=token, vendor=vendor.name, cwd=pane.cwd, marker="", started_at=0)
+        return Plan(launch, _command(pane.args or [env.get("SHELL") or "/bin/sh"], env, pane.cwd), env)
+
+    defaults = context.config().vendors.get(vendor.name, VendorDefaults())
+    installed = await asyncio.to_thread(probe, vendor.program, env, context.paths.cache, defaults.command)
+    store = str(locate(vendor.store, env, pane.cwd, context.paths)) if vendor.store else None
+    if resume:
+        _check_resumable(context, vendor, store, resume, previous)
+
+    own_kickoff = any(arg.partition("=")[0] in vendor.own_kickoff for arg in pane.args)
+    opening = vendor.resume if resume else () if own_kickoff else vendor.kickoff
+    mark, session = marker.mint(), resume.id if resume else str(uuid.uuid4())
+    extra = _mcp(vendor, token, env) if pane.mcp else Extra()
+    values = {
+        "session": session,
+        "marker": f"{pane.name} {mark}",
+        "model": pane.model or "",
+        "store": store or "",
+        "folder": str(context.paths.launch(token)),
+    }
+    ours = (*vendor.launch, *opening, *extra.args, *(vendor.model if pane.model else ()))
+    theirs = _without(vendor.own_kickoff, pane.args) if resume else pane.args
+    settings = {**vendor.env, **extra.env}
+    pinned = any("{session}" in arg for arg in opening)
+    launch = Launch(
+        pane=pane.id,
+        token=token,
+        vendor=vendor.name,
+        cwd=pane.cwd,
+        store=store,
+        store_env=variables(vendor.store, env) if vendor.store else {},
+        marker=mark,
+        marker_due=bool(store) and not pinned and not any("{marker}" in arg for arg in opening),
+        version=installed.version,
+        drift=drift.drift(vendor, installed.version, drift.passed(context.paths, vendor)),
+        estimates=vendor.estimates,
+        started_at=0,
+    )
+    return Plan(
+        launch,
+        argv=[installed.path, *_filled(ours, values), *theirs],
+        env=env | dict(zip(settings, _filled(settings.values(), values), strict=True)),
+        files={**vendor.files, **extra.files},
+        session=session if pinned and store else None,
+        resumed=resume is not None,
+    )
+
+
+def _environment(
+    paths: Paths, pane: PaneRow, token: str, vendor: Vendor, given: Mapping[str, str], kept: Mapping[str, str | None]
+) -> dict[str, str]:
+    ours = {"PWD": pane.cwd, "ROOST_PANE": pane.name, processes.TAG: token}
+    if paths == Paths.under(paths.state.parent):
+        ours["ROOST_HOME"] = str(paths.state.parent)
+    env = {**given, **dict.fromkeys((*OUTER_TERMINAL, *vendor.unset)), **kept, **TERMINAL, **ours}
+    return {name: value for name, value in env.items() if value is not None}
+
+
+def _command(argv: Sequence[str], env: Mapping[str, str], cwd: str) -> list[str]:
+    name = os.path.join(cwd, argv[0]) if "/" in argv[0] else argv[0]
+    if found := shutil.which(name, path=env.get("PATH")):
+        return [os.path.abspath(found), *argv[1:]]
+    raise Invalid(f"The command {argv[0]!r} was not found, or cannot be run.")
+
+
+def _check_resumable(
+    context: Context, vendor: Vendor, store: str | None, session: Session, previous: Launch | None
+) -> None:
+    """Ask the store first: given an unknown id, several CLIs silently start afresh."""
+    reader = context.reader(vendor, store)
+    if reader is None or not vendor.resume:
+        raise Invalid(f"{vendor.name} cannot resume a session.")
+    if previous and previous.store != store:
+        raise Conflict(
+            f"The session is in {previous.store}, but this environment leads to {store}.", "Use the same HOME."
+        )
+    try:
+        found = reader.find(session.id)
+    except StoreProblem as problem:
+        if reader.location.exists():
+            raise
+        raise NotFound(f"{vendor.name} has no session {session.id!r}: {problem.message}") from None
+    if found is None or session.created_at not in (None, found.created_at):
+        raise NotFound(f"{vendor.name} has no session {session.id!r} in {store}.", "`roost sessions` lists them.")
+    if name := holder(context.db, store, session.id):
+        raise Conflict(f"The session {session.id} is open in the pane {name}.", "Stop that pane first.")
+
+
+def _mcp(vendor: Vendor, token: str, env: Mapping[str, str]) -> Extra:
+    if vendor.mcp is None:
+        raise Invalid(f"{vendor.name} has no way to add an MCP server for one launch.")
+    homes = {name: env[name] for name in ("ROOST_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME") if name in env}
+    return vendor.mcp(McpServer("roost", sys.executable, ("-P", "-m", "roost", "mcp"), {processes.TAG: token, **homes}))
+
+
+def _without(flags: Sequence[str], args: Sequence[str]) -> list[str]:
+    """`args` less those flags and their values."""
+    return [
+        arg
+        for before, arg in pairwise(["", *args])
+        if arg.partition("=")[0] not in flags and (before not in flags or arg.startswith("-"))
+    ]
+
+
+def _filled(templates: Iterable[str], values: Mapping[str, str]) -> list[str]:
+    """Other braces stay as they are, since some arguments are JSON."""
+    return [re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template) for template in templates]

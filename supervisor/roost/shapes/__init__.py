@@ -1,0 +1,10 @@
+"""The JSON that roost takes and gives, the same for `--json`, HTTP, MCP and the Python client. Times are seconds.
+
+Each shape is a `TypedDict` of typing_extensions, as pydantic refuses the standard one before Python 3.12.
+"""
+
+from roost.shapes.asks import *
+from roost.shapes.history import *
+from roost.shapes.panes import *
+from roost.shapes.system import *
+from roost.shapes.work import *

@@ -1,0 +1,161 @@
+"""Panes, their prompts and their turns."""
+
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from roost.shapes.asks import Ask
+
+State = Literal["starting", "working", "awaiting_input", "idle", "unknown", "running", "exited"]
+
+Outcome = Literal["completed", "interrupted", "failed"]
+
+PromptState = Literal["queued", "typing", "delivered", "uncertain", "cancelled"]
+
+
+LONGEST_PROMPT = 1 << 20  # bytes of UTF-8
+
+
+class Usage(TypedDict):
+    """Tokens. `input` includes `cached`."""
+
+    input: int
+    cached: int
+    output: int
+
+
+class Error(TypedDict):
+    """Why a turn or a launch failed: what to do, if roost knows, and the CLI's own words."""
+
+    kind: str
+    fix: str | None
+    said: str
+
+
+class Budget(TypedDict):
+    tokens: NotRequired[int]
+    dollars: NotRequired[float]
+
+
+class Pane(TypedDict):
+    id: int
+    name: str
+    vendor: str
+    state: State
+    since: float  # when the state began
+    cwd: str
+    pid: int | None
+    launch: str | None  # names the host that has the screen
+    session: str | None
+    version: str | None
+    drift: str | None
+    ask: Ask | None
+    queued: int
+    held: str | None  # why the next prompt has not been typed
+    usage: Usage
+    estimated: bool  # the token counts are the CLI's guesses
+    exit_code: int | None
+    error: Error | None  # of the last turn, or of a launch that died
+    unseen: Outcome | None  # how a turn ended that nobody has looked at
+    team: str | None
+    parent: str | None
+    branch: str | None
+    budget: Budget | None
+    restart: bool
+
+
+class Turn(TypedDict):
+    id: int
+    pane: str
+    session: str
+    prompt: str
+    outcome: Outcome | None
+    reply: str | None
+    error: Error | None
+    usage: Usage
+    started_at: float
+    ended_at: float | None
+
+
+class Prompt(TypedDict):
+    """One delivery of a message to one pane."""
+
+    id: int
+    pane: str
+    text: str
+    state: PromptState
+    why: str | None  # what holds it, or why it is uncertain or cancelled
+    turn: int | None
+    message: str  # shared by the deliveries of one send
+    sender: str | None  # the pane that sent it
+    queued_at: float
+
+
+class Fact(TypedDict):
+    source: str
+    says: str
+
+
+class Explanation(TypedDict):
+    pane: str
+    state: State
+    decided_by: Fact
+    facts: list[Fact]
+    problems: list[str]
+
+
+class Screen(TypedDict):
+    pane: str
+    text: str
+
+
+class Command(TypedDict):
+    """A vendor's own command line."""
+
+    argv: list[str]
+    cwd: str
+    env: dict[str, str]
+
+
+class Restored(TypedDict):
+    pane: str
+    error: str | None
+
+
+class Caller(TypedDict):
+    """Where a request comes from. A pane gets its caller's environment; the default is the daemon's."""
+
+    env: NotRequired[dict[str, str]]
+    umask: NotRequired[int]
+
+
+class PaneOptions(TypedDict):
+    name: NotRequired[str | None]
+    cwd: NotRequired[str | None]
+    model: NotRequired[str | None]
+    prompt: NotRequired[str | None]
+    args: NotRequired[list[str]]
+    session: NotRequired[str | None]  # resume this one
+    restart: NotRequired[bool]
+    worktree: NotRequired[str | None]
+    team: NotRequired[str | None]
+    budget: NotRequired[Budget | None]
+    mcp: NotRequired[bool]
+    owner: NotRequired[int | None]  # a pid; the pane is removed when that process ends
+    parent: NotRequired[str | None]  # the launch of the agent that asks; the new pane inherits from its pane
+    size: NotRequired[list[int] | None]  # columns and rows
+
+
+class NewPane(PaneOptions, Caller):
+    vendor: str
+
+
+class SendOptions(TypedDict):
+    queue: NotRequired[bool]  # false: refuse if the pane cannot take it now
+    interrupt: NotRequired[bool]  # cut the running turn, and go first
+    key: NotRequired[str | None]  # for idempotency: a repeat sends nothing
+    sender: NotRequired[str | None]  # the launch of the agent that sends
+
+
+class Message(SendOptions):
+    text: str

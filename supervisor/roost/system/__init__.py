@@ -1,0 +1,1 @@
+"""The operating system: where files go, other processes, sockets and locks."""

@@ -1,0 +1,1 @@
+"""What agents did to a repository, through the system's git."""

@@ -1,0 +1,99 @@
+"""Claude Code. An interrupt before the first token leaves no record, and puts the prompt back in the composer."""
+
+import json
+
+from roost.vendor import (
+    Ask,
+    Cursor,
+    Extra,
+    Failure,
+    McpServer,
+    Package,
+    PidFile,
+    Program,
+    Rehearsal,
+    Reports,
+    Screen,
+    Setup,
+    Vendor,
+)
+from roost_vendors.claude.store import STORE
+
+
+def mcp(server: McpServer) -> Extra:
+    servers = {server.name: {"command": server.command, "args": server.args, "env": dict(server.env)}}
+    # Without the `=`, the flag would take the arguments after it too.
+    return Extra(args=("--mcp-config={folder}/mcp.json",), files={"mcp.json": json.dumps({"mcpServers": servers})})
+
+
+# A dialog takes the composer's place. After a refused key the composer is back, though it still reports `blocked`.
+COMPOSER = Screen(r"^─{3}.*\n[❯!](?! \d\.).*\n(?:(?:  .*)?\n)*─{3}", last=40)
+BUSY = Reports("working") | Screen(r"^─{3}.*\n.*esc to interrupt.*\Z", last=2)
+RESTING = Reports("idle", "done", "error", "blocked") & ~BUSY
+DIALOG = ~Cursor(r"^❯\xa0") & Screen(r"(?i)esc to (cancel|close|decline)", last=2)
+INSIDE = r"(?:(?!─{3}).*\n)*?"  # lines of one box; a rule would begin the next
+COMMAND = rf"(?P<text2> Bash command.*\n{INSIDE})╌+\n(?P<text>{INSIDE})╌+\n"
+TOOL = Screen(rf"^─{{3,}}\n(?:{COMMAND})?(?P<text3>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$", last=200)
+TRUST = Screen(r"^ (?P<text>Trust this folder\?\s+.*)\n[\s\S]*❯ No, exit", last=30)
+KEY = Screen(r"(?P<text>Do you want to use this API key\?)\s+Yes\s+❯ No", last=10)
+QUESTION = Screen(rf"^─{{3,}}\n(?P<text>{INSIDE}) +❯ .*\n{INSIDE}.*\Z", last=60)
+MENU = Screen(r"^▔{3,}.*\n+(?P<text>.*)", last=200)
+SEEN = {"hasCompletedOnboarding": True, "hasSeenAutoDefaultNudge": True}
+
+VENDOR = Vendor(
+    name="claude",
+    program=Program("claude", version=r"^(\S+) \(Claude Code\)", install="npm install -g @anthropic-ai/claude-code"),
+    verified=("2.1.358",),
+    limits=(
+        "Its default mode, `auto`, rarely asks; pass `-- --permission-mode manual` to be asked.",
+        "The tokens of its title and compaction calls are not counted.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package("npm", "@anthropic-ai/claude-code", "node_modules/.bin/claude", node=True),
+        env={
+            "ANTHROPIC_BASE_URL": "$URL",
+            "ANTHROPIC_AUTH_TOKEN": "fake",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "0",
+            "DISABLE_AUTOUPDATER": "1",
+            "ENABLE_TOOL_SEARCH": "false",  # or MCP tools are offered only once the model searches for them
+        },
+        files={".claude.json": json.dumps({**SEEN, "projects": {"$PWD": {"hasTrustDialogAccepted": True}}})},
+        args=("--permission-mode", "manual"),
+        model="claude-haiku-4-5",
+        fresh="/clear",
+        dialog=Setup(files={".claude.json": json.dumps(SEEN)}),
+        keyless=Setup(env={"ANTHROPIC_AUTH_TOKEN": None}),
+    ),
+    kickoff=("--session-id", "{session}"),
+    own_kickoff=("--session-id", "--resume", "-r", "--continue", "-c"),
+    resume=("--resume", "{session}"),
+    model=("--model", "{model}"),
+    unset=("CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"),
+    mcp=mcp,
+    store=STORE,
+    clues=(PidFile("sessions/{pid}.json", lambda process, _: process.get("sessionId")),),
+    idle=COMPOSER & RESTING & ~DIALOG,
+    # A suggestion may stand right of the cursor.
+    ready=Screen(r"^─{3}.*\n❯.*\n─{3}", last=12) & Cursor(r"^❯\xa0$") & RESTING,
+    busy=BUSY,
+    asks=(
+        Ask("tool", DIALOG & TOOL, yes=("1",), no=("Escape",), deaf=0.6),
+        Ask("trust", DIALOG & TRUST, yes=("Down", "Enter"), no=("Escape",), deaf=0.6),
+        Ask("auth", DIALOG & KEY, yes=("Up", "Enter"), no=("Enter",), deaf=0.6),
+        Ask("auth", ~COMPOSER & Screen(r"^ *(?P<text>Select login method)", last=20)),
+        Ask("question", DIALOG & (MENU | QUESTION), no=("Escape",), deaf=0.6),
+    ),
+    failures=(
+        Failure("no_key", r"Not logged in", fix="Run /login in the pane, or export a key and resume it."),
+        Failure(
+            "signed_out",
+            r"Please run /login|API Error: 401",
+            fix="The key or sign-in was refused. Run /login in the pane.",
+        ),
+        Failure("quota", r"(?i)credit balance|usage limit|hit your .*limit"),
+        Failure("rate_limited", r"\(429\)|Error: 429"),
+    ),
+    paste_lines=True,  # it wraps a paste of 4 lines or 850 characters in tags that say it may not be the user's words
+    clear=("C-u",),
+)

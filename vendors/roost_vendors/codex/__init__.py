@@ -1,0 +1,103 @@
+"""Codex. Every turn has an id and a record of its end. No flag pins a session, but it holds the session's lock open."""
+
+import json
+
+from roost.vendor import (
+    CURSOR_SHOWN,
+    Ask,
+    Cursor,
+    Extra,
+    Failure,
+    McpServer,
+    OpenFile,
+    Package,
+    Program,
+    Rehearsal,
+    Reports,
+    Screen,
+    Setup,
+    Vendor,
+)
+from roost_vendors.codex.store import STORE
+
+
+def mcp(server: McpServer) -> Extra:
+    settings = {"command": server.command, "args": server.args} | {f"env.{k}": v for k, v in server.env.items()}
+    lines = (
+        f"mcp_servers.{server.name}.{key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()
+    )
+    return Extra(args=tuple(word for line in lines for word in ("-c", line)))
+
+
+PROVIDER = """
+model = "gpt-5.4"
+model_provider = "scripted"
+check_for_update_on_startup = false
+[model_providers.scripted]
+name = "scripted"
+base_url = "$URL/v1"
+wire_api = "responses"
+env_key = "OPENAI_API_KEY"
+request_max_retries = 0
+stream_max_retries = 0
+"""
+# It draws its composer before it can take a prompt, and reports `idle` under some menus; those hide the cursor.
+IDLE = Reports("idle", "done", "error") & CURSOR_SHOWN
+MENU = ~CURSOR_SHOWN & Screen(r"(?i)^ *(press )?enter (to )?(confirm|continue|select|submit)", last=3)
+LAST = r"\A[\s\S]*^"  # a reply further up may hold the same words
+TOOL = LAST + r"  (?P<text2>Would you like to [\s\S]*?)(?:^  \$ (?P<text>[\s\S]*?))?^[› ] 1\. Yes, .*\(y\)"
+MCP_TOOL = Screen(LAST + r"  (?P<text>Allow the .* MCP server [\s\S]*?)^ *› 1\. Allow  ", last=200)
+PANEL = ~CURSOR_SHOWN & Screen(r"(?P<text>\S.* · esc close)\Z", last=1)  # as /status opens
+TRUST = Screen(r"^  (?P<text>Trust this folder\?[\s\S]*?)^› 1\. Trust", last=16)
+QUESTION = Screen(LAST + r"\n  (?P<text>\S.*(?:\n  .*)*?)\n+[›> ] 1\. ", last=40)
+
+VENDOR = Vendor(
+    name="codex",
+    program=Program("codex", version=r"^codex-cli (\S+)", install="npm install -g @openai/codex"),
+    verified=("0.177.3",),
+    limits=(
+        "roost passes `--no-daemon`. A codex typed by hand without it runs its turns outside the pane.",
+        "A running command survives an interrupt, and an interrupted turn's partial reply is not stored.",
+        "A subagent's tokens count for a session of its own, not for the pane.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package("npm", "@openai/codex", "node_modules/.bin/codex", node=True),
+        env={"OPENAI_API_KEY": "fake"},
+        files={
+            ".codex/config.toml": PROVIDER + '[projects."$PWD"]\ntrust_level = "trusted"\n',
+            ".codex/rules/ask.rules": 'prefix_rule(pattern = ["touch"], decision = "prompt")\n',
+        },
+        model="gpt-5.2",
+        dialog=Setup(files={".codex/config.toml": PROVIDER, "$PWD/.git/HEAD": "ref: refs/heads/main\n"}),
+        keyless=Setup(env={"OPENAI_API_KEY": None}),
+    ),
+    launch=("--no-daemon",),  # or a shared server runs the turns, without the pane's environment, and outlives it
+    resume=("resume", "{session}"),
+    model=("--model", "{model}"),
+    unset=("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
+    mcp=mcp,
+    store=STORE,
+    clues=(OpenFile(r"/thread-writer-locks/([0-9a-f-]{36})\.lock$"),),
+    idle=IDLE,
+    ready=IDLE & Cursor(r"^› $") & Screen(r"^› Ask Codex to do anything", last=8),
+    # It reports `blocked` up to a second before it draws the question.
+    busy=Reports("working") | (Reports("blocked") & CURSOR_SHOWN & Cursor(r"^› ")),
+    stores_ends=True,
+    asks=(
+        Ask("tool", Reports("blocked") & MENU & Screen(TOOL, last=200), yes=("y",), no=("Escape",)),
+        Ask("tool", Reports("blocked") & MCP_TOOL, yes=("Enter",), no=("Escape",)),
+        Ask("trust", MENU & TRUST, yes=("Enter",), no=("C-c",)),
+        Ask("auth", MENU & Screen(r"(?P<text>Choose how you want to use Codex\.)", last=20)),
+        Ask("question", (MENU & QUESTION) | PANEL, no=("Escape",)),
+    ),
+    failures=(
+        Failure("no_key", r"Missing environment variable", fix="Export that variable, then resume the pane."),
+        Failure(
+            "signed_out",
+            r"401 Unauthorized|sign in again",
+            fix="The key or sign-in was refused. Run `codex login`, then resume the pane.",
+        ),
+        Failure("quota", r"Quota exceeded|usage limit"),
+        Failure("rate_limited", r"429 Too Many Requests"),
+    ),
+)

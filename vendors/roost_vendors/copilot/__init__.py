@@ -1,0 +1,102 @@
+"""GitHub Copilot CLI. It ends every model call alike, and says only afterwards that it was aborted or failed."""
+
+import json
+
+from roost.vendor import (
+    Ask,
+    Extra,
+    Failure,
+    McpServer,
+    Package,
+    PidFile,
+    Program,
+    Rehearsal,
+    Screen,
+    Setup,
+    Vendor,
+)
+from roost_vendors.copilot.store import STORE
+
+
+def mcp(server: McpServer) -> Extra:
+    servers = {server.name: {"command": server.command, "args": server.args, "env": dict(server.env)}}
+    return Extra(
+        args=("--additional-mcp-config", "@{folder}/mcp.json"), files={"mcp.json": json.dumps({"mcpServers": servers})}
+    )
+
+
+# The footer names the mode only between turns. Compaction and a missing sign-in show above the folder instead.
+FOOTER = r"^(?:╹▀+|─+)\n (?:.* · )?(?:Interactive|Plan|Autopilot) ·.*\Z"
+NOTICE = r"^(?P<text>%s).*\n(?:.*\n)?(?:╻▄+|─+)$"
+COMPACTING = Screen(NOTICE % r". Compacting conversation", last=12)
+SIGNED_OUT = Screen(NOTICE % r"Please use /login.*", last=12)
+IDLE = Screen(FOOTER, last=2) & ~COMPACTING & ~SIGNED_OUT
+DIALOG = Screen(r"^╰─+╯\Z", last=1)  # it takes the composer's place
+BOX = r"\A(?:[\s\S]*^(?:│ )?╭─+╮.*\n)?(?P<text>[\s\S]*?)"  # from the last one that opens, as around a command
+YES = r"^│ [❯ ] 1\. Yes +│$"
+SEEN = {"appTipShown": True}
+
+VENDOR = Vendor(
+    name="copilot",
+    program=Program("copilot", version=r"^GitHub Copilot CLI (\S+?)\.?$", install="npm install -g @github/copilot"),
+    verified=("1.0.102",),
+    limits=(
+        "It was run with its own-provider settings, never signed in to GitHub.",
+        "It retries a 429 for a minute or more, and is `working` meanwhile.",
+        "It turns a prompt's tabs into spaces, and runs one that begins with `!` as a shell command, unasked.",
+        "`/new` keeps the old session open, and roost does not follow a switch back to it in the sidebar.",
+        "An interrupted turn's partial reply, and the tokens of an aborted call, are not stored.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package("npm", "@github/copilot", "node_modules/.bin/copilot", node=True),
+        env={
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_MODEL": "gpt-4.1",
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_API_KEY": "fake",
+            "COPILOT_PROVIDER_BASE_URL": "$URL/v1",
+        },
+        files={
+            ".copilot/config.json": json.dumps({**SEEN, "trustedFolders": ["$PWD"]}),
+            ".copilot/settings.json": json.dumps({"banner": "never", "showTipsOnStartup": False}),
+        },
+        model="gpt-4o",
+        fails=("401", "500"),
+        dialog=Setup(files={".copilot/config.json": json.dumps(SEEN)}),
+        keyless=Setup(env={"COPILOT_OFFLINE": None, "COPILOT_PROVIDER_BASE_URL": None}),
+    ),
+    kickoff=("--session-id", "{session}"),
+    own_kickoff=("--session-id", "--resume", "-r", "--continue"),
+    resume=("--resume={session}",),  # given an unknown id, `--session-id` would start afresh
+    model=("--model", "{model}"),
+    unset=("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_LOADER_PID"),
+    mcp=mcp,
+    store=STORE,
+    clues=(PidFile("session-state/{session}/inuse.{pid}.lock"),),
+    stores_ends=True,
+    idle=IDLE,
+    ready=IDLE & Screen(r"^(?:╻▄+|─+)\n[┃❯]\n" + FOOTER, last=4),
+    busy=Screen(r"esc esc (interrupt|edit)", last=1) | COMPACTING,
+    asks=(
+        Ask(
+            "trust",
+            DIALOG & Screen(r"^│ (?P<text>Do you trust the files in this folder\?)[\s│]*" + YES, last=16),
+            yes=("1",),
+            no=("Escape",),
+        ),
+        Ask("tool", DIALOG & Screen(BOX + YES + r"[\s\S]* No, and tell Copilot", last=200), yes=("1",), no=("Escape",)),
+        Ask("question", DIALOG & Screen(BOX + r"^╰─+╯\Z", last=60), no=("Escape",)),
+        Ask(
+            "question",
+            Screen(r"\A[\s\S]*^─+\n (?P<text>[\s\S]*?)\s*^ .*enter accept.*\n(?: .*\n)?─+\Z", last=60),
+            no=("Escape",),
+        ),
+        Ask("auth", SIGNED_OUT),
+    ),
+    failures=(
+        Failure("signed_out", r"^Authentication failed"),
+        Failure("quota", r"(?i)quota"),
+        Failure("rate_limited", r"(?i)rate limit"),
+    ),
+    interrupt=("C-c",),  # Esc works only twice, and only at a certain pace
+)

@@ -1,0 +1,99 @@
+"""Gemini CLI. It appends a message again on every change, and no record marks the end of a turn: its title does."""
+
+import json
+
+from roost.vendor import (
+    PASTE_MODE,
+    Ask,
+    Cursor,
+    Failure,
+    Package,
+    Program,
+    Rehearsal,
+    Screen,
+    Setup,
+    Title,
+    Vendor,
+)
+from roost_vendors.gemini.store import STORE
+
+# As it starts, gemini deletes each transcript in its folder that has no message yet, a running neighbour's too, and
+# that session can then never be resumed. One that it imports has a message from the first, but cannot be given an id.
+SEED = ({"sessionId": "seed", "projectHash": "seed"}, {"id": "seed", "type": "gemini", "content": "Ready."})
+DIALOG = Screen(r"^ ?╰─+╯\Z", last=1)  # otherwise the composer comes last
+BOX = r"\A(?:[\s\S]*^ ?╭─+╮\n)?[\s│?]*(?P<text>[\s\S]*?)[\s│]*"  # what the last one on screen says
+IDLE = Title(r"^◇") & PASTE_MODE & ~DIALOG & ~Screen(r"^\W*Resuming session\.\.\.$", last=12)
+SETTINGS = {
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "model": {"disableLoopDetection": True},  # it takes a quoted box for a model that repeats itself
+    "privacy": {"usageStatisticsEnabled": False},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+}
+
+VENDOR = Vendor(
+    name="gemini",
+    program=Program("gemini", version=r"^(\d+\.\d+\.\d+\S*)$", install="npm install -g @google/gemini-cli"),
+    verified=("0.72.0",),
+    limits=(
+        "A session starts with one imported reply, `Ready.`, or another gemini in its folder would delete it. "
+        "One begun by `/clear`, or by hand in a shell, has no such guard until its first prompt, "
+        "nor has any while it loads. Setting `general.sessionRetention.enabled` to false ends the risk.",
+        "It retries a 429 or a 500 for many minutes, and is `working` meanwhile.",
+        "The tokens of interrupted, compression, routing and summary calls are not stored.",
+        "A denied prompt stays in its history, and goes to the model again with the next one.",
+        "Its state is read from its title, so `ui.dynamicWindowTitle` must stay on.",
+        "It takes MCP servers only from its settings files, so roost cannot add its own for one launch.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package("npm", "@google/gemini-cli", "node_modules/.bin/gemini", node=True),
+        env={
+            "GEMINI_API_KEY": "fake",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_MODEL": "gemini-2.5-pro",  # its default asks a router first, which wants JSON back
+            "GOOGLE_GEMINI_BASE_URL": "$URL",
+        },
+        files={".gemini/settings.json": json.dumps(SETTINGS)},
+        model="gemini-2.5-flash-lite",
+        fails=("401", "400"),
+        fresh="/clear",
+        compact="/compress",
+        dialog=Setup(env={"GEMINI_CLI_TRUST_WORKSPACE": None}),
+        keyless=Setup(env={"GEMINI_API_KEY": None}),
+    ),
+    kickoff=("--session-file", "{folder}/new.jsonl"),
+    files={"new.jsonl": "".join(json.dumps(row) + "\n" for row in SEED)},
+    own_kickoff=("--session-file", "--session-id", "--resume", "-r"),
+    resume=("--resume", "{session}"),
+    model=("--model", "{model}"),
+    store=STORE,
+    # Its composer comes before its banner and history, and a prompt typed that soon goes to a second, fatal file.
+    loaded=Screen(r"^(?: ▝|[✦✕] |  \w)", last=200),
+    idle=IDLE,
+    ready=IDLE & Cursor(r"^\W[>*] $") & Screen(r"^\W[>*]   (Type your message|Press 'Esc' for NORMAL)", last=6),
+    busy=Title(r"^[✦⏲]"),
+    asks=(
+        Ask(
+            "tool", DIALOG & Screen(BOX + r"^│ [● ] 1\. Allow once", last=200), yes=("1",), no=("Escape",), redrawn=0.3
+        ),
+        Ask(
+            "trust",
+            DIALOG & Screen(r"(?P<text>Do you trust the files in this folder\?)[\s\S]* 1\. Trust folder", last=60),
+            yes=("1",),
+            no=("3",),
+        ),
+        Ask("auth", DIALOG & Screen(r"(?P<text>How would you like to authenticate|Enter Gemini API Key)", last=60)),
+        Ask("question", DIALOG & Screen(BOX + r"╰─+╯\Z", last=60), no=("Escape",)),
+    ),
+    failures=(
+        Failure("no_key", r"must specify the GEMINI_API_KEY"),
+        Failure(
+            "signed_out",
+            r'"code": ?401|API key not valid|UNAUTHENTICATED',
+            fix="The key or sign-in was refused. Run /auth in the pane.",
+        ),
+        Failure("quota", r"exhausted your|exceeded your current quota"),
+        Failure("rate_limited", r'"code": ?429|RESOURCE_EXHAUSTED|Please wait and try again later'),
+    ),
+    enter_pause=0.3,  # sooner after a paste, Enter is a new line
+    quit="/quit",
+)

@@ -1,0 +1,69 @@
+"""Where gemini keeps its sessions, and what their records mean."""
+
+import re
+from collections.abc import Iterator
+
+from roost.vendor import (
+    Continued,
+    Event,
+    Files,
+    JsonLines,
+    Opened,
+    Prompted,
+    Record,
+    TurnEnded,
+    Usage,
+    text_of,
+    when,
+)
+
+FOLDER = re.compile(r"\A<session_context>[\s\S]*?Workspace Directories:\*\*\n  - (.*)")
+NUDGES = ("Please continue.", "System: Potential loop detected")  # its own words, stored with the prompt for display
+
+
+def read(record: Record) -> Iterator[Event]:
+    yield from read_tokens(record)
+    text, at = text_of(record.get("content")), when(record.get("timestamp"))
+    match record:
+        case {"sessionId": session}:
+            yield Opened(session=session)
+        case {"type": "user"} if folder := FOLDER.match(text):
+            yield Opened(cwd=folder[1])
+        case {"type": "user", "content": [{"functionResponse": _}, *_]}:
+            pass
+        case {"type": "user", "displayContent": _} if text.startswith(NUDGES):
+            yield Continued()
+        case {"type": "user"} if text and not text.startswith(("<session_context>", "<hook_context>")):
+            # Where a prompt names files, `content` has their text as well.
+            yield Prompted(text_of(record.get("displayContent")) or text, key=record["id"], at=at)
+        case {"type": "gemini", "toolCalls": [_, *_]}:
+            yield Continued()
+        # A tool step is first stored in just this form. Rows that it makes up or replays have no model.
+        case {"type": "gemini", "model": _}:
+            yield TurnEnded("completed", reply=text, sure=False, at=at)
+        case {"type": "info"} if text == "Request cancelled.":
+            yield TurnEnded("interrupted", sure=False, at=at)
+        case {"type": "error"} if text.startswith("[API Error"):
+            yield TurnEnded("failed", said=text, sure=False, at=at)
+
+
+def read_tokens(record: Record) -> Iterator[Event]:
+    match record:
+        case {"type": "gemini", "tokens": dict(used)}:
+            yield Usage(
+                key=record["id"],
+                model=record.get("model"),
+                input=used["input"] + used.get("tool", 0),
+                cached=used["cached"],
+                output=used["output"] + used.get("thoughts", 0),
+                reasoning=used.get("thoughts", 0),
+                at=when(record["timestamp"]),
+            )
+
+
+STORE = Files(
+    where=("$GEMINI_CLI_HOME/.gemini", "$HOME/.gemini"),
+    # /compress appends the history that it keeps under new ids, but dates the file only once, at the end.
+    transcript=JsonLines("tmp/*/chats/session-*-{session:.8}.jsonl", read, after_prompt=b'{"$set":{"lastUpdated"'),
+    beside=(JsonLines("tmp/*/chats/{session}/*.jsonl", read_tokens),),
+)

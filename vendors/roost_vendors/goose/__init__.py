@@ -1,0 +1,103 @@
+"""goose. It stores no end of turn, and nothing at all for an interrupt or a 429: its prompt coming back ends those."""
+
+from shlex import join
+
+from roost.vendor import (
+    CURSOR_SHOWN,
+    PASTE_MODE,
+    Ask,
+    Cursor,
+    Extra,
+    Failure,
+    McpServer,
+    Package,
+    Program,
+    Rehearsal,
+    Screen,
+    Setup,
+    Shown,
+    Vendor,
+)
+from roost_vendors.goose.store import STORE
+
+
+def mcp(server: McpServer) -> Extra:
+    command = join([*(f"{name}={value}" for name, value in server.env.items()), server.command, *server.args])
+    return Extra(args=("--with-extension", f"{server.name}:{command}"))
+
+
+# Answered questions stay on screen, and a reply can quote one; only a real one hides the cursor.
+DIALOG = ~CURSOR_SHOWN & Screen(r"^└\Z", last=1)
+CALL = r'(?:.*\n +"tool_name": "(?P<text>.*)",\n +"arguments": \{\n)?(?P<text2>(?:    .*\n)+?)(?: {4,6}\}\n){0,2}'
+TOOL = rf"^(?:  Tool approval request\n{CALL}\n)?◆  (?P<text3>.*)\n│  "
+PLACEHOLDER = Screen(r"^> (Enter to send|Interrupted, what|Press Ctrl\+C again)", last=2) & Cursor(r"^> ?$")
+ERROR = r"(?:Ran into this error|Network error|Please add credits)"
+GAUGE = r"  [━╌].*\n> "
+
+VENDOR = Vendor(
+    name="goose",
+    program=Program(
+        "goose",
+        version=r"^\s*(?:goose )?(\d+\.\d+\.\d+\S*)\s*$",
+        help="An AI agent",  # pressly's database migrator is also `goose`, and old builds print a bare version
+        install="brew install block-goose-cli, or see https://github.com/aaif-goose/goose",
+    ),
+    verified=("1.52.0", "1.50.0"),
+    limits=(
+        "It never asks unless `GOOSE_MODE` is `approve` or `smart_approve`.",
+        "An interrupted turn has no reply, and the tokens of an aborted call are not stored.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package(
+            "npm", "@aaif/goose-binary-{os}-{arch}", "node_modules/@aaif/goose-binary-{os}-{arch}/bin/goose"
+        ),
+        env={
+            "GOOSE_PROVIDER": "openai",
+            "GOOSE_MODEL": "gpt-4o",
+            "GOOSE_MODE": "approve",
+            "GOOSE_DISABLE_KEYRING": "1",
+            "GOOSE_DISABLE_SESSION_NAMING": "true",
+            "GOOSE_PROVIDER_SKIP_BACKOFF": "true",
+            "GOOSE_TELEMETRY_OFF": "1",
+            "OPENAI_API_KEY": "fake",
+            "OPENAI_HOST": "$URL",
+        },
+        model="gpt-4.1",
+        denied="completed",
+        dialog=Setup(env={"GOOSE_TELEMETRY_OFF": None}),
+        keyless=Setup(env={"GOOSE_PROVIDER": "anthropic"}),
+        demo=True,
+    ),
+    launch=("session",),
+    kickoff=("--name", "{marker}"),
+    own_kickoff=("-n", "--name"),
+    resume=("--resume", "--session-id", "{session}"),
+    model=("--model", "{model}"),
+    mcp=mcp,
+    store=STORE,
+    clues=(Shown(PASTE_MODE & Screen(r"^Started a new session · (?P<text>\S+)\n  [━╌].*\n> .*\Z", last=3)),),
+    idle=PASTE_MODE,  # on only while its line editor waits
+    ready=PASTE_MODE & PLACEHOLDER,
+    busy=Screen(r"\(Ctrl\+C to interrupt\)\Z", last=1),
+    asks=(
+        # The keys move from the selected row, so they hold only while that is the first.
+        Ask("tool", DIALOG & Screen(TOOL + "● Allow ", last=200), yes=("Enter",), no=("Down", "Down", "Enter")),
+        Ask("tool", DIALOG & Screen(TOOL + "○ Allow", last=200)),
+        Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)\n│  [●○] Yes +/ [●○] No", last=4), yes=("y",), no=("n",)),
+        Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)", last=20)),
+    ),
+    finished=Screen(r"^> Enter to send", last=2),
+    failed=Screen(
+        r"^(?:error: )?(?P<text>" + ERROR + r".*)\n(?:(?!> ).*\n)*?" + GAUGE + r"(?!Interrupted).*\Z", last=30
+    ),
+    failures=(
+        Failure(
+            "no_key", r"No \w+ configured|value not found: \w*KEY", fix="Run `goose configure`, then resume the pane."
+        ),
+        Failure("signed_out", r"Authentication (error|failed)"),
+        Failure("quota", r"(?i)credits|quota"),
+        Failure("rate_limited", r"Rate limit exceeded"),
+    ),
+    settle=0,  # it writes its rows before it draws the prompt
+    interrupt=("C-c",),
+)

@@ -1,0 +1,137 @@
+"""Grok Build. An interrupt before the first token leaves no record of an end, and puts the prompt back."""
+
+import json
+from collections.abc import Collection
+
+from roost.vendor import (
+    CURSOR_SHOWN,
+    Ask,
+    Cursor,
+    Extra,
+    Failure,
+    McpServer,
+    Package,
+    PidFile,
+    Program,
+    Record,
+    Rehearsal,
+    Screen,
+    Setup,
+    Vendor,
+)
+from roost_vendors.grok.store import STORE
+
+
+def active_session(rows: list[Record], pids: Collection[int]) -> str | None:
+    ours = sorted((row["opened_at"], row["session_id"]) for row in rows if row["pid"] in pids)
+    return ours[-1][1] if ours else None
+
+
+def mcp(server: McpServer) -> Extra:
+    env = [{"name": name, "value": value} for name, value in server.env.items()]
+    servers = [{"name": server.name, "command": server.command, "args": server.args, "env": env}]
+    agent = f"---\nname: roost\ndescription: Grok with roost's tools\nmcpServers: {json.dumps(servers)}\n---\n"
+    return Extra(args=("--agent", "{folder}/agent.md"), files={"agent.md": agent})
+
+
+MODELS = '[models]\ndefault = "one"\n' + "".join(
+    f'[model.{name}]\nmodel = "{name}"\nbase_url = "$URL/v1"\napi_key = "fake"\n' for name in ("one", "two")
+)
+
+# The composer stays while it works, and even under the sign-in menu.
+COMPOSER = Screen(r"^ +╰─.*╯\n+.*\Z", last=4)
+BUSY = Screen(r"\[stop\]\n+ +╭|Ctrl\+c:cancel.*\Z", last=30)  # the title can keep its spinner after a turn
+SIGN_IN = Screen(r"(?P<text>Login with Grok)", last=40) & ~Screen(r"^ +(?:Shift\+Tab|Tab/→|Enter|Space):", last=1)
+SIGNING_IN = r"^ +(?P<text>Connecting\.\.\.|.* browser .*|Paste your token.*)\n[\s\S]*ctrl\+q +quit\Z"
+IDLE = COMPOSER & ~BUSY & ~SIGN_IN
+CHOOSING = Screen(r"^ +1/\d:select", last=1)
+ROW = r" +┃ +[^\s█].*\n"
+# A description, then the command or the path, then the rows to choose from.
+PANEL = rf"^ +┃\n(?:(?P<text2>{ROW})(?! +┃\n))?(?P<text>(?: +┃.*\n)+?)(?: +┃  ← → .*\n)? +┃\n(?= +┃  1 \()"
+
+
+def approval(row: int) -> Ask:
+    """Enter would take the first row, which is always-approve, and the row that allows once differs by tool."""
+    choices = rf" +┃  {row} \(.\) Yes(?:, proceed|, send once)?\n +┃  {row + 1} \(.\) No, reject.*\n"
+    rule = CHOOSING & Screen(rf"{PANEL}(?:{ROW})+{choices}(?:{ROW})* +┃\n+.*\Z", last=200)
+    return Ask("tool", rule, yes=(str(row),), no=(str(row + 1),))
+
+
+VENDOR = Vendor(
+    name="grok",
+    program=Program(
+        "grok",
+        version=r"^grok (\S+) \(\w+\)",  # superagent-ai's grok-cli is also `grok`
+        install="npm install -g @xai-official/grok",
+    ),
+    verified=("1.0.41",),
+    limits=(
+        "A turn's tokens are stored only as it ends.",
+        "Its title, summary, suggestion and compaction calls are not counted.",
+        "It saves a model given by `--model` as the default in its own config.",
+        "roost's MCP server comes with an agent file, which takes the default agent's place.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package("npm", "@xai-official/grok", "node_modules/.bin/grok", node=True),
+        env={
+            "GROK_DISABLE_AUTOUPDATER": "1",
+            "GROK_TELEMETRY_ENABLED": "0",
+            "GROK_MAX_RETRIES": "1",
+            "GROK_TURN_TRANSIENT_RETRY": "0",
+            "GROK_TURN_SUMMARY": "0",
+            "GROK_PROMPT_SUGGESTIONS": "0",
+            "GROK_TITLE_REFRESH": "0",
+        },
+        files={".grok/config.toml": MODELS},
+        model="two",
+        mcp_prompt='[[tool:search_tool {"query": "roost"}]] [[echo:]]',
+        tool_prompt="[[run:python3 -c 1 > $FILE]] [[say:$REPLY]]",  # it runs `touch` unasked
+        dialog=Setup(
+            files={
+                "$PWD/.git/HEAD": "ref: refs/heads/main\n",
+                "$PWD/AGENTS.md": "Be brief.\n",
+                "$PWD/.grok/hooks/none.json": '{"hooks": {}}',
+            }
+        ),
+        keyless=Setup(files={".grok/config.toml": None}),
+    ),
+    kickoff=("--session-id", "{session}"),
+    own_kickoff=("--session-id", "-s", "--resume", "-r", "--continue", "-c"),
+    resume=("--resume", "{session}"),
+    model=("--model", "{model}"),
+    mcp=mcp,
+    store=STORE,
+    clues=(PidFile("active_sessions.json", active_session),),
+    idle=IDLE,
+    # A suggestion may stand right of the cursor; a draft adds `Enter:send` to the footer.
+    ready=IDLE & CURSOR_SHOWN & Cursor(r"^ +│ ❯ $") & ~Screen(r"Enter:send.*\Z", last=1),
+    busy=BUSY,
+    asks=(
+        *map(approval, (2, 3, 4)),
+        Ask("tool", CHOOSING & Screen(PANEL, last=200), no=("C-c",)),
+        Ask(
+            "question",
+            ~COMPOSER & Screen(r"^ +┃\n(?P<text>(?: +┃.*\n)+?) +┃  z \(.\) Type your answer", last=60),
+            no=("C-c",),
+        ),
+        Ask(
+            "trust",
+            ~COMPOSER & Screen(r"(?P<text>Do you trust the contents of this directory\?)", last=40),
+            yes=("y",),
+            no=("n",),
+        ),
+        Ask("auth", SIGN_IN | ~COMPOSER & Screen(SIGNING_IN, last=20)),
+    ),
+    failures=(
+        Failure(
+            "signed_out",
+            r"\b401\b|Authentication required",
+            fix="The key or sign-in was refused. Run `grok login`, then resume the pane.",
+        ),
+        Failure("quota", r"(?i)quota|credits|usage limit"),
+        Failure("rate_limited", r"(?i)\b429\b|rate.limit"),
+    ),
+    interrupt=("C-c",),
+    clear=("C-u",),
+    quit="/quit",
+)

@@ -1,0 +1,95 @@
+"""Kimi Code. It logs the end of every turn. No session exists before the first prompt, so that carries the marker."""
+
+import hashlib
+import json
+from pathlib import PurePath
+
+from roost.vendor import (
+    Ask,
+    Cursor,
+    Failure,
+    Package,
+    Program,
+    Rehearsal,
+    Screen,
+    Setup,
+    Shown,
+    Vendor,
+)
+from roost_vendors.kimi.store import STORE
+
+
+def trust(project: str, *, given: bool = True) -> dict[str, str | None]:
+    key = f"wd_{PurePath(project).name}_{hashlib.sha256(project.encode()).hexdigest()[:12]}"
+    return {f".kimi-code/workspace-trust/{key}": json.dumps({"root": project, "trustedAt": 1}) if given else None}
+
+
+CONFIG = """
+default_model = "one"
+providers.scripted = { type = "openai", base_url = "$URL/v1", api_key = "fake" }
+models.one = { provider = "scripted", model = "one", max_context_size = 256000 }
+models.two = { provider = "scripted", model = "two", max_context_size = 256000 }
+"""
+
+# The composer stays while it works, and a dialog takes its place. The transcript is indented further than either.
+FOOTER = r"\n(?:.*\n){0,3}.*\Z"
+COMPOSER = Screen(r"^ ╭─+.*╮\n │ [>!] .*\n(?: │.*\n)* ╰─+.*╯$", last=24)
+BUSY = Screen(r"^ {1,2}[⠁-⣿🌑-🌘]|^ [● ] Compacting context….*\n [╭─]", last=30)
+NO_MODEL = Screen(r"^ │  (?P<text>Model: +not set.*?) *│", last=40) & Screen(r"context: 0%\Z", last=1)
+# A dialog stands between two rules, and the top of a tall one is off the screen.
+SAYS, END = r"(?P<text>(?:(?! ─).*\n)+?)", r" ─+" + FOOTER
+HEAD = r"(?:^ ─+\n   ▶ (?P<text2>.*)\n\n(?:(?P<text3>   cwd: .*)\n)?|\A)"
+CHOICES = r"\n   [▶ ] 1\. Approve once\n.*\n   [▶ ] 3\. Reject\n(?:.*\n){1,3}.*1/2/3/4 choose.*\n(?:.*\n)??"
+
+VENDOR = Vendor(
+    name="kimi",
+    program=Program(
+        "kimi",
+        version=r"^(\d+\.\d+\.\d+\S*)$",  # the older Python kimi-cli prints `kimi, version 1.x`
+        install="npm install -g @moonshot-ai/kimi-code",
+    ),
+    verified=("2.1.0",),
+    limits=(
+        "It turns each tab in a prompt into four spaces.",
+        "Its calls are stored under the model's alias, so one set by `KIMI_MODEL_NAME` has no name and no price.",
+        "No flag adds an MCP server; put roost's in the project's `.mcp.json`.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package("npm", "@moonshot-ai/kimi-code", "node_modules/.bin/kimi", node=True),
+        env={
+            "KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": "2",
+            "KIMI_DISABLE_TELEMETRY": "1",
+            "KIMI_CODE_NO_AUTO_UPDATE": "1",
+        },
+        files=lambda project: {".kimi-code/config.toml": CONFIG, **trust(project)},
+        model="two",
+        denied="completed",
+        dialog=Setup(files=lambda project: trust(project, given=False)),
+        keyless=Setup(files={".kimi-code/config.toml": None}),
+    ),
+    own_kickoff=("-S", "--session", "-c", "--continue"),
+    resume=("--session", "{session}"),
+    model=("--model", "{model}"),
+    store=STORE,
+    clues=(Shown(Screen(r"^ +Started a new session \((?P<text>session_[\w-]+)\)", last=40)),),
+    idle=COMPOSER & ~BUSY,
+    ready=Screen(r"^ ╭─+.*╮\n │ > +│\n ╰─+╯" + FOOTER, last=8) & Cursor(r"^ │ > $") & ~BUSY & ~NO_MODEL,
+    busy=BUSY,
+    asks=(
+        Ask("tool", ~COMPOSER & Screen(HEAD + SAYS + CHOICES + END, last=200), yes=("1",), no=("3",)),
+        Ask(
+            "trust",
+            ~COMPOSER & Screen(r"^  (?P<text>Trust this folder\?\n[\s\S]*?)\n+   ❯ Trust this folder", last=40),
+            yes=("Enter",),
+            no=("Escape",),
+        ),
+        Ask("auth", NO_MODEL),
+        Ask("question", ~COMPOSER & Screen(r"(?:^ ─+\n|\A(?=[\s\S]*↑))" + SAYS + END, last=200), no=("Escape",)),
+    ),
+    failures=(
+        Failure("signed_out", r"provider\.auth_error", fix="The key or sign-in was refused. Run /login in the pane."),
+        Failure("quota", r"(?i)quota|usage limit"),
+        Failure("rate_limited", r"provider\.rate_limit"),
+    ),
+    stores_ends=True,
+)

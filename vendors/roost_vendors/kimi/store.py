@@ -1,0 +1,67 @@
+"""Where kimi keeps its sessions, and what their records mean."""
+
+from collections.abc import Iterator
+
+from roost.vendor import (
+    Continued,
+    Event,
+    Files,
+    JsonFile,
+    JsonLines,
+    Opened,
+    Prompted,
+    Record,
+    Replied,
+    TurnEnded,
+    Usage,
+    text_of,
+)
+
+UNNAMED = "__kimi_env_model__"  # the alias of a model that the environment defines
+
+
+def read(record: Record) -> Iterator[Event]:
+    yield from read_tokens(record)
+    at = record.get("time", 0) / 1000
+    match record:
+        case {"type": "turn.prompt", "origin": {"kind": "user"}, "input": said}:
+            yield Prompted(text_of(said), key=record.get("promptId"), at=at)
+        case {"event": {"type": "step.begin"}}:
+            yield Continued()
+        case {"event": {"type": "content.part", "stepUuid": step, "part": {"type": "text", "text": text}}}:
+            yield Replied(text, step=step)
+        case {"type": "turn.ended", "reason": "completed"}:
+            yield TurnEnded("completed", at=at)
+        case {"type": "turn.ended", "reason": "cancelled"}:
+            yield TurnEnded("interrupted", at=at)
+        case {"type": "turn.ended", "error": {"code": code, "message": said}}:
+            yield TurnEnded("failed", said=f"[{code}] {said}", at=at)
+        case {"type": "turn.ended", "reason": reason}:
+            yield TurnEnded("failed", said=reason, at=at)
+
+
+def read_tokens(record: Record) -> Iterator[Event]:
+    match record:
+        case {"type": "usage.record", "usage": used, "model": model}:  # the scope `session` is a compaction, no total
+            yield Usage(
+                model=None if model == UNNAMED else model,
+                input=used["inputOther"] + used["inputCacheRead"] + used["inputCacheCreation"],
+                cached=used["inputCacheRead"],
+                cache_write=used["inputCacheCreation"],
+                output=used["output"],
+                at=record["time"] / 1000,
+            )
+
+
+def read_state(state: Record) -> Iterator[Event]:
+    yield Opened(cwd=state.get("cwd"))
+
+
+STORE = Files(
+    where=("$KIMI_CODE_HOME", "$HOME/.kimi-code"),
+    transcript=JsonLines("sessions/*/{session}/agents/main/wire.jsonl", read),
+    beside=(
+        JsonLines("sessions/*/{session}/agents/agent-*/wire.jsonl", read_tokens),
+        JsonFile("sessions/*/{session}/state.json", read_state),
+    ),
+)

@@ -1,0 +1,105 @@
+"""OpenCode. Each model call is a message that is filled in place, and only its last state tells how the turn went."""
+
+import json
+from collections.abc import Callable
+
+from roost.vendor import (
+    CURSOR_SHOWN,
+    Ask,
+    Cursor,
+    Extra,
+    Failure,
+    McpServer,
+    Package,
+    Program,
+    Rehearsal,
+    Screen,
+    Setup,
+    Vendor,
+)
+from roost_vendors.opencode.store import STORE
+
+
+def mcp_by(variable: str) -> Callable[[McpServer], Extra]:
+    def mcp(server: McpServer) -> Extra:
+        local = {"type": "local", "command": [server.command, *server.args], "environment": dict(server.env)}
+        return Extra(env={variable: json.dumps({"mcp": {server.name: local}})})
+
+    return mcp
+
+
+def config(sdk: str, **options: str) -> str:
+    provider = {"npm": sdk, "options": {"baseURL": "$URL/v1", **options}, "models": {"first": {}, "second": {}}}
+    chosen = {"model": "scripted/first", "enabled_providers": ["scripted"], "provider": {"scripted": provider}}
+    return json.dumps({**chosen, "permission": {"bash": "ask"}})
+
+
+def rehearsal(name: str, package: str, plugins: str, **env: str) -> Rehearsal:
+    switches = {f"{name.upper()}_DISABLE_{what}": "1" for what in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD")}
+    return Rehearsal(
+        package=Package("npm", package, f"node_modules/.bin/{name}", node=True),
+        env=switches | env,
+        files={
+            f".config/{name}/{name}.json": config("@ai-sdk/openai-compatible", apiKey="fake"),
+            # Unless its plugins look installed, it waits for npm.
+            f".config/{name}/node_modules/.keep": "",
+            f".config/{name}/package-lock.json": json.dumps({"packages": {"": {"dependencies": {plugins: "*"}}}}),
+        },
+        model="scripted/second",
+        fails=("401",),
+        keyless=Setup(files={f".config/{name}/{name}.json": config("@ai-sdk/anthropic")}),
+    )
+
+
+def failures(name: str) -> tuple[Failure, ...]:
+    login = f"Run `{name} auth login`, then resume the pane."
+    return (
+        Failure("no_key", r"API key is missing", fix=login),
+        Failure("signed_out", r"^401 ", fix=f"The key or sign-in was refused. {login}"),
+        Failure("quota", r"(?i)quota|credit balance"),
+        Failure("rate_limited", r"^429 "),
+    )
+
+
+# The composer is a box with a bar down its left, over a footer. In a wide pane, a sidebar shares those lines.
+BUSY = Screen(r"^ *╹▀.*\n+.*(?:[⬝■]{8}|esc (?:again to )?interrupt)", last=40)
+IDLE = CURSOR_SHOWN & Screen(r"^ *╹▀.*\n(?:.*\n){0,2}.*ctrl\+p", last=100) & ~BUSY
+BLANK = r" *┃(?: {20,}.*)?\n"
+EMPTY = Screen(
+    rf"^(?! *┃).*\n{BLANK}(?:{BLANK}| *┃  Ask anything.*\n(?: *┃  \S.*\n)?){BLANK}(?: *┃  .*\n)+ *╹", last=100
+)
+REQUEST = r"┃  △ (?P<text2>Permission required\b[\s\S]*?)(?:┃  \$ (?P<text>[\s\S]*?))?Allow once +Allow always"
+PERMISSION = ~CURSOR_SHOWN & Screen(r"\A[\s\S]*" + REQUEST, last=100)  # the last one: a prompt may quote another
+QUESTION = Screen(r"esc dismiss.*(?:\n *┃.*)*\Z", last=4) & Screen(
+    r"^(?! *┃).*\n(?: *┃.*\n)*? *┃  (?P<text>\S.*)(?:\n *┃.*)*\Z", last=60
+)
+FOLLOW_UP = Screen(r"┃  △ (?P<text>Always allow|Reject permission).*(?:\n *┃.*)*\Z", last=30)
+
+VENDOR = Vendor(
+    name="opencode",
+    program=Program("opencode", version=r"^(\d+\.\d+\.\d+\S*)$", install="npm install -g opencode-ai"),
+    verified=("1.19.5",),
+    limits=(
+        "It runs commands unasked unless its `permission` setting says otherwise.",
+        "It retries a 429 or a 500 for over a minute, and is `working` meanwhile.",
+        "`approve` takes the selected answer, which is `Allow once` unless a person has moved the selection.",
+        "The tokens of title calls and of interrupted calls are not stored. The store of 2.x is not read.",
+    ),
+    rehearsal=rehearsal("opencode", "opencode-ai", "@opencode-ai/plugin"),
+    resume=("--session", "{session}"),
+    model=("--model", "{model}"),
+    mcp=mcp_by("OPENCODE_CONFIG_CONTENT"),
+    store=STORE,
+    idle=IDLE,
+    ready=IDLE & EMPTY & Cursor(r"^ *┃  $"),
+    busy=BUSY,
+    asks=(
+        Ask("tool", PERMISSION, yes=("Enter",), no=("Escape",)),
+        Ask("question", QUESTION | FOLLOW_UP, no=("Escape",)),
+    ),
+    failures=failures("opencode"),
+    stores_ends=True,
+    enter_pause=0.2,  # or a slash command only opens its menu
+    interrupt=("Escape", "Escape"),
+    interrupt_again=True,  # a timer left by the last interrupt can forget the first Esc
+)

@@ -1,0 +1,91 @@
+"""Where opencode keeps its sessions, and what their records mean."""
+
+from collections.abc import Iterator
+
+from roost.vendor import (
+    Continued,
+    Database,
+    Event,
+    Prompted,
+    Record,
+    Rows,
+    TurnEnded,
+    Usage,
+    text_of,
+)
+
+SESSIONS = """
+    SELECT id, title AS name, directory AS cwd, time_created / 1e3 AS created_at, time_updated / 1e3 AS updated_at
+    FROM session WHERE parent_id IS NULL"""
+# Row ids are reused, so time gives the order. A call's parent may be a message that compaction made up: its turn is
+# that of the last real prompt by then. Only the newest message of each role can still change.
+MESSAGES = """
+    SELECT m.time_created * 2 + (json_extract(m.data, '$.role') = 'assistant') AS seq, m.id, m.data,
+        (SELECT json_group_array(json(data)) FROM (SELECT data FROM part WHERE message_id = m.id ORDER BY id)) AS parts,
+        (SELECT u.id FROM message u JOIN part p ON p.message_id = u.id
+         WHERE u.session_id = :session AND json_extract(u.data, '$.role') = 'user'
+           AND u.time_created <= (SELECT time_created FROM message WHERE id = json_extract(m.data, '$.parentID'))
+           AND json_extract(p.data, '$.type') = 'text' AND json_extract(p.data, '$.synthetic') IS NOT 1
+         ORDER BY u.time_created DESC LIMIT 1) AS turn,
+        json_extract(m.data, '$.time.completed') IS NULL AND NOT EXISTS (
+            SELECT 1 FROM message later WHERE later.session_id = :session AND later.time_created > m.time_created
+              AND json_extract(later.data, '$.role') = 'assistant') AS open
+    FROM message m WHERE m.session_id = :session AND m.time_created >= :after / 2 AND seq > :after ORDER BY seq"""
+SUBAGENTS = """
+    SELECT time_created AS seq, id, data, json_extract(data, '$.time.completed') IS NULL AS open FROM message
+    WHERE session_id IN (SELECT id FROM session WHERE parent_id = :session)
+      AND json_extract(data, '$.role') = 'assistant' AND time_created >= :after ORDER BY seq"""
+
+
+def read(row: Record) -> Iterator[Event]:
+    message, turn = row["data"], row["turn"]
+    texts = [part for part in row["parts"] if part["type"] == "text" and not part.get("synthetic")]
+    if message["role"] == "user":
+        if texts:
+            yield Prompted(texts[0]["text"], key=row["id"], at=message["time"]["created"] / 1e3)
+        return
+    yield from read_tokens(row)
+    if message.get("summary") or "completed" not in message["time"]:
+        return
+    at = message["time"]["completed"] / 1e3
+    refused = any(str(part.get("state", {}).get("error")).startswith("The user ") for part in row["parts"])
+    match message:
+        case {"error": {"name": "MessageAbortedError"}}:
+            yield TurnEnded("interrupted", reply=text_of(texts) or None, turn=turn, at=at)
+        case {"error": {"name": name, "data": data}}:  # it goes on after some, as by compacting
+            said = " ".join(str(data[key]) for key in ("statusCode", "message") if key in data)
+            yield TurnEnded("failed", said=said or name, sure=False, turn=turn, at=at)
+        case {"finish": "tool-calls" | "unknown"} if not refused:
+            yield Continued(turn=turn)
+        case {"finish": finish} if finish != "tool-calls":
+            yield TurnEnded("completed", reply=text_of(texts), turn=turn, at=at)
+        case _:  # a denied tool, or an interrupt between retries
+            yield TurnEnded("interrupted", sure=False, turn=turn, at=at)
+
+
+def read_tokens(row: Record) -> Iterator[Event]:
+    match row["data"]:
+        case {"tokens": {"cache": cache} as used, "time": {"completed": at}} if used["input"] or used["output"]:
+            yield Usage(
+                key=row["id"],
+                model=row["data"]["modelID"],
+                input=used["input"] + cache["read"] + cache["write"],
+                cached=cache["read"],
+                cache_write=cache["write"],
+                output=used["output"] + used["reasoning"],
+                reasoning=used["reasoning"],
+                cost=row["data"].get("cost") or None,  # it writes 0 for a model whose price it does not know
+                turn=row.get("turn"),
+                at=at / 1e3,
+            )
+
+
+def store_of(name: str) -> Database:
+    return Database(
+        where=(f"${name.upper()}_DB", f"$XDG_DATA_HOME/{name}/{name}.db", f"$HOME/.local/share/{name}/{name}.db"),
+        sessions=SESSIONS,
+        rows=(Rows(MESSAGES, read, json=("data", "parts")), Rows(SUBAGENTS, read_tokens, json=("data",))),
+    )
+
+
+STORE = store_of("opencode")

@@ -1,0 +1,116 @@
+"""pi. It reports its state by OSC 7501. A stored error ends the turn only if no retry takes it back."""
+
+import json
+
+from roost.vendor import (
+    Ask,
+    Cursor,
+    Extra,
+    Failure,
+    McpServer,
+    Package,
+    Program,
+    Rehearsal,
+    Reports,
+    Screen,
+    Setup,
+    Title,
+    Vendor,
+)
+from roost_vendors.pi.store import STORE
+
+
+def mcp(server: McpServer) -> Extra:
+    settings = {"command": server.command, "args": server.args, "env": dict(server.env), "exposure": "direct"}
+    extension = f"export default (pi) => pi.registerMcpServer({json.dumps(server.name)}, {json.dumps(settings)});\n"
+    return Extra(args=("--extension", "{folder}/roost.ts"), files={"roost.ts": extension})
+
+
+PROVIDER = {
+    "baseUrl": "$URL/v1",
+    "api": "openai-completions",
+    "apiKey": "fake",
+    "models": [{"id": "one"}, {"id": "two"}],
+}
+SETTINGS = {
+    "defaultProvider": "scripted",
+    "defaultModel": "one",
+    "retry": {"baseDelayMs": 200},
+    "compaction": {"keepRecentTokens": 100},
+}
+GATE = """export default (pi) => pi.on("tool_call", async (call, { ui }) =>
+  (await ui.confirm("Run this command?", call.input.command)) ? undefined : { block: true, reason: "Denied." });
+"""
+
+# It paints its editor, and reports `idle`, before it can submit; the title comes once it can.
+IDLE = Reports("idle", "done", "error") & Title(r"^π - ")
+FOOTER = r"(?:\n(?!─).*){0,6}\Z"
+EDITOR = Screen(r"^─.*\n.*\n─+" + FOOTER, last=10)
+NO_MODEL = Screen(r"^ Warning: (?P<text>No models available\..*login)", last=60) & Screen(r"/0 .* unknown\Z", last=1)
+SAYS = r"(?P<text>(?:(?!─).*\n)+?)\n"
+MENU, CONFIRM = r"^─+\n\n" + SAYS, r"^─+\n\n(?:(?P<text2>.*)\n(?!\n))?" + SAYS
+KEYS = r"(?:(?!─).*\n)*? ↑↓ navigate .*\n(?: .*\n)?\n─+" + FOOTER
+
+VENDOR = Vendor(
+    name="pi",
+    program=Program(
+        "pi",
+        version=r"^(\d+\.\d+\.\d+\S*)$",
+        help=r"^pi - AI coding assistant",
+        install="npm install -g @earendil-works/pi-coding-agent",
+    ),
+    verified=("1.10.0",),
+    limits=(
+        "It never asks before a tool runs, unless an extension makes it.",
+        "An extension's question that is taller than the pane hides its choices, and must be answered by hand.",
+        "Sessions moved by `--session-dir`, `--agent-dir` or the `sessionDir` setting are not found.",
+        "A prompt that a person types to steer a running turn ends that turn as interrupted, and starts another.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package("npm", "@earendil-works/pi-coding-agent", "node_modules/.bin/pi", node=True),
+        env={"PI_OFFLINE": "1"},
+        files={
+            ".pi/agent/models.json": json.dumps({"providers": {"scripted": PROVIDER}}),
+            ".pi/agent/settings.json": json.dumps(SETTINGS),
+            ".pi/agent/extensions/gate.ts": GATE,
+        },
+        model="scripted/two",
+        denied="completed",
+        dialog=Setup(files={"$PWD/.pi/settings.json": "{}"}),
+        keyless=Setup(files={".pi/agent/models.json": None}),
+    ),
+    kickoff=("--session-id", "{session}"),
+    own_kickoff=("--session-id", "--session", "--fork", "--resume", "-r", "--continue", "-c"),
+    resume=("--session", "{session}"),  # given an unknown id, `--session-id` would start afresh
+    model=("--model", "{model}"),
+    env={"PI_PROGRAM_STATUS": "1"},
+    mcp=mcp,
+    store=STORE,
+    idle=IDLE,
+    ready=IDLE & Screen(r"^─+\n\n─+" + FOOTER, last=10) & Cursor(r"^ ?$") & ~NO_MODEL,
+    # It reports a dialog before it draws it.
+    busy=Reports("working") | Reports("blocked") & (EDITOR | ~Screen(r"^─", last=60)),
+    asks=(
+        Ask(
+            "tool",
+            Reports("blocked") & Screen(CONFIRM + r" → Yes\n   No\n" + KEYS, last=200),
+            yes=("Enter",),
+            no=("Escape",),
+        ),
+        Ask(
+            "trust",
+            Screen(MENU + r" → Trust\n.*\n   Trust \(this session only\)\n" + KEYS, last=30),
+            yes=("Down", "Down", "Enter"),
+            no=("Escape",),
+        ),
+        Ask("auth", IDLE & NO_MODEL),
+        Ask("question", Screen(MENU + KEYS, last=60), no=("Escape",)),
+    ),
+    failures=(
+        Failure("no_key", r"No API key", fix="Run /login in the pane, or export a key and resume it."),
+        Failure("signed_out", r"^401\b"),
+        Failure("quota", r"(?i)quota|usage limit|credit balance"),
+        Failure("rate_limited", r"^429\b"),
+    ),
+    quit="/quit",
+)

@@ -1,0 +1,51 @@
+"""Where pi keeps its sessions, and what their records mean."""
+
+from collections.abc import Iterator
+
+from roost.vendor import (
+    Continued,
+    Event,
+    Files,
+    JsonLines,
+    Opened,
+    Prompted,
+    Record,
+    TurnEnded,
+    Usage,
+    text_of,
+    when,
+)
+
+
+def read(record: Record) -> Iterator[Event]:
+    message, at = record.get("message"), when(record.get("timestamp"))
+    key = f"{record.get('id')}@{at}"  # an id alone is unique only within its file
+    owner = message if isinstance(message, dict) else record  # a compaction has its usage at the top
+    if used := owner.get("usage"):
+        yield Usage(
+            key=key,
+            model=owner.get("model"),
+            input=used["input"] + used["cacheRead"] + used["cacheWrite"],
+            cached=used["cacheRead"],
+            cache_write=used["cacheWrite"],
+            output=used["output"],
+            reasoning=used.get("reasoning", 0),
+            cost=used["cost"]["total"] or None,  # it stores 0 for a model whose price it does not know
+            at=at,
+        )
+    match record["type"], message:
+        case "session", _:
+            yield Opened(cwd=record["cwd"])
+        case "message", {"role": "user", "content": said}:
+            yield Prompted(text_of(said), key=key, at=at)
+        case "message", {"role": "assistant", "stopReason": "stop" | "length", "content": reply}:
+            yield TurnEnded("completed", reply=text_of(reply), at=at)
+        case "message", {"role": "assistant", "stopReason": "aborted"}:
+            yield TurnEnded("interrupted", at=at)
+        case "message", {"role": "assistant", "stopReason": "error"}:
+            yield TurnEnded("failed", said=owner.get("errorMessage"), sure=False, at=at)
+        case ("message", {"role": "assistant"}) | ("context_edit", _):  # a tool call, or an error struck out to retry
+            yield Continued()
+
+
+STORE = Files(("$PI_CODING_AGENT_DIR", "$HOME/.pi/agent"), JsonLines("sessions/*/*_{session}.jsonl", read))

@@ -1,0 +1,103 @@
+"""Qwen Code. Its title tells when a turn is over. An interrupt may leave no record, and puts the prompt back."""
+
+import json
+from collections.abc import Collection
+
+from roost.vendor import (
+    Ask,
+    Cursor,
+    Extra,
+    Failure,
+    McpServer,
+    Package,
+    PidFile,
+    Program,
+    Record,
+    Rehearsal,
+    Screen,
+    Setup,
+    Title,
+    Vendor,
+)
+from roost_vendors.qwen.store import STORE
+
+
+def session_of(runtime: Record, pids: Collection[int]) -> str | None:
+    return runtime["session_id"] if runtime["pid"] in pids else None
+
+
+def mcp(server: McpServer) -> Extra:
+    start = {"command": server.command, "args": server.args, "env": dict(server.env)}
+    servers = {server.name: start | {"alwaysLoadTools": True}}  # or the model would have to search for them
+    return Extra(args=("--mcp-config", "{folder}/mcp.json"), files={"mcp.json": json.dumps({"mcpServers": servers})})
+
+
+# A dialog takes the composer's place. Its words are translated, and its title and shapes are not.
+COMPOSER = Screen(r"^─{3}.*\n[>*!].*\n(?:(?:  .*)?\n)*─{3}", last=40)
+IDLE = COMPOSER & Title(r"^[^◐✳]")
+ASKING = ~COMPOSER & Title(r"^✳")
+CALL = r"\A(?:[\s\S]*^  \? )?\s*(?P<text>[\s\S]*?)[\s█]*"  # what the last tool call on screen says
+SETTINGS = {
+    "general": {"enableAutoUpdate": False},
+    "privacy": {"usageStatisticsEnabled": False},
+    # Each of these adds calls to every turn.
+    "ui": {"enableFollowupSuggestions": False},
+    "memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False, "enableAutoSkill": False},
+}
+WARY = SETTINGS | {"security": {"folderTrust": {"enabled": True}}}
+
+VENDOR = Vendor(
+    name="qwen",
+    program=Program("qwen", version=r"^(\d+\.\d+\.\d+\S*)$", install="npm install -g @qwen-code/qwen-code"),
+    verified=("0.24.4",),
+    limits=(
+        "Its default mode, `auto`, lets a model approve tools; pass `-- --approval-mode default` to be asked.",
+        "It retries a 429 or a 500 for a minute or more. A turn that is interrupted meanwhile counts as failed.",
+        "It stores the tokens of only some of its side calls.",
+        "Its state is read from its title, so `ui.showStatusInTitle` must stay on.",
+        "roost can approve a tool only while its interface is in English.",
+    ),
+    rehearsal=Rehearsal(
+        package=Package("npm", "@qwen-code/qwen-code", "node_modules/.bin/qwen", node=True),
+        env={"OPENAI_API_KEY": "fake", "OPENAI_BASE_URL": "$URL/v1", "OPENAI_MODEL": "scripted"},
+        files={".qwen/settings.json": json.dumps(SETTINGS)},
+        args=("--approval-mode", "default"),
+        model="qwen3-coder-plus",
+        fails=("401", "400"),
+        fresh="/clear",
+        compact="/compress",
+        dialog=Setup(files={".qwen/settings.json": json.dumps(WARY)}),
+        keyless=Setup(env={"OPENAI_API_KEY": None}),
+    ),
+    kickoff=("--session-id", "{session}"),
+    own_kickoff=("--session-id", "--resume", "-r", "--continue", "-c"),
+    resume=("--resume", "{session}"),
+    model=("--model", "{model}"),
+    unset=("QWEN_CODE_SESSION_ID",),
+    mcp=mcp,
+    store=STORE,
+    clues=(PidFile("projects/*/chats/*.runtime.json", session_of),),
+    idle=IDLE,
+    # A suggestion may stand right of the cursor.
+    ready=IDLE & Cursor(r"^[>*] $") & Screen(r"^─{3}.*\n[>*].*\n─{3}", last=12),
+    busy=Title(r"^◐"),
+    asks=(
+        Ask("tool", ASKING & Screen(CALL + r"^   [› ] 1\. Yes, allow once", last=200), yes=("1",), no=("Escape",)),
+        Ask("question", ASKING & Screen(CALL + r"^   [›❯ ] 1\. ", last=200), no=("Escape",)),
+        Ask(
+            "trust",
+            ~COMPOSER & Screen(r"(?P<text>Do you trust this folder\?)[\s\S]* 1\. Trust folder", last=30),
+            yes=("1",),
+            no=("Escape",),
+        ),
+        Ask("auth", ~COMPOSER & Screen(r"│ (?P<text>Connect a Provider)", last=40)),
+    ),
+    failures=(
+        Failure("signed_out", r"^401 ", fix="The key or sign-in was refused. Run /auth in the pane."),
+        Failure("quota", r"(?i)^429 .*quota"),
+        Failure("rate_limited", r"^429 "),
+    ),
+    paste_lines=True,  # it shows a long paste as a label, and a quick Enter sends the label alone
+    clear=("C-u", "BSpace"),
+    quit="/quit",
+)

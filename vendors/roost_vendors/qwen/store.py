@@ -1,0 +1,58 @@
+"""Where qwen keeps its sessions, and what their records mean."""
+
+import re
+from collections.abc import Iterator
+
+from roost.vendor import (
+    Continued,
+    Event,
+    Files,
+    JsonLines,
+    Opened,
+    Prompted,
+    Record,
+    TurnEnded,
+    Usage,
+    text_of,
+    when,
+)
+
+MAIN_CALL = re.compile(r"[^#]+#{8}\d+")  # the `prompt_id` of a call that is neither a subagent's nor on the side
+
+
+def read(record: Record) -> Iterator[Event]:
+    parts, at = record.get("message", {}).get("parts", []), when(record.get("timestamp"))
+    text = text_of([part for part in parts if not part.get("thought")])
+    match record:
+        case {"type": "user"} if "subtype" not in record:  # text that steers a running turn has one
+            yield Opened(cwd=record["cwd"])
+            yield Prompted(text.partition("\n--- Content from referenced files ---")[0], key=record["uuid"], at=at)
+        case {"type": "assistant"} if any("functionCall" in part for part in parts):
+            yield Continued()
+        case {"type": "assistant", "usageMetadata": _}:
+            yield TurnEnded("completed", reply=text, sure=False, at=at)
+        case {"type": "assistant"} | {"toolCallResult": {"status": "cancelled"}}:
+            yield TurnEnded("interrupted", sure=False, at=at)
+        case {"subtype": "ui_telemetry", "systemPayload": {"uiEvent": event}}:
+            yield from read_call(event, record["uuid"], at)
+
+
+def read_call(event: Record, key: str, at: float | None) -> Iterator[Event]:
+    match event:
+        # Unlike the replies' own figures, these cover most side calls too.
+        case {"event.name": "qwen-code.api_response", "input_token_count": sent, "output_token_count": output}:
+            yield Usage(
+                key=key,
+                model=event["model"],
+                input=sent,
+                cached=event["cached_content_token_count"],
+                output=max(output, event["total_token_count"] - sent),  # only some providers count thoughts in it
+                reasoning=event["thoughts_token_count"],
+                at=at,
+            )
+        # There is one for each try, so a reply may yet follow.
+        case {"event.name": "qwen-code.api_error", "prompt_id": call} if MAIN_CALL.fullmatch(call):
+            yield TurnEnded("failed", said=event["error_message"], sure=False, at=at)
+
+
+STORE = Files(("$QWEN_RUNTIME_DIR", "$QWEN_HOME", "$HOME/.qwen"), JsonLines("projects/*/chats/{session}.jsonl", read))
