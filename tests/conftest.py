@@ -1,12 +1,16 @@
 """Fetches the real CLIs, then seals the whole run: from there on it has loopback and no other network."""
 
 import os
+import subprocess
+import sys
+import tempfile
 
 import pytest
 from hypothesis import settings
 
 from roost.catalog import registry
 from roost.errors import RoostError
+from roost.system.paths import Paths
 from roost.verify.install import install
 from roost.verify.sandbox import seal
 from roost.verify.stage import Stage
@@ -14,6 +18,21 @@ from support import Roost
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+RELEASE = "2fbb1fc"
+
+
+def install_release(repository):
+    """The last release, from the repository's history, in a folder for PYTHONPATH. It shares this one's libraries."""
+    folder = Paths.current().cache / "releases" / RELEASE
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        draft = tempfile.mkdtemp(dir=folder.parent)
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", draft]
+        subprocess.run([*pip, f"git+{repository.as_uri()}@{RELEASE}"], check=True)
+        os.rename(draft, folder)
+    return folder
 
 
 def pytest_addoption(parser):
@@ -32,7 +51,10 @@ def pytest_configure(config):
         try:
             config.fetched[f"{name}@{version}"] = str(install(registry.vendor(name), version))
         except RoostError as error:
+            if os.environ.get("CI"):
+                raise pytest.UsageError(f"In CI every real CLI must be fetched. {error}") from None
             print(error)
+    config.fetched["released"] = str(install_release(config.rootpath))
     if not seal() and os.environ.get("CI"):
         raise pytest.UsageError("In CI the real CLIs must have a network namespace of their own.")
 
@@ -53,6 +75,12 @@ def real(pytestconfig):
         return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} has not been fetched")
 
     return path
+
+
+@pytest.fixture(scope="session")
+def released(pytestconfig):
+    """With this as a stage's PYTHONPATH, its roost is the last release."""
+    return pytestconfig.fetched["released"]
 
 
 @pytest.fixture

@@ -5,12 +5,11 @@ import os
 import signal
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import psutil
 
-from roost.host import protocol
-from roost.system import ipc
+from roost.host.client import HostClient
 from roost.system.processes import is_alive
 
 PATIENCE = 60  # seconds; only a failing test waits this long
@@ -36,7 +35,7 @@ class Roost:
     """A stage, with short ways to the command line and the client. Other attributes are the stage's."""
 
     def __init__(self, stage):
-        self.stage = stage
+        self.stage, self._launches = stage, {}
         stage.paths.config.parent.mkdir(exist_ok=True)
 
     def __getattr__(self, name):
@@ -90,16 +89,25 @@ class Roost:
         self._launches = {pane["name"]: pane["launch"] for pane in self.client.panes()}
         self.kill_daemon()
         yield
+        self._launches = {}
 
-    def ask_host(self, name, op, **arguments):
-        with ipc.connect(self.paths.launch(self._launches[name]) / protocol.SOCKET) as host:
-            host.sendall(protocol.encode({"op": op, "n": 1, **arguments}))
-            decoder = protocol.Decoder()
-            messages = (message for data in iter(lambda: host.recv(1 << 16), b"") for message in decoder.feed(data))
-            return next(message for message in messages if message["op"] == "reply")
+    def host(self, name):
+        """A client of the pane's host. While the daemon is stopped, it is the pane as last listed."""
+        return closing(
+            HostClient.connect(self.paths.launch(self._launches.get(name) or self.client.pane(name)["launch"]))
+        )
 
     def press_unwatched(self, name, *keys):
-        self.ask_host(name, "keys", keys=keys, gap=0, person=True)
+        with self.host(name) as host:
+            host.press(keys, person=True).wait()
+
+    def secret_of(self, name):
+        return psutil.Process(self.client.pane(name)["pid"]).environ()["ROOST_LAUNCH"]
+
+    def patch_python(self, code):
+        """Have every later roost process on this stage run `code` as it starts."""
+        (self.folder / "sitecustomize.py").write_text(code)
+        self.env["PYTHONPATH"] = str(self.folder)
 
     def billed(self):
         """The tokens of every call that the scripted model answered in full."""

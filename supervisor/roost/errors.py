@@ -55,4 +55,4 @@ class Unavailable(RoostError):
 
 
 def error_class(code: str) -> type[RoostError]:
-    return next((kind for kind in RoostError.__subclasses__() if kind.code == code), RoostError)
+    return next((kind for kind in RoostError.__subclasses__() if vars(kind).get("code") == code), RoostError)

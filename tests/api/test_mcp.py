@@ -53,7 +53,7 @@ def test_over_stdio_with_a_bare_environment_the_child_gets_the_parents_own(roost
     (folder := roost.project / "part").mkdir()
     options = ("--name", "parent", "--team", "crew", "--budget", "5k", "--cwd", folder)
     roost.run("new", "shell", *options, "--", "cat", env={"SECRET": "only-here"}, umask=0o027)
-    env = {"ROOST_HOME": roost.env["ROOST_HOME"], "ROOST_LAUNCH": roost.client.pane("parent")["launch"]}
+    env = {"ROOST_HOME": roost.env["ROOST_HOME"], "ROOST_LAUNCH": roost.secret_of("parent")}
     server = mcp.StdioServerParameters(command=str(roost.bin / "roost"), args=["mcp"], env=env)
     command = ["sh", "-c", "echo $SECRET $ROOST_PANE $(umask); cat"]
 

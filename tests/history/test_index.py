@@ -165,7 +165,7 @@ def test_a_csv_cell_stays_text(home, model):
 def test_a_code_block_never_runs_into_the_next_turn(reply, tail):
     usage = {"input": 1, "cached": 0, "output": 1}
     turn = {"prompt": "p", "reply": reply, "outcome": None, "error": None, "usage": usage, "started_at": None}
-    assert tail in transcript.markdown({"pane": "p", "vendor": "v", "session": "s", "cwd": None, "turns": [turn]})
+    assert tail in "\n".join(transcript.markdown("p", "v", "s", None, [turn]))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Real hosts, started by a real fork server, and a blocking client for them."""
+"""Real hosts, started by a real fork server, and a blocking way to talk to them."""
 
 import json
 import os
@@ -8,32 +8,31 @@ import sys
 from contextlib import suppress
 
 from roost.host import protocol
+from roost.host.client import HostClient
 from roost.system import ipc
-from support import PATIENCE, eventually
+from support import eventually
 
 
 class Peer:
+    """The client, taken at the level of the wire's own messages."""
+
     def __init__(self, folder):
-        self.folder = folder
-        self.socket = ipc.connect(folder / protocol.SOCKET)
-        self.socket.settimeout(PATIENCE)
-        self.decoder = protocol.Decoder()
-        self.inbox = []
+        self.folder, self.client, self.inbox = folder, HostClient.connect(folder), []
+        self.socket = self.client.wire.socket
         self.hello = self.next("hello")
 
     def send(self, op, **fields):
-        self.socket.sendall(protocol.encode({"op": op, **fields}))
+        self.client.send({"op": op, **fields})
 
     def next(self, op):
         while not (found := [message for message in self.inbox if message["op"] == op]):
-            data = self.socket.recv(1 << 20)
-            assert data, "the host closed the connection"
-            self.inbox += self.decoder.feed(data)
+            assert not self.client.wire.ended, "the host closed the connection"
+            self.inbox += eventually(lambda: self.client.poll(1), f"a message {op!r}")
         self.inbox.remove(found[0])
         return found[0]
 
     def ask(self, op, **fields):
-        self.send(op, n=1, **fields)
+        self.send(op, n=-1, **fields)
         return {name: value for name, value in self.next("reply").items() if name not in ("op", "n")}
 
     def shows(self, text):

@@ -1,6 +1,7 @@
 import json
 
 from host.hosts import Peer
+from support import eventually
 
 
 def frames_until(viewer, wanted):
@@ -38,3 +39,18 @@ def test_a_viewer_that_does_not_read_blocks_nothing_and_then_catches_up(hosts):
 def test_a_program_learns_the_outer_colours_before_anyone_views_it(hosts, tmp_path):
     (colors := tmp_path / "colors.json").write_text(json.dumps([[0, 0, 0], [255, 255, 255], []]))
     hosts.run(r"printf '\033]11;?\007'; read a", colors_file=str(colors)).shows("rgb:ffff/ffff/ffff")
+
+
+def test_a_passive_viewer_never_resizes_the_pane(hosts):
+    active = hosts.run("while read x; do stty size; done")
+    passive = Peer(active.folder)
+    assert passive.client.can("passive")
+    passive.client.view_passively()
+    assert passive.next("frame")["size"] == [80, 24]
+    active.client.view(50, 10)
+    eventually(lambda: passive.next("frame").get("size") == [50, 10])
+    passive.client.input("\r")
+    active.shows("10 50")
+    active.client.close()
+    passive.client.input("\r")
+    eventually(lambda: passive.shows("10 50").count("10 50") == 2)

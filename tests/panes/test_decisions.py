@@ -1,81 +1,120 @@
+"""The decisions, with a clock that the tests move."""
+
 import subprocess
-import time
 from dataclasses import replace
 
 import pytest
-from freezegun import freeze_time
 
 from roost.catalog import registry
 from roost.config import Restart
-from roost.panes import clues, endings, guests, state
-from roost.panes.facts import PLAIN, Facts, Match
-from roost.records.rows import Turn
+from roost.host.messages import Exit, Match, Terminal
+from roost.panes import delivery, process_session, restart, shell, state, turns
+from roost.panes.delivery import Clear, Settle, Type, Wait
+from roost.panes.snapshot import Snapshot
+from roost.records.rows import Prompt, Turn
 from roost.vendor import Failure, PidFile
 from roost.vendor.failures import explain
 
-GOOSE = registry.vendor("goose")
+GOOSE = replace(registry.vendor("goose"), settle=1, clear=())
 TURN = Turn(pane=1, session="s", key="k", prompt="p", started_at=100)
+PROMPT = Prompt(pane=1, text="hello", message="m", queued_at=0)
+TYPED = replace(PROMPT, state="typing", typed_at=102)
+COMMAND = replace(TYPED, text="/new")
 
 
-def facts(*holding, since=101, **more):
-    return Facts({name: Match("", since) for name in holding}, **more)
+def terminal(*holding, since=101, **more):
+    return Terminal({name: Match("", since) for name in holding}, **more)
 
 
-@pytest.mark.parametrize(
-    ("vendor", "seen", "flags", "expected"),
-    [
-        (GOOSE, facts(), {}, "unknown"),
-        (GOOSE, facts(), {"starting": True}, "starting"),
-        (GOOSE, facts(), {"turn_open": True}, "working"),
-        (GOOSE, facts("idle"), {"turn_open": True}, "working"),
-        (GOOSE, facts("idle"), {"typing": True}, "working"),
-        (GOOSE, facts("idle"), {"starting": True}, "idle"),
-        (GOOSE, facts("busy"), {}, "working"),
-        (GOOSE, facts("ask:0", "busy"), {"turn_open": True}, "awaiting_input"),
-        (PLAIN, facts("ready"), {"starting": True}, "running"),
-        (PLAIN, facts(status={"state": "working"}), {}, "working"),
-    ],
-)
-def test_state(vendor, seen, flags, expected):
-    flags = {"turn_open": False, "typing": False, "starting": False} | flags
-    assert state.decide(vendor, seen, **flags).state == expected
+def seen(*holding, vendor=GOOSE, status=None, **more):
+    return Snapshot(vendor=vendor, terminal=terminal(*holding, status=status), **more)
 
 
 @pytest.mark.parametrize(
-    ("likely", "seen", "now", "expected"),
+    ("snapshot", "expected"),
     [
-        ("completed", facts(), 9999, None),
-        ("completed", facts("idle", entered_at=100), 101, 0),
-        (None, facts("idle", entered_at=100), 101.25, 0.75),  # the store may be about to say how it ended
-        (None, facts("idle", since=50, entered_at=100), 102, 3),  # the screen may not yet show that it began
-        (None, facts("idle", entered_at=100), 1, 0),  # the clock was set back
+        (seen(), "unknown"),
+        (seen(starting=True), "starting"),
+        (seen(turn=TURN), "working"),
+        (seen("idle", turn=TURN), "working"),
+        (seen("idle", in_flight=TYPED), "working"),
+        (seen("idle", starting=True), "idle"),
+        (seen("idle", loading=True), "starting"),
+        (seen("busy"), "working"),
+        (seen("ask:0", "busy", turn=TURN), "awaiting_input"),
+        (seen("ready", vendor=None, starting=True), "running"),
+        (seen(vendor=None, status={"state": "working"}), "working"),
     ],
 )
-def test_when_an_idle_screen_ends_a_turn(likely, seen, now, expected):
-    assert state.ends_in(replace(TURN, likely=likely), seen, replace(GOOSE, settle=1), now) == expected
+def test_state(snapshot, expected):
+    assert state.decide(snapshot, 200).state == expected
+
+
+def test_a_pane_does_not_flash_idle_between_turns():
+    assert [state.decide(seen("idle", next=PROMPT), now).state for now in (102, 103)] == ["working", "idle"]
+
+
+@pytest.mark.parametrize(
+    ("snapshot", "now", "expected"),
+    [
+        (seen("ready", "idle", next=PROMPT), 101, Type(PROMPT)),
+        (seen("ready", "idle", next=PROMPT, turn=TURN), 9999, Wait()),
+        (seen("ready", "idle", next=PROMPT, hold="Spent."), 9999, Wait()),
+        (seen("ask:0", next=PROMPT), 9999, Wait()),
+        (seen("idle", next=PROMPT), 9999, Wait()),
+        (seen("idle", next=PROMPT, vendor=replace(GOOSE, clear=("C-u",))), 101, Clear()),
+        (seen("ready", "idle", "loaded", next=PROMPT, loading=True), 101.25, Wait(0.75)),
+        (seen("ready", "idle", next=PROMPT, in_flight=TYPED), 110, Wait(12)),
+        (seen("busy", in_flight=TYPED), 9999, Wait()),
+        (seen("idle", in_flight=COMMAND), 102.5, Wait(0.5)),
+        (seen("idle", in_flight=COMMAND), 103, Settle(COMMAND, "delivered")),
+        (
+            seen("idle", in_flight=TYPED, unconfirmable="Locked."),
+            103,
+            Settle(TYPED, "uncertain", "It was typed, but: Locked."),
+        ),
+        (seen("busy", in_flight=replace(TYPED, typed_at=None)), 0, Type(replace(TYPED, typed_at=None))),
+    ],
+)
+def test_delivery(snapshot, now, expected):
+    assert delivery.decide(snapshot, now) == expected
+
+
+@pytest.mark.parametrize("now", [122, 50])  # the second is a clock that was set back
+def test_a_prompt_with_no_record_becomes_uncertain(now):
+    assert delivery.decide(seen("idle", in_flight=TYPED), now).state == "uncertain"
+
+
+@pytest.mark.parametrize(
+    ("likely", "shown", "now", "expected"),
+    [
+        ("completed", terminal(), 9999, None),
+        ("completed", terminal("idle", entered_at=100), 101, 0),
+        (None, terminal("idle", entered_at=100), 101.25, 0.75),  # the store may be about to say how it ended
+        (None, terminal("idle", since=50, entered_at=100), 102, 3),  # the screen may not yet show that it began
+        (None, terminal("idle", entered_at=100), 1, 0),  # the clock was set back
+    ],
+)
+def test_when_an_idle_screen_ends_a_turn(likely, shown, now, expected):
+    assert turns.ends_in(replace(TURN, likely=likely), shown, GOOSE, now) == expected
 
 
 def test_backoff_doubles_to_its_cap_and_gives_up():
-    steps = [endings.backoff(Restart(), attempts, uptime=29) for attempts in range(11)]
-    assert steps == [*enumerate([0.5, 1, 2, 4, 8, 16, 30, 30, 30, 30], 1), None]
+    *steps, last = (restart.decide(Restart(), attempts, uptime=29) for attempts in range(11))
+    assert steps == [restart.Again(*each) for each in enumerate([0.5, 1, 2, 4, 8, 16, 30, 30, 30, 30], 1)]
+    assert last == restart.GiveUp("It was restarted 10 times in a row.")
 
 
 def test_thirty_seconds_of_uptime_reset_the_count():
-    with freeze_time("2030-01-01") as clock:
-        started = time.time()
-        clock.tick(29)
-        assert endings.backoff(Restart(), 10, state.elapsed(time.time(), started)) is None
-        clock.tick(1)
-        assert endings.backoff(Restart(), 10, state.elapsed(time.time(), started)) == (1, 0.5)
+    assert restart.decide(Restart(), 10, uptime=30) == restart.Again(1, 0.5)
 
 
 def test_no_restart_after_a_clean_exit_a_shutdown_or_a_refused_key():
-    crash = {"code": 1, "hangup": False}
-    assert endings.deserves_restart(crash, None, {"kind": "rate_limited"})
-    assert endings.deserves_restart(None)
-    assert not endings.deserves_restart(crash | {"code": 0})
-    assert not endings.deserves_restart(crash | {"hangup": True})
-    assert not endings.deserves_restart(crash, None, {"kind": "signed_out"})
+    assert restart.deserved(Exit(1), None, {"kind": "rate_limited"})
+    assert restart.deserved(None)
+    assert not restart.deserved(Exit(0))
+    assert not restart.deserved(Exit(1, hangup=True))
+    assert not restart.deserved(Exit(1), None, {"kind": "signed_out"})
 
 
 def test_a_known_failure_is_cut_and_an_unknown_one_is_not():
@@ -92,12 +131,13 @@ def test_a_known_failure_is_cut_and_an_unknown_one_is_not():
         (["/usr/bin/python3.11", "-P", "/opt/bin/goose"], "/opt/bin/goose"),
         (["node", "--no-warnings", "/x/goose.js"], "/x/goose.js"),
         (["vim", "goose"], None),
+        (["bash", "./goose.sh"], None),
         (["bash"], None),
         ([], None),
     ],
 )
 def test_which_command_lines_are_agents(argv, program):
-    assert guests.vendor_of(argv, [GOOSE]) == (program and (GOOSE, program))
+    assert shell.vendor_of(argv, [GOOSE]) == (program and (GOOSE, program))
 
 
 def test_a_nested_cli_does_not_speak_for_the_pane(tmp_path):
@@ -105,6 +145,6 @@ def test_a_nested_cli_does_not_speak_for_the_pane(tmp_path):
     with subprocess.Popen(["sh", "-c", script], cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as outer:
         outer.stdout.readline()
         clue = [PidFile("{session}.{pid}")]
-        assert clues.sessions_of(outer.pid, clue, tmp_path, started_at=0) == ["outer"]
+        assert process_session.sessions_of(outer.pid, clue, tmp_path, started_at=0) == ["outer"]
         (tmp_path / f"outer.{outer.pid}").unlink()  # now it is only a launcher
-        assert clues.sessions_of(outer.pid, clue, tmp_path, started_at=0) == ["nested"]
+        assert process_session.sessions_of(outer.pid, clue, tmp_path, started_at=0) == ["nested"]

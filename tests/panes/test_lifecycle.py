@@ -8,7 +8,8 @@ from contextlib import closing
 import psutil
 import pytest
 
-from roost.errors import Conflict
+from roost.client import Client
+from roost.errors import Conflict, Unavailable
 from support import alive, eventually
 
 
@@ -36,8 +37,9 @@ def test_what_happened_with_no_daemon_is_read_afterwards(roost):
     pid = roost.new()["pid"]
     with roost.stopped_daemon():
         roost.press_unwatched("api", "[[say:unwatched]]", "Enter")
-        eventually(lambda: "unwatched\n" in roost.ask_host("api", "screen", ansi=False, history=0)["text"])
-        eventually(lambda: "ready" in roost.ask_host("api", "look")["facts"]["matches"])
+        with roost.host("api") as host:
+            eventually(lambda: "unwatched\n" in host.screen().wait())
+            eventually(lambda: "ready" in host.look().wait().matches)
         roost.press_unwatched("api", "/exit", "Enter")
         eventually(lambda: not alive(pid))
     pane = roost.wait("api", "exited")
@@ -47,18 +49,42 @@ def test_what_happened_with_no_daemon_is_read_afterwards(roost):
     assert roost.client.restore() == []  # the person quit it
 
 
-@pytest.mark.parametrize("got_through", [True, False])
-def test_a_crash_while_typing_delivers_once(roost, got_through):
+DYING = """
+import os, pathlib
+from roost.{module} import {owner}
+
+def die_once(*args, true={owner}.{method}, **more):
+    done = true(*args, **more) if {after} else None
+    if (armed := pathlib.Path("{armed}")).exists():
+        armed.unlink()
+        os.kill(os.getpid(), 9)
+    return done if {after} else true(*args, **more)
+
+{owner}.{method} = die_once
+"""
+
+
+@pytest.mark.parametrize(
+    ("module", "owner", "method", "after", "typed"),
+    [
+        ("records.database", "os", "fsync", True, False),  # so the disk has `typing` before the host has the text
+        ("host.client", "HostClient", "submit", True, True),
+        ("records.queue", "Queue", "end_typing", False, True),
+    ],
+)
+def test_a_crash_while_typing_delivers_once(roost, module, owner, method, after, typed):
+    armed = roost.folder / "armed"
+    roost.patch_python(DYING.format(module=module, owner=owner, method=method, after=after, armed=armed))
     roost.new()
-    with roost.stopped_daemon(), closing(sqlite3.connect(roost.paths.database, isolation_level=None)) as database:
-        database.execute(
-            "INSERT INTO prompts (pane, text, message, urgent, state, attempt, queued_at) "
-            "VALUES (1, '[[think:1]] [[say:once]]', 'm', 0, 'typing', 0, 0)"
-        )
-        if got_through:
-            roost.ask_host(
-                "api", "submit", id="1.0", text="[[think:1]] [[say:once]]", guard="ready", pause=0, paste=True
-            )
+    daemon = roost.client.daemon()["pid"]
+    with roost.host("api") as host:
+        armed.touch()
+        with pytest.raises(Unavailable):
+            Client(roost.folder / "roost", start=False).send("api", "[[think:1]] [[say:once]]")
+        eventually(lambda: not alive(daemon))
+        with closing(sqlite3.connect(roost.paths.database)) as database:
+            [(state, typed_at, ticket)] = database.execute("SELECT state, typed_at, ticket FROM prompts")
+        assert (state, typed_at, host.has_typed(ticket).wait()) == ("typing", None, typed)
     assert roost.turn_of({"id": 1})["reply"] == "once"
     roost.ask("api", "[[say:after]]")
     assert [call.reply for call in roost.model.calls] == ["once", "after"]

@@ -1,4 +1,5 @@
 import json
+import math
 
 import pytest
 from hypothesis import given, settings
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from roost.stores import open_store
 from roost.stores.files import session_in
 from roost.stores.location import locate
+from roost.stores.reader import Part
 from roost.system.paths import Paths
 from roost.vendor import Files, JsonFile, JsonLines, Prompted, Usage
 
@@ -104,3 +106,16 @@ def test_the_id_in_a_file_name():
 @pytest.mark.parametrize(("value", "expected"), [("/a", "/a/data"), ("", "/h/.acme"), ("relative", "/h/.acme")])
 def test_the_first_absolute_place_is_the_store(tmp_path, value, expected):
     assert str(locate(STORE, {"ACME": value, "HOME": "/h"}, "/", Paths.under(tmp_path))) == expected
+
+
+@pytest.mark.parametrize(
+    "odd", [{"input": 2**64 - 1}, {"input": -1}, {"output": "9"}, {"cost": math.nan}, {"model": {}}]
+)
+def test_a_value_that_cannot_be_recorded_costs_its_record_alone(odd):
+    part = Part("log", {})
+    for position, record in enumerate([odd, {}]):
+        part.take(lambda stored: [Usage(**{"input": 1, "output": 1, **stored})], record, position)
+    assert (len(part.events), [f"log at 0: ValueError('{next(iter(odd))} is" in each for each in part.skipped]) == (
+        1,
+        [True],
+    )

@@ -8,6 +8,7 @@ import pytest
 
 from roost import marker
 from roost.catalog import registry
+from roost.panes.turns import ending
 from roost.rules import Sight
 from roost.verify import fixture, matrix, replay
 
@@ -30,11 +31,17 @@ def test_the_rules_read_each_screen_rightly(folder):
     ] == []
 
 
+def by_screen(vendor, folder, turn):
+    """How a pane ends a turn whose store has no end, on the screen that was recorded after a reply."""
+    [scene] = [scene for scene in fixture.load(folder, "screens") if scene["name"] == "replied"]
+    return ending(turn, replay.terminal_of(vendor, Sight(**scene["sight"])))[0]
+
+
 @each_with("sessions")
 def test_the_store_gives_each_turn_and_token(folder, tmp_path):
-    store, location = registry.vendor(folder.parent.name).store, fixture.restore_store(folder, tmp_path)
+    vendor, location = registry.vendor(folder.parent.name), fixture.restore_store(folder, tmp_path)
     for session, expected in fixture.load(folder, "sessions").items():
-        stored = replay.read_session(store, location, session)
+        stored = replay.read_session(vendor.store, location, session)
         assert asdict(stored.tokens) == expected["tokens"]
         turns = iter(expected["turns"])
         found = []
@@ -43,7 +50,7 @@ def test_the_store_gives_each_turn_and_token(folder, tmp_path):
             really = next((each for each in turns if each["prompt"] == prompt), None)
             assert really, f"{prompt!r} was no prompt, or is out of order"
             if really["outcome"] == "completed":
-                assert (turn.outcome or "completed", turn.reply) == ("completed", really["reply"])
+                assert (turn.outcome or by_screen(vendor, folder, turn), turn.reply) == ("completed", really["reply"])
                 found.append(really)
             else:  # the screen may be all that tells of an interrupt or a failure
                 assert turn.outcome in (really["outcome"], None)

@@ -37,10 +37,9 @@ def probe(program: Program, env: Mapping[str, str], cache: Path, command: str | 
     if found is None:
         raise Invalid(f"{names[0]} is not installed, or not on PATH.", f"To install it: {program.install}")
     path = os.path.abspath(found)
+    if version := known_version(path, env, cache):
+        return Installed(path, version)
     note = cache / "versions" / _identity(path)
-    with suppress(OSError):
-        if 0 <= time.time() - note.stat().st_mtime < KEPT and (version := note.read_text()):
-            return Installed(path, version)
     try:
         version = _version(program, path, env)
     except subprocess.TimeoutExpired:
@@ -49,6 +48,15 @@ def probe(program: Program, env: Mapping[str, str], cache: Path, command: str | 
         note.parent.mkdir(parents=True, exist_ok=True)
         note.write_text(version)
     return Installed(path, version)
+
+
+def known_version(command: str, env: Mapping[str, str], cache: Path) -> str | None:
+    """What that very file said when it was last probed. Nothing is run."""
+    with suppress(OSError):
+        if path := shutil.which(command, path=env.get("PATH")):
+            note = cache / "versions" / _identity(os.path.abspath(path))
+            return note.read_text() or None if 0 <= time.time() - note.stat().st_mtime < KEPT else None
+    return None
 
 
 def _identity(path: str) -> str:

@@ -28,6 +28,14 @@ def vendor(name: str) -> Vendor:
     raise NotFound(f"No vendor is named {name!r}.", f"Did you mean {near[0]}?" if near else "See `roost vendors`.")
 
 
+def if_present(name: str) -> Vendor | None:
+    """None for a shell, and for a plugin that has been removed or broken while its panes ran."""
+    try:
+        return None if name == SHELL else vendor(name)
+    except RoostError:
+        return None
+
+
 @cache
 def load_all() -> tuple[list[Vendor], dict[str, str]]:
     """The vendors that load, and what is wrong with each that does not."""

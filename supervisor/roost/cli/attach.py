@@ -19,7 +19,7 @@ def attach(pane: str | None = None) -> None:
 
     paths = Paths.current()
     # A pane of another roost, such as a demo's, is just a terminal to this one.
-    if (launch := os.environ.get("ROOST_LAUNCH")) and paths.launch(launch).exists():
+    if (launch := os.environ.get("ROOST_LAUNCH")) and paths.launch(launch.partition("+")[0]).exists():
         raise Invalid(
             "This is already inside a roost pane, where the workspace would show itself without end.",
             "Switch panes with Ctrl+B w, or attach from another terminal.",

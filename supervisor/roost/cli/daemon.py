@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,6 +12,9 @@ from roost.client import Client
 from roost.errors import RoostError
 from roost.system import ipc
 from roost.system.paths import Paths
+
+if TYPE_CHECKING:
+    from roost import shapes
 
 STOP_LIMIT = 10  # seconds
 
@@ -38,7 +42,11 @@ def status(as_json: bool) -> None:
 @json_option
 def stop(as_json: bool) -> None:
     """Stop the daemon. The panes go on running."""
-    paths = Paths.current()
+    found = stop_daemon(Paths.current())
+    print_json(found) if as_json else note("The daemon has stopped." if found else "The daemon is not running.")
+
+
+def stop_daemon(paths: Paths) -> "shapes.Daemon | None":
     found = Client().daemon() if ipc.is_locked(paths.lock) else None
     if found:
         import psutil
@@ -51,7 +59,7 @@ def stop(as_json: bool) -> None:
             if time.monotonic() > deadline:
                 raise RoostError(f"The daemon, pid {found['pid']}, has not stopped.", "Killing it is safe.")
             time.sleep(0.01)
-    print_json(found) if as_json else note("The daemon has stopped." if found else "The daemon is not running.")
+    return found
 
 
 def _print(client: Client, as_json: bool) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shlex
 import shutil
-import socket
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import click
 
 import roost
+from roost.cli.daemon import stop_daemon
 from roost.cli.output import json_option, print_json
 from roost.client import Client
 from roost.errors import RoostError
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from roost import shapes
 
 COLORS = {"ok": "green", "warn": "yellow", "fail": "red"}
-ANSWER_LIMIT = 3  # seconds, for each of the client's tries
+ANSWER_LIMIT = 5  # seconds
 LOW_ROOM = 100 << 20
 RESTART = "Run `roost daemon stop`; the panes run on, and the next command starts a new daemon."
 
@@ -37,15 +37,16 @@ class Finding(NamedTuple):
 
 
 @click.command()
+@click.option("--repair", is_flag=True, help="Set a damaged database aside, and take in the panes that still run.")
 @json_option
-def doctor(as_json: bool) -> None:
+def doctor(repair: bool, as_json: bool) -> None:
     """Check the whole set-up, and say what to do.
 
     Exits 1 if something is broken. A warning alone does not count.
     """
     paths = Paths.current()
     # The folders come before the daemon, whose start would mend the state folder's mode.
-    findings = [_config(paths), *_folders(paths), _engine(), _sandbox()]
+    findings = [_config(paths), *_folders(paths), _database(paths, repair), _engine(), _sandbox()]
     daemon, diagnostics = _daemon(paths)
     findings.append(daemon)
     if findings[0].status == "ok":
@@ -76,6 +77,19 @@ def _config(paths: Paths) -> Finding:
     except RoostError as error:
         return Finding("fail", "config", error.message, error.fix or "Mend the file, or move it away.")
     return Finding("ok", "config", f"{paths.config}{'' if paths.config.exists() else ' is absent, so defaults apply'}")
+
+
+def _database(paths: Paths, repair: bool) -> Finding:
+    from roost.records import upkeep
+
+    if (damage := upkeep.damage(paths.database)) is None:
+        return Finding("ok", "database", str(paths.database))
+    if not repair:
+        fix = "`roost doctor --repair` keeps the file under another name, and takes in the panes that still run."
+        return Finding("fail", "database", damage, fix)
+    stop_daemon(paths)
+    kept = upkeep.set_aside(paths.database)
+    return Finding("warn", "database", f"The damaged file is now {kept}.", "Queues, teams and budgets start afresh.")
 
 
 def _folders(paths: Paths) -> Iterator[Finding]:
@@ -133,16 +147,11 @@ def _sandbox() -> Finding:
 
 
 def _daemon(paths: Paths) -> tuple[Finding, shapes.Diagnostics | None]:
-    client = Client()
     try:
-        socket.setdefaulttimeout(ANSWER_LIMIT)  # one that hangs is a finding too
-        try:
-            daemon = client.daemon()
-        finally:
-            socket.setdefaulttimeout(None)
+        daemon = Client(patience=ANSWER_LIMIT).daemon()  # one that hangs is a finding too
         if daemon["version"] != roost.__version__:
             return Finding("warn", "daemon", f"It is {daemon['version']}, not {roost.__version__}.", RESTART), None
-        return Finding("ok", "daemon", f"roost {daemon['version']}, pid {daemon['pid']}"), client.diagnostics()
+        return Finding("ok", "daemon", f"roost {daemon['version']}, pid {daemon['pid']}"), Client().diagnostics()
     except RoostError as error:
         fix = f"Read {paths.log}. If it hangs, kill the `roost.daemon` process; the panes run on."
         return Finding("fail", "daemon", error.message, fix), None

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
 from roost.cli.arguments import complete_pane, complete_vendor
-from roost.cli.output import json_option, note, print_json, print_table, print_text, span
+from roost.cli.output import json_option, note, print_json, print_json_list, print_table, print_text, span
 from roost.client import Client
 from roost.errors import Invalid, NotFound
 from roost.system.paths import Paths
 from roost.text import count, excerpt, inert
 
 if TYPE_CHECKING:
-    from roost.shapes import Exchange, Grouping, StoredSession, Transcript, UsageRow
+    from roost.shapes import Exchange, Grouping, StoredSession, UsageRow
 
 GROUPINGS = ("pane", "vendor", "model", "project", "day")
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -124,25 +126,30 @@ def export(target: str, session: str | None, raw: bool, as_json: bool) -> None:
     if raw:
         with store as reader:
             return _print_verbatim(reader.records(session))
-    if pane:
-        whole = _of_pane(target, vendor, session, pane["cwd"])
-    else:
-        with store as reader:
+    with ExitStack() as stack:
+        if pane:
+            turns, cwd = _of_pane(target, vendor), cast("str | None", pane["cwd"])
+        else:
+            reader = stack.enter_context(store)
             turns, cwd = stored_turns(reader, vendor, session), reader.cwd_of(session)
-        whole = {"pane": None, "vendor": vendor, "session": session, "cwd": cwd, "turns": turns}
-    return print_json(whole) if as_json else print_text(markdown(whole).encode(errors="replace").decode())
+        if as_json:
+            head = json.dumps({"pane": name, "vendor": vendor, "session": session, "cwd": cwd})
+            return print_json_list(turns, before=f'{head[:-1]}, "turns": ', after="}")
+        for part in markdown(name, vendor, session, cwd, turns):
+            print_text(part.encode(errors="replace").decode())
+    return None
 
 
-def _of_pane(pane: str, vendor: str, session: str, cwd: str) -> Transcript:
+def _of_pane(pane: str, vendor: str) -> Iterator[Exchange]:
     """A pane's own turns, after those that its session had before the pane resumed it."""
-    from roost.history.transcript import before, reading, stored_turns
+    from roost.history.transcript import reading, stored_turns
 
-    own: list[Any] = Client().turns(pane)
-    first = own[0]["session"] if own else session
-    earlier: list[Exchange] = []
-    with suppress(NotFound), reading(Paths.current(), _environment(), vendor, first, pane) as reader:
-        earlier = before(stored_turns(reader, vendor, first), own[0] if own else None)
-    return {"pane": pane, "vendor": vendor, "session": session, "cwd": cwd, "turns": earlier + own}
+    own = Client().each_turn(pane)
+    first = next(own, None)
+    session = first["session"] if first else Client().pane(pane)["session"] or ""
+    with suppress(NotFound), reading(Paths.current(), _environment(), vendor, session, pane) as reader:
+        yield from stored_turns(reader, vendor, session, first)
+    yield from cast("Iterator[Exchange]", chain([first] if first else [], own))
 
 
 def _print_verbatim(records: Iterable[str]) -> None:

@@ -23,6 +23,15 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value))
 
 
+def print_json_list(items: Iterable[object], before: str = "", after: str = "") -> None:
+    """A list that may be too long to hold. Nothing is printed until its first item has come."""
+    opening = before + "["
+    for item in items:
+        sys.stdout.write((opening or ", ") + json.dumps(item))
+        opening = ""
+    click.echo(f"{opening}]{after}")
+
+
 def print_text(text: str) -> None:
     """An agent's text: exact for a pipe, and inert for a terminal."""
     click.echo(inert(text) if sys.stdout.isatty() else text, color=True)

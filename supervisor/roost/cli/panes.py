@@ -74,8 +74,8 @@ def show(pane: str, as_json: bool) -> None:
     used, ask, error = found["usage"], found["ask"], found["error"]
     parts = f"{used['input']:,} in ({used['cached']:,} cached), {used['output']:,} out"
     fields: dict[str, object] = {
-        **{key: value for key, value in found.items() if key not in ("id", "launch", "since", "estimated")},
-        "state": f"{found['state']} for {span(time.time() - found['since'])}",
+        **{key: value for key, value in found.items() if key not in ("id", "launch", "phase", "since", "estimated")},
+        "state": f"{_state(found)} for {span(time.time() - found['since'])}",
         "usage": f"{tokens(used, estimated=found['estimated'])}: {parts}",
         "budget": ", ".join(f"{limit} {unit}" for unit, limit in (found["budget"] or {}).items()) or None,
         "error": error and failure(error, found["vendor"]),
@@ -228,7 +228,11 @@ def _each(act: Callable[[Client, str], shapes.Pane], names: Sequence[str], done:
 def _row(pane: shapes.Pane) -> Sequence[object]:
     used = tokens(pane["usage"], estimated=pane["estimated"]) if pane["session"] else None
     folder = pane["cwd"].rstrip("/").rpartition("/")[2] or "/"
-    return pane["name"], pane["vendor"], pane["state"], span(time.time() - pane["since"]), used, folder, _note(pane)
+    return pane["name"], pane["vendor"], _state(pane), span(time.time() - pane["since"]), used, folder, _note(pane)
+
+
+def _state(pane: shapes.Pane) -> str:
+    return "unreachable" if pane.get("phase") == "unreachable" else pane["state"]
 
 
 def _note(pane: shapes.Pane) -> str:

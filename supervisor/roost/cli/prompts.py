@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 import click
 
 from roost.cli.arguments import pane_argument, read_text, timeout_option
-from roost.cli.output import json_option, note, print_json, print_table, print_text, span, tokens
+from roost.cli.output import json_option, note, print_json, print_json_list, print_table, print_text, span, tokens
 from roost.cli.panes import print_pane
 from roost.client import Client
+from roost.client.base import LEAST_PATIENCE
 from roost.errors import Invalid, RoostError, TimedOut
 from roost.text import excerpt, failure
 
@@ -46,7 +47,7 @@ def send(
 
     TEXT of - reads it from stdin. A PANE of @TEAM sends it to each pane of the team.
     """
-    client, team = Client(), pane.startswith("@")
+    client, team = Client(patience=None if timeout is None else max(timeout, LEAST_PATIENCE)), pane.startswith("@")
     options: shapes.SendOptions = {"queue": not no_queue, "interrupt": cut_in, "key": key}
     if waiting and not team and client.pane(pane)["vendor"] == "shell":
         raise Invalid(
@@ -142,9 +143,9 @@ def wait(pane: str, states: tuple[shapes.State, ...], timeout: float | None, as_
 @json_option
 def turns(pane: str, as_json: bool) -> None:
     """List a pane's turns."""
-    found = Client().turns(pane)
+    found = Client().each_turn(pane)
     if as_json:
-        return print_json(found)
+        return print_json_list(found)
     rows = [
         (
             turn["id"],

@@ -23,5 +23,6 @@ class Client(
     """Talks to this user's daemon, and starts it when needed. Failures are `roost.errors`. Threads may share one.
 
     `home` stands for `ROOST_HOME`. `env` is what new panes get, by default this process's environment. With `url` and
-    `token` it talks to the listener of `roost serve` instead.
+    `token` it talks to the listener of `roost serve` instead. With `patience`, a request that the daemon leaves
+    unanswered for that many seconds raises `TimedOut`; a wait has its own `timeout`.
     """

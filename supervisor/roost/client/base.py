@@ -16,6 +16,8 @@ from roost.system.paths import Paths
 if TYPE_CHECKING:
     from roost import shapes
 
+LEAST_PATIENCE = 1.5  # seconds that a busy daemon gets to answer, however short the timeout
+
 
 class Base:
     def __init__(
@@ -26,10 +28,11 @@ class Base:
         url: str | None = None,
         token: str | None = None,
         start: bool = True,
+        patience: float | None = None,
     ) -> None:
         paths = Paths.under(Path(home).absolute()) if home else Paths.current()
         self._env = os.environ if env is None else env
-        self._transport = Transport(paths, url, token, self._env, start)
+        self._transport = Transport(paths, url, token, self._env, start, patience)
         self._call = self._transport.call
 
     def _act(self, pane: str, verb: str, body: object = None) -> shapes.Pane:
@@ -41,7 +44,9 @@ class Base:
         while True:
             left = max(0.0, deadline - time.monotonic())
             try:
-                return self._call("GET", path, timeout=min(left, 5), **query)
+                return self._call(
+                    "GET", path, timeout=min(left, 5), patience=max(min(left, 5) + 0.5, LEAST_PATIENCE), **query
+                )
             except TimedOut:
                 if time.monotonic() >= deadline:
                     raise

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from roost.client.base import Base, at, segment
@@ -28,7 +29,14 @@ class Prompts(Base):
         return cast("shapes.Turn | None", self._wait(f"/v1/prompts/{prompt}/turn", timeout, waiter=waiter))
 
     def turns(self, pane: str) -> list[shapes.Turn]:
-        return cast("list[shapes.Turn]", self._call("GET", at(pane, "turns")))
+        return list(self.each_turn(pane))
+
+    def each_turn(self, pane: str, after: int = 0) -> Iterator[shapes.Turn]:
+        """The turns that follow an id, fetched a page at a time."""
+        # A daemon of the first release gives them all, whatever is asked.
+        while page := [t for t in self._call("GET", at(pane, "turns"), after=after, limit=1000) if t["id"] > after]:
+            yield from page
+            after = page[-1]["id"]
 
     def queue(self, pane: str) -> list[shapes.Prompt]:
         """The prompts that the CLI has not yet confirmed."""

@@ -10,7 +10,7 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
-from roost.errors import Invalid, RoostError, Unavailable, error_class
+from roost.errors import Invalid, RoostError, TimedOut, Unavailable, error_class
 from roost.system import ipc
 from roost.system.paths import Paths
 
@@ -20,31 +20,60 @@ TRIES = 5
 
 
 class Transport:
-    def __init__(self, paths: Paths, url: str | None, token: str | None, env: Mapping[str, str], start: bool) -> None:
+    def __init__(
+        self,
+        paths: Paths,
+        url: str | None,
+        token: str | None,
+        env: Mapping[str, str],
+        start: bool,
+        patience: float | None,
+    ) -> None:
+        self.patience = patience
         self.paths, self.url, self.env, self.start = paths, url, env, start
         self._address = _address(url) if url else None
-        self._reached = False
+        self._reached, self._started_at = False, 0.0
         self._headers = {"Content-Type": "application/json", "Connection": "close"}
         if token:
             self._headers["Authorization"] = f"Bearer {quote(token.strip(), errors='replace')}"
         if launch := env.get("ROOST_LAUNCH"):
             self._headers["Roost-Launch"] = quote(launch, errors="replace")
 
-    def call(self, method: str, path: str, /, body: object = None, *, repeat: bool = False, **query: object) -> Any:
-        """Make one request. A GET, or any request that is safe to `repeat`, rides out a daemon's crash."""
+    def call(
+        self,
+        method: str,
+        path: str,
+        /,
+        body: object = None,
+        *,
+        repeat: bool = False,
+        patience: float | None = None,
+        **query: object,
+    ) -> Any:
+        """Make one request. A GET, or any request that is safe to `repeat`, rides out a daemon's crash.
+
+        `patience` is the seconds for which the daemon may stay silent.
+        """
         for _ in range(TRIES if repeat or method == "GET" else 1):
             try:
-                with self.open(method, path, body, **query) as response:
+                with self.open(method, path, body, patience=patience or self.patience, **query) as response:
                     return json.loads(response.read() or "null")
+            except TimeoutError:
+                raise TimedOut("Timed out, as the daemon does not answer.", "See `roost doctor`.") from None
             except (OSError, HTTPException) as error:
                 lost = error
         raise Unavailable(f"The daemon went away before it answered ({lost}).", "See whether it took effect.")
 
-    def open(self, method: str, path: str, /, body: object = None, **query: object) -> HTTPResponse:
+    def open(
+        self, method: str, path: str, /, body: object = None, *, patience: float | None = None, **query: object
+    ) -> HTTPResponse:
         if given := {name: value for name, value in query.items() if value is not None}:
             path += "?" + urlencode(given, doseq=True, errors="replace")
+        began = time.monotonic()
         connection = self._dial(*self._address) if self._address else self._connect()
         try:
+            if patience:  # a daemon that has only just been started has yet to load
+                connection.sock.settimeout(patience + (START_LIMIT if self._started_at >= began else 0))
             with suppress(BrokenPipeError):  # a refusal may come before the whole body has gone
                 connection.request(method, path, None if body is None else json.dumps(body), self._headers)
             response = connection.getresponse()
@@ -90,6 +119,7 @@ class Transport:
         """Start a daemon unless one holds the lock, and return its complaint if it has one."""
         import subprocess
 
+        self._started_at = time.monotonic()
         if ipc.is_locked(self.paths.lock):
             time.sleep(0.01)
             return None

@@ -10,7 +10,7 @@ from roost import shapes
 from roost.catalog.survey import survey
 from roost.daemon.listener import Listener
 from roost.errors import RoostError
-from roost.panes import evidence
+from roost.panes import explain
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.records import views
@@ -36,19 +36,21 @@ async def diagnose(fleet: Fleet, listener: Listener, path: str | None) -> shapes
     except RoostError as error:  # the config is broken, which is when this is most wanted
         installed = []
         own.append(str(error))
+    readers = [
+        shapes.StoreReader(vendor=vendor, location=at, problems=await fleet.context.off_loop(_store_problems, reader))
+        for (vendor, at), reader in list(fleet.context.readers.items())
+    ]
+    troubled = [(pane.row.name, await explain.problems(pane)) for pane in list(fleet.panes.values()) if pane.launch]
     panes, report, now = fleet.panes.values(), fleet.start_report, time.time()
     return shapes.Diagnostics(
         daemon=daemon(fleet),
         listener=listener.view(),
         vendors=installed,
-        readers=[
-            shapes.StoreReader(vendor=vendor, location=location, problems=_store_problems(reader))
-            for (vendor, location), reader in fleet.context.readers.items()
-        ],
+        readers=readers,
         stuck=[prompt for pane in panes for prompt in _stuck(pane, now)],
         problems=[
             *(shapes.Problem(pane=None, says=says) for says in own if says),
-            *(shapes.Problem(pane=pane.row.name, says=says) for pane in panes for says in evidence.problems(pane)),
+            *(shapes.Problem(pane=name, says=says) for name, problems in troubled for says in problems),
         ],
         last_start=shapes.Start(adopted=report["adopted"], lost=report["lost"], repaired=report["repaired"]),
     )

@@ -15,7 +15,7 @@ from roost.errors import Unavailable
 from roost.panes import notify, worktrees
 from roost.panes.context import Context
 from roost.panes.fleet import Fleet
-from roost.records import events
+from roost.records import events, upkeep
 from roost.system.paths import Paths
 
 LOG_SIZE = 1 << 20  # and one older log is kept
@@ -58,4 +58,5 @@ async def _prune(context: Context) -> None:
     while True:
         with suppress(Unavailable):
             events.prune(context.db)
+        await upkeep.give_back_space(context.db)
         await asyncio.sleep(PRUNE_EVERY)

@@ -9,8 +9,9 @@ from typing import cast
 
 from roost.catalog import registry
 from roost.errors import Invalid
-from roost.history import index, panes
+from roost.history import index
 from roost.history.scan import Progress, Scan, Warn
+from roost.records import tenures
 from roost.shapes import Grouping, StoredSession, UsageRow
 from roost.stores.location import locate
 from roost.system.paths import Paths
@@ -61,7 +62,7 @@ def sessions(
     with index.opened(paths) as database:
         stores = _refresh(Scan(database, warn, progress), paths, env, vendors)
         rows = database.execute(SESSIONS.format(stores=stores)).fetchall()
-    latest = {tenure.pane: tenure for tenure in panes.tenures(paths)}
+    latest = {tenure.pane: tenure for tenure in tenures.tenures(paths)}
     holders = {(each.store, each.session): each for each in sorted(latest.values(), key=lambda each: each.running)}
     return [
         StoredSession(
@@ -99,7 +100,7 @@ def usage(
 
 def locations(vendor: Vendor, paths: Paths, env: Mapping[str, str]) -> list[Path]:
     """Where this environment leads, and then wherever a pane's did."""
-    found = [Path(tenure.store) for tenure in panes.tenures(paths) if tenure.vendor == vendor.name]
+    found = [Path(tenure.store) for tenure in tenures.tenures(paths) if tenure.vendor == vendor.name]
     with suppress(Invalid):
         if vendor.store:
             found.insert(0, locate(vendor.store, env, env.get("PWD") or os.sep, paths))
@@ -126,7 +127,7 @@ def _refresh(scan: Scan, paths: Paths, env: Mapping[str, str], vendors: Iterable
 
 def _lend_panes(database: sqlite3.Connection, paths: Paths) -> None:
     database.execute("CREATE TEMP TABLE owners (store, key, pane, PRIMARY KEY (store, key))")
-    database.executemany("INSERT OR IGNORE INTO owners VALUES (?, ?, ?)", panes.calls(paths))
+    database.executemany("INSERT OR IGNORE INTO owners VALUES (?, ?, ?)", tenures.calls(paths))
     database.execute("CREATE TEMP TABLE holders (session PRIMARY KEY, pane)")
-    held = ((tenure.session, tenure.pane) for tenure in panes.tenures(paths))
+    held = ((tenure.session, tenure.pane) for tenure in tenures.tenures(paths))
     database.executemany("INSERT OR REPLACE INTO holders VALUES (?, ?)", held)

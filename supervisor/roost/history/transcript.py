@@ -1,5 +1,6 @@
 """One conversation, for export."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -7,25 +8,25 @@ from datetime import datetime
 from itertools import takewhile
 from pathlib import Path
 
-from roost import marker, shapes
+from roost import shapes
 from roost.catalog import registry
 from roost.errors import NotFound
-from roost.history import panes
 from roost.history.reports import locations
-from roost.shapes import Exchange, Transcript
+from roost.records import tenures
+from roost.records.replay import replayed
+from roost.shapes import Exchange
 from roost.stores import open_store
-from roost.stores.reader import Reader
+from roost.stores.reader import Batch, Reader
 from roost.system.paths import Paths
 from roost.text import failure
-from roost.vendor import Continued, Event, Prompted, Replied, TurnEnded, Usage, Vendor
-from roost.vendor.failures import explain
+from roost.vendor import Prompted
 
 
 @contextmanager
 def reading(paths: Paths, env: Mapping[str, str], name: str, session: str, pane: str | None = None) -> Iterator[Reader]:
     """The store that has a session. A pane's is the one that it was launched with."""
     vendor = registry.vendor(name)
-    own = [Path(each.store) for each in panes.tenures(paths) if (each.pane, each.session) == (pane, session)]
+    own = [Path(each.store) for each in tenures.tenures(paths) if (each.pane, each.session) == (pane, session)]
     for location in own or locations(vendor, paths, env):
         if vendor.store and location.exists():
             with closing(open_store(vendor.store, location)) as reader:
@@ -35,13 +36,8 @@ def reading(paths: Paths, env: Mapping[str, str], name: str, session: str, pane:
     raise NotFound(f"{name} has stored no session {session!r}.", "`roost sessions` lists them.")
 
 
-def stored_turns(reader: Reader, vendor: str, session: str) -> list[Exchange]:
-    events = (event for batch in reader.batches(session, {}) for event in batch.events)
-    return _fold(events, registry.vendor(vendor), session)
-
-
-def before(stored: Iterable[Exchange], first: shapes.Turn | None) -> list[Exchange]:
-    """The stored turns ahead of a pane's first. A store's times may be whole seconds, so the prompt decides."""
+def stored_turns(reader: Reader, vendor: str, session: str, first: shapes.Turn | None = None) -> Iterator[Exchange]:
+    """A session's turns, or those ahead of a pane's `first`. Times may be whole seconds, so the prompt decides."""
 
     def is_earlier(turn: Exchange) -> bool:
         if first is None:
@@ -49,70 +45,33 @@ def before(stored: Iterable[Exchange], first: shapes.Turn | None) -> list[Exchan
         ahead = first["started_at"] - (turn["started_at"] or first["started_at"])
         return ahead > 2 or (ahead >= 0 and turn["prompt"] != first["prompt"])
 
-    return list(takewhile(is_earlier, stored))
+    def batches() -> Iterator[Batch]:
+        for batch in reader.batches(session, {}):
+            yield batch
+            prompts = (event for event in batch.events if isinstance(event, Prompted))
+            if first and any((prompt.at or math.inf) >= first["started_at"] for prompt in prompts):
+                return
+
+    with replayed(session, batches(), registry.vendor(vendor).failures) as replay:
+        yield from takewhile(is_earlier, replay.exchanges())
 
 
-def _fold(events: Iterable[Event], vendor: Vendor, session: str) -> list[Exchange]:
-    turns: dict[str | None, Exchange] = {}
-    calls: dict[str | None, tuple[str | None, Usage]] = {}
-    latest: str | None = None
-    step: str | None = None
-    for event in events:
-        if isinstance(event, Prompted):
-            # What follows a prompt that is met again, as after compaction, is a replay too.
-            latest = None if event.key in turns and event.key != latest else event.key
-            turns.setdefault(event.key, _begun(event, session))
-        key = getattr(event, "turn", None) or latest
-        if (turn := turns.get(key)) is None:
-            continue
-        match event:
-            case Usage() if event.input or event.output:
-                calls[event.key] = calls.get(event.key, (key,))[0], event
-            case Replied():
-                so_far = turn["reply"] if event.step is not None and event.step == step else None
-                turn["reply"], step = (so_far or "") + event.text, event.step
-            case Continued():
-                turn["outcome"] = turn["reply"] = turn["error"] = None
-            case TurnEnded():
-                turn["outcome"], turn["ended_at"] = event.outcome, event.at
-                turn["reply"] = turn["reply"] if event.reply is None else event.reply
-                turn["error"] = (turn["error"] or explain(vendor.failures, event.said)) if event.said else None
-    for key, call in calls.values():
-        used = turns[key]["usage"]
-        used["input"] += call.input
-        used["cached"] += call.cached
-        used["output"] += call.output
-    return list(turns.values())
-
-
-def _begun(prompt: Prompted, session: str) -> Exchange:
-    return Exchange(
-        session=session,
-        prompt=marker.hidden(prompt.text),
-        outcome=None,
-        reply=None,
-        error=None,
-        usage=shapes.Usage(input=0, cached=0, output=0),
-        started_at=prompt.at,
-        ended_at=None,
-    )
-
-
-def markdown(transcript: Transcript) -> str:
-    named = {"Vendor": transcript["vendor"], "Session": transcript["session"], "Folder": transcript["cwd"]}
-    facts = (f"- {name}: {_code(value)}" for name, value in named.items() if value)
-    parts = [f"# {_code(transcript['pane'] or transcript['session'] or '')}", "\n".join(facts)]
-    for number, turn in enumerate(transcript["turns"], 1):
+def markdown(pane: str | None, vendor: str, session: str, cwd: str | None, turns: Iterable[Exchange]) -> Iterator[str]:
+    """The heading, and then each turn."""
+    named = {"Vendor": vendor, "Session": session, "Folder": cwd}
+    facts = "\n".join(f"- {name}: {_code(value)}" for name, value in named.items() if value)
+    yield f"# {_code(pane or session)}\n\n{facts}"
+    for number, turn in enumerate(turns, 1):
         used, at = turn["usage"], turn["started_at"]
         when = f", {datetime.fromtimestamp(at):%Y-%m-%d %H:%M}" if at else ""
-        parts += [
-            f"## Turn {number}{when}",
+        parts = [
+            f"\n## Turn {number}{when}",
             _quoted(turn["prompt"]),
             _closed(turn["reply"] or ""),
-            _closed(failure(turn["error"], transcript["vendor"])) if turn["error"] else "",
+            _closed(failure(turn["error"], vendor)) if turn["error"] else "",
             f"*{(turn['outcome'] or 'not ended').capitalize()}. {used['input']:,} tokens in, {used['output']:,} out.*",
         ]
-    return "\n\n".join(filter(None, parts))
+        yield "\n\n".join(filter(None, parts))
 
 
 def _code(text: str) -> str:

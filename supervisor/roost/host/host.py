@@ -97,7 +97,11 @@ class Host:
 
     def viewers_changed(self) -> None:
         """One came, went or took over, and may have resized the screen."""
-        self._resting, self.judge.reflowed = False, True
+        self.judge.reflowed = True
+        self.paint_soon()
+
+    def paint_soon(self) -> None:
+        self._resting = False
         self.timers.within(SETTLE, self._judge)
         if self.viewers.all:
             self.timers.within(0, self._paint)
@@ -189,7 +193,7 @@ class Host:
             wire = Wire(self._server.accept()[0])
             self._wires[wire.fd] = wire
             ids = {"launch": self.spec["launch"], "pid": self.program.pid, "host_pid": os.getpid()}
-            wire.send({"op": "hello", "protocol": protocol.VERSION, **ids})
+            wire.send({"op": "hello", "protocol": protocol.VERSION, "capabilities": protocol.CAPABILITIES, **ids})
             if self._exit:
                 wire.send({"op": "exit", **self._exit})
 

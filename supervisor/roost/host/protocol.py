@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 VERSION = 1
+CAPABILITIES = ("passive",)  # what this host can do that one of the first release cannot
 
 SOCKET = "host.sock"
 LOCK = "host.lock"

@@ -8,7 +8,8 @@ from roost.host.protocol import Message
 from roost.host.typist import Guard, Reply
 from roost.host.wire import Wire
 from roost.terminal import rows
-from roost.terminal.screen import Colors, Screen
+from roost.terminal.keys import check_keys
+from roost.terminal.screen import Colors, Engine
 
 if TYPE_CHECKING:
     from roost.host.host import Host
@@ -25,7 +26,7 @@ def handle(host: "Host", wire: Wire, request: Message) -> None:
         reply({"error": f"The host cannot act on this request: {error}"})
 
 
-def styled(screen: Screen, history: int) -> str:
+def styled(screen: Engine, history: int) -> str:
     return rows.to_ansi("\n".join(screen.history(history))).rstrip("\n")
 
 
@@ -37,6 +38,9 @@ def _for_viewer(host: "Host", wire: Wire, request: Message) -> bool:
             if (kind := request.get("kind", "key")) != "report" and host.viewers.use(wire):
                 host.viewers_changed()
             host.typist.person(request["data"], kind)
+        case "view" if request.get("passive"):
+            host.viewers.view_passively(wire)
+            host.paint_soon()
         case "view":
             host.viewers.view(wire, int(request["cols"]), int(request["rows"]))
             host.viewers_changed()
@@ -74,6 +78,7 @@ def _for_supervisor(host: "Host", wire: Wire, request: Message, reply: Reply) ->
         case {"op": "typed", "id": prompt}:
             reply({"typed": host.typist.has_typed(prompt)})
         case {"op": "keys", "keys": list(words)}:
+            check_keys(words)
             host.typist.keys(reply, words, float(get("gap") or 0), guard, bool(get("person")))
         case {"op": "screen"}:
             host.drain()

@@ -101,7 +101,6 @@ class Typist:
             self._start(self._submit(text, pause, how), reply)
 
     def keys(self, reply: Reply, words: list[str], gap: float, guard: Guard, person: bool) -> None:
-        "".join(words).encode(errors="surrogateescape")
         if guard.rule and (refusal := self._refusal(guard)):
             reply(refusal)
         else:
@@ -175,6 +174,9 @@ class Typist:
             except StopIteration as finished:
                 self._jobs.popleft()
                 reply(finished.value)
+            except Exception as error:  # a job that stayed would hold up all later input
+                self._jobs.popleft()
+                reply({"error": f"The host could not type that: {error}"})
         held, self._held = self._held, []
         for data, kind in held:
             self.person(data, kind)

@@ -13,7 +13,7 @@ STATE = ("size", "shape", "modes")  # the fields of a frame that are sent only w
 
 @dataclass
 class Viewer:
-    size: tuple[int, int]
+    size: tuple[int, int] | None  # None for a passive one, which takes the pane as it is
     rows: dict[int, str] = field(default_factory=dict)
     cursor: tuple[int, int] = (0, 0)
     state: tuple[object, ...] = (None,) * len(STATE)
@@ -31,6 +31,9 @@ class Viewers:
         self.all[wire] = self.all.pop(wire, Viewer(size))
         self.all[wire].size = size
         self._fit()
+
+    def view_passively(self, wire: Wire) -> None:
+        self.all.setdefault(wire, Viewer(None))
 
     def use(self, wire: Wire) -> bool:
         """Give the pane this viewer's size. Returns whether that changed it."""
@@ -67,12 +70,15 @@ class Viewers:
             viewer.cursor, viewer.state, viewer.behind = cursor, state, False
 
     def copy(self, payload: str) -> None:
-        if self.all:
-            next(reversed(self.all)).send({"op": "copy", "base64": payload})
+        if user := self._user():
+            user.send({"op": "copy", "base64": payload})
+
+    def _user(self) -> Wire | None:
+        return next((wire for wire in reversed(self.all) if self.all[wire].size), None)
 
     def _fit(self) -> bool:
-        screen = self._emulator.screen
-        if not self.all or (size := next(reversed(self.all.values())).size) == (screen.cols, screen.rows):
+        screen, user = self._emulator.screen, self._user()
+        if (size := self.all[user].size if user else None) is None or size == (screen.cols, screen.rows):
             return False
         report = screen.resize(*size)
         self._rows.clear()

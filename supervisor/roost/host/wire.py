@@ -23,6 +23,8 @@ class Wire:
 
     def write(self, data: bytes = b"") -> None:
         """Send `data` after the backlog, as far as the socket will take them."""
+        if self.ended:  # its descriptor may by now be another file's
+            return
         self.backlog += data
         try:
             del self.backlog[: os.write(self.fd, self.backlog)]
@@ -33,9 +35,11 @@ class Wire:
 
     def close(self) -> None:
         """Hang up, after a moment for the other end to take the backlog."""
+        self.ended = True
         with self.socket, suppress(OSError):
-            self.socket.settimeout(2)
-            self.socket.sendall(self.backlog)
+            if self.backlog:
+                self.socket.settimeout(2)
+                self.socket.sendall(self.backlog)
 
     def receive(self) -> list[Message]:
         try:

@@ -15,6 +15,7 @@ import roost
 from roost import shapes
 from roost.client import Client
 from roost.errors import RoostError, TimedOut
+from roost.system.processes import token_in
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -45,12 +46,13 @@ class Tools:
 
     def __init__(self, client: Client, launch: str | None) -> None:
         self._client, self._launch = client, launch
+        self._listed = launch and token_in(launch)  # the daemon checks the rest, at each request
 
     async def list_panes(self) -> str:
         """List the panes, with their states. Yours has "you": true."""
         await self._admit()
         panes = await _call(self._client.panes)
-        return _json([_brief(pane) | ({"you": True} if pane["launch"] == self._launch else {}) for pane in panes])
+        return _json([_brief(pane) | ({"you": True} if pane["launch"] == self._listed else {}) for pane in panes])
 
     async def start_pane(
         self,
@@ -110,7 +112,7 @@ class Tools:
 
     async def _admit(self) -> None:
         panes = await _call(self._client.panes) if self._launch else []
-        if not any(pane["launch"] == self._launch and pane["state"] != "exited" for pane in panes):
+        if not any(pane["launch"] == self._listed and pane["state"] != "exited" for pane in panes):
             raise ToolError("The caller is not a running pane. Start the agent with `roost new VENDOR --mcp`.")
 
 
@@ -124,7 +126,6 @@ async def _call(method: Callable[P, T], *args: P.args, **options: P.kwargs) -> T
 
 
 def _brief(pane: shapes.Pane) -> dict[str, Any]:
-    """Never its launch, which is what a caller is known by."""
     return {name: value for name, value in pane.items() if name in PANE_FIELDS and value is not None}
 
 

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 from roost import prices, shapes
-from roost.records import views
+from roost.panes.record import Record
+from roost.records import turns, views
 from roost.records.database import Database
-from roost.records.rows import Call
 from roost.stores.reader import COUNTS
 from roost.vendor import Usage
 
@@ -13,28 +13,28 @@ _cost = lru_cache(maxsize=1 << 14)(prices.cost)
 
 
 class Meter:
-    def __init__(self, db: Database, pane: int) -> None:
-        self.db, self.pane = db, pane
+    def __init__(self, pane: Record) -> None:
+        self.pane = pane
         self.overspent: str | None = None  # why the pane must stop
-        self._reading: object = None
+        self._checked: object = None
 
-    def check(self, budget: shapes.Budget | None) -> str | None:
-        reading = (budget, views.usage(self.db, "pane", self.pane)) if budget else None
-        if reading != self._reading:
-            overspent = _overspent(self.db, self.pane, *reading) if reading else None
+    async def check(self) -> str | None:
+        pane, budget = self.pane, self.pane.row.budget
+        if (reading := budget and (budget, pane.calls_counted)) != self._checked:
+            overspent = await pane.db.read_aside(_overspent, pane.id, budget) if budget else None
             if overspent and not self.overspent:
-                with self.db.transaction():
-                    self.db.emit("budget.passed", self.pane, why=overspent)
-            self._reading, self.overspent = reading, overspent
+                pane.insist("budget.passed", {"why": overspent})
+            self._checked, self.overspent = reading, overspent
         return self.overspent
 
 
-def _overspent(db: Database, pane: int, budget: shapes.Budget, used: shapes.Usage) -> str | None:
+def _overspent(db: Database, pane: int, budget: shapes.Budget) -> str | None:
+    used = views.usage(db, "pane", pane)
     if "tokens" in budget and (tokens := used["input"] + used["output"]) > budget["tokens"]:
         return f"It has used {tokens:,} tokens of a budget of {budget['tokens']:,}."
     if "dollars" in budget:
         spent = 0.0
-        for call in db.select(Call, "pane = ?", pane):
+        for call in turns.calls(db, pane):
             cost = _cost(Usage(model=call.model, cost=call.cost, **{name: getattr(call, name) for name in COUNTS}))
             if cost is None:
                 return f"The model {call.model} has no known price, so a budget in dollars cannot be kept."

@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
 
 from roost import config
-from roost.panes.hosts import HostLink, Nursery
+from roost.panes.nursery import Nursery
 from roost.records.database import Database
 from roost.stores import open_store
 from roost.stores.reader import Reader
@@ -15,6 +16,11 @@ from roost.stores.watch import Watcher
 from roost.system.paths import Paths
 from roost.vendor import Vendor
 
+if TYPE_CHECKING:
+    from roost.panes.pane import Pane
+
+T = TypeVar("T")
+Args = TypeVarTuple("Args")
 log = logging.getLogger("roost")
 
 
@@ -24,8 +30,9 @@ class Context:
         self.db = Database(paths.database)
         self.nursery = Nursery()
         self.watcher = Watcher()
-        self.links: dict[int, HostLink] = {}  # by pane
+        self.panes: dict[int, Pane] = {}
         self.readers: dict[tuple[str, str], Reader] = {}  # by vendor and location
+        self._reading = ThreadPoolExecutor(3)  # its own, so that no read waits for a slow git or probe
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def config(self) -> config.Config:
@@ -38,6 +45,10 @@ class Context:
         if (vendor.name, location) not in self.readers:
             self.readers[vendor.name, location] = open_store(vendor.store, Path(location))
         return self.readers[vendor.name, location]
+
+    async def off_loop(self, read: Callable[[*Args], T], *args: *Args) -> T:
+        """Read a store, or other processes, in a thread."""
+        return await asyncio.get_running_loop().run_in_executor(self._reading, read, *args)
 
     def start(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         """Run `work` in the background, for as long as it or the daemon lasts."""

@@ -11,13 +11,14 @@ from dataclasses import replace
 import psutil
 
 from roost import shapes
+from roost.catalog import registry
 from roost.config import VendorDefaults
 from roost.errors import Invalid, Taken
-from roost.panes import launching, lifecycle, messages, spawning, worktrees
-from roost.panes.facts import PLAIN, vendor_named
+from roost.panes import launch, messages, spawning, worktrees
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.plan import Caller, Plan, plan
+from roost.records import panes
 from roost.records.rows import PaneRow
 from roost.stores.reader import Session
 from roost.text import CONTROL, excerpt
@@ -38,16 +39,19 @@ async def create(fleet: Fleet, request: shapes.NewPane) -> Pane:
         row = fleet.db.insert(row)
         fleet.db.emit("pane.created", row.id, vendor=row.vendor, cwd=row.cwd)
     pane = fleet.enrol(row)
-    async with pane.lifecycle:
+
+    async def start() -> None:
         try:
             async with worktrees.provided(fleet, pane, request.get("worktree"), caller):
-                launch = await launching.spawn(pane, await plan_new(fleet, pane.row, request, caller), caller, size)
-        except BaseException:
+                started = await launch.start(pane, await plan_new(fleet, pane.row, request, caller), caller, size)
+        except Exception:
             fleet.forget(pane)
             raise
+        await pane.take_up(started, caller)
         if text is not None:
             messages.enqueue(fleet, [pane], text, sender)
-        await lifecycle.adopt(pane, launch)
+
+    await pane.do(start)
     return pane
 
 
@@ -61,13 +65,14 @@ async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: 
     session = request.get("session")
     if session is None:
         return await plan(fleet.context, row, caller)
-    if row.vendor == PLAIN.name:
+    if row.vendor == registry.SHELL:
         raise Invalid("A shell has no sessions.")
     planned = await plan(fleet.context, row, caller, Session(session, 0))
     # Several CLIs resume only from the session's own folder.
-    reader = fleet.context.reader(vendor_named(row.vendor), planned.launch.store)
-    home = None if request.get("cwd") or request.get("worktree") or reader is None else reader.cwd_of(session)
-    if home in (None, row.cwd):
+    reader = fleet.context.reader(registry.vendor(row.vendor), planned.launch.store)
+    if request.get("cwd") or request.get("worktree") or reader is None:
+        return planned
+    if (home := await fleet.context.off_loop(reader.cwd_of, session)) is None or home == row.cwd:
         return planned
     row = fleet.db.update(row, cwd=home) if row.id else replace(row, cwd=home)
     return await plan(fleet.context, row, caller, Session(session, 0))
@@ -75,28 +80,29 @@ async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: 
 
 def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
     """The row that a request asks for, with what it inherits from its parent and from the config."""
-    vendor = vendor_named(request["vendor"])
-    defaults = fleet.context.config().vendors.get(vendor.name, VendorDefaults())
+    program = request["vendor"]
+    vendor = None if program == registry.SHELL else registry.vendor(program)
+    defaults = fleet.context.config().vendors.get(program, VendorDefaults())
     parent = pane.row if (pane := _parent(fleet, request)) else None
     if parent:
         spawning.check_allowed(fleet, parent, request)
     model, args = request.get("model") or defaults.model, [*defaults.args, *request.get("args", [])]
     cwd = request.get("cwd") or (parent.cwd if parent else request.get("env", {}).get("PWD") or os.path.expanduser("~"))
-    if model and not vendor.model:
-        raise Invalid(f"{vendor.name} takes no model.")
-    if request.get("mcp") and vendor.mcp is None:
-        raise Invalid(f"{vendor.name} has no way to add an MCP server for one launch.")
+    if model and not (vendor and vendor.model):
+        raise Invalid(f"{program} takes no model.")
+    if request.get("mcp") and not (vendor and vendor.mcp):
+        raise Invalid(f"{program} has no way to add an MCP server for one launch.")
     if not os.path.isabs(cwd) or CONTROL.search(cwd):
         raise Invalid(f"The folder '{excerpt(cwd, 200)}' is not an absolute path in plain UTF-8.")
     _check_passable("An argument", [*args, model or "", request.get("session") or "", request.get("worktree") or ""])
     name, team = request.get("name"), request.get("team")
     return PaneRow(
-        name=_spare_name(fleet, vendor.name) if name is None else free_name(fleet, name),
-        vendor=vendor.name,
+        name=_spare_name(fleet, program) if name is None else free_name(fleet, name),
+        vendor=program,
         cwd=cwd,
         model=model,
         args=args,
-        mcp=request.get("mcp", bool(parent and parent.mcp and vendor.mcp)),
+        mcp=request.get("mcp", bool(parent and parent.mcp and vendor and vendor.mcp)),
         restart=request.get("restart", False),
         team=_checked("team", team) if team is not None else parent.team if parent else None,
         parent=parent.id if parent else None,
@@ -129,7 +135,7 @@ def _checked(what: str, name: str) -> str:
 
 
 def _is_taken(fleet: Fleet, name: str) -> bool:
-    return bool(fleet.db.value("SELECT 1 FROM panes WHERE name = ?", name))
+    return panes.id_of(fleet.db, name) is not None
 
 
 def _spare_name(fleet: Fleet, vendor: str) -> str:

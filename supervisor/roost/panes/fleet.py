@@ -1,29 +1,32 @@
 """All the panes: finding them, taking them up after a restart, and removing them."""
 
 import asyncio
+import hmac
 import shutil
 from contextlib import suppress
 from difflib import get_close_matches
+from pathlib import Path
 
 import psutil
 
 from roost import shapes
 from roost.errors import Forbidden, NotFound, RoostError
-from roost.panes import lifecycle
-from roost.panes.context import Context, log
+from roost.panes import strays
+from roost.panes.context import Context
 from roost.panes.pane import Pane
 from roost.panes.plan import Caller
+from roost.records import launches, panes, upkeep
 from roost.records.rows import Launch, PaneRow
 from roost.system import processes
 from roost.text import excerpt
 
 OWNER_POLL = 0.25  # seconds
+HEAD_START = 2  # seconds that adoption may keep the first requests waiting, so that they see no stale state
 
 
 class Fleet:
     def __init__(self, context: Context) -> None:
-        self.context, self.db = context, context.db
-        self.panes: dict[int, Pane] = {}
+        self.context, self.db, self.panes = context, context.db, context.panes
         self.waits: list[tuple[int, int]] = []  # which agent's pane waits on which pane
         self.start_report: dict[str, list[str]] = {"adopted": [], "lost": [], "repaired": []}
         self.news = asyncio.Event()  # set, and replaced, at each event
@@ -32,21 +35,31 @@ class Fleet:
     def _hear(self, pane_id: int | None, kind: str) -> None:
         for pane in self.panes.values() if kind in ("pane.renamed", "pane.removed") else [self.panes.get(pane_id or 0)]:
             if pane:  # a pane's view names its parent
+                pane.calls_counted += kind == "usage.recorded"
                 pane.changed()
         self.news.set()
         self.news = asyncio.Event()
 
     def named(self, name: str) -> Pane:
-        if pane := self.panes.get(self.db.value("SELECT id FROM panes WHERE name = ?", name)):
+        if pane := self.panes.get(panes.id_of(self.db, name) or 0):
             return pane
         near = get_close_matches(name[:100], [pane.row.name for pane in self.panes.values()], n=1)
         raise NotFound(
             f"No pane is named '{excerpt(name, 80)}'.", f"Did you mean {near[0]}?" if near else "See `roost ls`."
         )
 
-    def calling(self, token: str) -> Pane:
-        """The pane of an agent that gives its launch. A dead launch speaks for none."""
-        if launch := self.db.first(Launch, "token = ? AND ended_at IS NULL", token):
+    def launch_of(self, given: str, *, listed: bool = False) -> Launch | None:
+        """The launch whose secret this is, if any launch's is meant. With `listed`, its listed id will do too."""
+        launch = launches.by_token(self.db, processes.token_in(given))
+        if launch and not (listed and given == launch.token):
+            secret = launch.secret.encode()
+            if not hmac.compare_digest(given.encode(errors="replace"), secret):
+                raise Forbidden("The caller is not a running pane.", f"{processes.TAG} is not that pane's own.")
+        return launch
+
+    def calling(self, given: str) -> Pane:
+        """The pane that a request speaks for. A dead launch speaks for none."""
+        if (launch := self.launch_of(given, listed=True)) and launch.ended_at is None:
             return self.panes[launch.pane]
         raise Forbidden("The caller is not a running pane.")
 
@@ -57,47 +70,58 @@ class Fleet:
         return pane
 
     async def adopt_all(self) -> None:
-        panes = [self.enrol(row) for row in self.db.select(PaneRow, "true ORDER BY id")]
-        for outcome in await asyncio.gather(*map(self._adopt, panes), return_exceptions=True):
-            if isinstance(outcome, Exception):
-                log.error("A pane could not be adopted", exc_info=outcome)
-        known = {token for (token,) in self.db.run("SELECT token FROM launches")}
-        for folder in self.context.paths.launch("any").parent.glob("*"):
-            if folder.name not in known:
-                shutil.rmtree(folder, ignore_errors=True)
+        """What takes longer than the head start goes on in the background."""
+        known, work = launches.tokens(self.db), []
+        for row in panes.every(self.db):
+            if (pane := self.enrol(row)).launch:
+                work.append(self._adopt(pane, row))
+            else:
+                self.forget(pane)
+                self.start_report["repaired"].append(f"Removed {row.name}, which had not got as far as starting.")
+        folders = self.context.paths.launch("any").parent.glob("*")
+        work += [self._take_in(folder) for folder in folders if folder.name not in known]
+        if work:
+            await asyncio.wait(map(self.context.start, work), timeout=HEAD_START)
 
-    async def _adopt(self, pane: Pane) -> None:
-        row = pane.row
-        launch = self.db.first(Launch, "pane = ? AND NOT guest AND ended_at IS NULL", pane.id)
-        if pane.launch is None:
-            self.forget(pane)
-            self.start_report["repaired"].append(f"Removed {row.name}, which had not got as far as starting.")
-        elif launch and await lifecycle.adopt(pane, launch):
-            self.start_report["adopted"].append(row.name)
-            if row.stopped:
-                self.context.start(lifecycle.stop(pane))
-                self.start_report["repaired"].append(f"Went on stopping {row.name}.")
-        elif launch:
-            self.start_report["lost"].append(row.name)
-        elif row.restart_at:
-            self.context.start(lifecycle.restart_when_due(pane))
+    async def _adopt(self, pane: Pane, row: PaneRow) -> None:
+        ran = pane.phase != "exited"
+        await pane.catch_up()
+        if ran:
+            self.start_report["lost" if pane.phase == "exited" and not row.stopped else "adopted"].append(row.name)
+        if ran and row.stopped:
+            self.start_report["repaired"].append(f"Went on stopping {row.name}.")
+
+    async def _take_in(self, folder: Path) -> None:
+        if row := await strays.take_in(self.context, folder):
+            self.start_report["repaired"].append(f"Took in {row.name}, which ran but was not in the database.")
+            await self.enrol(row).catch_up()
+        else:
+            shutil.rmtree(folder, ignore_errors=True)
 
     async def restore(self, caller: Caller) -> list[shapes.Restored]:
         async def bring_back(pane: Pane) -> shapes.Restored:
             name = pane.row.name
             try:
-                await lifecycle.resume(pane, caller)
+                await pane.resume(caller)
             except RoostError as error:
                 return shapes.Restored(pane=name, error=str(error))
             return shapes.Restored(pane=name, error=None)
 
+        await asyncio.gather(*(pane.catch_up() for pane in self.panes.values()), return_exceptions=True)
         gone = [pane for pane in self.panes.values() if not pane.row.stopped and pane.launch and pane.launch.cut_off]
         return [await bring_back(pane) for pane in gone]
 
     async def remove(self, pane: Pane) -> shapes.Pane:
-        await lifecycle.stop(pane)
-        last = pane.view()
-        self.forget(pane)
+        async def forget() -> shapes.Pane | None:
+            if pane.phase != "exited":  # it was resumed in between
+                return None
+            last = pane.view()
+            self.forget(pane)
+            return last
+
+        await pane.stop()
+        last = await pane.do(forget) or await self.remove(pane)
+        await upkeep.give_back_space(self.db)
         return last
 
     def forget(self, pane: Pane) -> None:
@@ -105,7 +129,7 @@ class Fleet:
         with self.db.transaction():
             self.db.emit("pane.removed", pane.id)
             self.db.delete(pane.row)
-        del self.panes[pane.id]
+        self.panes.pop(pane.id).retire()
         if launch:
             shutil.rmtree(self.context.paths.launch(launch.token), ignore_errors=True)
 

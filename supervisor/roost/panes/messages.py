@@ -3,18 +3,18 @@
 import asyncio
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from roost import shapes
+from roost.catalog.registry import SHELL
 from roost.errors import Conflict, Forbidden, Invalid, NotFound, TimedOut
-from roost.panes import controls
-from roost.panes.facts import PLAIN
+from roost.panes import asks, controls
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.spawning import is_agents_command
 from roost.prompts import vetted
-from roost.records import views
+from roost.records import queue, views
 from roost.records.rows import Prompt
 from roost.text import excerpt
 
@@ -27,7 +27,7 @@ def members(fleet: Fleet, team: str, sender: str | None) -> list[Pane]:
     own = fleet.calling(sender) if sender is not None else None
 
     def hears(pane: Pane) -> bool:
-        deaf = pane.row.vendor == PLAIN.name if own else is_agents_command(pane.row)
+        deaf = pane.row.vendor == SHELL if own else is_agents_command(pane.row)
         return pane is not own and not deaf and _takes_prompts(pane)
 
     if panes := [pane for pane in fleet.panes.values() if pane.view()["team"] == team and hears(pane)]:
@@ -65,6 +65,16 @@ def enqueue(
         ]
 
 
+async def revise(pane: Pane, prompt: int, change: Callable[[int], object]) -> shapes.Prompt:
+    """Cancel or retry a prompt, between two of the pane's steps."""
+
+    async def work() -> None:
+        change(prompt)
+
+    await pane.do(work)
+    return views.prompt(pane.row, pane.queue.get(prompt))
+
+
 def worded(text: str, sender: str | None) -> str:
     """What is typed. Every line of an agent's text is quoted, so none can pass for the heading, or be a command."""
     text = vetted(text)
@@ -77,18 +87,21 @@ async def _deliver(pane: Pane, prompt: Prompt, now_or_never: bool) -> shapes.Pro
     def waiting() -> bool:
         return pane.queue.get(prompt.id).state == "queued"
 
+    async def withdraw() -> None:
+        if waiting():
+            why = pane.row.held or ""
+            pane.db.update(pane.queue.cancel(prompt.id), message=_fresh_key())  # the sender may try its key again
+            raise Conflict(f"{pane.row.name} cannot take a prompt now.", why)
+
     if prompt.urgent:
         # The turn to cut may not have begun yet, and if it is brief, the one to begin next is this prompt's own.
         with suppress(TimedOut):
-            await pane.until(lambda: not (waiting() and pane.queue.in_flight()) or None, controls.TAKES, "a turn")
-        if pane.run and waiting():
-            await controls.interrupt(pane)
-    if pane.run:
-        await pane.run.step()  # so that a `wait` which follows sees the turn
-    if now_or_never and waiting():
-        why = pane.row.held or ""
-        pane.db.update(pane.queue.cancel(prompt.id), message=_fresh_key())  # the sender may try its key again
-        raise Conflict(f"{pane.row.name} cannot take a prompt now.", why)
+            await pane.until(lambda: not (waiting() and pane.queue.in_flight()) or None, asks.TAKES, "a turn")
+        if pane.phase == "live" and waiting():
+            await controls.interrupt(pane, wanted=waiting)
+    await pane.catch_up()  # so that a `wait` which follows sees the turn
+    if now_or_never:
+        await pane.do(withdraw)
     return views.prompt(pane.row, pane.queue.get(prompt.id))
 
 
@@ -97,7 +110,7 @@ def _repeated(fleet: Fleet, panes: Sequence[Pane], message: shapes.Message) -> l
     if key and len(key) > LONGEST_KEY:
         raise Invalid(f"An idempotency key has at most {LONGEST_KEY} characters.")
     ids = {pane.id for pane in panes}
-    earlier = [each for each in fleet.db.select(Prompt, "message = ? ORDER BY id", key) if each.pane in ids]
+    earlier = [each for each in queue.of_message(fleet.db, key) if each.pane in ids]
     if any(each.text != worded(message["text"], each.sender) for each in earlier):
         raise Conflict("That idempotency key was used for another text.", "Give each message a key of its own.")
     return earlier
@@ -109,7 +122,7 @@ def _fresh_key() -> str:
 
 def _check_agent_may_send(pane: Pane, urgent: bool) -> None:
     # Even while an agent runs in the shell: it may exit first, and the shell would then run the text.
-    if pane.row.vendor == PLAIN.name:
+    if pane.row.vendor == SHELL:
         raise Forbidden(f"{pane.row.name} is a shell pane, where text acts as keys. Agents may not send to one.")
     if urgent:  # to a CLI that is asking, an interrupt is a no
         raise Forbidden("Agents may not interrupt.")
@@ -127,7 +140,7 @@ def _check_takes(pane: Pane, *, at_once: bool) -> None:
     if view["queued"] >= LONGEST_QUEUE:
         raise Conflict(f"{view['name']} already has {LONGEST_QUEUE} prompts queued.", "See `roost queue`.")
     if at_once:
-        ready = pane.run and "ready" in pane.run.link.facts.matches and view["state"] in ("idle", "running")
+        ready = pane.host and "ready" in pane.host.terminal.matches and view["state"] in ("idle", "running")
         if not ready or view["queued"] or view["held"]:
             why = view["held"] or "Wait, or let the prompt queue."
             raise Conflict(f"{view['name']} cannot take a prompt now: it is {view['state']}.", why)

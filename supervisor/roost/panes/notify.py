@@ -9,7 +9,7 @@ from roost.errors import RoostError
 from roost.panes.context import log
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
-from roost.records.rows import Turn
+from roost.records import turns
 from roost.text import excerpt
 
 GRACE = 0.3  # seconds in which a client that shows the pane marks it as seen
@@ -25,7 +25,7 @@ def listen(fleet: Fleet) -> None:
             elif kind != "pane.state" and row.unseen == "failed" and row.error:
                 fleet.context.start(_notify(pane, "failed", row.error["fix"] or row.error["said"]))
             elif kind == "turn.ended" and row.unseen == "completed":
-                turn = pane.db.first(Turn, "pane = ? AND outcome = 'completed' ORDER BY id DESC", pane.id)
+                turn = turns.last_completed(pane.db, pane.id)
                 fleet.context.start(_notify(pane, "finished", (turn and turn.reply) or ""))
 
     fleet.context.db.listeners.append(hear)

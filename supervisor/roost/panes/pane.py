@@ -1,87 +1,280 @@
-"""A pane as the daemon holds it: its state, and those who wait for that to change."""
+"""The task that owns a pane. All else sends it work, which it does one piece at a time, with a step after each.
+
+starting ──▶ live ──▶ stopping ──▶ exited ──▶ starting, on a resume or a restart
+              ▲▼
+          unreachable
+"""
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
-from typing import TypeVar
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from roost import shapes
-from roost.errors import Conflict, NotFound, TimedOut
-from roost.panes import state
-from roost.panes.context import Context
+from roost.errors import Conflict, NotFound, RoostError, Unavailable
+from roost.host.client import ANSWER_LIMIT, HostClient, HostGone, HostSilent, host_lives
+from roost.host.messages import Exit
+from roost.panes import exits, launch, restart
+from roost.panes.context import Context, log
+from roost.panes.live import LiveLaunch
 from roost.panes.plan import Caller
-from roost.panes.run import Run
-from roost.records import views
-from roost.records.queue import Queue
-from roost.records.rows import Launch, PaneRow
+from roost.panes.record import Record
+from roost.panes.shell import GuestWatch
+from roost.panes.snapshot import soonest
+from roost.records import launches
+from roost.records.rows import Launch
 
 T = TypeVar("T")
+GREETING = 1  # seconds after which a host that is being adopted counts as unreachable
+RETRY = 1  # seconds after a step that failed
 
 
-class Pane:
+class Pane(Record):
     def __init__(self, context: Context, pane_id: int) -> None:
-        self.context, self.db, self.id = context, context.db, pane_id
-        self.queue = Queue(self.db, pane_id)
-        self.run: Run | None = None
-        self.lifecycle = asyncio.Lock()  # one start or stop at a time
+        super().__init__(context, pane_id)
+        self.host: HostClient | None = None
+        self.live: LiveLaunch | None = None  # the guest's, while a shell has one
         self.caller: Caller | None = None  # kept for restarts
-        self.life: asyncio.Task[None] | None = None
-        self._view: shapes.Pane | None = None
-        self._changed = asyncio.Event()
+        self.trouble: str | None = None  # why the last step failed
+        self._hosted = launches.hosted(self.db, pane_id)  # until its end is on record
+        self._guests: GuestWatch | None = None
+        self._stop: exits.Stop | None = None
+        self._inbox: deque[tuple[Callable[[], Awaitable[Any]], asyncio.Future[Any]]] = deque()
+        self._removed = False
+        if self.launch and not self._hosted:
+            self.phase = "exited"
+        context.start(self._own())
 
-    @property
-    def row(self) -> PaneRow:
-        if row := self.db.first(PaneRow, "id = ?", self.id):
-            return row
-        raise NotFound("The pane has been removed.")
+    # What anyone may call
 
-    @property
-    def launch(self) -> Launch | None:
-        return views.current_launch(self.db, self.id)
+    async def do(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Have the pane's task do `work`. It returns after the step that follows, so the pane shows the effect."""
+        if self._removed:
+            raise NotFound("The pane has been removed.")
+        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._inbox.append((work, done))
+        self.woken.set()
+        return await done
 
-    def running(self) -> Run:
-        if self.run is None or not self.run.link.running:
-            raise Conflict(f"{self.row.name} has exited.", f"`roost resume {self.row.name}` starts it again.")
-        return self.run
+    async def catch_up(self) -> None:
+        await self.do(lambda: asyncio.sleep(0))
+
+    async def stop(self) -> None:
+        """Seal the queue, end the whole tree, confirm the exit, and read the store once more."""
+        await self.do(self._begin_stop)
+        await self.until(lambda: self.phase != "stopping" or None, None, "it to stop")
+
+    async def resume(self, caller: Caller) -> None:
+        async def work() -> None:
+            if self._hosted:
+                await self._advance()  # it may have ended a moment ago
+            if self._hosted:
+                raise HostSilent if self.phase == "unreachable" else Conflict(f"{self.row.name} is still running.")
+            self.db.update(self.row, restarts=0)
+            await self._relaunch(caller)
+
+        await self.do(work)
 
     def view(self) -> shapes.Pane:
-        if self._view is None:
-            self._view = views.pane(self.db, self.row)
-        return self._view
+        if self.phase == "exited" and self._hosted:  # its end is not yet on record
+            ended = self.host and self.host.exit
+            return {**super().view(), "pid": None, "exit_code": ended.code if ended else None}
+        return super().view()
 
-    def changed(self) -> None:
-        """One of this pane's events has been committed."""
-        self._view = None
-        self._changed.set()
-        self._changed = asyncio.Event()
+    def reachable(self) -> HostClient:
+        if self.host and self.host.hello and self.host.running:
+            return self.host
+        if self.phase == "unreachable":
+            raise HostSilent
+        if self.phase == "starting":
+            raise Conflict(f"{self.row.name} is still starting.")
+        raise Conflict(f"{self.row.name} has exited.", f"`roost resume {self.row.name}` starts it again.")
 
-    async def until(self, found: Callable[[], T | None], timeout: float | None, what: str) -> T:
-        """Wait for `found` to give something. It is asked again after each of this pane's events."""
+    # What only work in the inbox may call
+
+    async def running(self) -> LiveLaunch:
+        if self.phase == "unreachable":
+            await self._reach(ANSWER_LIMIT)
+        if not (self.reachable() and self.live):
+            raise HostSilent
+        return self.live
+
+    async def take_up(self, started: Launch, caller: Caller) -> None:
+        self._hosted, self.caller = started, caller if self.row.restart else None
+        self._enter("starting")
+        with suppress(HostSilent, HostGone):  # the next step finds out which
+            await self._reach(ANSWER_LIMIT)
+
+    def retire(self) -> None:
+        """The pane's row has gone, and its task ends."""
+        self._removed = True
+        self.woken.set()
+
+    # The task
+
+    async def _own(self) -> None:
+        timer = None
+        while not self._removed or self._inbox:
+            if not self._inbox:
+                await self.woken.wait()
+            work, done = self._inbox.popleft() if self._inbox else (None, None)
+            result = failure = None
+            try:
+                result = await work() if work and self.row else None
+            except Exception as error:
+                failure = error
+            if timer:
+                timer.cancel()
+            self.woken.clear()
+            if not self._removed and (wait := await self._step()) is not None:
+                timer = asyncio.get_running_loop().call_later(wait, self.woken.set)
+            if done and not done.cancelled():
+                done.set_exception(failure) if failure else done.set_result(result)
+
+    async def _step(self) -> float | None:
+        """Whatever goes wrong, the pane goes on to show its state, and tries again."""
+        wait, trouble = None, None
+        for part in (self._advance, self._publish):
+            try:
+                wait = soonest(wait, await part())
+            except HostSilent:
+                self._enter("stopping" if self._stop else "unreachable")
+            except HostGone:
+                wait = 0
+            except Exception as error:
+                if self.trouble != str(error):
+                    log.exception("A step of pane %s failed", self.id)
+                wait, trouble = RETRY, trouble or str(error)
+        self.trouble = trouble
+        return wait
+
+    async def _advance(self) -> float | None:
+        if self._hosted is None:
+            return await self._restart_when_due() if self.phase == "exited" else None
+        if self.row.stopped and not self._stop and self.phase != "exited":  # the last daemon died as it stopped this
+            await self._begin_stop()
+        if self._stop:
+            return await self._go_on_stopping(self._stop, self._hosted)
+        if self.host and self.host.silent and self.phase != "exited":
+            raise HostSilent  # whatever it sends next wakes this
+        if self.phase != "exited" and (self.phase != "live" or not (self.host and self.host.running)):
+            await self._reach(GREETING)
+        if self.phase == "exited":
+            return await self._record_exit(self._hosted)
+        return await self._step_live() if self.phase == "live" else RETRY / 10
+
+    async def _publish(self) -> float | None:
+        wait = None
+        if self.phase == "exited":
+            row = self.row
+            self.set_state("exited", held=f"Restart {row.restarts} follows." if row.restart_at else None)
+        elif self.phase == "unreachable":
+            self.set_state("unknown", held=HostSilent().message)
+        elif self.live:
+            wait = self.live.publish()
+        self.save()
+        return wait
+
+    def _enter(self, phase: shapes.Phase) -> None:
+        if phase != self.phase:
+            self.phase = phase
+            self.changed()
+
+    async def _reach(self, patience: float) -> None:
+        """Connect to the host if need be, and enter the phase that it gives. Its lock says whether it lives."""
+        assert self._hosted
+        folder = self.context.paths.launch(self._hosted.token)
+        if self.host is None or (self.host.wire.ended and not self.host.exit):
+            if (fresh := HostClient.connect(folder)) is None:
+                return self._enter("unreachable" if host_lives(folder) and not Exit.left_in(folder) else "exited")
+            fresh.listen(lambda _: self.woken.set())
+            self.host = fresh
+        hello = await self.host.greeted(patience)
+        if not self.host.exit:
+            await self._seat(self.launch or self._hosted)
+        if self.host.exit:
+            return self._enter("exited")
+        self._enter("live")
+        if not self._hosted.pid:  # the last daemon died as it started this
+            self._hosted = self.db.update(self._hosted, pid=hello.pid)
+        if self.row.restart and self.caller is None:
+            self.caller = Caller(*await self.host.environment())
+        return None
+
+    async def _seat(self, seated: Launch) -> None:
+        assert self.host and self._hosted
+        if self.live and self.live.session:
+            self.live.session.unwatch()
+        self.live = LiveLaunch(self, seated, self.host)
+        self._guests = self._guests or GuestWatch.of(self, self._hosted)
+        await self.live.begin()
+
+    async def _step_live(self) -> float | None:
+        assert self.live
+        while self._guests and (newcomer := await self._guests.successor(self.live)):
+            await self._seat(newcomer)
+        return soonest(self._guests.due() if self._guests else None, await self.live.step())
+
+    async def _begin_stop(self) -> None:
+        if not (self._hosted and self.row.stopped):
+            self.insist("pane.stopped", {}, stopped=True, restart_at=None)
+        if self.phase == "exited" or self._hosted is None:
+            await exits.release(self)
+            await exits.sweep(self.launch)
+        elif self._stop is None:
+            if self.phase == "starting":
+                with suppress(HostSilent, HostGone):
+                    await self._reach(GREETING)
+            self._stop = await exits.Stop.of(self._hosted, self.host, politely=self.phase == "live")
+            self._enter("stopping")
+
+    async def _go_on_stopping(self, stop: exits.Stop, hosted: Launch) -> float | None:
+        if (left := stop.deadline - time.monotonic()) > 0 and self.live and self.live.host.running:
+            with suppress(Exception):  # nothing may keep a pane from being stopped
+                async with asyncio.timeout(left):
+                    with suppress(Unavailable):
+                        await self._step_live()
+                    if await self.live.wind_down():
+                        return min(left, RETRY / 10)
+        await stop.force(hosted, self.host)
+        self._stop = None
         try:
-            async with asyncio.timeout(timeout):
-                while (result := found()) is None:
-                    await self._changed.wait()
-                return result
-        except TimeoutError:
-            raise TimedOut(f"Timed out waiting for {what}; {self.row.name} is {self.row.state}.") from None
+            return await self._record_exit(hosted)
+        finally:
+            self._enter("exited")
 
-    def amend(self, event: str, data: Mapping[str, object], **changes: object) -> None:
-        with self.db.transaction():
-            self.db.update(self.row, **changes)
-            self.db.emit(event, self.id, **data)
+    async def _record_exit(self, hosted: Launch) -> float | None:
+        ended = (self.host and self.host.exit) or Exit.left_in(self.context.paths.launch(hosted.token))
+        self.save()
+        await exits.record(self, hosted, self.live.session if self.live else None, ended)
+        if self.host:
+            self.host.close()
+        self._hosted = self._guests = self.host = self.live = None
+        if self.row.restart and not self.row.restart_at:
+            await exits.release(self)
+        return 0 if self.row.restart_at else None
 
-    def publish(self) -> None:
-        """Record the state that the latest facts give, if it is new."""
-        if self.run is None:
-            return
-        decision, waiting = self.run.decide(), self.queue.next() is not None
-        held = self.run.meter.overspent or (state.why_held(decision, self.run.link.facts) if waiting else None)
-        self.set_state(decision.state, decision.ask, held)
+    async def _restart_when_due(self) -> float | None:
+        if (due := self.row.restart_at) is None:
+            return None
+        if 0 < (left := due - time.time()) <= self.context.config().restart.max_delay:
+            return left
+        try:
+            self.caller = self.caller or await exits.kept_caller(self)
+            if self.caller:
+                await self._relaunch(self.caller)
+                return 0
+            restart.record(self, restart.GiveUp("Its environment was lost with its host."))
+        except RoostError as error:
+            restart.after_failed_start(self, error)
+        if not self.row.restart_at:
+            await exits.release(self)
+        return 0
 
-    def set_state(self, new: shapes.State, ask: shapes.Ask | None = None, held: str | None = None) -> None:
-        row = self.row
-        if (new, ask, held) != (row.state, row.ask, row.held):
-            moved = (new, ask) != (row.state, row.ask)
-            with self.db.transaction():
-                self.db.update(row, state=new, ask=ask, held=held, since=time.time() if moved else row.since)
-                self.db.emit("pane.state" if moved else "pane.held", self.id, state=new, ask=ask, held=held)
+    async def _relaunch(self, caller: Caller) -> None:
+        row, planned = await launch.plan_resume(self, caller)
+        await exits.release(self)
+        self.db.update(row, vendor=row.vendor, cwd=row.cwd, args=row.args)
+        await self.take_up(await launch.start(self, planned, caller), caller)

@@ -7,17 +7,16 @@ import shutil
 import sys
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from roost import marker, shapes
-from roost.catalog import drift
+from roost.catalog import drift, registry
 from roost.catalog.probe import probe
 from roost.config import VendorDefaults
 from roost.errors import Conflict, Invalid, NotFound
-from roost.panes.binding import holder
 from roost.panes.context import Context
-from roost.panes.facts import PLAIN, vendor_named
+from roost.records.launches import holder
 from roost.records.rows import Launch, PaneRow
 from roost.stores.location import locate, variables
 from roost.stores.reader import Session, StoreProblem
@@ -70,22 +69,24 @@ async def plan(
     """`previous` is the pane's last launch, whose store a resume must use."""
     if not os.path.isdir(pane.cwd):
         raise Invalid(f"The folder {pane.cwd} does not exist.")
-    vendor, token = vendor_named(pane.vendor), os.urandom(8).hex()
-    env = _environment(context.paths, pane, token, vendor, caller.env, previous.store_env if previous else {})
-    if vendor is PLAIN:
-        launch = Launch(pane=pane.id, token=token, vendor=vendor.name, cwd=pane.cwd, marker="", started_at=0)
+    vendor, token = None if pane.vendor == registry.SHELL else registry.vendor(pane.vendor), os.urandom(8).hex()
+    secret = f"{token}+{os.urandom(16).hex()}"
+    launch = Launch(pane=pane.id, token=token, secret=secret, vendor=pane.vendor, cwd=pane.cwd, marker="", started_at=0)
+    kept = dict.fromkeys(vendor.unset if vendor else ()) | (previous.store_env if previous else {})
+    env = _environment(context.paths, pane, secret, caller.env, kept)
+    if vendor is None:
         return Plan(launch, _command(pane.args or [env.get("SHELL") or "/bin/sh"], env, pane.cwd), env)
 
     defaults = context.config().vendors.get(vendor.name, VendorDefaults())
     installed = await asyncio.to_thread(probe, vendor.program, env, context.paths.cache, defaults.command)
     store = str(locate(vendor.store, env, pane.cwd, context.paths)) if vendor.store else None
     if resume:
-        _check_resumable(context, vendor, store, resume, previous)
+        await _check_resumable(context, vendor, store, resume, previous)
 
     own_kickoff = any(arg.partition("=")[0] in vendor.own_kickoff for arg in pane.args)
     opening = vendor.resume if resume else () if own_kickoff else vendor.kickoff
     mark, session = marker.mint(), resume.id if resume else str(uuid.uuid4())
-    extra = _mcp(vendor, token, env) if pane.mcp else Extra()
+    extra = _mcp(vendor, secret, env) if pane.mcp else Extra()
     values = {
         "session": session,
         "marker": f"{pane.name} {mark}",
@@ -97,11 +98,8 @@ async def plan(
     theirs = _without(vendor.own_kickoff, pane.args) if resume else pane.args
     settings = {**vendor.env, **extra.env}
     pinned = any("{session}" in arg for arg in opening)
-    launch = Launch(
-        pane=pane.id,
-        token=token,
-        vendor=vendor.name,
-        cwd=pane.cwd,
+    launch = replace(
+        launch,
         store=store,
         store_env=variables(vendor.store, env) if vendor.store else {},
         marker=mark,
@@ -109,7 +107,6 @@ async def plan(
         version=installed.version,
         drift=drift.drift(vendor, installed.version, drift.passed(context.paths, vendor)),
         estimates=vendor.estimates,
-        started_at=0,
     )
     return Plan(
         launch,
@@ -122,12 +119,12 @@ async def plan(
 
 
 def _environment(
-    paths: Paths, pane: PaneRow, token: str, vendor: Vendor, given: Mapping[str, str], kept: Mapping[str, str | None]
+    paths: Paths, pane: PaneRow, secret: str, given: Mapping[str, str], kept: Mapping[str, str | None]
 ) -> dict[str, str]:
-    ours = {"PWD": pane.cwd, "ROOST_PANE": pane.name, processes.TAG: token}
+    ours = {"PWD": pane.cwd, "ROOST_PANE": pane.name, processes.TAG: secret}
     if paths == Paths.under(paths.state.parent):
         ours["ROOST_HOME"] = str(paths.state.parent)
-    env = {**given, **dict.fromkeys((*OUTER_TERMINAL, *vendor.unset)), **kept, **TERMINAL, **ours}
+    env = {**given, **dict.fromkeys(OUTER_TERMINAL), **kept, **TERMINAL, **ours}
     return {name: value for name, value in env.items() if value is not None}
 
 
@@ -138,7 +135,7 @@ def _command(argv: Sequence[str], env: Mapping[str, str], cwd: str) -> list[str]
     raise Invalid(f"The command {argv[0]!r} was not found, or cannot be run.")
 
 
-def _check_resumable(
+async def _check_resumable(
     context: Context, vendor: Vendor, store: str | None, session: Session, previous: Launch | None
 ) -> None:
     """Ask the store first: given an unknown id, several CLIs silently start afresh."""
@@ -150,7 +147,7 @@ def _check_resumable(
             f"The session is in {previous.store}, but this environment leads to {store}.", "Use the same HOME."
         )
     try:
-        found = reader.find(session.id)
+        found = await context.off_loop(reader.find, session.id)
     except StoreProblem as problem:
         if reader.location.exists():
             raise
@@ -161,11 +158,13 @@ def _check_resumable(
         raise Conflict(f"The session {session.id} is open in the pane {name}.", "Stop that pane first.")
 
 
-def _mcp(vendor: Vendor, token: str, env: Mapping[str, str]) -> Extra:
+def _mcp(vendor: Vendor, secret: str, env: Mapping[str, str]) -> Extra:
     if vendor.mcp is None:
         raise Invalid(f"{vendor.name} has no way to add an MCP server for one launch.")
     homes = {name: env[name] for name in ("ROOST_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME") if name in env}
-    return vendor.mcp(McpServer("roost", sys.executable, ("-P", "-m", "roost", "mcp"), {processes.TAG: token, **homes}))
+    return vendor.mcp(
+        McpServer("roost", sys.executable, ("-P", "-m", "roost", "mcp"), {processes.TAG: secret, **homes})
+    )
 
 
 def _without(flags: Sequence[str], args: Sequence[str]) -> list[str]:

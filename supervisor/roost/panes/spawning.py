@@ -1,16 +1,17 @@
 """Panes that agents start: what an agent may ask for, and what such a pane gets and may do."""
 
 from roost import shapes
+from roost.catalog.registry import SHELL
 from roost.errors import Forbidden
-from roost.panes.facts import PLAIN
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.plan import Caller
+from roost.records import panes
 from roost.records.rows import PaneRow
 
 
 def check_allowed(fleet: Fleet, parent: PaneRow, request: shapes.NewPane) -> None:
-    limits, plain = fleet.context.config().mcp, request["vendor"] == PLAIN.name
+    limits, plain = fleet.context.config().mcp, request["vendor"] == SHELL
     if plain and not limits.allow_shell:
         raise Forbidden("Agents may not start plain commands.", "`allow_shell` under [mcp] in the config lets them.")
     if plain and (request.get("prompt") is not None or not request.get("args")):
@@ -19,8 +20,7 @@ def check_allowed(fleet: Fleet, parent: PaneRow, request: shapes.NewPane) -> Non
         raise Forbidden("Agents may not pass arguments to a vendor.")
     if parent.depth >= limits.max_depth:
         raise Forbidden(f"Spawned panes nest at most {limits.max_depth} deep.", "Do the work yourself.")
-    running = "SELECT count(*) FROM panes WHERE depth > 0 AND (state != 'exited' OR restart_at IS NOT NULL)"
-    if fleet.db.value(running) >= limits.max_panes:
+    if panes.spawned_and_running(fleet.db) >= limits.max_panes:
         raise Forbidden(f"Agents may have at most {limits.max_panes} spawned panes running.", "Reuse one of them.")
 
 
@@ -29,18 +29,25 @@ async def inherited(parent: Pane) -> Caller:
 
     What roost added for the parent's own launch is left out.
     """
-    run = parent.running()
-    kept, vendor, token = await run.link.ask("env"), run.agent.vendor, run.launch.token
-    env = {name: value for name, value in kept["env"].items() if name not in vendor.env and token not in value}
-    return Caller(env, kept["umask"])
+    given, umask = await parent.reachable().environment()
+    live = await parent.do(parent.running)
+    added, token = live.vendor.env if live.vendor else (), live.launch.token
+    return Caller({name: value for name, value in given.items() if name not in added and token not in value}, umask)
 
 
 def is_agents_command(row: PaneRow) -> bool:
-    return row.vendor == PLAIN.name and row.depth > 0
+    return row.vendor == SHELL and row.depth > 0
 
 
-def check_may_act(fleet: Fleet, token: str) -> None:
+def check_caller(fleet: Fleet, secret: str, *, acts: bool) -> None:
     """Nobody approved a command that an agent started, so it must not be `roost approve` by another road."""
-    row = fleet.db.first(PaneRow, "id IN (SELECT pane FROM launches WHERE token = ?)", token)
-    if row and is_agents_command(row):
+    launch = fleet.launch_of(secret)
+    if acts and launch and is_agents_command(fleet.db.get(PaneRow, launch.pane)):
         raise Forbidden("A command that an agent started may read from roost, but not act through it.")
+
+
+def check_speaks_for(fleet: Fleet, secret: str | None, claimed: str | None) -> None:
+    """What runs in a pane speaks for that pane alone. The user's own programs may name any pane's launch."""
+    own = fleet.launch_of(secret) if secret else None
+    if own and claimed is not None and fleet.calling(claimed).id != own.pane:
+        raise Forbidden("A pane cannot speak for another.")

@@ -23,7 +23,7 @@ async def for_state(pane: Pane, states: Collection[shapes.State], timeout: float
 
 
 async def for_turn(fleet: Fleet, prompt_id: int, timeout: float | None, waiter: str | None) -> shapes.Turn | None:
-    asked = fleet.db.first(Prompt, "id = ?", prompt_id)
+    asked = fleet.db.find(Prompt, prompt_id)
     if asked is None:
         raise NotFound(f"There is no prompt {prompt_id}.", "Its pane may have been removed.")
     pane = fleet.panes[asked.pane]
@@ -36,12 +36,12 @@ async def for_turn(fleet: Fleet, prompt_id: int, timeout: float | None, waiter: 
         if prompt.state in ("uncertain", "cancelled"):
             raise Conflict(f"Prompt {prompt_id} is {prompt.state}. {prompt.why}", f"See `roost queue {row.name}`.")
         _check_alive(pane)
-        if pane.run and prompt.state == "queued" and pane.run.meter.overspent:
+        if pane.live and prompt.state == "queued" and pane.live.meter.overspent:
             raise Conflict(
-                f"Prompt {prompt_id} is held. {pane.run.meter.overspent}", f"`roost budget {row.name}` sets another."
+                f"Prompt {prompt_id} is held. {pane.live.meter.overspent}", f"`roost budget {row.name}` sets another."
             )
-        if pane.run and turn and pane.run.agent.blind:
-            raise Conflict(f"The turn cannot be read: {pane.run.agent.problem}")
+        if pane.live and turn and pane.live.session and pane.live.session.blind:
+            raise Conflict(f"The turn cannot be read: {pane.live.session.problem}")
         return None
 
     if over := ended():

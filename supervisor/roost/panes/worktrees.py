@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -17,28 +17,13 @@ from roost.panes.context import log
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.plan import Caller
-from roost.records.rows import Row
+from roost.records import worktrees as known
+from roost.records.worktrees import Worktree
 from roost.system import processes
 from roost.text import CONTROL, excerpt
 from roost.work.git import Git, GitFailed
 
 _changing = asyncio.Lock()  # git's own commands race when two add or remove worktrees at once
-
-
-@dataclass(frozen=True, kw_only=True)
-class Worktree(Row):
-    table = "worktrees"
-    repository: str  # its main worktree
-    path: str
-    branch: str
-    base: str  # the commit that it set out from
-    new_branch: bool
-    ready: bool = False
-
-    @property
-    def tag(self) -> str:
-        """Marks the git that makes it and git's hooks, which would run on after a daemon's crash."""
-        return f"worktree:{self.path}"
 
 
 @asynccontextmanager
@@ -69,7 +54,7 @@ async def provided(fleet: Fleet, pane: Pane, branch: str | None, caller: Caller)
 
 async def recover(fleet: Fleet) -> None:
     """Unmake what a daemon was making when it died. It follows the adoption of the panes."""
-    for tree in fleet.db.select(Worktree, "NOT ready"):
+    for tree in known.half_made(fleet.db):
         await _end_git(tree)
         git = Git(tree.repository)
         half_made = not os.path.exists(f"{tree.path}/.git")
@@ -82,12 +67,12 @@ async def recover(fleet: Fleet) -> None:
 
 
 async def listed(fleet: Fleet) -> list[shapes.Worktree]:
-    return await asyncio.gather(*(_examine(fleet, tree) for tree in fleet.db.select(Worktree, "ready ORDER BY id")))
+    return await asyncio.gather(*(_examine(fleet, tree) for tree in known.ready(fleet.db)))
 
 
 async def prune(fleet: Fleet, branches: Collection[str]) -> list[shapes.Worktree]:
     async with _changing:
-        trees = fleet.db.select(Worktree, "ready ORDER BY id")
+        trees = known.ready(fleet.db)
         for unknown in set(branches) - {tree.branch for tree in trees}:
             raise NotFound(f"roost has no worktree of '{excerpt(unknown, 80)}'.", "See `roost worktrees`.")
         return [await _prune(fleet, tree) for tree in trees if not branches or tree.branch in branches]
@@ -113,7 +98,7 @@ async def _reusable(fleet: Fleet, git: Git, branch: str) -> Worktree | None:
     for path, facts in (await git.worktrees()).items():
         if f"branch refs/heads/{branch}" not in facts:
             continue
-        tree = fleet.db.first(Worktree, "path = ?", path)
+        tree = known.at(fleet.db, path)
         if tree is None:
             raise Taken(f"The branch {branch} is checked out at {path}.", "Choose another, or use --cwd.")
         if users := _users(fleet, tree):
@@ -135,7 +120,7 @@ async def _planned(fleet: Fleet, git: Git, branch: str) -> tuple[Worktree, str]:
         raise Invalid(f"{repository} has no commit to branch from.", "Make a first commit.")
     stem = fleet.context.paths.state.resolve() / "worktrees" / Path(repository).name / branch.replace("/", "-")[:60]
     paths = itertools.chain([str(stem)], (f"{stem}-{number}" for number in itertools.count(2)))
-    path = next(each for each in paths if not os.path.lexists(each) and not fleet.db.first(Worktree, "path = ?", each))
+    path = next(each for each in paths if not os.path.lexists(each) and not known.at(fleet.db, each))
     return Worktree(repository=repository, path=path, branch=branch, base=base, new_branch=new_branch), start
 
 
@@ -222,7 +207,7 @@ async def _unmerged(fleet: Fleet, tree: Worktree) -> int:
     git = Git(tree.repository)
     facts = (await git.worktrees()).get(tree.path, [])
     tips = [f"refs/heads/{tree.branch}", *(fact[5:] for fact in facts if fact.startswith("HEAD "))]
-    ours = {each.branch for each in fleet.db.select(Worktree, "repository = ?", tree.repository)}
+    ours = {each.branch for each in known.of_repository(fleet.db, tree.repository)}
     ours |= {fact.removeprefix("branch refs/heads/") for fact in facts if fact.startswith("branch ")}
     merged = [tree.base, "--glob=refs/remotes/*/HEAD", *(f"--exclude={branch}" for branch in ours), "--branches"]
     return int(await git.do("count its commits", "rev-list", "--count", "--ignore-missing", *tips, "--not", *merged))

@@ -45,7 +45,7 @@ class Conversation:
     def end(self, turn: Turn, otherwise: shapes.Outcome = "interrupted", said: str | None = None) -> None:
         """Close a turn as its store has it, or `otherwise` if the store does not say."""
         outcome = turn.likely or otherwise
-        error = explain(self.failures, turn.said or said or "It gave no reason.") if outcome == "failed" else None
+        error = self.failure(turn.said or said or "It gave no reason.") if outcome == "failed" else None
         reply = (turn.reply or "") if outcome == "completed" else None
         with self.db.transaction():
             self.db.update(turn, outcome=outcome, reply=reply, error=error, ended_at=turn.ended_at or time.time())
@@ -59,6 +59,17 @@ class Conversation:
                 usage=views.usage(self.db, "turn", turn.id),
             )
 
+    def late(self, turn: Turn, event: Event) -> None:
+        """An event names a turn that has been closed. A pane has told of that end already, so it stands."""
+
+    def failure(self, said: str) -> shapes.Error:
+        return explain(self.failures, said)
+
+    def timed(self, at: float | None) -> float:
+        """When a record was written. If it is fresh, the clock knows better than a store that keeps whole seconds."""
+        now = time.time()
+        return now if at is None or (at % 1 == 0 and 0 <= now - at < 2) else at
+
     def _prompted(self, event: Prompted, binding: Binding) -> int | None:
         if known := self._turn_keyed(event.key):
             return known
@@ -66,7 +77,7 @@ class Conversation:
             return None
         if turn := self.open_turn():
             self.end(turn)
-        text, at = marker.hidden(event.text), _timed(event.at)
+        text, at = marker.hidden(event.text), self.timed(event.at)
         turn = self.db.insert(
             Turn(pane=self.pane, session=binding.session, key=event.key or "", prompt=text, started_at=at)
         )
@@ -84,8 +95,13 @@ class Conversation:
             turn = None
         if isinstance(event, Usage):
             self._count(event, turn_id if named or turn else None, binding)
+        if turn is None and named and turn_id:
+            self.late(self.db.get(Turn, turn_id), event)
         if turn is None or (ended and not isinstance(event, Continued)):
             return ended
+        return self._tell(turn, event, ended)
+
+    def _tell(self, turn: Turn, event: Event, ended: bool) -> bool:
         match event:
             case Replied(text=text, step=step):
                 earlier = (turn.reply or "") if step is not None and step == turn.step else ""
@@ -100,7 +116,7 @@ class Conversation:
                     likely=event.outcome,
                     reply=reply,
                     said=turn.said or event.said,
-                    ended_at=max(_timed(event.at), turn.started_at),
+                    ended_at=max(self.timed(event.at), turn.started_at),
                 )
                 return event.sure
         return ended
@@ -134,9 +150,3 @@ class Conversation:
             return False
         self.db.run("INSERT INTO history VALUES (?, ?)", self.pane, key)
         return True
-
-
-def _timed(at: float | None) -> float:
-    """When a record was written. If it is fresh, the clock knows better than a store that keeps whole seconds."""
-    now = time.time()
-    return now if at is None or (at % 1 == 0 and 0 <= now - at < 2) else at

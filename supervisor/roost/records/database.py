@@ -1,18 +1,23 @@
 """SQLite, with rows as dataclasses. A change and its event commit together."""
 
+import asyncio
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from roost.errors import Unavailable
 from roost.records.rows import Row
 from roost.records.schema import MIGRATIONS
 
+LOG_SIZE = 8 << 20  # bytes to which the write-ahead log shrinks back
+P = ParamSpec("P")
+T = TypeVar("T")
 R = TypeVar("R", bound=Row)
 Listener = Callable[[int | None, str], None]  # told the pane and kind of each event, once it is committed
 
@@ -21,23 +26,47 @@ sqlite3.register_converter("BOOLEAN", lambda stored: stored != b"0")
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | str, *, writes: bool = True) -> None:
+        self.path = path
         self.listeners: list[Listener] = []
         self._emitted: list[tuple[int | None, str]] = []
         try:
-            self._connection = sqlite3.connect(path, isolation_level=None, detect_types=sqlite3.PARSE_DECLTYPES)
-            self._connection.row_factory = sqlite3.Row
-            self._connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON")
-            applied = self.value("PRAGMA user_version")
-            if applied > len(MIGRATIONS):
-                raise Unavailable(f"{path} was written by a later roost.", "Upgrade roost.")
-            for version, script in enumerate(MIGRATIONS[applied:], applied + 1):
-                self._connection.executescript(f"BEGIN; {script}; PRAGMA user_version={version}; COMMIT")
+            address = path if writes else f"{Path(path).as_uri()}?mode=rw"  # Apple's SQLite cannot open a WAL as `ro`
+            self._connection = sqlite3.connect(
+                address, uri=not writes, isolation_level=None, detect_types=sqlite3.PARSE_DECLTYPES
+            )
         except sqlite3.Error as error:
             raise Unavailable(f"Cannot open {path}: {error}.") from None
+        self._connection.row_factory = sqlite3.Row
+        self._migrate() if writes else self.script("PRAGMA query_only=ON")
+
+    def _migrate(self) -> None:
+        applied = self.value("PRAGMA user_version")
+        if applied > len(MIGRATIONS):
+            raise Unavailable(f"{self.path} was written by a later roost.", "Upgrade roost.")
+        if not self.value("PRAGMA auto_vacuum"):
+            with suppress(Unavailable):  # this copies the file, and there may be no room for that today
+                self.script("PRAGMA auto_vacuum=INCREMENTAL; VACUUM")
+        self.script("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON")
+        self.script(f"PRAGMA journal_size_limit={LOG_SIZE}")
+        for version, script in enumerate(MIGRATIONS[applied:], applied + 1):
+            self.script(f"BEGIN; {script}; PRAGMA user_version={version}; COMMIT")
 
     def close(self) -> None:
         self._connection.close()
+
+    async def flush(self) -> None:
+        """Put all that is committed on the disk itself. Without this a commit outlasts a crash, but not a power cut."""
+        await asyncio.to_thread(_sync, f"{self.path}-wal")
+
+    async def read_aside(self, read: Callable[Concatenate["Database", P], T], *args: P.args, **named: P.kwargs) -> T:
+        """Do a long read in a thread, on a connection of its own."""
+
+        def work() -> T:
+            with closing(Database(self.path, writes=False)) as db:
+                return read(db, *args, **named)
+
+        return await asyncio.to_thread(work)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -49,8 +78,8 @@ class Database:
             self._connection.execute("BEGIN")
             yield
             self._connection.commit()
-        except sqlite3.OperationalError as error:
-            raise Unavailable(f"roost cannot write its database: {error}.", "Make room, and try again.") from error
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
         finally:
             self._connection.rollback()
             emitted, self._emitted = self._emitted, []
@@ -66,17 +95,39 @@ class Database:
         self._emitted.append((pane, kind))
 
     def run(self, sql: str, *values: object) -> sqlite3.Cursor:
-        return self._connection.execute(sql, _storable(values))
+        try:
+            return self._connection.execute(sql, _storable(values))
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+
+    def script(self, sql: str) -> None:
+        try:
+            self._connection.executescript(sql)
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+
+    def _explained(self, error: sqlite3.DatabaseError) -> Exception:
+        if isinstance(error, sqlite3.OperationalError):
+            return Unavailable(f"roost cannot write its database: {error}.", "Make room, and try again.")
+        if type(error) is sqlite3.DatabaseError:
+            return Unavailable(f"Cannot use {self.path}: {error}.", "Run `roost doctor`.")
+        return RuntimeError(error)  # a fault in roost, such as a broken constraint
 
     def value(self, sql: str, *values: object) -> Any:
         row = self.run(sql, *values).fetchone()
         return row and row[0]
 
     def select(self, kind: type[R], where: str, *values: object) -> list[R]:
-        return [kind(**row) for row in self.run(f"SELECT * FROM {kind.table} WHERE {where}", *values)]
+        return list(self.each(kind, where, *values))
+
+    def each(self, kind: type[R], where: str, *values: object) -> Iterator[R]:
+        return (kind(**row) for row in self.run(f"SELECT * FROM {kind.table} WHERE {where}", *values))
 
     def first(self, kind: type[R], where: str, *values: object) -> R | None:
         return next(iter(self.select(kind, f"{where} LIMIT 1", *values)), None)
+
+    def find(self, kind: type[R], row_id: int) -> R | None:
+        return self.first(kind, "id = ?", row_id)
 
     def get(self, kind: type[R], row_id: int) -> R:
         return self.select(kind, "id = ?", row_id)[0]
@@ -96,6 +147,11 @@ class Database:
     def delete(self, row: Row) -> None:
         with self.transaction():
             self.run(f"DELETE FROM {row.table} WHERE id = ?", row.id)
+
+
+def _sync(path: str) -> None:
+    with open(path, "rb") as file:
+        os.fsync(file.fileno())
 
 
 def _storable(values: Sequence[object]) -> list[object]:

@@ -1,6 +1,7 @@
 """A pane's queue. A prompt is queued, then typing, and delivered only once the CLI's own record confirms it."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 
 from roost import shapes
 from roost.errors import Conflict, NotFound
@@ -15,7 +16,7 @@ class Queue:
 
     def add(self, prompt: Prompt) -> Prompt:
         with self.db.transaction():
-            prompt = self.db.insert(prompt)
+            prompt = self.db.insert(replace(prompt, ticket=_ticket()))
             self.db.emit("prompt.queued", self.pane, prompt=prompt.id, sender=prompt.sender)
         return prompt
 
@@ -24,6 +25,18 @@ class Queue:
             prompt = self.db.update(prompt, state=state, why=why, **changes)
             self.db.emit(f"prompt.{state}", self.pane, prompt=prompt.id, turn=prompt.turn, why=why)
         return prompt
+
+    def begin_typing(self, prompt: Prompt) -> Prompt:
+        return self.db.update(prompt, state="typing")
+
+    def end_typing(self, prompt: Prompt, typed: bool, entered: bool, now: float, *, stored: bool) -> None:
+        """Take in the host's answer. A program whose prompts are not `stored` has no record to wait for."""
+        if not typed:
+            self.db.update(prompt, state="queued")
+        elif not entered:
+            self.move(prompt, "uncertain", "A question opened before Enter.", typed_at=now)
+        else:
+            self.move(prompt, "typing" if stored else "delivered", typed_at=now)
 
     def get(self, prompt_id: int) -> Prompt:
         if prompt := self.db.first(Prompt, "id = ? AND pane = ?", prompt_id, self.pane):
@@ -62,4 +75,12 @@ class Queue:
         prompt = self.get(prompt_id)
         if prompt.state not in ("uncertain", "cancelled"):
             raise Conflict(f"Prompt {prompt_id} is {prompt.state}.", "Only an uncertain or cancelled one is retried.")
-        return self.move(prompt, "queued", attempt=prompt.attempt + 1, typed_at=None)
+        return self.move(prompt, "queued", attempt=prompt.attempt + 1, ticket=_ticket(), typed_at=None)
+
+
+def of_message(db: Database, key: str | None) -> list[Prompt]:
+    return db.select(Prompt, "message = ? ORDER BY id", key)
+
+
+def _ticket() -> str:
+    return os.urandom(8).hex()

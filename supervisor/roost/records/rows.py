@@ -45,7 +45,8 @@ class Launch(Row):
 
     table = "launches"
     pane: int
-    token: str  # names the host
+    token: str  # names the host, and is listed
+    secret: str = field(default="", repr=False)  # by which its processes are known; it is never listed
     guest: bool = False
     vendor: str
     cwd: str
@@ -126,6 +127,7 @@ class Prompt(Row):
     state: shapes.PromptState = "queued"
     why: str | None = None
     attempt: int = 0
+    ticket: str = ""  # new for each attempt; the host types a ticket only once
     turn: int | None = None
     queued_at: float
     typed_at: float | None = None  # None while `typing` means that the host has not yet said so

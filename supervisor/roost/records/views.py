@@ -1,17 +1,9 @@
 """Rows as the JSON that clients get."""
 
 from roost import shapes
+from roost.records import launches
 from roost.records.database import Database
-from roost.records.rows import Binding, Launch, PaneRow, Prompt, Turn
-
-
-def current_launch(db: Database, pane: int) -> Launch | None:
-    """The latest launch, unless that is a guest who left the shell."""
-    return db.first(Launch, "pane = ? AND (NOT guest OR ended_at IS NULL OR cut_off) ORDER BY id DESC", pane)
-
-
-def last_binding(db: Database, launch: Launch) -> Binding | None:
-    return db.first(Binding, "launch = ? ORDER BY id DESC", launch.id)
+from roost.records.rows import PaneRow, Prompt, Turn
 
 
 def usage(db: Database, column: str, owner: int) -> shapes.Usage:
@@ -19,14 +11,15 @@ def usage(db: Database, column: str, owner: int) -> shapes.Usage:
     return shapes.Usage(input=int(sums[0]), cached=int(sums[1]), output=int(sums[2]))
 
 
-def pane(db: Database, row: PaneRow) -> shapes.Pane:
-    launch = current_launch(db, row.id)
-    binding = launch and last_binding(db, launch)
+def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
+    launch = launches.current(db, row.id)
+    binding = launch and launches.last_binding(db, launch)
     return shapes.Pane(
         id=row.id,
         name=row.name,
         vendor=launch.vendor if launch else row.vendor,
         state=row.state,
+        phase=phase,
         since=row.since,
         cwd=row.cwd,
         pid=launch.pid if launch and launch.ended_at is None else None,

@@ -8,6 +8,7 @@ from roost.shapes.asks import Ask
 
 State = Literal["starting", "working", "awaiting_input", "idle", "unknown", "running", "exited"]
 
+Phase = Literal["starting", "live", "unreachable", "stopping", "exited"]
 Outcome = Literal["completed", "interrupted", "failed"]
 
 PromptState = Literal["queued", "typing", "delivered", "uncertain", "cancelled"]
@@ -42,6 +43,7 @@ class Pane(TypedDict):
     name: str
     vendor: str
     state: State
+    phase: Phase  # of its launch; `unreachable` while its host lives but does not answer
     since: float  # when the state began
     cwd: str
     pid: int | None
@@ -142,7 +144,7 @@ class PaneOptions(TypedDict):
     budget: NotRequired[Budget | None]
     mcp: NotRequired[bool]
     owner: NotRequired[int | None]  # a pid; the pane is removed when that process ends
-    parent: NotRequired[str | None]  # the launch of the agent that asks; the new pane inherits from its pane
+    parent: NotRequired[str | None]  # the ROOST_LAUNCH of the agent that asks; the new pane inherits from its pane
     size: NotRequired[list[int] | None]  # columns and rows
 
 
@@ -154,7 +156,7 @@ class SendOptions(TypedDict):
     queue: NotRequired[bool]  # false: refuse if the pane cannot take it now
     interrupt: NotRequired[bool]  # cut the running turn, and go first
     key: NotRequired[str | None]  # for idempotency: a repeat sends nothing
-    sender: NotRequired[str | None]  # the launch of the agent that sends
+    sender: NotRequired[str | None]  # the ROOST_LAUNCH of the agent that sends
 
 
 class Message(SendOptions):

@@ -2,11 +2,12 @@
 
 import json
 import sqlite3
+import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from roost.stores.reader import Cursor, Part, Reader, Session, StoreProblem
+from roost.stores.reader import Bookmark, Part, Reader, Session, StoreProblem
 from roost.vendor import Database, Rows
 
 BATCH = 2000  # rows
@@ -19,24 +20,32 @@ TROUBLES = {
 }
 
 
+class Held(threading.local):
+    """A connection serves one thread."""
+
+    connection: sqlite3.Connection | None = None
+    inode = 0
+    opened = 0
+
+
 class DatabaseReader(Reader):
     def __init__(self, store: Database, location: Path) -> None:
         super().__init__(location)
         self.store = store
-        self._connection: sqlite3.Connection | None = None
-        self._inode = 0
-        self._opened = 0
+        self._held = Held()
 
-    def _parts(self, session: str, cursor: Cursor) -> list[Part]:
+    def _parts(self, session: str, cursor: Bookmark) -> list[Part]:
         with self._snapshot() as database:
             return [
                 self._part(database, rows, session, f"{session}/{index}", cursor)
                 for index, rows in enumerate(self.store.rows)
             ]
 
-    def _part(self, database: sqlite3.Connection, rows: Rows, session: str, name: str, cursor: Cursor) -> Part:
+    def _part(self, database: sqlite3.Connection, rows: Rows, session: str, name: str, cursor: Bookmark) -> Part:
         place = cursor.get(name, {})
-        part = Part(name, dict(place) if place.get("inode") == self._inode else {"inode": self._inode, "after": -1})
+        part = Part(
+            name, dict(place) if place.get("inode") == self._held.inode else {"inode": self._held.inode, "after": -1}
+        )
         settled = None
         for count, row in enumerate(database.execute(rows.sql, {"session": session, "after": part.place["after"]})):
             if count >= BATCH and settled is None:
@@ -74,7 +83,7 @@ class DatabaseReader(Reader):
 
     def stamp(self, session: str | None) -> Hashable:
         with self._snapshot() as database:
-            return self._opened, database.execute("PRAGMA data_version").fetchone()[0]
+            return self._held.opened, database.execute("PRAGMA data_version").fetchone()[0]
 
     def folder(self, session: str | None) -> Path:
         return self.location.parent
@@ -88,9 +97,9 @@ class DatabaseReader(Reader):
         return [] if version in known else [f"{self.location} has the unfamiliar schema {version}."]
 
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-        self._connection = None
+        if self._held.connection:
+            self._held.connection.close()
+        self._held.connection = None
 
     @contextmanager
     def _snapshot(self) -> Iterator[sqlite3.Connection]:
@@ -113,12 +122,12 @@ class DatabaseReader(Reader):
 
     def _connect(self) -> sqlite3.Connection:
         inode = self.location.stat().st_ino
-        if self._connection is None or inode != self._inode:
+        if self._held.connection is None or inode != self._held.inode:
             self.close()
             # Not `immutable=1`, which ignores the WAL. No timeout: a locked store must not hold up other panes.
             uri = f"{self.location.as_uri()}?mode=ro"
-            self._connection = sqlite3.connect(uri, uri=True, timeout=0, isolation_level=None)
-            self._connection.row_factory = sqlite3.Row
-            self._connection.text_factory = lambda raw: raw.decode(errors="replace")
-            self._inode, self._opened = inode, self._opened + 1
-        return self._connection
+            self._held.connection = sqlite3.connect(uri, uri=True, timeout=0, isolation_level=None)
+            self._held.connection.row_factory = sqlite3.Row
+            self._held.connection.text_factory = lambda raw: raw.decode(errors="replace")
+            self._held.inode, self._held.opened = inode, self._held.opened + 1
+        return self._held.connection

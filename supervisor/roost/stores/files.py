@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from roost.stores.reader import Cursor, Part, Reader, Session, StoreProblem
+from roost.stores.reader import Bookmark, Part, Reader, Session, StoreProblem
 from roost.vendor import Files, JsonFile, JsonLines, Opened, Prompted
 from roost.vendor.store import Log
 
@@ -42,7 +42,7 @@ class FilesReader(Reader):
         self.store = store
         self._transcripts: dict[str, str] = {}  # so that the globs run once for a session
 
-    def _parts(self, session: str, cursor: Cursor) -> list[Part]:
+    def _parts(self, session: str, cursor: Bookmark) -> list[Part]:
         parts = []
         for log, name in self._logs(session):
             part = Part(name, dict(cursor.get(name, {})))

@@ -13,8 +13,11 @@ from roost.errors import RoostError
 from roost.vendor import Event, Opened, Prompted, Record, Usage
 from roost.vendor.store import Read
 
-Cursor = Mapping[str, Any]  # plain JSON: how far each part of a session has been read; empty at the start
+Bookmark = Mapping[str, Any]  # plain JSON: how far each part of a session has been read; empty at the start
 COUNTS = ("input", "output", "cached", "cache_write", "cache_write_1h", "reasoning")
+LARGEST = 1 << 48  # of a count, a cost or a time; sums of them still fit SQLite's integers
+NUMBERS = {*COUNTS, "cost", "at"}
+TEXTS = {"text", "reply", "said", "model", "cwd", "session", "parent"}
 
 
 class StoreProblem(RoostError):
@@ -43,7 +46,7 @@ class Part:
     def take(self, read: Read, record: Record, position: object) -> None:
         """Add a record's events, each prompt and call with a key by which a rescan knows it."""
         try:
-            self.events += [self._keyed(event, f"{position}.{n}") for n, event in enumerate(read(record))]
+            self.events += [self._keyed(_checked(event), f"{position}.{n}") for n, event in enumerate(read(record))]
         except Exception as error:  # a record that the plugin has not met costs that record alone
             self.skip(position, error)
 
@@ -69,7 +72,7 @@ class Part:
 @dataclass(frozen=True)
 class Batch:
     events: list[Event]
-    cursor: Cursor
+    cursor: Bookmark
     more: bool  # a batch is bounded; read again
     skipped: list[str]
 
@@ -78,7 +81,7 @@ class Reader(ABC):
     def __init__(self, location: Path) -> None:
         self.location = location
 
-    def read(self, session: str, cursor: Cursor) -> Batch:
+    def read(self, session: str, cursor: Bookmark) -> Batch:
         """The whole records written since `cursor`, as events in the order of time."""
         parts = self._parts(session, cursor)
         more = any(part.more for part in parts)
@@ -92,7 +95,7 @@ class Reader(ABC):
             skipped=[skip for part in parts for skip in part.skipped],
         )
 
-    def batches(self, session: str, cursor: Cursor) -> Iterator[Batch]:
+    def batches(self, session: str, cursor: Bookmark) -> Iterator[Batch]:
         """All that there is to read, in flat memory."""
         while True:
             batch = self.read(session, cursor)
@@ -113,7 +116,7 @@ class Reader(ABC):
         return (found.cwd or self.header(session).cwd) if found else None
 
     @abstractmethod
-    def _parts(self, session: str, cursor: Cursor) -> list[Part]:
+    def _parts(self, session: str, cursor: Bookmark) -> list[Part]:
         """The transcript first."""
 
     @abstractmethod
@@ -141,6 +144,16 @@ class Reader(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Let go of what is held open."""
+
+
+def _checked(event: Event) -> Event:
+    """A plugin passes on whatever was stored, and what cannot be recorded would stop all that follows it."""
+    for name, value in vars(event).items():
+        if name in NUMBERS and value is not None and not (isinstance(value, int | float) and 0 <= value < LARGEST):
+            raise ValueError(f"{name} is {str(value)[:40]}")
+        if name in TEXTS and not isinstance(value, str | None):
+            raise ValueError(f"{name} is not text")
+    return event
 
 
 def _timed(events: Iterable[Event], at: float) -> Iterator[tuple[float, Event]]:

@@ -7,7 +7,11 @@ from contextlib import suppress
 
 import psutil
 
-TAG = "ROOST_LAUNCH"
+TAG = "ROOST_LAUNCH"  # its value is a launch's secret: the token that is listed, a `+`, and a part that is not
+
+
+def token_in(secret: str) -> str:
+    return secret.partition("+")[0]
 
 
 def tree(pid: int | None) -> list[psutil.Process]:
@@ -19,9 +23,17 @@ def tree(pid: int | None) -> list[psutil.Process]:
     return []
 
 
-def tagged(token: str) -> list[psutil.Process]:
+def hosted_tree(pid: int | None) -> tuple[list[psutil.Process], list[psutil.Process]]:
+    """The host of a pane's program, and that program's tree. Both are empty if the pid is by now another's."""
+    with suppress(psutil.Error):
+        if (family := tree(pid)) and (host := family[0].parent()) and "roost.host" in host.cmdline():
+            return [host], family
+    return [], []
+
+
+def tagged(tag: str) -> list[psutil.Process]:
     """Every process that a launch gave rise to, even one that has left its tree."""
-    return [process for process in psutil.process_iter() if environment(process).get(TAG) == token]
+    return [process for process in psutil.process_iter() if environment(process).get(TAG) == tag]
 
 
 def environment(process: psutil.Process) -> dict[str, str]:

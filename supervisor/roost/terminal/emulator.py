@@ -8,7 +8,7 @@ from roost import __version__
 from roost.rules import MODES, Sight
 from roost.terminal.keys import Modes
 from roost.terminal.scanner import Scanner
-from roost.terminal.screen import Colors, Screen
+from roost.terminal.screen import Colors, Engine
 
 STATES = ("idle", "working", "blocked", "done", "error")
 ESC = 0x1B
@@ -25,7 +25,7 @@ class Status(NamedTuple):
 
 
 class Emulator:
-    def __init__(self, screen: Screen) -> None:
+    def __init__(self, screen: Engine) -> None:
         self.screen = screen
         self.status: Status | None = None
         self.reports = 0  # how many times `status` was set

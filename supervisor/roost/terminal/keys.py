@@ -1,6 +1,7 @@
 """Keys, pastes and mouse actions, and the bytes that a program expects for them in the modes it has set."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 SHIFT, ALT, CTRL, SUPER = 1, 2, 4, 8
@@ -73,6 +74,14 @@ def parse_key(word: str) -> Key | None:
         return Key(word.upper(), mods & ~SHIFT) if mods & SHIFT and word.isalpha() else Key(word, mods)
     key = _NAMES.get(word.lower())
     return key and Key(key.name, key.mods | mods)
+
+
+def check_keys(words: Iterable[str]) -> None:
+    """Raise ValueError for a word that could not be sent."""
+    for word in words:
+        key = parse_key(word)
+        if re.search("[\ud800-\udc7f\udd00-\udfff]", word) or (key and key.name not in KEY_NAMES and key.name[1:]):
+            raise ValueError(f"No terminal has a key {word!a}.")
 
 
 def key_name(key: Key) -> str:

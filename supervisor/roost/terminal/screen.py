@@ -20,7 +20,7 @@ class Colors(NamedTuple):
         return 0.299 * red + 0.587 * green + 0.114 * blue > 128
 
 
-class Screen(Protocol):
+class Engine(Protocol):
     """A grid of cells and the history above it. Rows are in the format of `roost.terminal.rows`."""
 
     cols: int
@@ -61,7 +61,7 @@ class Screen(Protocol):
 
 
 @cache
-def engine(name: str | None = None) -> Callable[[int, int, int], Screen]:
+def engine(name: str | None = None) -> Callable[[int, int, int], Engine]:
     """libghostty-vt where its wheel is installed, and pyte elsewhere or when named.
 
     It makes a screen from columns, rows and lines of scrollback.

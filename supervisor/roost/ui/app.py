@@ -8,8 +8,8 @@ from collections import deque
 
 from roost.client import Client
 from roost.config import Config
+from roost.host.client import HostClient
 from roost.host.signals import signal_pipe
-from roost.host.wire import Wire
 from roost.system.paths import Paths
 from roost.terminal.keys import Key, Mouse
 from roost.terminal.screen import Colors
@@ -43,9 +43,9 @@ class App:
         self._signals = signal_pipe(signal.SIGWINCH, *ENDINGS)
         self._decoder, self._painter = decoder.Decoder(), Painter()
         self._keyboard, self._pointer = Keyboard(space), Pointer(space)
-        self._events: deque[decoder.Event] = deque()
+        self._events: deque[decoder.Input] = deque()
         self._reported: dict[str, tuple[int, ...]] = {}
-        self._wires: dict[int, tuple[View, Wire]] = {}
+        self._wires: dict[int, tuple[View, HostClient]] = {}
         self._status = self._tracking = ""
         space.size = outer.size()
         space.settle()
@@ -70,11 +70,11 @@ class App:
                 self._draw()
                 wait = space.timers.run()
             wires = self._wires
-            writing = [fd for fd, (_, wire) in wires.items() if wire.backlog]
+            writing = [fd for fd, (_, host) in wires.items() if host.wire.backlog]
             reading = [outer.INPUT, signals, space.link.fd, *wires]
             readable, writable, _ = select.select(reading, writing, (), 0 if space.stale else wait)
             for fd in writable:
-                wires[fd][1].write()
+                wires[fd][1].wire.write()
             for fd in readable:
                 if fd in wires:
                     self._hear(*wires[fd])
@@ -132,12 +132,12 @@ class App:
             foreground = self._reported.get("10") or [255 - value for value in rgb]
             self._space.set_colors(Colors(foreground, rgb, palette if all(palette) else ()))
 
-    def _hear(self, view: View, wire: Wire) -> None:
+    def _hear(self, view: View, host: HostClient) -> None:
         space = self._space
-        if view.wire is not wire:
+        if view.host is not host:
             return
         changed: Strips = {}
-        for message in wire.receive():
+        for message in host.receive():
             match message["op"]:
                 case "frame":
                     strips = view.apply(message)
@@ -153,7 +153,7 @@ class App:
                     space.stale = True
                 case "copy":
                     space.output += f"\x1b]52;c;{message['base64']}\x1b\\"
-        if wire.ended:
+        if host.wire.ended:
             view.hide()
             space.stale = True
         if not space.stale and not space.dialog:
@@ -176,7 +176,7 @@ class App:
             self._status = status
             output += status
         outer.write(self._painter.replace(self._scene.strips, self._scene.cursor) + output)
-        self._wires = {view.wire.fd: (view, view.wire) for view in space.views.values() if view.wire}
+        self._wires = {view.host.wire.fd: (view, view.host) for view in space.views.values() if view.host}
         if space.sidebar_cols and space.panes:
             space.timers.within(min(attention.age(pane, now)[1] for pane in space.panes.values()), self._tick)
 

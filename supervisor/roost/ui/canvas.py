@@ -4,7 +4,7 @@ from roost.terminal import rows
 from roost.ui.layout import Rect
 
 Strips = dict[tuple[int, int], tuple[int, str]]  # (y, x) to a width and a row; together they tile the terminal
-Cursor = tuple[int, int, int] | None  # x, y and shape
+Caret = tuple[int, int, int] | None  # x, y and shape
 
 EMOJI_STYLE = rows.JOIN + "\ufe0f"
 
@@ -34,18 +34,18 @@ class Painter:
 
     def __init__(self) -> None:
         self._shown: Strips = {}
-        self._cursor: Cursor = None
+        self._cursor: Caret = None
         self._shape = 0
 
     def forget(self) -> None:
         self._shown = {}
 
-    def replace(self, strips: Strips, cursor: Cursor) -> str:
+    def replace(self, strips: Strips, cursor: Caret) -> str:
         output = self.update(strips, cursor)
         self._shown = strips
         return output
 
-    def update(self, strips: Strips, cursor: Cursor) -> str:
+    def update(self, strips: Strips, cursor: Caret) -> str:
         """Change some strips and leave the rest."""
         shown = self._shown
         drawn = [_draw(*place, *strip) for place, strip in strips.items() if shown.get(place) != strip]

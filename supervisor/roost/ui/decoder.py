@@ -24,7 +24,7 @@ class SchemeChanged(NamedTuple):
     light: bool
 
 
-Event = Key | Mouse | Paste | Focus | ColorReport | SchemeChanged
+Input = Key | Mouse | Paste | Focus | ColorReport | SchemeChanged
 
 ESCAPE_WAIT = 0.02  # seconds in which Esc may still turn out to begin a sequence
 SEQUENCE_WAIT = 0.5
@@ -58,9 +58,9 @@ class Decoder:
         self._begun = ""
         self._paste: list[str] | None = None
 
-    def feed(self, data: bytes) -> list[Event]:
+    def feed(self, data: bytes) -> list[Input]:
         text, self._begun = self._begun + self._utf8.decode(data), ""
-        events: list[Event] = []
+        events: list[Input] = []
         at = 0
         while at < len(text):
             if self._paste is not None:
@@ -87,7 +87,7 @@ class Decoder:
             return PASTE_WAIT
         return None if not self._begun else ESCAPE_WAIT if len(self._begun) <= 2 else SEQUENCE_WAIT
 
-    def flush(self) -> list[Event]:
+    def flush(self) -> list[Input]:
         """No more is coming, so what looked like the start of a sequence was typed."""
         begun, self._begun = self._begun, ""
         paste, self._paste = self._paste, None
@@ -97,7 +97,7 @@ class Decoder:
             return [Key("Escape")] if begun else []
         return [Key(begun[1], ALT), *map(_plain, begun[2:])]
 
-    def _take_paste(self, pieces: list[str], text: str, at: int, events: list[Event]) -> int:
+    def _take_paste(self, pieces: list[str], text: str, at: int, events: list[Input]) -> int:
         if (end := text.find(_PASTE_END, at)) >= 0:
             events.append(Paste("".join(pieces) + text[at:end]))
             self._paste = None
@@ -109,7 +109,7 @@ class Decoder:
         return len(text)
 
 
-def _event(token: re.Match[str]) -> Event | None:
+def _event(token: re.Match[str]) -> Input | None:
     match token.lastgroup:
         case None:
             return _plain(token[0])
@@ -137,7 +137,7 @@ def _plain(character: str) -> Key:
     return Key(character)
 
 
-def _control_sequence(parameters: str, final: str) -> Event | None:
+def _control_sequence(parameters: str, final: str) -> Input | None:
     marker = parameters.rstrip("0123456789:;")
     fields = [[int(part or 0) for part in field.split(":")] for field in parameters[len(marker) :].split(";")]
     numbers = [field[0] for field in fields]

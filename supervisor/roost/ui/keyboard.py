@@ -2,7 +2,6 @@
 
 from time import monotonic
 
-from roost.host.protocol import encode_typed
 from roost.terminal.keys import ALL_KEYS_AS_ESCAPES, Key, encode_key, encode_paste, key_name
 from roost.ui import actions
 from roost.ui.dialogs import CANCEL, Field
@@ -25,9 +24,9 @@ class Keyboard:
         view = space.view
         if space.dialog or space.prefixed or space.holding or self._last or self._prefix_is_text:
             return False
-        if not view or not view.wire or view.scrollback or view.modes.kitty & ALL_KEYS_AS_ESCAPES:
+        if not view or not view.host or view.scrollback or view.modes.kitty & ALL_KEYS_AS_ESCAPES:
             return False
-        view.wire.write(encode_typed(text))
+        view.host.type(text)
         return True
 
     def press(self, key: Key) -> None:
@@ -47,7 +46,7 @@ class Keyboard:
             space.hush()
         elif view and view.scrollback:
             self._in_scrollback(view, view.scrollback, key)
-        elif view and view.wire and space.pane and space.pane["state"] != "exited":
+        elif view and view.host and space.pane and space.pane["state"] != "exited":
             view.input(encode_key(key, view.modes), "key")
         elif key.name == "Enter":
             (actions.resume if view else actions.start)(space)

@@ -132,18 +132,19 @@ class Link:
         while self._stale.wait():
             self._stale.clear()
             edits = self._edits[:]
-            done += len(edits)
             try:
-                self._post(partial(self._offer, fetch(self.client, edits, self._focus), done))
-                pause = BETWEEN_FETCHES
-            except RoostError as error:
+                snapshot = fetch(self.client, edits, self._focus)
+            except RoostError as error:  # the edits stay, for the next try
                 self._post(partial(self._complain, str(error)))
                 self._stale.set()
-                pause = BETWEEN_TRIES
+                time.sleep(BETWEEN_TRIES)
+                continue
+            done += len(edits)
+            self._post(partial(self._offer, snapshot, done))
             with self._saved:
                 del self._edits[: len(edits)]
                 self._saved.notify()
-            time.sleep(pause)
+            time.sleep(BETWEEN_FETCHES)
 
     def _offer(self, snapshot: Snapshot, edits_in_it: int) -> None:
         if edits_in_it == self._edited:  # or else it would undo what the user has just done, and a newer one is due

@@ -74,7 +74,7 @@ class Pointer:
                 space.stale = True
         elif mouse.x < space.sidebar_cols:
             space.sidebar_scroll, space.stale = scene.sidebar_scroll + step, True
-        elif view and view.modes.alternate and view.wire and not view.scrollback:
+        elif view and view.modes.alternate and view.host and not view.scrollback:
             view.input(encode_key(arrow, view.modes) * LINES, "key")
         elif view and (view.scrollback or not down):
             self._in_scrollback(view, scroll)
@@ -109,7 +109,7 @@ class Pointer:
 
 
 def _wants(view: View, mouse: Mouse) -> bool:
-    return bool(view.modes.mouse and view.wire and not view.scrollback and not mouse.button & SHIFTED)
+    return bool(view.modes.mouse and view.host and not view.scrollback and not mouse.button & SHIFTED)
 
 
 def _forward(view: View, mouse: Mouse) -> None:

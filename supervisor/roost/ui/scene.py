@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from roost.terminal import rows
 from roost.ui import attention, dialogs, layout
-from roost.ui.canvas import Cursor, Strips, block, cover
+from roost.ui.canvas import Caret, Strips, block, cover
 from roost.ui.layout import Rect
 from roost.ui.sidebar import Sidebar
 from roost.ui.spans import Span, line, one_line, width
@@ -26,7 +26,7 @@ class Scene:
     def __init__(self, space: Workspace, now: float) -> None:
         self._space, self._theme, self._now = space, space.theme, now
         self.strips: Strips = {}
-        self.cursor: Cursor = space.view.cursor() if space.view and space.places else None
+        self.cursor: Caret = space.view.cursor() if space.view and space.places else None
         self.targets: list[tuple[Rect, int]] = []  # a click here goes to this pane
         self.sidebar_scroll = 0
         if space.sidebar_cols:

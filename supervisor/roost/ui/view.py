@@ -1,16 +1,15 @@
 """One launch's screen as this client knows it, and the connection to its host while it is on show."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
 
-from roost.host import protocol
+from roost.host.client import HostClient
+from roost.host.messages import Exit
 from roost.host.protocol import Message
-from roost.host.wire import Wire
-from roost.system import ipc
 from roost.terminal import rows
 from roost.terminal.keys import Modes
-from roost.ui.canvas import Cursor, Strips, block
+from roost.terminal.screen import Colors
+from roost.ui.canvas import Caret, Strips, block
 from roost.ui.layout import Rect
 from roost.ui.scrollback import Scrollback
 
@@ -18,7 +17,7 @@ from roost.ui.scrollback import Scrollback
 class View:
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
-        self.wire: Wire | None = None
+        self.host: HostClient | None = None
         self.area = Rect(0, 0, 0, 0)
         self.modes = Modes()
         self.scrollback: Scrollback | None = None
@@ -29,7 +28,7 @@ class View:
 
     def show(self, area: Rect) -> bool:
         """Take this place on the screen. Returns whether that made a new connection."""
-        connected = not self.wire and self._connect()
+        connected = not self.host and self._connect()
         resized = area[2:] != self.area[2:]
         self.area = area
         if resized:
@@ -40,20 +39,25 @@ class View:
 
     def claim(self) -> None:
         """Make the pane this client's size."""
-        self.send({"op": "view", "cols": self.area.cols, "rows": self.area.rows})
+        if self.host:
+            self.host.view(self.area.cols, self.area.rows)
 
     def hide(self) -> None:
-        if self.wire:
-            self.wire.close()
-            self.wire = None
+        if self.host:
+            self.host.close()
+            self.host = None
 
-    def send(self, message: Message) -> None:
-        if self.wire:
-            self.wire.send(message)
+    def focus(self, gained: bool) -> None:
+        if self.host:
+            self.host.focus(gained)
+
+    def colors(self, colors: Colors) -> None:
+        if self.host:
+            self.host.colors(colors)
 
     def input(self, data: str, kind: str) -> None:
-        if data and self.wire:
-            self.wire.send({"op": "input", "data": data, "kind": kind})
+        if data and self.host:
+            self.host.input(data, kind)
 
     def apply(self, frame: Message) -> Strips | None:
         """Take in a frame, and return the strips that it changed; None if more must be redrawn than those."""
@@ -91,12 +95,12 @@ class View:
             lines = [rows.crop(row, 0, self.area.cols) for row in lines]
         return block(self.area, lines)
 
-    def cursor(self) -> Cursor:
+    def cursor(self) -> Caret:
         left, top, cols, _ = self.area
         if back := self.scrollback:
             return None if back.by_mouse else (left + back.at[1], top + back.at[0] - back.top, 2)
         x, y = self._cursor
-        if self.wire and self.modes.cursor and x < cols:
+        if self.host and self.modes.cursor and x < cols:
             return left + x, top + y - self._skipped(), self._shape
         return None
 
@@ -108,15 +112,13 @@ class View:
         if not self.folder:
             return False
         with suppress(OSError):
-            self.wire = Wire(ipc.connect(self.folder / protocol.SOCKET))
-            return True
-        self._read_exit()
-        return False
+            self.host = HostClient.connect(self.folder)
+        if not self.host:
+            self._read_exit()
+        return self.host is not None
 
     def _read_exit(self) -> None:
-        if self.folder and self._last_words is None:
-            with suppress(OSError, ValueError, KeyError):
-                left = json.loads((self.folder / protocol.EXIT).read_bytes())
-                self._rows = [rows.from_ansi(line) for line in left["ansi"].split("\n")]
-                self._cols, self._cursor = max(len(rows.split(row)) for row in self._rows), (0, len(self._rows) - 1)
-                self._last_words = left["text"].split("\n")
+        if self.folder and self._last_words is None and (left := Exit.left_in(self.folder)):
+            self._rows = [rows.from_ansi(line) for line in left.ansi.split("\n")]
+            self._cols, self._cursor = max(len(rows.split(row)) for row in self._rows), (0, len(self._rows) - 1)
+            self._last_words = left.text.split("\n")

@@ -153,7 +153,7 @@ class Workspace:
         self._colors, self.stale = colors, True
         self.theme = theme(self.config.colors, colors, bool(os.environ.get("NO_COLOR")))
         for view in self.views.values():
-            view.send({"op": "colors", "colors": colors})
+            view.colors(colors)
         with suppress(OSError):  # for programs that ask before anyone views them
             (self._paths.state / "colors.json").write_text(json.dumps(colors))
 
@@ -195,12 +195,12 @@ class Workspace:
             if view.scrollback:
                 then(view.scrollback)
 
-        if not view.wire or (back and not (back.partial and (whole or back.top < RECENT_ROWS // 4))):
+        if not view.host or (back and not (back.partial and (whole or back.top < RECENT_ROWS // 4))):
             then(back or view.freeze())
         else:
             self.hold()
             self.on_history = arrived
-            view.send({"op": "history", "limit": None if back or whole else RECENT_ROWS})
+            view.host.history(None if back or whole else RECENT_ROWS)
 
     def _show(self, pane: Pane, area: Rect) -> None:
         folder = self._paths.launch(pane["launch"]) if pane["launch"] else None
@@ -210,7 +210,7 @@ class Workspace:
                 view.hide()
             view = self.views[pane["id"]] = View(folder)
         if view.show(area) and self._colors:
-            view.send({"op": "colors", "colors": self._colors})
+            view.colors(self._colors)
 
     def _report_focus(self) -> None:
         before, now = self._told_of_focus, self.view if self.in_front else None
@@ -218,7 +218,7 @@ class Workspace:
             self._told_of_focus = now
             for view, gained in ((before, False), (now, True)):
                 if view:
-                    view.send({"op": "focus", "gained": gained})
+                    view.focus(gained)
 
     def _mark_seen(self) -> None:
         pane = self.pane

@@ -1,32 +1,26 @@
-"""What a plugin alone makes of a screen or a store, with no daemon and no CLI."""
+"""What roost makes of a recorded screen or store, with no daemon and no CLI. The decisions are those of a pane."""
 
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypedDict
 
 from roost import rules
 from roost.errors import RoostError
-from roost.rules import Rule, Sight
+from roost.host.messages import Match, Terminal
+from roost.panes import state
+from roost.panes.screen_rules import rules_of
+from roost.panes.snapshot import Snapshot
+from roost.records import turns
+from roost.records.replay import replayed
+from roost.records.rows import Call, Turn
+from roost.rules import Sight
 from roost.stores import open_store
-from roost.vendor import Continued, Event, Prompted, Replied, TurnEnded, Usage, Vendor
+from roost.stores.reader import Batch, Part
+from roost.vendor import Event, Vendor
 from roost.vendor.store import Store
 from roost.verify.model.protocols import Tokens, total
-
-
-def shows(vendor: Vendor, sight: Sight, scene: str) -> bool:
-    """Whether the vendor's rules read `sight` as `scene`: ready, draft, working, or `ask:` and a kind."""
-
-    def holds(rule: Rule | None) -> bool:
-        return rule is not None and rules.match(rule.form, sight) is not None
-
-    asked = next((f"ask:{ask.kind}" for ask in vendor.asks if holds(ask.rule)), None)
-    if asked or scene.startswith("ask:"):
-        return scene == asked and not holds(vendor.ready)
-    if scene == "working":
-        return not holds(vendor.ready) and not holds(vendor.idle)
-    return holds(vendor.ready) == (scene == "ready") and not holds(vendor.busy)
 
 
 class Expected(TypedDict):
@@ -37,50 +31,51 @@ class Expected(TypedDict):
     reply: str | None
 
 
-@dataclass
-class StoredTurn:
-    prompt: str
-    outcome: str | None = None  # None where only the screen tells
-    reply: str | None = None
-    step: str | None = None
-
-
-@dataclass
+@dataclass(frozen=True)
 class StoredSession:
-    turns: dict[str | None, StoredTurn] = field(default_factory=dict)
-    calls: dict[str | None, Usage] = field(default_factory=dict)
+    turns: dict[str, Turn]  # the outcome is None where only the screen tells
+    calls: dict[str, Call]
 
     @property
     def tokens(self) -> Tokens:
         return total(self.calls.values())
 
 
+def terminal_of(vendor: Vendor, sight: Sight) -> Terminal:
+    found = {name: rules.match(form, sight) for name, form in rules_of(vendor).items()}
+    status = {"state": sight.status} if sight.status else None
+    return Terminal({name: Match(text, 0) for name, text in found.items() if text is not None}, status)
+
+
+def shows(vendor: Vendor, sight: Sight, scene: str) -> bool:
+    """Whether a pane would take `sight` for `scene`: ready, draft, working, or `ask:` and a kind."""
+    terminal = terminal_of(vendor, sight)
+    decided, ready = state.decide(Snapshot(vendor=vendor, terminal=terminal), 0), "ready" in terminal.matches
+    if decided.ask or scene.startswith("ask:"):
+        return decided.ask is not None and scene == f"ask:{decided.ask['kind']}"
+    if scene == "working":
+        return decided.state != "idle"
+    return ready == (scene == "ready") and decided.state != "working"
+
+
 def read_session(store: Store, location: Path, session: str) -> StoredSession:
     with closing(open_store(store, location)) as reader:
         if reader.find(session) is None:
             raise RoostError(f"{location} has no session {session}.")
-        batches = list(reader.batches(session, {}))
-    if skipped := [skip for batch in batches for skip in batch.skipped]:
-        raise RoostError(f"The plugin failed on {skipped[0]}.")
-    return fold(event for batch in batches for event in batch.events)
+        return _folded(list(reader.batches(session, {})))
 
 
 def fold(events: Iterable[Event]) -> StoredSession:
-    session = StoredSession()
-    latest = StoredTurn("")
-    for event in events:
-        key = getattr(event, "turn", None)
-        turn = session.turns.get(key, StoredTurn("")) if key else latest
-        match event:
-            case Prompted():
-                latest = session.turns.setdefault(event.key, StoredTurn(event.text))
-            case Usage():
-                session.calls[event.key] = event
-            case Replied():
-                before = turn.reply if event.step and event.step == turn.step else None
-                turn.reply, turn.step = (before or "") + event.text, event.step
-            case Continued():
-                turn.outcome = turn.reply = None
-            case TurnEnded():
-                turn.outcome, turn.reply = event.outcome, turn.reply if event.reply is None else event.reply
-    return session
+    part = Part("", {})
+    part.take(lambda _: events, {}, 0)
+    return _folded([Batch(part.events, {}, False, part.skipped)])
+
+
+def _folded(batches: list[Batch]) -> StoredSession:
+    if skipped := [skip for batch in batches for skip in batch.skipped]:
+        raise RoostError(f"The plugin failed on {skipped[0]}.")
+    with replayed("", batches) as replay:
+        return StoredSession(
+            {turn.key: replace(turn, outcome=turn.likely) for turn in replay.turns()},
+            {call.key: call for call in turns.calls(replay.db, replay.pane)},
+        )

@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
@@ -11,10 +11,9 @@ from typing import TypeVar, Unpack
 
 from roost import shapes
 from roost.errors import RoostError
-from roost.host import protocol
+from roost.host.client import HostClient, HostGone
 from roost.rules import Sight
 from roost.stores.location import locate
-from roost.system import ipc
 from roost.vendor import Rehearsal, Vendor
 from roost.verify import replay
 from roost.verify.model import Call, say
@@ -185,14 +184,9 @@ class Trial:
 
     def sight(self, pane: str) -> Sight:
         launch = self.client.pane(pane)["launch"] or ""
-        with suppress(OSError), ipc.connect(self.stage.paths.launch(launch) / protocol.SOCKET) as host:
-            host.settimeout(self.patience)
-            host.sendall(protocol.encode({"op": "sight"}))
-            decoder = protocol.Decoder()
-            while data := host.recv(1 << 16):
-                for message in decoder.feed(data):
-                    if "sight" in message:
-                        return Sight(**message["sight"])
+        if host := HostClient.connect(self.stage.paths.launch(launch)):
+            with closing(host), suppress(HostGone):
+                return host.sight().wait()
         raise Breach("The CLI has exited.")
 
     def see(self, pane: str, name: str, shows: str) -> None:

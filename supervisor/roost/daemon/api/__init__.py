@@ -8,7 +8,7 @@ from pydantic import with_config
 import roost
 from roost import shapes
 from roost.daemon.api import asks, events, failures, history, panes, prompts, system, work
-from roost.daemon.api.common import Ascii
+from roost.daemon.api.common import Ascii, secret_of
 from roost.daemon.api.limit import BodyLimit
 from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
 from roost.panes import spawning
@@ -48,5 +48,5 @@ def build_app() -> FastAPI:
 
 
 async def _check_caller(request: Request) -> None:
-    if request.method != "GET" and (token := request.headers.get("Roost-Launch")):
-        spawning.check_may_act(request.app.state.fleet, token)
+    if secret := secret_of(request):
+        spawning.check_caller(request.app.state.fleet, secret, acts=request.method != "GET")

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Coroutine
 from typing import Annotated, Any, TypeVar
+from urllib.parse import unquote
 
 from fastapi import Depends, Path, Query, Request
 from fastapi.responses import JSONResponse
@@ -22,6 +23,11 @@ class Ascii(JSONResponse):
 
     def render(self, content: object) -> bytes:
         return json.dumps(content).encode()
+
+
+def secret_of(request: Request) -> str | None:
+    """The caller's `ROOST_LAUNCH`, if it runs in a pane."""
+    return unquote(request.headers.get("Roost-Launch", "")) or None
 
 
 async def _fleet(request: Request) -> Fleet:

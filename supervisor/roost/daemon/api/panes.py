@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query, Request
 
 from roost import shapes
-from roost.daemon.api.common import Ascii, TheFleet, ThePane, Timeout, while_connected
+from roost.daemon.api.common import Ascii, TheFleet, ThePane, Timeout, secret_of, while_connected
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, Invalid, NotFound, Taken, TimedOut
-from roost.panes import controls, creation, evidence, launching, lifecycle, waiting
+from roost.panes import controls, creation, launch, spawning, waiting
+from roost.panes import explain as explaining
 from roost.panes.plan import Plan
 
 router = APIRouter(prefix="/v1", tags=["panes"], responses=documented(NotFound))
@@ -21,8 +22,9 @@ async def list_panes(fleet: TheFleet) -> Ascii:
 
 
 @router.post("/panes", status_code=201, responses=documented(Taken))
-async def create_pane(fleet: TheFleet, request: shapes.NewPane) -> shapes.Pane:
+async def create_pane(http: Request, fleet: TheFleet, request: shapes.NewPane) -> shapes.Pane:
     """Start a pane, or resume a `session` in a new one. Answers once its process runs."""
+    spawning.check_speaks_for(fleet, secret_of(http), request.get("parent"))
     return (await creation.create(fleet, request)).view()
 
 
@@ -39,9 +41,7 @@ async def remove_pane(fleet: TheFleet, pane: ThePane) -> shapes.Pane:
 
 @router.get("/panes/{pane}/explain")
 async def explain(pane: ThePane) -> shapes.Explanation:
-    if pane.run:
-        await pane.run.step()
-    return evidence.explain(pane)
+    return await explaining.explain(pane)
 
 
 @router.get("/panes/{pane}/screen")
@@ -95,20 +95,19 @@ async def mark_seen(pane: ThePane) -> shapes.Pane:
 @router.post("/panes/{pane}/budget")
 async def set_budget(pane: ThePane, budget: Annotated[shapes.Budget | None, Body(embed=True)] = None) -> shapes.Pane:
     pane.amend("budget.set", {"budget": budget}, budget=creation.checked_budget(budget))
-    if pane.run:
-        await pane.run.step()
+    await pane.catch_up()
     return pane.view()
 
 
 @router.post("/panes/{pane}/stop")
 async def stop(pane: ThePane) -> shapes.Pane:
-    await lifecycle.stop(pane)
+    await pane.stop()
     return pane.view()
 
 
 @router.post("/panes/{pane}/resume", responses=documented(Conflict))
 async def resume(pane: ThePane, caller: shapes.Caller | None = None) -> shapes.Pane:
-    await lifecycle.resume(pane, creation.caller_of(caller))
+    await pane.resume(creation.caller_of(caller))
     return pane.view()
 
 
@@ -121,7 +120,7 @@ async def restore(fleet: TheFleet, caller: shapes.Caller | None = None) -> list[
 @router.post("/panes/{pane}/command")
 async def pane_command(pane: ThePane, caller: shapes.Caller | None = None) -> shapes.Command:
     """The vendor's own command that would resume this pane."""
-    return _command((await launching.plan_resume(pane, creation.caller_of(caller)))[1])
+    return _command((await launch.plan_resume(pane, creation.caller_of(caller)))[1])
 
 
 @router.post("/command")

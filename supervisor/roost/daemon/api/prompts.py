@@ -1,21 +1,26 @@
 """Routes for prompts and turns."""
 
+import json
+from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Request
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi.responses import StreamingResponse
 
 from roost import shapes
-from roost.daemon.api.common import PromptId, TheFleet, ThePane, Timeout, while_connected
+from roost.daemon.api.common import LARGEST, Ascii, PromptId, TheFleet, ThePane, Timeout, secret_of, while_connected
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, NotFound, TimedOut, TooLarge
-from roost.panes import messages, waiting
-from roost.records import views
-from roost.records.rows import Turn
+from roost.panes import messages, spawning, waiting
+from roost.records import turns, views
 
 router = APIRouter(prefix="/v1", tags=["prompts"], responses=documented(NotFound))
 
 
-async def _message(message: shapes.Message, idempotency_key: Annotated[str | None, Header()] = None) -> shapes.Message:
+async def _message(
+    request: Request, fleet: TheFleet, message: shapes.Message, idempotency_key: Annotated[str | None, Header()] = None
+) -> shapes.Message:
+    spawning.check_speaks_for(fleet, secret_of(request), message.get("sender"))
     return {**message, "key": message.get("key") or idempotency_key}
 
 
@@ -42,14 +47,12 @@ async def list_queue(pane: ThePane) -> list[shapes.Prompt]:
 
 @router.post("/panes/{pane}/prompts/{prompt}/cancel", responses=documented(Conflict))
 async def cancel(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
-    pane.queue.cancel(prompt)
-    return await _after_step(pane, prompt)
+    return await messages.revise(pane, prompt, pane.queue.cancel)
 
 
 @router.post("/panes/{pane}/prompts/{prompt}/retry", responses=documented(Conflict))
 async def retry(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
-    pane.queue.retry(prompt)
-    return await _after_step(pane, prompt)
+    return await messages.revise(pane, prompt, pane.queue.retry)
 
 
 @router.get("/prompts/{prompt}/turn", responses=documented(TimedOut, Conflict))
@@ -57,16 +60,25 @@ async def wait_for_turn(
     request: Request, fleet: TheFleet, prompt: PromptId, timeout: Timeout = None, waiter: str | None = None
 ) -> shapes.Turn | None:
     """Answers once the prompt's own turn has ended; with null for a slash command. 408 at the timeout."""
+    spawning.check_speaks_for(fleet, secret_of(request), waiter)
     return await while_connected(request, waiting.for_turn(fleet, prompt, timeout, waiter))
 
 
-@router.get("/panes/{pane}/turns")
-async def list_turns(pane: ThePane) -> list[shapes.Turn]:
-    row = pane.row
-    return [views.turn(pane.db, row, turn) for turn in pane.db.select(Turn, "pane = ? ORDER BY id", pane.id)]
+@router.get("/panes/{pane}/turns", response_model=list[shapes.Turn])
+async def list_turns(
+    pane: ThePane,
+    after: Annotated[int, Query(ge=0, le=LARGEST, description="The id of a turn.")] = 0,
+    limit: Annotated[int | None, Query(ge=1, le=1000)] = None,
+) -> Response:
+    """All of them; or with `limit` one page, which long turns make shorter. Ask again until a page is empty."""
+    row, db = pane.row, pane.db
+    if limit:
+        return Ascii([views.turn(db, row, turn) for turn in turns.page(db, pane.id, after, limit)])
 
+    async def whole() -> AsyncIterator[str]:
+        yield "["
+        for number, page in enumerate(turns.pages(db, pane.id, after)):
+            yield ", " * bool(number) + ", ".join(json.dumps(views.turn(db, row, turn)) for turn in page)
+        yield "]"
 
-async def _after_step(pane: ThePane, prompt: int) -> shapes.Prompt:
-    if pane.run:
-        await pane.run.step()
-    return views.prompt(pane.row, pane.queue.get(prompt))
+    return StreamingResponse(whole(), media_type="application/json")

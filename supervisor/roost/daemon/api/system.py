@@ -11,6 +11,7 @@ from roost.daemon import diagnostics
 from roost.daemon.api.common import TheFleet, TheListener
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, Invalid
+from roost.records import layout as layouts
 
 router = APIRouter(tags=["system"])
 
@@ -52,8 +53,7 @@ async def close_listener(listener: TheListener) -> None:
 
 @router.get("/v1/layout")
 async def layout(fleet: TheFleet) -> shapes.Layout:
-    revision, document = fleet.db.run("SELECT revision, document FROM layout").fetchone()
-    return shapes.Layout(revision=revision, document=document)
+    return layouts.load(fleet.db)
 
 
 @router.put("/v1/layout", responses=documented(Conflict))
@@ -65,7 +65,5 @@ async def save_layout(fleet: TheFleet, new: shapes.Layout) -> shapes.Layout:
         from_json(json.dumps(new["document"], allow_nan=False))
     except (ValueError, RecursionError) as error:
         raise Invalid(f"The layout cannot be kept: {error}.") from None
-    with fleet.db.transaction():
-        fleet.db.run("UPDATE layout SET revision = revision + 1, document = ?", new["document"])
-        fleet.db.emit("layout.saved", None, revision=new["revision"] + 1)
+    layouts.save(fleet.db, new["document"])
     return await layout(fleet)

@@ -5,12 +5,13 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from roost.catalog import registry
 from roost.errors import Conflict, RoostError, Unavailable
-from roost.panes.agent import Agent
-from roost.panes.facts import rules_of, vendor_named
-from roost.panes.pane import Pane
 from roost.panes.plan import Caller, Plan, plan
-from roost.records import views
+from roost.panes.record import Record
+from roost.panes.screen_rules import rules_of
+from roost.panes.session import SessionFollower
+from roost.records import launches, turns
 from roost.records.rows import Binding, Launch, PaneRow
 from roost.stores.reader import Session
 
@@ -18,9 +19,10 @@ SIZE = (120, 40)  # until a client gives the pane another
 RESUMED, PINNED, BY_HAND = "it was resumed", "roost chose its id", "it was bound by hand"
 
 
-async def spawn(pane: Pane, planned: Plan, caller: Caller, size: Sequence[int] | None = None) -> Launch:
+async def start(pane: Record, planned: Plan, caller: Caller, size: Sequence[int] | None = None) -> Launch:
     """The launch is recorded before its host starts, so that a daemon's crash leaves no host unknown."""
     context, db, previous = pane.context, pane.db, pane.launch
+    pane.save()
     folder = context.paths.launch(planned.launch.token)
     cols, rows = size or SIZE
     spec = {
@@ -36,7 +38,7 @@ async def spawn(pane: Pane, planned: Plan, caller: Caller, size: Sequence[int] |
         "engine": planned.env.get("ROOST_SCREEN"),
         "colors_file": str(context.paths.state / "colors.json"),
         "linger": pane.row.restart,
-        "rules": rules_of(vendor_named(planned.launch.vendor)),
+        "rules": rules_of(registry.if_present(planned.launch.vendor)),
     }
     launch = db.insert(replace(planned.launch, pane=pane.id, started_at=time.time()))
     try:
@@ -45,10 +47,10 @@ async def spawn(pane: Pane, planned: Plan, caller: Caller, size: Sequence[int] |
         for name, content in planned.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(content)
-        if planned.session:  # before the CLI runs, so that whatever is stored by now is history
-            await Agent(context, launch, None, pane.changed).bind(
-                planned.session, RESUMED if planned.resumed else PINNED
-            )
+        # Before the CLI runs, so that whatever is stored by now is history.
+        follower, how = SessionFollower.of(pane, launch, None), RESUMED if planned.resumed else PINNED
+        if planned.session and follower and not await follower.bind(planned.session, how):
+            raise Conflict(f"The session {planned.session} has just been opened in another pane.")
         pid = await context.nursery.spawn(spec)
     except (RoostError, OSError) as error:
         shutil.rmtree(folder, ignore_errors=True)
@@ -57,18 +59,17 @@ async def spawn(pane: Pane, planned: Plan, caller: Caller, size: Sequence[int] |
         raise error if isinstance(error, RoostError) else Unavailable(f"Cannot start the pane: {error}.") from None
     with db.transaction():
         launch = db.update(launch, pid=pid)
-        db.update(pane.row, stopped=False, error=None, restart_at=None)
-        db.emit("launch.started", pane.id, vendor=launch.vendor, pid=pid)
-        pane.set_state("starting")
+        pane.amend("launch.started", {"vendor": launch.vendor, "pid": pid}, stopped=False, error=None, restart_at=None)
+    pane.set_state("starting")
     if previous:
         shutil.rmtree(context.paths.launch(previous.token), ignore_errors=True)
     return launch
 
 
-async def plan_resume(pane: Pane, caller: Caller) -> tuple[PaneRow, Plan]:
+async def plan_resume(pane: Record, caller: Caller) -> tuple[PaneRow, Plan]:
     """A fresh start takes the place of a resume only where there was never a conversation."""
     row, launch = pane.row, pane.launch
-    binding = launch and views.last_binding(pane.db, launch)
+    binding = launch and launches.last_binding(pane.db, launch)
     if launch is None or launch.store is None or (launch.guest and binding is None):
         return row, await plan(pane.context, row, caller)
     if launch.guest:
@@ -78,15 +79,16 @@ async def plan_resume(pane: Pane, caller: Caller) -> tuple[PaneRow, Plan]:
             f"{row.name} was never bound to a session, so there is none to resume.",
             f"Find it with `roost sessions`, then `roost bind {row.name} SESSION`.",
         )
-    session = Session(binding.session, 0, binding.created_at) if binding and _was_used(pane, launch, binding) else None
+    used = binding and await _was_used(pane, launch, binding)
+    session = Session(binding.session, 0, binding.created_at) if binding and used else None
     return row, await plan(pane.context, row, caller, session, launch)
 
 
-def _was_used(pane: Pane, launch: Launch, binding: Binding) -> bool:
+async def _was_used(pane: Record, launch: Launch, binding: Binding) -> bool:
     """Most CLIs store a session only at its first prompt, and cannot resume one that had none."""
     if binding.created_at is not None or binding.how in (RESUMED, BY_HAND):
         return True
-    if pane.db.value("SELECT 1 FROM turns WHERE pane = ? AND session = ?", pane.id, binding.session):
+    if turns.any_in(pane.db, pane.id, binding.session):
         return True
-    reader = pane.context.reader(vendor_named(launch.vendor), launch.store)
-    return reader is not None and reader.first_prompt(binding.session) is not None
+    reader = pane.context.reader(registry.vendor(launch.vendor), launch.store)
+    return reader is not None and await pane.context.off_loop(reader.first_prompt, binding.session) is not None

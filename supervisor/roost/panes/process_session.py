@@ -1,4 +1,4 @@
-"""A process's own evidence of which session it has."""
+"""Which session a process itself shows that it has, by the `clues` of its vendor."""
 
 import json
 import os

@@ -1,11 +1,10 @@
 """What the daemon's records add to the stores: where panes keep their sessions, and which calls are whose."""
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from roost.errors import Unavailable
+from roost.records.database import Database
 from roost.system.paths import Paths
 
 
@@ -38,8 +37,5 @@ def calls(paths: Paths) -> Iterator[tuple[str, str, str]]:
 def _rows(paths: Paths, query: str) -> Iterator[Any]:
     if not paths.database.exists():
         return
-    try:
-        with closing(sqlite3.connect(f"{paths.database.as_uri()}?mode=ro", uri=True)) as database:
-            yield from database.execute(query)
-    except sqlite3.Error as error:
-        raise Unavailable(f"Cannot read {paths.database}: {error}.") from None
+    with closing(Database(paths.database, writes=False)) as db:
+        yield from map(tuple, db.run(query))

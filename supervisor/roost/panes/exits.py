@@ -1,0 +1,142 @@
+"""The end of a launch: bringing it about, and putting it on record. An `Exit` of None is a host that was killed."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import dataclass
+
+import psutil
+
+from roost import shapes
+from roost.errors import RoostError, Unavailable
+from roost.host.client import HostClient
+from roost.host.messages import Exit
+from roost.panes import restart
+from roost.panes.context import log
+from roost.panes.plan import Caller
+from roost.panes.record import Record
+from roost.panes.session import SessionFollower
+from roost.panes.snapshot import elapsed
+from roost.prompts import is_command
+from roost.records.rows import Launch
+from roost.system import processes
+from roost.vendor.failures import explain
+
+QUIT_LIMIT = 4  # seconds that an agent gets to leave by itself
+REPORT_LIMIT = 3  # seconds that its host then gets to say so
+QUIT_WITHIN = 10  # seconds from a person's last key to an exit that they asked for
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A stop under way. The whole tree is noted first, as its root's exit would scatter it."""
+
+    deadline: float  # monotonic; until then the CLI is asked, and afterwards it is signalled
+    root: int | None
+    family: list[psutil.Process]
+    host: list[psutil.Process]
+
+    @classmethod
+    async def of(cls, launch: Launch, host: HostClient | None, *, politely: bool) -> "Stop":
+        pid = host.hello.pid if host and host.hello else launch.pid
+        parent, family = await asyncio.to_thread(processes.hosted_tree, pid)
+        return cls(time.monotonic() + QUIT_LIMIT * politely, pid, family, parent)
+
+    async def force(self, launch: Launch, host: HostClient | None) -> None:
+        """TERM, then KILL; and the same for a host that does not report the exit."""
+        _, since = await asyncio.to_thread(processes.hosted_tree, self.root)
+        await processes.end([*self.family, *since], grace=2)
+        deadline = time.monotonic() + REPORT_LIMIT
+        while host and host.hello and host.running and time.monotonic() < deadline:
+            await asyncio.sleep(0.005)
+        if not (host and host.exit):
+            await processes.end(self.host, grace=1)
+        await sweep(launch)
+
+
+async def sweep(launch: Launch | None) -> None:
+    """End what a launch gave rise to that has left its tree."""
+    if launch:
+        await processes.end(await asyncio.to_thread(processes.tagged, launch.secret), grace=1)
+
+
+async def record(pane: Record, hosted: Launch, session: SessionFollower | None, ended: Exit | None) -> None:
+    seated = pane.launch or hosted  # a guest, if the shell had one
+    if ended is None:
+        await sweep(hosted)
+    said, stopped = last_words(ended), pane.row.stopped
+    session = session or SessionFollower.of(pane, seated, None)
+    await settle(pane, session, outcome_of(ended, stopped=stopped), said)
+    db, row, code = pane.db, pane.row, ended.code if ended else None
+    error = explain(session.vendor.failures if session else (), said) if code != 0 and not stopped else None
+    cut_off, entered = was_cut_off(ended, agent=session is not None), ended is None or ended.entered
+    with db.transaction():
+        for each in (hosted, seated):
+            db.update(each, ended_at=time.time(), exit_code=code, entered=entered, cut_off=cut_off or each.guest)
+        told = {"exit_code": code, "error": error}
+        pane.amend("launch.exited", told, error=error or row.error, unseen="failed" if error else row.unseen)
+        if row.restart and not stopped and restart.deserved(ended, error, row.error):
+            restart.plan(pane, uptime=elapsed(time.time(), hosted.started_at))
+    pane.set_state("exited")
+
+
+async def settle(pane: Record, session: SessionFollower | None, otherwise: shapes.Outcome, said: str) -> None:
+    """A program has ended: read its store once more, and close what that leaves open."""
+    if session:
+        try:
+            await session.read_last()
+        except Unavailable:
+            raise
+        except Exception:  # such as a store that cannot be read, which must not keep a pane from ending
+            log.exception("The last read of pane %s failed", pane.id)
+        session.unwatch()
+        session.end_open_turn(otherwise, said)
+    if (prompt := pane.queue.in_flight()) and prompt.typed_at and is_command(prompt.text):
+        pane.queue.move(prompt, "delivered")
+    elif prompt:
+        pane.queue.move(prompt, "uncertain", "The agent ended before it stored the prompt.")
+
+
+def was_cut_off(ended: Exit | None, *, agent: bool) -> bool:
+    """Whether a launch ended by nobody's choice. Some agents exit 0 on a hang-up, so their status does not tell."""
+    if ended is None or ended.hangup or ended.code > 128:
+        return True
+    return agent and ended.code == 0 and ended.at - ended.input_at > QUIT_WITHIN
+
+
+def last_words(ended: Exit | None) -> str:
+    if ended is None:
+        return "Its host was killed, or the machine went down."
+    lines = [line for line in ended.text.splitlines() if line.strip()]
+    return ("" if ended.code > 128 else "\n".join(lines[-6:]).strip()) or f"It exited with status {ended.code}."
+
+
+def outcome_of(ended: Exit | None, *, stopped: bool) -> shapes.Outcome:
+    """Of a turn that was still running when its process ended."""
+    return "interrupted" if stopped or (ended and (ended.code == 0 or ended.hangup)) else "failed"
+
+
+# The host of a pane that restarts stays on after its program, as the only keeper of its environment.
+
+
+@asynccontextmanager
+async def _lingering(pane: Record) -> AsyncIterator[HostClient | None]:
+    if host := pane.launch and HostClient.connect(pane.context.paths.launch(pane.launch.token)):
+        host.listen(lambda _: None)
+        with closing(host), suppress(RoostError):
+            yield host
+    else:
+        yield None
+
+
+async def kept_caller(pane: Record) -> Caller | None:
+    async with _lingering(pane) as host:
+        return Caller(*await host.environment()) if host else None
+    return None
+
+
+async def release(pane: Record) -> None:
+    async with _lingering(pane) as host:
+        if host:
+            await host.release()

@@ -1,0 +1,96 @@
+"""A launch while it runs. One step takes in what has happened, and carries out what is decided from that."""
+
+import time
+
+from roost.catalog import registry
+from roost.host.client import HostClient
+from roost.panes import asks, delivery, state
+from roost.panes.budget import Meter
+from roost.panes.keyboard import Keyboard
+from roost.panes.record import Record
+from roost.panes.screen_rules import rules_of
+from roost.panes.session import SessionFollower
+from roost.panes.snapshot import Snapshot, elapsed, soonest
+from roost.records.rows import Launch, Turn
+
+START_LIMIT = 60  # seconds for which a CLI that has shown nothing is still `starting`
+RETRY = 0.1
+
+
+class LiveLaunch:
+    def __init__(self, pane: Record, launch: Launch, host: HostClient) -> None:
+        self.pane, self.launch, self.host = pane, launch, host
+        self.vendor = registry.if_present(launch.vendor)
+        self.session = SessionFollower.of(pane, launch, host)
+        self.keyboard = Keyboard(host, self.vendor, pane.queue)
+        self.meter = Meter(pane)
+        self._starting = True
+        self._loading = bool(self.vendor and self.vendor.loaded)
+        self._told_to_quit = False
+
+    async def begin(self) -> None:
+        """A plugin may be removed while its panes run. They then have no rules, so nothing is typed into them."""
+        orphaned = self.vendor is None and self.launch.vendor != registry.SHELL
+        await self.host.watch({} if orphaned else rules_of(self.vendor))
+
+    @property
+    def turn(self) -> Turn | None:
+        return self.session.running_turn() if self.session else None
+
+    def snapshot(self) -> Snapshot:
+        queue = self.pane.queue
+        return Snapshot(
+            vendor=self.vendor,
+            terminal=self.host.terminal,
+            turn=self.turn,
+            in_flight=queue.in_flight(),
+            next=queue.next(),
+            hold="It is being stopped." if self.pane.row.stopped else self.meter.overspent,
+            starting=self._starting and elapsed(time.time(), self.launch.started_at) < START_LIMIT,
+            loading=self._loading,
+            unconfirmable=self.session.unconfirmable if self.session else None,
+        )
+
+    async def step(self) -> float | None:
+        """Returns the seconds after which to step again even if nothing happens."""
+        wait = await self.session.follow() if self.session else None
+        if await self.meter.check() and (turn := self.turn) and not turn.likely:
+            await self.keyboard.interrupt_once(turn)
+        return soonest(wait, await self._deliver())
+
+    def publish(self) -> float | None:
+        """Show the state that the pane is in now. Returns the seconds after which time alone may change it."""
+        seen, now = self.snapshot(), time.time()
+        if unsettled := asks.settles_in(seen.terminal, seen.vendor, now):
+            return unsettled
+        decided = state.decide(seen, now)
+        self._starting = seen.starting and decided.state not in ("idle", "working", "running")
+        self.pane.set_state(decided.state, decided.ask, state.why_held(seen, decided.state))
+        return soonest(delivery.typing_for(seen, now), START_LIMIT if self._starting else None)
+
+    async def wind_down(self) -> bool:
+        """Interrupt the turn, and once that has ended, tell the CLI to quit. Returns whether it may yet do so."""
+        if turn := self.turn:
+            await self.keyboard.interrupt_once(turn)
+        elif not self._told_to_quit:
+            if self.session and self.session.binding and not self.pane.queue.in_flight():
+                self.session.search = None  # on its way out, a CLI may fall back to an older session
+            self._told_to_quit = await self.keyboard.quit()
+        return turn is not None or self._told_to_quit
+
+    async def _deliver(self) -> float | None:
+        if self._loading and delivery.loads_in(self.snapshot(), time.time()) == 0:
+            self._loading = False
+        match delivery.decide(self.snapshot(), time.time()):
+            case delivery.Type(prompt):
+                await self.keyboard.type(prompt, self.pane.db.get(Launch, self.launch.id))
+                if self.session:
+                    self.session.watch()
+                return RETRY
+            case delivery.Settle(prompt, settled, why):
+                self.pane.queue.move(prompt, settled, why)
+                return await self._deliver()
+            case delivery.Clear():
+                return RETRY if await self.keyboard.clear() else None
+            case delivery.Wait(seconds):
+                return seconds

@@ -1,0 +1,89 @@
+"""A pane as others see it: its row, its view, and waiting for those to change."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from roost import shapes
+from roost.errors import NotFound, TimedOut, Unavailable
+from roost.panes.context import Context
+from roost.records import launches, views
+from roost.records.queue import Queue
+from roost.records.rows import Launch, PaneRow
+
+T = TypeVar("T")
+
+
+class Record:
+    def __init__(self, context: Context, pane_id: int) -> None:
+        self.context, self.db, self.id = context, context.db, pane_id
+        self.queue = Queue(self.db, pane_id)
+        self.phase: shapes.Phase = "starting"
+        self.woken = asyncio.Event()  # set, the pane's task takes a step
+        self.calls_counted = 0  # it grows whenever the pane's tokens change
+        self.unsaved: list[tuple[str, Mapping[str, object], dict[str, Any]]] = []
+        self._view: shapes.Pane | None = None
+        self._changed = asyncio.Event()
+
+    @property
+    def row(self) -> PaneRow:
+        if (row := self.db.find(PaneRow, self.id)) is None:
+            raise NotFound("The pane has been removed.")
+        for _, _, changes in self.unsaved:
+            row = replace(row, **changes)
+        return row
+
+    @property
+    def launch(self) -> Launch | None:
+        return launches.current(self.db, self.id)
+
+    def view(self) -> shapes.Pane:
+        if self._view is None:
+            self._view = views.pane(self.db, self.row, self.phase)
+        return self._view
+
+    def changed(self) -> None:
+        self._view = None
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    async def until(self, found: Callable[[], T | None], timeout: float | None, what: str) -> T:
+        """Wait for `found` to give something. It is asked again after each of this pane's events."""
+        try:
+            async with asyncio.timeout(timeout):
+                while (result := found()) is None:
+                    await self._changed.wait()
+                return result
+        except TimeoutError:
+            raise TimedOut(f"Timed out waiting for {what}; {self.row.name} is {self.row.state}.") from None
+
+    def amend(self, event: str, data: Mapping[str, object], **changes: object) -> None:
+        """Change the row, with the event that tells of it."""
+        with self.db.transaction():
+            if changes:
+                self.db.update(self.row, **changes)
+            self.db.emit(event, self.id, **data)
+
+    def insist(self, event: str, data: Mapping[str, object], **changes: object) -> None:
+        """Amend the row with what is so whether or not it can be written. On a full disk it is saved later."""
+        self.unsaved.append((event, data, changes))
+        with suppress(Unavailable):
+            return self.save()
+        self.woken.set()
+        return self.changed()
+
+    def save(self) -> None:
+        while self.unsaved:
+            event, data, changes = self.unsaved[0]
+            self.amend(event, data, **changes)
+            del self.unsaved[0]
+
+    def set_state(self, new: shapes.State, ask: shapes.Ask | None = None, held: str | None = None) -> None:
+        row, shown = self.row, {"state": new, "ask": ask, "held": held}
+        if (new, ask) != (row.state, row.ask):
+            self.insist("pane.state", shown, **shown, since=time.time())
+        elif held != row.held:
+            self.insist("pane.held", shown, held=held)

@@ -1,0 +1,35 @@
+"""The named rules that a host is given to watch a screen with."""
+
+from roost.rules import Form, Reports, Rule
+from roost.vendor import Ask, Shown, Vendor
+
+REPORTED = "ask:reported"
+
+
+def asks_of(vendor: Vendor | None) -> dict[str, Ask]:
+    """Last comes any program's own report, which may run ahead of its dialog, or outlast a turn that lacked a key."""
+    reported: Rule = Reports("blocked")
+    for otherwise in filter(None, (vendor.idle, vendor.busy) if vendor else ()):
+        reported &= ~otherwise
+    own = {f"ask:{index}": ask for index, ask in enumerate(vendor.asks if vendor else ())}
+    return own | {REPORTED: Ask("question", reported)}
+
+
+def rules_of(vendor: Vendor | None) -> dict[str, Form]:
+    """No rule by which roost types holds while any question does. A plain command is known by its reports alone."""
+    asks = {name: ask.rule for name, ask in asks_of(vendor).items()}
+    rules: dict[str, Rule | None] = {**asks}
+    if vendor is None:
+        rules |= {"ready": ~Reports("working") & ~asks[REPORTED], "idle": Reports("idle", "done", "error")}
+    else:
+        idle = (vendor.idle or vendor.ready) & ~Reports("working")
+        for ask in asks.values():
+            idle &= ~ask
+        rules |= {"ready": vendor.ready & idle, "idle": idle, "active": ~idle, "busy": vendor.busy}
+        rules |= {
+            "failed": vendor.failed,
+            "finished": vendor.finished,
+            "loaded": vendor.loaded and vendor.loaded & idle,
+        }
+        rules["shown"] = next((clue.rule for clue in vendor.clues if isinstance(clue, Shown)), None)
+    return {name: rule.form for name, rule in rules.items() if rule}

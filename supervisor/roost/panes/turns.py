@@ -1,0 +1,33 @@
+"""Deciding when and how a turn has ended, where its store leaves that to the screen."""
+
+from roost import shapes
+from roost.host.messages import Terminal
+from roost.panes.snapshot import elapsed
+from roost.records.rows import Turn
+from roost.vendor import Vendor
+
+LAST_RESORT = 30  # seconds of idleness that end a turn whose end the store should have had
+UNSEEN_START = 5  # how many times longer to wait on a turn during which the CLI never looked busy
+
+
+def ends_in(turn: Turn, terminal: Terminal, vendor: Vendor, now: float) -> float | None:
+    """Seconds until an idle CLI proves that its open turn is over; None while it is not idle."""
+    idle = terminal.matches.get("idle")
+    if idle is None:
+        return None
+    came_back = idle.since > terminal.entered_at  # or else the screen may only be lagging behind the store
+    if turn.likely and came_back:
+        return 0
+    patience = vendor.settle
+    if vendor.stores_ends and not turn.likely:
+        patience = LAST_RESORT
+    elif not (turn.likely or came_back):
+        patience *= UNSEEN_START
+    return max(0.0, patience - elapsed(now, max(idle.since, terminal.entered_at, turn.started_at)))
+
+
+def ending(turn: Turn, terminal: Terminal) -> tuple[shapes.Outcome, str | None]:
+    """How the screen says that a turn ended, and its words on a failure."""
+    if failed := terminal.matches.get("failed"):
+        return "failed", failed.text
+    return "completed" if turn.reply and "finished" in terminal.matches else "interrupted", None

@@ -1,0 +1,41 @@
+"""Queries about turns and their calls."""
+
+from collections.abc import Iterator
+
+from roost.records.database import Database
+from roost.records.rows import Call, Turn
+
+PAGE = 1 << 20  # characters of prompts and replies
+
+
+def page(db: Database, pane: int, after: int = 0, limit: int = 1000) -> list[Turn]:
+    """The turns that follow an id: no more than `limit`, and fewer if they are long."""
+    found: list[Turn] = []
+    size = 0
+    for turn in db.each(Turn, "pane = ? AND id > ? ORDER BY id LIMIT ?", pane, after, limit):
+        found.append(turn)
+        if (size := size + len(turn.prompt) + len(turn.reply or "")) > PAGE:
+            break
+    return found
+
+
+def pages(db: Database, pane: int, after: int = 0) -> Iterator[list[Turn]]:
+    while found := page(db, pane, after):
+        yield found
+        after = found[-1].id
+
+
+def last_completed(db: Database, pane: int) -> Turn | None:
+    return db.first(Turn, "pane = ? AND outcome = 'completed' ORDER BY id DESC", pane)
+
+
+def last_start(db: Database, pane: int) -> float:
+    return float(db.value("SELECT started_at FROM turns WHERE pane = ? ORDER BY id DESC", pane) or 0)
+
+
+def any_in(db: Database, pane: int, session: str) -> bool:
+    return bool(db.value("SELECT 1 FROM turns WHERE pane = ? AND session = ?", pane, session))
+
+
+def calls(db: Database, pane: int) -> Iterator[Call]:
+    return db.each(Call, "pane = ?", pane)
