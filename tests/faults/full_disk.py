@@ -18,6 +18,7 @@ with Stage({"goose": sys.argv[1]}) as stage:
         roost.env["GOOSE_MODE"] = "auto"
         pid = roost.new()["pid"]
         brief = roost.new("brief", "shell", args=["sh", "-c", "until [ -e go ]; do sleep 0.05; done; exit 7"])
+        unwanted = roost.new("unwanted", "shell")
         running = roost.client.send("api", "[[run:touch began; until [ -e go ]; do sleep 0.05; done]] [[say:first]]")
         queued = roost.client.send("api", "[[say:second]]")
         eventually((roost.project / "began").exists)
@@ -31,15 +32,17 @@ with Stage({"goose": sys.argv[1]}) as stage:
             roost.new("other", "shell")
         (roost.project / "go").touch()
         eventually(lambda: "disk is full" in " ".join(roost.client.explain("api")["problems"]))
-        eventually(lambda: not alive(brief["pid"]))
+        assert (roost.wait("brief", "exited")["exit_code"], alive(brief["pid"])) == (7, False)
+        assert (roost.client.stop("unwanted")["state"], alive(unwanted["pid"])) == ("exited", False)
 
         filler.unlink()
         assert [roost.turn_of(each)["reply"] for each in (running, queued)] == ["first", "second"]
         pane = roost.client.pane("api")
         assert (pane["pid"], pane["usage"], len(roost.client.turns("api"))) == (pid, roost.billed(), 2)
         assert roost.wait("brief", "exited")["exit_code"] == 7
-        assert [each["name"] for each in roost.client.panes()] == ["api", "brief"]
-        for name in ("api", "brief"):
+        assert [each["name"] for each in roost.client.panes()] == ["api", "brief", "unwanted"]
+        assert roost.client.restore() == []  # the stop is on record
+        for name in ("api", "brief", "unwanted"):
             roost.client.remove(name)
         roost.kill_daemon()
     finally:

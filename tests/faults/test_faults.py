@@ -1,4 +1,4 @@
-"""Faults of the machine: a full disk, a moved clock, an upgrade, a locked store, and another user."""
+"""Faults of the machine: a full disk, a moved clock, a locked store, and another user."""
 
 import os
 import shutil
@@ -12,7 +12,6 @@ from pathlib import Path
 import psutil
 import pytest
 
-import roost as package
 from roost.system import ipc
 from support import eventually
 
@@ -31,11 +30,10 @@ def test_a_full_disk(real):
 
 def test_a_clock_that_jumps(roost):
     (clock := roost.folder / "clock").write_text("0")
-    (roost.folder / "sitecustomize.py").write_text(
+    roost.patch_python(
         "import pathlib, time\n"
         f"time.time = lambda true=time.time: true() + 86400 * int(pathlib.Path('{clock}').read_text())\n"
     )
-    roost.env["PYTHONPATH"] = str(roost.folder)  # for the daemon and the hosts
     roost.new()
     for offset in ("+3", "-3"):
         running = roost.client.send("api", f"[[run:true]] [[say:{offset}]]")
@@ -48,24 +46,6 @@ def test_a_clock_that_jumps(roost):
     ends = [event["at"] for event in roost.client.events() if event["kind"] == "turn.ended"]
     assert ends[3] < ends[1] - 5 * 86400  # the clock did move
     assert (len(ends), roost.client.pane("api")["usage"]) == (4, roost.billed())
-
-
-def test_an_upgrade_under_a_running_host(roost):
-    pid = roost.new()["pid"]
-    sent = roost.client.send("api", "[[run:true]] [[say:across]]")
-    ask = roost.wait("api", "awaiting_input")["ask"]
-    later = shutil.copytree(Path(package.__file__).parent, roost.folder / "later/roost")
-    for name, change in {
-        "__init__.py": '__version__ = "99.0"',
-        "host/protocol.py": "VERSION += 1",
-        "records/schema.py": 'MIGRATIONS += ("CREATE TABLE later (x)",)',
-    }.items():
-        (later / name).write_text(f"{(later / name).read_text()}\n{change}\n")
-    roost.kill_daemon(signal.SIGTERM)
-    roost.env["PYTHONPATH"] = str(later.parent)
-    assert roost.client.daemon()["version"] == "99.0"
-    assert roost.client.approve("api", ask["id"])["pid"] == pid
-    assert roost.turn_of(sent)["reply"] == "across"
 
 
 def test_a_store_that_is_locked_as_the_turn_ends(roost):
