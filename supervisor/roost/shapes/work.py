@@ -1,5 +1,7 @@
 """What agents did to a repository."""
 
+from typing import Literal, NotRequired
+
 from typing_extensions import TypedDict
 
 
@@ -11,3 +13,102 @@ class Worktree(TypedDict):
     changes: int  # uncommitted and untracked files
     unmerged: int  # commits
     kept: str | None  # why a prune leaves it; None if a prune removes it
+
+
+class Changes(TypedDict):
+    """How many files changed, and how many lines."""
+
+    files: int
+    added: int
+    removed: int
+
+
+class Check(TypedDict):
+    """A run of the project's check."""
+
+    passed: bool
+    exit_code: int | None  # None if it ran past its deadline
+    output: str  # its end, without colours
+    command: str
+    merged_with: str | None  # the branch that a landing had merged in first
+
+
+class ChangedFile(TypedDict):
+    path: str  # from the repository's root
+    status: Literal["added", "modified", "deleted", "renamed"]
+    added: int
+    removed: int
+    binary: bool
+    was: str | None  # its path before a rename
+
+
+class Diff(TypedDict):
+    base: str  # the commit that the work, or the turn, set out from
+    files: list[ChangedFile]
+    patch: str  # as git prints it, with the files in the same order
+    whole: bool  # false if the patch was cut for its size
+    left_out: list[str]  # files that are too large for a checkpoint, and nested repositories
+    doubt: str | None  # why some of this may be someone else's work
+
+
+class Undone(TypedDict):
+    """What an undo or a redo did to the files, or with `dry_run` would do."""
+
+    turns: list[int]
+    files: list[ChangedFile]
+    left_out: list[str]  # it left these alone
+    committed: bool  # the turns made commits, which stay
+
+
+class Landing(TypedDict):
+    landed: bool
+    why: str | None  # why not; nothing has then changed
+    branch: str
+    base: str  # the branch that it lands on
+    before: str  # the commit that the base was at, which is the way back
+    commit: str | None  # the one that it is at now
+    conflicts: list[str]  # files
+    check: Check | None
+    note: str | None  # what is left to do by hand after it landed
+
+
+class Discarded(TypedDict):
+    pane: str
+    branch: str
+    commit: str  # has all its work, committed or not
+    restore: str  # a shell command that brings the work back as a branch
+
+
+class Comment(TypedDict):
+    """A reviewer's words on one line of a diff."""
+
+    path: str
+    line: int
+    text: str
+    code: NotRequired[str]  # the line itself
+    removed: NotRequired[bool]  # the line was removed, so its number is in the old file
+
+
+class Ran(TypedDict):
+    exit_code: int | None  # None if it ran past its deadline
+    output: str  # the end of its stdout and stderr, together
+
+
+class Trust(TypedDict):
+    file: str
+    trusted: bool
+    commands: list[str]  # all that the file would run or allow
+
+
+class Started(TypedDict):
+    """What `up` did about one pane of the project's file."""
+
+    pane: str
+    action: Literal["start", "resume", "none"]
+    error: str | None
+
+
+class Saved(TypedDict):
+    file: str
+    panes: list[str]
+    trusted: bool

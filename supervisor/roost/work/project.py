@@ -1,0 +1,113 @@
+"""A project's `.roost.toml`, and whether the user trusts it. Neither needs the daemon."""
+
+import hashlib
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from roost.config import _read
+from roost.errors import Conflict, Invalid
+from roost.system.paths import Paths
+from roost.work.checkout import locate
+
+FILE = ".roost.toml"
+LARGEST = 1 << 20  # bytes
+
+
+@dataclass(frozen=True)
+class SavedPane:
+    """A `command` for the shell, or a `vendor`, or with neither the user's shell."""
+
+    name: str = ""
+    command: str | None = None
+    vendor: str | None = None
+    model: str | None = None
+    args: tuple[str, ...] = ()
+    prompt: str | None = None
+    cwd: str | None = None  # from the project's root
+    worktree: str | None = None
+    team: str | None = None
+    restart: bool = False
+    mcp: bool = False
+
+
+@dataclass(frozen=True)
+class SavedTab:
+    name: str = ""
+    panes: str = ""  # such as `api |60 (server / logs)`
+
+
+@dataclass(frozen=True)
+class Settings:
+    base: str | None = None
+    copy: tuple[str, ...] = ()
+    setup: str | None = None
+    check: str | None = None
+    check_timeout: float | None = None
+    policy: Mapping[str, tuple[str, ...]] = field(
+        default_factory=dict, metadata={"names": ("allow", "deny", "protect")}
+    )
+    panes: tuple[SavedPane, ...] = ()
+    tabs: tuple[SavedTab, ...] = ()
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path  # the main checkout
+    settings: Settings = Settings()
+    content: bytes | None = None  # None if it has no file
+    trusted: bool = False
+
+    @property
+    def file(self) -> Path:
+        return self.root / FILE
+
+    def distrust(self, what: str) -> Conflict:
+        return Conflict(f"{self.file} is not trusted, so {what}.", "Read it, then run `roost trust` there.")
+
+
+def load(folder: str | Path, paths: Paths) -> Project | None:
+    """The project that a folder is in; None outside a repository. Raises `Invalid` if its file is at fault."""
+    if (checkout := locate(folder)) is None:
+        return None
+    root = checkout.project if (checkout.project / FILE).exists() else checkout.main
+    file = root / FILE
+    try:
+        if not file.exists():
+            return Project(root)
+        if not file.is_file() or file.stat().st_size > LARGEST:
+            raise Invalid("It must be a file of at most 1 MiB.")
+        content = file.read_bytes()
+        settings = _read(Settings, tomllib.loads(content.decode("utf-8-sig")), "", {})
+    except (OSError, ValueError, RecursionError) as error:
+        raise Invalid(f"{file} cannot be read: {error}.") from None
+    except Invalid as error:
+        raise Invalid(f"{file}: {error.message}", error.fix) from None
+    seal = _seal(file, paths)
+    return Project(root, settings, content, seal.exists() and seal.read_text() == _digest(content))
+
+
+def require(folder: str | Path, paths: Paths) -> Project:
+    if project := load(folder, paths):
+        return project
+    raise Invalid(f"{folder} is not in a git repository.")
+
+
+def trust(file: Path, content: bytes | None, paths: Paths) -> None:
+    """Trust the file for as long as it has this content; with None, no longer."""
+    seal = _seal(file, paths)
+    if content is None:
+        seal.unlink(missing_ok=True)
+    else:
+        seal.parent.mkdir(parents=True, exist_ok=True)
+        seal.write_text(_digest(content))
+
+
+def _seal(file: Path, paths: Paths) -> Path:
+    return paths.state / "trusted" / _digest(os.fsencode(file))
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
