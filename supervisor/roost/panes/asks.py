@@ -47,7 +47,20 @@ def question_on(terminal: Terminal, vendor: Vendor | None) -> Question | None:
             kind = KINDS.get(status.get("kind", ""), ask.kind) if name == REPORTED else ask.kind
             text = cut(found.text or status.get("msg") or "It is waiting for an answer.", LONGEST_ASK)
             ask_id = f"{zlib.crc32(f'{name}{found.since}{text!a}'.encode()):08x}"
-            return Question(name, ask, found.since, shapes.Ask(id=ask_id, kind=kind, text=text))
+            takes: list[shapes.Reply] = ["approve"] if ask.yes else []
+            takes += ["deny"] if ask.no else []
+            shape = shapes.Ask(
+                id=ask_id,
+                kind=kind,
+                text=text,
+                tool=None,
+                command=None,
+                detail=None,
+                options=[],
+                whole=False,
+                takes=takes,
+            )
+            return Question(name, ask, found.since, shape)
     return None
 
 

@@ -1,9 +1,41 @@
-"""Questions that an agent asks."""
+"""Questions that an agent asks, and what is decided about them."""
+
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
+
+Reply = Literal["approve", "always", "deny", "reason", "choice", "text"]
+Guard = Literal["hook", "dialog"]
+OnAsk = Literal["wait", "deny", "approve"]
+
+
+class Option(TypedDict):
+    """Options are numbered from 1, through the whole ask."""
+
+    label: str
+    description: str
+    question: str  # an ask may put several questions at once
+    multiple: bool  # its question takes more than one choice
 
 
 class Ask(TypedDict):
     id: str
-    kind: str
-    text: str
+    kind: str  # tool, plan, question, trust or auth
+    text: str  # what is asked, in brief
+    tool: str | None  # by the CLI's own name for it
+    command: str | None  # of a shell tool
+    detail: str | None  # a diff, a plan, or a tool's arguments
+    options: list[Option]
+    whole: bool  # false if any part was cut, or may have been
+    takes: list[Reply]  # the answers that roost can give to it
+
+
+class Answer(TypedDict):
+    """Either `approve`, or `choices` and `text`."""
+
+    ask: NotRequired[str | None]  # answer only if this is the id of the open question
+    approve: NotRequired[bool | None]
+    always: NotRequired[bool]  # allow the same command in this pane from now on
+    reason: NotRequired[str | None]  # for a denial; the model is told it
+    choices: NotRequired[list[str | int]]  # each is an option's number or label
+    text: NotRequired[str | None]  # an answer in your own words
