@@ -1,4 +1,4 @@
-"""What a client can do to a pane by hand: answer, interrupt, press keys, look, and bind."""
+"""What a client can do to a pane by hand: interrupt, press keys, look, and bind."""
 
 import asyncio
 import time
@@ -20,15 +20,6 @@ from roost.terminal.keys import check_keys
 PRESS_AGAIN = 2  # seconds
 FRAME = 0.1  # seconds between the screens that a follower gets
 POLL = 0.5  # the same, from a host that cannot say when its screen changes
-
-
-async def answer(pane: Pane, *, approve: bool, ask_id: str | None) -> None:
-    async def work() -> None:
-        live = await pane.running()
-        answered = await asks.answer(live.host, live.vendor, pane.row.name, approve, ask_id)
-        pane.insist("ask.answered", {"ask": answered, "approved": approve})
-
-    await pane.do(work)
 
 
 async def interrupt(pane: Pane, wanted: Callable[[], bool] = lambda: True) -> None:
