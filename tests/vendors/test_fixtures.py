@@ -1,6 +1,7 @@
 """Every plugin against what its CLI really stored and showed, with no CLI and no daemon."""
 
 import re
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from roost import marker
 from roost.catalog import registry
 from roost.panes.turns import ending
 from roost.rules import Sight
+from roost.stores import open_store
+from roost.vendor import ToolCalled, ToolReturned
 from roost.verify import fixture, matrix, replay
 
 ROOT = Path(__file__).parents[2]
@@ -78,3 +81,18 @@ def test_the_matrix_is_up_to_date():
     assert (ROOT / "docs/cli-vendor-matrix.md").read_text() == page, (
         "Run `roost vendors matrix > docs/cli-vendor-matrix.md`."
     )
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in registry.names() if registry.vendor(name).verified and name != "aider"]
+)
+def test_the_store_gives_each_tool_call_and_its_result(name, tmp_path):
+    vendor = registry.vendor(name)
+    folder = FIXTURES / name / vendor.verified[-1]
+    with closing(open_store(vendor.store, fixture.restore_store(folder, tmp_path))) as reader:
+        events = [
+            event for each in reader.sessions() for batch in reader.batches(each.id, {}) for event in batch.events
+        ]
+    made = {event.key for event in events if isinstance(event, ToolCalled) and "made0" in str(event.arguments)}
+    failed = {event.key: event.failed for event in events if isinstance(event, ToolReturned) and event.key in made}
+    assert sum(not failed.get(key, True) for key in made) == len(made) - 1 > 0  # one was denied

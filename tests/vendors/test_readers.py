@@ -11,7 +11,7 @@ from roost import rules
 from roost.catalog import registry
 from roost.rules import Sight
 from roost.stores import open_store
-from roost.vendor import Opened
+from roost.vendor import Allowance, Opened, Window
 from roost.vendor.failures import explain
 from roost.verify import fixture, replay
 from roost_vendors import claude, codex, opencode
@@ -103,3 +103,11 @@ def test_an_approval_leads_with_its_command(name):
     vendor = registry.vendor(name)
     scenes = {scene["name"]: scene for scene in fixture.load(FIXTURES / name / vendor.verified[0], "screens")}
     assert "touch made" in rules.match(vendor.asks[0].rule.form, Sight(**scenes["approval"]["sight"]))[:40]
+
+
+@pytest.mark.parametrize("reset", [{"resets_at": 1060}, {"resets_in_seconds": 60}])
+def test_codex_tells_how_much_of_its_limits_is_used(reset):
+    limits = {"primary": {"used_percent": 12.5, "window_minutes": 300, **reset}, "secondary": None}
+    row = {"timestamp": "1970-01-01T00:16:40Z", "type": "event_msg"}
+    events = codex.store.read(row | {"payload": {"type": "token_count", "info": None, "rate_limits": limits}})
+    assert list(events) == [Allowance((Window(used_percent=12.5, minutes=300, resets_at=1060),), name="codex", at=1000)]

@@ -88,7 +88,9 @@ class Conversation:
 
     def _absorb(self, event: Event, current: int | None, binding: Binding, ended: bool) -> bool:
         """Add an event to its turn. Returns whether the open turn has now surely ended."""
-        named = getattr(event, "turn", None)
+        if not isinstance(event, Replied | Continued | TurnEnded | Usage):
+            return ended
+        named = event.turn
         turn_id = self._turn_keyed(named) if named else current
         turn = self.open_turn()
         if turn and turn.id != turn_id:

@@ -16,8 +16,8 @@ from roost.vendor.store import Read
 Bookmark = Mapping[str, Any]  # plain JSON: how far each part of a session has been read; empty at the start
 COUNTS = ("input", "output", "cached", "cache_write", "cache_write_1h", "reasoning")
 LARGEST = 1 << 48  # of a count, a cost or a time; sums of them still fit SQLite's integers
-NUMBERS = {*COUNTS, "cost", "at"}
-TEXTS = {"text", "reply", "said", "model", "cwd", "session", "parent"}
+NUMBERS = {*COUNTS, "cost", "at", "used_percent", "minutes", "resets_at"}
+TEXTS = {"text", "reply", "said", "model", "cwd", "session", "parent", "name"}
 
 
 class StoreProblem(RoostError):
@@ -153,6 +153,10 @@ def _checked(event: Event) -> Event:
             raise ValueError(f"{name} is {str(value)[:40]}")
         if name in TEXTS and not isinstance(value, str | None):
             raise ValueError(f"{name} is not text")
+        if name == "arguments" and not isinstance(value, Mapping):
+            raise ValueError("a tool's arguments have no names")
+    for window in getattr(event, "windows", ()):
+        _checked(window)
     return event
 
 

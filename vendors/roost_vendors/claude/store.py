@@ -11,6 +11,8 @@ from roost.vendor import (
     Prompted,
     Record,
     Replied,
+    ToolCalled,
+    ToolReturned,
     TurnEnded,
     Usage,
     text_of,
@@ -23,6 +25,7 @@ def read(record: Record) -> Iterator[Event]:
     if record.get("isSidechain"):
         return
     text, at = text_of(record.get("message", {}).get("content")), when(record.get("timestamp"))
+    yield from read_tools(record, at)
     match record:
         case {"type": "user", "promptSource": _}:  # tool results, commands and summaries have none
             yield Opened(cwd=record.get("cwd"))
@@ -39,6 +42,16 @@ def read(record: Record) -> Iterator[Event]:
             yield Replied(text, step=call)
         case {"type": "system", "subtype": "turn_duration"}:
             yield TurnEnded("completed", at=at)
+
+
+def read_tools(record: Record, at: float | None) -> Iterator[Event]:
+    content = record["message"].get("content") if record.get("type") in ("user", "assistant") else ""
+    for block in content if isinstance(content, list) else ():
+        match block:
+            case {"type": "tool_use", "id": call, "name": name, "input": arguments}:
+                yield ToolCalled(name, arguments, key=call, at=at)
+            case {"type": "tool_result", "tool_use_id": call}:
+                yield ToolReturned(text_of(block.get("content")), key=call, failed=bool(block.get("is_error")), at=at)
 
 
 def read_tokens(record: Record) -> Iterator[Event]:

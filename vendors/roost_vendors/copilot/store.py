@@ -10,6 +10,8 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    ToolCalled,
+    ToolReturned,
     TurnEnded,
     Usage,
     when,
@@ -43,6 +45,12 @@ def read(record: Record) -> Iterator[Event]:
             yield Continued()
         case "assistant.message", {"content": reply}:
             yield TurnEnded("completed", reply=reply, sure=False, at=at)
+        case "tool.execution_start", {"toolCallId": call, "toolName": name}:
+            given = data.get("arguments") or {}
+            yield ToolCalled(name, given if isinstance(given, dict) else {"input": given}, key=call, at=at)
+        case "tool.execution_complete", {"toolCallId": call, "success": success}:
+            said = (data.get("result") or {}).get("content") or (data.get("error") or {}).get("message")
+            yield ToolReturned(said or "", key=call, failed=not success, at=at)
         case "abort", _:
             yield TurnEnded("interrupted", at=at)
         case "session.error", {"message": said}:

@@ -11,6 +11,8 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    ToolCalled,
+    ToolReturned,
     TurnEnded,
     Usage,
     text_of,
@@ -36,8 +38,9 @@ def read(record: Record) -> Iterator[Event]:
         case {"type": "user"} if text and not text.startswith(("<session_context>", "<hook_context>")):
             # Where a prompt names files, `content` has their text as well.
             yield Prompted(text_of(record.get("displayContent")) or text, key=record["id"], at=at)
-        case {"type": "gemini", "toolCalls": [_, *_]}:
+        case {"type": "gemini", "toolCalls": [_, *_] as calls}:
             yield Continued()
+            yield from read_tools(calls, at)
         # A tool step is first stored in just this form. Rows that it makes up or replays have no model.
         case {"type": "gemini", "model": _}:
             yield TurnEnded("completed", reply=text, sure=False, at=at)
@@ -45,6 +48,15 @@ def read(record: Record) -> Iterator[Event]:
             yield TurnEnded("interrupted", sure=False, at=at)
         case {"type": "error"} if text.startswith("[API Error"):
             yield TurnEnded("failed", said=text, sure=False, at=at)
+
+
+def read_tools(calls: list[Record], at: float | None) -> Iterator[Event]:
+    for call in calls:
+        yield ToolCalled(call["name"], call.get("args") or {}, key=call["id"], at=at)
+        match call.get("result"):
+            case [{"functionResponse": {"response": response}}, *_]:
+                said = text_of(response.get("output") or response.get("error"))
+                yield ToolReturned(said, key=call["id"], failed=call.get("status") != "success", at=at)
 
 
 def read_tokens(record: Record) -> Iterator[Event]:

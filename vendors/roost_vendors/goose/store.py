@@ -10,6 +10,8 @@ from roost.vendor import (
     Record,
     Replied,
     Rows,
+    ToolCalled,
+    ToolReturned,
     TurnEnded,
     Usage,
     text_of,
@@ -36,6 +38,7 @@ def read_message(row: Record) -> Iterator[Event]:
         return
     blocks = {block["type"]: block for block in row["content_json"]}
     text, at = text_of(row["content_json"]), row["created_timestamp"]
+    yield from read_tools(row["content_json"], at)
     match row["role"], blocks:
         case "user", {"toolResponse": _}:
             yield Continued()
@@ -55,6 +58,17 @@ def read_message(row: Record) -> Iterator[Event]:
         case "assistant", {"text": _}:
             # 1.50 stores the text before a tool call as a row of its own, just like a reply.
             yield TurnEnded("completed", reply=text, sure=False, at=at)
+
+
+def read_tools(blocks: list[Record], at: float) -> Iterator[Event]:
+    for block in blocks:
+        match block:
+            case {"type": "toolRequest", "id": call, "toolCall": {"value": {"name": name} as asked}}:
+                yield ToolCalled(name, asked.get("arguments") or {}, key=call, at=at)
+            case {"type": "toolResponse", "id": call, "toolResult": {"value": {"content": content} as result}}:
+                yield ToolReturned(text_of(content), key=call, failed=bool(result.get("isError")), at=at)
+            case {"type": "toolResponse", "id": call, "toolResult": {"error": said}}:
+                yield ToolReturned(str(said), key=call, failed=True, at=at)
 
 
 def read_ledger(row: Record) -> Iterator[Event]:

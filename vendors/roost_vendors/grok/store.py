@@ -12,8 +12,11 @@ from roost.vendor import (
     Prompted,
     Record,
     Replied,
+    ToolCalled,
+    ToolReturned,
     TurnEnded,
     Usage,
+    text_of,
 )
 
 
@@ -25,8 +28,12 @@ def read(record: Record) -> Iterator[Event]:
             yield Prompted(text, at=at)
         case "agent_message_chunk", {"content": {"type": "text", "text": text}}:
             yield Replied(text, step=str(meta.get("streamStartMs")))
-        case "tool_call", _:
+        case "tool_call", {"toolCallId": call}:
             yield Continued()
+            yield ToolCalled(update.get("title", ""), update.get("rawInput") or {}, key=call, at=at)
+        case "tool_call_update", {"toolCallId": call, "status": "completed" | "failed" as status}:
+            said = text_of([block["content"] for block in update.get("content") or () if "content" in block])
+            yield ToolReturned(said, key=call, failed=status == "failed", at=at)
         case "retry_state", {"type": "exhausted", "reason": said}:  # the end says `rate_limit`, also of a quota
             yield TurnEnded("failed", said=said, sure=False, at=at)
         case "turn_completed", {"prompt_id": prompt, "stop_reason": reason}:

@@ -12,6 +12,8 @@ from roost.vendor import (
     Prompted,
     Record,
     Replied,
+    ToolCalled,
+    ToolReturned,
     TurnEnded,
     Usage,
     text_of,
@@ -30,6 +32,10 @@ def read(record: Record) -> Iterator[Event]:
             yield Continued()
         case {"event": {"type": "content.part", "stepUuid": step, "part": {"type": "text", "text": text}}}:
             yield Replied(text, step=step)
+        case {"event": {"type": "tool.call", "toolCallId": call, "name": name} as event}:
+            yield ToolCalled(name, event.get("args") or {}, key=call, at=at)
+        case {"event": {"type": "tool.result", "toolCallId": call, "result": result}}:
+            yield ToolReturned(text_of(result.get("output")), key=call, failed=bool(result.get("isError")), at=at)
         case {"type": "turn.ended", "reason": "completed"}:
             yield TurnEnded("completed", at=at)
         case {"type": "turn.ended", "reason": "cancelled"}:

@@ -9,6 +9,8 @@ from roost.vendor import (
     Prompted,
     Record,
     Rows,
+    ToolCalled,
+    ToolReturned,
     TurnEnded,
     Usage,
     text_of,
@@ -45,6 +47,7 @@ def read(row: Record) -> Iterator[Event]:
             yield Prompted(texts[0]["text"], key=row["id"], at=message["time"]["created"] / 1e3)
         return
     yield from read_tokens(row)
+    yield from read_tools(row["parts"], turn)
     if message.get("summary") or "completed" not in message["time"]:
         return
     at = message["time"]["completed"] / 1e3
@@ -61,6 +64,16 @@ def read(row: Record) -> Iterator[Event]:
             yield TurnEnded("completed", reply=text_of(texts), turn=turn, at=at)
         case _:  # a denied tool, or an interrupt between retries
             yield TurnEnded("interrupted", sure=False, turn=turn, at=at)
+
+
+def read_tools(parts: list[Record], turn: str | None) -> Iterator[Event]:
+    for part in parts:
+        match part:
+            case {"type": "tool", "callID": call, "tool": name, "state": {"time": times} as state}:
+                yield ToolCalled(name, state["input"], key=call, turn=turn, at=times["start"] / 1e3)
+                if "end" in times:
+                    said, failed = state.get("output") or state.get("error") or "", state["status"] == "error"
+                    yield ToolReturned(said, key=call, failed=failed, turn=turn, at=times["end"] / 1e3)
 
 
 def read_tokens(row: Record) -> Iterator[Event]:

@@ -10,6 +10,8 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    ToolCalled,
+    ToolReturned,
     TurnEnded,
     Usage,
     text_of,
@@ -44,7 +46,13 @@ def read(record: Record) -> Iterator[Event]:
             yield TurnEnded("interrupted", at=at)
         case "message", {"role": "assistant", "stopReason": "error"}:
             yield TurnEnded("failed", said=owner.get("errorMessage"), sure=False, at=at)
-        case ("message", {"role": "assistant"}) | ("context_edit", _):  # a tool call, or an error struck out to retry
+        case "message", {"role": "assistant", "content": blocks}:
+            yield Continued()
+            for call in (block for block in blocks if block["type"] == "toolCall"):
+                yield ToolCalled(call["name"], call["arguments"], key=call["id"], at=at)
+        case "message", {"role": "toolResult", "toolCallId": call, "content": said}:
+            yield ToolReturned(text_of(said), key=call, failed=bool(owner.get("isError")), at=at)
+        case "context_edit", _:  # an error is struck out, to retry
             yield Continued()
 
 

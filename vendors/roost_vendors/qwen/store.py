@@ -11,6 +11,8 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    ToolCalled,
+    ToolReturned,
     TurnEnded,
     Usage,
     text_of,
@@ -23,6 +25,7 @@ MAIN_CALL = re.compile(r"[^#]+#{8}\d+")  # the `prompt_id` of a call that is nei
 def read(record: Record) -> Iterator[Event]:
     parts, at = record.get("message", {}).get("parts", []), when(record.get("timestamp"))
     text = text_of([part for part in parts if not part.get("thought")])
+    yield from read_tools(parts, at)
     match record:
         case {"type": "user"} if "subtype" not in record:  # text that steers a running turn has one
             yield Opened(cwd=record["cwd"])
@@ -35,6 +38,16 @@ def read(record: Record) -> Iterator[Event]:
             yield TurnEnded("interrupted", sure=False, at=at)
         case {"subtype": "ui_telemetry", "systemPayload": {"uiEvent": event}}:
             yield from read_call(event, record["uuid"], at)
+
+
+def read_tools(parts: list[Record], at: float | None) -> Iterator[Event]:
+    for part in parts:
+        match part:
+            case {"functionCall": {"id": call, "name": name} as asked}:
+                yield ToolCalled(name, asked.get("args") or {}, key=call, at=at)
+            case {"functionResponse": {"id": call, "response": response}}:
+                said = text_of(response.get("output") or response.get("error"))
+                yield ToolReturned(said, key=call, failed="error" in response, at=at)
 
 
 def read_call(event: Record, key: str, at: float | None) -> Iterator[Event]:

@@ -1,4 +1,4 @@
-"""The index file. It holds nothing that the stores do not, so one that is stale or damaged is made anew."""
+"""The history index's file. It holds nothing that the stores do not, so one that is stale or damaged is made anew."""
 
 import fcntl
 import sqlite3
@@ -12,7 +12,7 @@ import roost
 from roost.errors import Unavailable
 from roost.system.paths import Paths
 
-FORMAT = 1
+FORMAT = 2
 SCHEMA = """
     CREATE TABLE stores (id INTEGER PRIMARY KEY, vendor TEXT NOT NULL, location TEXT NOT NULL, estimates INTEGER);
     CREATE TABLE sessions (

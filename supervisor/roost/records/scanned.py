@@ -1,0 +1,107 @@
+"""Queries by which a scan keeps the history index up to date."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from roost.stores.reader import Bookmark, Session
+
+# The latest figures under a key win, unless they are a fork's copy of a call that was not yet whole.
+RECORD = """
+    INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (store, key) DO UPDATE
+    SET (model, input, cached, cache_write, output, reasoning, cost) = (
+        excluded.model, excluded.input, excluded.cached, excluded.cache_write, excluded.output, excluded.reasoning,
+        excluded.cost)
+    WHERE session = excluded.session OR excluded.output > output"""
+ADVANCE = """
+    UPDATE sessions SET cwd = coalesce(cwd, ?), prompt = coalesce(prompt, ?), parent = coalesce(parent, ?),
+        twin = coalesce(twin, ?), updated_at = ?, stamp = ?, cursor = ?, skipped = skipped + ?,
+        borrows = borrows OR ?, in_parent = in_parent OR ?
+    WHERE id = ?"""
+
+
+class PricedCall(NamedTuple):
+    key: str | None
+    at: float
+    model: str | None
+    input: int
+    cached: int
+    cache_write: int
+    output: int
+    reasoning: int
+    cost: float | None
+
+
+@dataclass
+class Gleaned:
+    """What the index keeps of a stretch of one session, and the cursor that follows that stretch."""
+
+    session: Session
+    cursor: Bookmark
+    stamp: str | None = None
+    cwd: str | None = None
+    prompt: str | None = None
+    parent: str | None = None
+    twin: str | None = None
+    in_parent: bool = False
+    skipped: int = 0
+    calls: list[PricedCall] = field(default_factory=list)
+
+
+def add_store(index: Connection, vendor: str, location: str, *, estimates: bool) -> int:
+    """Returns its id."""
+    place = (vendor, storable(location))
+    with index:
+        known = index.execute("SELECT id FROM stores WHERE vendor = ? AND location = ?", place).fetchone()
+        added = "INSERT INTO stores VALUES (NULL, ?, ?, ?)"
+        return int(known[0] if known else index.execute(added, (*place, estimates)).lastrowid or 0)
+
+
+def forget_store(index: Connection, vendor: str, location: str) -> None:
+    with index:
+        index.execute("DELETE FROM stores WHERE vendor = ? AND location = ?", (vendor, storable(location)))
+
+
+def keep_only(index: Connection, store: int, sessions: Collection[Session]) -> None:
+    """A session is known by its birth too, as some CLIs give a deleted session's id to the next."""
+    present = {(session.id, session.created_at) for session in sessions}
+    known = index.execute("SELECT id, session, created_at FROM sessions WHERE store = ?", (store,))
+    if gone := [(row,) for row, session, created_at in known if (session, created_at) not in present]:
+        with index:
+            index.executemany("DELETE FROM sessions WHERE id = ?", gone)
+            again = "UPDATE sessions SET (stamp, cursor, skipped) = (NULL, '{}', 0) WHERE store = ? AND borrows"
+            index.execute(again, (store,))
+
+
+def stamps(index: Connection, store: int) -> dict[str, str | None]:
+    return dict(index.execute("SELECT session, stamp FROM sessions WHERE store = ?", (store,)))
+
+
+def cursor(index: Connection, store: int, session: str) -> Bookmark:
+    """How far a session has been read."""
+    query = "SELECT cursor FROM sessions WHERE session = ? AND store = ?"
+    found = index.execute(query, (storable(session), store)).fetchone()
+    return dict(json.loads(found[0])) if found else {}
+
+
+def record(index: Connection, store: int, new: Gleaned) -> None:
+    name = (storable(new.session.id), store)
+    with index:
+        added = "INSERT OR IGNORE INTO sessions (session, store, created_at) VALUES (?, ?, ?)"
+        index.execute(added, (*name, new.session.created_at))
+        (row,) = index.execute("SELECT id FROM sessions WHERE session = ? AND store = ?", name).fetchone()
+        borrows = index.executemany(RECORD, [(row, store, *call) for call in new.calls]).rowcount < len(new.calls)
+        texts = map(storable, (new.cwd, new.prompt, new.parent, new.twin))
+        read = (new.session.updated_at, new.stamp, json.dumps(new.cursor), new.skipped)
+        index.execute(ADVANCE, (*texts, *read, borrows, new.in_parent, row))
+
+
+def skipped(index: Connection, store: int) -> int:
+    return int(index.execute("SELECT total(skipped) FROM sessions WHERE store = ?", (store,)).fetchone()[0])
+
+
+def storable(text: str | None) -> str | None:
+    """JSON and file names can hold half a surrogate pair, which UTF-8 cannot."""
+    return text if text is None or text.isascii() else text.encode(errors="replace").decode()
