@@ -9,9 +9,8 @@ from typing import cast
 
 from roost.catalog import registry
 from roost.errors import Invalid
-from roost.history import index
 from roost.history.scan import Progress, Scan, Warn
-from roost.records import tenures
+from roost.records import index, tenures
 from roost.shapes import Grouping, StoredSession, UsageRow
 from roost.stores.location import locate
 from roost.system.paths import Paths
