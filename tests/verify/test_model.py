@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from roost.verify.model import ScriptedModel, say
 from roost.verify.model.request import Entry, conversation
 from roost.verify.model.script import ToolCall, next_move
+from support import eventually
 
 SHELL = {"bash": {"properties": {"command": {}, "why": {"type": "string"}}, "required": ["command", "why"]}}
 PROMPT = "[[run:ls]] [[echo:]]"
@@ -132,3 +133,19 @@ def test_a_call_that_is_hung_up_on_has_no_tokens(model, directive):
     while not model.calls and time.monotonic() < deadline:
         time.sleep(0.01)
     assert [(call.status, call.input, call.reply) for call in model.calls] == [(499, 0, None)]
+
+
+def test_a_limit_refuses_one_key_until_it_lifts_and_comes_only_once(model):
+    def call(text, key="one"):
+        request = Request(f"{model.url}/v1/messages", json.dumps(prompted(text)).encode(), {"X-Api-Key": key})
+        try:
+            response = build_opener(ProxyHandler({})).open(request)
+        except HTTPError as error:
+            response = error
+        with response:
+            return response.status, response.headers["Retry-After"]
+
+    assert call("[[limit:1]]") == (429, "1")
+    eventually(lambda: call("[[limit:1]]") == (200, None))
+    assert call("[[limit:600]]") == (429, "600")
+    assert (call("another prompt")[0], call("another prompt", key="two")[0]) == (429, 200)

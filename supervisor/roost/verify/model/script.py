@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from roost.verify.model.request import Entry, Json
 
-DIRECTIVE = re.compile(r"\[\[(say|echo|run|tool|slow|think|fail):((?:\\.|[^\\])*?)\]\](?!\])", re.DOTALL)
+DIRECTIVE = re.compile(r"\[\[(say|echo|run|tool|slow|think|fail|limit):((?:\\.|[^\\])*?)\]\](?!\])", re.DOTALL)
 SHELL = re.compile(r"(?i)(?:.*__|.*\.)?(?:bash|shell(?:_command)?|exec_command|execute|run_(?:shell|terminal)_c\w+)")
 BLANKS = {"boolean": False, "integer": 60_000, "number": 60_000, "array": []}
 
@@ -26,6 +26,7 @@ class Move:
     think: float = 0
     slow: float = 0
     fail: str | None = None
+    limit: float = 0
 
 
 def say(text: str) -> str:
@@ -42,7 +43,8 @@ def next_move(history: Sequence[Entry], tools: Mapping[str, Json], unscripted: s
     if len(results) < len(calls):
         return Move(prompt, "Running it.", calls[len(results)], think)
     text = results[-1] if "echo" in given and results else given.get("say", unscripted)
-    return Move(prompt, text, None, think, float(given.get("slow", 0)), given.get("fail"))
+    slow, limit = float(given.get("slow", 0)), float(given.get("limit", 0))
+    return Move(prompt, text, None, think, slow, given.get("fail"), limit)
 
 
 def _current_turn(history: Sequence[Entry]) -> tuple[str, list[str]]:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import select
 import socket
 import sys
@@ -19,6 +20,7 @@ from roost.verify.model.script import Move, next_move
 
 BEAT = 0.05  # seconds between the words of a slow reply
 HUNG_UP = 499
+KEY_HEADERS = ("Authorization", "X-Api-Key", "X-Goog-Api-Key")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +49,14 @@ class ScriptedModel(ThreadingHTTPServer):
         self.calls: list[Call] = []  # the ledger; a call is in it before the CLI can see its end
         self.serials = itertools.count(1)
         self.closing = False
+        self._limits: dict[float, tuple[str, float]] = {}  # by length: the key that is refused, and until when
+
+    def limited_for(self, key: str, move: Move) -> int:
+        """The seconds for which a key is still refused, counting a limit that this move begins."""
+        now = time.time()
+        if move.limit:
+            self._limits.setdefault(move.limit, (key, now + move.limit))
+        return math.ceil(max([now, *(end for whose, end in list(self._limits.values()) if whose == key)]) - now)
 
     def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=(BEAT,), daemon=True).start()
@@ -86,7 +96,10 @@ class Exchange(BaseHTTPRequestHandler):
             tools = request.tools(body)
             move = next_move(request.conversation(body), tools, self.server.unscripted)
             failure = refusal(dialect, move.fail) if move.fail else None
-        except ValueError as error:
+            if wait := self.server.limited_for(self._key(), move):
+                failure = refusal(dialect, "429")
+                failure[1]["error"]["message"] += f" Please try again in {wait}s."
+        except (ValueError, OverflowError) as error:
             return self._complain(400, f"Bad request or directive: {error}.")
         model = body.get("model") or path.rpartition("/")[2].partition(":")[0]
         answer = dialect(model, "".join(_filler(move.slow)) + move.text, move.tool, next(self.server.serials))
@@ -94,7 +107,7 @@ class Exchange(BaseHTTPRequestHandler):
         try:
             self._pause(move.think)
             if failure:
-                self._json(*failure)
+                self._json(*failure, retry_after=wait)
             elif body.get("stream") or "streamGenerate" in path:
                 self._stream(answer, move)
             else:
@@ -105,6 +118,9 @@ class Exchange(BaseHTTPRequestHandler):
             status = HUNG_UP
         self.server.calls.append(_call(status, answer, move, tuple(tools)))
         return self.wfile.flush()
+
+    def _key(self) -> str:
+        return next(filter(None, map(self.headers.get, KEY_HEADERS)), "").removeprefix("Bearer ")
 
     def _stream(self, answer: Dialect, move: Move) -> None:
         def pieces() -> Iterator[str]:
@@ -132,10 +148,12 @@ class Exchange(BaseHTTPRequestHandler):
             if self.server.closing or (readable and not self.connection.recv(1, socket.MSG_DONTWAIT)):
                 raise ConnectionAbortedError
 
-    def _json(self, status: int, body: request.Json) -> None:
+    def _json(self, status: int, body: request.Json, retry_after: int = 0) -> None:
         data = json.dumps(body).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
+        if retry_after:
+            self.send_header("Retry-After", str(retry_after))
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)
