@@ -7,6 +7,7 @@
 [[slow:SECONDS]]        stream filler for that long, ahead of the reply
 [[think:SECONDS]]       send nothing for that long
 [[fail:STATUS]]         answer with that HTTP status, or with `quota` as an account that has run out
+[[limit:SECONDS]]       after any tool calls, refuse every call with this key for that long; once for each number
 """
 
 from roost.verify.model.script import say
