@@ -6,11 +6,13 @@ on, each on a line, with no frame around them.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 Form = Sequence[Any]
+Searched = dict[tuple[str, int], str | None]
+WHOLE = 1000  # lines; no screen is taller
 FRAME = " \t\xa0" + "".join(map(chr, range(0x2500, 0x25A0)))  # blanks, and what draws boxes and scroll bars
 
 
@@ -43,9 +45,12 @@ class Rule:
 
 
 class Screen(Rule):
-    """`pattern` occurs in the screen's `last` lines. `^` and `$` match at every line, `\\Z` at the screen's end."""
+    """`pattern` occurs on the screen, or in its `last` lines. `^` and `$` match at every line, `\\Z` at its end.
 
-    def __init__(self, pattern: str, *, last: int) -> None:
+    A status line or a tall pane moves things, so prefer a pattern that says what comes last to a count of lines.
+    """
+
+    def __init__(self, pattern: str, *, last: int = WHOLE) -> None:
         super().__init__(("screen", re.compile(pattern).pattern, last))
 
 
@@ -75,9 +80,21 @@ CURSOR_SHOWN, ALTERNATE_SCREEN, PASTE_MODE = (Rule(("mode", mode)) for mode in M
 
 def match(form: Form, sight: Sight) -> str | None:
     """The text that the rule yields, or None if it does not hold. A form from a later roost never holds."""
+    return _match(form, sight, {})
+
+
+def holding(forms: Mapping[str, Form], sight: Sight) -> dict[str, str]:
+    """The text of each rule that holds. Rules share patterns, and the screen is searched once for each."""
+    searched: Searched = {}
+    return {name: text for name, form in forms.items() if (text := _match(form, sight, searched)) is not None}
+
+
+def _match(form: Form, sight: Sight, searched: Searched) -> str | None:
     match form:
         case ["screen", pattern, last]:
-            return _search(pattern, "\n".join(sight.lines[-last:]))
+            if (pattern, last) not in searched:
+                searched[pattern, last] = _search(pattern, "\n".join(sight.lines[-last:]))
+            return searched[pattern, last]
         case ["cursor", pattern]:
             return _search(pattern, sight.before_cursor)
         case ["title", pattern]:
@@ -87,11 +104,11 @@ def match(form: Form, sight: Sight) -> str | None:
         case ["mode", mode]:
             return "" if mode in sight.modes else None
         case ["not", inner]:
-            return "" if match(inner, sight) is None else None
+            return "" if _match(inner, sight, searched) is None else None
         case ["or", left, right]:
-            return first if (first := match(left, sight)) is not None else match(right, sight)
+            return first if (first := _match(left, sight, searched)) is not None else _match(right, sight, searched)
         case ["and", left, right]:
-            if (first := match(left, sight)) is None or (second := match(right, sight)) is None:
+            if (first := _match(left, sight, searched)) is None or (second := _match(right, sight, searched)) is None:
                 return None
             return first or second
     return None

@@ -35,12 +35,8 @@ class Judge:
         status = self._emulator.status
         self._status = status and _dated(status._asdict(), self._status, now)
         if self._forms:
-            sight = self._emulator.sight()
-            self.matches = {
-                name: self._held(self.matches.get(name), text, now)
-                for name, form in self._forms.items()
-                if (text := rules.match(form, sight)) is not None
-            }
+            holding = rules.holding(self._forms, self._emulator.sight())
+            self.matches = {name: self._held(self.matches.get(name), text, now) for name, text in holding.items()}
         return {"matches": self.matches, "status": self._status, "foreground": self._foreground}
 
     def holds(self, name: str, since: float | None = None) -> bool:
