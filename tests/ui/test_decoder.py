@@ -24,6 +24,8 @@ def decode(*reads):
         (b"\x1b[27;2;37~", [Key("%")]),
         (b"\x1b[13;2u\x1b[57414u", [Key("Enter", SHIFT), Key("Enter")]),
         (b"\x1b\x1b", [Key("Escape"), Key("Escape")]),
+        (b"\x1b\x1b[D\x1b\x1bOC\x1b\x1b[3~", [Key("Left", ALT), Key("Right", ALT), Key("DC", ALT)]),
+        (b"\x1b\x1b[I\x1b\x1b[200~a\x1b[201~", [Key("Escape"), Focus(True), Key("Escape"), Paste("a")]),
         (b"\x1b[", [Key("[", ALT)]),
         (b"\x1b]x", [Key("]", ALT), Key("x")]),
         ("é世".encode(), [Key("é"), Key("世")]),

@@ -1,11 +1,13 @@
+import pytest
+
 from roost.terminal import rows
 from roost.terminal.keys import Key
 from roost.ui.scrollback import Scrollback
-from terminal.screens import emulator
+from terminal.screens import ENGINES, emulator
 
 
-def scrollback(text):
-    terminal = emulator("ghostty", cols=10, lines=3)
+def scrollback(text, engine="ghostty"):
+    terminal = emulator(engine, cols=10, lines=3)
     terminal.feed(text.replace("\n", "\r\n").encode())
     return Scrollback(terminal.screen.history(100), 10, 3, terminal.screen.cursor())
 
@@ -19,6 +21,14 @@ def test_a_selection_joins_wrapped_rows_and_keeps_wide_characters():
     back = scrollback("one 世界 and more\nnext  \n\n\nend")
     press(back, "gwvjj$")
     assert back.selection() == "世界 and more\nnext"
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("line", ["a世界世界世界世界世界", "123456789 世界"])
+def test_a_wide_character_that_wraps_adds_no_space(engine, line):
+    back = scrollback(line, engine)
+    press(back, "gVG")
+    assert back.selection().rstrip("\n") == line
 
 
 def test_a_search_finds_text_across_a_wrap_in_either_direction():

@@ -16,6 +16,7 @@ from roost.terminal.style import Color, Style, sgr
 
 GRAPHEME = 1  # a cell's tag; 0 is one code point, and 2 and 3 are only a background, from the palette or as RGB
 LINKED = 4
+GAP = 3  # the width of a row's last cell, where a wide character did not fit
 _RUNS = re.compile(r"(.)\1*", re.DOTALL)
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
 
@@ -50,16 +51,18 @@ class RowReader:
             lib.rows_next(self._rows)
             lib.rows_get(self._rows, RenderStateRowData.RAW, byref(row))
             lib.row_get(row, lib.ROW_WRAP, byref(wraps))
-            page.append(self._row(y) + rows.WRAP * wraps.value)
+            page.append(self._row(y, joined=wraps.value) + rows.WRAP * wraps.value)
         return page
 
     def _rewind(self) -> None:
         lib.render_update(self._state, self._terminal)
         lib.render_get(self._state, lib.ROW_ITERATOR, byref(self._rows))
 
-    def _row(self, y: int) -> str:
+    def _row(self, y: int, *, joined: bool = False) -> str:
         lib.rows_get(self._rows, RenderStateRowData.CELLS_RAW, byref(self._view))
         packed = int.from_bytes(string_at(self._view.ptr, self._view.len * 8), "little")
+        if joined and packed >> (last := 64 * (self._view.len - 1)) + lib.CELL_WIDE & 3 == GAP:
+            packed &= (1 << last) - 1
         if not packed:
             return ""
         count = (packed.bit_length() + 63) // 64

@@ -22,12 +22,13 @@ ALTERNATE = (47, 1047, 1049)
 class Line:
     def __init__(self, cols: int, look: Look = PLAIN) -> None:
         self.cells, self.looks, self.wraps = [" "] * cols, [look] * cols, False
+        self.gap = False  # its last cell is empty only because a wide character did not fit
 
     @classmethod
     def of(cls, cells: list[rows.Cell], cols: int, wraps: bool) -> "Line":
         line = cls(cols)
         line.cells[: len(cells)], line.looks[: len(cells)] = [c.text for c in cells], [c[1:] for c in cells]
-        line.wraps = wraps
+        line.wraps, line.gap = wraps, len(cells) < cols
         return line
 
     def splice(self, start: int, end: int, cells: list[str], look: Look) -> None:
@@ -42,7 +43,8 @@ class Line:
 
     def row(self) -> str:
         runs, x = [], 0
-        for look, same in groupby(self.looks):
+        gap = self.wraps and self.gap and self.cells[-1] == " "
+        for look, same in groupby(self.looks[:-1] if gap else self.looks):
             runs.append(("".join(self.cells[x : (x := x + len(list(same)))]), *look))
         if runs[-1][1:] == PLAIN and not self.wraps:
             runs[-1] = (runs[-1][0].rstrip(" "), *PLAIN)
@@ -69,7 +71,8 @@ class Grid(pyte.Screen):
             wide = cells[at + 1 : at + 2] == [rows.TAIL]
             if cursor.x + wide >= cols:
                 if modes.DECAWM in self.mode:
-                    self.grid[cursor.y].wraps, cursor.x = True, 0
+                    line = self.grid[cursor.y]
+                    line.wraps, line.gap, cursor.x = True, cursor.x < cols, 0
                     self.index()
                 else:
                     cursor.x = cols - 1 - wide

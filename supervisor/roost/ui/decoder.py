@@ -33,7 +33,9 @@ PASTE_WAIT = 5.0
 _PRINTABLE = bytes(range(32, 127))
 _PASTE_END = "\x1b[201~"
 _TOKEN = re.compile(
-    r"\x1b\[M(?P<x10>...)"
+    r"(?P<meta>\x1b)(?=\x1b(?:\[[\d;]{0,16}[A-DFHZ]|\[(?!200)[\d;]{1,16}~|O[A-DFHP-S]))"  # Option, on macOS
+    r"|(?P<meta_begun>\x1b\x1b(?:\[[\d;]{0,16}|O)?\Z)"
+    r"|\x1b\[M(?P<x10>...)"
     r"|\x1b\[(?P<parameters>[0-?]{0,64})[ -/]?(?P<final>[@-LN-~]|(?<=\d)M)"
     r"|\x1bO(?P<ss3>[A-DFHMP-S])"
     r"|\x1b\](?P<osc>\d{1,4};[ -~]{0,128})(?:\x07|\x1b\\)"
@@ -69,8 +71,12 @@ class Decoder:
             token = _TOKEN.match(text, at)
             assert token
             at = token.end()
-            if token["begun"]:
+            if token["begun"] or token["meta_begun"]:
                 self._begun = token[0]
+            elif token["meta"] and (token := _TOKEN.match(text, at)):
+                at = token.end()
+                if isinstance(key := _event(token), Key):
+                    events.append(Key(key.name, key.mods | ALT))
             elif token[0] == "\x1b[200~":
                 self._paste = []
             elif event := _event(token):
@@ -93,6 +99,9 @@ class Decoder:
         paste, self._paste = self._paste, None
         if paste is not None:
             return [Paste("".join(paste) + begun)]
+        if begun.startswith("\x1b\x1b"):
+            self._begun = begun[1:]
+            return [Key("Escape"), *self.flush()]
         if len(begun) < 2:
             return [Key("Escape")] if begun else []
         return [Key(begun[1], ALT), *map(_plain, begun[2:])]
