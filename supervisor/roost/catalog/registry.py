@@ -1,5 +1,6 @@
 """Vendors, ours too, register by the `roost.vendors` entry point."""
 
+from collections.abc import Collection
 from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import entry_points
@@ -48,6 +49,11 @@ def load_all() -> tuple[list[Vendor], dict[str, str]]:
     return loaded, broken
 
 
-def tier(spec: Vendor) -> str:
-    """The tier that a spec claims. The contract is what proves it."""
+def declared_tier(spec: Vendor) -> str:
+    """What a plugin says that its CLI can do."""
     return "L1" if spec.store is None else "L4" if spec.resume else "L3"
+
+
+def proven_tier(spec: Vendor, passed: Collection[str]) -> str:
+    """The declared tier, once some version has `passed` the contract in a pane. Until then nothing is proven."""
+    return declared_tier(spec) if passed or spec.program.own else "L0"

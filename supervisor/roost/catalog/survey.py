@@ -15,16 +15,17 @@ def survey(paths: Paths, env: Mapping[str, str]) -> list[shapes.Vendor]:
     settings = config.load(paths.config).vendors
 
     def examine(name: str) -> shapes.Vendor:
-        row = shapes.Vendor(name=name, path=None, version=None, tier=None, evidence="source", drift=None, problem=None)
+        row = shapes.Vendor(
+            name=name, path=None, version=None, tier=None, declared=None, evidence="source", drift=None, problem=None
+        )
         try:
             vendor = registry.vendor(name)
-            row["tier"], row["evidence"] = (
-                registry.tier(vendor),
-                "live" if vendor.verified or vendor.program.own else "source",
-            )
+            verified = passed(paths, vendor)
+            row["tier"], row["declared"] = registry.proven_tier(vendor, verified), registry.declared_tier(vendor)
+            row["evidence"] = "live" if verified or vendor.program.own else "source"
             found = probe(vendor.program, env, paths.cache, settings.get(name, config.VendorDefaults()).command)
             row["path"], row["version"] = found.path, found.version
-            row["drift"] = drift(vendor, found.version, passed(paths, vendor))
+            row["drift"] = drift(vendor, found.version, verified)
         except RoostError as error:
             row["problem"] = str(error)
         return row

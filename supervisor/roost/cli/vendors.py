@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from roost.verify.contract import Result
 
 FIXTURES = Path("fixtures")
+LEGEND = """
+TIER is what the real CLI has passed in a pane, and DECLARED is what its plugin claims.
+L0 nothing proven · L1 starts · L2 replies and tokens · L3 bound to its session · L4 resumes · L5 a hook guards it"""
 
 
 @click.group(invoke_without_command=True)
@@ -39,19 +42,20 @@ def list_(as_json: bool) -> None:
     if as_json:
         return print_json(rows)
     rows.sort(key=lambda row: row["path"] is None)
-    return print_table(
-        ("VENDOR", "VERSION", "TIER", "EVIDENCE", "NOTE"),
+    print_table(
+        ("VENDOR", "VERSION", "TIER", "DECLARED", "NOTE"),
         [
             (
                 row["name"],
                 row["version"],
                 row["tier"],
-                row["evidence"],
+                row["declared"],
                 _brief(row["problem"]) or row["drift"] or row["path"],
             )
             for row in rows
         ],
     )
+    return print_text(LEGEND)
 
 
 @vendors.command()

@@ -16,8 +16,10 @@ INTRODUCTION = """# Vendor matrix
 `roost vendors matrix` writes this page from the plugins and from the results recorded in `fixtures/`.
 `roost vendors verify VENDOR` runs the same contract on the version that you have installed, with no account.
 
-Tiers are cumulative. **L1**: detected and launched. **L2**: turn ends, replies and tokens are read. **L3**: the pane is
-bound to its session. **L4**: it resumes by id. A cell is `live` if the real CLI passed against the scripted model, and
+`Tier` is what the real CLI has passed in a pane, and `Declared` is what its plugin claims. Tiers are cumulative.
+**L0**: nothing is proven. **L1**: detected and launched. **L2**: turn ends, replies and tokens are read.
+**L3**: the pane is bound to its session. **L4**: it resumes by id.
+A cell is `live` if the real CLI passed against the scripted model, and
 `source` if it was written from public source and never run. `headless` is a reader that passed on a store which the
 real CLI wrote without a terminal. `tests` is a program of roost's own, which its tests run on real agents.
 """
@@ -37,11 +39,12 @@ def row(vendor: Vendor, recorded: Sequence[Provenance]) -> dict[str, str]:
     def evidence(claimed: object, *names: str) -> str:
         return "–" if not claimed else "live" if passed(*names) else "tests" if vendor.program.own else "source"
 
-    tier = registry.tier(vendor)
+    tier = registry.declared_tier(vendor)
     cells = {level: evidence(level <= tier, *names) for level, names in TIERS.items()}
     return {
         "Vendor": vendor.name,
-        "Tier": tier,
+        "Tier": registry.proven_tier(vendor, vendor.verified),
+        "Declared": tier,
         "Run on": ", ".join(each["version"] for each in recorded) or "–",
         **(cells | {"L2": "headless"} if passed("headless") else cells),
         "Approvals": evidence(any(ask.kind == "tool" for ask in vendor.asks), "approval", "denial"),
