@@ -43,6 +43,7 @@ def listed(run):
 
 def test_the_example_meets_the_contract_and_then_has_no_drift(run):
     assert "roost vendors verify acme" in listed(run)["acme"]["drift"]
+    assert listed(run)["acme"].items() >= {"tier": "L0", "declared": "L4"}.items()
     done = run("verify", "acme", "--timeout", "30")
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.search(r"pass +approval.*pass +resume", done.stdout, re.DOTALL)

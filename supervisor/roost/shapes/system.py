@@ -32,7 +32,8 @@ class Vendor(TypedDict):
     name: str
     path: str | None  # None if it is not installed
     version: str | None
-    tier: str | None
+    tier: str | None  # the one that its real CLI has proven; L0 is none
+    declared: str | None  # the tier that its plugin claims
     evidence: Literal["live", "source"]
     drift: str | None
     problem: str | None  # why it cannot be launched, and how to install it
