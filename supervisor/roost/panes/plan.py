@@ -16,6 +16,7 @@ from roost.catalog.probe import probe
 from roost.config import VendorDefaults
 from roost.errors import Conflict, Invalid, NotFound
 from roost.panes.context import Context
+from roost.panes.extras import combine
 from roost.records.launches import holder
 from roost.records.rows import Launch, PaneRow
 from roost.stores.location import locate, variables
@@ -86,7 +87,8 @@ async def plan(
     own_kickoff = any(arg.partition("=")[0] in vendor.own_kickoff for arg in pane.args)
     opening = vendor.resume if resume else () if own_kickoff else vendor.kickoff
     mark, session = marker.mint(), resume.id if resume else str(uuid.uuid4())
-    extra = _mcp(vendor, secret, env) if pane.mcp else Extra()
+    extras = [_mcp(vendor, secret, env)] if pane.mcp else []
+    extra, args = await asyncio.to_thread(combine, extras, env, pane.args, pane.cwd)
     values = {
         "session": session,
         "marker": f"{pane.name} {mark}",
@@ -95,7 +97,7 @@ async def plan(
         "folder": str(context.paths.launch(token)),
     }
     ours = (*vendor.launch, *opening, *extra.args, *(vendor.model if pane.model else ()))
-    theirs = _without(vendor.own_kickoff, pane.args) if resume else pane.args
+    theirs = _without(vendor.own_kickoff, args) if resume else args
     settings = {**vendor.env, **extra.env}
     pinned = any("{session}" in arg for arg in opening)
     launch = replace(
