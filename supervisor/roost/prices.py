@@ -72,3 +72,4 @@ def _names(model: str) -> Iterator[tuple[str, str | None]]:
         yield model, "openrouter"
     else:
         yield model, None
+    yield model.rpartition("/")[2], "aws"  # Bedrock's ids, alone or at the end of an ARN

@@ -1,46 +1,89 @@
-"""The user's own command, run when a pane asks, finishes or fails."""
+"""The user's own command, run when a pane asks, finishes, fails or is held."""
 
 import asyncio
 import os
 from asyncio.subprocess import DEVNULL
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from roost.errors import RoostError
-from roost.panes.context import log
+from roost.panes.context import Context, log
 from roost.panes.fleet import Fleet
+from roost.panes.holds import waits
 from roost.panes.pane import Pane
 from roost.records import turns
+from roost.records.rows import PaneRow
 from roost.text import excerpt
 
 GRACE = 0.3  # seconds in which a client that shows the pane marks it as seen
+DRAFT_GRACE = 10  # seconds in which whoever is typing may finish
 TIME_LIMIT = 30
+EVENTS = ("pane.state", "pane.hold", "turn.ended", "launch.exited")
+
+Listener = Callable[[str, str, str], object]  # told a pane's name, the kind of notice, and its text
 
 
-def listen(fleet: Fleet) -> None:
-    def hear(pane_id: int | None, kind: str) -> None:
-        if kind in ("pane.state", "turn.ended", "launch.exited") and (pane := fleet.panes.get(pane_id or 0)):
-            row = pane.row
-            if kind == "pane.state" and row.ask:
-                fleet.context.start(_notify(pane, "asks", row.ask["text"]))
-            elif kind != "pane.state" and row.unseen == "failed" and row.error:
-                fleet.context.start(_notify(pane, "failed", row.error["fix"] or row.error["said"]))
-            elif kind == "turn.ended" and row.unseen == "completed":
-                turn = turns.last_completed(pane.db, pane.id)
-                fleet.context.start(_notify(pane, "finished", (turn and turn.reply) or ""))
+def listen(fleet: Fleet, *also: Listener) -> None:
+    limited: set[int] = set()  # a limit is news once, however often its prompt is tried
+
+    def hear(pane_id: int | None, event: str) -> None:
+        if event not in EVENTS or not (pane := fleet.panes.get(pane_id or 0)):
+            return
+        kind = _kind(event, row := pane.row)
+        if kind == "finished":
+            limited.discard(pane.id)
+        elif kind == "held" and waits(row):
+            if pane.id in limited:
+                return
+            limited.add(pane.id)
+        if kind:
+            fleet.context.start(_notify(pane, kind, row, also))
 
     fleet.context.db.listeners.append(hear)
 
 
-async def _notify(pane: Pane, kind: str, text: str) -> None:
-    await asyncio.sleep(GRACE)
-    with suppress(RoostError):  # the pane has been removed, or the config is being edited
-        row, command = pane.row, pane.context.config().notify.command
-        if command and (row.ask if kind == "asks" else row.unseen):
+async def run_command(context: Context, pane: str, kind: str, text: str, ask: str = "") -> None:
+    with suppress(RoostError):  # the config is being edited
+        if command := context.config().notify.command:
             # The agent's words travel in the environment, so that a shell never parses them.
-            told = {"ROOST_NOTIFY_PANE": row.name, "ROOST_NOTIFY_KIND": kind, "ROOST_NOTIFY_TEXT": excerpt(text, 200)}
-            process = await asyncio.create_subprocess_shell(command, env=os.environ | told, stderr=DEVNULL)
+            told = {"PANE": pane, "KIND": kind, "TEXT": excerpt(text, 200), "ASK": ask}
+            env = os.environ | {f"ROOST_NOTIFY_{name}": value for name, value in told.items()}
+            process = await asyncio.create_subprocess_shell(command, env=env, stderr=DEVNULL)
             try:
                 if status := await asyncio.wait_for(process.wait(), TIME_LIMIT):
                     log.warning("The notify command exited with %s", status)
             except TimeoutError:
                 process.kill()
+
+
+def _kind(event: str, row: PaneRow) -> str | None:
+    if event == "pane.state":
+        return "asks" if row.ask else None
+    if event == "pane.hold":
+        return "held" if row.hold else None
+    if row.unseen == "failed" and row.error:
+        return "failed"
+    return "finished" if event == "turn.ended" and row.unseen == "completed" else None
+
+
+async def _notify(pane: Pane, kind: str, then: PaneRow, also: Sequence[Listener]) -> None:
+    last = turns.last_completed(pane.db, pane.id) if kind == "finished" else None
+    await asyncio.sleep(DRAFT_GRACE if kind == "held" and then.hold and then.hold["kind"] == "draft" else GRACE)
+    with suppress(RoostError):  # the pane has been removed
+        if kind == "finished":
+            await pane.catch_up()  # the turn may have spent its budget
+        if (text := _text(kind, then, pane.row, (last and last.reply) or "")) is not None:
+            for listener in also:
+                listener(pane.row.name, kind, excerpt(text, 200))
+            await run_command(pane.context, pane.row.name, kind, text, then.ask["id"] if then.ask else "")
+
+
+def _text(kind: str, then: PaneRow, now: PaneRow, reply: str) -> str | None:
+    """None if the news has been seen or overtaken since."""
+    if kind == "asks":
+        return then.ask["text"] if then.ask and now.ask else None
+    if kind == "held":
+        return now.hold["why"] if now.hold and then.hold and now.hold["kind"] == then.hold["kind"] else None
+    if kind == "failed":
+        return then.error["fix"] or then.error["said"] if then.error and now.unseen else None
+    return reply if now.unseen and not (now.hold and now.hold["kind"] == "budget") else None

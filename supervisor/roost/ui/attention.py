@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from roost.terminal.rows import printable
-from roost.text import count
+from roost.text import count, moment, retries
 from roost.ui.spans import one_line
 
 if TYPE_CHECKING:
@@ -23,9 +23,13 @@ class Mark(NamedTuple):
 
 ASKING = Mark("◆", "asking", "asking")
 FAILED = Mark("✗", "failed", "failed")
+HELD = Mark("‖", "held", "asking")
+LIMITED = Mark("‖", "limited", "asking")
 DONE = Mark("✓", "done", "done")
 WORKING = Mark("●", "working", "working")
-URGENCY = (ASKING, FAILED, DONE, WORKING)
+RETRYING = Mark("●", "retrying", "asking")
+URGENCY = (ASKING, FAILED, HELD, LIMITED, DONE, RETRYING, WORKING)
+VERBS = {ASKING: "asks", FAILED: "failed", HELD: "is held", LIMITED: "is limited", DONE: "finished"}
 
 _DRESSING = re.compile(r'^[\s─-◿]*(?:"\w+": "?)?|",?$|(?<!\s)[\s─-◿]+$')
 _QUIET = {"starting": "◌", "idle": "○", "running": "›", "exited": "■"}
@@ -36,12 +40,14 @@ def mark(pane: Pane) -> Mark:
     if state == "awaiting_input":
         return ASKING
     if state == "working":
-        return WORKING
+        return RETRYING if pane.get("retrying") else WORKING
+    if hold := pane.get("hold"):
+        return LIMITED if hold["kind"] == "limit" else HELD
     if pane["unseen"] == "failed" or (pane["error"] and state != "starting"):
         return FAILED
     if pane["unseen"] == "completed":
         return DONE
-    return Mark(_QUIET.get(state, "?"), state, "muted")
+    return Mark(_QUIET.get(state, "?"), "limited" if state == "idle" and pane.get("limited_until") else state, "muted")
 
 
 def most_urgent(panes: Iterable[Pane]) -> Mark | None:
@@ -50,18 +56,25 @@ def most_urgent(panes: Iterable[Pane]) -> Mark | None:
 
 
 def waiting(panes: Iterable[Pane]) -> list[Pane]:
-    """Questions, oldest first, and then the ends of turns that nobody has seen."""
-    needy = [pane for pane in panes if mark(pane) == ASKING or (pane["unseen"] and mark(pane) in (FAILED, DONE))]
+    """Questions, oldest first, and then what is held and the ends of turns that nobody has seen."""
+    needy = [pane for pane in panes if mark(pane) in (VERBS if pane["unseen"] else (ASKING, HELD, LIMITED))]
     return sorted(needy, key=lambda pane: (mark(pane) != ASKING, pane["since"]))
 
 
 def detail(pane: Pane) -> str:
-    """The question, or what went wrong."""
+    """The question, what holds it, or what went wrong."""
     if pane["ask"]:
         return pane["ask"]["text"] or pane["ask"]["kind"]
+    if hold := pane.get("hold"):
+        return hold["why"]
+    if retrying := pane.get("retrying"):
+        return retries(retrying)
+    if successor := pane.get("moved_to"):
+        return f"Its work moved to {successor}."
+    limited = f"Limited until {moment(until)}. " if (until := pane.get("limited_until")) else ""
     if mark(pane) == FAILED and (error := pane["error"]):
-        return error["fix"] or error["said"] or error["kind"]
-    return ""
+        return limited + (error["fix"] or error["said"] or error["kind"])
+    return limited
 
 
 def gist(pane: Pane) -> str:
@@ -71,8 +84,8 @@ def gist(pane: Pane) -> str:
 
 
 def news(before: Pane | None, pane: Pane) -> str | None:
-    """A sentence, if the pane has just asked, finished or failed."""
-    verb = {ASKING: "asks", FAILED: "failed", DONE: "finished"}.get(mark(pane))
+    """A sentence, if the pane has just asked, finished, failed or been held."""
+    verb = VERBS.get(mark(pane))
     if not verb or (before and _episode(before) == _episode(pane)):
         return None
     if before and mark(before) == mark(pane) != ASKING and (pane["state"] == "exited" or not pane["unseen"]):
@@ -85,8 +98,8 @@ def status_report(panes: Collection[Pane]) -> str:
     fields, message = "state=idle", ""
     if needy := waiting(panes):
         pane = needy[0]
-        state, verb = {ASKING: ("blocked", "asks"), FAILED: ("error", "failed"), DONE: ("done", "finished")}[mark(pane)]
-        fields, message = f"state={state}", _sentence(pane, verb)
+        state = {FAILED: "error", DONE: "done"}.get(mark(pane), "blocked")
+        fields, message = f"state={state}", _sentence(pane, VERBS[mark(pane)])
     elif any(pane["state"] == "working" for pane in panes):
         fields = "state=working"
     return f"\x1b]7501;{fields}:app=roost{message and ':msg=' + b64encode(message.encode()).decode()}\x1b\\"
@@ -98,7 +111,7 @@ def age(pane: Pane, now: float) -> tuple[str, float]:
     for unit, letter in ((86400, "d"), (3600, "h"), (60, "m")):
         if seconds >= unit:
             return f"{seconds // unit:.0f}{letter}", unit - seconds % unit
-    return (f"{seconds // 1:.0f}s", 1 - now % 1) if mark(pane) in (ASKING, WORKING) else ("now", 60 - seconds)
+    return (f"{seconds // 1:.0f}s", 1 - now % 1) if mark(pane) in (ASKING, RETRYING, WORKING) else ("now", 60 - seconds)
 
 
 def tokens(pane: Pane) -> str:

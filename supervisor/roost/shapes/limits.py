@@ -1,0 +1,42 @@
+"""Accounts, their limits, and what holds a queue."""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+HoldKind = Literal["limit", "budget", "failure", "draft", "uncertain"]
+OnFail = Literal["go", "hold"]
+
+
+class Hold(TypedDict):
+    """What keeps a queue from going on, and needs the user."""
+
+    kind: HoldKind
+    why: str
+
+
+class Retrying(TypedDict):
+    """The CLI is trying a refused call again by itself."""
+
+    status: int | None  # of the refusal, in HTTP's terms
+    attempts: int
+
+
+class LimitWindow(TypedDict):
+    """A span of time in which an account may use only so much."""
+
+    name: str | None  # where an account has several sets of limits
+    used_percent: float
+    minutes: int | None  # its length
+    resets_at: float | None
+
+
+class AccountLimit(TypedDict):
+    vendor: str
+    account: str | None  # None for the CLI's usual home
+    limited: bool
+    resets_at: float | None  # None if the CLI gave no time
+    limited_until: float | None  # when the waiting prompts are tried again
+    said: str | None  # the CLI's own words
+    windows: list[LimitWindow]
+    panes: list[str]
