@@ -1,9 +1,10 @@
 """The optional config file. Each table is a dataclass, and a file is checked against their fields."""
 
+import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, NewType, cast, get_args, get_origin
 
@@ -73,6 +74,38 @@ class Restart:
 
 
 @dataclass(frozen=True)
+class Account:
+    vendor: str
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {name: os.path.expanduser(value) for name, value in self.env.items()}
+
+
+@dataclass(frozen=True)
+class Limits:
+    delay: float = 60.0
+    max_delay: float = 900.0
+    attempts: int = field(default=50, metadata={"most": 200})
+
+
+@dataclass(frozen=True)
+class Price:
+    """Dollars for a million tokens. Those read from a cache, or written to one, cost as `input` unless given."""
+
+    input: float
+    output: float
+    cached: float | None = None
+    cache_write: float | None = None
+
+    def dollars(self, tokens_in: int, cached: int, cache_write: int, tokens_out: int) -> float:
+        read, write = (self.input if rate is None else rate for rate in (self.cached, self.cache_write))
+        plain = max(0, tokens_in - cached - cache_write)
+        return (plain * self.input + cached * read + cache_write * write + tokens_out * self.output) / 1e6
+
+
+@dataclass(frozen=True)
 class Mcp:
     max_depth: int = 2
     max_panes: int = 8
@@ -84,7 +117,7 @@ class Notify:
     bell: bool = True
     desktop: bool = True  # OSC 9
     status: bool = True  # OSC 7501
-    command: str | None = None  # run by `sh -c`, with ROOST_NOTIFY_PANE, _KIND (asks, finished, failed) and _TEXT set
+    command: str | None = None  # run by `sh -c`, with ROOST_NOTIFY_PANE, _KIND and _TEXT set
 
 
 @dataclass(frozen=True)
@@ -111,6 +144,9 @@ class Config:
     notify: Notify = Notify()
     restart: Restart = Restart()
     mcp: Mcp = Mcp()
+    limits: Limits = Limits()
+    accounts: Mapping[str, Account] = field(default_factory=dict)
+    prices: Mapping[str, Price] = field(default_factory=dict)
     vendors: Mapping[str, VendorDefaults] = field(default_factory=dict)
 
 
@@ -134,6 +170,9 @@ def _read(kind: Any, value: object, key: str, limits: Mapping[str, Any]) -> Any:
     if is_dataclass(kind):
         known = {each.name: each for each in fields(kind)}
         table = _table(value, key, known)
+        for name, each in known.items():
+            if each.default is each.default_factory is MISSING and name not in dict(table):
+                raise Invalid(f"`{key}` lacks `{name}`.")
         return cast(Any, kind)(**{n: _read(known[n].type, v, _join(key, n), known[n].metadata) for n, v in table})
     if get_origin(kind) is Mapping:
         return {n: _read(get_args(kind)[1], v, _join(key, n), {}) for n, v in _table(value, key, limits.get("names"))}

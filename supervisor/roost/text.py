@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -31,6 +32,16 @@ def failure(error: shapes.Error, vendor: str) -> str:
     if error["fix"] is None:
         return error["said"]
     return f'{error["fix"]} {vendor} said: "{error["said"]}"' if error["said"] else error["fix"]
+
+
+def moment(at: float) -> str:
+    """A local time, with its date unless that is today's."""
+    today = time.localtime(at)[:3] == time.localtime()[:3]
+    return time.strftime("%H:%M" if today else "%Y-%m-%d %H:%M", time.localtime(at))
+
+
+def retries(retrying: shapes.Retrying) -> str:
+    return f"Retry {retrying['attempts']}" + (f" after a {retrying['status']}." if retrying["status"] else ".")
 
 
 def count(tokens: int) -> str:

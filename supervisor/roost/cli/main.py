@@ -14,7 +14,7 @@ from roost.text import inert
 # Under each heading of `--help`: the module, and the commands that it has.
 COMMANDS = {
     "Panes": {"attach": "attach", "panes": "new ls show explain screen stop rm rename resume restore bind budget"},
-    "Prompts": {"prompts": "send queue wait turns interrupt keys", "run": "run"},
+    "Prompts": {"prompts": "send queue wait turns interrupt keys", "run": "run", "limits": "limits"},
     "Questions": {"asks": "approve deny"},
     "Work": {"worktrees": "worktrees"},
     "History": {"history": "sessions usage export", "events": "events"},

@@ -19,10 +19,11 @@ from roost.cli.arguments import (
     parse_budget,
     read_text,
 )
+from roost.cli.limits import account_option, limit_notes, on_fail_option, on_limit_option
 from roost.cli.output import json_option, note, print_json, print_table, print_text, span, tokens
 from roost.client import Client
 from roost.errors import Invalid
-from roost.text import excerpt, failure, inert
+from roost.text import excerpt, failure, inert, moment, retries
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -39,6 +40,9 @@ if TYPE_CHECKING:
 @click.option("--worktree", metavar="BRANCH", help="Work in a git worktree of its own.")
 @click.option("--team", metavar="T", help="A label, for `roost send @T`.")
 @click.option("--mcp", is_flag=True, help="Let the agent drive roost.")
+@account_option
+@on_limit_option
+@on_fail_option
 @budget_option
 @json_option
 def new(vendor: str, args: tuple[str, ...], prompt: str | None, as_json: bool, **options: Any) -> None:
@@ -78,6 +82,9 @@ def show(pane: str, as_json: bool) -> None:
         "state": f"{_state(found)} for {span(time.time() - found['since'])}",
         "usage": f"{tokens(used, estimated=found['estimated'])}: {parts}",
         "budget": ", ".join(f"{limit} {unit}" for unit, limit in (found["budget"] or {}).items()) or None,
+        "hold": (hold := found.get("hold")) and hold["why"] != found["held"] and hold["why"],
+        "limited_until": (until := found.get("limited_until")) and moment(until),
+        "retrying": (again := found.get("retrying")) and retries(again),
         "error": error and failure(error, found["vendor"]),
         "ask": ask and f"{ask['id']} ({ask['kind']})",
     }
@@ -198,8 +205,12 @@ def bind(pane: str, session: str, as_json: bool) -> None:
 @click.argument("limit", callback=parse_budget)
 @json_option
 def budget(pane: str, limit: shapes.Budget | None, as_json: bool) -> None:
-    """Change a pane's budget: 50k tokens, 2usd, or none."""
-    print_pane(Client().set_budget(pane, limit), as_json)
+    """Change a pane's budget, or the one that a @TEAM shares: 50k tokens, 2usd, or none."""
+    team = pane.startswith("@")
+    panes = Client().set_team_budget(pane[1:], limit) if team else [Client().set_budget(pane, limit)]
+    for warning in {each.get("warning") for each in panes} - {None}:
+        note(str(warning))
+    print_json(panes if team else panes[0]) if as_json else print_table(None, map(_row, panes))
 
 
 def print_pane(pane: shapes.Pane, as_json: bool) -> None:
@@ -212,6 +223,8 @@ def print_pane(pane: shapes.Pane, as_json: bool) -> None:
 def _started(pane: shapes.Pane, as_json: bool) -> None:
     if pane["drift"]:
         note(pane["drift"])
+    if warning := pane.get("warning"):
+        note(warning)
     print_json(pane) if as_json else click.echo(pane["name"])
 
 
@@ -239,7 +252,7 @@ def _note(pane: shapes.Pane) -> str:
     notes = (
         pane["ask"] and pane["ask"]["text"],
         pane["queued"] and f"{pane['queued']} queued.",
-        pane["held"],
+        *limit_notes(pane),
         pane["exit_code"] and f"Exit {pane['exit_code']}.",
         pane["error"] and failure(pane["error"], pane["vendor"]),
         pane["drift"] and f"Untested version {pane['version']}.",

@@ -105,9 +105,11 @@ def _print_turns(client: Client, prompts: list[shapes.Prompt], deadline: float, 
 @click.command()
 @pane_argument
 @click.option("--cancel", type=int, metavar="ID", help="Withdraw a prompt.")
-@click.option("--retry", type=int, metavar="ID", help="Queue an uncertain or cancelled prompt again.")
+@click.option("--retry", type=int, metavar="ID", help="Queue a failed, uncertain or cancelled prompt again.")
+@click.option("--failed", is_flag=True, help="List the prompts whose turns failed instead.")
+@click.option("--go", is_flag=True, help="Go on after a failure that stopped the queue.")
 @json_option
-def queue(pane: str, cancel: int | None, retry: int | None, as_json: bool) -> None:
+def queue(pane: str, cancel: int | None, retry: int | None, failed: bool, go: bool, as_json: bool) -> None:
     """List the prompts that an agent has not yet taken."""
     client = Client()
     names = [each["name"] for each in client.panes() if each["team"] == pane[1:]] if pane.startswith("@") else [pane]
@@ -117,14 +119,17 @@ def queue(pane: str, cancel: int | None, retry: int | None, as_json: bool) -> No
         client.cancel(pane, cancel)
     if retry is not None:
         client.retry(pane, retry)
-    prompts = sorted((prompt for name in names or [pane] for prompt in client.queue(name)), key=lambda each: each["id"])
+    for name in names if go else ():
+        client.release(name)
+    listed = client.failed if failed else client.queue
+    prompts = sorted((prompt for name in names or [pane] for prompt in listed(name)), key=lambda each: each["id"])
     if as_json:
         print_json(prompts)
     elif prompts:
         rows = [(each["id"], each["pane"], each["state"], excerpt(each["text"], 40), each["why"]) for each in prompts]
         print_table(("ID", "PANE", "STATE", "PROMPT", "WHY"), rows)
     else:
-        note("The queue is empty.")
+        note("No prompt has failed." if failed else "The queue is empty.")
 
 
 @click.command()

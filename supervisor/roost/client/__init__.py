@@ -3,6 +3,7 @@
 from roost.client.asks import Asks
 from roost.client.events import Events
 from roost.client.history import History
+from roost.client.limits import Limits
 from roost.client.panes import Panes
 from roost.client.prompts import Prompts
 from roost.client.system import System
@@ -17,6 +18,7 @@ class Client(
     Asks,
     Events,
     History,
+    Limits,
     Work,
     System,
 ):

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
@@ -49,6 +49,10 @@ class Context:
     async def off_loop(self, read: Callable[[*Args], T], *args: *Args) -> T:
         """Read a store, or other processes, in a thread."""
         return await asyncio.get_running_loop().run_in_executor(self._reading, read, *args)
+
+    def wake(self, panes: Iterable[int]) -> None:
+        for pane in filter(None, map(self.panes.get, panes)):
+            pane.woken.set()
 
     def start(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         """Run `work` in the background, for as long as it or the daemon lasts."""

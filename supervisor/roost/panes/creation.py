@@ -14,7 +14,7 @@ from roost import shapes
 from roost.catalog import registry
 from roost.config import VendorDefaults
 from roost.errors import Invalid, Taken
-from roost.panes import launch, messages, spawning, worktrees
+from roost.panes import accounts, launch, messages, spawning, worktrees
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.plan import Caller, Plan, plan
@@ -95,6 +95,9 @@ def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
     if not os.path.isabs(cwd) or CONTROL.search(cwd):
         raise Invalid(f"The folder '{excerpt(cwd, 200)}' is not an absolute path in plain UTF-8.")
     _check_passable("An argument", [*args, model or "", request.get("session") or "", request.get("worktree") or ""])
+    config, env = fleet.context.config(), request.get("env", {})
+    inherited = parent.account if parent and parent.vendor == program else None
+    account = accounts.chosen(config, program, request.get("account") or inherited, env)
     name, team = request.get("name"), request.get("team")
     return PaneRow(
         name=_spare_name(fleet, program) if name is None else free_name(fleet, name),
@@ -109,6 +112,9 @@ def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
         depth=parent.depth + 1 if parent else 0,
         branch=parent.branch if parent and cwd == parent.cwd else None,
         budget=(parent and parent.budget) or checked_budget(request.get("budget")),
+        account=account,
+        on_limit=accounts.checked_on_limit(config, request.get("on_limit"), accounts.Target(program, account)),
+        on_fail=request.get("on_fail") or "go",
         owner=_owner(request.get("owner")),
         since=time.time(),
     )

@@ -6,6 +6,7 @@ from roost.catalog import registry
 from roost.host.client import HostClient
 from roost.panes import asks, delivery, state
 from roost.panes.budget import Meter
+from roost.panes.holds import Holds
 from roost.panes.keyboard import Keyboard
 from roost.panes.record import Record
 from roost.panes.screen_rules import rules_of
@@ -24,6 +25,7 @@ class LiveLaunch:
         self.session = SessionFollower.of(pane, launch, host)
         self.keyboard = Keyboard(host, self.vendor, pane.queue)
         self.meter = Meter(pane)
+        self.holds = Holds(pane, self.meter)
         self._starting = True
         self._loading = bool(self.vendor and self.vendor.loaded)
         self._told_to_quit = False
@@ -38,14 +40,14 @@ class LiveLaunch:
         return self.session.running_turn() if self.session else None
 
     def snapshot(self) -> Snapshot:
-        queue = self.pane.queue
+        queue, front = self.pane.queue, self.holds.front()
         return Snapshot(
             vendor=self.vendor,
             terminal=self.host.terminal,
             turn=self.turn,
             in_flight=queue.in_flight(),
-            next=queue.next(),
-            hold="It is being stopped." if self.pane.row.stopped else self.meter.overspent,
+            next=front.prompt,
+            hold=front.why,
             starting=self._starting and elapsed(time.time(), self.launch.started_at) < START_LIMIT,
             loading=self._loading,
             unconfirmable=self.session.unconfirmable if self.session else None,
@@ -56,7 +58,7 @@ class LiveLaunch:
         wait = await self.session.follow() if self.session else None
         if await self.meter.check() and (turn := self.turn) and not turn.likely:
             await self.keyboard.interrupt_once(turn)
-        return soonest(wait, await self._deliver())
+        return soonest(wait, self.holds.step(), await self._deliver())
 
     def publish(self) -> float | None:
         """Show the state that the pane is in now. Returns the seconds after which time alone may change it."""
@@ -66,6 +68,7 @@ class LiveLaunch:
         decided = state.decide(seen, now)
         self._starting = seen.starting and decided.state not in ("idle", "working", "running")
         self.pane.set_state(decided.state, decided.ask, state.why_held(seen, decided.state))
+        self.holds.publish(seen)
         return soonest(delivery.typing_for(seen, now), START_LIMIT if self._starting else None)
 
     async def wind_down(self) -> bool:

@@ -15,6 +15,7 @@ from roost.catalog import drift, registry
 from roost.catalog.probe import probe
 from roost.config import VendorDefaults
 from roost.errors import Conflict, Invalid, NotFound
+from roost.panes import accounts
 from roost.panes.context import Context
 from roost.panes.extras import combine
 from roost.records.launches import holder
@@ -73,7 +74,8 @@ async def plan(
     vendor, token = None if pane.vendor == registry.SHELL else registry.vendor(pane.vendor), os.urandom(8).hex()
     secret = f"{token}+{os.urandom(16).hex()}"
     launch = Launch(pane=pane.id, token=token, secret=secret, vendor=pane.vendor, cwd=pane.cwd, marker="", started_at=0)
-    kept = dict.fromkeys(vendor.unset if vendor else ()) | (previous.store_env if previous else {})
+    home = accounts.variables(context.config(), pane.vendor, pane.account) if pane.account else {}
+    kept = dict.fromkeys(vendor.unset if vendor else ()) | home | (previous.store_env if previous else {})
     env = _environment(context.paths, pane, secret, caller.env, kept)
     if vendor is None:
         return Plan(launch, _command(pane.args or [env.get("SHELL") or "/bin/sh"], env, pane.cwd), env)

@@ -24,6 +24,7 @@ class Record:
         self.phase: shapes.Phase = "starting"
         self.woken = asyncio.Event()  # set, the pane's task takes a step
         self.calls_counted = 0  # it grows whenever the pane's tokens change
+        self.retries_seen: shapes.Retrying | None = None  # by a gateway
         self.unsaved: list[tuple[str, Mapping[str, object], dict[str, Any]]] = []
         self._view: shapes.Pane | None = None
         self._changed = asyncio.Event()

@@ -28,6 +28,7 @@ def rules_of(vendor: Vendor | None) -> dict[str, Form]:
         rules |= {"ready": vendor.ready & idle, "idle": idle, "active": ~idle, "busy": vendor.busy}
         rules |= {
             "failed": vendor.failed,
+            "retrying": vendor.retrying,
             "finished": vendor.finished,
             "loaded": vendor.loaded and vendor.loaded & idle,
         }

@@ -7,7 +7,7 @@ from roost import shapes
 from roost.catalog import registry
 from roost.host.client import HostClient
 from roost.host.messages import Terminal
-from roost.panes import turns
+from roost.panes import limits, turns
 from roost.panes.binding import SLACK, Search
 from roost.panes.record import Record
 from roost.panes.snapshot import elapsed, soonest
@@ -94,6 +94,7 @@ class SessionFollower:
             batch = await self.context.off_loop(self.reader.read, binding.session, binding.cursor)
             if self.conversation.apply(binding, batch).turn != binding.turn:
                 self._explained = entered_at
+            limits.hear(self.pane, batch.events)
             self.skipped = batch.skipped[-1] if batch.skipped else self.skipped
             if not batch.more:
                 return

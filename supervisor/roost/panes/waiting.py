@@ -1,5 +1,6 @@
 """Waiting for a state, or for a prompt's own turn."""
 
+import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
@@ -28,9 +29,13 @@ async def for_turn(fleet: Fleet, prompt_id: int, timeout: float | None, waiter: 
         raise NotFound(f"There is no prompt {prompt_id}.", "Its pane may have been removed.")
     pane = fleet.panes[asked.pane]
 
-    def ended() -> tuple[shapes.Turn | None] | None:
+    def ended() -> tuple[shapes.Turn | None] | int | None:
         row, prompt = pane.row, pane.queue.get(prompt_id)
         turn = fleet.db.get(Turn, prompt.turn) if prompt.turn else None
+        if prompt.sequel:
+            return prompt.sequel
+        if pane.phase == "live" and turn and turn.outcome == "failed" and turn.id > row.judged:
+            return None  # it may yet get a sequel
         if prompt.state == "delivered" and (turn is None or turn.outcome):
             return (views.turn(fleet.db, row, turn) if turn else None,)
         if prompt.state in ("uncertain", "cancelled"):
@@ -40,14 +45,19 @@ async def for_turn(fleet: Fleet, prompt_id: int, timeout: float | None, waiter: 
             raise Conflict(
                 f"Prompt {prompt_id} is held. {pane.live.meter.overspent}", f"`roost budget {row.name}` sets another."
             )
+        if prompt.state == "queued" and row.hold and row.hold["kind"] == "failure" and not prompt.urgent:
+            raise Conflict(f"Prompt {prompt_id} is held.", row.hold["why"])
         if pane.live and turn and pane.live.session and pane.live.session.blind:
             raise Conflict(f"The turn cannot be read: {pane.live.session.problem}")
         return None
 
-    if over := ended():
-        return over[0]
-    with _waiting(fleet, waiter, pane):
-        return (await pane.until(ended, timeout, "the turn to end"))[0]
+    began = time.monotonic()
+    if not (over := ended()):
+        with _waiting(fleet, waiter, pane):
+            over = await pane.until(ended, timeout, "the turn to end")
+    if isinstance(over, int):
+        return await for_turn(fleet, over, timeout and max(0, began + timeout - time.monotonic()), waiter)
+    return over[0]
 
 
 def _check_alive(pane: Pane) -> None:

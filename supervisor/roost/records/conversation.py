@@ -11,7 +11,7 @@ from roost.records.queue import Queue
 from roost.records.rows import Binding, Call, PaneRow, Turn
 from roost.stores.reader import COUNTS, Batch
 from roost.text import cut
-from roost.vendor import Continued, Event, Failure, Prompted, Replied, TurnEnded, Usage
+from roost.vendor import Continued, Event, Failure, Prompted, Replied, ToolCalled, TurnEnded, Usage
 from roost.vendor.failures import explain
 
 
@@ -108,6 +108,8 @@ class Conversation:
             case Replied(text=text, step=step):
                 earlier = (turn.reply or "") if step is not None and step == turn.step else ""
                 self.db.update(turn, reply=earlier + text, step=step)
+            case ToolCalled() if not turn.acted:
+                self.db.update(turn, acted=True)
             case Continued():
                 self.db.update(turn, reply=None, step=None, likely=None, said=None, ended_at=None)
                 return False

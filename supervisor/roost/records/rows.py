@@ -27,6 +27,16 @@ class PaneRow(Row):
     depth: int = 0
     branch: str | None = None
     budget: shapes.Budget | None = None
+    account: str | None = None
+    on_limit: str | None = None
+    on_fail: shapes.OnFail = "go"
+    judged: int = 0  # the latest turn whose end has been acted on
+    halted: str | None = None  # why a failure has stopped its queue
+    hold: shapes.Hold | None = None
+    limited_until: float | None = None
+    retrying: shapes.Retrying | None = None
+    moved_to: int | None = None
+    warning: str | None = None
     owner: list[Any] | None = None  # the pid and start time of the process that it must not outlive
     stopped: bool = False  # on purpose; this seals its queue
     restarts: int = 0
@@ -92,6 +102,7 @@ class Turn(Row):
     step: str | None = None  # of the reply's last piece
     likely: shapes.Outcome | None = None  # how the store says it ended, unless it goes on
     said: str | None = None
+    acted: bool = False  # it has called a tool
     outcome: shapes.Outcome | None = None
     error: shapes.Error | None = None
     started_at: float
@@ -124,6 +135,9 @@ class Prompt(Row):
     message: str
     sender: str | None = None
     urgent: bool = False
+    waited: bool = False  # it was queued when its account was last refused
+    tries: int = 0  # how many times a limit has cut its work short
+    sequel: int | None = None  # the prompt that took it up after a limit
     state: shapes.PromptState = "queued"
     why: str | None = None
     attempt: int = 0

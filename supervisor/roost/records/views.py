@@ -39,6 +39,14 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         parent=db.value("SELECT name FROM panes WHERE id = ?", row.parent),
         branch=row.branch,
         budget=row.budget,
+        account=row.account,
+        on_limit=row.on_limit or "pause",
+        on_fail=row.on_fail,
+        hold=row.hold if row.state != "exited" else None,
+        limited_until=row.limited_until if row.state != "exited" else None,
+        retrying=row.retrying if row.state != "exited" else None,
+        moved_to=db.value("SELECT name FROM panes WHERE id = ?", row.moved_to) if row.moved_to else None,
+        warning=row.warning,
         restart=row.restart,
     )
 

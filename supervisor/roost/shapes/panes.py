@@ -5,6 +5,7 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from roost.shapes.asks import Ask
+from roost.shapes.limits import Hold, OnFail, Retrying
 
 State = Literal["starting", "working", "awaiting_input", "idle", "unknown", "running", "exited"]
 
@@ -63,6 +64,14 @@ class Pane(TypedDict):
     parent: str | None
     branch: str | None
     budget: Budget | None
+    account: str | None
+    on_limit: str
+    on_fail: OnFail
+    hold: Hold | None
+    limited_until: float | None  # while its account is limited: when its waiting prompts are tried again
+    retrying: Retrying | None
+    moved_to: str | None  # the pane that took over its work at a limit
+    warning: str | None  # its budget in dollars may not be kept
     restart: bool
 
 
@@ -142,6 +151,9 @@ class PaneOptions(TypedDict):
     worktree: NotRequired[str | None]
     team: NotRequired[str | None]
     budget: NotRequired[Budget | None]
+    account: NotRequired[str | None]
+    on_limit: NotRequired[str | None]  # pause, continue, or VENDOR[:ACCOUNT], of which there may be several with commas
+    on_fail: NotRequired[OnFail | None]
     mcp: NotRequired[bool]
     owner: NotRequired[int | None]  # a pid; the pane is removed when that process ends
     parent: NotRequired[str | None]  # the ROOST_LAUNCH of the agent that asks; the new pane inherits from its pane

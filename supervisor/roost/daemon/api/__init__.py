@@ -7,7 +7,7 @@ from pydantic import with_config
 
 import roost
 from roost import shapes
-from roost.daemon.api import asks, events, failures, history, panes, prompts, system, work
+from roost.daemon.api import asks, events, failures, history, limits, panes, prompts, system, work
 from roost.daemon.api.common import Ascii, secret_of
 from roost.daemon.api.limit import BodyLimit
 from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
@@ -42,7 +42,7 @@ def build_app() -> FastAPI:
     )
     app.add_middleware(BodyLimit)
     failures.install(app)
-    for module in (panes, prompts, asks, work, events, history, system):
+    for module in (panes, prompts, asks, work, events, history, limits, system):
         app.include_router(module.router)
     return app
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
@@ -11,7 +12,7 @@ from roost import shapes
 from roost.daemon.api.common import LARGEST, Ascii, PromptId, TheFleet, ThePane, Timeout, secret_of, while_connected
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, NotFound, TimedOut, TooLarge
-from roost.panes import messages, spawning, waiting
+from roost.panes import messages, sequels, spawning, waiting
 from roost.records import turns, views
 
 router = APIRouter(prefix="/v1", tags=["prompts"], responses=documented(NotFound))
@@ -52,7 +53,7 @@ async def cancel(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
 
 @router.post("/panes/{pane}/prompts/{prompt}/retry", responses=documented(Conflict))
 async def retry(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
-    return await messages.revise(pane, prompt, pane.queue.retry)
+    return await messages.revise(pane, prompt, partial(sequels.retry, pane))
 
 
 @router.get("/prompts/{prompt}/turn", responses=documented(TimedOut, Conflict))
