@@ -1,8 +1,9 @@
-"""Git worktrees for panes. A row comes before any change to the repository, and is `ready` once its pane runs."""
+"""Making worktrees for panes. A row comes before any change to the repository, and is `ready` once its pane runs."""
 
 import asyncio
 import itertools
 import os
+import re
 import shutil
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
@@ -21,35 +22,63 @@ from roost.records import worktrees as known
 from roost.records.worktrees import Worktree
 from roost.system import processes
 from roost.text import CONTROL, excerpt
+from roost.panes.pruning import changing, examine, forget, users
+from roost.system.paths import Paths
+from roost.work import furnishing
+from roost.work import project as projects
+from roost.work.checkout import locate, project_of
+from roost.work.project import Project
 from roost.work.git import Git, GitFailed
-
-_changing = asyncio.Lock()  # git's own commands race when two add or remove worktrees at once
 
 
 @asynccontextmanager
-async def provided(fleet: Fleet, pane: Pane, branch: str | None, caller: Caller) -> AsyncIterator[None]:
-    """Move a new pane to a worktree of `branch`, if one is given. If the block fails, what was made is unmade."""
+async def provided(
+    fleet: Fleet, pane: Pane, request: shapes.NewPane, caller: Caller, like: str | None = None
+) -> AsyncIterator[None]:
+    """Move a new pane to the worktree that it asks for, if any. If the block fails, what was made is unmade."""
+    branch, base, row = request.get("worktree"), request.get("base"), pane.row
     if branch is None:
+        if base is not None:
+            raise Invalid("A base goes with a worktree.", "Add --worktree BRANCH.")
         yield
         return
-    git, tree = Git(pane.row.cwd, caller.env, caller.umask), None
+    env = {**caller.env, "ROOST_PANE": row.name, "ROOST_PORT": str(row.port or "")}
+    git, tree = Git(like or row.cwd, env, caller.umask), None
     try:
-        async with _changing:
+        async with changing:
             inside = await _subfolder(git, branch)
+            project = projects.require(git.folder, fleet.context.paths)
+            if like and await git.commit(f"refs/heads/{branch}"):
+                raise Taken(f"The branch {branch} exists.", "Choose a new name.")
             tree = await _reusable(fleet, git, branch)
             if tree is None:
-                planned, start = await _planned(fleet, git, branch)
+                planned, start = await _planned(fleet, git, project, branch, "HEAD" if like else base)
                 tree = fleet.db.insert(planned)
-                await _make(tree, start, git)
-            cwd = folder if (folder := Path(tree.path, inside)).is_dir() else tree.path
-            pane.amend("worktree.assigned", {"branch": branch, "path": tree.path}, cwd=str(cwd), branch=branch)
+                await _make(tree, start, making := replace(git, env={**env, processes.TAG: tree.tag}))
+        if not tree.ready:
+            if like and (source := locate(like)):
+                await furnishing.carry(making.at(tree.path), source)
+            if project.trusted and project.settings.setup:
+                pane.set_state("starting", held="The project's setup is running.")
+            await furnishing.furnish(making.at(tree.path), project)
+        cwd = folder if (folder := Path(tree.path, inside)).is_dir() else tree.path
+        pane.amend("worktree.assigned", {"branch": branch, "path": tree.path}, cwd=str(cwd), branch=branch)
         yield
     except Exception:
         if tree and not tree.ready:
-            async with _changing:
+            async with changing:
                 await _unmake(fleet, tree, git)
         raise
     fleet.db.update(tree, ready=True)
+
+
+def check_still_there(fleet: Fleet, folder: str) -> None:
+    """A session may be from a worktree that has since been removed."""
+    if not os.path.isdir(folder):
+        home = project_of(folder, known.repositories(fleet.db))
+        if home != folder and os.path.isdir(home):
+            raise Invalid(f"The session's folder, {folder}, is gone.", f"To go on in its repository, add --cwd {home}")
+        raise Invalid(f"The session's folder, {folder}, is gone.", "Name another with --cwd.")
 
 
 async def recover(fleet: Fleet) -> None:
@@ -60,25 +89,10 @@ async def recover(fleet: Fleet) -> None:
         half_made = not os.path.exists(f"{tree.path}/.git")
         with suppress(RoostError):  # git keeps a worktree locked until it has checked it out
             half_made |= any(fact.startswith("locked") for fact in (await git.worktrees()).get(tree.path, ["locked"]))
-        if _users(fleet, tree) or (not half_made and (await _examine(fleet, tree))["kept"]):
+        if users(fleet, tree) or (not half_made and (await examine(fleet, tree))["kept"]):
             fleet.db.update(tree, ready=True)
         elif await _unmake(fleet, tree, git):
             fleet.start_report["repaired"].append(f"Removed the half-made worktree of {tree.branch}.")
-
-
-async def listed(fleet: Fleet) -> list[shapes.Worktree]:
-    return await asyncio.gather(*(_examine(fleet, tree) for tree in known.ready(fleet.db)))
-
-
-async def prune(fleet: Fleet, branches: Collection[str]) -> list[shapes.Worktree]:
-    async with _changing:
-        trees = known.ready(fleet.db)
-        for unknown in set(branches) - {tree.branch for tree in trees}:
-            raise NotFound(f"roost has no worktree of '{excerpt(unknown, 80)}'.", "See `roost worktrees`.")
-        return [await _prune(fleet, tree) for tree in trees if not branches or tree.branch in branches]
-
-
-# Making
 
 
 async def _subfolder(git: Git, branch: str) -> str:
@@ -101,8 +115,10 @@ async def _reusable(fleet: Fleet, git: Git, branch: str) -> Worktree | None:
         tree = known.at(fleet.db, path)
         if tree is None:
             raise Taken(f"The branch {branch} is checked out at {path}.", "Choose another, or use --cwd.")
-        if users := _users(fleet, tree):
-            raise Taken(f"The worktree of {branch} belongs to {users[0]}.", f"To share it, use --cwd {path}.")
+        if not tree.ready:
+            raise Taken(f"The worktree of {branch} is being set up for another pane.", "Choose another branch.")
+        if others := users(fleet, tree):
+            raise Taken(f"The worktree of {branch} belongs to {others[0]}.", f"To share it, use --cwd {path}.")
         if os.path.isdir(path):
             return tree
         await git.do("forget the deleted worktree", "worktree", "remove", path)
@@ -110,24 +126,50 @@ async def _reusable(fleet: Fleet, git: Git, branch: str) -> Worktree | None:
     return None
 
 
-async def _planned(fleet: Fleet, git: Git, branch: str) -> tuple[Worktree, str]:
-    """Also what a new branch starts from: the one remote branch of that name, as for `git switch`, or else HEAD."""
-    repository = next(iter(await git.worktrees()))
+async def _planned(fleet: Fleet, git: Git, project: Project, branch: str, base: str | None) -> tuple[Worktree, str]:
+    """Also what a new branch starts from: `base`; else the one remote branch of that name, as for `git switch`; else
+    the project's base; else HEAD."""
+    repository, here = next(iter(await git.worktrees())), locate(git.folder)
     new_branch = await git.commit(f"refs/heads/{branch}") is None
     remote = (await git.do("list branches", "for-each-ref", "--format=%(refname)", f"refs/remotes/*/{branch}")).split()
-    start = remote[0] if new_branch and len(remote) == 1 else "HEAD"
-    if (base := await git.commit(start)) is None:
-        raise Invalid(f"{repository} has no commit to branch from.", "Make a first commit.")
-    stem = fleet.context.paths.state.resolve() / "worktrees" / Path(repository).name / branch.replace("/", "-")[:60]
+    tracked = remote[0] if new_branch and len(remote) == 1 and not base else None
+    start = tracked or base or project.settings.base or "HEAD"
+    if start.startswith("-") or CONTROL.search(start) or (commit := await git.commit(start)) is None:
+        if start == "HEAD":
+            raise Invalid(f"{repository} has no commit to branch from.", "Make a first commit.")
+        raise Invalid(f"The base '{excerpt(start, 80)}' is no branch, tag or commit of {repository}.")
+    parent = known.at(fleet.db, str(here.root)) if here else None
+    candidates = (base, project.settings.base, parent and parent.onto, await git.branch())
+    onto = await _first_branch(git, [name for name in candidates if name and name != branch])
+    stem = _home(fleet.context.paths) / _plain(Path(project_of(git.folder)).name) / _plain(branch)[:60]
     paths = itertools.chain([str(stem)], (f"{stem}-{number}" for number in itertools.count(2)))
     path = next(each for each in paths if not os.path.lexists(each) and not known.at(fleet.db, each))
-    return Worktree(repository=repository, path=path, branch=branch, base=base, new_branch=new_branch), start
+    tree = Worktree(repository=repository, path=path, branch=branch, base=commit, onto=onto, new_branch=new_branch)
+    return tree, tracked or commit
+
+
+async def _first_branch(git: Git, names: list[str]) -> str | None:
+    """The first that is a local branch, where `origin/main` counts as `main`."""
+    for name in names:
+        for local in (name, *[name.partition("/")[2]] * bool(await git.commit(f"refs/remotes/{name}"))):
+            if await git.maybe("show-ref", "--verify", f"refs/heads/{local}"):
+                return local
+    return None
+
+
+def _home(paths: Paths) -> Path:
+    """Many Makefiles and scripts break on a space in their path, and macOS has one in `Application Support`."""
+    homes = (paths.state.resolve() / "worktrees", Path.home().resolve() / ".local/state/roost/worktrees")
+    return next((home for home in homes if not re.search(r"\s", str(home))), homes[0])
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^\w.+-]+", "-", name)
 
 
 async def _make(tree: Worktree, start: str, git: Git) -> None:
-    git = replace(git, env={**git.env, processes.TAG: tree.tag})
     if tree.new_branch:
-        await git.do(f"create the branch {tree.branch}", "branch", tree.branch, tree.base if start == "HEAD" else start)
+        await git.do(f"create the branch {tree.branch}", "branch", tree.branch, start)
     await git.do(f"check out the worktree of {tree.branch}", "worktree", "add", "--quiet", tree.path, tree.branch)
 
 
@@ -142,7 +184,7 @@ async def _unmake(fleet: Fleet, tree: Worktree, git: Git) -> bool:
         if tree.new_branch and await git.commit(ref := f"refs/heads/{tree.branch}") == tree.base:
             await git.do("delete the branch", "update-ref", "-d", ref, tree.base)
             await git.maybe("config", "--remove-section", f"branch.{tree.branch}")
-        _forget(fleet, tree)
+        forget(fleet, tree)
     except RoostError as error:
         log.error("The half-made worktree %s stays: %s", tree.path, error)
         return False
@@ -153,84 +195,3 @@ async def _end_git(tree: Worktree) -> None:
     await processes.end(await asyncio.to_thread(processes.tagged, tree.tag), grace=2)
 
 
-# Examining and pruning
-
-
-def _users(fleet: Fleet, tree: Worktree) -> list[str]:
-    """A stopped pane counts, as it resumes there; so does a shell that has changed into it."""
-
-    def folders(view: shapes.Pane) -> list[str]:
-        with suppress(psutil.Error):
-            if view["pid"]:
-                return [view["cwd"], psutil.Process(view["pid"]).cwd()]
-        return [view["cwd"]]
-
-    views = (pane.view() for pane in fleet.panes.values())
-    return [
-        view["name"]
-        for view in views
-        if any(Path(os.path.realpath(f)).is_relative_to(tree.path) for f in folders(view))
-    ]
-
-
-async def _examine(fleet: Fleet, tree: Worktree) -> shapes.Worktree:
-    changes, unmerged, trouble = 0, 0, None
-    try:
-        if os.path.isdir(tree.path):
-            # The flags overrule any config that hides files.
-            flags = ("--porcelain", "--untracked-files=all", "--ignore-submodules=none")
-            changes = len((await Git(tree.path).do("read its changes", "status", *flags)).splitlines())
-        if os.path.isdir(tree.repository):
-            unmerged = await _unmerged(fleet, tree)
-    except RoostError as error:
-        trouble = str(error)
-    panes = _users(fleet, tree)
-    reasons = (
-        panes and f"It is used by {', '.join(panes)}.",
-        changes and "It has uncommitted or untracked files.",
-        unmerged and "It has unmerged commits.",
-        trouble,
-    )
-    return shapes.Worktree(
-        branch=tree.branch,
-        path=tree.path,
-        repository=tree.repository,
-        panes=panes,
-        changes=changes,
-        unmerged=unmerged,
-        kept=" ".join(reason for reason in reasons if reason) or None,
-    )
-
-
-async def _unmerged(fleet: Fleet, tree: Worktree) -> int:
-    """Commits made since the base that no branch has but those of worktrees, which a prune may take too."""
-    git = Git(tree.repository)
-    facts = (await git.worktrees()).get(tree.path, [])
-    tips = [f"refs/heads/{tree.branch}", *(fact[5:] for fact in facts if fact.startswith("HEAD "))]
-    ours = {each.branch for each in known.of_repository(fleet.db, tree.repository)}
-    ours |= {fact.removeprefix("branch refs/heads/") for fact in facts if fact.startswith("branch ")}
-    merged = [tree.base, "--glob=refs/remotes/*/HEAD", *(f"--exclude={branch}" for branch in ours), "--branches"]
-    return int(await git.do("count its commits", "rev-list", "--count", "--ignore-missing", *tips, "--not", *merged))
-
-
-async def _prune(fleet: Fleet, tree: Worktree) -> shapes.Worktree:
-    found, git = await _examine(fleet, tree), Git(tree.repository)
-    if found["kept"]:
-        return found
-    try:
-        if os.path.isdir(tree.path) or (os.path.isdir(tree.repository) and tree.path in await git.worktrees()):
-            await git.do("remove it", "worktree", "remove", tree.path)
-        if tree.new_branch:
-            await git.maybe("branch", "--delete", tree.branch)  # which leaves it, unless git too finds it merged
-    except RoostError as error:
-        return {**found, "kept": str(error)}
-    with fleet.db.transaction():
-        _forget(fleet, tree)
-        fleet.db.emit("worktree.removed", None, branch=tree.branch, path=tree.path)
-    return found
-
-
-def _forget(fleet: Fleet, tree: Worktree) -> None:
-    fleet.db.delete(tree)
-    with suppress(OSError):
-        Path(tree.path).parent.rmdir()

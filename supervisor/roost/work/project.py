@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from roost.config import _read
+from roost.config import read_as
 from roost.errors import Conflict, Invalid
 from roost.system.paths import Paths
 from roost.work.checkout import locate
@@ -80,7 +80,7 @@ def load(folder: str | Path, paths: Paths) -> Project | None:
         if not file.is_file() or file.stat().st_size > LARGEST:
             raise Invalid("It must be a file of at most 1 MiB.")
         content = file.read_bytes()
-        settings = _read(Settings, tomllib.loads(content.decode("utf-8-sig")), "", {})
+        settings = read_as(Settings, tomllib.loads(content.decode("utf-8-sig")))
     except (OSError, ValueError, RecursionError) as error:
         raise Invalid(f"{file} cannot be read: {error}.") from None
     except Invalid as error:

@@ -1,0 +1,22 @@
+"""A port for each pane, so that the servers of several worktrees can run at once."""
+
+import socket
+
+from roost.records import checkpoints
+from roost.records.database import Database
+
+PORTS = range(20_000, 32_000, 10)  # the nine after a pane's port are its own too; systems hand out those above 32,767
+
+
+def spare(db: Database) -> int | None:
+    taken = checkpoints.ports(db)
+    return next((port for port in PORTS if port not in taken and _is_free(port)), None)
+
+
+def _is_free(port: int) -> bool:
+    try:
+        with socket.socket() as probe:
+            probe.bind(("", port))
+    except OSError:
+        return False
+    return True
