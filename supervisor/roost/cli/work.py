@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from roost.cli.arguments import pane_argument
+from roost.cli.arguments import pane_argument, panes_named
 from roost.cli.output import json_option, note, print_json, print_table, print_text
 from roost.client import Client
 from roost.errors import Invalid
@@ -140,6 +140,16 @@ def exec(pane: str, command: tuple[str, ...], as_json: bool) -> None:
         os.execvpe(command[0], command, os.environ | ours)
     except (OSError, ValueError) as error:
         raise Invalid(f"Cannot run {command[0]!r} in {found['cwd']}: {error}.") from None
+
+
+def discard_each(names: Sequence[str], as_json: bool) -> None:
+    """`roost rm --discard`. The way back is printed as each goes, in case a later one is refused."""
+    client, results = Client(), []
+    for pane in panes_named(client, names):
+        results.append(gone := client.discard(pane["name"]))
+        (note if as_json else print_text)(f"Discarded {pane['name']}. To get its work back: {gone['restore']}")
+    if as_json:
+        print_json(results)
 
 
 def _offer(client: Client, pane: str, what: Literal["check", "conflicts"], send: bool, *, asking: bool) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, cast
 
 from roost.client.base import Base, at
+from roost.errors import Invalid
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -54,9 +56,22 @@ class Work(Base):
         """Run a command in the pane's folder, with the pane's environment and no input."""
         return cast("shapes.Ran", self._call("POST", at(pane, "exec"), {"command": list(command)}))
 
+    def trust(self, folder: str = ".", *, revoke: bool = False) -> shapes.Trust:
+        """Let the commands of a project's `.roost.toml` run, for as long as the file stays as it is."""
+        return cast(
+            "shapes.Trust", self._call("POST", "/v1/project/trust", {"folder": _whole(folder), "revoke": revoke})
+        )
+
     def worktrees(self) -> list[shapes.Worktree]:
         return cast("list[shapes.Worktree]", self._call("GET", "/v1/worktrees"))
 
     def prune_worktrees(self, *branches: str) -> list[shapes.Worktree]:
         """Remove the worktrees, or those of `branches`, that hold no work. Each one that stays says why in `kept`."""
         return cast("list[shapes.Worktree]", self._call("POST", "/v1/worktrees/prune", {"branches": branches}))
+
+
+def _whole(folder: str) -> str:
+    try:
+        return os.path.abspath(folder)
+    except FileNotFoundError:
+        raise Invalid("The current folder no longer exists.", "Change to one that does.") from None

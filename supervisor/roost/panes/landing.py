@@ -66,7 +66,9 @@ async def recover(fleet: Fleet) -> None:
         fleet.start_report["repaired"].append(said)
 
 
-async def _land(pane: Pane, tree: Worktree, checked: Project | None, message: str | None, squash: bool) -> shapes.Landing:
+async def _land(
+    pane: Pane, tree: Worktree, checked: Project | None, message: str | None, squash: bool
+) -> shapes.Landing:
     place, db = pane.work.place, pane.db
     caller = await place.caller(landing_tag(tree.path))
     git = Git(tree.path, caller.env, caller.umask)
@@ -76,7 +78,15 @@ async def _land(pane: Pane, tree: Worktree, checked: Project | None, message: st
     if await git.branch() == onto:
         raise Conflict(f"The worktree is on {onto} itself, so there is nothing to land.")
     told = shapes.Landing(
-        landed=False, why=None, branch=tree.branch, base=onto, before=old, commit=None, conflicts=[], check=None, note=None
+        landed=False,
+        why=None,
+        branch=tree.branch,
+        base=onto,
+        before=old,
+        commit=None,
+        conflicts=[],
+        check=None,
+        note=None,
     )
     wanted = message or _subject(pane, tree, None if squash else await git.commit("HEAD"))
     head, work, result, clashes = await landing.prepare(git, place.checkout, onto, old, wanted, squash=squash)

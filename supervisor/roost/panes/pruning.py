@@ -1,32 +1,26 @@
 """Worktrees after their work: what each still holds, pruning them, and discarding one."""
 
 import asyncio
-import itertools
 import os
 import shlex
-from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from roost import shapes
-from roost.errors import Invalid, NotFound, RoostError, Taken
+from roost.errors import Conflict, Invalid, NotFound, RoostError
 from roost.panes import conflicts
-from roost.panes.context import log
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
-from roost.panes.plan import Caller
+from roost.panes.review import place_of
 from roost.records import worktrees as known
 from roost.records.worktrees import Worktree
-from roost.system import processes
-from roost.text import CONTROL, excerpt
+from roost.text import excerpt
 from roost.work import discarding, merging, snapshots
 from roost.work.checkout import locate
-from roost.panes.review import place_of
-from roost.errors import Conflict
-from roost.work.git import Git, GitFailed
+from roost.work.git import Git
 
 changing = asyncio.Lock()  # git's own commands race when two add or remove worktrees at once
 
@@ -61,7 +55,11 @@ async def discard(fleet: Fleet, pane: Pane) -> shapes.Discarded:
         await git.at(tree.repository).do("remove the worktree", "worktree", "remove", "--force", tree.path)
         await _drop(fleet, tree, "-D")
     await fleet.remove(pane)
-    branch = tree.branch if await git.at(tree.repository).commit(f"refs/heads/{tree.branch}") is None else f"{tree.branch}-restored"
+    branch = (
+        tree.branch
+        if await git.at(tree.repository).commit(f"refs/heads/{tree.branch}") is None
+        else f"{tree.branch}-restored"
+    )
     restore = shlex.join(["git", "-C", tree.repository, "branch", branch, commit])
     return shapes.Discarded(pane=name, branch=tree.branch, commit=commit, restore=restore)
 
@@ -132,7 +130,9 @@ async def _absorbed(fleet: Fleet, tree: Worktree, tips: list[str]) -> bool:
             onto = tree.onto or await git.at(checkout.main).branch()
             commits = {commit for tip in tips if (commit := await git.commit(tip))}
             for name in (f"refs/heads/{onto}", f"{onto}@{{upstream}}"):
-                if (base := await git.commit(name)) and all([await merging.absorbed(git, base, each) for each in commits]):
+                if (base := await git.commit(name)) and all(
+                    [await merging.absorbed(git, base, each) for each in commits]
+                ):
                     return True
     return False
 

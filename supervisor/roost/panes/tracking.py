@@ -159,7 +159,10 @@ class Tracker:
         opening, doubt = self.place.row.opening, None
         if opening is None or turn.started_at - opening["at"] > STALE:
             opening, before = await self._snapshot(), self.place.row.latest
-            if opening and opening["newest"] > turn.started_at and not (before and before["tree"] == opening["tree"]):
+            entered_at = self._entered_at or 0
+            its_own = before and before["at"] < entered_at <= turn.started_at
+            since = entered_at if its_own else turn.started_at - SLACK
+            if opening and opening["newest"] > since and not (before and before["tree"] == opening["tree"]):
                 opening, doubt = before, LATE_START
         began = min(turn.started_at, opening["at"]) if opening and not doubt else turn.started_at
         with self.db.transaction():
@@ -202,6 +205,8 @@ class Tracker:
             doubt = shared.format(self.pane.context.panes[other.pane].row.name)
         if not doubt and opening["head"] and closing["head"] not in (opening["head"], None):
             git = await self.place.git()
-            times = await git.maybe("log", "--no-show-signature", "--format=%ct", f"{opening['head']}..{closing['head']}")
+            times = await git.maybe(
+                "log", "--no-show-signature", "--format=%ct", f"{opening['head']}..{closing['head']}"
+            )
             doubt = BROUGHT_IN if any(int(at) < kept.started_at - SLACK for at in (times or "").split()) else None
         return doubt or (LATE_END if closing["newest"] > over else None)

@@ -44,7 +44,8 @@ class Place:
     def __init__(self, pane: Record) -> None:
         self.pane, self.db = pane, pane.db
         self.host: HostClient | None = None
-        self._caller, self._asked = Caller(os.environ), self.host
+        self._caller = Caller(os.environ)
+        self._asked: HostClient | None = None
         self._last: Snapshot | None = None
 
     @property

@@ -5,30 +5,28 @@ import itertools
 import os
 import re
 import shutil
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-import psutil
-
 from roost import shapes
-from roost.errors import Invalid, NotFound, RoostError, Taken
+from roost.errors import Invalid, RoostError, Taken
 from roost.panes.context import log
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.plan import Caller
+from roost.panes.pruning import changing, examine, forget, users
 from roost.records import worktrees as known
 from roost.records.worktrees import Worktree
 from roost.system import processes
-from roost.text import CONTROL, excerpt
-from roost.panes.pruning import changing, examine, forget, users
 from roost.system.paths import Paths
+from roost.text import CONTROL, excerpt
 from roost.work import furnishing
 from roost.work import project as projects
 from roost.work.checkout import locate, project_of
-from roost.work.project import Project
 from roost.work.git import Git, GitFailed
+from roost.work.project import Project
 
 
 @asynccontextmanager
@@ -193,5 +191,3 @@ async def _unmake(fleet: Fleet, tree: Worktree, git: Git) -> bool:
 
 async def _end_git(tree: Worktree) -> None:
     await processes.end(await asyncio.to_thread(processes.tagged, tree.tag), grace=2)
-
-

@@ -132,5 +132,7 @@ def trees(db: Database, root: str) -> set[str]:
     """All that is still wanted of a checkout's snapshots."""
     kept = {"workplaces": ("origin", "latest", "opening"), "checkpoints": ("opening", "closing")}
     columns = [(f"json_extract({name}, '$.tree')", table) for table, names in kept.items() for name in names]
-    queries = (f"SELECT {what} FROM {table} WHERE root = ?" for what, table in [*columns, ("old", "undos"), ("new", "undos")])
+    queries = (
+        f"SELECT {what} FROM {table} WHERE root = ?" for what, table in [*columns, ("old", "undos"), ("new", "undos")]
+    )
     return {tree for query in queries for (tree,) in db.run(query, root) if tree}

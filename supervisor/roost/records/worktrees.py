@@ -75,7 +75,7 @@ def forget(db: Database, tree: Worktree) -> None:
 def repositories(db: Database) -> dict[str, str]:
     """The repository of each worktree that there is or was, by the worktree's path."""
     query = "SELECT path, repository FROM former_worktrees UNION ALL SELECT path, repository FROM worktrees"
-    return {path: repository for path, repository in db.run(query)}
+    return dict(db.run(query).fetchall())
 
 
 def collisions(db: Database, path: str | None) -> list[str]:
@@ -84,5 +84,5 @@ def collisions(db: Database, path: str | None) -> list[str]:
         return []
     query = """SELECT w.branch, coalesce(min(p.name), w.branch) FROM worktrees w
         LEFT JOIN workplaces ON root = w.path LEFT JOIN panes p ON p.id = pane WHERE repository = ? GROUP BY w.id"""
-    names = {branch: name for branch, name in db.run(query, tree.repository)} | {tree.onto: tree.onto}
+    names = dict(db.run(query, tree.repository).fetchall()) | {tree.onto or "": tree.onto or ""}
     return [names[branch] for branch in tree.conflicts if branch in names]

@@ -8,7 +8,7 @@ from roost.text import excerpt
 from roost.work.git import Git, fields
 
 LONGEST_PATCH = 8 << 20  # characters
-STATUSES: dict[str, Literal["added", "deleted", "renamed"]] = {"A": "added", "D": "deleted", "R": "renamed"}
+STATUSES: dict[str, Literal["added", "modified", "deleted", "renamed"]] = {"A": "added", "D": "deleted", "R": "renamed"}
 
 
 async def files(git: Git, old: str, new: str, without: Collection[str] = ()) -> list[shapes.ChangedFile]:

@@ -15,7 +15,8 @@ STEP = "keep the work"
 async def check_keepable(git: Git) -> None:
     """A commit cannot hold what is inside another repository, and that would go with the worktree."""
     nested = [path for path in await snapshots.uncommitted(git) if path.endswith("/")]
-    unsaved = 'test -z "$(git status --porcelain; git rev-list -1 HEAD --branches --not --remotes --tags)" || echo "$displaypath"'
+    own_work = "git status --porcelain; git rev-list -1 HEAD --branches --not --remotes --tags"
+    unsaved = f'test -z "$({own_work})" || echo "$displaypath"'
     nested += (await git.maybe("submodule", "--quiet", "foreach", "--recursive", unsaved) or "").splitlines()
     if nested:
         raise Conflict(

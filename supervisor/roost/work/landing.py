@@ -107,4 +107,6 @@ async def remove_scratch(git: Git, landing: Landing) -> None:
 
 
 async def _changed(git: Git, landing: Landing) -> set[str]:
-    return {*fields(await git.do("list the changes", "diff-tree", "-r", "-z", "--name-only", landing.old, landing.result))}
+    return {
+        *fields(await git.do("list the changes", "diff-tree", "-r", "-z", "--name-only", landing.old, landing.result))
+    }

@@ -90,7 +90,7 @@ def load(folder: str | Path, paths: Paths) -> Project | None:
 
 
 def require(folder: str | Path, paths: Paths) -> Project:
-    if project := load(folder, paths):
+    if os.path.isabs(folder) and os.path.isdir(folder) and (project := load(folder, paths)):
         return project
     raise Invalid(f"{folder} is not in a git repository.")
 

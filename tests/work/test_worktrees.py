@@ -1,55 +1,13 @@
 import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from repositories import Repository
+from roost.client import Client
 from roost.errors import Invalid, NotFound, RoostError, Taken
 from support import alive, eventually
-
-
-class Repository:
-    def __init__(self, roost, folder):
-        self.roost, self.folder = roost, folder
-        folder.mkdir()
-        self.git("init", "--initial-branch=main")
-
-    def git(self, *args, at=None):
-        who = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
-        return subprocess.check_output(
-            ["git", *who, *args], cwd=at or self.folder, env=self.roost.env, text=True
-        ).strip()
-
-    def commit(self, name, at=None):
-        file = Path(at or self.folder, name)
-        file.parent.mkdir(exist_ok=True)
-        file.write_text(name)
-        self.git("add", name, at=at), self.git("commit", "-m", name, at=at)
-
-    def hook(self, script, name="post-checkout"):
-        hook = self.folder / ".git/hooks" / name
-        hook.write_text(f"#!/bin/sh\n{script}\n")
-        hook.chmod(0o755)
-
-    def new(self, branch, name="one", **options):
-        return self.roost.new(
-            name, "shell", **{"args": ["cat"], "cwd": str(self.folder), "worktree": branch, **options}
-        )
-
-    def left(self, branch):
-        """The path of a worktree whose pane has been removed."""
-        return Path(self.roost.client.remove(self.new(branch)["name"])["cwd"])
-
-    def traces(self):
-        return {
-            "branches": self.git("branch", "--format=%(refname:short)").split(),
-            "worktrees": self.git("worktree", "list").count("\n"),
-            "folders": list(self.roost.paths.state.glob("worktrees/*")),
-            "listed": self.roost.client.worktrees(),
-            "panes": self.roost.client.panes(),
-        }
-
 
 NO_TRACE = {"branches": ["main"], "worktrees": 0, "folders": [], "listed": [], "panes": []}
 
@@ -198,3 +156,97 @@ def test_a_crash_halfway_leaves_nothing(roost, repo, during):
     assert "topic" in repo.git("branch")
     assert "worktree of topic" in roost.client.diagnostics()["last_start"]["repaired"][-1]
     assert (repo.traces(), alive(pid)) == (NO_TRACE, False)
+
+
+def test_a_worktree_is_furnished_before_its_pane_starts(roost, repo):
+    repo.commit(".gitignore", "*.key\n.env\nready\n")
+    repo.commit(".worktreeinclude", "*.key\r\nloose\r\n")
+    for name in (".env", "src/a.key", "loose"):
+        (repo.folder / name).write_text("secret")
+    repo.configure("copy = ['.env']\nsetup = 'echo $ROOST_PORT > ready'", trusted=False)
+    assert "not trusted" in roost.run("new", "shell", "--worktree", "untrusted", cwd=repo.folder).stderr
+    roost.client.trust(str(repo.folder))
+    one, two = (repo.new(name, name, args=["sh", "-c", "echo $(cat ready)=$ROOST_PORT; cat"]) for name in "ab")
+    roost.shows("a", f"{one['port']}={one['port']}")
+    assert one["port"] != two["port"]
+    assert " " not in one["cwd"]
+    assert [Path(one["cwd"], name).exists() for name in (".env", "src/a.key", "loose")] == [True, True, False]
+    assert not Path(roost.client.pane("shell")["cwd"], "ready").exists()
+    echo = ("sh", "-c", "echo $PWD $ROOST_PORT; exit 3")
+    here, served = roost.run("exec", "b", "--", *echo), roost.client.exec("b", echo)
+    assert (here.returncode, here.stdout) == (3, f"{two['cwd']} {two['port']}\n") == tuple(served.values())
+
+
+def test_a_failed_setup_is_shown_and_nothing_starts(roost, repo):
+    repo.configure("setup = 'touch litter; echo no such package; exit 7'")
+    with pytest.raises(RoostError, match=r"status 7\.\n  no such package"):
+        repo.new("topic")
+    assert repo.traces() == NO_TRACE
+
+
+def test_a_branch_starts_from_its_base_and_lands_on_it(roost, repo):
+    repo.git("branch", "release")
+    repo.configure("base = 'main'")
+    repo.git("switch", "--quiet", "--create", "mine"), repo.commit("private")
+    usual, chosen = repo.new("usual"), repo.new("chosen", "two", base="release")
+    heads = [repo.git("rev-parse", "HEAD", at=pane["cwd"]) for pane in (usual, chosen)]
+    assert heads == repo.git("rev-parse", "main", "release").split()
+    Path(chosen["cwd"], "fix").touch()
+    assert roost.client.land("two")["base"] == "release"
+    with pytest.raises(Invalid, match="no branch, tag or commit"):
+        repo.new("third", "three", base="--all")
+
+
+def test_a_squashed_branch_is_pruned_even_after_later_edits(roost, repo):
+    for name in ("fresh", "edited"):
+        path = repo.left(name)
+        repo.commit(name, "one\n", at=path), repo.commit(name, "two\n", at=path)
+        repo.git("merge", "--quiet", "--squash", name), repo.git("commit", "-m", "Squashed")
+    repo.commit("edited", "three\n")
+    roost.client.prune_worktrees()
+    assert repo.traces() == NO_TRACE
+
+
+def test_a_worktree_with_a_submodule_is_pruned_once_it_is_clean(roost, repo):
+    library = Repository(roost, roost.project / "library")
+    library.commit("code")
+    local = ("-c", "protocol.file.allow=always", "submodule", "--quiet")
+    repo.git(*local, "add", str(library.folder)), repo.git("commit", "-m", "Library")
+    path = repo.left("topic")
+    repo.git(*local, "update", "--init", at=path)
+    repo.git("switch", "--quiet", "--create", "unpushed", at=path / "library")
+    repo.commit("more", at=path / "library"), repo.git(*local, "update", at=path)
+    assert "library" in roost.client.prune_worktrees()[0]["kept"]
+    repo.git("branch", "-D", "unpushed", at=path / "library")
+    roost.client.prune_worktrees()
+    assert repo.traces() == NO_TRACE
+
+
+def test_a_bare_layout_is_filed_under_its_project(roost, repo):
+    repo.commit(".roost.toml", "check = 'true'")
+    shop = roost.project / "shop"
+    repo.git("clone", "--quiet", "--bare", ".", str(shop / ".bare"))
+    (shop / ".git").write_text("gitdir: ./.bare\n")
+    repo.git("worktree", "add", "--quiet", "main", at=shop)
+    pane = repo.new("topic", cwd=str(shop / "main"))
+    assert (Path(pane["cwd"]).parent.name, pane["project"]) == ("shop", str(shop))
+    assert roost.client.trust(pane["cwd"])["file"] == str(shop / "main/.roost.toml")
+    Path(pane["cwd"], "new").touch()
+    assert roost.client.land("one")["landed"] and (shop / "main/new").exists()
+
+
+def test_a_state_folder_with_a_space_is_not_used_for_worktrees(roost, repo):
+    home = roost.folder / "Application Support"
+    client = Client(home, env=roost.env | {"ROOST_HOME": str(home)})
+    try:
+        pane = client.create("shell", cwd=str(repo.folder), worktree="topic")
+        assert pane["cwd"] == f"{roost.home}/.local/state/roost/worktrees/my-repo/topic"
+    finally:
+        client.remove("shell")
+
+
+def test_a_session_of_a_pruned_worktree_is_offered_its_repository(roost, repo):
+    repo.agent(worktree="topic")
+    session = roost.ask("api", "[[say:Hello.]]")["session"]
+    roost.client.remove("api"), roost.client.prune_worktrees()
+    assert f"--cwd {repo.folder}" in roost.run("resume", "goose", session).stderr

@@ -1,0 +1,77 @@
+"""A git repository on a stage, and an agent that does as it is told in it."""
+
+import subprocess
+from pathlib import Path
+
+from roost.verify.model.script import say
+
+
+class Repository:
+    def __init__(self, roost, folder):
+        self.roost, self.folder = roost, folder
+        folder.mkdir(parents=True)
+        (roost.home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
+        self.git("init", "--initial-branch=main")
+
+    def git(self, *args, at=None):
+        return subprocess.check_output(["git", *args], cwd=at or self.folder, env=self.roost.env, text=True).strip()
+
+    def commit(self, name, text=None, at=None):
+        file = Path(at or self.folder, name)
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(name if text is None else text)
+        self.git("add", name, at=at), self.git("commit", "-m", name, at=at)
+
+    def hook(self, script, name="post-checkout"):
+        hook = self.folder / ".git/hooks" / name
+        hook.write_text(f"#!/bin/sh\n{script}\n")
+        hook.chmod(0o755)
+
+    def configure(self, text, trusted=True):
+        self.commit(".roost.toml", text)
+        if trusted:
+            self.roost.client.trust(str(self.folder))
+
+    def new(self, branch, name="one", **options):
+        """A pane that does nothing, in a worktree."""
+        return self.roost.new(
+            name, "shell", **{"args": ["cat"], "cwd": str(self.folder), "worktree": branch, **options}
+        )
+
+    def agent(self, name="api", **options):
+        """Returns its folder. It runs commands without asking."""
+        self.roost.env["GOOSE_MODE"] = "auto"
+        return Path(self.roost.new(name, cwd=str(self.folder), **options)["cwd"])
+
+    def turn(self, command, name="api"):
+        return self.roost.ask(name, running(command))
+
+    def left(self, branch):
+        """The path of a worktree whose pane has been removed."""
+        return Path(self.roost.client.remove(self.new(branch)["name"])["cwd"])
+
+    def traces(self):
+        return {
+            "branches": self.git("branch", "--format=%(refname:short)").split(),
+            "worktrees": self.git("worktree", "list").count("\n"),
+            "folders": list(self.roost.paths.state.glob("worktrees/*")),
+            "listed": self.roost.client.worktrees(),
+            "panes": self.roost.client.panes(),
+        }
+
+
+def running(command):
+    """The prompt that has the scripted model run a command."""
+    return say(command).replace("[[say:", "[[run:", 1)
+
+
+def contents(folder):
+    """All that a person would see in a checkout: each file's bytes and mode, and each link's target."""
+    paths = (path for path in Path(folder).rglob("*") if ".git" not in path.relative_to(folder).parts)
+    return {
+        str(path.relative_to(folder)): path.readlink()
+        if path.is_symlink()
+        else (path.read_bytes(), path.stat().st_mode & 0o100)
+        for path in paths
+        if path.is_symlink() or path.is_file()
+    }
