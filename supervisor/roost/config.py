@@ -6,11 +6,12 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Any, NewType, cast, get_args, get_origin
+from typing import Any, NewType, TypeVar, cast, get_args, get_origin
 
 from roost.errors import Invalid
 from roost.terminal.keys import KEY_NAMES, parse_key
 
+T = TypeVar("T")
 Color = NewType("Color", str)
 KeyName = NewType("KeyName", str)
 
@@ -113,6 +114,13 @@ class Mcp:
 
 
 @dataclass(frozen=True)
+class Work:
+    checkpoints: bool = True
+    checks: int = 2  # that run at once
+    check_timeout: float = 600.0
+
+
+@dataclass(frozen=True)
 class Notify:
     bell: bool = True
     desktop: bool = True  # OSC 9
@@ -147,6 +155,7 @@ class Config:
     limits: Limits = Limits()
     accounts: Mapping[str, Account] = field(default_factory=dict)
     prices: Mapping[str, Price] = field(default_factory=dict)
+    work: Work = Work()
     vendors: Mapping[str, VendorDefaults] = field(default_factory=dict)
 
 
@@ -161,6 +170,11 @@ def load(path: Path) -> Config:
     except Invalid as error:
         raise Invalid(f"{path}: {error.message}", error.fix) from None
     return config
+
+
+def read_as(kind: type[T], table: Mapping[str, object]) -> T:
+    """Another file's settings, checked in the same way."""
+    return cast(T, _read(kind, table, "", {}))
 
 
 def _read(kind: Any, value: object, key: str, limits: Mapping[str, Any]) -> Any:

@@ -49,3 +49,7 @@ def count(tokens: int) -> str:
         if tokens >= size * 0.99995:
             return f"{tokens / size:.1f}{unit}"
     return str(tokens)
+
+
+def tally(changes: shapes.Changes | shapes.ChangedFile) -> str:
+    return f"+{changes['added']} −{changes['removed']}"

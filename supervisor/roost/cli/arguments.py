@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import re
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import click
 
 from roost.client import Client
-from roost.errors import Invalid, RoostError, TooLarge
+from roost.errors import Invalid, NotFound, RoostError, TooLarge
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -21,6 +22,19 @@ def complete_pane(ctx: click.Context, param: click.Parameter, start: str) -> lis
         return [pane["name"] for pane in Client(start=False).panes() if pane["name"].startswith(start)]
     except RoostError:
         return []
+
+
+def panes_named(client: Client, names: Iterable[str]) -> list[shapes.Pane]:
+    """Each once, with `@TEAM` standing for its members."""
+    found: list[shapes.Pane] = []
+    for name in names:
+        if not name.startswith("@"):
+            found.append(client.pane(name))
+        elif members := [pane for pane in client.panes() if pane["team"] == name[1:]]:
+            found += members
+        else:
+            raise NotFound(f"No pane is in the team '{name[1:]}'.", "`roost new --team` puts one there.")
+    return list({pane["name"]: pane for pane in found}.values())
 
 
 def complete_vendor(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:

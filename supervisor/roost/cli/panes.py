@@ -16,6 +16,7 @@ from roost.cli.arguments import (
     complete_vendor,
     pane_argument,
     panes_argument,
+    panes_named,
     parse_budget,
     read_text,
 )
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 @click.option("--prompt", metavar="T", help="A first prompt; - reads it from stdin.")
 @click.option("--restart", is_flag=True, help="Resume after an abnormal exit.")
 @click.option("--worktree", metavar="BRANCH", help="Work in a git worktree of its own.")
+@click.option("--base", metavar="REF", help="What the worktree's new branch starts from.")
 @click.option("--team", metavar="T", help="A label, for `roost send @T`.")
 @click.option("--mcp", is_flag=True, help="Let the agent drive roost.")
 @account_option
@@ -133,10 +135,15 @@ def stop(panes: tuple[str, ...], as_json: bool) -> None:
 
 @click.command()
 @panes_argument
+@click.option("--discard", is_flag=True, help="Drop their worktrees and branches too.")
 @json_option
-def rm(panes: tuple[str, ...], as_json: bool) -> None:
+def rm(panes: tuple[str, ...], discard: bool, as_json: bool) -> None:
     """End panes and forget them. Their sessions stay with their CLIs."""
-    _each(Client.remove, panes, "Removed", as_json)
+    if discard:
+        from roost.cli.work import discard_each
+
+        return discard_each(panes, as_json)
+    return _each(Client.remove, panes, "Removed", as_json)
 
 
 @click.command()
@@ -225,6 +232,8 @@ def _started(pane: shapes.Pane, as_json: bool) -> None:
         note(pane["drift"])
     if warning := pane.get("warning"):
         note(warning)
+    if caution := pane.get("caution"):
+        note(caution)
     print_json(pane) if as_json else click.echo(pane["name"])
 
 
@@ -232,7 +241,7 @@ def _each(act: Callable[[Client, str], shapes.Pane], names: Sequence[str], done:
     from concurrent.futures import ThreadPoolExecutor
 
     client = Client()
-    known = [client.pane(name)["name"] for name in dict.fromkeys(names)]  # a misspelt name ends none of them
+    known = [pane["name"] for pane in panes_named(client, names)]  # a misspelt name ends none of them
     with ThreadPoolExecutor(16) as pool:
         panes = list(pool.map(lambda name: act(client, name), known))
     print_json(panes) if as_json else note(f"{done} {', '.join(known)}.")

@@ -27,6 +27,8 @@ READ_LIMIT = 10  # seconds
 @click.option("--task", "source", metavar="FILE", help="A task as JSON; - reads it from stdin.")
 @click.option("--vendor", "pinned", metavar="V", help="The only vendor that the task may name.")
 @click.option("--cwd", metavar="D", help="By default, this folder.")
+@click.option("--worktree", metavar="BRANCH", help="Work in a git worktree, which stays afterwards.")
+@click.option("--base", metavar="REF", help="What the worktree's new branch starts from.")
 @click.option("--model", metavar="M")
 @click.option(
     "--on-ask",

@@ -12,7 +12,7 @@ from logging.handlers import RotatingFileHandler
 from roost.daemon.api import build_app
 from roost.daemon.listener import Listener, listen
 from roost.errors import Unavailable
-from roost.panes import notify, worktrees
+from roost.panes import expiry, landing, notify, worktrees
 from roost.panes.context import Context
 from roost.panes.fleet import Fleet
 from roost.records import events, upkeep
@@ -43,6 +43,8 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     context.start(_prune(context))
     await fleet.adopt_all()
     await worktrees.recover(fleet)
+    await landing.recover(fleet)
+    context.start(expiry.keep_small(context))
     app = build_app()
     app.state.fleet, app.state.listener = fleet, Listener(app, paths)
     await app.state.listener.reopen()

@@ -14,7 +14,7 @@ from roost import shapes
 from roost.catalog import registry
 from roost.config import VendorDefaults
 from roost.errors import Invalid, Taken
-from roost.panes import accounts, launch, messages, spawning, worktrees
+from roost.panes import accounts, launch, messages, ports, spawning, worktrees
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.plan import Caller, Plan, plan
@@ -27,7 +27,8 @@ NAME = re.compile(r"\w[\w.+-]{0,63}")
 UNPASSABLE = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
 
 
-async def create(fleet: Fleet, request: shapes.NewPane) -> Pane:
+async def create(fleet: Fleet, request: shapes.NewPane, like: str | None = None) -> Pane:
+    """With `like`, its new worktree starts as that folder is now, with what is not committed."""
     parent = _parent(fleet, request)
     caller = await spawning.inherited(parent) if parent else caller_of(request)
     sender = parent.row.name if parent else None
@@ -42,7 +43,7 @@ async def create(fleet: Fleet, request: shapes.NewPane) -> Pane:
 
     async def start() -> None:
         try:
-            async with worktrees.provided(fleet, pane, request.get("worktree"), caller):
+            async with worktrees.provided(fleet, pane, request, caller, like):
                 started = await launch.start(pane, await plan_new(fleet, pane.row, request, caller), caller, size)
         except Exception:
             fleet.forget(pane)
@@ -74,6 +75,7 @@ async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: 
         return planned
     if (home := await fleet.context.off_loop(reader.cwd_of, session)) is None or home == row.cwd:
         return planned
+    worktrees.check_still_there(fleet, home)
     row = fleet.db.update(row, cwd=home) if row.id else replace(row, cwd=home)
     return await plan(fleet.context, row, caller, Session(session, 0))
 
@@ -111,6 +113,7 @@ def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
         parent=parent.id if parent else None,
         depth=parent.depth + 1 if parent else 0,
         branch=parent.branch if parent and cwd == parent.cwd else None,
+        port=ports.spare(fleet.db),
         budget=(parent and parent.budget) or checked_budget(request.get("budget")),
         account=account,
         on_limit=accounts.checked_on_limit(config, request.get("on_limit"), accounts.Target(program, account)),

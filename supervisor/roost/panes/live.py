@@ -67,7 +67,10 @@ class LiveLaunch:
             return unsettled
         decided = state.decide(seen, now)
         self._starting = seen.starting and decided.state not in ("idle", "working", "running")
-        self.pane.set_state(decided.state, decided.ask, state.why_held(seen, decided.state))
+        if seen.next and not (seen.hold or decided.ask) and (busy := self.pane.work.busy):
+            self.pane.set_state("working", held=busy)
+        else:
+            self.pane.set_state(decided.state, decided.ask, state.why_held(seen, decided.state))
         self.holds.publish(seen)
         return soonest(delivery.typing_for(seen, now), START_LIMIT if self._starting else None)
 
@@ -85,7 +88,9 @@ class LiveLaunch:
         if self._loading and delivery.loads_in(self.snapshot(), time.time()) == 0:
             self._loading = False
         match delivery.decide(self.snapshot(), time.time()):
-            case delivery.Type(prompt):
+            case delivery.Type(queued):
+                if (prompt := await self.pane.work.before_typing(queued, self.host)) is None:
+                    return None
                 await self.keyboard.type(prompt, self.pane.db.get(Launch, self.launch.id))
                 if self.session:
                     self.session.watch()

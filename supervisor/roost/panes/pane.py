@@ -136,7 +136,7 @@ class Pane(Record):
     async def _step(self) -> float | None:
         """Whatever goes wrong, the pane goes on to show its state, and tries again."""
         wait, trouble = None, None
-        for part in (self._advance, self._publish):
+        for part in (self._advance, self._track, self._publish):
             try:
                 wait = soonest(wait, await part())
             except HostSilent:
@@ -164,6 +164,9 @@ class Pane(Record):
         if self.phase == "exited":
             return await self._record_exit(self._hosted)
         return await self._step_live() if self.phase == "live" else RETRY / 10
+
+    async def _track(self) -> None:
+        await self.work.step(self.host)
 
     async def _publish(self) -> float | None:
         wait = None
@@ -218,6 +221,7 @@ class Pane(Record):
         return soonest(self._guests.due() if self._guests else None, await self.live.step())
 
     async def _begin_stop(self) -> None:
+        await self.work.checker.cancel()
         if not (self._hosted and self.row.stopped):
             self.insist("pane.stopped", {}, stopped=True, restart_at=None)
         if self.phase == "exited" or self._hosted is None:

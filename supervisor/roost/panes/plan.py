@@ -125,7 +125,7 @@ async def plan(
 def _environment(
     paths: Paths, pane: PaneRow, secret: str, given: Mapping[str, str], kept: Mapping[str, str | None]
 ) -> dict[str, str]:
-    ours = {"PWD": pane.cwd, "ROOST_PANE": pane.name, processes.TAG: secret}
+    ours = {"PWD": pane.cwd, "ROOST_PANE": pane.name, "ROOST_PORT": str(pane.port or "") or None, processes.TAG: secret}
     if paths == Paths.under(paths.state.parent):
         ours["ROOST_HOME"] = str(paths.state.parent)
     env = {**given, **dict.fromkeys(OUTER_TERMINAL), **kept, **TERMINAL, **ours}

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from roost import shapes
 from roost.errors import NotFound, TimedOut, Unavailable
 from roost.panes.context import Context
+from roost.panes.tracking import Tracker
 from roost.records import launches, views
 from roost.records.queue import Queue
 from roost.records.rows import Launch, PaneRow
@@ -21,6 +22,7 @@ class Record:
     def __init__(self, context: Context, pane_id: int) -> None:
         self.context, self.db, self.id = context, context.db, pane_id
         self.queue = Queue(self.db, pane_id)
+        self.work = Tracker(self)
         self.phase: shapes.Phase = "starting"
         self.woken = asyncio.Event()  # set, the pane's task takes a step
         self.calls_counted = 0  # it grows whenever the pane's tokens change

@@ -36,7 +36,7 @@ async def for_turn(fleet: Fleet, prompt_id: int, timeout: float | None, waiter: 
             return prompt.sequel
         if pane.phase == "live" and turn and turn.outcome == "failed" and turn.id > row.judged:
             return None  # it may yet get a sequel
-        if prompt.state == "delivered" and (turn is None or turn.outcome):
+        if prompt.state == "delivered" and (turn is None or (turn.outcome and pane.work.has_measured(turn))):
             return (views.turn(fleet.db, row, turn) if turn else None,)
         if prompt.state in ("uncertain", "cancelled"):
             raise Conflict(f"Prompt {prompt_id} is {prompt.state}. {prompt.why}", f"See `roost queue {row.name}`.")

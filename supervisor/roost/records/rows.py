@@ -26,6 +26,7 @@ class PaneRow(Row):
     parent: int | None = None
     depth: int = 0
     branch: str | None = None
+    port: int | None = None
     budget: shapes.Budget | None = None
     account: str | None = None
     on_limit: str | None = None

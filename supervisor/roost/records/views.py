@@ -1,7 +1,7 @@
 """Rows as the JSON that clients get."""
 
 from roost import shapes
-from roost.records import launches
+from roost.records import checkpoints, launches, worktrees
 from roost.records.database import Database
 from roost.records.rows import PaneRow, Prompt, Turn
 
@@ -14,6 +14,7 @@ def usage(db: Database, column: str, owner: int) -> shapes.Usage:
 def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
     launch = launches.current(db, row.id)
     binding = launch and launches.last_binding(db, launch)
+    place = checkpoints.workplace(db, row.id)
     return shapes.Pane(
         id=row.id,
         name=row.name,
@@ -38,6 +39,13 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         team=row.team,
         parent=db.value("SELECT name FROM panes WHERE id = ?", row.parent),
         branch=row.branch,
+        project=place.project if place else row.cwd,
+        port=row.port,
+        changes=place.changes if place else None,
+        check=place.verdict if place else None,
+        checking=bool(place and place.checking),
+        conflicts=worktrees.collisions(db, place.root if place else None),
+        caution=place.caution if place else None,
         budget=row.budget,
         account=row.account,
         on_limit=row.on_limit or "pause",
@@ -52,6 +60,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
 
 
 def turn(db: Database, owner: PaneRow, row: Turn) -> shapes.Turn:
+    kept = checkpoints.of_turn(db, row.id)
     return shapes.Turn(
         id=row.id,
         pane=owner.name,
@@ -61,6 +70,10 @@ def turn(db: Database, owner: PaneRow, row: Turn) -> shapes.Turn:
         reply=row.reply if row.outcome else None,
         error=row.error,
         usage=usage(db, "turn", row.id),
+        changes=kept.changes if kept else None,
+        check=kept.verdict if kept else None,
+        doubt=kept.doubt if kept else None,
+        undone=bool(kept and kept.undone),
         started_at=row.started_at,
         ended_at=row.ended_at if row.outcome else None,
     )

@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from roost.shapes.asks import Ask
 from roost.shapes.limits import Hold, OnFail, Retrying
+from roost.shapes.work import Changes, Check
 
 State = Literal["starting", "working", "awaiting_input", "idle", "unknown", "running", "exited"]
 
@@ -63,6 +64,13 @@ class Pane(TypedDict):
     team: str | None
     parent: str | None
     branch: str | None
+    project: str  # the folder of its repository, or else its own
+    port: int | None  # its ROOST_PORT
+    changes: Changes | None  # all its work, as of its last turn
+    check: Check | None  # of its files as they are; None once they have changed again
+    checking: bool
+    conflicts: list[str]  # the panes and branches that its work collides with
+    caution: str | None  # what keeps its checkpoints, or its project's commands, from running
     budget: Budget | None
     account: str | None
     on_limit: str
@@ -84,6 +92,10 @@ class Turn(TypedDict):
     reply: str | None
     error: Error | None
     usage: Usage
+    changes: Changes | None  # None while it runs, and where there are no checkpoints
+    check: Check | None
+    doubt: str | None  # why some of its changes may be someone else's
+    undone: bool
     started_at: float
     ended_at: float | None
 
@@ -149,6 +161,7 @@ class PaneOptions(TypedDict):
     session: NotRequired[str | None]  # resume this one
     restart: NotRequired[bool]
     worktree: NotRequired[str | None]
+    base: NotRequired[str | None]  # what the worktree's new branch starts from
     team: NotRequired[str | None]
     budget: NotRequired[Budget | None]
     account: NotRequired[str | None]
