@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 from urllib.parse import quote
 
 from roost.client.transport import Transport
@@ -29,11 +29,17 @@ class Base:
         token: str | None = None,
         start: bool = True,
         patience: float | None = None,
+        scope: Literal["all", "here", "elsewhere"] = "all",
     ) -> None:
         paths = Paths.under(Path(home).absolute()) if home else Paths.current()
         self._env = os.environ if env is None else env
-        self._transport = Transport(paths, url, token, self._env, start, patience)
+        self._transport = Transport(paths, url, token, self._env, start, patience, scope)
         self._call = self._transport.call
+
+    @property
+    def unanswered(self) -> dict[str, str]:
+        """The machines that the latest call should have covered but could not, each with the reason."""
+        return self._transport.unanswered
 
     def _act(self, pane: str, verb: str, body: object = None) -> shapes.Pane:
         return cast("shapes.Pane", self._call("POST", at(pane, verb), body))

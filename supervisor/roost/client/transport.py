@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Any
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from roost.errors import Invalid, RoostError, TimedOut, Unavailable, error_class
 from roost.system import ipc
@@ -28,12 +28,16 @@ class Transport:
         env: Mapping[str, str],
         start: bool,
         patience: float | None,
+        scope: str,
     ) -> None:
+        self.unanswered: dict[str, str] = {}
         self.patience = patience
         self.paths, self.url, self.env, self.start = paths, url, env, start
         self._address = _address(url) if url else None
         self._reached, self._started_at = False, 0.0
         self._headers = {"Content-Type": "application/json", "Connection": "close"}
+        if scope != "all":
+            self._headers["Roost-Scope"] = scope
         if token:
             self._headers["Authorization"] = f"Bearer {quote(token.strip(), errors='replace')}"
         if launch := env.get("ROOST_LAUNCH"):
@@ -57,6 +61,7 @@ class Transport:
         for _ in range(TRIES if repeat or method == "GET" else 1):
             try:
                 with self.open(method, path, body, patience=patience or self.patience, **query) as response:
+                    self.unanswered = dict(parse_qsl(response.headers.get("Roost-Unanswered", "")))
                     return json.loads(response.read() or "null")
             except TimeoutError:
                 raise TimedOut("Timed out, as the daemon does not answer.", "See `roost doctor`.") from None

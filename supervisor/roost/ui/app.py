@@ -18,6 +18,7 @@ from roost.ui.canvas import Painter, Strips
 from roost.ui.keyboard import Keyboard
 from roost.ui.link import fetch
 from roost.ui.pointer import Pointer
+from roost.ui.remote import RemoteView
 from roost.ui.scene import Scene
 from roost.ui.view import View
 from roost.ui.workspace import Workspace
@@ -156,6 +157,8 @@ class App:
         if host.wire.ended:
             view.hide()
             space.stale = True
+            if isinstance(view, RemoteView):  # its connection may be back before any news of the loss
+                space.timers.within(0.1, space.settle)
         if not space.stale and not space.dialog:
             focused = space.view
             outer.write(self._painter.update(changed, focused.cursor() if focused else None))

@@ -36,7 +36,8 @@ def fetch(client: Client, edits: list[layout.Edit] | None = None, focus: int | N
         saved = client.layout()  # first, so that it names no pane that is newer than the list
         panes = {pane["id"]: pane for pane in client.panes()}
         for pane in panes.values():
-            project(pane["cwd"])
+            if not pane.get("machine"):
+                project(pane["cwd"])
         tabs = layout.reconcile(layout.parse(saved["document"].get("tabs")), panes)
         for edit in edits or ():
             tabs = layout.reconcile(edit(tabs), panes)

@@ -15,8 +15,8 @@ from roost.ui.scrollback import Scrollback
 
 
 class View:
-    def __init__(self, folder: Path | None) -> None:
-        self.folder = folder
+    def __init__(self, launch: str | None, folder: Path | None) -> None:
+        self.launch, self.folder = launch, folder
         self.host: HostClient | None = None
         self.area = Rect(0, 0, 0, 0)
         self.modes = Modes()

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+import time
 from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from roost.client import Client
@@ -18,7 +21,8 @@ from roost.ui import attention, layout, sidebar
 from roost.ui.bindings import Bindings
 from roost.ui.dialogs import Dialog
 from roost.ui.layout import Divider, Rect
-from roost.ui.link import Link, Snapshot, project
+from roost.ui.link import BETWEEN_TRIES, Link, Snapshot, project
+from roost.ui.remote import RemoteView
 from roost.ui.scrollback import Scrollback
 from roost.ui.theme import theme
 from roost.ui.view import View
@@ -55,7 +59,7 @@ class Workspace:
 
         self.dialog: Dialog | None = None
         self.prefixed = False
-        self.holding = False  # input is waiting for a pane or a history that was asked for
+        self._held = False
         self.on_history: Callable[[list[str]], None] | None = None
         self.hint = ""
         self.message: tuple[str, str] | None = None  # its text, and its colour in the theme
@@ -75,6 +79,12 @@ class Workspace:
     @property
     def view(self) -> View | None:
         return self.views.get(self.recent[-1]) if self.recent else None
+
+    @property
+    def holding(self) -> bool:
+        """Whether input is waiting for a pane, a history or a remote screen that was asked for."""
+        view, pane = self.view, self.pane
+        return self._held or (isinstance(view, RemoteView) and view.opening and bool(pane and pane["pid"]))
 
     @property
     def tab(self) -> list[int]:
@@ -97,7 +107,9 @@ class Workspace:
     def projects(self) -> dict[str, list[Pane]]:
         groups: dict[str, list[Pane]] = {}
         for pane in self.panes.values():
-            groups.setdefault(project(pane["cwd"]), []).append(pane)
+            above, _, name = pane["cwd"].rpartition("/")
+            folder = f"{above}/{pane['machine']}:{name}" if pane.get("machine") else project(pane["cwd"])
+            groups.setdefault(folder, []).append(pane)
         return groups
 
     def latest(self, panes: list[int]) -> int:
@@ -165,6 +177,14 @@ class Workspace:
     def complain(self, text: str) -> None:
         self.say(text, "failed")
 
+    def drops_input(self) -> bool:
+        """Whether the focused pane is on a machine that cannot be reached. If so, the user is told."""
+        view, pane = self.view, self.pane
+        if isinstance(view, RemoteView) and pane and not view.host and pane["state"] != "exited":
+            self.complain(f"Not typed: {pane['name']} cannot be reached. `roost send` keeps a prompt for it.")
+            return True
+        return False
+
     def hush(self) -> None:
         self.message, self.stale = None, True
 
@@ -176,11 +196,11 @@ class Workspace:
 
     def hold(self) -> None:
         """Keep what is typed from now on until `release`, as it is meant for something that is on its way."""
-        self.holding = True
+        self._held = True
         self.timers.within(LONGEST_HOLD, self.release)
 
     def release(self) -> None:
-        self.holding, self.on_history = False, None
+        self._held, self.on_history = False, None
         self.timers.cancel(self.release)
 
     def with_scrollback(self, view: View, then: Callable[[Scrollback], object], whole: bool = False) -> None:
@@ -203,14 +223,38 @@ class Workspace:
             view.host.history(None if back or whole else RECENT_ROWS)
 
     def _show(self, pane: Pane, area: Rect) -> None:
-        folder = self._paths.launch(pane["launch"]) if pane["launch"] else None
-        view = self.views.get(pane["id"])
-        if not view or (folder and view.folder != folder):
+        launch, view = pane["launch"], self.views.get(pane["id"])
+        if not view or (launch and view.launch != launch):
             if view:
                 view.hide()
-            view = self.views[pane["id"]] = View(folder)
+            folder = self._paths.launch(launch) if launch else None
+            view = self.views[pane["id"]] = RemoteView(launch) if pane.get("machine") else View(launch, folder)
         if view.show(area) and self._colors:
             view.colors(self._colors)
+        if isinstance(view, RemoteView):
+            self._reach(pane, view)
+
+    def _reach(self, pane: Pane, view: RemoteView) -> None:
+        def opened(folder: str) -> None:
+            if self.views.get(pane["id"]) is view and pane["id"] in self.places and not view.absence:
+                view.open(Path(folder))
+                if self._colors:
+                    view.colors(self._colors)
+                if view is self._told_of_focus:
+                    view.focus(True)
+
+        def over() -> None:
+            view.opening = False
+            self.settle()
+
+        view.absence = pane["held"] or "It cannot be reached." if pane["phase"] == "unreachable" else ""
+        if view.absence:
+            view.hide()
+        elif view.wanting and (pause := view.tried_at + BETWEEN_TRIES - time.monotonic()) > 0:
+            self.timers.within(pause, self.settle)
+        elif view.wanting:
+            view.opening, view.tried_at = True, time.monotonic()
+            self.link.call(partial(self.link.client._launch_folder, pane["name"]), opened, over)
 
     def _report_focus(self) -> None:
         before, now = self._told_of_focus, self.view if self.in_front else None

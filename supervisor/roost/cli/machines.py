@@ -1,0 +1,144 @@
+"""`roost machines`."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from roost.cli.output import json_option, note, print_json, print_table, span
+from roost.client import Client
+from roost.errors import NotFound, RoostError
+from roost.system.paths import Paths
+
+if TYPE_CHECKING:
+    from roost import shapes
+
+
+def complete_machine(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+    try:
+        return [each["name"] for each in Client(start=False).machines() if each["name"].startswith(start)]
+    except RoostError:
+        return []
+
+
+def any_machine() -> bool:
+    """Known without a daemon, which some commands do not otherwise need."""
+    return any((Paths.current().state / "machines").glob("*"))
+
+
+name_argument = click.argument("name", shell_complete=complete_machine)
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def machines(ctx: click.Context, as_json: bool) -> None:
+    """Run agents on other machines, over ssh.
+
+    A pane there is NAME:PANE in every command. `roost new VENDOR --machine NAME --cwd D` starts one.
+    """
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(list_machines, as_json=as_json)
+
+
+@machines.command("list")
+@json_option
+def list_machines(as_json: bool) -> None:
+    """List the machines. This is the default."""
+    found = Client().machines()
+    if as_json:
+        print_json(found)
+    elif found:
+        print_table(("MACHINE", "STATE", "SEEN", "VERSION", "DESTINATION"), map(_row, found))
+        for machine in found:
+            if machine["error"]:
+                note(f"{machine['name']}: {machine['error']}")
+    else:
+        note("No machines. `roost machines add NAME USER@HOST` adds one.")
+
+
+@machines.command()
+@name_argument
+@click.argument("destination", metavar="[SSH-DESTINATION]", required=False)
+@click.option("--command", metavar="PATH", help="Where roost is on that machine, if not on its PATH.")
+@click.option("--install", is_flag=True, help="Put this version of roost in your home there.")
+@json_option
+def add(name: str, destination: str | None, command: str | None, install: bool, as_json: bool) -> None:
+    """Add a machine, or sign in to one again.
+
+    SSH-DESTINATION is what you would give to ssh; by default it is NAME. ssh may ask for a password.
+    """
+    client = Client()
+    _sign_in(client, name, destination)
+    if install:
+        note(f"Installing roost on {name}…")
+    _connected(client.add_machine(name, destination, command=command, install=install), as_json)
+
+
+@machines.command()
+@name_argument
+@json_option
+def upgrade(name: str, as_json: bool) -> None:
+    """Put this version of roost on a machine. Its agents go on running."""
+    client = Client()
+    if any(each["name"] == name for each in client.machines()):
+        _sign_in(client, name, None)
+    _connected(client.upgrade_machine(name), as_json)
+
+
+@machines.command()
+@name_argument
+@json_option
+def rm(name: str, as_json: bool) -> None:
+    """Forget a machine. Its panes go on running there."""
+    gone = Client().remove_machine(name)
+    print_json(gone) if as_json else note(f"Removed {name}. Its panes go on running there.")
+
+
+@machines.command(hidden=True)
+@click.option("--restart", is_flag=True)
+def link(restart: bool) -> None:
+    """The far end of a connection, which another machine's daemon runs through ssh."""
+    from roost.cli.daemon import stop_daemon
+    from roost.machines import link
+
+    session = dict(os.environ)
+    os.environ.update(link.login(session)[0])  # a profile may say where the state folder is
+    if restart or _daemon_is_older():
+        stop_daemon(Paths.current())
+    Client().daemon()
+    link.serve(Paths.current().state, session)
+
+
+def _daemon_is_older() -> bool:
+    """roost has been upgraded here, and the daemon from before that still runs."""
+    from roost import __version__
+
+    try:
+        Client().machines()
+    except NotFound:
+        return True
+    return Client().daemon()["version"] != __version__
+
+
+def _sign_in(client: Client, name: str, destination: str | None) -> None:
+    from roost.machines.ssh import Ssh
+
+    known = next((each["destination"] for each in client.machines() if each["name"] == name), None)
+    if known is None or destination in (None, known):  # or else the daemon refuses
+        Ssh.to(name, destination or known or name, Paths.current().state).sign_in(anew=known is None)
+
+
+def _connected(machine: shapes.Machine, as_json: bool) -> None:
+    name = machine["name"]
+    hint = f"`roost new VENDOR --machine {name} --cwd FOLDER` starts an agent there."
+    print_json(machine) if as_json else note(f"{name} is connected, with roost {machine['version']}. {hint}")
+
+
+def _row(machine: shapes.Machine) -> tuple[object, ...]:
+    seen = machine["last_seen"] and f"{span(time.time() - machine['last_seen'])} ago"
+    now = machine["state"] == "connected"
+    return machine["name"], machine["state"], "now" if now else seen, machine["version"], machine["destination"]

@@ -1,0 +1,194 @@
+"""Requests for NAME:PANE. Any route that takes a pane is passed to that pane's machine, with no code of its own.
+
+The routes at the end are the exceptions: they still answer while the machine is lost, or they name a prompt.
+"""
+
+import asyncio
+import json
+import re
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import suppress
+from typing import Annotated, Any, TypeVar
+from urllib.parse import quote, urlencode
+
+from fastapi import APIRouter, Depends, FastAPI, Header, Request, Response
+from fastapi.responses import StreamingResponse
+
+from roost import shapes
+from roost.daemon.api.common import Ascii, PromptId, while_connected
+from roost.daemon.api.machines import Elsewhere
+from roost.errors import Conflict, Forbidden, Invalid, NotFound, RoostError, TimedOut, Unavailable
+from roost.host import untrusted
+from roost.machines import intake
+from roost.machines.connection import Lost, Reply
+from roost.machines.machine import Machine
+from roost.records.machines import RemotePrompt
+from roost.text import excerpt
+
+T = TypeVar("T")
+router = APIRouter(prefix="/v1/panes/{machine}:{name}", include_in_schema=False)
+
+
+class Answered(Exception):
+    """How a dependency answers in its route's place."""
+
+    def __init__(self, response: Response) -> None:
+        self.response = response
+
+
+def install(app: FastAPI) -> None:
+    """Call this before the other routers are included, whose paths would match too."""
+    app.include_router(router)
+
+    @app.exception_handler(Answered)
+    async def answered(request: Request, error: Answered) -> Response:
+        return error.response
+
+
+async def forward(request: Request) -> None:
+    """A dependency of every route. The copy of all machines' events is here, so those are not asked for."""
+    address = request.path_params.get("pane")
+    if address is None and not request.url.path.startswith("/v1/events"):
+        address = request.query_params.get("pane")
+    if address and ":" in address:
+        machine, _, name = address.partition(":")
+        raise Answered(await while_connected(request, _pass_on(request, await _machine(request, machine, name), name)))
+
+
+async def _machine(request: Request, machine: str, name: str) -> Machine:
+    if found := Elsewhere(request).machines.get(machine):
+        return found
+    raise NotFound(f"No pane is named '{excerpt(f'{machine}:{name}', 80)}'.", "See `roost ls`.")
+
+
+async def _pass_on(request: Request, machine: Machine, name: str) -> Response:
+    address, route = f"{machine.name}:{name}", request.scope["route"]
+    path = "/".join(quote(name if part == address else part) for part in request.scope["path"].split("/"))
+    query = [
+        (key, name if (key, value) == ("pane", address) else value) for key, value in request.query_params.multi_items()
+    ]
+    shape = route.response_model or Any
+
+    async def ask() -> Response:
+        body = await _body(request, machine)
+        reply = await machine.connection.request(request.method, f"{path}?{urlencode(query)}", body)
+        if reply.streams and reply.status == 200:
+            return StreamingResponse(_events(machine, reply), media_type="text/event-stream")
+        answer: Any = await machine.read(shape, reply, name)
+        if shape is shapes.Screen:
+            answer["text"] = untrusted.screen(answer["text"])
+        return Ascii(answer, reply.status)
+
+    if request.method == "GET" and any(each.name == "timeout" for each in route.dependant.query_params):
+        return await _through_losses(machine, _seconds(request.query_params.get("timeout")), ask)
+    await machine.settled()
+    connected = machine.state == "connected"
+    try:
+        return await ask()
+    except Lost:
+        if connected and request.method != "GET":
+            raise Unavailable(f"{machine.name} was lost before it answered.", "See whether it took effect.") from None
+        raise
+
+
+async def _body(request: Request, machine: Machine) -> object:
+    """The caller's environment stays here, and that machine's login environment takes its place."""
+    try:
+        body = json.loads(await request.body() or b"null")
+    except (ValueError, RecursionError):
+        raise Invalid("The body is not JSON.", "Send JSON, with `Content-Type: application/json`.") from None
+    if isinstance(body, dict) and "env" in body:
+        body |= await machine.connection.login()
+    if isinstance(body, dict) and isinstance(body.get("name"), str):
+        body["name"] = body["name"].removeprefix(f"{machine.name}:")
+    return body
+
+
+async def _events(machine: Machine, reply: Reply) -> AsyncIterator[str]:
+    with suppress(RoostError):
+        async for line in reply.lines():
+            if line.startswith(b"data:"):
+                yield f"data: {json.dumps(machine.addresses.rewrite(intake.parse(line[5:])))}\n"
+            elif re.fullmatch(rb"((id|event)?:[\w ]*)?", line):
+                yield f"{line.decode()}\n"
+
+
+def _seconds(timeout: str | None) -> float | None:
+    with suppress(ValueError):
+        if timeout is None or float(timeout) >= 0:
+            return None if timeout is None else float(timeout)
+    raise Invalid("timeout: It is seconds, from 0 up.", "See /openapi.json.")
+
+
+async def _through_losses(machine: Machine, timeout: float | None, ask: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    """A wait outlasts any number of lost connections. A slow link may take longer than its timeout to refuse it."""
+    deadline = None if timeout is None else asyncio.get_running_loop().time() + timeout
+    while True:
+        left = None if deadline is None else deadline - asyncio.get_running_loop().time()
+        if not await machine.until(lambda: machine.state == "connected" or machine.removed, left):
+            raise TimedOut(f"Timed out. {machine.absence}")
+        if machine.removed:
+            raise NotFound(f"The machine {machine.name} has been removed.")
+        with suppress(Lost):
+            return await ask()
+        await asyncio.sleep(0.1)  # for the loss to be noticed
+
+
+async def turn_of(others: Elsewhere, prompt: RemotePrompt, timeout: float | None) -> shapes.Turn | None:
+    machine = next((each for each in others.machines.values() if each.row.id == prompt.machine), None)
+    if machine is None:
+        raise NotFound(f"There is no prompt {prompt.id}.")
+
+    async def ask() -> shapes.Turn | None:
+        now = machine.outbox.get(prompt.id, prompt.pane)
+        if now.refusal:
+            raise Conflict(f"Prompt {now.id} is cancelled. {now.refusal}")
+        if now.number is None:
+            raise Lost("It is still kept here.")
+        query = "" if timeout is None else f"?timeout={timeout}"
+        shape: Any = shapes.Turn | None
+        turn: shapes.Turn | None = await machine.outbox.call(shape, now, "GET", f"/v1/prompts/{now.number}/turn{query}")
+        return turn
+
+    return await (ask() if prompt.refusal else _through_losses(machine, timeout, ask))
+
+
+TheMachine = Annotated[Machine, Depends(_machine)]
+
+
+@router.get("")
+async def show_remote_pane(far: TheMachine, name: str) -> shapes.Pane:
+    await far.head_start()
+    if far.state == "connected":
+        with suppress(Lost):
+            return await far.call(shapes.Pane, "GET", f"/v1/panes/{quote(name)}", pane=name)
+    pane = await far.named(name)
+    return next(view for view in far.views() if view["id"] == pane["id"])
+
+
+@router.post("/prompts", status_code=202)
+async def send_remote(
+    far: TheMachine, name: str, message: shapes.Message, idempotency_key: Annotated[str | None, Header()] = None
+) -> shapes.Prompt:
+    if message.get("sender") is not None:
+        raise Forbidden("An agent's messages stay on its own machine.")
+    return await far.outbox.send(await far.named(name), {**message, "key": message.get("key") or idempotency_key})
+
+
+@router.get("/prompts")
+async def list_remote_queue(far: TheMachine, name: str) -> list[shapes.Prompt]:
+    """While the machine is lost, only those that are kept here."""
+    pane, there = await far.named(name), []
+    with suppress(Lost):
+        there = await far.call(list[shapes.Prompt], "GET", f"/v1/panes/{quote(name)}/prompts", pane=name)
+    return there + far.outbox.kept(pane["id"])
+
+
+@router.post("/prompts/{prompt}/{verb}")
+async def revise_remote(far: TheMachine, name: str, prompt: PromptId, verb: str) -> shapes.Prompt:
+    if verb not in ("cancel", "retry"):
+        raise NotFound("Not Found.", "See /openapi.json.")
+    found = far.outbox.get(prompt, (await far.named(name))["id"])
+    if found.number is None:
+        return far.outbox.cancel(found) if verb == "cancel" else far.outbox.retry(found)
+    return await far.outbox.call(shapes.Prompt, found, "POST", f"/v1/panes/{quote(name)}/prompts/{found.number}/{verb}")

@@ -1,0 +1,72 @@
+"""A host on another machine. A viewer copies rows to the terminal as they are, so these are first made harmless."""
+
+import re
+from typing import Any
+
+from roost.host.protocol import Message
+from roost.host.wire import Wire
+
+LARGEST = 1000  # columns or rows
+LONGEST_MESSAGE = 64 << 20
+
+_CONTROLS = r"\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_STYLES = rf"(\x1b\[[0-9;:]*m|\x1b\]8;;[^\x00-\x1f{_CONTROLS}]*\x1b\\)"
+_IN_A_ROW = re.compile(rf"{_STYLES}|[\x00\x04-\x1f{_CONTROLS}]")  # 1 to 3 are a row's own marks
+_ON_A_SCREEN = re.compile(rf"{_STYLES}|[\x00-\x09\x0b-\x1f{_CONTROLS}]")
+_BASE64 = re.compile(r"[A-Za-z0-9+/=]*")  # a `?` would ask the terminal for the clipboard
+
+
+def row(text: str) -> str:
+    """Its text, styles and links, and nothing else that a terminal would act on."""
+    return text if text.isprintable() else _IN_A_ROW.sub(r"\1", text)
+
+
+def screen(text: str) -> str:
+    return _ON_A_SCREEN.sub(r"\1", text)
+
+
+class UntrustedWire(Wire):
+    """Gives only what a viewer needs, and hangs up on anything malformed."""
+
+    _height = _unfinished = 0
+
+    def receive(self) -> list[Message]:
+        try:
+            messages = super().receive()
+            self._unfinished = 0 if messages else self._unfinished + 1
+            if self._unfinished <= LONGEST_MESSAGE >> 12:  # counted in reads, which are seldom under 4 KiB
+                return [checked for message in messages if (checked := self._checked(message))]
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            pass
+        self.ended = True
+        return []
+
+    def _checked(self, message: Message) -> Message | None:
+        match message["op"]:
+            case "frame":
+                frame: Message = {"op": "frame"}
+                if "size" in message:
+                    _, self._height = frame["size"] = _pair(message["size"])
+                if "modes" in message:
+                    frame["modes"] = [_below(1 << 16, mode) for mode in message["modes"]]
+                if "shape" in message:
+                    frame["shape"] = _below(7, message["shape"])
+                frame["rows"] = [(_below(self._height, y), row(text)) for y, text in message["rows"]]
+                frame["cursor"] = _pair(message["cursor"])
+                return frame
+            case "history":
+                return {"op": "history", "rows": [row(text) for text in message["rows"]] or [""]}
+            case "copy" if _BASE64.fullmatch(message["base64"]):
+                return {"op": "copy", "base64": message["base64"]}
+        return None
+
+
+def _pair(numbers: Any) -> tuple[int, int]:
+    first, second = numbers
+    return _below(LARGEST + 1, first), _below(LARGEST + 1, second)
+
+
+def _below(limit: int, number: object) -> int:
+    if isinstance(number, int) and 0 <= number < limit:
+        return number
+    raise ValueError(number)

@@ -1,0 +1,229 @@
+"""One spell of being connected: `roost machines link` runs there, and ssh forwards that machine's sockets to here."""
+
+import asyncio
+import json
+import re
+from asyncio.subprocess import DEVNULL, PIPE
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import h11
+from typing_extensions import TypedDict
+
+import roost
+from roost import shapes
+from roost.errors import RoostError, Unavailable
+from roost.machines import intake, ssh, unpack
+from roost.machines.link import CAPABILITIES, MARK, PLAIN_PATH
+from roost.system import ipc
+from roost.text import excerpt
+
+# `--install` puts roost in the first folder, and pipx in the last. Neither is on the PATH that sshd gives a command.
+PATH = f"$HOME/{unpack.HOME}/current/bin:$PATH:$HOME/.local/bin"
+LINK = (
+    f'cd; read -r roost; read -r flags; roost=$(PATH={PATH} command -v "$roost") || exit 127; '
+    'exec "$roost" machines link $flags'
+)
+DAEMON_SOCKET = "daemon.sock"
+START_LIMIT = 60  # seconds
+CONTROL_LIMIT = 10
+LONGEST_LINE = 1 << 20  # that the link may print
+LONGEST_REPLY = 64 << 20
+
+
+class Lost(Unavailable):
+    """The machine cannot be reached. What was on its way there may or may not have arrived."""
+
+
+class Greeting(TypedDict):
+    version: str
+    capabilities: list[str]
+    state: str  # a short path to its state folder
+
+
+@dataclass
+class Reply:
+    status: int
+    streams: bool
+    chunks: AsyncIterator[bytes]
+
+    async def whole(self) -> bytes:
+        body = bytearray()
+        async for chunk in self.chunks:
+            body += chunk
+            if len(body) > LONGEST_REPLY:
+                raise intake.Unreadable(f"it is over {LONGEST_REPLY >> 20} MiB")
+        return bytes(body)
+
+    async def lines(self, silence: float | None = None) -> AsyncIterator[bytes]:
+        """Raises TimeoutError once nothing has come for `silence` seconds."""
+        begun = bytearray()
+        while True:
+            async with asyncio.timeout(silence):
+                chunk = await anext(self.chunks, None)
+            if chunk is None:
+                return
+            *ends, rest = chunk.split(b"\n")
+            for end in ends:
+                yield bytes(begun) + end
+                begun.clear()
+            begun += rest
+            if len(begun) > LONGEST_REPLY:
+                raise intake.Unreadable(f"a line is over {LONGEST_REPLY >> 20} MiB")
+
+
+class Connection:
+    def __init__(self, way: ssh.Ssh) -> None:
+        self.version = ""
+        self._ssh, self._state = way, ""
+        self._link: asyncio.subprocess.Process | None = None
+        self._asking = asyncio.Lock()
+        self._forwarded: set[str] = set()
+        self._requests: set[asyncio.StreamWriter] = set()
+        self._closed = False
+
+    async def open(self, command: str | None, *, restart: bool) -> None:
+        self._ssh.prepare()
+        self._link = await asyncio.create_subprocess_exec(
+            *self._ssh.run(LINK),
+            cwd=self._ssh.folder,
+            env=self._ssh.environment(),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+            limit=LONGEST_LINE,
+        )
+        self._complaints = asyncio.create_task(_tail(self._link.stderr))
+        said = await self._ask(f"{re.sub('^~/', './', command or 'roost')}\n{'--restart' * restart}")
+        if said is None:
+            raise await self._failure(command)
+        greeting = intake.conform(Greeting, said)
+        self.version, self._state = excerpt(greeting["version"], 40), greeting["state"]
+        if not set(CAPABILITIES) <= set(greeting["capabilities"]):
+            raise self.mismatch("It lacks something that this one needs.")
+        if not PLAIN_PATH.fullmatch(self._state):  # ssh would expand ${NAME} in it, from the environment here
+            raise intake.Unreadable("its state folder has no plain path")
+        await self.forward(DAEMON_SOCKET)
+
+    def mismatch(self, why: str) -> RoostError:
+        """An error that says which side to upgrade."""
+        name, theirs, ours = self._ssh.name, _numbers(self.version), _numbers(roost.__version__)
+        fix = "Upgrade roost on this machine." if theirs > ours else f"Run `roost machines upgrade {name}`."
+        return Unavailable(f"{name} has roost {self.version}, and this machine has {roost.__version__}. {why}", fix)
+
+    async def login(self) -> shapes.Caller:
+        """What a person who logged in there now would have. A remote pane gets that, and nothing of its caller's."""
+        if (said := await asyncio.shield(self._ask("login"))) is None:
+            raise Lost("The connection has ended.")
+        return intake.conform(shapes.Caller, said)
+
+    async def forward(self, socket: str) -> None:
+        """Make a socket of that machine's state folder appear under the same name in its folder here."""
+        if socket not in self._forwarded:
+            (self._ssh.folder / socket).parent.mkdir(parents=True, exist_ok=True)
+            if not await control(self._ssh, "forward", "-L", f"./{socket}:{self._state}/{socket}"):
+                raise Lost("The connection has ended.")
+            self._forwarded.add(socket)
+
+    async def cancel(self, socket: str) -> None:
+        self._forwarded.discard(socket)
+        await control(self._ssh, "cancel", "-L", f"./{socket}:{self._state}/{socket}")
+
+    async def request(self, method: str, target: str, body: object = None) -> Reply:
+        content = b"" if body is None else json.dumps(body).encode()
+        headers = {"Host": "localhost", "Connection": "close", "Content-Length": str(len(content))}
+        headers |= {"Content-Type": "application/json", "Roost-Scope": "here"}
+        parts = self._exchange(h11.Request(method=method, target=target, headers=[*headers.items()]), content)
+        head = await anext(parts)
+        streams = dict(head.headers).get(b"content-type", b"").startswith(b"text/event-stream")
+        return Reply(head.status_code, streams, (bytes(part.data) async for part in parts))
+
+    def close(self) -> None:
+        """End the link and all requests. The master stays for a while, and with it the screens that are in view."""
+        self._closed = True
+        for writer in self._requests:
+            writer.transport.abort()
+        if self._link:
+            self._complaints.cancel()
+            with suppress(ProcessLookupError):
+                self._link.kill()
+
+    async def _exchange(self, request: h11.Request, content: bytes) -> AsyncIterator[Any]:
+        """The response's head, and then its pieces."""
+        http, writer = h11.Connection(h11.CLIENT), None
+        try:
+            reader, writer = await asyncio.open_unix_connection(sock=ipc.connect(self._ssh.folder / DAEMON_SOCKET))
+            self._requests.add(writer)
+            if self._closed:
+                raise ConnectionAbortedError
+            writer.write(http.send(request) + content)
+            while not isinstance(event := http.next_event(), h11.EndOfMessage):
+                if event is h11.NEED_DATA:
+                    http.receive_data(await reader.read(1 << 16))
+                elif isinstance(event, h11.Response | h11.Data):
+                    yield event
+                else:
+                    raise ConnectionResetError
+        except (OSError, h11.ProtocolError):
+            raise Lost("The connection has ended.") from None
+        finally:
+            if writer:
+                self._requests.discard(writer)
+                writer.transport.abort()
+
+    async def _ask(self, line: str) -> object:
+        """The link's answer to a line; None if it has ended. A login script may print things of its own."""
+        assert self._link and self._link.stdin and self._link.stdout
+        try:
+            async with self._asking, asyncio.timeout(START_LIMIT):
+                self._link.stdin.write(f"{line}\n".encode())
+                while said := await self._link.stdout.readline():
+                    if said.startswith(MARK.encode()):
+                        return intake.parse(said[len(MARK) :])
+        except TimeoutError:
+            raise Lost(f"roost there has not answered for {START_LIMIT} s.") from None
+        except ValueError:
+            raise intake.Unreadable("a line is over 1 MiB") from None
+        return None
+
+    async def _failure(self, command: str | None) -> RoostError:
+        assert self._link
+        name, status, said = self._ssh.name, None, ""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(CONTROL_LIMIT):
+                said, status = await self._complaints, await self._link.wait()
+        if status in (126, 127):
+            fix = f"`roost machines add {name} {self._ssh.destination} --install` puts it there, or --command names it."
+            return Unavailable(f"{name} has no {f'program {command}' if command else 'roost on its PATH'}.", fix)
+        if "No such command" in said:
+            fix = f"Upgrade it there, as with `roost machines add {name} {self._ssh.destination} --install`."
+            return Unavailable(f"The roost on {name} is older than this one, and cannot be reached from here.", fix)
+        if status == ssh.FAILED:
+            return self._ssh.failure(said)
+        return Unavailable(f'roost failed on {name}. It said: "{ssh.last_words(said)}"')
+
+
+async def control(way: ssh.Ssh, *request: str) -> bool:
+    """Whether the master did as asked."""
+    with suppress(OSError):
+        asked = await asyncio.create_subprocess_exec(
+            *way.control(*request), cwd=way.folder, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL
+        )
+        try:
+            return await asyncio.wait_for(asked.wait(), CONTROL_LIMIT) == 0
+        except TimeoutError:
+            asked.kill()
+    return False
+
+
+async def _tail(stream: asyncio.StreamReader | None) -> str:
+    kept = b""
+    while stream and (more := await stream.read(1 << 16)):
+        kept = (kept + more)[-4096:]
+    return kept.decode(errors="replace")
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"[0-9]+", version)]

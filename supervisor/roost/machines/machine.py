@@ -1,0 +1,254 @@
+"""One machine. Its task stays connected, and keeps a copy of that machine's panes and events."""
+
+import asyncio
+import random
+import re
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from roost import shapes
+from roost.errors import NotFound, RoostError, Unavailable
+from roost.host import protocol
+from roost.machines import feed, intake, ssh
+from roost.machines.connection import Connection, Lost, Reply, control
+from roost.machines.outbox import Outbox
+from roost.panes.context import Context, log
+from roost.records import machines
+from roost.records.machines import MachineRow
+from roost.text import excerpt
+
+T = TypeVar("T")
+SILENCE = 11  # seconds, in which two beats of the feed are missed
+FIRST_DELAY, LONGEST_DELAY = 0.25, 30  # seconds between tries; the delay doubles
+REFUSED_DELAY = 300  # the same after a failed sign-in, as servers ban those who fail often
+HEAD_START = 3  # seconds
+SETTLED = 10  # seconds that a connection must last for the delay to start again
+LARGE = 1 << 18  # bytes of a reply that is parsed off the loop
+KIND = re.compile(r"[a-z_.]{1,64}")
+
+
+class Machine:
+    def __init__(self, context: Context, row: MachineRow) -> None:
+        self.context, self.db, self.row, self.name = context, context.db, row, row.name
+        self.state: shapes.MachineState = "connecting"
+        self.problem: RoostError | None = None
+        self.panes = machines.panes(self.db, row.id)  # as last seen
+        self.outbox = Outbox(self)
+        self.addresses = intake.Addresses(
+            row.name, row.id, lambda: {pane["name"] for pane in self.panes.values()}, self.outbox.id_here
+        )
+        self.ahead = False  # it has answered a request since the copy was last known to be up to date
+        self.removed = False
+        self._seen_at, self._made_at = row.seen_at, time.monotonic()
+        self._refreshing: asyncio.Task[None] | None = None
+        self._connection: Connection | None = None
+        self._changed = asyncio.Event()
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def ssh(self) -> ssh.Ssh:
+        return ssh.Ssh.to(self.name, self.row.destination, self.context.paths.state)
+
+    @property
+    def connection(self) -> Connection:
+        if self._connection is None:
+            raise Lost(self.absence, str(self.problem or ""))
+        return self._connection
+
+    @property
+    def absence(self) -> str:
+        seen = time.strftime(" It was last seen on %b %d at %H:%M.", time.localtime(self._seen_at))
+        return f"{self.name} is {self.state}.{seen if self._seen_at else ''}"
+
+    def view(self) -> shapes.Machine:
+        return shapes.Machine(
+            name=self.name,
+            state=self.state,
+            version=self.row.version,
+            error=str(self.problem) if self.problem else None,
+            destination=self.row.destination,
+            last_seen=None if self._connection else self._seen_at,
+        )
+
+    def views(self) -> list[shapes.Pane]:
+        panes, kept, why = list(self.panes.values()), machines.kept_counts(self.db, self.row.id), self.absence
+        if not self._connection:
+            panes = [intake.out_of_reach(pane, why, self._seen_at or 0) for pane in panes]
+        return [{**pane, "queued": pane["queued"] + kept[pane["id"]]} if pane["id"] in kept else pane for pane in panes]
+
+    def find(self, address: str) -> shapes.Pane | None:
+        return next((pane for pane in self.panes.values() if pane["name"] == address), None)
+
+    async def named(self, name: str) -> shapes.Pane:
+        await self.settled()
+        address = self.addresses.of(name)
+        if self._connection and not self.find(address):
+            await self.catch_up()
+        if pane := self.find(address):
+            return pane
+        raise NotFound(f"No pane is named '{excerpt(address, 80)}'.", "See `roost ls`.")
+
+    # Asking it
+
+    async def call(
+        self, shape: type[T], method: str, target: str, body: object = None, *, pane: str | None = None
+    ) -> T:
+        return await self.read(shape, await self.connection.request(method, target, body), pane)
+
+    async def read(self, shape: type[T], reply: Reply, pane: str | None = None) -> T:
+        """The reply as it reads here; a refusal is raised."""
+
+        def checked() -> Any:
+            value = intake.parse(raw or b"null")
+            if reply.status >= 300:
+                raise self.addresses.refusal(value, pane)
+            return intake.conform(shape, value)
+
+        try:
+            raw, self.ahead = await reply.whole(), True
+            result: T = self.addresses.rewrite(await asyncio.to_thread(checked) if len(raw) > LARGE else checked())
+        except intake.Unreadable as error:
+            raise self.connection.mismatch(str(error)) from None
+        return result
+
+    async def catch_up(self) -> None:
+        """Return once the copy has all that had happened there when this was called, or the machine is lost."""
+        with suppress(RoostError):
+            seq = (await self.call(dict[str, int], "GET", "/v1/events/latest")).get("seq", 0)
+            self.ahead = False
+            await self.until(lambda: not self._connection or (self.row.cursor or 0) >= seq, SILENCE)
+
+    def refresh(self) -> asyncio.Task[None]:
+        if not self._refreshing or self._refreshing.done():
+            self._refreshing = self.context.start(self.catch_up())
+        return self._refreshing
+
+    async def settled(self) -> None:
+        """A new daemon has yet to connect, and what is meant for this machine waits for that."""
+        await self.until(lambda: self.state != "connecting", 2 * SILENCE)
+
+    async def head_start(self) -> None:
+        """The same, but briefly, for what covers all machines."""
+        await self.until(lambda: self.state != "connecting", self._made_at + HEAD_START - time.monotonic())
+
+    async def until(self, holds: Callable[[], object], seconds: float | None) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not holds():
+                    await self._changed.wait()
+        return bool(holds())
+
+    def stir(self, *, logged: bool = True) -> None:
+        """Wake all who wait on this machine, and if something was `logged`, those who follow events."""
+        self._changed.set()
+        self._changed = asyncio.Event()
+        for listener in self.db.listeners if logged else ():
+            listener(None, "machine.heard")
+
+    # Its task
+
+    async def connect(self, *, restart: bool) -> None:
+        """Start again at once, and return once that has worked or failed."""
+        await self.disconnect()
+        self.start(restart=restart)
+        await self.until(lambda: self.state != "connecting", None)
+
+    def start(self, *, restart: bool = False) -> None:
+        """With `restart`, its daemon is first replaced."""
+        self.state, self.problem = "connecting", None
+        self._task = self.context.start(self._stay_connected(restart))
+
+    async def disconnect(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+        self.state = "connecting"
+
+    async def _stay_connected(self, restart: bool) -> None:
+        delay = FIRST_DELAY
+        while True:
+            connection, began = Connection(self.ssh), time.monotonic()
+            try:
+                await connection.open(self.row.command, restart=restart)
+                restart = False
+                await self._follow(connection)
+            except intake.Unreadable as error:
+                problem = connection.mismatch(str(error))
+            except RoostError as error:
+                problem = error
+            except TimeoutError:
+                problem = Unavailable(f"It has been silent for {SILENCE} s.")
+                await control(self.ssh, "exit")  # or ssh would deliver what it holds, if the link came back
+            except Exception as error:
+                log.exception("The connection to %s failed", self.name)
+                problem = RoostError(f"The daemon failed: {error!r}.", "Its log has the details.")
+            finally:
+                connection.close()
+                was_connected, self._connection = self._connection is not None, None
+            self.problem = problem
+            self._become("unreachable")
+            delay = (
+                FIRST_DELAY if was_connected and time.monotonic() - began > SETTLED else min(delay * 2, LONGEST_DELAY)
+            )
+            await asyncio.sleep(
+                REFUSED_DELAY if isinstance(problem, ssh.NeedsPerson) else delay * random.uniform(0.8, 1)
+            )
+
+    async def _follow(self, connection: Connection) -> None:
+        cursor = "" if self.row.cursor is None else f"?after_seq={self.row.cursor}"
+        try:
+            reply = await asyncio.wait_for(connection.request("GET", f"/v1/feed{cursor}"), 3 * SILENCE)
+        except Lost:
+            fix = "Its sshd must allow that, with AllowTcpForwarding and AllowStreamLocalForwarding."
+            raise Unavailable("ssh could not forward its daemon's socket.", fix) from None
+        async for line in reply.lines(SILENCE):
+            self._seen_at = now = time.time()
+            if line:
+                self._take(connection, intake.conform(feed.News, intake.parse(line)))
+            elif now - (self.row.seen_at or 0) > 60:
+                self.row = self.db.update(self.row, seen_at=now)
+            if line and not self._connection:
+                self._connection, self.problem = connection, None
+                self._become("connected")
+                self.outbox.flush()
+            await asyncio.sleep(0)
+        raise Lost("The connection has ended.")
+
+    def _take(self, connection: Connection, news: feed.News) -> None:
+        """The events and the cursor commit together, so that a crash neither repeats nor skips one."""
+        before, ids = self.panes, set(map(self.addresses.pane_id, news["ids"]))
+        changed = {pane["id"]: pane for pane in self.addresses.rewrite(news["panes"]) if pane["id"] in ids}
+        self.panes = {each: pane for each, pane in (before | changed).items() if each in ids}
+        with self.db.transaction():
+            events = [self._event(event, news["keys"]) for event in news["events"]]
+            for event in events:
+                machines.log(self.db, event["at"], event["kind"], event["pane"], event["data"])
+            machines.save_panes(self.db, self.row.id, changed.values(), before.keys() - ids)
+            row = self.db.update(self.row, cursor=news["seq"], seen_at=self._seen_at, version=connection.version)
+        self.row = row
+        launches = {pane["launch"] for pane in self.panes.values()}
+        for launch in {pane["launch"] for pane in before.values()} - launches:
+            if launch and (folder := self.ssh.folder / "launches" / launch).exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                self.context.start(connection.cancel(f"launches/{launch}/{protocol.SOCKET}"))
+        self.stir(logged=bool(events or changed))  # two machines that have added each other must come to rest
+
+    def _event(self, theirs: shapes.Event, keys: dict[int, str]) -> shapes.Event:
+        if not KIND.fullmatch(theirs["kind"]):
+            raise intake.Unreadable("an event's kind is not one that roost gives")
+        event: shapes.Event = self.addresses.rewrite(theirs)
+        if isinstance(number := event["data"].get("prompt"), int):
+            event["data"]["prompt"] = self.outbox.id_here(number, event["pane"] or "", keys.get(number, ""))
+        return {**event, "at": min(max(event["at"], 0), time.time())}
+
+    def _become(self, state: shapes.MachineState) -> None:
+        if state != self.state:
+            self.state, told = state, {"machine": self.name, "error": self.problem and str(self.problem)}
+            with suppress(Unavailable), self.db.transaction():
+                for address in (None, *(pane["name"] for pane in self.panes.values())):
+                    machines.log(self.db, None, f"machine.{state}", address, told)
+                self.row = self.db.update(self.row, seen_at=self._seen_at)
+            self.stir()

@@ -1,0 +1,136 @@
+"""A remote pane is NAME:PANE, in every command."""
+
+import json
+
+import pytest
+
+from roost.client import Client
+from roost.errors import Forbidden, NotFound
+from support import eventually
+
+
+def test_a_remote_agent_is_started_prompted_and_removed_by_its_address(pair):
+    near, far = pair.near, pair.far
+    assert near.run("new", "goose", "--machine", "far", "--cwd", far.project, "--name", "api").stdout == "far:api\n"
+    local = near.new("api", "shell")
+    turn = near.json("send", "far:api", "[[say:from afar]]", "--wait")
+    assert (turn["pane"], turn["reply"]) == ("far:api", "from afar")
+    assert near.json("turns", "far:api") == [turn]
+    assert "from afar" in near.run("screen", "far:api").stdout
+    assert near.run("wait", "far:api", "--for", "idle").stdout == "idle\n"
+
+    here, there = near.json("ls")
+    assert [(pane["name"], pane["machine"]) for pane in (here, there)] == [("api", None), ("far:api", "far")]
+    assert there["id"] != local["id"]
+    assert there == {**far.client.pane("api"), "id": there["id"], "name": "far:api", "machine": "far"}
+
+    assert near.json("rename", "far:api", "far:web")["name"] == "far:web"
+    near.json("rm", "far:web")
+    assert [pane["name"] for pane in near.json("ls")] == ["api"]
+    assert far.client.panes() == []
+
+
+def test_a_question_is_listed_and_answered_here(pair):
+    near = pair.near
+    pair.new()
+    prompt = near.client.send("far:api", "[[run:touch made]] [[say:done]]")
+    near.wait("far:api", "awaiting_input")
+    ask = near.client.panes()[0]["ask"]
+    assert "touch made" in ask["text"]
+    assert near.run("approve", "far:api", "--ask", "another").returncode == 1
+    near.json("approve", "far:api", "--ask", ask["id"])
+    assert near.turn_of(prompt)["reply"] == "done"
+    assert (pair.far.project / "made").exists()
+
+
+def test_a_remote_pane_gets_the_login_environment_there_and_nothing_of_its_callers(pair):
+    near, far = pair.near, pair.far
+    (far.home / "src").mkdir()
+    (profile := far.home / ".bash_profile").write_text("echo Welcome; export FROM_PROFILE=one")
+    script = 'echo "[$FROM_PROFILE/$CALLERS/$HOME/$PWD]"; exec cat'
+    new = ("new", "shell", "--machine", "far", "--name", "sh", "--cwd", "~/src", "--", "sh", "-c", script)
+    assert near.run(*new, env={"CALLERS": "secret"}).returncode == 0
+    near.shows("far:sh", f"[one//{far.home}/{far.home}/src]")
+
+    profile.write_text("export FROM_PROFILE=two")
+    near.client.stop("far:sh")
+    near.json("resume", "far:sh", env={"CALLERS": "secret"})
+    near.shows("far:sh", f"[two//{far.home}/")
+
+
+def test_prompts_have_ids_of_their_own_here_which_events_and_the_queue_use(pair):
+    near = pair.near
+    near.new("sh", "shell", args=["cat"])
+    pair.new()
+    local = near.client.send("sh", "here")
+    first, second = (near.client.send("far:api", text) for text in ("[[run:true]]", "[[say:second]]"))
+    later = near.client.send("sh", "again")
+    assert local["id"] < first["id"] < second["id"] < later["id"]
+    assert near.client.send("far:api", "[[say:second]]", key=second["message"])["id"] == second["id"]
+
+    near.wait("far:api", "awaiting_input")
+    assert [prompt["id"] for prompt in near.json("queue", "far:api")] == [second["id"]]
+    assert near.client.cancel("far:api", second["id"])["state"] == "cancelled"
+    again = near.run("queue", "far:api", "--cancel", second["id"])
+    assert f"Prompt {second['id']} is cancelled" in again.stderr
+
+    def told(kind):
+        return [each["data"]["prompt"] for each in near.client.events(pane="far:api") if each["kind"] == kind]
+
+    eventually(lambda: told("prompt.cancelled")[-1:] == [second["id"]])
+    assert told("prompt.queued")[-2:] == [first["id"], second["id"]]
+
+
+def test_a_team_spans_machines(pair):
+    pair.near.new("here", "shell", args=["cat"], team="crew")
+    pair.new(team="crew")
+    turns = pair.near.json("send", "@crew", "[[say:all]]", "--wait")
+    assert turns[1]["pane"] == "far:api"
+    pair.near.shows("here", "[[say:all]]")
+    pair.near.client.remove("here")
+    assert [prompt["pane"] for prompt in pair.near.client.send_team("crew", "[[say:only far]]")] == ["far:api"]
+
+
+def test_refusals_name_the_address_and_keep_their_exit_codes(pair):
+    near = pair.near
+    pair.new("shell", "shell", args=["true"])
+    near.wait("far:shell", "exited")
+    for args, code, words in (
+        (("send", "far:shell", "hello"), 1, "`roost resume far:shell`"),
+        (("show", "far:shel"), 2, "Did you mean far:shell?"),
+        (("send", "far:none", "hello"), 2, "No pane is named 'far:none'"),
+        (("screen", "nowhere:shell"), 2, "No pane is named 'nowhere:shell'"),
+        (("screen", "far:"), 2, ""),
+        (("new", "shell", "--machine", "nowhere"), 2, "No machine is named"),
+        (("new", "shell", "--machine", "far", "--cwd", "/no/such"), 2, "/no/such"),
+    ):
+        done = near.run(*args)
+        assert (done.returncode, words in done.stderr) == (code, True), (args, done.stderr)
+    assert near.client.queue("far:shell") == []
+
+
+def test_an_agents_tools_stay_on_its_own_machine(pair):
+    near = pair.near
+    near.new("agent", "shell")
+    pair.new("sh", "shell", team="crew")
+    prompt, secret = near.client.send("far:sh", "true"), near.secret_of("agent")
+    call = {"jsonrpc": "2.0", "method": "tools/call"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    with near.popen("mcp", env={"ROOST_LAUNCH": secret}, stdin=-1) as server:
+
+        def ask(message):
+            print(json.dumps(message | {"id": 1}), file=server.stdin, flush=True)
+            return server.stdout.readline()
+
+        ask({"jsonrpc": "2.0", "method": "initialize", "params": hello})
+        listed = ask(call | {"params": {"name": "list_panes", "arguments": {}}})
+        read = ask(call | {"params": {"name": "read_screen", "arguments": {"pane": "far:sh"}}})
+    assert "agent" in listed and "far:" not in listed
+    assert "No pane is named 'far:sh'" in read
+
+    with pytest.raises(NotFound):
+        Client(near.folder / "roost", scope="here").turn_of(prompt["id"])
+    with pytest.raises(Forbidden):
+        near.client.send("far:sh", "true", sender=secret)
+    with pytest.raises(NotFound):
+        near.client.send_team("crew", "true", sender=secret)
