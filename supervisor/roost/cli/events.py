@@ -6,7 +6,8 @@ import time
 import click
 
 from roost.cli.arguments import complete_pane
-from roost.cli.output import json_option, print_json
+from roost.cli.machines import any_machine
+from roost.cli.output import json_option, note_unanswered, print_json
 from roost.client import Client
 from roost.text import excerpt
 
@@ -19,6 +20,9 @@ from roost.text import excerpt
 def events(after: int, follow: bool, pane: str | None, as_json: bool) -> None:
     """Print what has happened, one event a line."""
     client = Client()
+    note_unanswered(
+        {each["name"]: each["error"] for each in client.machines() if each["error"]} if any_machine() else {}
+    )
     for event in client.follow(after, pane=pane) if follow else client.events(after, pane=pane):
         if as_json:
             print_json(event)

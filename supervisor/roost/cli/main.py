@@ -22,6 +22,7 @@ COMMANDS = {
     "Set-up": {
         "demo": "demo",
         "vendors": "vendors",
+        "machines": "machines",
         "doctor": "doctor",
         "daemon": "daemon",
         "completion": "completion",

@@ -19,4 +19,4 @@ def mcp() -> None:
         raise Invalid("This command is for an agent's CLI to run.", "Use `roost new VENDOR --mcp`.")
     from roost.mcp import build_server
 
-    build_server(Client(), os.environ.get("ROOST_LAUNCH")).run()
+    build_server(Client(scope="here"), os.environ.get("ROOST_LAUNCH")).run()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -39,6 +39,11 @@ def print_text(text: str) -> None:
 
 def note(text: str) -> None:
     click.echo(inert(text), err=True)
+
+
+def note_unanswered(machines: Mapping[str, str]) -> None:
+    for name, why in machines.items():
+        note(f"roost: No answer from {name}: {why}")
 
 
 def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:

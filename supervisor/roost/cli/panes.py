@@ -21,7 +21,7 @@ from roost.cli.arguments import (
     read_text,
 )
 from roost.cli.limits import account_option, limit_notes, on_fail_option, on_limit_option
-from roost.cli.output import json_option, note, print_json, print_table, print_text, span, tokens
+from roost.cli.output import json_option, note, note_unanswered, print_json, print_table, print_text, span, tokens
 from roost.client import Client
 from roost.errors import Invalid
 from roost.text import excerpt, failure, inert, moment, retries
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 @click.argument("args", nargs=-1)
 @click.option("--name", metavar="N", help="By default, the vendor's name.")
 @click.option("--cwd", metavar="D", help="By default, this folder.")
+@click.option("--machine", metavar="NAME", help="Start it there; --cwd is then from your home there.")
 @click.option("--model", metavar="M")
 @click.option("--prompt", metavar="T", help="A first prompt; - reads it from stdin.")
 @click.option("--restart", is_flag=True, help="Resume after an abnormal exit.")
@@ -60,13 +61,15 @@ def new(vendor: str, args: tuple[str, ...], prompt: str | None, as_json: bool, *
 @json_option
 def ls(as_json: bool) -> None:
     """List the panes."""
-    panes = Client().panes()
+    client = Client()
+    panes = client.panes()
     if as_json:
         print_json(panes)
     elif panes:
         print_table(("PANE", "VENDOR", "STATE", "FOR", "USAGE", "FOLDER", "NOTE"), map(_row, panes))
     else:
         note("No panes. `roost new VENDOR` starts one, and `roost vendors` lists the vendors.")
+    note_unanswered(client.unanswered)
 
 
 @click.command()

@@ -77,7 +77,10 @@ class Panes(Base):
         return self._act(pane, "keys", {"keys": list(keys)})
 
     def _new(self, vendor: str, options: shapes.PaneOptions) -> dict[str, object]:
+        if options.get("machine"):
+            return {**options, "vendor": vendor}
         new = {**options, **self._caller(), "vendor": vendor}
+        new.pop("machine", None)
         try:
             if cwd := options.get("cwd"):
                 new["cwd"] = os.path.abspath(cwd)

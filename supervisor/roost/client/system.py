@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, cast
 
-from roost.client.base import Base
+from roost.client.base import Base, segment
 
 if TYPE_CHECKING:
     from roost import shapes
 
 
 class System(Base):
-    def vendors(self) -> list[shapes.Vendor]:
+    def vendors(self, machine: str | None = None) -> list[shapes.Vendor]:
+        if machine:
+            return cast("list[shapes.Vendor]", self._call("GET", f"/v1/machines/{segment(machine)}/vendors"))
         return cast("list[shapes.Vendor]", self._call("GET", "/v1/vendors", path=self._env.get("PATH")))
 
     def diagnostics(self) -> shapes.Diagnostics:

@@ -12,6 +12,7 @@ from logging.handlers import RotatingFileHandler
 from roost.daemon.api import build_app
 from roost.daemon.listener import Listener, listen
 from roost.errors import Unavailable
+from roost.machines.roster import Roster
 from roost.panes import expiry, landing, notify, worktrees
 from roost.panes.context import Context
 from roost.panes.fleet import Fleet
@@ -46,6 +47,7 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     await landing.recover(fleet)
     context.start(expiry.keep_small(context))
     app = build_app()
+    app.state.roster = Roster(context)
     app.state.fleet, app.state.listener = fleet, Listener(app, paths)
     await app.state.listener.reopen()
     hang_up = await listen(app, listener)

@@ -18,6 +18,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
     return shapes.Pane(
         id=row.id,
         name=row.name,
+        machine=None,
         vendor=launch.vendor if launch else row.vendor,
         state=row.state,
         phase=phase,

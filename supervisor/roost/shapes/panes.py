@@ -42,10 +42,11 @@ class Budget(TypedDict):
 
 class Pane(TypedDict):
     id: int
-    name: str
+    name: str  # on another machine, its address, such as far:api
+    machine: str | None  # None for this one
     vendor: str
     state: State
-    phase: Phase  # of its launch; `unreachable` while its host lives but does not answer
+    phase: Phase  # of its launch; `unreachable` while its host or its machine does not answer
     since: float  # when the state began
     cwd: str
     pid: int | None
@@ -154,6 +155,7 @@ class Caller(TypedDict):
 
 class PaneOptions(TypedDict):
     name: NotRequired[str | None]
+    machine: NotRequired[str | None]  # start it there; `cwd` is then from the home there
     cwd: NotRequired[str | None]
     model: NotRequired[str | None]
     prompt: NotRequired[str | None]

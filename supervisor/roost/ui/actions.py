@@ -35,7 +35,8 @@ def start(space: Workspace, vendor: str = SHELL, across: bool | None = None) -> 
     place = fitted[0][-1]
 
     def create() -> Pane:
-        return space.link.client.create(vendor, cwd=origin and _folder_of(origin), size=[place.cols, place.rows - 1])
+        cwd, machine = (_folder_of(origin), origin.get("machine")) if origin else (None, None)
+        return space.link.client.create(vendor, cwd=cwd, machine=machine, size=[place.cols, place.rows - 1])
 
     def show(pane: Pane) -> None:
         space.panes[pane["id"]] = pane
@@ -225,6 +226,8 @@ def _folder_of(pane: Pane) -> str | None:
     import psutil
 
     folder = pane["cwd"]
+    if pane.get("machine"):
+        return folder
     if pane["vendor"] == SHELL and pane["pid"] and pane["state"] != "exited":
         with suppress(psutil.Error):
             folder = psutil.Process(pane["pid"]).cwd()

@@ -28,6 +28,7 @@ LIMITED = Mark("‖", "limited", "asking")
 DONE = Mark("✓", "done", "done")
 WORKING = Mark("●", "working", "working")
 RETRYING = Mark("●", "retrying", "asking")
+LOST = Mark("?", "lost", "muted")  # its machine is; its age is the time since that was last seen
 URGENCY = (ASKING, FAILED, HELD, LIMITED, DONE, RETRYING, WORKING)
 VERBS = {ASKING: "asks", FAILED: "failed", HELD: "is held", LIMITED: "is limited", DONE: "finished"}
 
@@ -37,6 +38,8 @@ _QUIET = {"starting": "◌", "idle": "○", "running": "›", "exited": "■"}
 
 def mark(pane: Pane) -> Mark:
     state = pane["state"]
+    if pane.get("machine") and pane["phase"] == "unreachable":
+        return LOST
     if state == "awaiting_input":
         return ASKING
     if state == "working":

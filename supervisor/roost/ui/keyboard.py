@@ -46,6 +46,8 @@ class Keyboard:
             space.hush()
         elif view and view.scrollback:
             self._in_scrollback(view, view.scrollback, key)
+        elif space.drops_input():
+            pass
         elif view and view.host and space.pane and space.pane["state"] != "exited":
             view.input(encode_key(key, view.modes), "key")
         elif key.name == "Enter":
@@ -56,7 +58,7 @@ class Keyboard:
         if isinstance(space.dialog, Field):
             space.dialog.insert(text)
             space.stale = True
-        elif not space.dialog and (view := space.view):
+        elif not space.dialog and (view := space.view) and not space.drops_input():
             space.stale |= bool(view.scrollback) or space.prefixed
             view.scrollback, space.prefixed = None, False
             view.input(encode_paste(text, view.modes), "paste")

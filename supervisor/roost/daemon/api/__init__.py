@@ -7,14 +7,14 @@ from pydantic import with_config
 
 import roost
 from roost import shapes
-from roost.daemon.api import asks, events, failures, history, limits, panes, prompts, system, work
+from roost.daemon.api import asks, events, failures, forwarding, history, limits, machines, panes, prompts, system, work
 from roost.daemon.api.common import Ascii, secret_of
 from roost.daemon.api.limit import BodyLimit
 from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
 from roost.panes import spawning
 
 # A misspelt option is refused, as it would otherwise pass for a default.
-for shape in (shapes.NewPane, shapes.Message, shapes.Caller, shapes.Budget):
+for shape in (shapes.NewPane, shapes.Message, shapes.Caller, shapes.Budget, shapes.NewMachine):
     with_config(extra="forbid")(shape)
 
 
@@ -26,7 +26,7 @@ class App(FastAPI):
 
 
 def build_app() -> FastAPI:
-    """Its `state` needs a `fleet` and a `listener` before it serves."""
+    """Its `state` needs a `fleet`, a `roster` and a `listener` before it serves."""
     other = {"model": failures.Refusal, "description": "Another refusal. 424 means that a CLI, a store or git failed."}
     app = App(
         title="roost",
@@ -37,12 +37,13 @@ def build_app() -> FastAPI:
         redirect_slashes=False,
         default_response_class=Ascii,
         generate_unique_id_function=lambda route: route.name,
-        dependencies=[Depends(_check_caller)],
+        dependencies=[Depends(_check_caller), Depends(forwarding.forward)],
         responses={**failures.documented(Invalid, Unauthorized, Forbidden, Unavailable), "4XX": other},
     )
     app.add_middleware(BodyLimit)
     failures.install(app)
-    for module in (panes, prompts, asks, work, events, history, limits, system):
+    forwarding.install(app)
+    for module in (panes, prompts, asks, work, events, history, limits, machines, system):
         app.include_router(module.router)
     return app
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Body, Query, Request
 from roost import shapes
 from roost.daemon.api.common import Ascii, TheFleet, ThePane, Timeout, secret_of, while_connected
 from roost.daemon.api.failures import documented
+from roost.daemon.api.machines import TheOthers
 from roost.errors import Conflict, Invalid, NotFound, Taken, TimedOut
 from roost.panes import controls, creation, launch, spawning, waiting
 from roost.panes import explain as explaining
@@ -16,15 +17,18 @@ router = APIRouter(prefix="/v1", tags=["panes"], responses=documented(NotFound))
 
 
 @router.get("/panes", response_model=list[shapes.Pane])
-async def list_panes(fleet: TheFleet) -> Ascii:
+async def list_panes(fleet: TheFleet, others: TheOthers) -> Ascii:
     """What `roost ls --json` prints."""
-    return Ascii([pane.view() for pane in fleet.panes.values()])
+    remote = await others.panes()
+    return Ascii([pane.view() for pane in fleet.panes.values()] + remote, headers=others.headers)
 
 
 @router.post("/panes", status_code=201, responses=documented(Taken))
-async def create_pane(http: Request, fleet: TheFleet, request: shapes.NewPane) -> shapes.Pane:
+async def create_pane(http: Request, fleet: TheFleet, others: TheOthers, request: shapes.NewPane) -> shapes.Pane:
     """Start a pane, or resume a `session` in a new one. Answers once its process runs."""
     spawning.check_speaks_for(fleet, secret_of(http), request.get("parent"))
+    if request.get("machine"):
+        return await others.create(request)
     return (await creation.create(fleet, request)).view()
 
 

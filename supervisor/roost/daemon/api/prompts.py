@@ -9,11 +9,14 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from roost import shapes
+from roost.daemon.api import forwarding
 from roost.daemon.api.common import LARGEST, Ascii, PromptId, TheFleet, ThePane, Timeout, secret_of, while_connected
 from roost.daemon.api.failures import documented
+from roost.daemon.api.machines import TheOthers
 from roost.errors import Conflict, NotFound, TimedOut, TooLarge
 from roost.panes import messages, sequels, spawning, waiting
 from roost.records import turns, views
+from roost.records.machines import RemotePrompt
 
 router = APIRouter(prefix="/v1", tags=["prompts"], responses=documented(NotFound))
 
@@ -35,9 +38,9 @@ async def send(fleet: TheFleet, pane: ThePane, message: TheMessage) -> shapes.Pr
 
 
 @router.post("/teams/{team}/prompts", status_code=202, responses=documented(Conflict, TooLarge))
-async def send_team(fleet: TheFleet, team: str, message: TheMessage) -> list[shapes.Prompt]:
+async def send_team(fleet: TheFleet, others: TheOthers, team: str, message: TheMessage) -> list[shapes.Prompt]:
     """One message, with a delivery for each running member."""
-    return await messages.send(fleet, messages.members(fleet, team, message.get("sender")), message)
+    return await others.send_team(fleet, team, message)
 
 
 @router.get("/panes/{pane}/prompts")
@@ -58,10 +61,17 @@ async def retry(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
 
 @router.get("/prompts/{prompt}/turn", responses=documented(TimedOut, Conflict))
 async def wait_for_turn(
-    request: Request, fleet: TheFleet, prompt: PromptId, timeout: Timeout = None, waiter: str | None = None
+    request: Request,
+    fleet: TheFleet,
+    others: TheOthers,
+    prompt: PromptId,
+    timeout: Timeout = None,
+    waiter: str | None = None,
 ) -> shapes.Turn | None:
     """Answers once the prompt's own turn has ended; with null for a slash command. 408 at the timeout."""
     spawning.check_speaks_for(fleet, secret_of(request), waiter)
+    if waiter is None and (remote := fleet.db.find(RemotePrompt, prompt)):
+        return await while_connected(request, forwarding.turn_of(others, remote, timeout))
     return await while_connected(request, waiting.for_turn(fleet, prompt, timeout, waiter))
 
 
