@@ -28,9 +28,12 @@ send_option = click.option("--send", is_flag=True, help="Hand a failure to the a
 @json_option
 def diff(pane: str, turn: int | None, stat: bool, as_json: bool) -> None:
     """Show all of a pane's work, committed or not; or one turn's."""
-    found = Client().diff(pane, turn, patch=not stat)
+    client = Client()
+    found = client.diff(pane, turn, patch=not stat)
     if as_json:
         return print_json(found)
+    if sys.stdout.isatty():
+        client.seen(pane)
     if not found["files"]:
         note("No changes.")
     elif stat:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, cast
 
-from roost.client.base import Base, at
+from roost.client.base import Base, at, segment
 from roost.errors import Invalid
 
 if TYPE_CHECKING:
@@ -61,6 +61,39 @@ class Work(Base):
         return cast(
             "shapes.Trust", self._call("POST", "/v1/project/trust", {"folder": _whole(folder), "revoke": revoke})
         )
+
+    def up(self, folder: str = ".", *, dry_run: bool = False) -> list[shapes.Started]:
+        """Start or resume each pane of the project's file that is not running."""
+        body = {"folder": _whole(folder), "dry_run": dry_run, "caller": self._caller()}
+        return cast("list[shapes.Started]", self._call("POST", "/v1/project/up", body))
+
+    def save(self, folder: str = ".") -> shapes.Saved:
+        """Write the project's panes, and their layout, to its file."""
+        return cast("shapes.Saved", self._call("POST", "/v1/project/save", {"folder": _whole(folder)}))
+
+    def race(
+        self,
+        vendors: Sequence[str],
+        prompt: str,
+        *,
+        folder: str = ".",
+        team: str | None = None,
+        base: str | None = None,
+        budget: shapes.Budget | None = None,
+    ) -> list[shapes.Pane]:
+        """Give one prompt to several new agents, each in a worktree. `budget` is for each."""
+        body: dict[str, object] = {
+            "vendors": list(vendors),
+            "prompt": prompt,
+            "team": team,
+            "base": base,
+            "budget": budget,
+        }
+        body |= {"folder": _whole(folder), "caller": self._caller()}
+        return cast("list[shapes.Pane]", self._call("POST", "/v1/races", body))
+
+    def compare(self, team: str) -> list[shapes.Standing]:
+        return cast("list[shapes.Standing]", self._call("GET", f"/v1/teams/{segment(team)}/comparison"))
 
     def worktrees(self) -> list[shapes.Worktree]:
         return cast("list[shapes.Worktree]", self._call("GET", "/v1/worktrees"))

@@ -1,5 +1,6 @@
 """Where each pane works, the checkpoints of its turns, and its undos."""
 
+import time
 from dataclasses import dataclass
 from typing import TypedDict
 
@@ -136,3 +137,10 @@ def trees(db: Database, root: str) -> set[str]:
         f"SELECT {what} FROM {table} WHERE root = ?" for what, table in [*columns, ("old", "undos"), ("new", "undos")]
     )
     return {tree for query in queries for (tree,) in db.run(query, root) if tree}
+
+
+def effort(db: Database, pane: int) -> tuple[float, str | None]:
+    """The seconds that a pane's turns have taken so far, and the outcome of its last."""
+    query = "SELECT total(coalesce(ended_at, ?) - started_at) FROM turns WHERE pane = ?"
+    outcome = db.value("SELECT outcome FROM turns WHERE pane = ? ORDER BY id DESC", pane)
+    return db.value(query, time.time(), pane), outcome

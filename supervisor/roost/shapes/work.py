@@ -112,3 +112,19 @@ class Saved(TypedDict):
     file: str
     panes: list[str]
     trusted: bool
+
+
+class Standing(TypedDict):
+    """One member of a team, as `compare` shows it."""
+
+    pane: str
+    vendor: str
+    branch: str | None
+    state: str
+    outcome: str | None  # of its last turn
+    changes: Changes | None
+    check: Check | None
+    checking: bool
+    tokens: int
+    cost: float | None  # dollars; None if a model has no known price
+    seconds: float  # of its turns

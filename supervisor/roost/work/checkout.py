@@ -31,6 +31,13 @@ class Checkout:
         return self.project
 
     @property
+    def branch(self) -> str | None:
+        with suppress(OSError):
+            _, found, name = os.fsdecode((self.git_dir / "HEAD").read_bytes()).strip().partition("ref: refs/heads/")
+            return name if found and name != ".invalid" else None  # which says that the refs are in a reftable
+        return None
+
+    @property
     def unfinished(self) -> str | None:
         """What git is in the middle of here, if anything."""
         signs = {

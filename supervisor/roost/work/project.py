@@ -29,14 +29,13 @@ class SavedPane:
     cwd: str | None = None  # from the project's root
     worktree: str | None = None
     team: str | None = None
+    account: str | None = None
     restart: bool = False
     mcp: bool = False
-
-
-@dataclass(frozen=True)
-class SavedTab:
-    name: str = ""
-    panes: str = ""  # such as `api |60 (server / logs)`
+    tab: str | None = None  # the name of the tab that it opens
+    beside: str | None = None  # an earlier pane, whose room it shares
+    below: str | None = None
+    share: float = field(default=0.5, metadata={"most": 1})  # of that room
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,6 @@ class Settings:
         default_factory=dict, metadata={"names": ("allow", "deny", "protect")}
     )
     panes: tuple[SavedPane, ...] = ()
-    tabs: tuple[SavedTab, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -81,6 +79,7 @@ def load(folder: str | Path, paths: Paths) -> Project | None:
             raise Invalid("It must be a file of at most 1 MiB.")
         content = file.read_bytes()
         settings = read_as(Settings, tomllib.loads(content.decode("utf-8-sig")))
+        _check(settings)
     except (OSError, ValueError, RecursionError) as error:
         raise Invalid(f"{file} cannot be read: {error}.") from None
     except Invalid as error:
@@ -103,6 +102,18 @@ def trust(file: Path, content: bytes | None, paths: Paths) -> None:
     else:
         seal.parent.mkdir(parents=True, exist_ok=True)
         seal.write_text(_digest(content))
+
+
+def _check(settings: Settings) -> None:
+    earlier: set[str | None] = {None}
+    for pane in settings.panes:
+        if not pane.name or pane.name in earlier:
+            raise Invalid("Each of `panes` needs a `name` of its own.")
+        if pane.command and (pane.vendor or pane.args):
+            raise Invalid(f"The pane {pane.name!r} has a `command`, so it takes no `vendor` or `args`.")
+        if (pane.beside and pane.below) or not {pane.beside, pane.below} <= earlier:
+            raise Invalid(f"The pane {pane.name!r} must be either `beside` or `below` one that comes before it.")
+        earlier.add(pane.name)
 
 
 def _seal(file: Path, paths: Paths) -> Path:

@@ -2,13 +2,13 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body, Query, Request
+from fastapi import APIRouter, Body, Query
 
 from roost import shapes
-from roost.daemon.api.common import LARGEST, Ascii, TheFleet, ThePane, secret_of
+from roost.daemon.api.common import LARGEST, Ascii, TheFleet, ThePane
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, NotFound
-from roost.panes import landing, projects, pruning, review, undoing
+from roost.panes import landing, pruning, review, undoing
 
 router = APIRouter(prefix="/v1", tags=["work"], responses=documented(NotFound, Conflict))
 
@@ -83,15 +83,6 @@ async def fix(
 async def run_command(pane: ThePane, command: Annotated[list[str], Body(embed=True, min_length=1)]) -> shapes.Ran:
     """Run a command in the pane's folder, with the pane's environment and no input."""
     return await review.run(pane, command)
-
-
-@router.post("/project/trust")
-async def trust(
-    request: Request, fleet: TheFleet, folder: Annotated[str, Body()], revoke: Annotated[bool, Body()] = False
-) -> shapes.Trust:
-    """Let the commands of a project's `.roost.toml` run, for as long as the file stays as it is."""
-    projects.check_is_person(fleet, secret_of(request))
-    return projects.trust(fleet, folder, revoke=revoke)
 
 
 @router.get("/worktrees")

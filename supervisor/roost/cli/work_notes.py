@@ -1,0 +1,48 @@
+"""How a pane's work reads in a table. A daemon of the first release gives none of these fields."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from roost.text import tally, verdict
+
+if TYPE_CHECKING:
+    from roost import shapes
+
+
+def work_cells(pane: shapes.Pane) -> tuple[str, str | None, str | None]:
+    """Its project, branch and changes."""
+    from roost.work.checkout import locate
+
+    checkout = None if pane.get("machine") else locate(pane["cwd"])
+    project = pane.get("project", pane["cwd"]).rstrip("/").rpartition("/")[2] or "/"
+    return project, (checkout.branch if checkout else None) or pane["branch"], changes_cell(pane.get("changes"))
+
+
+def work_notes(pane: shapes.Pane) -> list[str | None]:
+    check, conflicts = verdict(pane.get("check"), checking=pane.get("checking", False)), pane.get("conflicts")
+    return [
+        "Not yet seen." if pane["unseen"] else None,
+        check and f"{check.capitalize()}.",
+        f"Conflicts with {', '.join(conflicts)}." if conflicts else None,
+        pane.get("caution"),
+    ]
+
+
+def work_fields(pane: shapes.Pane) -> dict[str, object]:
+    check = verdict(pane.get("check"))
+    return {
+        "changes": changes_cell(pane.get("changes")),
+        "check": check and check.removeprefix("check "),
+        "conflicts": ", ".join(pane.get("conflicts", ())) or None,
+    }
+
+
+def turn_cell(turn: shapes.Turn) -> str | None:
+    marks = (verdict(turn.get("check")), turn.get("doubt") and "in doubt", turn.get("undone") and "undone")
+    changes = changes_cell(turn.get("changes"))
+    return changes and ", ".join([changes, *(mark for mark in marks if mark)])
+
+
+def changes_cell(changes: shapes.Changes | None) -> str | None:
+    return tally(changes) if changes and changes["files"] else None

@@ -1,0 +1,61 @@
+"""Routes for a project's file, and for races."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Request
+
+from roost import shapes
+from roost.daemon.api.common import TheFleet, secret_of
+from roost.daemon.api.failures import documented
+from roost.errors import Conflict, NotFound
+from roost.panes import creation, projects, races
+
+router = APIRouter(prefix="/v1", tags=["work"], responses=documented(NotFound, Conflict))
+Folder = Annotated[str, Body(embed=True, description="Any folder of the project.")]
+
+
+@router.post("/project/trust")
+async def trust(
+    request: Request, fleet: TheFleet, folder: Folder, revoke: Annotated[bool, Body()] = False
+) -> shapes.Trust:
+    """Let the commands of a project's `.roost.toml` run, for as long as the file stays as it is."""
+    projects.check_is_person(fleet, secret_of(request))
+    return projects.trust(fleet, folder, revoke=revoke)
+
+
+@router.post("/project/up")
+async def up(
+    fleet: TheFleet, folder: Folder, dry_run: Annotated[bool, Body()] = False, caller: shapes.Caller | None = None
+) -> list[shapes.Started]:
+    """Start or resume each pane of the project's file that is not running."""
+    return await projects.up(fleet, folder, creation.caller_of(caller), dry_run=dry_run)
+
+
+@router.post("/project/save")
+async def save(request: Request, fleet: TheFleet, folder: Folder) -> shapes.Saved:
+    """Write the project's panes, and their layout, to its file."""
+    projects.check_is_person(fleet, secret_of(request))
+    return await projects.save(fleet, folder)
+
+
+@router.post("/races", status_code=201)
+async def race(
+    fleet: TheFleet,
+    vendors: Annotated[list[str], Body(min_length=1, max_length=50)],
+    prompt: Annotated[str, Body()],
+    folder: Folder,
+    team: Annotated[str | None, Body()] = None,
+    base: Annotated[str | None, Body()] = None,
+    budget: shapes.Budget | None = None,
+    caller: shapes.Caller | None = None,
+) -> list[shapes.Pane]:
+    """Give one prompt to several new agents, each in a worktree. All of them start, or none does."""
+    given = creation.caller_of(caller)
+    shared = shapes.NewPane(vendor="", cwd=folder, base=base, budget=budget, env=dict(given.env), umask=given.umask)
+    return await races.start(fleet, vendors, prompt, team, shared)
+
+
+@router.get("/teams/{team}/comparison")
+async def compare(fleet: TheFleet, team: str) -> list[shapes.Standing]:
+    """Each member's changes, check, cost and time."""
+    return await races.compare(fleet, team)
