@@ -53,3 +53,9 @@ def count(tokens: int) -> str:
 
 def tally(changes: shapes.Changes | shapes.ChangedFile) -> str:
     return f"+{changes['added']} −{changes['removed']}"
+
+
+def verdict(check: shapes.Check | None, *, checking: bool = False) -> str | None:
+    if checking or check is None:
+        return "checking" if checking else None
+    return "check " + ("passed" if check["passed"] else "timed out" if check["exit_code"] is None else "failed")

@@ -16,7 +16,8 @@ COMMANDS = {
     "Panes": {"attach": "attach", "panes": "new ls show explain screen stop rm rename resume restore bind budget"},
     "Prompts": {"prompts": "send queue wait turns interrupt keys", "run": "run", "limits": "limits"},
     "Questions": {"asks": "approve deny"},
-    "Work": {"work": "diff undo redo check land exec", "project": "trust", "worktrees": "worktrees"},
+    "Work": {"work": "diff undo redo check land exec", "teams": "race compare"},
+    "Projects": {"project": "trust up save", "worktrees": "worktrees"},
     "History": {"history": "sessions usage export", "events": "events"},
     "Programs and agents": {"serve": "serve", "mcp": "mcp"},
     "Set-up": {

@@ -22,6 +22,7 @@ from roost.cli.arguments import (
 )
 from roost.cli.limits import account_option, limit_notes, on_fail_option, on_limit_option
 from roost.cli.output import json_option, note, note_unanswered, print_json, print_table, print_text, span, tokens
+from roost.cli.work_notes import work_cells, work_fields, work_notes
 from roost.client import Client
 from roost.errors import Invalid
 from roost.text import excerpt, failure, inert, moment, retries
@@ -66,7 +67,9 @@ def ls(as_json: bool) -> None:
     if as_json:
         print_json(panes)
     elif panes:
-        print_table(("PANE", "VENDOR", "STATE", "FOR", "USAGE", "FOLDER", "NOTE"), map(_row, panes))
+        print_table(
+            ("PANE", "VENDOR", "STATE", "FOR", "USAGE", "PROJECT", "BRANCH", "CHANGES", "NOTE"), map(_row, panes)
+        )
     else:
         note("No panes. `roost new VENDOR` starts one, and `roost vendors` lists the vendors.")
     note_unanswered(client.unanswered)
@@ -90,6 +93,7 @@ def show(pane: str, as_json: bool) -> None:
         "hold": (hold := found.get("hold")) and hold["why"] != found["held"] and hold["why"],
         "limited_until": (until := found.get("limited_until")) and moment(until),
         "retrying": (again := found.get("retrying")) and retries(again),
+        **work_fields(found),
         "error": error and failure(error, found["vendor"]),
         "ask": ask and f"{ask['id']} ({ask['kind']})",
     }
@@ -179,6 +183,10 @@ def resume(
     if session is None and (name or cwd):
         raise Invalid("--name and --cwd go with VENDOR SESSION; a pane keeps its own.")
     client = Client()
+    if target.startswith("@") and session is None and not only_print:
+        from roost.cli.teams import resume_team
+
+        return resume_team(client, target, as_json)
     if not only_print:
         pane = client.resume(target) if session is None else client.create(target, session=session, name=name, cwd=cwd)
         return _started(pane, as_json)
@@ -252,8 +260,8 @@ def _each(act: Callable[[Client, str], shapes.Pane], names: Sequence[str], done:
 
 def _row(pane: shapes.Pane) -> Sequence[object]:
     used = tokens(pane["usage"], estimated=pane["estimated"]) if pane["session"] else None
-    folder = pane["cwd"].rstrip("/").rpartition("/")[2] or "/"
-    return pane["name"], pane["vendor"], _state(pane), span(time.time() - pane["since"]), used, folder, _note(pane)
+    age = span(time.time() - pane["since"])
+    return pane["name"], pane["vendor"], _state(pane), age, used, *work_cells(pane), _note(pane)
 
 
 def _state(pane: shapes.Pane) -> str:
@@ -265,6 +273,7 @@ def _note(pane: shapes.Pane) -> str:
         pane["ask"] and pane["ask"]["text"],
         pane["queued"] and f"{pane['queued']} queued.",
         *limit_notes(pane),
+        *work_notes(pane),
         pane["exit_code"] and f"Exit {pane['exit_code']}.",
         pane["error"] and failure(pane["error"], pane["vendor"]),
         pane["drift"] and f"Untested version {pane['version']}.",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import math
 import sys
 import time
@@ -10,9 +11,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from roost.cli.arguments import pane_argument, read_text, timeout_option
+from roost.cli.arguments import pane_argument, panes_argument, panes_named, read_text, timeout_option
 from roost.cli.output import json_option, note, print_json, print_json_list, print_table, print_text, span, tokens
 from roost.cli.panes import print_pane
+from roost.cli.work_notes import turn_cell
 from roost.client import Client
 from roost.client.base import LEAST_PATIENCE
 from roost.errors import Invalid, RoostError, TimedOut
@@ -133,14 +135,21 @@ def queue(pane: str, cancel: int | None, retry: int | None, failed: bool, go: bo
 
 
 @click.command()
-@pane_argument
+@panes_argument
 @click.option("--for", "states", type=click.Choice(STATES), multiple=True, required=True, help="May be repeated.")
+@click.option("--any", "first", is_flag=True, help="For the first of several panes, not for all.")
 @timeout_option
 @json_option
-def wait(pane: str, states: tuple[shapes.State, ...], timeout: float | None, as_json: bool) -> None:
-    """Wait until a pane is in a state, and print that state."""
-    found = Client().wait(pane, *states, timeout=timeout)
-    print_json(found) if as_json else click.echo(found["state"])
+def wait(
+    panes: tuple[str, ...], states: tuple[shapes.State, ...], first: bool, timeout: float | None, as_json: bool
+) -> None:
+    """Wait until a pane, or each of @TEAM, is in a state, and print that state."""
+    if panes[1:] or panes[0].startswith("@"):
+        from roost.cli.teams import wait_for_several
+
+        return wait_for_several(panes, states, timeout, first=first, as_json=as_json)
+    found = Client().wait(panes[0], *states, timeout=timeout)
+    return print_json(found) if as_json else click.echo(found["state"])
 
 
 @click.command()
@@ -148,21 +157,26 @@ def wait(pane: str, states: tuple[shapes.State, ...], timeout: float | None, as_
 @json_option
 def turns(pane: str, as_json: bool) -> None:
     """List a pane's turns."""
-    found = Client().each_turn(pane)
+    client, team = Client(), pane.startswith("@")
+    names = [each["name"] for each in panes_named(client, [pane])] if team else [pane]
+    found = heapq.merge(*map(client.each_turn, names), key=lambda turn: turn["id"])
     if as_json:
         return print_json_list(found)
     rows = [
         (
             turn["id"],
+            *[turn["pane"]] * team,
             turn["outcome"] or "running",
             span((turn["ended_at"] or time.time()) - turn["started_at"]),
             tokens(turn["usage"]),
+            turn_cell(turn),
             excerpt(turn["prompt"], 32),
             excerpt(turn["error"]["said"] if turn["error"] else turn["reply"] or "", 200),
         )
         for turn in found
     ]
-    return print_table(("ID", "OUTCOME", "TOOK", "USAGE", "PROMPT", "REPLY"), rows) if rows else note("No turns yet.")
+    header = ("ID", *["PANE"] * team, "OUTCOME", "TOOK", "USAGE", "CHANGES", "PROMPT", "REPLY")
+    return print_table(header, rows) if rows else note("No turns yet.")
 
 
 @click.command()

@@ -16,6 +16,7 @@ from roost import shapes
 from roost.client import Client
 from roost.errors import RoostError, TimedOut
 from roost.system.processes import token_in
+from roost.text import cut
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -26,6 +27,7 @@ INSTRUCTIONS = (
 )
 WAIT = 45  # seconds; some CLIs give up on a tool after a minute
 SLICE = 1  # seconds within which a cancelled call stops waiting
+LONGEST_PATCH = 60_000  # characters
 PANE_FIELDS = ("name", "vendor", "state", "cwd", "team", "parent", "branch", "ask", "queued", "error", "exit_code")
 
 
@@ -35,7 +37,7 @@ def build_server(client: Client, launch: str | None) -> MCPServer[None]:
         "roost", version=roost.__version__, instructions=INSTRUCTIONS, log_level="WARNING"
     )
     tools = Tools(client, launch)
-    reading = (tools.list_panes, tools.wait_for_turn, tools.read_reply, tools.read_screen)
+    reading = (tools.list_panes, tools.wait_for_turn, tools.read_reply, tools.read_screen, tools.read_diff)
     for tool in (tools.start_pane, tools.send, *reading):
         server.add_tool(tool, annotations=ToolAnnotations(read_only_hint=tool in reading), structured_output=False)
     return server
@@ -109,6 +111,13 @@ class Tools:
         """Read a pane's screen as text, with `history` lines of scrollback above it."""
         await self._admit()
         return (await _call(self._client.screen, pane, history=history))["text"]
+
+    async def read_diff(self, pane: str) -> str:
+        """Read all that an agent has changed in its repository, as a patch, with the result of the project's check."""
+        await self._admit()
+        found, check = await _call(self._client.diff, pane), (await _call(self._client.pane, pane))["check"]
+        patch = cut(found["patch"], LONGEST_PATCH).encode(errors="replace").decode()
+        return json.dumps({"files": found["files"], "check": check, "doubt": found["doubt"], "patch": patch})
 
     async def _admit(self) -> None:
         panes = await _call(self._client.panes) if self._launch else []

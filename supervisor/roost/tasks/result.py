@@ -56,4 +56,5 @@ def line(task_id: str | None, ending: Ending, pane: shapes.Pane | None) -> dict[
         "usage": pane["usage"] if pane else None,
         "session": pane["session"] if pane else None,
         "error": ending.error,
+        **({key: pane[key] for key in ("branch", "cwd", "changes", "check")} if pane and pane["changes"] else {}),
     }

@@ -60,7 +60,10 @@ class Runner:
         ask = None
         while True:
             with suppress(TimedOut):
-                return result.of_turn(self.client.turn_of(prompt["id"], timeout=LOOK), self._look())
+                turn = self.client.turn_of(prompt["id"], timeout=LOOK)
+                if self._look()["checking"]:  # removing the pane would cut it short
+                    self.client.check(self.name)
+                return result.of_turn(turn, self._look())
             # A CLI may report a question before it has drawn it, so only one that stays the same is acted on.
             before, ask = ask, self._look()["ask"]
             if ask and ask == before and (ending := self._answer(ask)):

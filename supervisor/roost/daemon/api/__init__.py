@@ -7,7 +7,20 @@ from pydantic import with_config
 
 import roost
 from roost import shapes
-from roost.daemon.api import asks, events, failures, forwarding, history, limits, machines, panes, prompts, system, work
+from roost.daemon.api import (
+    asks,
+    events,
+    failures,
+    forwarding,
+    history,
+    limits,
+    machines,
+    panes,
+    projects,
+    prompts,
+    system,
+    work,
+)
 from roost.daemon.api.common import Ascii, secret_of
 from roost.daemon.api.limit import BodyLimit
 from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
@@ -43,7 +56,7 @@ def build_app() -> FastAPI:
     app.add_middleware(BodyLimit)
     failures.install(app)
     forwarding.install(app)
-    for module in (panes, prompts, asks, work, events, history, limits, machines, system):
+    for module in (panes, prompts, asks, work, projects, events, history, limits, machines, system):
         app.include_router(module.router)
     return app
 
