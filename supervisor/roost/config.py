@@ -64,6 +64,7 @@ class VendorDefaults:
     command: str | None = None  # the executable, where it is not the one on PATH
     model: str | None = None
     args: tuple[str, ...] = ()
+    gateway: bool = False
 
 
 @dataclass(frozen=True)

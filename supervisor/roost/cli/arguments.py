@@ -78,6 +78,7 @@ def read_text(text: str) -> str:
 pane_argument = click.argument("pane", shell_complete=complete_pane)
 panes_argument = click.argument("panes", metavar="PANE...", nargs=-1, required=True, shell_complete=complete_pane)
 timeout_option = click.option("--timeout", type=float, callback=_seconds, metavar="S", help="Give up, with exit 124.")
+gateway_option = click.option("--gateway/--no-gateway", default=None, help="Lead its model calls through roost.")
 budget_option = click.option(
     "--budget", callback=parse_budget, metavar="N", help="Stop past this: 50k tokens, or 2usd."
 )

@@ -18,7 +18,7 @@ COMMANDS = {
     "Questions": {"asks": "approve deny"},
     "Work": {"work": "diff undo redo check land exec", "teams": "race compare"},
     "Projects": {"project": "trust up save", "worktrees": "worktrees"},
-    "History": {"history": "sessions usage export", "events": "events"},
+    "History": {"history": "sessions usage export", "gateway": "calls", "events": "events"},
     "Programs and agents": {"serve": "serve", "mcp": "mcp"},
     "Set-up": {
         "demo": "demo",

@@ -14,6 +14,7 @@ from roost.cli.arguments import (
     budget_option,
     complete_pane,
     complete_vendor,
+    gateway_option,
     pane_argument,
     panes_argument,
     panes_named,
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
 @account_option
 @on_limit_option
 @on_fail_option
+@gateway_option
 @budget_option
 @json_option
 def new(vendor: str, args: tuple[str, ...], prompt: str | None, as_json: bool, **options: Any) -> None:
@@ -94,6 +96,7 @@ def show(pane: str, as_json: bool) -> None:
         "limited_until": (until := found.get("limited_until")) and moment(until),
         "retrying": (again := found.get("retrying")) and retries(again),
         **work_fields(found),
+        "notices": ", ".join(found.get("notices", ())) or None,
         "error": error and failure(error, found["vendor"]),
         "ask": ask and f"{ask['id']} ({ask['kind']})",
     }

@@ -93,6 +93,8 @@ def _print_turns(client: Client, prompts: list[shapes.Prompt], deadline: float, 
             status = max(status, error.exit_code)
             continue
         turns.append(turn)
+        for notice in turn.get("notices", ()) if turn else ():
+            note(f"roost: {prompt['pane']}: {notice}.")
         if turn and turn["outcome"] != "completed":
             why = failure(turn["error"], client.pane(turn["pane"])["vendor"]) if turn["error"] else ""
             note(f"roost: The turn of {turn['pane']} {'failed. ' + why if why else 'was interrupted.'}")
@@ -166,7 +168,7 @@ def turns(pane: str, as_json: bool) -> None:
         (
             turn["id"],
             *[turn["pane"]] * team,
-            turn["outcome"] or "running",
+            ", ".join([turn["outcome"] or "running", *turn.get("notices", ())]),
             span((turn["ended_at"] or time.time()) - turn["started_at"]),
             tokens(turn["usage"]),
             turn_cell(turn),

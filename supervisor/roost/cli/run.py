@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from roost.cli.arguments import budget_option, complete_vendor, read_text, timeout_option
+from roost.cli.arguments import budget_option, complete_vendor, gateway_option, read_text, timeout_option
 from roost.cli.limits import account_option, on_limit_option
 from roost.cli.output import note, print_json
 from roost.client import Client
@@ -40,6 +40,7 @@ READ_LIMIT = 10  # seconds
 @timeout_option
 @account_option
 @on_limit_option
+@gateway_option
 @budget_option
 @click.option("--json", is_flag=True, expose_value=False, help="The result is always JSON.")
 def run(

@@ -2,6 +2,7 @@
 
 from roost.client.asks import Asks
 from roost.client.events import Events
+from roost.client.gateway import Gateway
 from roost.client.history import History
 from roost.client.limits import Limits
 from roost.client.machines import Machines
@@ -18,6 +19,7 @@ class Client(
     Prompts,
     Asks,
     Events,
+    Gateway,
     History,
     Limits,
     Work,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
 
 from roost import config
+from roost.gateway.client import GatewayClient
 from roost.panes.nursery import Nursery
 from roost.records.database import Database
 from roost.stores import open_store
@@ -29,6 +30,7 @@ class Context:
         self.paths = paths
         self.db = Database(paths.database)
         self.nursery = Nursery()
+        self.gateway = GatewayClient(paths.state)
         self.watcher = Watcher()
         self.panes: dict[int, Pane] = {}
         self.readers: dict[tuple[str, str], Reader] = {}  # by vendor and location

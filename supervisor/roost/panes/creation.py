@@ -14,7 +14,7 @@ from roost import shapes
 from roost.catalog import registry
 from roost.config import VendorDefaults
 from roost.errors import Invalid, Taken
-from roost.panes import accounts, launch, messages, ports, spawning, worktrees
+from roost.panes import accounts, launch, messages, ports, routing, spawning, worktrees
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.plan import Caller, Plan, plan
@@ -94,6 +94,8 @@ def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
         raise Invalid(f"{program} takes no model.")
     if request.get("mcp") and not (vendor and vendor.mcp):
         raise Invalid(f"{program} has no way to add an MCP server for one launch.")
+    if gateway := defaults.gateway if (asked := request.get("gateway")) is None else asked:
+        routing.gateway_of(program)
     if not os.path.isabs(cwd) or CONTROL.search(cwd):
         raise Invalid(f"The folder '{excerpt(cwd, 200)}' is not an absolute path in plain UTF-8.")
     _check_passable("An argument", [*args, model or "", request.get("session") or "", request.get("worktree") or ""])
@@ -108,6 +110,7 @@ def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
         model=model,
         args=args,
         mcp=request.get("mcp", bool(parent and parent.mcp and vendor and vendor.mcp)),
+        gateway=gateway,
         restart=request.get("restart", False),
         team=_checked("team", team) if team is not None else parent.team if parent else None,
         parent=parent.id if parent else None,

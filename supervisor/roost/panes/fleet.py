@@ -11,7 +11,7 @@ import psutil
 
 from roost import shapes
 from roost.errors import Forbidden, NotFound, RoostError
-from roost.panes import strays
+from roost.panes import gateway, strays
 from roost.panes.context import Context
 from roost.panes.pane import Pane
 from roost.panes.plan import Caller
@@ -37,6 +37,8 @@ class Fleet:
             if pane:  # a pane's view names its parent
                 pane.calls_counted += kind == "usage.recorded"
                 pane.changed()
+        if pane := self.panes.get(pane_id or 0):
+            gateway.hear(pane, kind)
         self.news.set()
         self.news = asyncio.Event()
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from roost.catalog import registry
 from roost.errors import Conflict, RoostError, Unavailable
+from roost.panes import gateway
 from roost.panes.plan import Caller, Plan, plan
 from roost.panes.record import Record
 from roost.panes.screen_rules import rules_of
@@ -51,8 +52,10 @@ async def start(pane: Record, planned: Plan, caller: Caller, size: Sequence[int]
         follower, how = SessionFollower.of(pane, launch, None), RESUMED if planned.resumed else PINNED
         if planned.session and follower and not await follower.bind(planned.session, how):
             raise Conflict(f"The session {planned.session} has just been opened in another pane.")
+        await gateway.begin(pane, launch, planned.env)
         pid = await context.nursery.spawn(spec)
     except (RoostError, OSError) as error:
+        await gateway.close(pane)
         shutil.rmtree(folder, ignore_errors=True)
         db.delete(launch)
         pane.changed()
@@ -66,9 +69,9 @@ async def start(pane: Record, planned: Plan, caller: Caller, size: Sequence[int]
     return launch
 
 
-async def plan_resume(pane: Record, caller: Caller) -> tuple[PaneRow, Plan]:
+async def plan_resume(pane: Record, caller: Caller, *, printed: bool = False) -> tuple[PaneRow, Plan]:
     """A fresh start takes the place of a resume only where there was never a conversation."""
-    row, launch = pane.row, pane.launch
+    row, launch = replace(pane.row, gateway=False) if printed else pane.row, pane.launch
     binding = launch and launches.last_binding(pane.db, launch)
     if launch is None or launch.store is None or (launch.guest and binding is None):
         return row, await plan(pane.context, row, caller)

@@ -4,7 +4,7 @@ import time
 
 from roost.catalog import registry
 from roost.host.client import HostClient
-from roost.panes import asks, delivery, state
+from roost.panes import asks, delivery, gateway, state
 from roost.panes.budget import Meter
 from roost.panes.holds import Holds
 from roost.panes.keyboard import Keyboard
@@ -26,6 +26,7 @@ class LiveLaunch:
         self.keyboard = Keyboard(host, self.vendor, pane.queue)
         self.meter = Meter(pane)
         self.holds = Holds(pane, self.meter)
+        self.gateway = gateway.Link(pane, launch, host) if pane.row.gateway else None
         self._starting = True
         self._loading = bool(self.vendor and self.vendor.loaded)
         self._told_to_quit = False
@@ -56,7 +57,8 @@ class LiveLaunch:
     async def step(self) -> float | None:
         """Returns the seconds after which to step again even if nothing happens."""
         wait = await self.session.follow() if self.session else None
-        if await self.meter.check() and (turn := self.turn) and not turn.likely:
+        must_cut = await self.gateway.keep(self.meter, self.turn) if self.gateway else await self.meter.check()
+        if must_cut and (turn := self.turn) and not turn.likely:
             await self.keyboard.interrupt_once(turn)
         return soonest(wait, self.holds.step(), await self._deliver())
 

@@ -16,7 +16,7 @@ from roost import shapes
 from roost.errors import Conflict, NotFound, RoostError, Unavailable
 from roost.host.client import ANSWER_LIMIT, HostClient, HostGone, HostSilent, host_lives
 from roost.host.messages import Exit
-from roost.panes import exits, launch, restart
+from roost.panes import exits, gateway, launch, restart
 from roost.panes.context import Context, log
 from roost.panes.live import LiveLaunch
 from roost.panes.plan import Caller
@@ -231,6 +231,7 @@ class Pane(Record):
             if self.phase == "starting":
                 with suppress(HostSilent, HostGone):
                     await self._reach(GREETING)
+            await gateway.seal(self)
             self._stop = await exits.Stop.of(self._hosted, self.host, politely=self.phase == "live")
             self._enter("stopping")
 
@@ -255,6 +256,7 @@ class Pane(Record):
         await exits.record(self, hosted, self.live.session if self.live else None, ended)
         if self.host:
             self.host.close()
+        await gateway.close(self)
         self._hosted = self._guests = self.host = self.live = None
         if self.row.restart and not self.row.restart_at:
             await exits.release(self)

@@ -9,13 +9,14 @@ import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from pathlib import Path
 
 from roost import marker, shapes
 from roost.catalog import drift, registry
 from roost.catalog.probe import probe
 from roost.config import VendorDefaults
 from roost.errors import Conflict, Invalid, NotFound
-from roost.panes import accounts
+from roost.panes import accounts, routing
 from roost.panes.context import Context
 from roost.panes.extras import combine
 from roost.records.launches import holder
@@ -24,7 +25,7 @@ from roost.stores.location import locate, variables
 from roost.stores.reader import Session, StoreProblem
 from roost.system import processes
 from roost.system.paths import Paths
-from roost.vendor import Extra, McpServer, Vendor
+from roost.vendor import Extra, McpServer, Start, Vendor
 
 # These describe the caller's terminal, which is not the pane's.
 OUTER_TERMINAL = (
@@ -76,7 +77,7 @@ async def plan(
     launch = Launch(pane=pane.id, token=token, secret=secret, vendor=pane.vendor, cwd=pane.cwd, marker="", started_at=0)
     home = accounts.variables(context.config(), pane.vendor, pane.account) if pane.account else {}
     kept = dict.fromkeys(vendor.unset if vendor else ()) | home | (previous.store_env if previous else {})
-    env = _environment(context.paths, pane, secret, caller.env, kept)
+    env = _environment(context.paths, pane, secret, routing.without_gateway(caller.env), kept)
     if vendor is None:
         return Plan(launch, _command(pane.args or [env.get("SHELL") or "/bin/sh"], env, pane.cwd), env)
 
@@ -90,6 +91,9 @@ async def plan(
     opening = vendor.resume if resume else () if own_kickoff else vendor.kickoff
     mark, session = marker.mint(), resume.id if resume else str(uuid.uuid4())
     extras = [_mcp(vendor, secret, env)] if pane.mcp else []
+    if pane.gateway:
+        start, folder = Start(env, Path(pane.cwd), pane.args, pane.model), context.paths.launch(token)
+        extras.append(await asyncio.to_thread(routing.through_gateway, vendor.name, start, folder, store))
     extra, args = await asyncio.to_thread(combine, extras, env, pane.args, pane.cwd)
     values = {
         "session": session,

@@ -6,6 +6,7 @@ from roost.errors import Forbidden
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.plan import Caller
+from roost.panes.routing import without_gateway
 from roost.records import panes
 from roost.records.rows import PaneRow
 
@@ -30,6 +31,7 @@ async def inherited(parent: Pane) -> Caller:
     What roost added for the parent's own launch is left out.
     """
     given, umask = await parent.reachable().environment()
+    given = without_gateway(given)
     live = await parent.do(parent.running)
     added, token = live.vendor.env if live.vendor else (), live.launch.token
     return Caller({name: value for name, value in given.items() if name not in added and token not in value}, umask)

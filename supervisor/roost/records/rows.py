@@ -21,6 +21,7 @@ class PaneRow(Row):
     model: str | None = None
     args: list[str] = field(default_factory=list)
     mcp: bool = False
+    gateway: bool = False
     restart: bool = False
     team: str | None = None
     parent: int | None = None

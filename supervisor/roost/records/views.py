@@ -1,7 +1,7 @@
 """Rows as the JSON that clients get."""
 
 from roost import shapes
-from roost.records import checkpoints, launches, worktrees
+from roost.records import checkpoints, gateway, launches, worktrees
 from roost.records.database import Database
 from roost.records.rows import PaneRow, Prompt, Turn
 
@@ -57,6 +57,8 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         moved_to=db.value("SELECT name FROM panes WHERE id = ?", row.moved_to) if row.moved_to else None,
         warning=row.warning,
         restart=row.restart,
+        gateway=row.gateway,
+        notices=gateway.notices(db, row),
     )
 
 
@@ -75,6 +77,7 @@ def turn(db: Database, owner: PaneRow, row: Turn) -> shapes.Turn:
         check=kept.verdict if kept else None,
         doubt=kept.doubt if kept else None,
         undone=bool(kept and kept.undone),
+        notices=gateway.notices(db, owner, row),
         started_at=row.started_at,
         ended_at=row.ended_at if row.outcome else None,
     )

@@ -4,6 +4,7 @@ Each shape is a `TypedDict` of typing_extensions, as pydantic refuses the standa
 """
 
 from roost.shapes.asks import *
+from roost.shapes.gateway import *
 from roost.shapes.history import *
 from roost.shapes.limits import *
 from roost.shapes.machines import *

@@ -82,6 +82,8 @@ class Pane(TypedDict):
     moved_to: str | None  # the pane that took over its work at a limit
     warning: str | None  # its budget in dollars may not be kept
     restart: bool
+    gateway: bool
+    notices: list[str]  # of its last turn
 
 
 class Turn(TypedDict):
@@ -97,6 +99,7 @@ class Turn(TypedDict):
     check: Check | None
     doubt: str | None  # why some of its changes may be someone else's
     undone: bool
+    notices: list[str]  # roost's own words about it, never the agent's
     started_at: float
     ended_at: float | None
 
@@ -170,6 +173,7 @@ class PaneOptions(TypedDict):
     on_limit: NotRequired[str | None]  # pause, continue, or VENDOR[:ACCOUNT], of which there may be several with commas
     on_fail: NotRequired[OnFail | None]
     mcp: NotRequired[bool]
+    gateway: NotRequired[bool | None]  # by default, as the config says
     owner: NotRequired[int | None]  # a pid; the pane is removed when that process ends
     parent: NotRequired[str | None]  # the ROOST_LAUNCH of the agent that asks; the new pane inherits from its pane
     size: NotRequired[list[int] | None]  # columns and rows

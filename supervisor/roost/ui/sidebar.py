@@ -75,6 +75,8 @@ class Sidebar(NamedTuple):
                 yield row([(f"  {facts}", theme.muted)], [(f" {pane['queued']} queued", "")] if pane["queued"] else [])
             if pane["drift"]:
                 yield row([(f"  ! untested {pane['version'] or 'version'}", theme.muted)], [])
+        for notice in pane.get("notices", ()):
+            yield from (row([(f"  {text}", theme.asking)], []) for text in wrap(f"! {notice}", self.cols - 4, 2))
         if detail := attention.gist(pane):
             for text in wrap(detail, self.cols - 4, (4, 3, 2)[density]):
                 yield row([(f"  {text}", color)], [])

@@ -51,6 +51,7 @@ def row(vendor: Vendor, recorded: Sequence[Provenance]) -> dict[str, str]:
         "Interrupt": evidence(vendor.interrupt, "interrupt"),
         "Failures": evidence(vendor.failures, "failure"),
         "MCP": evidence(vendor.mcp, "mcp"),
+        "Gateway": evidence(vendor.gateway, "gateway"),
     }
 
 

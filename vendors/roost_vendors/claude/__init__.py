@@ -17,6 +17,7 @@ from roost.vendor import (
     Setup,
     Vendor,
 )
+from roost_vendors.claude.gateway import GATEWAY
 from roost_vendors.claude.store import STORE
 
 
@@ -71,6 +72,7 @@ VENDOR = Vendor(
     model=("--model", "{model}"),
     unset=("CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"),
     mcp=mcp,
+    gateway=GATEWAY,
     store=STORE,
     clues=(PidFile("sessions/{pid}.json", lambda process, _: process.get("sessionId")),),
     idle=COMPOSER & RESTING & ~DIALOG,

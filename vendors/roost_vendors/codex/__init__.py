@@ -18,6 +18,7 @@ from roost.vendor import (
     Setup,
     Vendor,
 )
+from roost_vendors.codex.gateway import GATEWAY
 from roost_vendors.codex.store import STORE
 
 
@@ -76,6 +77,7 @@ VENDOR = Vendor(
     model=("--model", "{model}"),
     unset=("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
     mcp=mcp,
+    gateway=GATEWAY,
     store=STORE,
     clues=(OpenFile(r"/thread-writer-locks/([0-9a-f-]{36})\.lock$"),),
     idle=IDLE,

@@ -15,6 +15,7 @@ from roost.vendor import (
     Title,
     Vendor,
 )
+from roost_vendors.gemini.gateway import GATEWAY
 from roost_vendors.gemini.store import STORE
 
 # As it starts, gemini deletes each transcript in its folder that has no message yet, a running neighbour's too, and
@@ -65,6 +66,7 @@ VENDOR = Vendor(
     own_kickoff=("--session-file", "--session-id", "--resume", "-r"),
     resume=("--resume", "{session}"),
     model=("--model", "{model}"),
+    gateway=GATEWAY,
     store=STORE,
     # Its composer comes before its banner and history, and a prompt typed that soon goes to a second, fatal file.
     loaded=Screen(r"^(?: ▝|[✦✕] |  \w)", last=200),

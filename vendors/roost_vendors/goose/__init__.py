@@ -18,6 +18,7 @@ from roost.vendor import (
     Shown,
     Vendor,
 )
+from roost_vendors.goose.gateway import GATEWAY
 from roost_vendors.goose.store import STORE
 
 
@@ -74,6 +75,7 @@ VENDOR = Vendor(
     resume=("--resume", "--session-id", "{session}"),
     model=("--model", "{model}"),
     mcp=mcp,
+    gateway=GATEWAY,
     store=STORE,
     clues=(Shown(PASTE_MODE & Screen(r"^Started a new session · (?P<text>\S+)\n  [━╌].*\n> .*\Z", last=3)),),
     idle=PASTE_MODE,  # on only while its line editor waits

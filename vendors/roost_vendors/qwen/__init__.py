@@ -19,6 +19,7 @@ from roost.vendor import (
     Title,
     Vendor,
 )
+from roost_vendors.qwen.gateway import GATEWAY
 from roost_vendors.qwen.store import STORE
 
 
@@ -75,6 +76,7 @@ VENDOR = Vendor(
     model=("--model", "{model}"),
     unset=("QWEN_CODE_SESSION_ID",),
     mcp=mcp,
+    gateway=GATEWAY,
     store=STORE,
     clues=(PidFile("projects/*/chats/*.runtime.json", session_of),),
     idle=IDLE,

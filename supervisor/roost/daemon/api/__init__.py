@@ -12,6 +12,7 @@ from roost.daemon.api import (
     events,
     failures,
     forwarding,
+    gateway,
     history,
     limits,
     machines,
@@ -56,7 +57,7 @@ def build_app() -> FastAPI:
     app.add_middleware(BodyLimit)
     failures.install(app)
     forwarding.install(app)
-    for module in (panes, prompts, asks, work, projects, events, history, limits, machines, system):
+    for module in (panes, prompts, asks, work, projects, events, gateway, history, limits, machines, system):
         app.include_router(module.router)
     return app
 

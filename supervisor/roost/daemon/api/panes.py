@@ -124,13 +124,13 @@ async def restore(fleet: TheFleet, caller: shapes.Caller | None = None) -> list[
 @router.post("/panes/{pane}/command")
 async def pane_command(pane: ThePane, caller: shapes.Caller | None = None) -> shapes.Command:
     """The vendor's own command that would resume this pane."""
-    return _command((await launch.plan_resume(pane, creation.caller_of(caller)))[1])
+    return _command((await launch.plan_resume(pane, creation.caller_of(caller), printed=True))[1])
 
 
 @router.post("/command")
 async def session_command(fleet: TheFleet, request: shapes.NewPane) -> shapes.Command:
     """The vendor's own command that would resume a session."""
-    row, caller = creation.describe(fleet, request), creation.caller_of(request)
+    row, caller = creation.describe(fleet, {**request, "gateway": False}), creation.caller_of(request)
     return _command(await creation.plan_new(fleet, row, request, caller))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from roost.verify.checks import sessions, starts, turns
+from roost.verify.checks import gateway, sessions, starts, turns
 from roost.verify.trial import Trial
 
 Check = Callable[[Trial], None]
@@ -29,6 +29,7 @@ INTERACTIVE: tuple[Check, ...] = (
     starts.small_pane,
     starts.in_a_shell,
     starts.mcp,
+    gateway.gateway,
     starts.startup_dialog,
     starts.missing_key,
 )
