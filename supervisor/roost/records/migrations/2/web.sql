@@ -1,0 +1,11 @@
+CREATE TABLE web_site (
+    id INTEGER PRIMARY KEY, serving BOOLEAN NOT NULL, host TEXT NOT NULL, port INTEGER NOT NULL, url TEXT,
+    push_key TEXT NOT NULL
+);
+CREATE TABLE web_links (
+    id INTEGER PRIMARY KEY, digest TEXT NOT NULL, read_only BOOLEAN NOT NULL, expires_at REAL NOT NULL
+);
+CREATE TABLE web_devices (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, digest TEXT NOT NULL UNIQUE,
+    read_only BOOLEAN NOT NULL, paired_at REAL NOT NULL, seen_at REAL NOT NULL, push JSON
+);

@@ -1,0 +1,56 @@
+"""The folders in which a device may start an agent: those where one has worked before."""
+
+import json
+import os
+from typing import Any
+
+from starlette.types import ASGIApp, Message, Scope
+from typing_extensions import TypedDict
+
+from roost.catalog.registry import SHELL
+from roost.errors import Forbidden, Invalid
+
+FIELDS = {"vendor", "cwd", "machine", "name", "model", "prompt", "worktree"}
+
+
+class Project(TypedDict):
+    machine: str | None
+    path: str
+
+
+async def known(api: ASGIApp, scope: Scope, *, past: bool) -> list[Project]:
+    """Those of the panes; with `past`, then those of stored sessions, which may take a scan of every store."""
+    places = [
+        (pane.get("machine"), pane.get("project") or pane["cwd"]) for pane in await _get(api, scope, "/v1/panes")
+    ]
+    if past:
+        folders = dict.fromkeys(session["cwd"] for session in await _get(api, scope, "/v1/sessions"))
+        places += [(None, folder) for folder in folders if folder and os.path.isdir(folder)]
+    return [Project(machine=machine, path=path) for machine, path in dict.fromkeys(places)]
+
+
+async def check_start(api: ASGIApp, scope: Scope, body: bytes) -> None:
+    try:
+        request = dict(json.loads(body))
+    except (ValueError, TypeError, RecursionError):
+        raise Invalid("The body is not a JSON object.") from None
+    if request.keys() - FIELDS or request.get("vendor") == SHELL:
+        raise Forbidden(f"The page starts only agents, and takes only {', '.join(sorted(FIELDS))}.")
+    wanted = {"machine": request.get("machine"), "path": request.get("cwd")}
+    if wanted not in await known(api, scope, past=False) and wanted not in await known(api, scope, past=True):
+        raise Forbidden("roost does not know that project.", "Start the first agent there from a terminal.")
+
+
+async def _get(api: ASGIApp, scope: Scope, path: str) -> list[dict[str, Any]]:
+    """A list from one of the daemon's routes, or nothing if it fails."""
+    sent: list[Message] = []
+
+    async def receive() -> Message:
+        return {"type": "http.request"}
+
+    async def send(message: Message) -> None:
+        sent.append(message)
+
+    request = {"method": "GET", "path": path, "raw_path": path.encode(), "query_string": b"", "headers": []}
+    await api({"type": "http", "asgi": scope["asgi"], **request}, receive, send)
+    return json.loads(b"".join(each.get("body", b"") for each in sent)) if sent[0]["status"] == 200 else []

@@ -1,0 +1,97 @@
+"""Web Push. A message is encrypted for one browser (RFC 8291), and signed so that its service takes it (RFC 8292)."""
+
+import asyncio
+import json
+import time
+import urllib.request
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from http.client import HTTPException
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+
+import http_ece
+import jwt
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+from roost.errors import Invalid
+from roost.panes.context import log
+from roost.records import web
+from roost.records.database import Database
+from roost.records.web import Subscription
+from roost.web import address
+
+KEPT = 12 * 3600  # seconds for which a service keeps a message for a device that is away
+TIME_LIMIT = 10
+GONE = (404, 410)
+
+
+class NoRedirect(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, *_: object) -> None:
+        return None
+
+
+def new_key() -> str:
+    return f"{ec.generate_private_key(ec.SECP256R1()).private_numbers().private_value:x}"
+
+
+def public_key(key: str) -> str:
+    point = _private(key).public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
+    return urlsafe_b64encode(point).decode().rstrip("=")
+
+
+def check(subscription: Subscription) -> None:
+    try:
+        service = urlsplit(subscription["endpoint"])
+        _encrypted(subscription, b"")
+    except (ValueError, http_ece.ECEException):
+        raise Invalid("That is not a subscription that a browser made.") from None
+    if service.scheme != "https" or not service.hostname:
+        raise Invalid("A push service is reached by HTTPS.")
+
+
+async def tell(db: Database, pane: str, kind: str, text: str) -> None:
+    """Notify every device that has asked for it."""
+    site, message = web.site(db), json.dumps({"pane": pane, "kind": kind, "text": text}).encode()
+
+    async def one(device: web.Device, subscription: Subscription) -> None:
+        try:
+            await asyncio.to_thread(_post, site, subscription, message)
+        except (OSError, HTTPException, ValueError) as error:
+            if isinstance(error, HTTPError) and error.code in GONE:
+                db.update(device, push=None)
+            else:
+                log.warning("A notification did not reach the push service of %s: %s", device.name, error)
+
+    if site.serving:
+        await asyncio.gather(*(one(device, device.push) for device in web.devices(db) if device.push))
+
+
+def _post(site: web.Site, subscription: Subscription, message: bytes) -> None:
+    service, url = urlsplit(subscription["endpoint"]), address.url_of(site)
+    claims = {
+        "aud": f"https://{service.netloc}",
+        "exp": int(time.time()) + KEPT,
+        "sub": url if url.startswith("https:") else "mailto:roost@example.com",  # Apple refuses a token with none
+    }
+    token = jwt.encode(claims, _private(site.push_key), "ES256")
+    headers = {
+        "Authorization": f"vapid t={token}, k={public_key(site.push_key)}",
+        "Content-Encoding": "aes128gcm",
+        "Content-Type": "application/octet-stream",
+        "TTL": str(KEPT),
+        "Urgency": "high",
+    }
+    request = urllib.request.Request(subscription["endpoint"], _encrypted(subscription, message), headers)
+    urllib.request.build_opener(NoRedirect).open(request, timeout=TIME_LIMIT).close()
+
+
+def _encrypted(subscription: Subscription, message: bytes) -> bytes:
+    keys = subscription["keys"]
+    theirs, secret = urlsafe_b64decode(keys["p256dh"] + "=="), urlsafe_b64decode(keys["auth"] + "==")
+    once = ec.generate_private_key(ec.SECP256R1())
+    return bytes(http_ece.encrypt(message, private_key=once, dh=theirs, auth_secret=secret))
+
+
+def _private(key: str) -> ec.EllipticCurvePrivateKey:
+    return ec.derive_private_key(int(key, 16), ec.SECP256R1())
