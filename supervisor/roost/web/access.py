@@ -20,7 +20,7 @@ SHARED = {
     ),
     "POST": re.compile(
         rf"/v1/panes|{PANE}/(answer|prompts|prompts/\d+/(cancel|retry)|interrupt|stop|resume|keys|seen"
-        r"|check|comments|undo|redo|land)"
+        r"|check|comments|fix|undo|redo|land)"
     ),
 }
 

@@ -13,6 +13,7 @@ from markdown_it.tree import SyntaxTreeNode
 LONGEST = 100_000  # characters; a longer text is shown as it is
 SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+PARSER.disable("reference")  # a definition would vanish, and a plan must be shown whole
 
 Node = str | list[Any]
 

@@ -1,0 +1,96 @@
+// Requests to the daemon.
+
+import { recall } from "./storage.js";
+
+const SILENCE = 25_000; // the event stream says something every 15 s
+
+/** The daemon said no. Any other error leaves open whether the request arrived. */
+export class Refusal extends Error {
+  /** @param {Schemas["Reason"]} reason */
+  constructor({ code, message, fix }) {
+    super(`${message} ${fix}`.trim());
+    this.code = code;
+  }
+}
+
+/** @param {string} pane @param {string} [rest] */
+export function at(pane, rest) {
+  return `/v1/panes/${encodeURIComponent(pane)}${rest ? `/${rest}` : ""}`;
+}
+
+/** @param {string} method @param {string} path @param {unknown} body @param {AbortSignal} [signal] */
+async function request(method, path, body, signal) {
+  const headers = { Authorization: `Bearer ${recall("secret", "")}`, "Content-Type": "application/json" };
+  const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal }).catch(() => null);
+  if (response?.ok) return response;
+  const reason = (await response?.json().catch(() => null))?.error;
+  if (!reason) throw new Error("roost cannot be reached.");
+  if (reason.code === "unauthorized" && path !== "/web/pair") dispatchEvent(new Event("unpaired"));
+  throw new Refusal(reason);
+}
+
+/** @param {string} method @param {string} path @param {unknown} [body] @param {AbortSignal} [signal] */
+export async function call(method, path, body, signal) {
+  return (await request(method, path, body, signal)).json();
+}
+
+/** @param {string} path @param {AbortSignal} [signal] */
+export function get(path, signal) {
+  return call("GET", path, undefined, signal);
+}
+
+/** @param {string} path @param {unknown} [body] */
+export function post(path, body) {
+  return call("POST", path, body);
+}
+
+/**
+ * Follow server-sent events until they end, or fall silent. `EventSource` could not send the secret.
+ * @param {string} path @param {AbortSignal} signal @param {(batch: any[]) => void} hear
+ */
+export async function follow(path, signal, hear) {
+  const silent = new AbortController();
+  let heardAt = Date.now(); // unlike a timer, the date moves on while the device sleeps
+  const watchdog = setInterval(() => Date.now() - heardAt > SILENCE && silent.abort(), 1000);
+  try {
+    const { body } = await request("GET", path, undefined, AbortSignal.any([signal, silent.signal]));
+    const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+    let rest = "";
+    for (let read = await reader?.read(); read?.value; read = await reader?.read()) {
+      heardAt = Date.now();
+      const lines = (rest + read.value).split("\n");
+      rest = lines.pop() ?? "";
+      const batch = lines.filter((line) => line.startsWith("data:")).map((line) => JSON.parse(line.slice(5)));
+      if (batch.length) hear(batch);
+    }
+  } finally {
+    clearInterval(watchdog);
+  }
+}
+
+/** @param {number} milliseconds @param {AbortSignal} [signal] ends it early */
+export function pause(milliseconds, signal) {
+  return new Promise((resolve) => {
+    setTimeout(resolve, signal?.aborted ? 0 : milliseconds);
+    signal?.addEventListener("abort", resolve);
+  });
+}
+
+/** `work`, never twice at once: calls that come meanwhile make one more run. @param {() => Promise<unknown>} work */
+export function serially(work) {
+  let running = false;
+  let wanted = false;
+  return async () => {
+    wanted = true;
+    if (running) return;
+    running = true;
+    try {
+      while (wanted) {
+        wanted = false;
+        await work();
+      }
+    } finally {
+      running = false;
+    }
+  };
+}

@@ -1,0 +1,51 @@
+// One pane: its heading and controls, above its conversation, screen or review.
+
+import { at, post } from "../api.js";
+import { fill, h, icon, show } from "../dom.js";
+import { canAct, live, watch } from "../live.js";
+import { badge, facts, link, mark, projectName, projectOf, spending } from "../status.js";
+import { button, confirm, empty, tabs } from "../widgets.js";
+import { conversation } from "./conversation.js";
+import { review } from "./review.js";
+import { screen } from "./screen.js";
+
+const VIEWS = [
+  { path: "", title: "Conversation", view: conversation },
+  { path: "screen", title: "Screen", view: screen },
+  { path: "review", title: "Review", view: review },
+];
+
+/** @param {Visit} visit */
+export function agent(visit) {
+  const [name, path] = visit.parts;
+  const chosen = VIEWS.find((each) => each.path === (path ?? (live.panes.get(name)?.vendor === "shell" ? "screen" : ""))) ?? VIEWS[0];
+  const [title, controls, body] = [h("div.title"), h("div"), h("div.body")];
+  let shown = { id: -1, leave: new AbortController() };
+  watch(visit.signal, (news) => {
+    const renamed = news?.find((event) => event.kind === "pane.renamed" && event.data.was === name)?.pane;
+    if (renamed) location.replace(link(renamed, path));
+    const pane = live.panes.get(name);
+    const about = pane && [pane.vendor, pane.branch ?? projectName(projectOf(pane)), spending(pane)];
+    show(title, { word: pane ? mark(pane) : "gone", about }, ({ word }) =>
+      h("div", {}, h("header", {}, h("h1", {}, name), badge(word)), facts(...(about ?? []))),
+    );
+    show(controls, canAct() && pane && { exited: pane.state === "exited" }, ({ exited }) =>
+      exited ? button("Resume", () => post(at(name, "resume")), ".primary") : button("Stop", () => stop(name)),
+    );
+    if (pane?.unseen && canAct() && !document.hidden && !live.offline) post(at(name, "seen")).catch(console.warn);
+    if ((pane?.id ?? 0) === shown.id) return;
+    shown.leave.abort();
+    shown = { id: pane?.id ?? 0, leave: new AbortController() };
+    const signal = AbortSignal.any([visit.signal, shown.leave.signal]);
+    fill(body, pane ? chosen.view(pane, { ...visit, signal }) : empty("No such agent", `No pane is named ${name}.`));
+  });
+  const back = h("a.button.quiet.back", { href: "#/agents", "aria-label": "All agents" }, icon("back"));
+  const views = tabs("Views", VIEWS.map((each) => [each.title, `${link(name)}/${each.path}`, each === chosen]));
+  return h("div.agent", { "data-view": chosen.path }, h("div.top", {}, h("div.bar", {}, back, title, controls), views), body);
+}
+
+/** @param {string} name */
+async function stop(name) {
+  const what = h("p", {}, "Its turn is interrupted, and its program ends. You can resume it later.");
+  if (await confirm(`Stop ${name}?`, what, "Stop")) await post(at(name, "stop"));
+}

@@ -1,0 +1,36 @@
+// Every pane, by project.
+
+import { h, icon, list, show } from "../dom.js";
+import { age } from "../format.js";
+import { canAct, live, watch } from "../live.js";
+import { badge, facts, link, mark, projectName, projectOf, spending, workFacts } from "../status.js";
+import { empty, heading } from "../widgets.js";
+
+/** @param {Visit} visit */
+export function agents({ signal }) {
+  const [groups, rest] = [h("div.stack.loose"), h("div")];
+  watch(signal, () => {
+    const byProject = Map.groupBy(live.panes.values(), (pane) => JSON.stringify(projectOf(pane)));
+    list(groups, [...byProject.keys()], (key) => group(JSON.parse(key)));
+    [...byProject.values()].forEach((panes, index) => {
+      list(groups.querySelectorAll(".rows")[index], panes, row);
+    });
+    show(rest, !live.panes.size, () => empty("No agents yet", "Start one here, or with `roost new` in a terminal."));
+  });
+  return [heading("Agents", canAct() && h("a.button", { href: "#/start" }, icon("add"), "New agent")), groups, rest];
+}
+
+/** @param {Project} project */
+function group(project) {
+  return h("section", {}, h("h2.label", { title: project.path }, projectName(project)), h("div.rows"));
+}
+
+/** @param {Pane} pane */
+function row(pane) {
+  return h(
+    "a.row",
+    { href: link(pane.name) },
+    h("header", {}, h("strong", {}, pane.name), badge(mark(pane)), age(pane.since)),
+    facts(pane.vendor, pane.branch, ...workFacts(pane), spending(pane), pane.queued && `${pane.queued} queued`),
+  );
+}

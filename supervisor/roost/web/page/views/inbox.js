@@ -1,0 +1,69 @@
+// What needs the person: questions, and then turns that have ended unseen. Each group has its oldest first.
+
+import { at, post } from "../api.js";
+import { h, list, show, whenNear } from "../dom.js";
+import { age, excerpt, plural } from "../format.js";
+import { canAct, live, watch } from "../live.js";
+import { markdown } from "../markdown.js";
+import { question, steady } from "../question.js";
+import { badge, facts, failure, link, mark, needy, projectName, projectOf, workFacts } from "../status.js";
+import { button, empty, heading } from "../widgets.js";
+import { turnsBefore } from "./turns.js";
+
+/** `#/inbox/PANE`, which a notification opens, goes to that pane's card. @param {Visit} visit */
+export function inbox({ parts: [wanted], signal }) {
+  const [cards, rest] = [h("div.stack"), h("div")];
+  watch(signal, () => {
+    const panes = needy(live.panes.values()).sort((a, b) => Number(!a.ask) - Number(!b.ask));
+    list(cards, panes.map(gist), card);
+    const all = [...live.panes.values()];
+    show(rest, !panes.length && { all: all.length, working: all.filter((pane) => pane.state === "working").length }, calm);
+    steady(cards);
+  });
+  const resized = new ResizeObserver(() => steady(cards));
+  resized.observe(cards);
+  signal.addEventListener("abort", () => resized.disconnect());
+  requestAnimationFrame(() => [...cards.children].find((each) => each.ariaLabel === wanted)?.scrollIntoView());
+  const gone = wanted && !live.panes.get(wanted)?.ask && h("p.notice", {}, `${wanted} had no open question when you came.`);
+  return [heading("Inbox"), gone, cards, rest];
+}
+
+/** Only what its card shows, so that other changes leave a half-written answer alone. @param {Pane} pane */
+function gist(pane) {
+  const { name, vendor, since, ask, error, changes, check, conflicts } = pane;
+  const about = { name, vendor, since, ask, word: mark(pane), project: projectName(projectOf(pane)) };
+  return { ...about, ended: ask ? null : { error, changes, check, conflicts } };
+}
+
+/** @param {ReturnType<typeof gist>} pane */
+function card({ name, vendor, since, ask, word, project, ended }) {
+  const top = h("header", {}, h("h2", {}, h("a", { href: link(name) }, name)), badge(word), age(since));
+  const about = facts(vendor, project, ...(ended ? workFacts(ended) : []));
+  const element = h("article.card", { "aria-label": name, "data-mark": word }, h("div", {}, top, about));
+  if (ask) {
+    element.append(question(name, ask));
+    return element;
+  }
+  const said = h("div", {}, ended?.error && failure(ended.error));
+  if (!ended?.error) {
+    whenNear(element, async () => {
+      const [turn] = await turnsBefore(name, null, 1).catch(() => []);
+      if (turn?.reply) said.append(markdown(excerpt(turn.reply, 400)));
+    });
+  }
+  const actions = h(
+    "div.actions.wide",
+    {},
+    canAct() && button("Dismiss", () => post(at(name, "seen"))),
+    h("a.button", { href: link(name) }, "Open"),
+    !!ended?.changes?.files && h("a.button", { href: link(name, "review") }, "Review"),
+  );
+  element.append(said, actions);
+  return element;
+}
+
+/** @param {{all: number, working: number}} agents */
+function calm({ all, working }) {
+  const hint = working ? `${plural(working, "agent")} at work.` : "Questions and finished work will appear here.";
+  return empty("Nothing needs you", hint, h("a.button", { href: "#/agents" }, all ? "See all agents" : "Agents"));
+}

@@ -1,0 +1,146 @@
+// A pane's work, whole or one turn's: its check, its diff by file, and what can be done with it.
+
+import { at, get, post, serially } from "../api.js";
+import { fill, h, list, show } from "../dom.js";
+import { excerpt, lineCounts, literal, plural } from "../format.js";
+import { canAct, concerns, live, watch } from "../live.js";
+import { byFile, parse, patchView } from "../patch.js";
+import { facts, link } from "../status.js";
+import { button, confirm, empty, field, toast, words } from "../widgets.js";
+import { commenting } from "./comments.js";
+import { turnsBefore } from "./turns.js";
+
+const TURNS = 100; // the latest, of which those that changed files are offered
+
+/** @param {Pane} pane @param {Visit} visit */
+export function review(pane, { query, signal }) {
+  const { name } = pane;
+  const turn = Number(query.get("turn")) || null;
+  const scope = h("select", { "aria-label": "Which changes" });
+  const [checked, outcome, files] = [h("div"), h("div.stack"), h("div.stack")];
+  const summary = h("div", {}, h("p.loading", {}, "Loading…"));
+  const comments = commenting(name, files);
+  scope.addEventListener("change", () => location.assign(link(name, `review${scope.value && `?turn=${scope.value}`}`)));
+
+  const load = serially(async () => {
+    try {
+      /** @type {[Diff, Turn[]]} */
+      const [diff, turns] = await Promise.all([get(at(name, turn ? `diff?turn=${turn}` : "diff")), turnsBefore(name, null, TURNS)]);
+      const offered = turns.filter((each) => each.changes?.files).map(({ id, prompt }) => ({ id, prompt }));
+      if (turn && !offered.some(({ id }) => id === turn)) offered.unshift({ id: turn, prompt: "an earlier one" });
+      list(scope, [null, ...offered.reverse()], (each) =>
+        h("option", { value: each?.id ?? "", selected: each?.id === turn }, each ? `Turn: ${excerpt(each.prompt, 60)}` : "All its work"),
+      );
+      if (turn) show(checked, turns.find(({ id }) => id === turn)?.check, (check) => checkView(name, check));
+      const patches = byFile(diff.patch);
+      show(summary, { ...diff, patch: "" }, overview);
+      list(files, diff.files.map((file, index) => ({ file, patch: patches[index] ?? "" })), ({ file, patch }) => fileView(file, patch, comments));
+    } catch (error) {
+      show(summary, words(error), (why) => empty("There is no diff to show", why, button("Try again", load)));
+    }
+  });
+  watch(signal, (news) => {
+    if (!turn) show(checked, live.panes.get(name)?.check, (check) => checkView(name, check));
+    if (concerns(news, name, /^(?!usage|prompt|ask|pane\.(seen|held))/)) load();
+  });
+  /** @param {() => Promise<Child>} work */
+  const reported = (work) => async () => {
+    const report = await work();
+    if (report) fill(outcome, report);
+    await load();
+  };
+  const actions = h(
+    "div.actions.wide",
+    {},
+    button("Run check", async () => toast((await post(at(name, "check"))).passed ? "The check passed." : "The check failed.")),
+    button(turn ? "Undo from here" : "Undo last turn", reported(() => undo(name, turn))),
+    !turn && pane.branch && button("Land", reported(() => land(name)), ".primary"),
+  );
+  return [h("div.stack.flow", {}, scope, canAct() && actions, outcome, checked, summary, files), canAct() && comments.dock];
+}
+
+/** @param {Diff} diff */
+function overview({ files, whole, left_out, doubt }) {
+  /** @param {"added" | "removed"} what */
+  const total = (what) => files.reduce((sum, file) => sum + file[what], 0);
+  const counts = lineCounts({ added: total("added"), removed: total("removed") });
+  return h(
+    "div.stack",
+    {},
+    files.length
+      ? facts(plural(files.length, "file"), counts, canAct() && "Tap a line to comment")
+      : empty("No changes", "Files that the agent changes will appear here."),
+    doubt && h("p.notice", {}, doubt),
+    !whole && h("p.notice", {}, "The diff is too large to show whole."),
+    left_out.length > 0 && h("p.notice", {}, `Left out: ${left_out.join(", ")}`),
+  );
+}
+
+/** @param {ChangedFile} file @param {string} patch @param {ReturnType<typeof commenting>} comments */
+function fileView(file, patch, comments) {
+  const path = h("span.path", {}, literal(file.was ? `${file.was} → ${file.path}` : file.path));
+  const title = h("summary", {}, path, file.status !== "modified" && h("small", {}, file.status), lineCounts(file));
+  const lines = parse(patch).filter(({ kind, text }) => kind !== "note" || !/^(diff |index |--- |\+\+\+ |\w+ file mode 100644|$)/.test(text));
+  const view = patchView(lines, canAct() ? (line, row) => comments.adorn(file.path, line, row) : undefined);
+  return h("details.file", { open: file.status !== "deleted" }, title, view);
+}
+
+/** @param {string} name @param {Check} check */
+function checkView(name, { passed, command, output, exit_code }) {
+  const verdict = passed ? h("strong.good", {}, "✓ Check passed") : h("strong.bad", {}, "✗ Check failed");
+  const how = !passed && h("small", {}, exit_code === null ? "out of time" : `exit ${exit_code}`);
+  return h(
+    "details.file",
+    { open: !passed },
+    h("summary", {}, verdict, h("span.path", {}, command), how),
+    h("pre.output", { tabindex: 0 }, output || "It printed nothing."),
+    !passed && canAct() && fixButton(name, "check"),
+  );
+}
+
+/** @param {string} name @param {"check" | "conflicts"} what */
+function fixButton(name, what) {
+  const ask = async () => {
+    await post(at(name, "fix"), { what });
+    location.assign(link(name));
+  };
+  return button("Ask the agent to fix it", ask, ".quiet.full");
+}
+
+/** @param {string} name @param {number | null} turn */
+async function undo(name, turn) {
+  /** @type {Undone} */
+  const plan = await post(at(name, "undo"), { turn, dry_run: true });
+  const what = [
+    h("ul.paths", {}, plan.files.map((file) => h("li", {}, literal(file.path)))),
+    h("p", {}, plan.committed ? "The files go back, and the agent's commits stay." : "These files go back to how they were.", " Redo reverses it."),
+  ];
+  if (!(await confirm(`Undo ${plural(plan.turns.length, "turn")}?`, what, "Undo"))) return null;
+  /** @type {Undone} */
+  const done = await post(at(name, "undo"), { turn: Math.min(...plan.turns) });
+  const redo = async () => {
+    await post(at(name, "redo"));
+    report.remove();
+  };
+  const report = h("div.notice.busy", {}, h("p", {}, `Took back changes to ${plural(done.files.length, "file")}.`), button("Redo", redo));
+  return report;
+}
+
+/** @param {string} name */
+async function land(name) {
+  const [squash, message] = [h("input", { type: "checkbox" }), h("input")];
+  const options = [
+    h("p", {}, "All its work goes onto its base branch. If the project has a check, that must pass first."),
+    h("label.switch", {}, squash, "Squash into one commit"),
+    field("Commit message", message, "Optional"),
+  ];
+  if (!(await confirm(`Land ${name}?`, options, "Land"))) return null;
+  /** @type {Landing} */
+  const landing = await post(at(name, "land"), { squash: squash.checked, message: message.value || null });
+  if (landing.landed) {
+    const news = `Landed ${landing.branch} on ${landing.base}, which was at ${landing.before.slice(0, 8)}.`;
+    return h("div.notice.good", {}, h("p", {}, news), landing.note && h("p", {}, landing.note));
+  }
+  const conflicts = landing.conflicts.length > 0 && [h("pre", {}, landing.conflicts.join("\n")), fixButton(name, "conflicts")];
+  return h("div.notice.bad", {}, h("p", {}, `Not landed. ${landing.why}`), conflicts);
+}

@@ -1,0 +1,60 @@
+// Starting an agent in a project that roost knows.
+
+import { get, post } from "../api.js";
+import { h, list } from "../dom.js";
+import { canAct } from "../live.js";
+import { link, projectName } from "../status.js";
+import { keepDraft, recall, remember } from "../storage.js";
+import { empty, field, form, heading, loaded } from "../widgets.js";
+
+export function start() {
+  return [heading("New agent"), canAct() ? loaded(choices) : empty("This device is read-only", "It cannot start agents.")];
+}
+
+async function choices() {
+  const everywhere = get("/web/projects?past=true").catch(() => null); // the first scan of the stores may be long
+  /** @type {[Project[], Vendor[]]} */
+  const [open, vendors] = await Promise.all([get("/web/projects"), get("/v1/vendors")]);
+  /** @type {Project[]} */
+  const projects = open.length ? open : ((await everywhere) ?? []);
+  if (!projects.length) return empty("roost knows no project yet", "Start the first agent from a terminal, with `roost new`.");
+
+  const [project, vendor] = [h("select"), h("select", { required: true })];
+  const offerVendors = () => {
+    const remote = JSON.parse(project.value).machine; // it is for that machine to say what it lacks
+    list(vendor, vendors.filter((each) => remote || (each.path && !each.problem)), ({ name }) =>
+      h("option", { selected: name === recall("vendor", "") }, name),
+    );
+  };
+  /** @param {Project[]} known */
+  const offerProjects = (known) =>
+    list(project, known, (each) => h("option", { value: JSON.stringify(each) }, `${projectName(each)} (${each.path})`));
+  offerProjects(projects);
+  offerVendors();
+  everywhere.then((known) => known && offerProjects(known));
+  project.addEventListener("change", offerVendors);
+
+  const prompt = h("textarea", { rows: 4 });
+  const [name, branch] = [0, 1].map(() => h("input", { autocapitalize: "off", spellcheck: "false" }));
+  keepDraft("draft", prompt);
+  const submit = async () => {
+    const { machine, path } = JSON.parse(project.value);
+    const given = { name: name.value.trim(), worktree: branch.value.trim(), prompt: prompt.value.trim(), machine };
+    const options = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
+    /** @type {Pane} */
+    const pane = await post("/v1/panes", { vendor: vendor.value, cwd: path, ...options });
+    remember("draft", "");
+    remember("vendor", vendor.value);
+    location.replace(link(pane.name));
+  };
+  return form(
+    submit,
+    "",
+    field("Project", project),
+    field("Agent", vendor),
+    field("First prompt", prompt),
+    field("Name", name, "Optional"),
+    field("Branch", branch, "Optional. With one, the agent works in a worktree of its own."),
+    h("button.button.primary", {}, "Start"),
+  );
+}

@@ -1,0 +1,29 @@
+// A pane's turns: fetching the latest first, and showing one.
+
+import { at, get } from "../api.js";
+import { h } from "../dom.js";
+import { date } from "../format.js";
+import { markdown } from "../markdown.js";
+import { facts, failure, link, spending, workFacts } from "../status.js";
+
+/**
+ * The last turns before an id, or before the end, oldest first.
+ * @param {string} pane @param {number | null} id @param {number} limit @returns {Promise<Turn[]>}
+ */
+export function turnsBefore(pane, id, limit) {
+  return get(at(pane, `turns?before=${id ?? Number.MAX_SAFE_INTEGER}&limit=${limit}`));
+}
+
+/** @param {Turn} turn */
+export function turnView(turn) {
+  const diff = !!turn.changes?.files && h("a", { href: link(turn.pane, `review?turn=${turn.id}`) }, "See its changes");
+  const cut = turn.outcome === "interrupted" && "interrupted";
+  return h(
+    "article.turn",
+    {},
+    h("p.said", {}, turn.prompt),
+    turn.reply && markdown(turn.reply),
+    turn.error && failure(turn.error),
+    turn.outcome && facts(date(turn.ended_at ?? turn.started_at), cut, spending(turn), ...workFacts(turn), diff),
+  );
+}

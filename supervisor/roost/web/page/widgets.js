@@ -1,0 +1,101 @@
+// The controls and notices that every view is made of.
+
+import { fill, h } from "./dom.js";
+
+export const toasts = h("div.toasts", { role: "status" });
+
+/** @param {unknown} news a sentence, or an error */
+export function toast(news) {
+  const failed = news instanceof Error;
+  const note = h(failed ? "p.toast.bad" : "p.toast", { onclick: () => note.remove() }, words(news));
+  toasts.replaceChildren(note);
+  setTimeout(() => note.remove(), failed ? 10_000 : 4000);
+}
+
+/** @param {unknown} news */
+export function words(news) {
+  return news instanceof Error ? news.message : String(news);
+}
+
+/** Do `work` unless the control is busy, and say if it fails. @param {Element} control @param {() => unknown} work */
+async function attempt(control, work) {
+  if (control.ariaBusy || control.closest("[aria-disabled]")) return;
+  control.ariaBusy = "true";
+  try {
+    await work();
+  } catch (error) {
+    toast(error);
+  }
+  control.ariaBusy = null;
+}
+
+/** @param {Child} label @param {() => unknown} work @param {string} look classes, as in `.primary` */
+export function button(label, work, look = "") {
+  /** @type {HTMLButtonElement} */
+  const control = h(`button.button${look}`, { type: "button", onclick: () => attempt(control, work) }, label);
+  return control;
+}
+
+/** @param {() => unknown} work @param {string} look @param {Child[]} children */
+export function form(work, look, ...children) {
+  const element = h(`form.form${look}`, {}, children);
+  element.addEventListener("submit", (event) => {
+    event.preventDefault();
+    attempt(element, work);
+  });
+  return element;
+}
+
+/** @param {string} label @param {HTMLElement} control @param {string} [hint] */
+export function field(label, control, hint) {
+  return h("label.field", {}, h("span", {}, label), control, hint && h("small", {}, hint));
+}
+
+/**
+ * Ask before something is done. Resolves to whether the person agreed.
+ * @param {string} title @param {Child} body @param {string} verb @returns {Promise<boolean>}
+ */
+export function confirm(title, body, verb) {
+  const dialog = h("dialog", { "aria-label": title });
+  const cancel = button("Cancel", () => dialog.close());
+  const choices = h("div.actions", {}, cancel, h("button.button.primary", {}, verb));
+  dialog.append(form(() => dialog.close("yes"), "", h("h2", {}, title), body, choices));
+  document.body.appendChild(dialog).showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    });
+  });
+}
+
+/** @param {string} title @param {Child[]} extras */
+export function heading(title, ...extras) {
+  return h("header.heading", {}, h("h1", {}, title), extras);
+}
+
+/** @param {string} title @param {Child} hint @param {Child[]} extras */
+export function empty(title, hint, ...extras) {
+  return h("div.empty", {}, h("h2", {}, title), h("p", {}, hint), extras);
+}
+
+/** Links to the variants of a view. @param {string} label @param {[string, string, boolean][]} links text, URL, current */
+export function tabs(label, links) {
+  const each = links.map(([text, href, current]) => h("a", { href, "aria-current": current && "page" }, text));
+  return h("nav.tabs", { "aria-label": label }, each);
+}
+
+/** What `load` gives, once it has come; or why it failed, with a way to try again. @param {() => Promise<Child>} load */
+export function loaded(load) {
+  const place = h("div.stack");
+  const start = async () => {
+    fill(place, h("p.loading", {}, "Loading…"));
+    try {
+      fill(place, await load());
+    } catch (error) {
+      fill(place, empty("That did not load", words(error), button("Try again", start)));
+    }
+  };
+  start();
+  return place;
+}

@@ -1,0 +1,31 @@
+// The page's names for the daemon's JSON. `make lint` generates the schemas from the routes, so the two cannot drift.
+type Schemas = import("../../../node_modules/.cache/api").components["schemas"];
+
+type Answer = Schemas["Answer"];
+type Ask = Schemas["Ask"];
+type ChangedFile = Schemas["ChangedFile"];
+type Changes = Schemas["Changes"];
+type Check = Schemas["Check"];
+type Diff = Schemas["Diff"];
+type Landing = Schemas["Landing"];
+type LineComment = Schemas["Comment"];
+type Pane = Schemas["Pane"];
+type PaneEvent = Schemas["Event"];
+type Prompt = Schemas["Prompt"];
+type Turn = Schemas["Turn"];
+type Undone = Schemas["Undone"];
+type UsageRow = Schemas["UsageRow"];
+type Vendor = Schemas["Vendor"];
+
+// The page's own routes.
+type Device = { name: string; read_only: boolean; notified: boolean; push_key: string };
+type Project = { machine: string | null; path: string };
+type MarkdownNode = string | [string, { href?: string; start?: number }, ...MarkdownNode[]];
+
+type Child = Node | string | number | false | null | undefined | Child[];
+/** What a view is given. `signal` aborts when the person leaves it. */
+type Visit = { parts: string[]; query: URLSearchParams; signal: AbortSignal };
+
+interface Window {
+  trustedTypes?: { createPolicy<Rules>(name: string, rules: Rules): Rules };
+}
