@@ -35,7 +35,7 @@ def _nodes(node: SyntaxTreeNode, depth: int = 0) -> list[Node]:
     inside = [each for child in node.children for each in _nodes(child, depth + 1)]
     match node.type:
         case "text":
-            return [node.content]
+            return [node.content] if node.content else []
         case "softbreak" | "hardbreak":
             return [["br", {}]]
         case "code_inline":

@@ -66,7 +66,7 @@ export function list(parent, items, render) {
 /**
  * The same, for one item or none.
  * @template T
- * @param {Element} parent @param {T} item @param {(item: NonNullable<T>) => Element} render
+ * @param {Element} parent @param {T | false | null | undefined} item @param {(item: T) => Element} render
  */
 export function show(parent, item, render) {
   list(parent, item ? [item] : [], render);

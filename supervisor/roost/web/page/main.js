@@ -41,7 +41,9 @@ function navigate() {
   visit.abort();
   visit = new AbortController();
   document.querySelector("dialog")?.close();
-  const view = Object.hasOwn(VIEWS, name) ? VIEWS[name] : () => empty("No such page", h("a", { href: "#/" }, "Go to the inbox"));
+  const view = Object.hasOwn(VIEWS, name)
+    ? VIEWS[name]
+    : () => empty("No such page", h("a", { href: "#/" }, "Go to the inbox"));
   fill(main, live.device ? view({ parts, query, signal: visit.signal }) : h("p.loading", {}, "Connecting…"));
   scrollTo(0, 0);
   /** @type {HTMLElement} */ (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
@@ -55,9 +57,18 @@ function updateShell() {
   waiting.textContent = needed ? String(needed) : "";
   offline.hidden = !live.offline;
   for (const section of sections) section.ariaCurrent = section.hash === `#/${name}` ? "page" : null;
-  const rows = [...live.panes.values()].map((pane) => ({ pane: pane.name, word: mark(pane), open: pane.name === parts[0] }));
+  const rows = [...live.panes.values()].map((pane) => ({
+    pane: pane.name,
+    word: mark(pane),
+    open: pane.name === parts[0],
+  }));
   list(roster, rows, ({ pane, word, open }) =>
-    h("a", { href: link(pane), "aria-current": open && "page", "data-mark": word }, h("span", {}, pane), h("small", {}, word)),
+    h(
+      "a",
+      { href: link(pane), "aria-current": open && "page", "data-mark": word },
+      h("span", {}, pane),
+      h("small", {}, word),
+    ),
   );
 }
 

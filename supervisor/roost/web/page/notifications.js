@@ -7,10 +7,14 @@ export const supported = "serviceWorker" in navigator && "PushManager" in window
 export async function install() {
   if (!("serviceWorker" in navigator)) return; // a browser allows none without HTTPS, except on loopback
   const rules = { createScriptURL: (/** @type {string} */ _) => "/worker.js" };
-  await navigator.serviceWorker.register((window.trustedTypes?.createPolicy("worker", rules) ?? rules).createScriptURL(""));
+  await navigator.serviceWorker.register(
+    (window.trustedTypes?.createPolicy("worker", rules) ?? rules).createScriptURL(""),
+  );
   navigator.serviceWorker.addEventListener("message", (event) => location.assign(event.data));
   const files = performance.getEntriesByType("resource").filter(({ name }) => /\.(js|css|svg)$/.test(name));
-  await (await caches.open("page")).addAll([...new Set(["/", "/icon.svg", ...files.map(({ name }) => new URL(name).pathname)])]);
+  await (await caches.open("page")).addAll([
+    ...new Set(["/", "/icon.svg", ...files.map(({ name }) => new URL(name).pathname)]),
+  ]);
 }
 
 /** @param {Device} device */

@@ -42,7 +42,11 @@ export function patchView(lines, adorn = (_, row) => row) {
     const part = lines.slice(start, start + CHUNK);
     const chunk = view.appendChild(h("div.chunk"));
     chunk.style.setProperty("--lines", String(part.length));
-    const build = () => fill(chunk, part.map((line) => adorn(line, row(line))));
+    const build = () =>
+      fill(
+        chunk,
+        part.map((line) => adorn(line, row(line))),
+      );
     if (lines.length <= CHUNK / 4) build();
     else whenNear(chunk, build);
   }

@@ -26,7 +26,8 @@ function run(parameters, text) {
     const [tens, unit] = [Math.floor(code / 10), code % 10];
     if (code === 7) inverse = true;
     else if (FLAGS[code]) span.classList.add(FLAGS[code]);
-    else if (unit === 8) colors[tens] = codes.shift() === 5 ? palette(codes.shift() ?? 0) : `rgb(${codes.splice(0, 3)})`;
+    else if (unit === 8)
+      colors[tens] = codes.shift() === 5 ? palette(codes.shift() ?? 0) : `rgb(${codes.splice(0, 3)})`;
     else if (tens > 8) colors[tens - 6] = palette(unit + 8);
     else colors[tens] = palette(unit);
   }

@@ -7,7 +7,8 @@ import { count, dollars, folderName, lineCounts } from "./format.js";
 export function mark(pane) {
   if (pane.phase === "unreachable") return "unreachable";
   if (pane.state === "awaiting_input") return "asking";
-  if (pane.state === "working") return "working";
+  if (pane.state === "working") return pane.retrying ? "retrying" : "working";
+  if (pane.hold) return pane.hold.kind === "limit" ? "limited" : "held";
   if (pane.unseen === "failed" || (pane.error && pane.state !== "starting")) return "failed";
   if (pane.unseen === "completed") return pane.check?.passed === false ? "failed" : "done";
   return pane.state;
@@ -16,7 +17,8 @@ export function mark(pane) {
 /** The panes that need the person, oldest first. @param {Iterable<Pane>} panes */
 export function needy(panes) {
   /** @param {Pane} pane */
-  const needs = (pane) => mark(pane) === "asking" || (pane.unseen && ["failed", "done"].includes(mark(pane)));
+  const needs = (pane) =>
+    ["asking", "held", "limited", ...(pane.unseen ? ["failed", "done"] : [])].includes(mark(pane));
   return [...panes].filter(needs).sort((a, b) => a.since - b.since);
 }
 
@@ -46,18 +48,24 @@ export function spending({ cost, usage, estimated }) {
   return tokens ? `${estimated ? "~" : ""}${cost == null ? `${count(tokens)} tokens` : dollars(cost)}` : null;
 }
 
-/** @param {{changes?: Changes | null, check?: Check | null, conflicts?: string[]}} work of a pane or a turn */
-export function workFacts({ changes, check, conflicts }) {
+/** @param {{changes?: Changes | null, check?: Check | null, checking?: boolean, conflicts?: string[]}} work of a pane or a turn */
+export function workFacts({ changes, check, checking, conflicts }) {
   return [
     !!changes?.files && lineCounts(changes),
-    check && (check.passed ? h("span.good", {}, "✓ check passed") : h("span.bad", {}, "✗ check failed")),
+    checking
+      ? "checking…"
+      : check && (check.passed ? h("span.good", {}, "✓ check passed") : h("span.bad", {}, "✗ check failed")),
     !!conflicts?.length && h("span.bad", {}, `conflicts with ${conflicts.join(", ")}`),
   ];
 }
 
 /** A line of short facts. @param {Child[]} each */
 export function facts(...each) {
-  return h("p.facts", {}, each.map((fact) => !!fact && h("span", {}, fact)));
+  return h(
+    "p.facts",
+    {},
+    each.map((fact) => !!fact && h("span", {}, fact)),
+  );
 }
 
 /** @param {Schemas["Error"]} error */

@@ -7,7 +7,8 @@ export const toasts = h("div.toasts", { role: "status" });
 /** @param {unknown} news a sentence, or an error */
 export function toast(news) {
   const failed = news instanceof Error;
-  const note = h(failed ? "p.toast.bad" : "p.toast", { onclick: () => note.remove() }, words(news));
+  const note = h(failed ? "p.toast.bad" : "p.toast", {}, words(news));
+  note.addEventListener("click", () => note.remove());
   toasts.replaceChildren(note);
   setTimeout(() => note.remove(), failed ? 10_000 : 4000);
 }

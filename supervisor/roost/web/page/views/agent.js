@@ -18,7 +18,9 @@ const VIEWS = [
 /** @param {Visit} visit */
 export function agent(visit) {
   const [name, path] = visit.parts;
-  const chosen = VIEWS.find((each) => each.path === (path ?? (live.panes.get(name)?.vendor === "shell" ? "screen" : ""))) ?? VIEWS[0];
+  const chosen =
+    VIEWS.find((each) => each.path === (path ?? (live.panes.get(name)?.vendor === "shell" ? "screen" : ""))) ??
+    VIEWS[0];
   const [title, controls, body] = [h("div.title"), h("div"), h("div.body")];
   let shown = { id: -1, leave: new AbortController() };
   watch(visit.signal, (news) => {
@@ -40,8 +42,16 @@ export function agent(visit) {
     fill(body, pane ? chosen.view(pane, { ...visit, signal }) : empty("No such agent", `No pane is named ${name}.`));
   });
   const back = h("a.button.quiet.back", { href: "#/agents", "aria-label": "All agents" }, icon("back"));
-  const views = tabs("Views", VIEWS.map((each) => [each.title, `${link(name)}/${each.path}`, each === chosen]));
-  return h("div.agent", { "data-view": chosen.path }, h("div.top", {}, h("div.bar", {}, back, title, controls), views), body);
+  const views = tabs(
+    "Views",
+    VIEWS.map((each) => [each.title, `${link(name)}/${each.path}`, each === chosen]),
+  );
+  return h(
+    "div.agent",
+    { "data-view": chosen.path },
+    h("div.top", {}, h("div.bar", {}, back, title, controls), views),
+    body,
+  );
 }
 
 /** @param {string} name */

@@ -4,7 +4,7 @@ import { at, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { literal, plural } from "../format.js";
 import { link } from "../status.js";
-import { recall, remember } from "../storage.js";
+import { freshKey, recall, remember } from "../storage.js";
 import { button, confirm, field } from "../widgets.js";
 
 /** @param {string} name @param {HTMLElement} files holds the diff's rows */
@@ -13,10 +13,11 @@ export function commenting(name, files) {
   const dock = h("div.dock.actions.wide");
   /** @type {LineComment[]} */
   let comments = recall(key, []);
+  let once = "";
 
   /** @param {LineComment[]} changed */
   const keep = (changed) => {
-    comments = changed;
+    [comments, once] = [changed, freshKey()];
     remember(key, comments);
     if (!comments.length) for (const note of files.querySelectorAll(".comment")) note.remove();
     const label = `Send ${plural(comments.length, "comment")}`;
@@ -27,7 +28,7 @@ export function commenting(name, files) {
     if (await confirm("Discard these comments?", h("ul.paths", {}, each), "Discard")) keep([]);
   };
   const send = async () => {
-    await post(at(name, "comments"), { comments });
+    await post(at(name, "comments"), { comments, key: once });
     keep([]);
     location.assign(link(name));
   };
@@ -36,7 +37,10 @@ export function commenting(name, files) {
   const adorn = (path, { kind, number, text: code }, row) => {
     if (number === null) return row;
     const place = { path, line: number, code, removed: kind === "removed" };
-    const find = () => comments.find((each) => each.path === path && each.line === number && each.code === code && each.removed === place.removed);
+    const find = () =>
+      comments.find(
+        (each) => each.path === path && each.line === number && each.code === code && each.removed === place.removed,
+      );
     /** @param {LineComment} comment */
     const note = (comment) => h("p.comment", { onclick: edit }, comment.text);
     const edit = async () => {

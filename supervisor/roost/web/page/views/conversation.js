@@ -16,7 +16,13 @@ const NEAR_END = 80; // px
 /** @param {Pane} pane @param {Visit} visit */
 export function conversation(pane, { signal }) {
   const { name } = pane;
-  const [earlier, history, now, queue, outgoing] = [h("div"), h("div.stack.loose"), h("div"), h("div.stack"), h("div.stack")];
+  const [earlier, history, now, queue, outgoing] = [
+    h("div"),
+    h("div.stack.loose"),
+    h("div"),
+    h("div.stack"),
+    h("div.stack"),
+  ];
   const flow = h("div.stack.flow", {}, earlier, history, now, queue, outgoing);
   const box = h("textarea", { rows: 1, "aria-label": `Message to ${name}`, placeholder: `Message ${name}` });
   const followEnd = keepPlace(flow, signal);
@@ -27,7 +33,9 @@ export function conversation(pane, { signal }) {
   const showTurns = () => {
     list(history, turns, turnView);
     show(earlier, !turns.length ? "none" : more && "more", (what) =>
-      what === "more" ? button("Show earlier turns", loadEarlier, ".quiet.full") : empty("No turns yet", "What you send, and each reply, will appear here."),
+      what === "more"
+        ? button("Show earlier turns", loadEarlier, ".quiet.full")
+        : empty("No turns yet", "What you send, and each reply, will appear here."),
     );
   };
   const loadEarlier = async () => {
@@ -48,10 +56,16 @@ export function conversation(pane, { signal }) {
       showTurns();
       list(queue, prompts, queued);
     } catch (error) {
-      if (!turns.length) show(earlier, words(error), (why) => empty("That did not load", why, button("Try again", loadLatest)));
+      if (!turns.length)
+        show(earlier, words(error), (why) => empty("That did not load", why, button("Try again", loadLatest)));
     }
   });
-  const showUnsent = () => list(outgoing, unsent().filter((prompt) => prompt.pane === name), (prompt) => unconfirmed(prompt, box));
+  const showUnsent = () =>
+    list(
+      outgoing,
+      unsent().filter((prompt) => prompt.pane === name),
+      (prompt) => unconfirmed(prompt, box),
+    );
 
   watch(signal, (news) => {
     const { ask, state, error, held, phase } = live.panes.get(name) ?? pane;
@@ -116,7 +130,10 @@ function unconfirmed(prompt, box) {
     box.dispatchEvent(new Event("input"));
     drop(prompt);
   };
-  const actions = prompt.problem && [button("Send again", () => retry(prompt), ".quiet"), button("Edit", edit, ".quiet")];
+  const actions = prompt.problem && [
+    button("Send again", () => retry(prompt), ".quiet"),
+    button("Edit", edit, ".quiet"),
+  ];
   return pending(prompt.text, prompt.problem ? `Not sent. ${prompt.problem}` : "Sending…", actions);
 }
 

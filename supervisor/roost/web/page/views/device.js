@@ -27,7 +27,11 @@ function notifications(own) {
     "section.card",
     {},
     h("h2", {}, "Notifications"),
-    h("p", {}, `${own.notified ? "They are on. You hear" : "Hear"} when an agent asks, finishes or fails, even with the page closed.`),
+    h(
+      "p",
+      {},
+      `${own.notified ? "They are on. You hear" : "Hear"} when an agent asks, finishes or fails, even with the page closed.`,
+    ),
     supported
       ? h("div.actions", {}, own.notified ? button("Turn off", toggle) : button("Turn on", toggle, ".primary"))
       : h("p.notice", {}, lacking),
@@ -37,11 +41,14 @@ function notifications(own) {
 /** @param {Device} own */
 function access({ name, read_only }) {
   const unpair = async () => {
-    if (!(await confirm("Unpair this device?", h("p", {}, "It will need a new link from `roost web`."), "Unpair"))) return;
+    if (!(await confirm("Unpair this device?", h("p", {}, "It will need a new link from `roost web`."), "Unpair")))
+      return;
     await call("DELETE", "/web/device");
     dispatchEvent(new Event("unpaired"));
   };
-  const may = read_only ? "It is read-only: it can look, but change nothing." : "It can do all that you can do in a terminal.";
+  const may = read_only
+    ? "It is read-only: it can look, but change nothing."
+    : "It can do all that you can do in a terminal.";
   return h(
     "section.card",
     {},

@@ -17,22 +17,27 @@ export function inbox({ parts: [wanted], signal }) {
     const panes = needy(live.panes.values()).sort((a, b) => Number(!a.ask) - Number(!b.ask));
     list(cards, panes.map(gist), card);
     const all = [...live.panes.values()];
-    show(rest, !panes.length && { all: all.length, working: all.filter((pane) => pane.state === "working").length }, calm);
+    show(
+      rest,
+      !panes.length && { all: all.length, working: all.filter((pane) => pane.state === "working").length },
+      calm,
+    );
     steady(cards);
   });
   const resized = new ResizeObserver(() => steady(cards));
   resized.observe(cards);
   signal.addEventListener("abort", () => resized.disconnect());
   requestAnimationFrame(() => [...cards.children].find((each) => each.ariaLabel === wanted)?.scrollIntoView());
-  const gone = wanted && !live.panes.get(wanted)?.ask && h("p.notice", {}, `${wanted} had no open question when you came.`);
+  const gone =
+    wanted && !live.panes.get(wanted)?.ask && h("p.notice", {}, `${wanted} had no open question when you came.`);
   return [heading("Inbox"), gone, cards, rest];
 }
 
 /** Only what its card shows, so that other changes leave a half-written answer alone. @param {Pane} pane */
 function gist(pane) {
-  const { name, vendor, since, ask, error, changes, check, conflicts } = pane;
+  const { name, vendor, since, ask, error, hold, changes, check, checking, conflicts } = pane;
   const about = { name, vendor, since, ask, word: mark(pane), project: projectName(projectOf(pane)) };
-  return { ...about, ended: ask ? null : { error, changes, check, conflicts } };
+  return { ...about, ended: ask ? null : { error, hold, changes, check, checking, conflicts } };
 }
 
 /** @param {ReturnType<typeof gist>} pane */
@@ -44,8 +49,8 @@ function card({ name, vendor, since, ask, word, project, ended }) {
     element.append(question(name, ask));
     return element;
   }
-  const said = h("div", {}, ended?.error && failure(ended.error));
-  if (!ended?.error) {
+  const said = h("div", {}, ended?.hold ? h("p.notice", {}, ended.hold.why) : ended?.error && failure(ended.error));
+  if (!said.firstChild) {
     whenNear(element, async () => {
       const [turn] = await turnsBefore(name, null, 1).catch(() => []);
       if (turn?.reply) said.append(markdown(excerpt(turn.reply, 400)));
@@ -54,7 +59,7 @@ function card({ name, vendor, since, ask, word, project, ended }) {
   const actions = h(
     "div.actions.wide",
     {},
-    canAct() && button("Dismiss", () => post(at(name, "seen"))),
+    canAct() && !ended?.hold && button("Dismiss", () => post(at(name, "seen"))),
     h("a.button", { href: link(name) }, "Open"),
     !!ended?.changes?.files && h("a.button", { href: link(name, "review") }, "Review"),
   );

@@ -25,16 +25,27 @@ export function review(pane, { query, signal }) {
   const load = serially(async () => {
     try {
       /** @type {[Diff, Turn[]]} */
-      const [diff, turns] = await Promise.all([get(at(name, turn ? `diff?turn=${turn}` : "diff")), turnsBefore(name, null, TURNS)]);
+      const [diff, turns] = await Promise.all([
+        get(at(name, turn ? `diff?turn=${turn}` : "diff")),
+        turnsBefore(name, null, TURNS),
+      ]);
       const offered = turns.filter((each) => each.changes?.files).map(({ id, prompt }) => ({ id, prompt }));
       if (turn && !offered.some(({ id }) => id === turn)) offered.unshift({ id: turn, prompt: "an earlier one" });
       list(scope, [null, ...offered.reverse()], (each) =>
-        h("option", { value: each?.id ?? "", selected: each?.id === turn }, each ? `Turn: ${excerpt(each.prompt, 60)}` : "All its work"),
+        h(
+          "option",
+          { value: each?.id ?? "", selected: each?.id === turn },
+          each ? `Turn: ${excerpt(each.prompt, 60)}` : "All its work",
+        ),
       );
       if (turn) show(checked, turns.find(({ id }) => id === turn)?.check, (check) => checkView(name, check));
       const patches = byFile(diff.patch);
       show(summary, { ...diff, patch: "" }, overview);
-      list(files, diff.files.map((file, index) => ({ file, patch: patches[index] ?? "" })), ({ file, patch }) => fileView(file, patch, comments));
+      list(
+        files,
+        diff.files.map((file, index) => ({ file, patch: patches[index] ?? "" })),
+        ({ file, patch }) => fileView(file, patch, comments),
+      );
     } catch (error) {
       show(summary, words(error), (why) => empty("There is no diff to show", why, button("Try again", load)));
     }
@@ -52,11 +63,25 @@ export function review(pane, { query, signal }) {
   const actions = h(
     "div.actions.wide",
     {},
-    button("Run check", async () => toast((await post(at(name, "check"))).passed ? "The check passed." : "The check failed.")),
-    button(turn ? "Undo from here" : "Undo last turn", reported(() => undo(name, turn))),
-    !turn && pane.branch && button("Land", reported(() => land(name)), ".primary"),
+    button("Run check", async () =>
+      toast((await post(at(name, "check"))).passed ? "The check passed." : "The check failed."),
+    ),
+    button(
+      turn ? "Undo from here" : "Undo last turn",
+      reported(() => undo(name, turn)),
+    ),
+    !turn &&
+      pane.branch &&
+      button(
+        "Land",
+        reported(() => land(name)),
+        ".primary",
+      ),
   );
-  return [h("div.stack.flow", {}, scope, canAct() && actions, outcome, checked, summary, files), canAct() && comments.dock];
+  return [
+    h("div.stack.flow", {}, scope, canAct() && actions, outcome, checked, summary, files),
+    canAct() && comments.dock,
+  ];
 }
 
 /** @param {Diff} diff */
@@ -80,7 +105,9 @@ function overview({ files, whole, left_out, doubt }) {
 function fileView(file, patch, comments) {
   const path = h("span.path", {}, literal(file.was ? `${file.was} → ${file.path}` : file.path));
   const title = h("summary", {}, path, file.status !== "modified" && h("small", {}, file.status), lineCounts(file));
-  const lines = parse(patch).filter(({ kind, text }) => kind !== "note" || !/^(diff |index |--- |\+\+\+ |\w+ file mode 100644|$)/.test(text));
+  const lines = parse(patch).filter(
+    ({ kind, text }) => kind !== "note" || !/^(diff |index |--- |\+\+\+ |\w+ file mode 100644|$)/.test(text),
+  );
   const view = patchView(lines, canAct() ? (line, row) => comments.adorn(file.path, line, row) : undefined);
   return h("details.file", { open: file.status !== "deleted" }, title, view);
 }
@@ -112,8 +139,17 @@ async function undo(name, turn) {
   /** @type {Undone} */
   const plan = await post(at(name, "undo"), { turn, dry_run: true });
   const what = [
-    h("ul.paths", {}, plan.files.map((file) => h("li", {}, literal(file.path)))),
-    h("p", {}, plan.committed ? "The files go back, and the agent's commits stay." : "These files go back to how they were.", " Redo reverses it."),
+    h(
+      "ul.paths",
+      {},
+      plan.files.map((file) => h("li", {}, literal(file.path))),
+    ),
+    h(
+      "p",
+      {},
+      plan.committed ? "The files go back, and the agent's commits stay." : "These files go back to how they were.",
+      " Redo reverses it.",
+    ),
   ];
   if (!(await confirm(`Undo ${plural(plan.turns.length, "turn")}?`, what, "Undo"))) return null;
   /** @type {Undone} */
@@ -122,7 +158,12 @@ async function undo(name, turn) {
     await post(at(name, "redo"));
     report.remove();
   };
-  const report = h("div.notice.busy", {}, h("p", {}, `Took back changes to ${plural(done.files.length, "file")}.`), button("Redo", redo));
+  const report = h(
+    "div.notice.busy",
+    {},
+    h("p", {}, `Took back changes to ${plural(done.files.length, "file")}.`),
+    button("Redo", redo),
+  );
   return report;
 }
 
@@ -141,6 +182,9 @@ async function land(name) {
     const news = `Landed ${landing.branch} on ${landing.base}, which was at ${landing.before.slice(0, 8)}.`;
     return h("div.notice.good", {}, h("p", {}, news), landing.note && h("p", {}, landing.note));
   }
-  const conflicts = landing.conflicts.length > 0 && [h("pre", {}, landing.conflicts.join("\n")), fixButton(name, "conflicts")];
+  const conflicts = landing.conflicts.length > 0 && [
+    h("pre", {}, landing.conflicts.join("\n")),
+    fixButton(name, "conflicts"),
+  ];
   return h("div.notice.bad", {}, h("p", {}, `Not landed. ${landing.why}`), conflicts);
 }

@@ -67,7 +67,12 @@ function keyboard(name) {
     control.ariaLabel = label ?? key;
     return control;
   });
-  const text = h("input", { "aria-label": "Text to type", placeholder: "Text to type", maxlength: 500, autocapitalize: "off" });
+  const text = h("input", {
+    "aria-label": "Text to type",
+    placeholder: "Text to type",
+    maxlength: 500,
+    autocapitalize: "off",
+  });
   const type = async () => {
     await press(text.value ? [...text.value] : ["Enter"]); // one by one, as a word might name a key
     text.value = "";

@@ -10,10 +10,21 @@ import { empty, form, heading, loaded } from "../widgets.js";
 /** @param {Visit} visit */
 export function search({ query }) {
   const words = query.get("q")?.trim() ?? "";
-  const box = h("input", { type: "search", value: words, "aria-label": "Words to find", placeholder: "Words to find", autofocus: !words });
+  const box = h("input", {
+    type: "search",
+    value: words,
+    "aria-label": "Words to find",
+    placeholder: "Words to find",
+    autofocus: !words,
+  });
   const go = () => location.assign(`#/search?${new URLSearchParams({ q: box.value })}`);
-  const results = words ? loaded(() => found(words)) : empty("Search the history", "It has the prompts and replies of every agent, in roost or not.");
-  return [heading("Search"), h("div.stack", {}, form(go, ".composer", box, h("button.button.primary", {}, "Search")), results)];
+  const results = words
+    ? loaded(() => found(words))
+    : empty("Search the history", "It has the prompts and replies of every agent, in roost or not.");
+  return [
+    heading("Search"),
+    h("div.stack", {}, form(go, ".composer", box, h("button.button.primary", {}, "Search")), results),
+  ];
 }
 
 /** @param {string} words */
@@ -22,7 +33,11 @@ async function found(words) {
   const hits = await get(`/v1/search?${new URLSearchParams({ q: words })}`);
   if (!hits.length) return empty("Nothing found", "Try fewer or other words.");
   const wanted = new RegExp(`(${words.match(/[\p{L}\p{N}]+/gu)?.join("|") ?? "$^"})`, "iu");
-  return h("div.rows", {}, hits.map((hit) => row(hit, wanted)));
+  return h(
+    "div.rows",
+    {},
+    hits.map((hit) => row(hit, wanted)),
+  );
 }
 
 /** @param {Hit} hit @param {RegExp} wanted */

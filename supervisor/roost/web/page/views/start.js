@@ -8,7 +8,10 @@ import { keepDraft, recall, remember } from "../storage.js";
 import { empty, field, form, heading, loaded } from "../widgets.js";
 
 export function start() {
-  return [heading("New agent"), canAct() ? loaded(choices) : empty("This device is read-only", "It cannot start agents.")];
+  return [
+    heading("New agent"),
+    canAct() ? loaded(choices) : empty("This device is read-only", "It cannot start agents."),
+  ];
 }
 
 async function choices() {
@@ -17,13 +20,16 @@ async function choices() {
   const [open, vendors] = await Promise.all([get("/web/projects"), get("/v1/vendors")]);
   /** @type {Project[]} */
   const projects = open.length ? open : ((await everywhere) ?? []);
-  if (!projects.length) return empty("roost knows no project yet", "Start the first agent from a terminal, with `roost new`.");
+  if (!projects.length)
+    return empty("roost knows no project yet", "Start the first agent from a terminal, with `roost new`.");
 
   const [project, vendor] = [h("select"), h("select", { required: true })];
   const offerVendors = () => {
-    const remote = JSON.parse(project.value).machine; // it is for that machine to say what it lacks
-    list(vendor, vendors.filter((each) => remote || (each.path && !each.problem)), ({ name }) =>
-      h("option", { selected: name === recall("vendor", "") }, name),
+    const remote = JSON.parse(project.value).machine; // it may have what this one lacks
+    list(
+      vendor,
+      vendors.filter((each) => (each.path ? each.version : remote)),
+      ({ name }) => h("option", { selected: name === recall("vendor", "") }, name),
     );
   };
   /** @param {Project[]} known */

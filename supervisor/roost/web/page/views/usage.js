@@ -19,13 +19,23 @@ export function usage({ parts: [part], query }) {
   const first = new Date();
   first.setHours(0, 0, 0, 0);
   first.setDate(first.getDate() - days + 1);
-  const views = [["Cost", "cost"], ["Tokens", "tokens"], ["Report", "report"]];
+  const views = [
+    ["Cost", "cost"],
+    ["Tokens", "tokens"],
+    ["Report", "report"],
+  ];
   const chosen = part ?? "tokens";
   const controls = h(
     "div.controls",
     {},
-    tabs("Measure", views.map(([title, path]) => [title, `#/usage/${path}?days=${days}`, path === chosen])),
-    tabs("Period", PERIODS.map((each) => [each > 1 ? `${each} days` : "Today", `#/usage/${chosen}?days=${each}`, each === days])),
+    tabs(
+      "Measure",
+      views.map(([title, path]) => [title, `#/usage/${path}?days=${days}`, path === chosen]),
+    ),
+    tabs(
+      "Period",
+      PERIODS.map((each) => [each > 1 ? `${each} days` : "Today", `#/usage/${chosen}?days=${each}`, each === days]),
+    ),
   );
   const body = loaded(() => charts(first, days, chosen === "cost" ? COST : TOKENS));
   return [heading("Usage"), h("div.stack", {}, controls, body)];
@@ -43,8 +53,14 @@ async function charts(first, days, measure) {
   const unpriced = total((row) => row.unpriced_calls);
   const cost = byDay.some((row) => row.cost !== null) ? dollars(total(COST.of)) : "–";
   return [
-    figures([[cost, "at list prices"], [count(total(TOKENS.of)), "tokens"], [count(total((row) => row.calls)), "calls"]]),
-    measure === COST && unpriced > 0 && h("p.notice", {}, `The cost leaves out ${plural(unpriced, "call")} with no known price.`),
+    figures([
+      [cost, "at list prices"],
+      [count(total(TOKENS.of)), "tokens"],
+      [count(total((row) => row.calls)), "calls"],
+    ]),
+    measure === COST &&
+      unpriced > 0 &&
+      h("p.notice", {}, `The cost leaves out ${plural(unpriced, "call")} with no known price.`),
     days > 1 && h("section.card", {}, h("h2", {}, "By day"), columns(byDay, first, days, measure)),
     h("section.card", {}, h("h2", {}, "By vendor"), bars(byVendor, measure)),
     h("section.card", {}, h("h2", {}, "By project"), bars(byProject, measure)),
@@ -53,7 +69,11 @@ async function charts(first, days, measure) {
 
 /** @param {[string, string][]} each a figure and what it counts */
 export function figures(each) {
-  return h("div.figures", {}, each.map(([figure, what]) => h("p", {}, h("strong", {}, figure), h("small", {}, what))));
+  return h(
+    "div.figures",
+    {},
+    each.map(([figure, what]) => h("p", {}, h("strong", {}, figure), h("small", {}, what))),
+  );
 }
 
 /** @param {number} share of the longest */
@@ -67,7 +87,13 @@ function bar(share) {
 function bars(rows, { of, format }) {
   const sorted = rows.toSorted((a, b) => of(b) - of(a));
   const each = sorted.map((row) =>
-    h("li", { title: row.key }, h("span", {}, folderName(row.key ?? "unknown")), h("span", {}, format(of(row))), bar(of(row) / of(sorted[0]))),
+    h(
+      "li",
+      { title: row.key },
+      h("span", {}, folderName(row.key ?? "unknown")),
+      h("span", {}, format(of(row))),
+      bar(of(row) / of(sorted[0])),
+    ),
   );
   return h("ul.bars", {}, each);
 }
@@ -81,7 +107,8 @@ function columns(rows, first, days, { of, format }) {
   const keys = [...new Set([...period, ...rows.flatMap((row) => row.key ?? [])])].sort(); // the daemon's zone may differ
   const most = Math.max(...amounts.values());
   /** @param {string} key */
-  const name = (key) => new Date(key).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
+  const name = (key) =>
+    new Date(key).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
   const each = keys.map((key) => {
     const label = `${name(key)}: ${format(amounts.get(key) ?? 0)}`;
     return h("li", { title: label, "aria-label": label }, bar((amounts.get(key) ?? 0) / most));

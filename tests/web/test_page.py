@@ -1,0 +1,215 @@
+"""The page in Chromium, on the real goose."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from roost.verify.model.script import say
+from support import eventually
+from web.browsing import DESK, PHONE
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def make_ask(roost, name, command):
+    prompt = roost.client.send(name, f"[[run:{command}]] [[say:ran]]")
+    roost.wait(name, "awaiting_input")
+    return prompt
+
+
+def write(page, text):
+    page.get_by_label("Message to api").fill(text)
+    button(page, "Send").click()
+
+
+def test_pairing_by_a_pasted_link_and_being_revoked(roost, visit):
+    roost.new("cat", "shell", args=["cat"])
+    site = roost.client.web()
+    page = visit(f"{site['url']}/#/pair/stale")
+    expect(page.get_by_role("alert")).to_contain_text("has expired")
+    page.get_by_label("Pairing link").fill(site["pair_url"])
+    button(page, "Pair").click()
+    expect(page.get_by_text("Nothing needs you")).to_be_visible()
+    page.goto(site["pair_url"])  # spent, but this device is paired
+    page.get_by_role("link", name="agents", exact=True).click()
+    expect(page.locator("main")).to_contain_text("cat")
+    roost.client.revoke(roost.client.devices()[0]["name"])
+    expect(page.get_by_role("heading", name="Pair this device")).to_be_visible()
+    assert page.evaluate("localStorage.length") == 0
+
+
+def test_the_inbox_has_the_oldest_first_and_a_tap_never_lands_on_the_next(roost, paired):
+    roost.new("newer"), roost.new("older")
+    make_ask(roost, "older", "touch older")
+    asked = make_ask(roost, "newer", "touch newer")
+    page = paired()
+    expect(page.locator("article h2")).to_have_text(["older", "newer"])
+    expect(page).to_have_title(re.compile(r"\(2\)"))
+    expect(page.get_by_role("article", name="older")).to_contain_text("touch older")
+
+    # Tap at the very moment at which the second question takes the place of the first.
+    expect(button(page, "Approve").last).to_be_enabled()
+    page.evaluate("""() => new MutationObserver((_, observer) => {
+        if (document.querySelector("[aria-label=older] .answers")) return;
+        observer.disconnect();
+        const approve = document.querySelector("[aria-label=newer] .primary");
+        approve.click();
+        window.tap = approve.ariaBusy ? "taken" : "ignored";
+    }).observe(document.querySelector("main"), { childList: true, subtree: true })""")
+    roost.client.deny("older")
+    assert eventually(lambda: page.evaluate("window.tap")) == "ignored"
+
+    button(page, "Approve").tap()
+    assert roost.turn_of(asked)["reply"] == "ran"
+    assert (roost.project / "newer").exists() and not (roost.project / "older").exists()
+    finished = page.get_by_role("article", name="newer")
+    expect(finished).to_contain_text("ran")
+    button(finished, "Dismiss").tap()
+    expect(finished).to_have_count(0)
+
+
+def test_an_answer_that_comes_late_is_not_given_to_the_next_question(roost, paired):
+    roost.new()
+    first = make_ask(roost, "api", "touch first")
+    page, held = paired(service_workers="block"), []
+    page.route("**/answer", lambda route: held.append(route))
+    with page.expect_request("**/answer"):
+        button(page, "Approve").tap()
+    roost.client.deny("api")
+    roost.turn_of(first)
+    make_ask(roost, "api", "touch second")
+    expect(page.get_by_role("article")).to_contain_text("touch second")
+    with page.expect_response("**/answer") as answer:
+        held[0].continue_()
+    assert answer.value.status == 409
+    assert roost.client.pane("api")["state"] == "awaiting_input"
+
+
+def test_a_conversation(roost, paired):
+    roost.new()
+    page = paired("agents/api")
+    page.get_by_label("Message to api").fill("half a thought")
+    page.reload()
+    expect(page.get_by_label("Message to api")).to_have_value("half a thought")
+
+    write(page, say("**Bold** <img src=x> [go](javascript:alert(1)) ![far](https://example.com/x.png)"))
+    reply = page.locator(".turn .markdown")
+    expect(reply.locator("strong")).to_have_text("Bold")
+    expect(reply).to_contain_text("<img src=x> [go](javascript:alert(1))")
+    expect(reply.get_by_role("link")).to_have_text(["far"])
+    assert reply.locator("img").count() == 0
+
+    write(page, "[[run:touch never]]")
+    expect(button(page, "Approve")).to_be_visible()
+    write(page, "yes")  # a prompt, and no answer
+    expect(page.locator(".pending")).to_contain_text(f"Queued. {eventually(lambda: roost.client.pane('api')['held'])}")
+    button(page, "Cancel").tap()
+    expect(page.locator(".pending")).to_have_count(0)
+    button(page, "Deny").tap()
+    roost.wait("api", "idle")
+    assert not (roost.project / "never").exists()
+
+    write(page, "[[slow:100]] [[say:a long reply]]")
+    expect(page.locator(".turn")).to_have_count(3)
+    button(page, "Interrupt").tap()
+    expect(page.locator(".turn").last).to_contain_text("interrupted")
+    button(page, "Stop").tap()
+    button(page.get_by_role("dialog"), "Stop").tap()
+    button(page, "Resume").tap()
+    expect(page.locator(".title")).to_contain_text("idle")
+
+
+def test_a_prompt_on_a_bad_connection_arrives_once(roost, paired):
+    roost.new()
+    page = paired("agents/api", service_workers="block")
+
+    def lose_the_reply(route):
+        if route.request.method != "POST":
+            return route.continue_()
+        route.fetch()
+        return route.abort()
+
+    page.route("**/prompts", lose_the_reply)
+    write(page, "[[say:once]]")
+    expect(page.locator(".turn .markdown")).to_have_text("once")
+    page.reload()
+    expect(page.locator(".pending")).to_contain_text("Sending")
+    page.unroute_all(behavior="wait")
+    expect(page.locator(".pending")).to_have_count(0)
+    assert roost.ask("api", "[[say:next]]")["reply"] == "next"
+    assert [turn["reply"] for turn in roost.client.turns("api")] == ["once", "next"]
+
+
+def test_it_says_when_it_is_offline_and_catches_up(roost, paired):
+    page = paired("agents")
+    eventually(lambda: page.evaluate("caches.match('/main.js').then(Boolean)"), "the page's files to be kept")
+    roost.kill_daemon()
+    expect(page.get_by_role("alert")).to_contain_text("Offline")
+    page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("Offline")
+    roost.new("meanwhile", "shell", args=["cat"])
+    expect(page.locator("main")).to_contain_text("meanwhile")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_screen_takes_keys_and_keeps_its_size(roost, paired):
+    script = r"""read word; printf '\033[1;31m<b>%s</b> ' "$word"; stty size; cat"""
+    roost.new("sh", "shell", args=["sh", "-c", script], size=[111, 33])
+    page = paired("agents/sh")
+    page.get_by_label("Text to type").fill("Enterx")
+    button(page, "Type").tap()
+    button(page, "Backspace").tap()
+    button(page, "Enter").tap()
+    expect(page.locator(".terminal .bold")).to_have_text("<b>Enter</b> 33 111")
+    button(page, "Ctrl+C").tap()
+    expect(button(page, "Resume")).to_be_visible()
+
+
+def test_starting_an_agent_by_keyboard_and_going_back(roost, paired):
+    roost.new("cat", "shell", args=["cat"])
+    page = paired("agents", DESK)
+    page.keyboard.press("n")
+    page.get_by_label("First prompt").fill("[[say:hello]]")
+    page.get_by_label("Name").fill("cat")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("already named cat")
+    page.get_by_label("Name").fill("api")
+    page.keyboard.press("Enter")
+    expect(page.locator(".turn .markdown")).to_have_text("hello")
+    page.get_by_label("Message to api").fill("[[say:again]]")
+    page.keyboard.press("Enter")
+    expect(page.locator(".turn .markdown")).to_have_text(["hello", "again"])
+    roost.client.rename("api", "renamed")
+    expect(page.get_by_role("heading", level=1)).to_have_text("renamed")
+    page.go_back()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Agents")
+
+
+@pytest.mark.parametrize("screen", [PHONE, DESK], ids=["phone", "desk"])
+def test_every_view_fits_and_its_controls_are_labelled_and_large(roost, paired, screen):
+    name = "a-long-name-" * 5
+    roost.new(name)
+    roost.ask(name, say("| a | b |\n|--|--|\n| " + "wide" * 50 + " | x |\n\n```\n" + "code" * 90 + "\n```"))
+    make_ask(roost, name, "echo " + "x" * 100)
+    page = paired(screen=screen)
+    faults = """() => [...document.querySelectorAll("main :is(button, select, textarea, input, .button, .tabs a)")]
+        .filter((control) => control.checkVisibility() && control.type !== "checkbox")
+        .filter((control) => control.offsetHeight < 44 || !(control.ariaLabel || control.labels?.length || control.innerText))
+        .map((control) => control.outerHTML)"""
+    own = [f"agents/{name}/{view}" for view in ("", "screen", "review")]
+    for view in ("inbox", "agents", *own, "start", "search?q=wide", "usage", "usage/report", "device", "agents/gone"):
+        page.goto(f"{page.url.partition('#')[0]}#/{view}")
+        expect(page.locator(".loading")).to_have_count(0)
+        assert page.evaluate("document.documentElement.scrollWidth") == screen["viewport"]["width"], view
+        assert page.evaluate(faults) == [], view
+
+
+def test_a_read_only_device_is_offered_nothing_to_change(roost, paired):
+    roost.new()
+    make_ask(roost, "api", "touch x")
+    page = paired("agents/api", read_only=True)
+    expect(button(page, "Approve")).to_be_disabled()
+    assert page.locator("textarea, button:enabled").count() == 0
