@@ -12,7 +12,7 @@ from roost.verify.stage import Stage
 from support import PATIENCE, Roost
 from web.browsing import CHROMIUM, PHONE, chromium
 
-import support; support.PATIENCE=PATIENCE=15 #TMP
+
 expect.set_options(timeout=PATIENCE * 1000)
 
 

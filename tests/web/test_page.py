@@ -172,6 +172,7 @@ def test_starting_an_agent_by_keyboard_and_going_back(roost, paired):
     roost.new("cat", "shell", args=["cat"])
     page = paired("agents", DESK)
     page.keyboard.press("n")
+    page.get_by_role("combobox", name="Agent").select_option("goose")
     page.get_by_label("First prompt").fill("[[say:hello]]")
     page.get_by_label("Name").fill("cat")
     page.keyboard.press("Enter")
@@ -197,7 +198,7 @@ def test_every_view_fits_and_its_controls_are_labelled_and_large(roost, paired, 
     page = paired(screen=screen)
     faults = """() => [...document.querySelectorAll("main :is(button, select, textarea, input, .button, .tabs a)")]
         .filter((control) => control.checkVisibility() && control.type !== "checkbox")
-        .filter((control) => control.offsetHeight < 44 || !(control.ariaLabel || control.labels?.length || control.innerText))
+        .filter((each) => each.offsetHeight < 44 || !(each.ariaLabel || each.labels?.length || each.innerText))
         .map((control) => control.outerHTML)"""
     own = [f"agents/{name}/{view}" for view in ("", "screen", "review")]
     for view in ("inbox", "agents", *own, "start", "search?q=wide", "usage", "usage/report", "device", "agents/gone"):

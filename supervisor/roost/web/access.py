@@ -15,7 +15,7 @@ PANE = r"/v1/panes/(?:\w[\w.+-]*:)?\w[\w.+-]*"
 # The daemon's routes that a paired device may call. Only GET is open to one that is read-only.
 SHARED = {
     "GET": re.compile(
-        r"/v1/(panes|events/(latest|stream)|vendors|machines|search|usage|report)"
+        r"/v1/(panes|events/(latest|stream)|vendors|search|usage|report)"
         rf"|{PANE}(/(turns|prompts|screen/stream|diff))?"
     ),
     "POST": re.compile(

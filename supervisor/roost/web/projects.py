@@ -20,7 +20,7 @@ class Project(TypedDict):
 
 async def known(api: ASGIApp, scope: Scope, *, past: bool) -> list[Project]:
     """Those of the panes; with `past`, then those of stored sessions, which may take a scan of every store."""
-    places = [(pane.get("machine"), pane.get("project") or pane["cwd"]) for pane in await _get(api, scope, "/v1/panes")]
+    places = [(pane["machine"], pane["project"]) for pane in await _get(api, scope, "/v1/panes")]
     if past:
         folders = dict.fromkeys(session["cwd"] for session in await _get(api, scope, "/v1/sessions"))
         places += [(None, folder) for folder in folders if folder and os.path.isdir(folder)]

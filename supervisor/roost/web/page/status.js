@@ -29,7 +29,7 @@ export function badge(word) {
 
 /** @param {Pane} pane @returns {Project} */
 export function projectOf(pane) {
-  return { machine: pane.machine ?? null, path: pane.project ?? pane.cwd };
+  return { machine: pane.machine, path: pane.project };
 }
 
 /** @param {Project} project */

@@ -26,10 +26,9 @@ async function choices() {
   const [project, vendor] = [h("select"), h("select", { required: true })];
   const offerVendors = () => {
     const remote = JSON.parse(project.value).machine; // it may have what this one lacks
-    list(
-      vendor,
-      vendors.filter((each) => (each.path ? each.version : remote)),
-      ({ name }) => h("option", { selected: name === recall("vendor", "") }, name),
+    const names = vendors.filter((each) => remote || each.path).map((each) => each.name);
+    list(vendor, ["", ...names], (name) =>
+      h("option", { value: name, selected: name === recall("vendor", "") }, name || "Choose…"),
     );
   };
   /** @param {Project[]} known */
