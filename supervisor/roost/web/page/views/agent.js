@@ -22,10 +22,10 @@ export function agent(visit) {
     VIEWS.find((each) => each.path === (path ?? (live.panes.get(name)?.vendor === "shell" ? "screen" : ""))) ??
     VIEWS[0];
   const [title, controls, body] = [h("div.title"), h("div"), h("div.body")];
-  let shown = { id: -1, leave: new AbortController() };
-  watch(visit.signal, (news) => {
-    const renamed = news?.find((event) => event.kind === "pane.renamed" && event.data.was === name)?.pane;
-    if (renamed) location.replace(link(renamed, path));
+  let shown = { id: Number.NaN, leave: new AbortController() };
+  watch(visit.signal, () => {
+    const renamed = [...live.panes.values()].find((each) => each.id === shown.id && each.name !== name);
+    if (renamed) return location.replace(link(renamed.name, path));
     const pane = live.panes.get(name);
     const about = pane && [pane.vendor, pane.branch ?? projectName(projectOf(pane)), spending(pane)];
     show(title, { word: pane ? mark(pane) : "gone", about }, ({ word }) =>
