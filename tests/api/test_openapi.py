@@ -13,8 +13,8 @@ from schemathesis import GenerationMode, checks
 
 DOCUMENT = Path(__file__).parents[2] / "docs/openapi.json"
 SCHEMA = schemathesis.openapi.from_path(DOCUMENT)
-ENDLESS = "/v1/events/stream"  # test_events.py has it
-OPERATIONS = [each.ok() for each in SCHEMA.get_all_operations() if each.ok().path != ENDLESS]
+ENDLESS = "/stream"  # these have tests of their own
+OPERATIONS = [each.ok() for each in SCHEMA.get_all_operations() if not each.ok().path.endswith(ENDLESS)]
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 10))  # for each route
 CHECKS = [
     checks.not_a_server_error,

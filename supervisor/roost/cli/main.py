@@ -19,6 +19,7 @@ COMMANDS = {
     "Work": {"work": "diff undo redo check land exec", "teams": "race compare"},
     "Projects": {"project": "trust up save", "worktrees": "worktrees"},
     "History": {"history": "sessions usage export", "gateway": "calls", "events": "events"},
+    "Phone and browser": {"web": "web"},
     "Programs and agents": {"serve": "serve", "mcp": "mcp"},
     "Set-up": {
         "demo": "demo",

@@ -9,6 +9,7 @@ from roost.client.machines import Machines
 from roost.client.panes import Panes
 from roost.client.prompts import Prompts
 from roost.client.system import System
+from roost.client.web import Web
 from roost.client.work import Work
 
 __all__ = ["Client"]
@@ -24,6 +25,7 @@ class Client(
     Limits,
     Work,
     Machines,
+    Web,
     System,
 ):
     """Talks to this user's daemon, and starts it when needed. Failures are `roost.errors`. Threads may share one.

@@ -9,6 +9,7 @@ import roost
 from roost import shapes
 from roost.catalog.survey import survey
 from roost.daemon.listener import Listener
+from roost.daemon.site import Site
 from roost.errors import RoostError
 from roost.panes import explain
 from roost.panes.fleet import Fleet
@@ -29,8 +30,8 @@ async def vendors(fleet: Fleet, path: str | None) -> list[shapes.Vendor]:
     return await asyncio.to_thread(survey, fleet.context.paths, env)
 
 
-async def diagnose(fleet: Fleet, listener: Listener, path: str | None) -> shapes.Diagnostics:
-    own = [listener.problem]
+async def diagnose(fleet: Fleet, listener: Listener, site: Site, path: str | None) -> shapes.Diagnostics:
+    own = [listener.problem, site.problem]
     try:
         installed = await vendors(fleet, path)
     except RoostError as error:  # the config is broken, which is when this is most wanted

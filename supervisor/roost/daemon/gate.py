@@ -28,8 +28,8 @@ def objection(path: str, headers: Mapping[str, str], token: str) -> RoostError |
     if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode(), token.encode()):
         fix = "Send `Authorization: Bearer TOKEN`, from the file that `roost serve` names."
         return Unauthorized("The token is missing or wrong.", fix)
-    if path.startswith("/v1/listener"):
-        return Forbidden("The listener is set over the unix socket alone.", "Use `roost serve`.")
+    if path.startswith(("/v1/listener", "/v1/web")):
+        return Forbidden("Listeners are set over the unix socket alone.", "Use `roost serve` or `roost web`.")
     return None
 
 

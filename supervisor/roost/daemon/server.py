@@ -11,6 +11,7 @@ from logging.handlers import RotatingFileHandler
 
 from roost.daemon.api import build_app
 from roost.daemon.listener import Listener, listen
+from roost.daemon.site import Site
 from roost.errors import Unavailable
 from roost.machines.roster import Roster
 from roost.panes import expiry, landing, notify, worktrees
@@ -39,17 +40,19 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, leaving.set)
     fleet = Fleet(context)
-    notify.listen(fleet)
+    app = build_app()
+    site = app.state.site = Site(app, context)
+    notify.listen(fleet, site.notify)
     context.start(context.watcher.poll())
     context.start(_prune(context))
     await fleet.adopt_all()
     await worktrees.recover(fleet)
     await landing.recover(fleet)
     context.start(expiry.keep_small(context))
-    app = build_app()
     app.state.roster = Roster(context)
     app.state.fleet, app.state.listener = fleet, Listener(app, paths)
     await app.state.listener.reopen()
+    await site.reopen()
     hang_up = await listen(app, listener)
     await leaving.wait()
     hang_up()

@@ -10,9 +10,17 @@ PAGE = 1 << 20  # characters of prompts and replies
 
 def page(db: Database, pane: int, after: int = 0, limit: int = 1000) -> list[Turn]:
     """The turns that follow an id: no more than `limit`, and fewer if they are long."""
+    return _fitting(db.each(Turn, "pane = ? AND id > ? ORDER BY id LIMIT ?", pane, after, limit))
+
+
+def page_before(db: Database, pane: int, before: int, limit: int) -> list[Turn]:
+    return _fitting(db.each(Turn, "pane = ? AND id < ? ORDER BY id DESC LIMIT ?", pane, before, limit))[::-1]
+
+
+def _fitting(turns: Iterator[Turn]) -> list[Turn]:
     found: list[Turn] = []
     size = 0
-    for turn in db.each(Turn, "pane = ? AND id > ? ORDER BY id LIMIT ?", pane, after, limit):
+    for turn in turns:
         found.append(turn)
         if (size := size + len(turn.prompt) + len(turn.reply or "")) > PAGE:
             break

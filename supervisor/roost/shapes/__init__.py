@@ -10,4 +10,5 @@ from roost.shapes.limits import *
 from roost.shapes.machines import *
 from roost.shapes.panes import *
 from roost.shapes.system import *
+from roost.shapes.web import *
 from roost.shapes.work import *

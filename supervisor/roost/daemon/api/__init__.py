@@ -20,6 +20,7 @@ from roost.daemon.api import (
     projects,
     prompts,
     system,
+    web,
     work,
 )
 from roost.daemon.api.common import Ascii, secret_of
@@ -40,7 +41,7 @@ class App(FastAPI):
 
 
 def build_app() -> FastAPI:
-    """Its `state` needs a `fleet`, a `roster` and a `listener` before it serves."""
+    """Its `state` needs a `fleet`, a `roster`, a `listener` and a `site` before it serves."""
     other = {"model": failures.Refusal, "description": "Another refusal. 424 means that a CLI, a store or git failed."}
     app = App(
         title="roost",
@@ -57,7 +58,7 @@ def build_app() -> FastAPI:
     app.add_middleware(BodyLimit)
     failures.install(app)
     forwarding.install(app)
-    for module in (panes, prompts, asks, work, projects, events, gateway, history, limits, machines, system):
+    for module in (panes, prompts, asks, work, projects, events, gateway, history, limits, machines, system, web):
         app.include_router(module.router)
     return app
 

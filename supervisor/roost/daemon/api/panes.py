@@ -1,8 +1,10 @@
 """Routes for panes."""
 
+import json
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Query, Request
+from fastapi.responses import StreamingResponse
 
 from roost import shapes
 from roost.daemon.api.common import Ascii, TheFleet, ThePane, Timeout, secret_of, while_connected
@@ -53,6 +55,20 @@ async def screen(
     pane: ThePane, ansi: bool = False, history: Annotated[int, Query(ge=0, le=10**7)] = 0
 ) -> shapes.Screen:
     return shapes.Screen(pane=pane.row.name, text=await controls.screen(pane, ansi=ansi, history=history))
+
+
+@router.get(
+    "/panes/{pane}/screen/stream",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"text/event-stream": {}}}},
+)
+async def follow_screen(pane: ThePane) -> StreamingResponse:
+    """The styled screen, and again at each change, until the program ends. The pane keeps its size."""
+    name = pane.row.name
+    frames = (shapes.Screen(pane=name, text=text) async for text in controls.follow_screen(pane))
+    return StreamingResponse(
+        (f"data: {json.dumps(frame)}\n\n" async for frame in frames), media_type="text/event-stream"
+    )
 
 
 @router.get("/panes/{pane}/wait", responses=documented(TimedOut, Conflict))

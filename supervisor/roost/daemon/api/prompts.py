@@ -80,9 +80,12 @@ async def list_turns(
     pane: ThePane,
     after: Annotated[int, Query(ge=0, le=LARGEST, description="The id of a turn.")] = 0,
     limit: Annotated[int | None, Query(ge=1, le=1000)] = None,
+    before: Annotated[int | None, Query(ge=0, le=LARGEST, description="Instead: the page that ends before it.")] = None,
 ) -> Response:
     """All of them; or with `limit` one page, which long turns make shorter. Ask again until a page is empty."""
     row, db = pane.row, pane.db
+    if before is not None:
+        return Ascii([views.turn(db, row, turn) for turn in turns.page_before(db, pane.id, before, limit or 1000)])
     if limit:
         return Ascii([views.turn(db, row, turn) for turn in turns.page(db, pane.id, after, limit)])
 
