@@ -54,3 +54,8 @@ def test_every_listed_model_costs_what_the_library_says(tokens):
             assert priced(f"{provider.id}/{model.id}", **ours) == pytest.approx(float(listed.total_price)), model.id
             compared += 1
     assert compared > 500
+
+
+@pytest.mark.parametrize("prefix", ["", "us.", "amazon-bedrock/", "arn:aws:bedrock:us-east-1:1:inference-profile/us."])
+def test_a_bedrock_id_has_a_price(prefix):
+    assert 3 <= priced(f"{prefix}anthropic.claude-sonnet-4-5-20250929-v1:0", input=10**5, output=0) * 10 <= 3.5

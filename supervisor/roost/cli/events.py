@@ -6,6 +6,7 @@ import time
 import click
 
 from roost.cli.arguments import complete_pane
+from roost.cli.history import since_option
 from roost.cli.machines import any_machine
 from roost.cli.output import json_option, note_unanswered, print_json
 from roost.client import Client
@@ -14,15 +15,17 @@ from roost.text import excerpt
 
 @click.command()
 @click.option("--after", type=click.IntRange(0), default=0, metavar="SEQ", help="Begin after this event.")
+@since_option
 @click.option("--follow", is_flag=True, help="Go on as events happen.")
 @click.option("--pane", shell_complete=complete_pane, help="Only this pane's.")
 @json_option
-def events(after: int, follow: bool, pane: str | None, as_json: bool) -> None:
+def events(after: int, since: float, follow: bool, pane: str | None, as_json: bool) -> None:
     """Print what has happened, one event a line."""
     client = Client()
     note_unanswered(
         {each["name"]: each["error"] for each in client.machines() if each["error"]} if any_machine() else {}
     )
+    after = max(after, client.latest_event(before=since)) if since else after
     for event in client.follow(after, pane=pane) if follow else client.events(after, pane=pane):
         if as_json:
             print_json(event)
@@ -32,7 +35,7 @@ def events(after: int, follow: bool, pane: str | None, as_json: bool) -> None:
             for key, value in event["data"].items()
             if value is not None
         )
-        at = time.strftime("%H:%M:%S", time.localtime(event["at"]))
+        at = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event["at"]))
         click.echo(
             f"{event['seq']:>6}  {at}  {event['pane'] or '-':<12}  {event['kind']:<16}  {excerpt(told, 160)}".rstrip()
         )

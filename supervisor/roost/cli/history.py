@@ -25,7 +25,7 @@ from roost.text import count, excerpt, inert
 if TYPE_CHECKING:
     from roost.shapes import Exchange, Grouping, StoredSession, UsageRow
 
-GROUPINGS = ("pane", "vendor", "model", "project", "day")
+GROUPINGS = ("pane", "vendor", "account", "model", "project", "day")
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 PAGE = 20  # sessions
 
@@ -34,11 +34,16 @@ def parse_since(ctx: click.Context, param: click.Parameter, value: str | None) -
     if value is None:
         return 0
     if found := re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([smhdw])", value):
-        return time.time() - float(found[1]) * UNITS[found[2]]
+        return max(0, time.time() - float(found[1]) * UNITS[found[2]])
     try:
         return datetime.fromisoformat(str(date.today()) if value == "today" else value).timestamp()
     except (ValueError, OverflowError):
         raise click.BadParameter("give an age, as 12h or 7d, a date, as 2026-01-31, or today.") from None
+
+
+since_option = click.option(
+    "--since", callback=parse_since, metavar="WHEN", help="An age, as 7d, a date, as 2026-01-31, or today."
+)
 
 
 @click.command()
@@ -67,21 +72,38 @@ def pick_session() -> tuple[str, str | None]:
         page = offered[:PAGE]
         rows = [(number, each["vendor"], *_described(each)) for number, each in enumerate(page, 1)]
         with redirect_stdout(sys.stderr):
-            print_table(("#", "VENDOR", "AGE", "FOLDER", "FIRST PROMPT"), rows)
+            print_table(("#", "VENDOR", "AGE", "FOLDER", "FIRST PROMPT" if offered is everything else "MATCH"), rows)
         click.echo("Resume which? A number, or words to search for: ", err=True, nl=False)
         answer = sys.stdin.readline().strip()
         if not answer:
             raise Invalid("No session was chosen.", "In a script, use `roost resume VENDOR SESSION`.")
         if chosen := {str(number): each for number, each in enumerate(page, 1)}.get(answer):
             return (chosen["pane"], None) if chosen["pane"] else (chosen["vendor"], chosen["session"])
-        fitting = [each for each in everything if _mentions(each, answer.casefold().split())]
+        fitting = _fitting(everything, answer)
         note("" if fitting else "No session has that.")
         offered = fitting or offered
 
 
+def resolved(target: str, session: str | None) -> tuple[str, str | None]:
+    """A pane's name as it is, or else the vendor and whole id of the session that is meant."""
+    from roost.history.places import identify
+
+    try:
+        if session is None:
+            return Client().pane(target)["name"], None
+    except NotFound:
+        with suppress(NotFound):
+            place, whole = identify(Paths.current(), environment(), target)
+            return place.vendor.name, whole
+        raise
+    with suppress(NotFound):  # whoever uses it says so in its own words
+        return target, identify(Paths.current(), environment(), session, target)[1]
+    return target, session
+
+
 @click.command()
 @click.option("--by", type=click.Choice(GROUPINGS), default="day", show_default=True)
-@click.option("--since", callback=parse_since, metavar="WHEN", help="An age, as 7d, a date, as 2026-01-31, or today.")
+@since_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @json_option
 def usage(by: Grouping, since: float, as_csv: bool, as_json: bool) -> None:
@@ -92,8 +114,8 @@ def usage(by: Grouping, since: float, as_csv: bool, as_json: bool) -> None:
         raise Invalid("Give --csv or --json, not both.")
     if by == "pane":
         Client().panes()  # a daemon that was down takes in what it missed
-    with _telling() as callbacks:
-        rows = reports.usage(Paths.current(), _environment(), by, since, **callbacks)
+    with telling() as callbacks:
+        rows = reports.usage(Paths.current(), environment(), by, since, **callbacks)
     if as_json:
         print_json(rows)
     elif as_csv:
@@ -108,21 +130,24 @@ def usage(by: Grouping, since: float, as_csv: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("target", metavar="PANE | VENDOR SESSION", shell_complete=complete_pane)
+@click.argument("target", metavar="PANE | [VENDOR] SESSION", shell_complete=complete_pane)
 @click.argument("session", metavar="", required=False)
 @click.option("--raw", is_flag=True, help="Print the session's own records, verbatim.")
+@click.option("--tools", is_flag=True, help="Include tool calls and their results.")
 @json_option
-def export(target: str, session: str | None, raw: bool, as_json: bool) -> None:
+def export(target: str, session: str | None, raw: bool, tools: bool, as_json: bool) -> None:
     """Print a conversation as Markdown."""
+    from roost.history.tools import with_tools
     from roost.history.transcript import markdown, reading, stored_turns
 
     if raw and as_json:
         raise Invalid("Give --raw or --json, not both.")
+    target, session = resolved(target, session)
     pane = Client().pane(target) if session is None else None
     vendor, session, name = (pane["vendor"], pane["session"], target) if pane else (target, session, None)
     if session is None:
         raise NotFound(f"{target} has no session.", f"`roost screen {target}` prints what it shows.")
-    store = reading(Paths.current(), _environment(), vendor, session, name)
+    store = reading(Paths.current(), environment(), vendor, session, name)
     if raw:
         with store as reader:
             return _print_verbatim(reader.records(session))
@@ -132,6 +157,8 @@ def export(target: str, session: str | None, raw: bool, as_json: bool) -> None:
         else:
             reader = stack.enter_context(store)
             turns, cwd = stored_turns(reader, vendor, session), reader.cwd_of(session)
+        if tools:
+            turns = with_tools(turns, stack.enter_context(store) if pane else reader)
         if as_json:
             head = json.dumps({"pane": name, "vendor": vendor, "session": session, "cwd": cwd})
             return print_json_list(turns, before=f'{head[:-1]}, "turns": ', after="}")
@@ -147,7 +174,7 @@ def _of_pane(pane: str, vendor: str) -> Iterator[Exchange]:
     own = Client().each_turn(pane)
     first = next(own, None)
     session = first["session"] if first else Client().pane(pane)["session"] or ""
-    with suppress(NotFound), reading(Paths.current(), _environment(), vendor, session, pane) as reader:
+    with suppress(NotFound), reading(Paths.current(), environment(), vendor, session, pane) as reader:
         yield from stored_turns(reader, vendor, session, first)
     yield from cast("Iterator[Exchange]", chain([first] if first else [], own))
 
@@ -162,18 +189,18 @@ def _print_verbatim(records: Iterable[str]) -> None:
 def _sessions(vendor: str | None) -> list[StoredSession]:
     from roost.history import reports
 
-    with _telling() as callbacks:
-        return reports.sessions(Paths.current(), _environment(), vendor, **callbacks)
+    with telling() as callbacks:
+        return reports.sessions(Paths.current(), environment(), vendor, **callbacks)
 
 
-def _environment() -> dict[str, str]:
+def environment() -> dict[str, str]:
     with suppress(FileNotFoundError):
         return {**os.environ, "PWD": os.getcwd()}
     return dict(os.environ)
 
 
 @contextmanager
-def _telling() -> Iterator[dict[str, Any]]:
+def telling() -> Iterator[dict[str, Any]]:
     """Callbacks that show a long scan's progress, and once it is over, its warnings."""
     terminal, due, warnings = sys.stderr.isatty(), time.monotonic() + 1, list[str]()
 
@@ -193,7 +220,22 @@ def _telling() -> Iterator[dict[str, Any]]:
 
 
 def _described(session: StoredSession) -> Sequence[object]:
-    return span(time.time() - session["updated_at"]), _folder(session["cwd"]), excerpt(session["prompt"], 200)
+    return span(time.time() - session["updated_at"]), folder(session["cwd"]), excerpt(session["prompt"], 200)
+
+
+def _fitting(sessions: list[StoredSession], query: str) -> list[StoredSession]:
+    """Those in which it was said, each with that place for its prompt; then those whose vendor, id or folder has it."""
+    from roost.history.search import search
+
+    with telling() as callbacks:
+        hits = search(Paths.current(), environment(), query, limit=10 * PAGE, **callbacks)
+    others = {(each["vendor"], each["account"], each["session"]): each for each in sessions}
+    found: list[StoredSession] = [
+        {**each, "prompt": hit["snippet"]}
+        for hit in hits
+        if (each := others.pop((hit["vendor"], hit["account"], hit["session"]), None))
+    ]
+    return found + [each for each in others.values() if _mentions(each, query.casefold().split())]
 
 
 def _mentions(session: StoredSession, words: list[str]) -> bool:
@@ -201,13 +243,13 @@ def _mentions(session: StoredSession, words: list[str]) -> bool:
     return all(word in text for word in words)
 
 
-def _folder(path: str | None) -> str | None:
+def folder(path: str | None) -> str | None:
     return path and re.sub(rf"^{re.escape(os.path.expanduser('~'))}(?=/|$)", "~", path)
 
 
 def _figures(row: UsageRow, by: Grouping) -> Sequence[object]:
     from roost.history.tables import dollars
 
-    name = _folder(row["key"]) or ("(no pane)" if by == "pane" else "(unknown)")
+    name = folder(row["key"]) or ("(no pane)" if by == "pane" else "(unknown)")
     tokens = (("~" if row["estimated"] else "") + count(each) for each in (row["input"], row["cached"], row["output"]))
     return name, f"{row['calls']:,}", *tokens, dollars(row)

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Sequence
+from typing import TypedDict
 
 from roost.shapes import Grouping, UsageRow
 from roost.text import inert
@@ -27,7 +28,12 @@ def total(rows: Sequence[UsageRow]) -> UsageRow:
     )
 
 
-def dollars(row: UsageRow) -> str:
+class Priced(TypedDict):
+    cost: float | None
+    unpriced_calls: int
+
+
+def dollars(row: Priced) -> str:
     if (cost := row["cost"]) is None:
         return "unknown"
     return (f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}") + (" + unknown" if row["unpriced_calls"] else "")

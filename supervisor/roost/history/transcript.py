@@ -1,5 +1,6 @@
 """One conversation, for export."""
 
+import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,10 +12,10 @@ from pathlib import Path
 from roost import shapes
 from roost.catalog import registry
 from roost.errors import NotFound
-from roost.history.reports import locations
+from roost.history.places import places
 from roost.records import tenures
 from roost.records.replay import replayed
-from roost.shapes import Exchange
+from roost.shapes import Exchange, ToolCall
 from roost.stores import open_store
 from roost.stores.reader import Batch, Reader
 from roost.system.paths import Paths
@@ -27,7 +28,7 @@ def reading(paths: Paths, env: Mapping[str, str], name: str, session: str, pane:
     """The store that has a session. A pane's is the one that it was launched with."""
     vendor = registry.vendor(name)
     own = [Path(each.store) for each in tenures.tenures(paths) if (each.pane, each.session) == (pane, session)]
-    for location in own or locations(vendor, paths, env):
+    for location in own or [place.location for place in places(paths, env, name)]:
         if vendor.store and location.exists():
             with closing(open_store(vendor.store, location)) as reader:
                 if reader.find(session):
@@ -67,11 +68,26 @@ def markdown(pane: str | None, vendor: str, session: str, cwd: str | None, turns
         parts = [
             f"\n## Turn {number}{when}",
             _quoted(turn["prompt"]),
+            *map(_tool, turn.get("tools", ())),
             _closed(turn["reply"] or ""),
             _closed(failure(turn["error"], vendor)) if turn["error"] else "",
             f"*{(turn['outcome'] or 'not ended').capitalize()}. {used['input']:,} tokens in, {used['output']:,} out.*",
         ]
         yield "\n\n".join(filter(None, parts))
+
+
+def _tool(call: ToolCall) -> str:
+    given = (
+        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for name, value in call["arguments"].items()
+    )
+    blocks = [_fenced(text) for text in ("\n".join(given), call["result"]) if text]
+    return "\n\n".join([f"Called {_code(call['name'])}{', which failed' * call['failed']}:", *blocks])
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
 def _code(text: str) -> str:

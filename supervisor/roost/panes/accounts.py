@@ -1,11 +1,16 @@
 """Accounts. Each is a home of the CLI's own, to which some variables lead; roost never looks at what signs it in."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from roost.catalog import registry
 from roost.config import Config
 from roost.errors import Invalid
+from roost.panes.context import Context
+from roost.records.rows import PaneRow
+from roost.stores.location import locate
+from roost.stores.reader import StoreProblem
 from roost.text import excerpt
 
 PAUSE, CONTINUE = "pause", "continue"
@@ -43,6 +48,20 @@ def chosen(config: Config, vendor: str, name: str | None, env: Mapping[str, str]
         return name
     fitting = (each for each, account in config.accounts.items() if account.vendor == vendor and account.env)
     return next((each for each in fitting if config.accounts[each].variables.items() <= env.items()), None)
+
+
+async def holding(context: Context, pane: PaneRow, env: Mapping[str, str], session: str) -> str | None:
+    """The account that has a session, unless the pane's own store has it."""
+    vendor, config = registry.vendor(pane.vendor), context.config()
+    names = [name for name, account in config.accounts.items() if account.vendor == vendor.name]
+    for name in [pane.account, *names] if names else []:
+        home = {**env, **variables(config, vendor.name, name)}
+        store = str(locate(vendor.store, home, pane.cwd, context.paths)) if vendor.store else None
+        reader = context.reader(vendor, store)
+        with suppress(StoreProblem):
+            if reader is not None and await context.off_loop(reader.find, session) is not None:
+                return name
+    return None
 
 
 def signed_out_of(config: Config, name: str | None, env: Mapping[str, str]) -> dict[str, str]:

@@ -99,8 +99,23 @@ class Meter:
         if in_dollars and (launch := pane.launch) and launch.store and not pane.view()["usage"]["input"]:
             model = row.model or spending.usual_model(pane.db, pane.id, launch.vendor)
             warning = await asyncio.to_thread(forewarning, launch.vendor, model, self._prices)
-        if warning != row.warning:
+        if warning != row.warning and (in_dollars or self._checked):
             pane.insist("pane.warning", {"warning": warning}, warning=warning)
+
+
+async def left(pane: Record) -> shapes.Budget | None:
+    """What remains of a pane's own budget."""
+    budget, own = pane.row.budget, _prices_of(pane.context, {})
+
+    def read(db: Database, rest: shapes.Budget) -> shapes.Budget:
+        for call in spending.of_pane(db, pane.id):
+            if "tokens" in rest:
+                rest["tokens"] = max(1, rest["tokens"] - call.input - call.output)
+            if "dollars" in rest:
+                rest["dollars"] = max(1e-6, rest["dollars"] - (cost(call, own) or 0))
+        return rest
+
+    return await pane.db.read_aside(read, budget.copy()) if budget else None
 
 
 async def set_for_team(context: Context, team: str, budget: shapes.Budget | None) -> list[shapes.Pane]:

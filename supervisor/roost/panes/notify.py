@@ -72,7 +72,11 @@ async def _notify(pane: Pane, kind: str, then: PaneRow, also: Sequence[Listener]
     with suppress(RoostError):  # the pane has been removed
         if kind == "finished":
             await pane.catch_up()  # the turn may have spent its budget
-        if (text := _text(kind, then, pane.row, (last and last.reply) or "")) is not None:
+            await pane.work.checked()
+        text = _text(kind, then, pane.row, (last and last.reply) or "")
+        if kind == "finished" and (check := pane.view()["check"]) and not check["passed"] and text is not None:
+            kind, text = "failed", f"The check failed: {check['output'][-160:]}"
+        if text is not None:
             for listener in also:
                 listener(pane.row.name, kind, excerpt(text, 200))
             await run_command(pane.context, pane.row.name, kind, text, then.ask["id"] if then.ask else "")

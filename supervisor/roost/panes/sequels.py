@@ -16,10 +16,7 @@ from roost.records import views
 from roost.records.queue import Queue
 from roost.records.rows import Prompt, Turn
 
-GO_ON = (
-    "A rate limit cut your last turn short, and it has now passed. "
-    "Go on from where you stopped, and do not repeat what is already done."
-)
+GO_ON = "A rate limit cut the last turn short. Go on from where it stopped, and do not repeat what is already done."
 
 
 def is_taken_up(on_limit: str | None, prompt: Prompt | None, most: int, *, acted: bool) -> bool:
@@ -67,6 +64,8 @@ def release(pane: Record) -> None:
 
 def _judge(pane: Record, turn: Turn, prompt: Prompt | None) -> None:
     if turn.outcome == "completed":
+        if pane.row.moved_to:  # it is at work again
+            pane.db.update(pane.row, moved_to=None)
         limits.lift(pane, prompt.typed_at if prompt and prompt.typed_at else turn.started_at)
         if prompt is None and (due := waiting.next_try(pane.db, pane.id)):
             pane.queue.move(due, "cancelled", "The conversation went on without it.")

@@ -1,10 +1,14 @@
-"""What the daemon's records add to the stores: where panes keep their sessions, and which calls are whose."""
+"""What the daemon's records add to the stores: where panes keep their sessions, and which calls are whose.
 
+Quick commands read these, so they do without `Database`, which would bring in asyncio.
+"""
+
+import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from roost.records.database import Database
+from roost.errors import Unavailable
 from roost.system.paths import Paths
 
 
@@ -26,16 +30,33 @@ def tenures(paths: Paths) -> list[Tenure]:
     return [Tenure(*row) for row in _rows(paths, query)]
 
 
+def stores(paths: Paths) -> list[tuple[str, str]]:
+    """The vendor and place of each store in which a listed pane has had a session."""
+    return list(_rows(paths, "SELECT DISTINCT vendor, store FROM bindings JOIN launches ON launch = launches.id"))
+
+
 def calls(paths: Paths) -> Iterator[tuple[str, str, str]]:
-    """The store, key and pane of each call that a pane made."""
+    """The store, key and pane of each call that a pane made, whether or not it has been removed."""
     query = """
         SELECT store, key, name FROM calls JOIN panes ON calls.pane = panes.id
         JOIN (SELECT DISTINCT pane, store FROM launches WHERE store IS NOT NULL) USING (pane)"""
-    return _rows(paths, query)
+    yield from _rows(paths, "SELECT store, key, name FROM past_calls", version=2)
+    yield from _rows(paths, query)
 
 
-def _rows(paths: Paths, query: str) -> Iterator[Any]:
+def worktrees(paths: Paths) -> dict[str, str]:
+    """The repository of each worktree that roost has made, by its path."""
+    former = dict(_rows(paths, "SELECT path, repository FROM former_worktrees", version=2))
+    return former | dict(_rows(paths, "SELECT path, repository FROM worktrees"))
+
+
+def _rows(paths: Paths, query: str, version: int = 1) -> Iterator[Any]:
+    """There are none while an older daemon keeps the database in a version before the one that the query needs."""
     if not paths.database.exists():
         return
-    with closing(Database(paths.database, writes=False)) as db:
-        yield from map(tuple, db.run(query))
+    try:  # Apple's SQLite cannot open a WAL as `ro`
+        with closing(sqlite3.connect(f"{paths.database.as_uri()}?mode=rw", uri=True)) as db:
+            if db.execute("PRAGMA user_version").fetchone()[0] >= version:
+                yield from db.execute(query)
+    except sqlite3.Error as error:
+        raise Unavailable(f"Cannot use {paths.database}: {error}.", "Run `roost doctor`.") from None

@@ -1,22 +1,34 @@
 """Sessions and usage, across the CLIs' stores."""
 
-from typing import Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from roost.shapes.panes import Error, Outcome, Usage
+from roost.shapes.panes import Caller, Error, Outcome, Usage
 
-Grouping = Literal["pane", "vendor", "model", "project", "day"]
+Grouping = Literal["pane", "vendor", "account", "model", "project", "day"]
 
 
 class StoredSession(TypedDict):
     vendor: str
+    account: str | None
     session: str
     cwd: str | None
     prompt: str  # how the first one begins
     updated_at: float
     pane: str | None  # the pane whose latest session this is
     open: bool  # that pane is running
+
+
+class Hit(TypedDict):
+    """A session that a search found, and the message that fits best."""
+
+    vendor: str
+    account: str | None
+    session: str
+    cwd: str | None
+    at: float
+    snippet: str
 
 
 class UsageRow(TypedDict):
@@ -32,6 +44,13 @@ class UsageRow(TypedDict):
     estimated: bool  # some of the counts are a CLI's guesses
 
 
+class ToolCall(TypedDict):
+    name: str
+    arguments: dict[str, Any]  # as the CLI names them
+    result: str | None  # None if the CLI stored none
+    failed: bool
+
+
 class Exchange(TypedDict):
     """A turn, less what only a pane's has."""
 
@@ -43,6 +62,18 @@ class Exchange(TypedDict):
     usage: Usage
     started_at: float | None
     ended_at: float | None
+    tools: NotRequired[list[ToolCall]]  # if they were asked for
+
+
+class Handoff(Caller):
+    vendor: str
+    account: NotRequired[str | None]
+    name: NotRequired[str | None]  # of the new pane
+
+
+class Fork(Caller):
+    name: NotRequired[str | None]  # of the new pane
+    worktree: NotRequired[str | None]  # a new branch, which starts with the pane's uncommitted changes
 
 
 class Transcript(TypedDict):

@@ -27,10 +27,19 @@ HELD = Mark("‖", "held", "asking")
 LIMITED = Mark("‖", "limited", "asking")
 DONE = Mark("✓", "done", "done")
 WORKING = Mark("●", "working", "working")
+CHECK_FAILED = Mark("✗", "check failed", "failed")
+CHECKING = Mark("●", "checking", "working")
 RETRYING = Mark("●", "retrying", "asking")
 LOST = Mark("?", "lost", "muted")  # its machine is; its age is the time since that was last seen
-URGENCY = (ASKING, FAILED, HELD, LIMITED, DONE, RETRYING, WORKING)
-VERBS = {ASKING: "asks", FAILED: "failed", HELD: "is held", LIMITED: "is limited", DONE: "finished"}
+URGENCY = (ASKING, FAILED, CHECK_FAILED, HELD, LIMITED, DONE, RETRYING, WORKING, CHECKING)
+VERBS = {
+    ASKING: "asks",
+    FAILED: "failed",
+    CHECK_FAILED: "failed its check",
+    HELD: "is held",
+    LIMITED: "is limited",
+    DONE: "finished",
+}
 
 _DRESSING = re.compile(r'^[\s─-◿]*(?:"\w+": "?)?|",?$|(?<!\s)[\s─-◿]+$')
 _QUIET = {"starting": "◌", "idle": "○", "running": "›", "exited": "■"}
@@ -48,6 +57,10 @@ def mark(pane: Pane) -> Mark:
         return LIMITED if hold["kind"] == "limit" else HELD
     if pane["unseen"] == "failed" or (pane["error"] and state != "starting"):
         return FAILED
+    if pane.get("checking"):
+        return CHECKING
+    if (check := pane.get("check")) and not check["passed"]:
+        return CHECK_FAILED
     if pane["unseen"] == "completed":
         return DONE
     return Mark(_QUIET.get(state, "?"), "limited" if state == "idle" and pane.get("limited_until") else state, "muted")
@@ -77,6 +90,8 @@ def detail(pane: Pane) -> str:
     limited = f"Limited until {moment(until)}. " if (until := pane.get("limited_until")) else ""
     if mark(pane) == FAILED and (error := pane["error"]):
         return limited + (error["fix"] or error["said"] or error["kind"])
+    if mark(pane) == CHECK_FAILED and (check := pane["check"]):
+        return check["output"].rstrip().rpartition("\n")[2] or check["command"]
     return limited
 
 
@@ -101,7 +116,7 @@ def status_report(panes: Collection[Pane]) -> str:
     fields, message = "state=idle", ""
     if needy := waiting(panes):
         pane = needy[0]
-        state = {FAILED: "error", DONE: "done"}.get(mark(pane), "blocked")
+        state = {FAILED: "error", CHECK_FAILED: "error", DONE: "done"}.get(mark(pane), "blocked")
         fields, message = f"state={state}", _sentence(pane, VERBS[mark(pane)])
     elif any(pane["state"] == "working" for pane in panes):
         fields = "state=working"

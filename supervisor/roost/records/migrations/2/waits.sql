@@ -37,3 +37,5 @@ CREATE TRIGGER keep_calls BEFORE DELETE ON panes BEGIN
         key, model, input, output, cached, cache_write, cache_write_1h, reasoning, cost
     FROM calls WHERE pane = old.id;
 END;
+ALTER TABLE panes ADD COLUMN fork_of TEXT;
+ALTER TABLE panes ADD COLUMN copied_until REAL;

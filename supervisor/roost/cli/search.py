@@ -1,0 +1,43 @@
+"""`roost search`."""
+
+import sys
+import time
+
+import click
+
+from roost.cli.arguments import complete_vendor
+from roost.cli.history import PAGE, environment, folder, since_option, telling
+from roost.cli.output import json_option, note, print_json, print_table, span
+from roost.system.paths import Paths
+
+SHORT = 13  # characters of an id that a terminal is shown; some CLIs' ids begin with the time
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True)
+@click.option("--vendor", metavar="V", shell_complete=complete_vendor, help="Only this vendor's sessions.")
+@since_option
+@click.option("--limit", type=click.IntRange(1, 10**6), default=PAGE, show_default=True, metavar="N")
+@json_option
+def search(words: tuple[str, ...], vendor: str | None, since: float, limit: int, as_json: bool) -> None:
+    """Find the sessions whose prompts and replies have all these words.
+
+    Case, accents and punctuation do not count. "Double quotes" make a phrase, and a word* may go on.
+    """
+    from roost.history.search import search as find
+
+    with telling() as callbacks:
+        hits = find(Paths.current(), environment(), " ".join(words), vendor, since, limit + 1, **callbacks)
+    if as_json:
+        print_json(hits[:limit])
+    elif hits:
+        length = SHORT if sys.stdout.isatty() else None
+        rows = [
+            (hit["vendor"], hit["session"][:length], span(time.time() - hit["at"]), folder(hit["cwd"]), hit["snippet"])
+            for hit in hits[:limit]
+        ]
+        print_table(("VENDOR", "SESSION", "AGE", "FOLDER", "MATCH"), rows)
+    else:
+        note("No session has that.")
+    if len(hits) > limit:
+        note("There are more; --limit shows them.")

@@ -1,0 +1,71 @@
+"""The stores to read: where this environment leads, where each account does, and wherever a pane's did."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from roost import config
+from roost.catalog import registry
+from roost.errors import Invalid, NotFound
+from roost.records import tenures
+from roost.stores import open_store
+from roost.stores.location import locate
+from roost.stores.reader import StoreProblem
+from roost.system.paths import Paths
+from roost.vendor import Vendor
+
+SHORTEST_PREFIX = 4
+
+
+class Place(NamedTuple):
+    vendor: Vendor
+    location: Path
+    account: str | None
+
+
+def ignore(*_: object) -> None:
+    pass
+
+
+def places(
+    paths: Paths, env: Mapping[str, str], vendor: str | None = None, warn: Callable[[str], None] = ignore
+) -> list[Place]:
+    """One vendor's, or all."""
+    vendors, broken = ([registry.vendor(vendor)], {}) if vendor else registry.load_all()
+    for problem in broken.values():
+        warn(problem)
+    accounts, used = config.load(paths.config).accounts, tenures.stores(paths)
+    found: dict[tuple[str, str], Place] = {}
+    for each in vendors:
+        homes = {name: account.variables for name, account in accounts.items() if account.vendor == each.name}
+        # The caller may itself be on an account, which must not hide the CLI's usual home.
+        usual = dict(env.items() - {pair for home in homes.values() for pair in home.items()})
+        located = [(located_by(each, usual | home, paths), name) for name, home in [(None, {}), *homes.items()]]
+        for location, name in [*located, *((Path(store), None) for whose, store in used if whose == each.name)]:
+            if location:
+                found.setdefault((each.name, os.path.realpath(location)), Place(each, location, name))
+    return list(found.values())
+
+
+def identify(paths: Paths, env: Mapping[str, str], prefix: str, vendor: str | None = None) -> tuple[Place, str]:
+    """The one session that has this id, or whose id begins so."""
+    found: list[tuple[Place, str]] = []
+    for place in places(paths, env, vendor):
+        if place.vendor.store and place.location.exists():
+            with closing(open_store(place.vendor.store, place.location)) as reader, suppress(StoreProblem):
+                found += [(place, each.id) for each in reader.sessions() if each.id.startswith(prefix)]
+    found = [each for each in found if each[1] == prefix] or (found if len(prefix) >= SHORTEST_PREFIX else [])
+    if not found:
+        raise NotFound(f"No session's id begins with {prefix!r}.", "`roost sessions` lists them.")
+    if len({(place.vendor.name, session) for place, session in found}) > 1:
+        some = ", ".join(f"{place.vendor.name} {session}" for place, session in found[:5])
+        raise Invalid(f"{len(found)} sessions begin with {prefix!r}: {some}.", "Give more of the id, or its vendor.")
+    return found[0]
+
+
+def located_by(vendor: Vendor, env: Mapping[str, str], paths: Paths) -> Path | None:
+    with suppress(Invalid):
+        return locate(vendor.store, env, env.get("PWD") or os.sep, paths) if vendor.store else None
+    return None

@@ -1,0 +1,134 @@
+"""The search index: what was said in each session, in compressed pieces, and FTS5's word lists for those.
+
+FTS5 keeps no text of its own here, so a piece leaves it by giving it that text again.
+"""
+
+import json
+import sqlite3
+import zlib
+from array import array
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from roost.records import index
+from roost.records.scanned import storable
+from roost.system.paths import Paths
+
+SCHEMA = """
+    CREATE TABLE sessions (
+        id INTEGER PRIMARY KEY, vendor TEXT NOT NULL, location TEXT NOT NULL, session TEXT NOT NULL, created_at REAL,
+        stamp TEXT, cwd TEXT, twin TEXT, is_child INTEGER, turn TEXT, cursor TEXT, seen BLOB,
+        UNIQUE (vendor, location, session)
+    );
+    CREATE TABLE pieces (id INTEGER PRIMARY KEY, session INTEGER NOT NULL, at REAL NOT NULL);
+    CREATE INDEX pieces_by_session ON pieces (session);
+    CREATE TABLE contents (id INTEGER PRIMARY KEY, messages BLOB NOT NULL);
+    CREATE VIRTUAL TABLE words USING fts5(
+        text, content='', tokenize="unicode61 remove_diacritics 0 categories 'L* N* M*'"
+    );
+"""
+Message = tuple[float, str]  # when, and what
+Indexed = Callable[[str], str]  # gives the text in which FTS5 is to find the words
+
+
+@dataclass
+class Followed:
+    """A session, and how far it has been read."""
+
+    id: int
+    stamp: str | None = None
+    cwd: str | None = None
+    twin: str | None = None  # the id under which another vendor's store may have it too
+    is_child: bool = False
+    turn: str = ""  # the key of the latest prompt
+    cursor: dict[str, Any] = field(default_factory=dict)
+    seen: set[int] = field(default_factory=set)  # a digest of each message, as stores repeat them
+
+
+class Match(NamedTuple):
+    session: int
+    piece: int
+    at: float
+    score: float
+
+
+class Where(NamedTuple):
+    vendor: str
+    location: str
+    session: str
+    cwd: str | None
+
+
+class Texts:
+    def __init__(self, connection: sqlite3.Connection, indexed: Indexed) -> None:
+        self.db, self._indexed = connection, indexed
+
+    @staticmethod
+    def file(paths: Paths) -> AbstractContextManager[sqlite3.Connection]:
+        return index.opened(paths, "search", SCHEMA)
+
+    def known(self, vendor: str, location: str) -> dict[tuple[str, float | None], tuple[int, str | None]]:
+        """By a session's id and birth: its row and its stamp."""
+        query = "SELECT session, created_at, id, stamp FROM sessions WHERE vendor = ? AND location = ?"
+        return {row[:2]: row[2:] for row in self.db.execute(query, (vendor, storable(location)))}
+
+    def follow(self, vendor: str, location: str, session: str, created_at: float | None) -> Followed:
+        name = (vendor, storable(location), storable(session))
+        query = """
+            SELECT id, cwd, twin, is_child, turn, cursor, seen FROM sessions
+            WHERE (vendor, location, session) = (?, ?, ?) AND cursor IS NOT NULL"""
+        if found := self.db.execute(query, name).fetchone():
+            row, cwd, twin, is_child, turn, cursor, seen = found
+            return Followed(row, None, cwd, twin, is_child, turn, json.loads(cursor), set(array("I", seen)))
+        added = "INSERT OR REPLACE INTO sessions (vendor, location, session, created_at) VALUES (?, ?, ?, ?)"
+        return Followed(self.db.execute(added, (*name, created_at)).lastrowid or 0)
+
+    def add(self, session: Followed, pieces: Iterable[Sequence[Message]]) -> None:
+        """Record pieces together with the cursor that follows them."""
+        with self.db:
+            for messages in pieces:
+                latest = max(at for at, _ in messages)
+                piece = self.db.execute("INSERT INTO pieces VALUES (NULL, ?, ?)", (session.id, latest)).lastrowid
+                packed = zlib.compress(json.dumps(messages, ensure_ascii=False).encode())
+                self.db.execute("INSERT INTO contents VALUES (?, ?)", (piece, packed))
+                self.db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (piece, self._text(messages)))
+            self.db.execute(
+                "UPDATE sessions SET (stamp, cwd, twin, is_child, turn, cursor, seen) = (?,?,?,?,?,?,?) WHERE id = ?",
+                (
+                    *(session.stamp, storable(session.cwd), storable(session.twin), session.is_child),
+                    *(storable(session.turn), json.dumps(session.cursor), array("I", session.seen), session.id),
+                ),
+            )
+
+    def forget(self, sessions: Collection[int]) -> None:
+        with self.db:
+            for session in sessions:
+                for (piece,) in self.db.execute("SELECT id FROM pieces WHERE session = ?", (session,)).fetchall():
+                    text = self._text(self.messages(piece))
+                    self.db.execute("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", (piece, text))
+                    self.db.execute("DELETE FROM contents WHERE id = ?", (piece,))
+                self.db.execute("DELETE FROM pieces WHERE session = ?", (session,))
+                self.db.execute("DELETE FROM sessions WHERE id = ?", (session,))
+
+    def matches(self, phrase: str, *, prefix: bool, since: float) -> Iterator[Match]:
+        """`phrase` is words with no punctuation."""
+        query = """
+            SELECT session, id, at, -bm25(words) FROM words CROSS JOIN pieces ON id = words.rowid
+            WHERE words MATCH ? AND at >= ?"""
+        return map(Match._make, self.db.execute(query, (f'"{phrase}"' + "*" * prefix, since)))
+
+    def messages(self, piece: int) -> list[Message]:
+        (packed,) = self.db.execute("SELECT messages FROM contents WHERE id = ?", (piece,)).fetchone()
+        return [(at, text) for at, text in json.loads(zlib.decompress(packed))]
+
+    def listed(self) -> dict[int, Where]:
+        """Not subagents; and of a session that two vendors store, the one that resumes it as it ran."""
+        query = """
+            SELECT id, vendor, location, session, cwd FROM sessions WHERE NOT is_child
+            AND (session, ifnull(cwd, '')) NOT IN (SELECT twin, ifnull(cwd, '') FROM sessions WHERE twin NOT NULL)"""
+        return {row[0]: Where(*row[1:]) for row in self.db.execute(query)}
+
+    def _text(self, messages: Iterable[Message]) -> str:
+        return "\n".join(self._indexed(text) for _, text in messages)

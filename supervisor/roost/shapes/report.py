@@ -1,0 +1,38 @@
+"""What happened while nobody was looking."""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from roost.shapes.limits import HoldKind
+from roost.shapes.panes import State, Turn, Usage
+from roost.shapes.work import Changes, Check
+
+
+class Wait(TypedDict):
+    """A time for which a pane could not go on."""
+
+    kind: HoldKind | Literal["question"]
+    why: str
+    since: float
+    until: float | None  # None while it lasts
+
+
+class PaneReport(TypedDict):
+    pane: str
+    vendor: str
+    account: str | None
+    cwd: str
+    branch: str | None
+    state: State
+    needs: list[str]  # what is left for you to do
+    turns: list[Turn]  # with long prompts and replies cut
+    earlier_turns: int  # how many more the period had
+    changes: Changes | None  # all its work so far
+    check: Check | None  # of its files as they are
+    queued: int
+    waits: list[Wait]
+    moved_to: str | None
+    usage: Usage
+    cost: float | None  # dollars, for the calls whose price is known; None if none's is
+    unpriced_calls: int
