@@ -14,7 +14,7 @@ import pytest
 
 from roost.catalog import registry
 from roost.errors import Unavailable
-from roost.history import reports, tables, transcript
+from roost.history import places, reports, tables, transcript
 from roost.system.paths import Paths
 from roost.verify import fixture
 
@@ -174,14 +174,13 @@ def test_a_code_block_never_runs_into_the_next_turn(reply, tail):
 def test_each_recorded_store_adds_up_and_exports(folder, home, monkeypatch):
     name, expected = folder.parent.name, fixture.load(folder, "sessions")
     location = fixture.restore_store(folder, home.folder)
-    monkeypatch.setattr(reports, "locations", lambda vendor, *_: [location] * (vendor.name == name))
+    monkeypatch.setattr(places, "located_by", lambda vendor, *_: location if vendor.name == name else None)
     total = tables.total(home.usage())
     for count in ("input", "cached", "output"):
         assert total[count] == sum(session["tokens"][count] for session in expected.values())
     assert home.warnings == []
     listed = {each["session"] for each in reports.sessions(home.paths, home.env)}
     assert listed >= {key for key, session in expected.items() if session["turns"] and registry.vendor(name).resume}
-    monkeypatch.setattr(transcript, "locations", reports.locations)
     for key, session in expected.items():
         with transcript.reading(home.paths, home.env, name, key) as reader:
             exported = [(turn["prompt"].strip(), turn["reply"]) for turn in transcript.stored_turns(reader, name, key)]

@@ -12,7 +12,6 @@ from roost.verify.stage import Stage
 from support import PATIENCE, Roost
 from web.browsing import CHROMIUM, PHONE, chromium
 
-
 expect.set_options(timeout=PATIENCE * 1000)
 
 

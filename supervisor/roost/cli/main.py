@@ -18,7 +18,14 @@ COMMANDS = {
     "Questions": {"asks": "approve deny"},
     "Work": {"work": "diff undo redo check land exec", "teams": "race compare"},
     "Projects": {"project": "trust up save", "worktrees": "worktrees"},
-    "History": {"history": "sessions usage export", "gateway": "calls", "events": "events"},
+    "History": {
+        "search": "search",
+        "history": "sessions usage export",
+        "handoff": "handoff fork",
+        "report": "report",
+        "gateway": "calls",
+        "events": "events",
+    },
     "Phone and browser": {"web": "web"},
     "Programs and agents": {"serve": "serve", "mcp": "mcp"},
     "Set-up": {

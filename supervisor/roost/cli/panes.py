@@ -57,7 +57,7 @@ def new(vendor: str, args: tuple[str, ...], prompt: str | None, as_json: bool, *
     ARGS, after --, go to the agent's CLI, or are the command.
     """
     text = None if prompt is None else read_text(prompt)
-    _started(Client().create(vendor, args=list(args), prompt=text, **options), as_json)
+    print_started(Client().create(vendor, args=list(args), prompt=text, **options), as_json)
 
 
 @click.command()
@@ -166,7 +166,7 @@ def rename(pane: str, name: str, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("target", metavar="[PANE | VENDOR SESSION]", required=False, shell_complete=complete_pane)
+@click.argument("target", metavar="[PANE | [VENDOR] SESSION]", required=False, shell_complete=complete_pane)
 @click.argument("session", metavar="", required=False)
 @click.option("--name", metavar="N", help="For the new pane of a session.")
 @click.option("--cwd", metavar="D", help="For the new pane of a session; by default, the session's own folder.")
@@ -177,12 +177,14 @@ def resume(
 ) -> None:
     """Go on with a pane's conversation, or with any session.
 
-    With no argument, pick from the latest sessions.
+    The start of a SESSION's id is enough. With no argument, pick from the latest sessions.
     """
-    if target is None:
-        from roost.cli.history import pick_session
+    from roost.cli.history import pick_session, resolved
 
+    if target is None:
         target, session = pick_session()
+    else:
+        target, session = resolved(target, session)
     if session is None and (name or cwd):
         raise Invalid("--name and --cwd go with VENDOR SESSION; a pane keeps its own.")
     client = Client()
@@ -192,7 +194,7 @@ def resume(
         return resume_team(client, target, as_json)
     if not only_print:
         pane = client.resume(target) if session is None else client.create(target, session=session, name=name, cwd=cwd)
-        return _started(pane, as_json)
+        return print_started(pane, as_json)
     command = client.resume_command(target, session)
     words = [*(f"{key}={shlex.quote(value)}" for key, value in command["env"].items()), shlex.join(command["argv"])]
     return print_json(command) if as_json else print_text(f"cd {shlex.quote(command['cwd'])} && {' '.join(words)}")
@@ -241,7 +243,7 @@ def print_pane(pane: shapes.Pane, as_json: bool) -> None:
         print_table(None, [_row(pane)])
 
 
-def _started(pane: shapes.Pane, as_json: bool) -> None:
+def print_started(pane: shapes.Pane, as_json: bool) -> None:
     if pane["drift"]:
         note(pane["drift"])
     if warning := pane.get("warning"):

@@ -21,9 +21,13 @@ class Events(Base):
             yield from page
             after = page[-1]["seq"]
 
+    def latest_event(self, before: float | None = None) -> int:
+        """The `seq` of the latest event, or of the latest before a time."""
+        return int(self._call("GET", "/v1/events/latest", before=before)["seq"])
+
     def follow(self, after: int | None = None, *, pane: str | None = None) -> Iterator[shapes.Event]:
         """Events without end, from `after` or else from this call, with no gap or repeat if the daemon restarts."""
-        return self._follow(self._call("GET", "/v1/events/latest")["seq"] if after is None else after, pane)
+        return self._follow(self.latest_event() if after is None else after, pane)
 
     def _follow(self, after: int, pane: str | None) -> Iterator[shapes.Event]:
         while True:

@@ -14,7 +14,7 @@ from roost.daemon.listener import Listener, listen
 from roost.daemon.site import Site
 from roost.errors import Unavailable
 from roost.machines.roster import Roster
-from roost.panes import expiry, landing, notify, worktrees
+from roost.panes import expiry, landing, moving, notify, worktrees
 from roost.panes.context import Context
 from roost.panes.fleet import Fleet
 from roost.records import events, upkeep
@@ -46,6 +46,7 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     context.start(context.watcher.poll())
     context.start(_prune(context))
     await fleet.adopt_all()
+    moving.listen(fleet)
     await worktrees.recover(fleet)
     await landing.recover(fleet)
     context.start(expiry.keep_small(context))

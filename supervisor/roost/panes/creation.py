@@ -5,7 +5,7 @@ import math
 import os
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import psutil
@@ -27,8 +27,13 @@ NAME = re.compile(r"\w[\w.+-]{0,63}")
 UNPASSABLE = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
 
 
-async def create(fleet: Fleet, request: shapes.NewPane, like: str | None = None) -> Pane:
-    """With `like`, its new worktree starts as that folder is now, with what is not committed."""
+async def create(
+    fleet: Fleet, request: shapes.NewPane, like: str | None = None, prepare: Callable[[PaneRow], None] | None = None
+) -> Pane:
+    """With `like`, its new worktree starts as that folder is now, with what is not committed.
+
+    `prepare` adds to what is on record of the pane, before it starts.
+    """
     parent = _parent(fleet, request)
     caller = await spawning.inherited(parent) if parent else caller_of(request)
     sender = parent.row.name if parent else None
@@ -38,6 +43,8 @@ async def create(fleet: Fleet, request: shapes.NewPane, like: str | None = None)
     text = None if prompt is None else messages.worded(prompt, sender)
     with fleet.db.transaction():
         row = fleet.db.insert(row)
+        if prepare:
+            prepare(row)
         fleet.db.emit("pane.created", row.id, vendor=row.vendor, cwd=row.cwd)
     pane = fleet.enrol(row)
 
@@ -68,6 +75,8 @@ async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: 
         return await plan(fleet.context, row, caller)
     if row.vendor == registry.SHELL:
         raise Invalid("A shell has no sessions.")
+    if not request.get("account") and (name := await accounts.holding(fleet.context, row, caller.env, session)):
+        row = fleet.db.update(row, account=name) if row.id else replace(row, account=name)
     planned = await plan(fleet.context, row, caller, Session(session, 0))
     # Several CLIs resume only from the session's own folder.
     reader = fleet.context.reader(registry.vendor(row.vendor), planned.launch.store)

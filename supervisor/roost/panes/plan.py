@@ -88,7 +88,8 @@ async def plan(
         await _check_resumable(context, vendor, store, resume, previous)
 
     own_kickoff = any(arg.partition("=")[0] in vendor.own_kickoff for arg in pane.args)
-    opening = vendor.resume if resume else () if own_kickoff else vendor.kickoff
+    fresh = vendor.fork.args if vendor.fork and pane.fork_of else () if own_kickoff else vendor.kickoff
+    opening = vendor.resume if resume else fresh
     mark, session = marker.mint(), resume.id if resume else str(uuid.uuid4())
     extras = [_mcp(vendor, secret, env)] if pane.mcp else []
     if pane.gateway:
@@ -97,13 +98,14 @@ async def plan(
     extra, args = await asyncio.to_thread(combine, extras, env, pane.args, pane.cwd)
     values = {
         "session": session,
+        "source": pane.fork_of or "",
         "marker": f"{pane.name} {mark}",
         "model": pane.model or "",
         "store": store or "",
         "folder": str(context.paths.launch(token)),
     }
     ours = (*vendor.launch, *opening, *extra.args, *(vendor.model if pane.model else ()))
-    theirs = _without(vendor.own_kickoff, args) if resume else args
+    theirs = _without(vendor.own_kickoff, args) if resume or pane.fork_of else args
     settings = {**vendor.env, **extra.env}
     pinned = any("{session}" in arg for arg in opening)
     launch = replace(

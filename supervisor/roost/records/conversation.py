@@ -149,6 +149,8 @@ class Conversation:
         """Whether a record is from before this pane had the session. Such keys are kept, as CLIs replay history."""
         if self.db.value("SELECT 1 FROM history WHERE pane = ? AND key = ?", self.pane, key):
             return True
+        if at and at <= (self.db.get(PaneRow, self.pane).copied_until or 0):
+            return True
         before = binding.history_before
         if before is None or not (before == float("inf") or (at < before if at else not owned)):
             return False

@@ -12,6 +12,10 @@ def latest(db: Database) -> int:
     return int(db.value("SELECT max(seq) FROM events") or 0)
 
 
+def before(db: Database, at: float) -> int:
+    return int(db.value("SELECT seq FROM events WHERE at < ? ORDER BY seq DESC", at) or 0)
+
+
 def page(db: Database, after: int, pane: str | None = None, limit: int = PAGE) -> list[tuple[int, str]]:
     """Each event's `seq`, and the event as one line of JSON."""
     where, values = ("pane = ? AND seq > ?", (pane, after)) if pane else ("seq > ?", (after,))

@@ -37,15 +37,15 @@ SCHEMA = """
 
 
 @contextmanager
-def opened(paths: Paths) -> Iterator[sqlite3.Connection]:
+def opened(paths: Paths, name: str = "history", schema: str = SCHEMA) -> Iterator[sqlite3.Connection]:
     """The index, for one user at a time."""
-    path = paths.state / "history.db"
+    path = paths.state / f"{name}.db"
     try:
         paths.make_state()
-        with (paths.state / "history.lock").open("w") as lock:
+        with (paths.state / f"{name}.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not _is_current(path):
-                _make(path)
+                _make(path, schema)
             with closing(sqlite3.connect(path)) as index:
                 index.executescript("PRAGMA foreign_keys=ON; PRAGMA synchronous=NORMAL")
                 yield index
@@ -72,11 +72,11 @@ def _is_current(path: Path) -> bool:
     return found == [(FORMAT, _edition())]
 
 
-def _make(path: Path) -> None:
+def _make(path: Path, schema: str) -> None:
     for suffix in ("-wal", "-shm", ""):
         Path(f"{path}{suffix}").unlink(missing_ok=True)
     path.touch(mode=0o600)
     with closing(sqlite3.connect(path)) as index:
         index.executescript(
-            f"PRAGMA journal_mode=WAL; {SCHEMA} PRAGMA application_id={_edition()}; PRAGMA user_version={FORMAT}"
+            f"PRAGMA journal_mode=WAL; {schema} PRAGMA application_id={_edition()}; PRAGMA user_version={FORMAT}"
         )

@@ -39,6 +39,8 @@ class PaneRow(Row):
     retrying: shapes.Retrying | None = None
     moved_to: int | None = None
     warning: str | None = None
+    fork_of: str | None = None  # the session that its own begins as a copy of
+    copied_until: float | None = None  # the time of that one's last record
     owner: list[Any] | None = None  # the pid and start time of the process that it must not outlive
     stopped: bool = False  # on purpose; this seals its queue
     restarts: int = 0

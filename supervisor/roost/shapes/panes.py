@@ -79,8 +79,8 @@ class Pane(TypedDict):
     hold: Hold | None
     limited_until: float | None  # while its account is limited: when its waiting prompts are tried again
     retrying: Retrying | None
-    moved_to: str | None  # the pane that took over its work at a limit
-    warning: str | None  # its budget in dollars may not be kept
+    moved_to: str | None  # the pane that took over its work
+    warning: str | None  # its budget in dollars may not be kept, or its work could not move
     restart: bool
     gateway: bool
     notices: list[str]  # of its last turn

@@ -7,6 +7,7 @@ from roost.vendor import (
     Cursor,
     Extra,
     Failure,
+    Fork,
     McpServer,
     Package,
     PidFile,
@@ -69,6 +70,7 @@ VENDOR = Vendor(
     kickoff=("--session-id", "{session}"),
     own_kickoff=("--session-id", "--resume", "-r", "--continue", "-c"),
     resume=("--resume", "{session}"),
+    fork=Fork(("--resume", "{source}", "--fork-session", "--session-id", "{session}")),
     model=("--model", "{model}"),
     unset=("CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"),
     mcp=mcp,
@@ -86,6 +88,7 @@ VENDOR = Vendor(
         Ask("auth", ~COMPOSER & Screen(r"^ *(?P<text>Select login method)", last=20)),
         Ask("question", DIALOG & (MENU | QUESTION), no=("Escape",), deaf=0.6),
     ),
+    retrying=Screen(r"(?i)^\W*(?:(?P<text>[45]\d\d)\b)?.*retrying in .* attempt (?P<text2>\d+)/\d+", last=14),
     failures=(
         Failure("no_key", r"Not logged in", fix="Run /login in the pane, or export a key and resume it."),
         Failure(

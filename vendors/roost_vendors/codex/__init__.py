@@ -8,6 +8,7 @@ from roost.vendor import (
     Cursor,
     Extra,
     Failure,
+    Fork,
     McpServer,
     OpenFile,
     Package,
@@ -74,6 +75,7 @@ VENDOR = Vendor(
     ),
     launch=("--no-daemon",),  # or a shared server runs the turns, without the pane's environment, and outlives it
     resume=("resume", "{session}"),
+    fork=Fork(("fork", "{source}")),
     model=("--model", "{model}"),
     unset=("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
     mcp=mcp,

@@ -7,6 +7,7 @@ from roost.vendor import (
     Cursor,
     Extra,
     Failure,
+    Fork,
     McpServer,
     Package,
     Program,
@@ -82,6 +83,7 @@ VENDOR = Vendor(
     kickoff=("--session-id", "{session}"),
     own_kickoff=("--session-id", "--session", "--fork", "--resume", "-r", "--continue", "-c"),
     resume=("--session", "{session}"),  # given an unknown id, `--session-id` would start afresh
+    fork=Fork(("--fork", "{source}")),
     model=("--model", "{model}"),
     env={"PI_PROGRAM_STATUS": "1"},
     mcp=mcp,

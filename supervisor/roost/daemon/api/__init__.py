@@ -29,7 +29,15 @@ from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
 from roost.panes import spawning
 
 # A misspelt option is refused, as it would otherwise pass for a default.
-for shape in (shapes.NewPane, shapes.Message, shapes.Caller, shapes.Budget, shapes.NewMachine):
+for shape in (
+    shapes.NewPane,
+    shapes.Message,
+    shapes.Caller,
+    shapes.Budget,
+    shapes.Handoff,
+    shapes.Fork,
+    shapes.NewMachine,
+):
     with_config(extra="forbid")(shape)
 
 

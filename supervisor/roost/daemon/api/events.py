@@ -30,8 +30,11 @@ async def list_events(
 
 
 @router.get("/events/latest")
-async def latest_event(fleet: TheFleet) -> dict[str, int]:
-    return {"seq": events.latest(fleet.db)}
+async def latest_event(
+    fleet: TheFleet, before: Annotated[float | None, Query(allow_inf_nan=False)] = None
+) -> dict[str, int]:
+    """With `before`, the latest ahead of that time."""
+    return {"seq": events.latest(fleet.db) if before is None else await fleet.db.read_aside(events.before, before)}
 
 
 @router.get("/events/stream", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})
