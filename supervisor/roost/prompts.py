@@ -1,12 +1,33 @@
-"""What may be typed as a prompt."""
+"""What may be sent as a prompt, and how to write it so that a CLI takes text as text."""
 
+import os
 import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from roost import marker, shapes
 from roost.errors import Invalid, TooLarge
-from roost.text import CONTROL
+from roost.text import CONTROL, excerpt
+from roost.vendor import Composer
 
-COMMAND = re.compile(r"/[\w:-]+(\s|$)|!")  # for the CLI itself, or for its shell
+COMMAND = re.compile(r"\s*/[\w:.-]+(\s|\Z)|!(?!\[)[^\n]*+\s*+\Z")  # for the CLI itself, or for its shell
+# Commands that no CLI hands to its model. Any other may be the user's own, which starts a turn.
+BUILT_IN = re.compile(r"\s*/(clear|compact|compress|exit|help|model|new|quit|resume|status)(\s|\Z)")
+# Alone, these make several CLIs quit, and aider begin a block.
+KEYWORD = re.compile(r"(?i)(exit|quit|:w?q!?|\{\w*+)[^\w!-~]*+")
+COMPLETABLE = re.compile(r"[@:#$/~].*|.*\\")
+IMAGE = re.compile(r"(?im)^(/[^\n]{1,4000}\.(?:png|jpe?g|gif|webp))$")
+SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP", re.DOTALL)
+MOST_IMAGES = 20
+FILLERS = "\u115f\u1160\u2800\u3164\uffa0"  # letters and signs that show nothing
+
+
+class Part(NamedTuple):
+    """One paste. After an image's, the host waits for the screen to show one more of `shown`."""
+
+    text: str
+    shown: str | None = None
 
 
 def vetted(text: str) -> str:
@@ -24,10 +45,60 @@ def vetted(text: str) -> str:
     return marker.escaped(text)
 
 
-def enterable(text: str) -> str:
-    """After a backslash or an `@path`, several CLIs take Enter as a new line or a completion. They trim the space."""
-    return f"{text} " if text.endswith("\\") or text.rsplit(maxsplit=1)[-1].startswith("@") else text
+def with_images(text: str, paths: Sequence[str]) -> str:
+    """An image is attached by a line that holds its absolute path and nothing else."""
+    if len(paths) > MOST_IMAGES:
+        raise TooLarge(f"A prompt takes at most {MOST_IMAGES} images.")
+    for path in paths:
+        if CONTROL.search(path) or not (os.path.isabs(path) and os.path.exists(path)):
+            raise Invalid(f"Cannot attach {excerpt(path, 200)}: no file has that absolute path.")
+        if not (IMAGE.fullmatch(path) and _is_image(path)):
+            raise Invalid(f"Cannot attach {excerpt(path, 200)}: it is not a readable PNG, JPEG, GIF or WebP image.")
+    return "\n".join([text.rstrip("\n"), *paths]) if paths else text
+
+
+def images_in(text: str) -> list[str]:
+    return [path for path in IMAGE.findall(text)[:MOST_IMAGES] if _is_image(path)]
 
 
 def is_command(text: str) -> bool:
-    return COMMAND.match(text.lstrip()) is not None
+    return COMMAND.match(text) is not None
+
+
+def is_built_in(text: str) -> bool:
+    return BUILT_IN.match(text) is not None
+
+
+def shielded(text: str, composer: Composer) -> str:
+    """`text`, with a character ahead of it if it would pass for a command. CLIs trim it, and drop invisible ones."""
+    start = next((at for at, each in enumerate(text) if _is_visible(each)), 0)
+    if text[start] in "!/":
+        return (" " if start == 0 and text[0] in composer.spaced else "\\") + text
+    return "\\" + text if KEYWORD.fullmatch(text, start) else text
+
+
+def enterable(text: str) -> str:
+    """After a backslash, an `@path` or a `:name`, Enter can be a new line or a completion. CLIs trim the space."""
+    *before, last = text.rsplit(maxsplit=1)
+    return f"{text} " if COMPLETABLE.fullmatch(last) and (before or not is_command(text)) else text
+
+
+def parts_of(text: str, images: Sequence[str], composer: Composer, ending: str = "") -> list[Part]:
+    """`text` and its `ending` as pastes, of which each image is one."""
+    if not (images and composer.images):
+        return [Part(enterable(text + ending))]
+    shown, written = composer.images.shown, composer.images.written
+    pieces = re.split(f"(?m)(?:^|(?<=\\A[ \\\\]))({'|'.join(map(re.escape, images))})$", text)
+    pieces[-1] = enterable(last) if (last := pieces[-1] + ending).strip() else " "
+    return [Part(written(piece), shown) if at % 2 else Part(piece) for at, piece in enumerate(pieces) if piece]
+
+
+def _is_visible(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LNPS" and character not in FILLERS
+
+
+def _is_image(path: str) -> bool:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        return SIGNATURE.match(file.read(12)) is not None

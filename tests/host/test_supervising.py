@@ -131,3 +131,29 @@ def test_a_question_stays_whole_when_a_viewer_shrinks_the_screen(hosts):
     peer.send("view", cols=20, rows=2)
     assert "build" not in peer.ask("screen")["text"]
     assert peer.ask("look")["facts"]["matches"] == asked
+
+
+def test_a_program_that_suspends_itself_goes_on(hosts):
+    peer = hosts.run("stty raw; echo up; head -c 1 >/dev/null; kill -STOP $$; echo woken; cat")
+    peer.shows("up")
+    peer.send("input", data="\x1a")
+    peer.shows("woken")
+
+
+def test_enter_waits_for_an_image_to_be_taken(hosts):
+    reading = "head -c 6 >/dev/null; timeout --foreground 0.5 cat >early"
+    peer = hosts.run(f"stty raw -echo; echo up; {reading}; echo taken; head -c 2 | od -c; cat")
+    peer.shows("up")
+    assert peer.ask("submit", id="a", text="/a.png.", parts=[["/a.png", "taken"], [".", None]]) == {"typed": True}
+    peer.shows(r".  \r")
+    assert (peer.folder / "early").read_text() == ""
+
+
+def test_a_prompt_goes_to_the_inbox_once_if_there_is_one(hosts):
+    peer = hosts.run("cat")
+    peer.ask("submit", id="a", text="typed", inbox="{}")
+    peer.shows("typed")
+    (inbox := peer.folder / "inbox.jsonl").touch()
+    for _ in range(2):
+        eventually(lambda: peer.ask("submit", id="b", text="posted", inbox="{}")["typed"])
+    assert (inbox.read_text(), "posted" in peer.ask("screen")["text"]) == ("{}\n", False)

@@ -54,3 +54,14 @@ def test_a_passive_viewer_never_resizes_the_pane(hosts):
     active.client.close()
     passive.client.input("\r")
     eventually(lambda: passive.shows("10 50").count("10 50") == 2)
+
+
+def test_an_agent_keeps_a_size_that_it_can_work_in(hosts):
+    watcher = hosts.run("while read x; do echo $x $(stty size); done", cols=120, rows=40)
+    watcher.ask("watch", rules={}, agent=True)
+    viewer = Peer(watcher.folder)
+    viewer.send("view", cols=100, rows=6)
+    assert viewer.next("frame")["size"] == [100, 16]
+    watcher.client.view_passively()
+    viewer.socket.close()
+    eventually(lambda: watcher.next("frame").get("size") == [100, 24])

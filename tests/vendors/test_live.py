@@ -18,6 +18,12 @@ if not os.isatty(0):
     os.execv(sys.argv[1], sys.argv[1:])
 pty.spawn(sys.argv[1:], lambda fd: os.read(fd, 1 << 16).replace("◆".encode(), b"?").replace(b"would like", b"wishes"))
 """
+# Runs a program under another name, with a store that nothing tells of.
+MOVER = """
+import os, subprocess, sys
+env = os.environ | {"GOOSE_PATH_ROOT": sys.argv[1]}
+sys.exit(subprocess.call(["other", *sys.argv[3:]], executable=sys.argv[2], env=env))
+"""
 
 
 def pytest_generate_tests(metafunc):
@@ -66,8 +72,14 @@ def test_the_other_vendors_meet_the_contract(verify, real, other):
 
 
 def test_a_moved_store_is_caught(verify, real, tmp_path):
-    moved = ["env", f"GOOSE_PATH_ROOT={tmp_path}/elsewhere", real("goose")]
-    done = verify("goose", moved, "--timeout", "8", "--record")
+    (tmp_path / "mover").write_text(MOVER)
+    done = verify(
+        "goose",
+        [sys.executable, tmp_path / "mover", f"{tmp_path}/elsewhere", real("goose")],
+        "--timeout",
+        "8",
+        "--record",
+    )
     assert (done.returncode, list(done.failed), done.passed) == (1, ["bind"], ["detect", "launch"])
     assert "sessions.db is missing" in done.failed["bind"]["screen"]
     assert not remembered(tmp_path, "goose") and not (tmp_path / "fixtures").exists()

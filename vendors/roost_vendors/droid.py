@@ -82,7 +82,7 @@ VENDOR = Vendor(
     ),
     limits=(
         "Its interactive mode needs a Factory account. Only the reader has been run, on stores from `droid exec`.",
-        "Its prompt has never been seen, so it is never `idle`, and `send` stays queued: type in `roost attach`.",
+        "Its prompt has never been seen, so it is never `idle`, and `send` is refused: type in `roost attach`.",
         "`approve` knows no keys, and it takes neither a model nor an MCP server for one launch.",
     ),
     rehearsal=Rehearsal(

@@ -83,6 +83,11 @@ class Program:
                 with suppress(OSError):
                     os.killpg(group, number)
 
+    def wake(self) -> None:
+        """Continue the program itself, and never a job of a shell's."""
+        if self.foreground() == self.pid:
+            self.signal(signal.SIGCONT)
+
     def exit_code(self) -> int | None:
         pid, status = os.waitpid(self.pid, os.WNOHANG)
         if not pid:

@@ -1,8 +1,9 @@
 """All input to a pane. People, prompts and scripted keys take turns here, so none lands inside another."""
 
+import re
 import time
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from math import inf
 from time import monotonic
 from typing import NamedTuple
@@ -22,10 +23,14 @@ from roost.terminal.keys import (
     moves_left,
     parse_key,
     paste_pieces,
+    suspends,
 )
 
 BETWEEN_KEYS = 0.3  # a person who pressed a key this recently is still typing
 UNECHOED = 3.0  # how long input that drew no output counts as pending
+ATTACHING = 5.0  # how long a program may take to show an image
+APART = 0.2  # between two pastes
+WAKINGS = (0.2, 0.3, 0.5, 1, 2, 4)  # the waits between the signals that follow Ctrl+Z
 REMEMBERED = 10_000  # prompt ids
 
 NOT_READY = {"typed": False, "why": "not_ready"}
@@ -62,6 +67,7 @@ class Typist:
         self.input_at = self.entered_at = 0.0
         self.wrote_at = 0.0  # when a person last typed or pasted text
         self._draft = self._drafted_for = 0  # its length, and the process group that it was typed to
+        self._wakings: list[float] = []
         self._draft_hides = False  # the cursor has been moved back into it, so no screen rule can tell
 
     def saw_output(self) -> None:
@@ -86,9 +92,8 @@ class Typist:
             self._write(data, enters=kind == "key" and has_enter(data))
             self._by_person(data)
 
-    def submit(self, reply: Reply, prompt: str, text: str, guard: Guard, pause: float, how: str) -> None:
-        """Type a prompt and Enter. `how` is "typed", "paste" or "lines"."""
-        text.encode(errors="surrogateescape")  # fail before anything is remembered
+    def submit(self, reply: Reply, prompt: str, guard: Guard, job: Job) -> None:
+        """Carry out the `typing` or `posting` of a prompt, once."""
         guard = guard._replace(spare_draft=guard.spare_draft or self._draft_hides)
         if prompt in self._prompts:
             reply({"typed": True})
@@ -98,7 +103,7 @@ class Typist:
             self._prompts[prompt] = None
             if len(self._prompts) > REMEMBERED:
                 del self._prompts[next(iter(self._prompts))]
-            self._start(self._submit(text, pause, how), reply)
+            self._start(job, reply)
 
     def keys(self, reply: Reply, words: list[str], gap: float, guard: Guard, person: bool) -> None:
         if guard.rule and (refusal := self._refusal(guard)):
@@ -115,22 +120,53 @@ class Typist:
         pending |= guard.spare_draft and facts["draft"]
         return TYPING if pending or self._jobs or self._program.unwritten else None
 
-    def _submit(self, text: str, pause: float, how: str) -> Job:
-        modes = self._emulator.modes()
-        if how != "typed":
-            text = "".join(encode_paste(piece, modes) for piece in (paste_pieces(text) if how == "lines" else [text]))
+    def posting(self, inbox: str, line: str) -> Job:
+        """Add a prompt to the file that the program reads prompts from. This counts as Enter."""
+        yield from ()
+        self._write("", enters=True)
+        with open(inbox, "ab") as file:
+            file.write(f"{line}\n".encode())
+        self._unechoed_at = monotonic()
+        return {"typed": True}
+
+    def typing(self, parts: Sequence[tuple[str, str | None]], pause: float, how: str) -> Job:
+        """Type some parts and Enter. `how` is "typed", "paste" or "lines"."""
+        modes, unsent = self._emulator.modes(), ""
+        for text, shown in parts:
+            pieces = paste_pieces(text) if how == "lines" and not shown else [text]
+            pasted = text if how == "typed" else "".join(encode_paste(piece, modes) for piece in pieces)
+            if shown:
+                if unsent:  # or some programs join the two pastes, and see no path
+                    yield from self._write_until(unsent, r"(?s).+")
+                yield from self._write_until(pasted, shown)
+                unsent, pause = "", max(pause, APART)
+            else:
+                unsent += pasted
         if pause > 0:
-            self._write(text, enters=False)
-            text = ""
+            self._write(unsent, enters=False)
+            unsent = ""
             while self._program.unwritten:
                 yield 0.01
             yield pause
             self._look()
             if self._judge.asking():
                 return {"typed": True, "entered": False}
-        self._write(text + encode_key(Key("Enter"), modes), enters=True)
+        self._write(unsent + encode_key(Key("Enter"), modes), enters=True)
         self._unechoed_at = monotonic()
         return {"typed": True}
+
+    def _write_until(self, pasted: str, shown: str) -> Generator[float, None, None]:
+        """Paste, and wait for a new match of `shown`. An Enter while an image is read leaves it for the next prompt."""
+
+        def matches() -> list[str]:
+            self._look()
+            return re.findall(shown, self._emulator.screen.text())
+
+        before, deadline = matches(), monotonic() + ATTACHING
+        self._write(pasted, enters=False)
+        while monotonic() < deadline and len(now := matches()) <= len(before) and set(now) <= set(before):
+            yield 0.05
+        yield APART
 
     def _keys(self, words: list[str], gap: float, person: bool) -> Job:
         for index, word in enumerate(words):
@@ -160,6 +196,15 @@ class Typist:
             self._drafted_for, self._draft_hides = self._program.foreground(), False
         self._draft = draft_after(self._draft, data)
         self._draft_hides |= moves_left(data)
+        if suspends(data):
+            self._wakings = list(WAKINGS)
+            self._wake()
+
+    def _wake(self) -> None:
+        """A program that suspends itself has no shell to bring it back. It may not even stop, so nothing says when."""
+        self._program.wake()
+        if self._wakings:
+            self._timers.within(self._wakings.pop(0), self._wake)
 
     def _start(self, job: Job, reply: Reply) -> None:
         self._jobs.append((job, reply))

@@ -8,6 +8,9 @@ from roost.host.wire import Wire
 from roost.terminal.emulator import Emulator
 
 LARGEST = 1000  # columns or rows
+LEAST_ROWS = 16  # of an agent that a viewer has; a shorter viewer sees part of it
+UNVIEWED = (80, 24)  # the least that an agent gets when a viewer leaves it too small
+WORKABLE = (50, 20)
 STATE = ("size", "shape", "modes")  # the fields of a frame that are sent only when they change
 
 
@@ -24,6 +27,7 @@ class Viewers:
     def __init__(self, program: Program, emulator: Emulator) -> None:
         self._program, self._emulator = program, emulator
         self._rows: dict[int, str] = {}
+        self._agent = False
         self.all: dict[Wire, Viewer] = {}  # the one who last used the pane is last
 
     def view(self, wire: Wire, cols: int, rows: int) -> None:
@@ -43,7 +47,18 @@ class Viewers:
         return self._fit()
 
     def leave(self, wire: Wire) -> bool:
-        return self.all.pop(wire, None) is not None and self._fit()
+        left = self.all.pop(wire, None)
+        if left is None or left.size is None:
+            return False
+        cols, rows = self._emulator.screen.cols, self._emulator.screen.rows
+        if self._agent and not self._user() and (cols < WORKABLE[0] or rows < WORKABLE[1]):
+            return self._resize((max(cols, UNVIEWED[0]), max(rows, UNVIEWED[1])))
+        return self._fit()
+
+    def hold_agent(self, agent: bool) -> bool:
+        """Say whether the program is an agent, whose screen has to be read. Returns whether that changed its size."""
+        self._agent = agent
+        return self._fit()
 
     def is_behind(self, wire: Wire) -> bool:
         return wire in self.all and self.all[wire].behind
@@ -77,8 +92,12 @@ class Viewers:
         return next((wire for wire in reversed(self.all) if self.all[wire].size), None)
 
     def _fit(self) -> bool:
-        screen, user = self._emulator.screen, self._user()
-        if (size := self.all[user].size if user else None) is None or size == (screen.cols, screen.rows):
+        size = self.all[user].size if (user := self._user()) else None
+        return size is not None and self._resize((size[0], max(size[1], LEAST_ROWS * self._agent)))
+
+    def _resize(self, size: tuple[int, int]) -> bool:
+        screen = self._emulator.screen
+        if size == (screen.cols, screen.rows):
             return False
         report = screen.resize(*size)
         self._rows.clear()

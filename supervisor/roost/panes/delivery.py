@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 from roost import shapes
 from roost.panes.snapshot import Snapshot, elapsed
-from roost.prompts import is_command
+from roost.prompts import is_built_in, is_command
 from roost.records.rows import Prompt
 from roost.vendor import Vendor
 
 CONFIRM_LIMIT = 20  # seconds of idleness after which a typed prompt that has no record is uncertain
-COMMAND_LIMIT = 0.4  # the same, after which a slash command, which leaves none, is done
+COMMAND_LIMIT = 0.4  # the same, after which a command that leaves none is done
+CUSTOM_LIMIT = 4  # the same, for a slash command that may yet start a turn
+STUCK = 1.5  # the same, after which Enter has surely not submitted a prompt
+PACE = 4000  # characters of a paste that the slowest CLI takes in a second
 HANDOVER = 1.5  # seconds for which a prompt that is due, or a command just typed, counts as work
 STEADY = 1  # seconds for which a `loaded` rule must hold
 LOAD_LIMIT = 20  # seconds of idleness after which to do without it
@@ -30,8 +33,23 @@ class Settle:
 
 
 @dataclass(frozen=True)
+class Confirm:
+    """Press the vendor's other keys for a prompt that Enter has left in the composer, and then wait."""
+
+    prompt: Prompt
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Retype:
+    """The CLI has no such command, so the prompt goes again as text."""
+
+    prompt: Prompt
+
+
+@dataclass(frozen=True)
 class Clear:
-    """Delete what an interrupt put back in the composer, if that is roost's own."""
+    """Delete what was left or put back in the composer, if that is roost's own."""
 
 
 @dataclass(frozen=True)
@@ -39,12 +57,14 @@ class Wait:
     seconds: float | None = None
 
 
-def decide(seen: Snapshot, now: float) -> Type | Settle | Clear | Wait:
+def decide(seen: Snapshot, now: float) -> Type | Settle | Confirm | Retype | Clear | Wait:
     if seen.loading:
         return Wait(loads_in(seen, now))
     if prompt := seen.in_flight:
         # With no time of typing, the daemon died or the host fell silent. The host knows whether it got through.
         return Type(prompt) if prompt.typed_at is None else _confirmed(prompt, seen, now)
+    if seen.stranded and not seen.turn and _has_draft(seen):
+        return Clear()
     if seen.next is None or seen.hold or seen.turn:
         return Wait()
     if "ready" in seen.terminal.matches:
@@ -57,19 +77,43 @@ def spares_draft(vendor: Vendor | None) -> bool:
     return not (vendor and (vendor.verified or vendor.program.own))
 
 
-def _confirmed(prompt: Prompt, seen: Snapshot, now: float) -> Settle | Wait:
-    idle, command = seen.terminal.matches.get("idle"), is_command(prompt.text)
-    if seen.vendor is None:
+def acts_as_command(prompt: Prompt) -> bool:
+    return is_command(prompt.text) and not prompt.as_text
+
+
+def _has_draft(seen: Snapshot) -> bool:
+    return "idle" in seen.terminal.matches and "ready" not in seen.terminal.matches
+
+
+def _confirmed(prompt: Prompt, seen: Snapshot, now: float) -> Settle | Confirm | Retype | Wait:
+    vendor, matches, typed_at = seen.vendor, seen.terminal.matches, prompt.typed_at or 0
+    if vendor is None:
         return Settle(prompt, "delivered")
-    if idle is None:
+    if (idle := matches.get("idle")) is None:
         return Wait()
-    limit = max(COMMAND_LIMIT, seen.vendor.settle) if command or seen.unconfirmable else CONFIRM_LIMIT
-    if (left := limit - elapsed(now, max(idle.since, prompt.typed_at or 0))) > 0:
-        return Wait(left)
+    command, settled = acts_as_command(prompt), max(COMMAND_LIMIT, vendor.settle)
+    waited = elapsed(now, max(idle.since, typed_at)) - len(prompt.text) // PACE
+    if command and "unknown" in matches and matches["unknown"].text == prompt.text.split(maxsplit=1)[0]:
+        return Wait(settled - waited) if waited < settled else Retype(prompt)
+    if idle.since <= typed_at and _has_draft(seen):  # it has not stirred since
+        if waited < CONFIRM_LIMIT:
+            return Wait(STUCK - waited) if waited < STUCK else Confirm(prompt, CONFIRM_LIMIT - waited)
+        return Settle(prompt, "uncertain", _unsubmitted(vendor))
+    if seen.unconfirmable or (command and (is_built_in(prompt.text) or prompt.text.startswith("!"))):
+        limit = settled
+    else:
+        limit = CUSTOM_LIMIT if command else CONFIRM_LIMIT
+    if waited < limit:
+        return Wait(limit - waited)
     if command:
         return Settle(prompt, "delivered")
-    why = seen.unconfirmable or f"{seen.vendor.name} stored no record of it in this pane's session."
+    why = seen.unconfirmable or f"{vendor.name} stored no record of it in this pane's session."
     return Settle(prompt, "uncertain", f"It was typed, but: {why}")
+
+
+def _unsubmitted(vendor: Vendor) -> str:
+    where = vendor.composer.settings or "its settings"
+    return f"It was typed, but Enter left it in {vendor.name}'s composer. See what Enter is bound to in {where}."
 
 
 def loads_in(seen: Snapshot, now: float) -> float | None:
@@ -82,7 +126,7 @@ def loads_in(seen: Snapshot, now: float) -> float | None:
 def typing_for(seen: Snapshot, now: float) -> float | None:
     """For how many more seconds roost's own typing makes the pane `working`; None if it does not."""
     idle, prompt = seen.terminal.matches.get("idle"), seen.in_flight
-    if prompt and (idle or not is_command(prompt.text)):
+    if prompt and (idle or not acts_as_command(prompt)):
         return HANDOVER
     if prompt:  # a command may open a menu, of which only the screen can tell
         left = HANDOVER - elapsed(now, prompt.typed_at or now)

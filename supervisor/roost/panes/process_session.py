@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from roost.panes.programs import unshared
 from roost.stores.files import scan, session_in
 from roost.system import processes
 from roost.vendor import OpenFile, PidFile, Shown
@@ -15,7 +16,7 @@ from roost.vendor.spec import Clue
 
 def sessions_of(pid: int | None, clues: Sequence[Clue], store: Path, started_at: float) -> list[str]:
     """The newest first. The CLI may be below a launcher; but what is below the CLI is a nested one, and has no say."""
-    for process in processes.tree(pid) if any(not isinstance(clue, Shown) for clue in clues) else []:
+    for process in unshared(processes.tree(pid)) if any(not isinstance(clue, Shown) for clue in clues) else []:
         found: list[tuple[float, str]] = []
         for clue in clues:
             match clue:

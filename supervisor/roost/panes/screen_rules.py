@@ -29,6 +29,7 @@ def rules_of(vendor: Vendor | None) -> dict[str, Form]:
         rules |= {
             "failed": vendor.failed,
             "retrying": vendor.retrying,
+            "unknown": vendor.composer.unknown,
             "finished": vendor.finished,
             "loaded": vendor.loaded and vendor.loaded & idle,
         }

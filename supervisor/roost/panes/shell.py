@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import psutil
@@ -14,16 +14,16 @@ from roost.catalog.probe import known_version
 from roost.errors import RoostError
 from roost.panes import exits
 from roost.panes.live import LiveLaunch
+from roost.panes.programs import is_prompt, is_script, vendor_of
 from roost.panes.record import Record
 from roost.records.rows import Launch
 from roost.stores.location import locate, variables
 from roost.system import processes
 from roost.system.paths import Paths
+from roost.text import CONTROL
 from roost.vendor import Vendor
 
-INTERPRETERS = ("node", "python", "bun", "sh", "bash", "dash")
-ENDINGS = (".js", ".mjs", ".cjs", ".py", ".exe")
-LOOKS = (0, 0.1, 0.4, 1.5)  # seconds; a shell hands over the terminal before the new program has replaced it
+LOOKS = (0, 0.1, 0.4, 1.5, 4)  # seconds; a shell hands over the terminal before the new program has replaced it
 
 
 class GuestWatch:
@@ -32,6 +32,7 @@ class GuestWatch:
     def __init__(self, pane: Record, shell: Launch) -> None:
         self.pane, self.db, self.shell = pane, pane.db, shell
         self._foreground: int | None = None
+        self._entered_at = 0.0
         self._looks: list[float] = []
 
     @classmethod
@@ -43,11 +44,13 @@ class GuestWatch:
         foreground, now = live.host.terminal.foreground, time.monotonic()
         if live.launch.guest:
             return None if foreground == live.launch.pid else await self._see_off(live)
-        if foreground != self._foreground:
-            self._foreground, self._looks = foreground, [now + delay for delay in LOOKS]
+        if (foreground, live.host.terminal.entered_at) != (self._foreground, self._entered_at):
+            self._foreground, self._entered_at = foreground, live.host.terminal.entered_at
+            self._looks = [now + delay for delay in LOOKS]
         if not (foreground and self._looks and self._looks[0] <= now):
             return None
         del self._looks[0]
+        await self._note_folder()
         if guest := await asyncio.to_thread(recognise, self.pane.context.paths, self.shell, foreground):
             self._foreground, self._looks = None, []
             with self.db.transaction():
@@ -58,6 +61,12 @@ class GuestWatch:
     def due(self) -> float | None:
         """Seconds until the next look."""
         return max(0, self._looks[0] - time.monotonic()) if self._foreground and self._looks else None
+
+    async def _note_folder(self) -> None:
+        """A shell is brought back in the folder that it was last in."""
+        folder = await asyncio.to_thread(_folder_of, self.shell.pid)
+        if folder and not CONTROL.search(folder) and folder != os.path.realpath(self.shell.cwd):
+            self.shell = self.db.update(self.shell, cwd=folder)
 
     async def _see_off(self, live: LiveLaunch) -> Launch:
         guest, queue = live.launch, self.pane.queue
@@ -71,23 +80,13 @@ class GuestWatch:
         return self.shell
 
 
-def vendor_of(argv: Sequence[str], vendors: Sequence[Vendor]) -> tuple[Vendor, str] | None:
-    """The vendor that a command line runs, and the word that names its program."""
-    interpreted = argv and os.path.basename(argv[0]).rstrip("0123456789.") in INTERPRETERS
-    program = next((word for word in argv[1 if interpreted else 0 :] if not word.startswith("-")), "")
-    name, ending = os.path.splitext(os.path.basename(program))
-    fitting = (each for each in vendors if name in (each.program.name, *each.program.aliases))
-    return next(((each, program) for each in fitting if ending in ("", *ENDINGS)), None)
-
-
 def recognise(paths: Paths, hosted: Launch, pid: int) -> Launch | None:
     """`hosted` as the agent that a process is, if it is one. It is known by its name, and is never run to ask."""
     try:
-        process = psutil.Process(pid)
-        named = vendor_of(process.cmdline(), registry.load_all()[0])
-        if named is None:
+        if (found := _agent_in(psutil.Process(pid), wrapped=pid != hosted.pid)) is None:
             return None
-        (vendor, program), env, cwd = named, processes.environment(process), process.cwd()
+        process, vendor, program = found
+        env, cwd = processes.environment(process), process.cwd()
         version = known_version(os.path.join(cwd, program) if "/" in program else program, env, paths.cache)
         return replace(
             hosted,
@@ -105,3 +104,19 @@ def recognise(paths: Paths, hosted: Launch, pid: int) -> Launch | None:
         )
     except (psutil.Error, RoostError):  # gone already
         return None
+
+
+def _agent_in(process: psutil.Process, *, wrapped: bool) -> tuple[psutil.Process, Vendor, str] | None:
+    """The agent that a process is; or if it may be `wrapped`, the one that a script of any name has started."""
+    argv = process.cmdline()
+    if named := vendor_of(argv, registry.load_all()[0]):
+        return process, *named
+    children = process.children() if wrapped and is_script(argv) else []
+    return next(filter(None, (_agent_in(child, wrapped=True) for child in children)), None)
+
+
+def _folder_of(pid: int | None) -> str | None:
+    with suppress(psutil.Error):
+        if pid and is_prompt((process := psutil.Process(pid)).cmdline()):
+            return process.cwd()
+    return None

@@ -1,12 +1,17 @@
 """A pane's queue. A prompt is queued, then typing, and delivered only once the CLI's own record confirms it."""
 
 import os
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from roost import shapes
 from roost.errors import Conflict, NotFound
+from roost.prompts import is_built_in
 from roost.records.database import Database
-from roost.records.rows import Prompt
+from roost.records.rows import Prompt, Turn
+
+COARSE = 0.01  # seconds by which a store may round a time down
 
 
 @dataclass(frozen=True)
@@ -27,16 +32,16 @@ class Queue:
         return prompt
 
     def begin_typing(self, prompt: Prompt) -> Prompt:
-        return self.db.update(prompt, state="typing")
+        return self.db.update(prompt, state="typing", typed_at=None)
 
-    def end_typing(self, prompt: Prompt, typed: bool, entered: bool, now: float, *, stored: bool) -> None:
-        """Take in the host's answer. A program whose prompts are not `stored` has no record to wait for."""
+    def end_typing(self, prompt: Prompt, typed: bool, entered: bool, at: float, *, stored: bool) -> None:
+        """Take in the answer to what was asked of the host `at` that time. Only `stored` prompts wait for a record."""
         if not typed:
             self.db.update(prompt, state="queued")
         elif not entered:
-            self.move(prompt, "uncertain", "A question opened before Enter.", typed_at=now)
+            self.move(prompt, "uncertain", "A question opened before Enter.", typed_at=at)
         else:
-            self.move(prompt, "typing" if stored else "delivered", typed_at=now)
+            self.move(prompt, "typing" if stored else "delivered", typed_at=at)
 
     def get(self, prompt_id: int) -> Prompt:
         if prompt := self.db.first(Prompt, "id = ? AND pane = ?", prompt_id, self.pane):
@@ -58,12 +63,15 @@ class Queue:
 
     def confirm(self, stored: str, turn: int) -> None:
         """Link a new turn to the prompt that roost typed for it, if roost did."""
-        words = "".join(stored.split())  # CLIs alter white space, and some add to what was typed
-        for prompt in self.db.select(Prompt, "pane = ? AND state IN ('typing', 'uncertain') ORDER BY id", self.pane):
-            typed = "".join(prompt.text.split())
-            if words == typed or (prompt.state == "typing" and words.startswith(typed)):
-                self.move(prompt, "delivered", turn=turn)
-                return
+        waiting = self.db.select(Prompt, "pane = ? AND state IN ('typing', 'uncertain') ORDER BY id", self.pane)
+        opened = self.db.get(Turn, turn)
+        if prompt := cause_of(stored, opened.started_at, waiting):
+            self.move(prompt, "delivered", turn=turn)
+            if stored.strip() == f"\\{prompt.text}".strip() or stored.rstrip() == f" {prompt.text}".rstrip():
+                self.db.update(opened, prompt=prompt.text)  # less what roost put ahead of it
+
+    def retype_as_text(self, prompt: Prompt) -> None:
+        self.db.update(prompt, state="queued", as_text=True, ticket=_ticket())
 
     def cancel(self, prompt_id: int) -> Prompt:
         prompt = self.get(prompt_id)
@@ -75,7 +83,25 @@ class Queue:
         prompt = self.get(prompt_id)
         if prompt.state not in ("uncertain", "cancelled"):
             raise Conflict(f"Prompt {prompt_id} is {prompt.state}.", "Only an uncertain or cancelled one is retried.")
-        return self.move(prompt, "queued", attempt=prompt.attempt + 1, ticket=_ticket(), typed_at=None)
+        return self.move(prompt, "queued", attempt=prompt.attempt + 1, ticket=_ticket())
+
+
+def cause_of(stored: str, at: float, waiting: Sequence[Prompt]) -> Prompt | None:
+    """Prompts are typed one at a time, so a turn is that of the prompt in flight, whatever the CLI made of its text.
+
+    Words count only where order proves nothing: for a record that comes late, or a prompt that may not have been typed.
+    """
+    flying = next((each for each in waiting if each.state == "typing"), None)
+    due = flying is not None and flying.typed_at is not None and at >= flying.typed_at - COARSE
+    letters = _letters(stored)
+    alike = [each for each in waiting if _letters(each.text) == letters and (each.typed_at or 0) <= at + 1]
+    if alike:
+        return flying if flying in alike and (due or flying.typed_at is None) else alike[0]
+    return flying if flying and due and not is_built_in(flying.text) else None
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text))) or text.strip()
 
 
 def of_message(db: Database, key: str | None) -> list[Prompt]:

@@ -142,6 +142,11 @@ def moves_left(typed: str) -> bool:
     return _LEFTWARD.search(typed) is not None
 
 
+def suspends(typed: str) -> bool:
+    """Whether these keys hold Ctrl+Z, in any of its forms."""
+    return "\x1a" in typed or "\x1b[122;5u" in typed or "\x1b[27;5;122~" in typed
+
+
 def draft_after(length: int, typed: str) -> int:
     """About how many characters a line editor holds after these keys. It errs on the side of some."""
     if typed.isprintable():
@@ -159,8 +164,12 @@ def draft_after(length: int, typed: str) -> int:
 
 
 def paste_pieces(text: str, longest: int = 500) -> list[str]:
-    """`text` cut after each line, and wherever a line is longer than `longest`."""
-    return re.findall(rf"[^\n]{{1,{longest}}}\n?|\n", text)
+    """`text` cut after each line, and wherever a line is longer than `longest`.
+
+    It is also cut within the name of an image, or the piece would be taken for a file that was dropped on the terminal.
+    """
+    stretches = re.split(r"(?i)(?<=\.)(?=(?:png|jpe?g|gif|webp)\b)", text)
+    return [piece for stretch in stretches for piece in re.findall(rf"[^\n]{{1,{longest}}}\n?|\n", stretch)]
 
 
 def _csi(number: int | str, mods: int, final: str) -> str:

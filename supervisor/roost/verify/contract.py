@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Literal, TypedDict
 
 from roost.errors import RoostError
-from roost.vendor import Rehearsal
+from roost.vendor import Rehearsal, Setup
 from roost.verify import checks
 from roost.verify.trial import Inapplicable, Trial
 
@@ -27,6 +27,11 @@ def checks_for(rehearsal: Rehearsal) -> tuple[checks.Check, ...]:
 
 def run(trial: Trial, only: Collection[str] = ()) -> Iterator[Result]:
     """Each check's result as it comes. `only` names the checks to run, after `detect`."""
+    with trial.stage.changed(trial.rehearsal.custom or Setup()):  # a CLI finds its commands as it starts
+        yield from _results(trial, only)
+
+
+def _results(trial: Trial, only: Collection[str]) -> Iterator[Result]:
     stopped_by = None
     for check in checks_for(trial.rehearsal):
         name = check.__name__

@@ -134,6 +134,13 @@ class Trial:
         expect(f"The outcome ({turn['error']})" if turn["error"] else "The outcome", turn["outcome"], outcome)
         return turn
 
+    def reply_to(self, prompt: shapes.Prompt) -> str | None:
+        """The reply of a prompt whose text the CLI may alter."""
+        turn = self.client.turn_of(prompt["id"], timeout=self.patience)
+        if turn is None or turn["outcome"] != "completed":
+            raise Breach(f"{prompt['text'][:40]!r} made no turn that completed.")
+        return turn["reply"]
+
     def converse(self, pane: str, reply: str | None = None) -> shapes.Turn:
         """One plain turn, whose reply must be exact."""
         reply = reply or self.word("hello")
@@ -175,6 +182,10 @@ class Trial:
         calls = [call for call in self.model.calls if call.status == 200 and prompt in call.prompt]
         most = max((len(call.offered) for call in calls), default=0)
         return [call for call in calls if len(call.offered) == most]
+
+    def was_sent(self, *texts: str) -> bool:
+        """Whether one of the latest requests held any of these, anywhere."""
+        return any(text.encode() in body for body in list(self.model.bodies) for text in texts)
 
     def expect_tokens(self, turn: shapes.Turn) -> None:
         if self.vendor.estimates:

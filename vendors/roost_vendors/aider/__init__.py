@@ -5,6 +5,7 @@ import json
 from roost.vendor import (
     PASTE_MODE,
     Ask,
+    Composer,
     Cursor,
     Failure,
     Package,
@@ -95,4 +96,8 @@ VENDOR = Vendor(
     ),
     interrupt=("C-c",),
     interrupt_gap=2.5,
+    composer=Composer(
+        spaced="!/", unknown=Screen(r"^Invalid command: (?P<text>/\S+)\n.*\n.*\Z"), settings=".aider.conf.yml"
+    ),
+    clear=("C-u", "BSpace"),
 )

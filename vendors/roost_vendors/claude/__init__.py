@@ -4,10 +4,12 @@ import json
 
 from roost.vendor import (
     Ask,
+    Composer,
     Cursor,
     Extra,
     Failure,
     Fork,
+    Images,
     McpServer,
     Package,
     PidFile,
@@ -29,7 +31,7 @@ def mcp(server: McpServer) -> Extra:
 
 
 # A dialog takes the composer's place. After a refused key the composer is back, though it still reports `blocked`.
-COMPOSER = Screen(r"^─{3}.*\n[❯!](?! \d\.).*\n(?:(?:  .*)?\n)*─{3}", last=40)
+COMPOSER = Screen(r"^─{3}.*\n[❯!](?! \d\.).*\n(?:(?:  .*)?\n)*─{3}")
 BUSY = Reports("working") | Screen(r"^─{3}.*\n.*esc to interrupt.*\Z", last=2)
 RESTING = Reports("idle", "done", "error", "blocked") & ~BUSY
 DIALOG = ~Cursor(r"^❯\xa0") & Screen(r"(?i)esc to (cancel|close|decline)", last=2)
@@ -64,6 +66,7 @@ VENDOR = Vendor(
         args=("--permission-mode", "manual"),
         model="claude-haiku-4-5",
         fresh="/clear",
+        custom=Setup(files={".claude/commands/check.md": "Check this closely: $ARGUMENTS"}),
         dialog=Setup(files={".claude.json": json.dumps(SEEN)}),
         keyless=Setup(env={"ANTHROPIC_AUTH_TOKEN": None}),
     ),
@@ -79,7 +82,7 @@ VENDOR = Vendor(
     clues=(PidFile("sessions/{pid}.json", lambda process, _: process.get("sessionId")),),
     idle=COMPOSER & RESTING & ~DIALOG,
     # A suggestion may stand right of the cursor.
-    ready=Screen(r"^─{3}.*\n❯.*\n─{3}", last=12) & Cursor(r"^❯\xa0$") & RESTING,
+    ready=Screen(r"^─{3}.*\n❯.*\n─{3}") & Cursor(r"^❯\xa0$") & RESTING,
     busy=BUSY,
     asks=(
         Ask("tool", DIALOG & TOOL, yes=("1",), no=("Escape",), deaf=0.6),
@@ -101,4 +104,13 @@ VENDOR = Vendor(
     ),
     paste_lines=True,  # it wraps a paste of 4 lines or 850 characters in tags that say it may not be the user's words
     clear=("C-u",),
+    composer=Composer(
+        spaced="!/",
+        confirm=(
+            "C-x",
+            "Enter",
+        ),  # it wants a second Enter after dropping invisible characters; this one is seldom rebound
+        settings="~/.claude/keybindings.json and settings.json",
+        images=Images(r"\[Image #\d+\]"),
+    ),
 )

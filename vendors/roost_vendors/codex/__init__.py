@@ -1,14 +1,17 @@
 """Codex. Every turn has an id and a record of its end. No flag pins a session, but it holds the session's lock open."""
 
 import json
+import shlex
 
 from roost.vendor import (
     CURSOR_SHOWN,
     Ask,
+    Composer,
     Cursor,
     Extra,
     Failure,
     Fork,
+    Images,
     McpServer,
     OpenFile,
     Package,
@@ -55,10 +58,15 @@ QUESTION = Screen(LAST + r"\n  (?P<text>\S.*(?:\n  .*)*?)\n+[›> ] 1\. ", last=
 
 VENDOR = Vendor(
     name="codex",
-    program=Program("codex", version=r"^codex-cli (\S+)", install="npm install -g @openai/codex"),
+    program=Program(
+        "codex",
+        version=r"^codex-cli (\S+)",
+        install="npm install -g @openai/codex",
+        shared=r".*/codex app-server (.*--managed-daemon|daemon )",
+    ),
     verified=("0.177.3",),
     limits=(
-        "roost passes `--no-daemon`. A codex typed by hand without it runs its turns outside the pane.",
+        "roost passes `--no-daemon`. Typed by hand without it, codex runs its turns in a server that no pane owns.",
         "A running command survives an interrupt, and an interrupted turn's partial reply is not stored.",
         "A subagent's tokens count for a session of its own, not for the pane.",
     ),
@@ -83,7 +91,7 @@ VENDOR = Vendor(
     store=STORE,
     clues=(OpenFile(r"/thread-writer-locks/([0-9a-f-]{36})\.lock$"),),
     idle=IDLE,
-    ready=IDLE & Cursor(r"^› $") & Screen(r"^› Ask Codex to do anything", last=8),
+    ready=IDLE & Cursor(r"^› $") & Screen(r"^› Ask Codex to do anything"),
     # It reports `blocked` up to a second before it draws the question.
     busy=Reports("working") | (Reports("blocked") & CURSOR_SHOWN & Cursor(r"^› ")),
     stores_ends=True,
@@ -104,4 +112,11 @@ VENDOR = Vendor(
         Failure("quota", r"Quota exceeded|usage limit"),
         Failure("rate_limited", r"429 Too Many Requests"),
     ),
+    composer=Composer(
+        spaced="!/",
+        unknown=Screen(LAST + r"• Unrecognized command '(?P<text>/\S+)'"),
+        settings="~/.codex/config.toml",
+        images=Images(r"\[Image #\d+\]", shlex.quote),
+    ),
+    clear=("C-k", "DC", "C-u", "BSpace"),  # it puts the cursor ahead of a command that it refuses
 )

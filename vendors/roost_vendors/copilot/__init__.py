@@ -4,8 +4,10 @@ import json
 
 from roost.vendor import (
     Ask,
+    Composer,
     Extra,
     Failure,
+    Images,
     McpServer,
     Package,
     PidFile,
@@ -43,7 +45,7 @@ VENDOR = Vendor(
     limits=(
         "It was run with its own-provider settings, never signed in to GitHub.",
         "It retries a 429 for a minute or more, and is `working` meanwhile.",
-        "It turns a prompt's tabs into spaces, and runs one that begins with `!` as a shell command, unasked.",
+        "It turns a prompt's tabs into spaces.",
         "`/new` keeps the old session open, and roost does not follow a switch back to it in the sidebar.",
         "An interrupted turn's partial reply, and the tokens of an aborted call, are not stored.",
     ),
@@ -62,6 +64,11 @@ VENDOR = Vendor(
         },
         model="gpt-4o",
         fails=("401", "500"),
+        custom=Setup(
+            files={
+                ".copilot/skills/check/SKILL.md": "---\nname: check\ndescription: Checks\n---\nCheck this closely.\n"
+            }
+        ),
         dialog=Setup(files={".copilot/config.json": json.dumps(SEEN)}),
         keyless=Setup(env={"COPILOT_OFFLINE": None, "COPILOT_PROVIDER_BASE_URL": None}),
     ),
@@ -99,4 +106,11 @@ VENDOR = Vendor(
         Failure("rate_limited", r"(?i)rate limit"),
     ),
     interrupt=("C-c",),  # Esc works only twice, and only at a certain pace
+    composer=Composer(
+        spaced="/",
+        unknown=Screen(r"\A[\s\S]*^ ✗ Unknown command: (?P<text>/\S+)"),
+        settings="~/.copilot/settings.json",
+        images=Images(r"\[image: .*?\]"),
+    ),
+    clear=("C-u", "BSpace"),
 )

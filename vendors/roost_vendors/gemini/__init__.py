@@ -5,6 +5,7 @@ import json
 from roost.vendor import (
     PASTE_MODE,
     Ask,
+    Composer,
     Cursor,
     Failure,
     Package,
@@ -43,6 +44,7 @@ VENDOR = Vendor(
         "The tokens of interrupted, compression, routing and summary calls are not stored.",
         "A denied prompt stays in its history, and goes to the model again with the next one.",
         "Its state is read from its title, so `ui.dynamicWindowTitle` must stay on.",
+        "It shows an image that a prompt names, but leaves it out of its request, so `send --attach` is refused.",
         "It takes MCP servers only from its settings files, so roost cannot add its own for one launch.",
     ),
     rehearsal=Rehearsal(
@@ -58,6 +60,7 @@ VENDOR = Vendor(
         fails=("401", "400"),
         fresh="/clear",
         compact="/compress",
+        custom=Setup(files={".gemini/commands/check.toml": 'prompt = "Check this closely: {{args}}"'}),
         dialog=Setup(env={"GEMINI_CLI_TRUST_WORKSPACE": None}),
         keyless=Setup(env={"GEMINI_API_KEY": None}),
     ),
@@ -71,7 +74,7 @@ VENDOR = Vendor(
     # Its composer comes before its banner and history, and a prompt typed that soon goes to a second, fatal file.
     loaded=Screen(r"^(?: ▝|[✦✕] |  \w)", last=200),
     idle=IDLE,
-    ready=IDLE & Cursor(r"^\W[>*] $") & Screen(r"^\W[>*]   (Type your message|Press 'Esc' for NORMAL)", last=6),
+    ready=IDLE & Cursor(r"^\W[>*] $") & Screen(r"^\W[>*]   (Type your message|Press 'Esc' for NORMAL)"),
     busy=Title(r"^[✦⏲]"),
     asks=(
         Ask(
@@ -98,4 +101,9 @@ VENDOR = Vendor(
     ),
     enter_pause=0.3,  # sooner after a paste, Enter is a new line
     quit="/quit",
+    composer=Composer(
+        spaced="!/",
+        settings="~/.gemini/keybindings.json and settings.json",
+    ),
+    clear=("C-u", "BSpace"),
 )

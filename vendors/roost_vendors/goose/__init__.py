@@ -6,10 +6,12 @@ from roost.vendor import (
     CURSOR_SHOWN,
     PASTE_MODE,
     Ask,
+    Composer,
     Cursor,
     Extra,
     Failure,
     Fork,
+    Images,
     McpServer,
     Package,
     Program,
@@ -66,6 +68,9 @@ VENDOR = Vendor(
         },
         model="gpt-4.1",
         denied="completed",
+        custom=Setup(
+            files={".agents/skills/check/SKILL.md": "---\nname: check\ndescription: Checks\n---\nCheck this closely.\n"}
+        ),
         dialog=Setup(env={"GOOSE_TELEMETRY_OFF": None}),
         keyless=Setup(env={"GOOSE_PROVIDER": "anthropic"}),
         demo=True,
@@ -104,4 +109,6 @@ VENDOR = Vendor(
     ),
     settle=0,  # it writes its rows before it draws the prompt
     interrupt=("C-c",),
+    composer=Composer(spaced="!/", settings="~/.config/goose/config.yaml", images=Images()),
+    clear=("C-u", "BSpace"),
 )

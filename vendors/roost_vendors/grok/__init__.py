@@ -6,10 +6,12 @@ from collections.abc import Collection
 from roost.vendor import (
     CURSOR_SHOWN,
     Ask,
+    Composer,
     Cursor,
     Extra,
     Failure,
     Fork,
+    Images,
     McpServer,
     Package,
     PidFile,
@@ -87,6 +89,9 @@ VENDOR = Vendor(
         model="two",
         mcp_prompt='[[tool:search_tool {"query": "roost"}]] [[echo:]]',
         tool_prompt="[[run:python3 -c 1 > $FILE]] [[say:$REPLY]]",  # it runs `touch` unasked
+        custom=Setup(
+            files={".grok/skills/check/SKILL.md": "---\nname: check\ndescription: Checks\n---\nCheck this closely.\n"}
+        ),
         dialog=Setup(
             files={
                 "$PWD/.git/HEAD": "ref: refs/heads/main\n",
@@ -136,4 +141,5 @@ VENDOR = Vendor(
     interrupt=("C-c",),
     clear=("C-u",),
     quit="/quit",
+    composer=Composer(spaced="!/", settings="~/.grok/config.toml", images=Images(r"\[Image #\d+\]")),
 )

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from roost.vendor import (
     Ask,
+    Composer,
     Cursor,
     Failure,
     Package,
@@ -64,6 +65,11 @@ VENDOR = Vendor(
         files=lambda project: {".kimi-code/config.toml": CONFIG, **trust(project)},
         model="two",
         denied="completed",
+        custom=Setup(
+            files={
+                ".kimi-code/skills/check/SKILL.md": "---\nname: check\ndescription: Checks\n---\nCheck this closely.\n"
+            }
+        ),
         dialog=Setup(files=lambda project: trust(project, given=False)),
         keyless=Setup(files={".kimi-code/config.toml": None}),
     ),
@@ -92,4 +98,6 @@ VENDOR = Vendor(
         Failure("rate_limited", r"provider\.rate_limit"),
     ),
     stores_ends=True,
+    composer=Composer(spaced="!/", settings="~/.kimi-code/tui.toml"),
+    clear=("C-u", "BSpace"),
 )

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from roost.vendor import (
     CURSOR_SHOWN,
     Ask,
+    Composer,
     Cursor,
     Extra,
     Failure,
     Fork,
+    Images,
     McpServer,
     Package,
     Program,
@@ -29,8 +31,11 @@ def mcp_by(variable: str) -> Callable[[McpServer], Extra]:
     return mcp
 
 
+MODELS = {"first": {"modalities": {"input": ["text", "image"], "output": ["text"]}}, "second": {}}
+
+
 def config(sdk: str, **options: str) -> str:
-    provider = {"npm": sdk, "options": {"baseURL": "$URL/v1", **options}, "models": {"first": {}, "second": {}}}
+    provider = {"npm": sdk, "options": {"baseURL": "$URL/v1", **options}, "models": MODELS}
     chosen = {"model": "scripted/first", "enabled_providers": ["scripted"], "provider": {"scripted": provider}}
     return json.dumps({**chosen, "permission": {"bash": "ask"}})
 
@@ -48,6 +53,7 @@ def rehearsal(name: str, package: str, plugins: str, **env: str) -> Rehearsal:
         },
         model="scripted/second",
         fails=("401",),
+        custom=Setup(files={f".config/{name}/command/check.md": "Check this closely: $ARGUMENTS"}),
         keyless=Setup(files={f".config/{name}/{name}.json": config("@ai-sdk/anthropic")}),
     )
 
@@ -104,4 +110,6 @@ VENDOR = Vendor(
     enter_pause=0.2,  # or a slash command only opens its menu
     interrupt=("Escape", "Escape"),
     interrupt_again=True,  # a timer left by the last interrupt can forget the first Esc
+    composer=Composer(spaced="!/", settings="its tui.json", images=Images(r"\[Image \d+\]")),
+    clear=("C-u", "BSpace"),
 )

@@ -4,10 +4,13 @@ import json
 
 from roost.vendor import (
     Ask,
+    Composer,
     Cursor,
     Extra,
     Failure,
     Fork,
+    Images,
+    Inbox,
     McpServer,
     Package,
     Program,
@@ -27,11 +30,41 @@ def mcp(server: McpServer) -> Extra:
     return Extra(args=("--extension", "{folder}/roost.ts"), files={"roost.ts": extension})
 
 
+# It loads its extensions again for each session, so the place in the file is kept outside this one.
+READER = """import fs from "node:fs";
+const path = new URL("inbox.jsonl", import.meta.url);
+const image = (file) => ({
+  type: "image",
+  mimeType: "image/" + file.split(".").pop().toLowerCase().replace("jpg", "jpeg"),
+  data: fs.readFileSync(file, "base64"),
+});
+export default (pi) => {
+  let watcher;
+  const read = () => {
+    const unread = fs.readFileSync(path).subarray((globalThis.roostRead ??= 0));
+    const whole = unread.subarray(0, unread.lastIndexOf(10) + 1);
+    globalThis.roostRead += whole.length;
+    for (const { text, images } of whole.toString().split("\\n").filter(Boolean).map((line) => JSON.parse(line)))
+      pi.sendUserMessage([{ type: "text", text }, ...images.filter(fs.existsSync).map(image)]);
+  };
+  pi.on("session_start", () => {
+    watcher = fs.watch(path, read).unref();
+    read();
+  });
+  pi.on("session_shutdown", () => watcher?.close());
+};
+"""
+INBOX = Inbox(
+    args=("--extension", "{folder}/inbox.ts"),
+    files={"inbox.ts": READER},
+    line=lambda text, images: {"text": text, "images": images},
+    verbatim=True,
+)
 PROVIDER = {
     "baseUrl": "$URL/v1",
     "api": "openai-completions",
     "apiKey": "fake",
-    "models": [{"id": "one"}, {"id": "two"}],
+    "models": [{"id": "one", "input": ["text", "image"]}, {"id": "two"}],
 }
 SETTINGS = {
     "defaultProvider": "scripted",
@@ -77,6 +110,7 @@ VENDOR = Vendor(
         },
         model="scripted/two",
         denied="completed",
+        custom=Setup(files={".pi/agent/prompts/check.md": "Check this closely: $ARGUMENTS"}),
         dialog=Setup(files={"$PWD/.pi/settings.json": "{}"}),
         keyless=Setup(files={".pi/agent/models.json": None}),
     ),
@@ -115,4 +149,11 @@ VENDOR = Vendor(
         Failure("rate_limited", r"^429\b"),
     ),
     quit="/quit",
+    composer=Composer(
+        spaced="/",
+        settings="~/.pi/agent/keybindings.json and settings.json",
+        images=Images(),
+        inbox=INBOX,
+    ),
+    clear=("C-u", "BSpace"),
 )

@@ -1,14 +1,17 @@
 """Qwen Code. Its title tells when a turn is over. An interrupt may leave no record, and puts the prompt back."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from roost.vendor import (
     Ask,
+    Composer,
     Cursor,
     Extra,
     Failure,
     Fork,
+    Images,
+    Inbox,
     McpServer,
     Package,
     PidFile,
@@ -28,6 +31,11 @@ def session_of(runtime: Record, pids: Collection[int]) -> str | None:
     return runtime["session_id"] if runtime["pid"] in pids else None
 
 
+def submission(text: str, images: Sequence[str]) -> object:
+    """It reads no file outside its workspace, but copies there an image that is pasted."""
+    return None if images else {"type": "submit", "text": text}
+
+
 def mcp(server: McpServer) -> Extra:
     start = {"command": server.command, "args": server.args, "env": dict(server.env)}
     servers = {server.name: start | {"alwaysLoadTools": True}}  # or the model would have to search for them
@@ -35,7 +43,7 @@ def mcp(server: McpServer) -> Extra:
 
 
 # A dialog takes the composer's place. Its words are translated, and its title and shapes are not.
-COMPOSER = Screen(r"^─{3}.*\n[>*!].*\n(?:(?:  .*)?\n)*─{3}", last=40)
+COMPOSER = Screen(r"^─{3}.*\n[>*!].*\n(?:(?:  .*)?\n)*─{3}")
 IDLE = COMPOSER & Title(r"^[^◐✳]")
 ASKING = ~COMPOSER & Title(r"^✳")
 CALL = r"\A(?:[\s\S]*^  \? )?\s*(?P<text>[\s\S]*?)[\s█]*"  # what the last tool call on screen says
@@ -61,13 +69,14 @@ VENDOR = Vendor(
     ),
     rehearsal=Rehearsal(
         package=Package("npm", "@qwen-code/qwen-code", "node_modules/.bin/qwen", node=True),
-        env={"OPENAI_API_KEY": "fake", "OPENAI_BASE_URL": "$URL/v1", "OPENAI_MODEL": "scripted"},
+        env={"OPENAI_API_KEY": "fake", "OPENAI_BASE_URL": "$URL/v1", "OPENAI_MODEL": "qwen3-vl-plus"},
         files={".qwen/settings.json": json.dumps(SETTINGS)},
         args=("--approval-mode", "default"),
         model="qwen3-coder-plus",
         fails=("401", "400"),
         fresh="/clear",
         compact="/compress",
+        custom=Setup(files={".qwen/commands/check.md": "Check this closely: {{args}}"}),
         dialog=Setup(files={".qwen/settings.json": json.dumps(WARY)}),
         keyless=Setup(env={"OPENAI_API_KEY": None}),
     ),
@@ -83,7 +92,7 @@ VENDOR = Vendor(
     clues=(PidFile("projects/*/chats/*.runtime.json", session_of),),
     idle=IDLE,
     # A suggestion may stand right of the cursor.
-    ready=IDLE & Cursor(r"^[>*] $") & Screen(r"^─{3}.*\n[>*].*\n─{3}", last=12),
+    ready=IDLE & Cursor(r"^[>*] $") & Screen(r"^─{3}.*\n[>*].*\n─{3}"),
     busy=Title(r"^◐"),
     asks=(
         Ask("tool", ASKING & Screen(CALL + r"^   [› ] 1\. Yes, allow once", last=200), yes=("1",), no=("Escape",)),
@@ -104,4 +113,11 @@ VENDOR = Vendor(
     paste_lines=True,  # it shows a long paste as a label, and a quick Enter sends the label alone
     clear=("C-u", "BSpace"),
     quit="/quit",
+    composer=Composer(
+        spaced="!",
+        unknown=Screen(r"\A[\s\S]*^  ✕ Unknown command: (?P<text>/\S+)"),
+        settings="~/.qwen/settings.json",
+        images=Images(r"clipboard-[\d-]+|to manage attachments"),
+        inbox=Inbox(args=("--input-file", "{folder}/inbox.jsonl"), line=submission),
+    ),
 )
