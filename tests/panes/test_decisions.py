@@ -8,7 +8,7 @@ import pytest
 from roost.catalog import registry
 from roost.config import Restart
 from roost.host.messages import Exit, Match, Terminal
-from roost.panes import delivery, process_session, restart, shell, state, turns
+from roost.panes import delivery, process_session, programs, restart, state, turns
 from roost.panes.delivery import Clear, Settle, Type, Wait
 from roost.panes.snapshot import Snapshot
 from roost.records.rows import Prompt, Turn
@@ -66,10 +66,10 @@ def test_a_pane_does_not_flash_idle_between_turns():
         (seen("ready", "idle", "loaded", next=PROMPT, loading=True), 101.25, Wait(0.75)),
         (seen("ready", "idle", next=PROMPT, in_flight=TYPED), 110, Wait(12)),
         (seen("busy", in_flight=TYPED), 9999, Wait()),
-        (seen("idle", in_flight=COMMAND), 102.5, Wait(0.5)),
-        (seen("idle", in_flight=COMMAND), 103, Settle(COMMAND, "delivered")),
+        (seen("ready", "idle", in_flight=COMMAND), 102.5, Wait(0.5)),
+        (seen("ready", "idle", in_flight=COMMAND), 103, Settle(COMMAND, "delivered")),
         (
-            seen("idle", in_flight=TYPED, unconfirmable="Locked."),
+            seen("ready", "idle", in_flight=TYPED, unconfirmable="Locked."),
             103,
             Settle(TYPED, "uncertain", "It was typed, but: Locked."),
         ),
@@ -130,6 +130,7 @@ def test_a_known_failure_is_cut_and_an_unknown_one_is_not():
         (["goose", "session"], "goose"),
         (["/usr/bin/python3.11", "-P", "/opt/bin/goose"], "/opt/bin/goose"),
         (["node", "--no-warnings", "/x/goose.js"], "/x/goose.js"),
+        (["/Library/Frameworks/Python.app/Contents/MacOS/Python", "/opt/bin/goose"], "/opt/bin/goose"),
         (["vim", "goose"], None),
         (["bash", "./goose.sh"], None),
         (["bash"], None),
@@ -137,7 +138,7 @@ def test_a_known_failure_is_cut_and_an_unknown_one_is_not():
     ],
 )
 def test_which_command_lines_are_agents(argv, program):
-    assert shell.vendor_of(argv, [GOOSE]) == (program and (GOOSE, program))
+    assert programs.vendor_of(argv, [GOOSE]) == (program and (GOOSE, program))
 
 
 def test_a_nested_cli_does_not_speak_for_the_pane(tmp_path):

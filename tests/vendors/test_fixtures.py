@@ -50,7 +50,7 @@ def test_the_store_gives_each_turn_and_token(folder, tmp_path):
         found = []
         for turn in stored.turns.values():
             prompt = marker.hidden(turn.prompt).strip()
-            really = next((each for each in turns if each["prompt"] == prompt), None)
+            really = next((each for each in turns if prompt in (each["prompt"], "\\" + each["prompt"])), None)
             assert really, f"{prompt!r} was no prompt, or is out of order"
             if really["outcome"] == "completed":
                 assert (turn.outcome or by_screen(vendor, folder, turn), turn.reply) == ("completed", really["reply"])

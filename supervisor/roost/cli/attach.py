@@ -15,6 +15,7 @@ from roost.system.paths import Paths
 def attach(pane: str | None = None) -> None:
     """Open the workspace, at PANE if given. Ctrl+B d detaches, and Ctrl+B ? lists the keys."""
     from roost import config
+    from roost.system import ssh_agent
     from roost.ui import app
 
     paths = Paths.current()
@@ -27,4 +28,5 @@ def attach(pane: str | None = None) -> None:
     settings = config.load(paths.config)
     if not (os.isatty(0) and os.isatty(1)):
         raise Invalid("The workspace needs a terminal.", "From a script, use `roost ls` and `roost screen PANE`.")
+    ssh_agent.revive(paths, os.environ)
     app.attach(Client(), paths, settings, pane)

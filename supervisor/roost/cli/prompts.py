@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
+import os
 import sys
 import time
 from contextlib import suppress
@@ -29,6 +30,7 @@ STATES = ("starting", "working", "awaiting_input", "idle", "unknown", "running",
 @click.command()
 @pane_argument
 @click.argument("text")
+@click.option("--attach", metavar="FILE", multiple=True, help="Send an image with it. May be repeated.")
 @click.option("--wait", "waiting", is_flag=True, help="Wait for this prompt's own turn, and print its reply.")
 @timeout_option
 @click.option("--no-queue", is_flag=True, help="Fail unless the agent takes it now.")
@@ -38,6 +40,7 @@ STATES = ("starting", "working", "awaiting_input", "idle", "unknown", "running",
 def send(
     pane: str,
     text: str,
+    attach: tuple[str, ...],
     waiting: bool,
     timeout: float | None,
     no_queue: bool,
@@ -51,6 +54,8 @@ def send(
     """
     client, team = Client(patience=None if timeout is None else max(timeout, LEAST_PATIENCE)), pane.startswith("@")
     options: shapes.SendOptions = {"queue": not no_queue, "interrupt": cut_in, "key": key}
+    if attach:
+        options["attach"] = [os.path.abspath(path) for path in attach]
     if waiting and not team and client.pane(pane)["vendor"] == "shell":
         raise Invalid(
             f"{pane} runs a plain command, which has no turns to wait for.", "Use `roost wait` or `roost screen`."
@@ -58,6 +63,9 @@ def send(
     text = read_text(text)
     prompts = client.send_team(pane[1:], text, **options) if team else [client.send(pane, text, **options)]
     if waiting:
+        for prompt in prompts:
+            if prompt["state"] == "queued" and client.pane(prompt["pane"])["state"] == "unknown":
+                note(f"Prompt {prompt['id']} is queued for {prompt['pane']}. {prompt['why'] or ''}")
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         _print_turns(client, prompts, deadline, team=team, as_json=as_json)
     elif as_json:

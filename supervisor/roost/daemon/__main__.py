@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 from roost.errors import RoostError
-from roost.records.database import Database
 from roost.system import ipc
 from roost.system.paths import Paths
 
@@ -16,17 +15,25 @@ from roost.system.paths import Paths
 def main() -> None:
     paths = Paths(*map(Path, sys.argv[1:]))
     os.umask(0o077)
+    told, tell = os.pipe()
+    if os.fork():  # before any use of SQLite, which on macOS does not survive a fork
+        os.close(tell)
+        sys.exit(0 if os.read(told, 1) else 1)
+    from roost.records.database import Database
+
     try:
         paths.make_state()
         if ipc.take_lock(paths.lock) is None:
+            os.write(tell, b".")
             return
         Database(paths.database).close()  # migrate while the client can still be told why that failed
         listener = ipc.listen(paths.socket)
         log = os.open(paths.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     except (RoostError, OSError) as error:
         sys.exit(str(error))
-    if os.fork():
-        return
+    os.write(tell, b".")
+    os.close(tell)
+    os.close(told)
     os.dup2(log, sys.stderr.fileno())
     from roost.daemon.server import serve
 

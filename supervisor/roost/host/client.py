@@ -115,8 +115,9 @@ class HostClient:
             self._answers[0] = answer
         return answer
 
-    def watch(self, rules: Mapping[str, Form]) -> Answer[Terminal]:
-        return self.request("watch", lambda _: self.terminal, rules=rules)
+    def watch(self, rules: Mapping[str, Form], *, agent: bool = False) -> Answer[Terminal]:
+        """An `agent` is kept at a size in which its rules can be read."""
+        return self.request("watch", lambda _: self.terminal, rules=rules, agent=agent)
 
     def look(self) -> Answer[Terminal]:
         """The terminal, after all that the program has written by now."""
@@ -133,11 +134,22 @@ class HostClient:
         return self.request("screen", lambda reply: str(reply["text"]), ansi=ansi, history=history)
 
     def submit(
-        self, ticket: str, text: str, *, pause: float = 0, lines: bool = False, spare_draft: bool = False
+        self,
+        ticket: str,
+        text: str,
+        *,
+        parts: Sequence[tuple[str, str | None]] = (),
+        inbox: str | None = None,
+        pause: float = 0,
+        lines: bool = False,
+        spare_draft: bool = False,
     ) -> Answer[Typed]:
-        """Paste `text` and press Enter, if the rule `ready` holds. A ticket is typed only once."""
+        """Paste `text` and press Enter, if the rule `ready` holds. A ticket is typed only once.
+
+        A host that has the capability pastes the `parts` instead, or adds the line `inbox` to its launch's inbox.
+        """
         how = {"guard": "ready", "paste": True, "pause": pause, "lines": lines, "spare_draft": spare_draft}
-        return self.request("submit", Typed.of, TYPING_LIMIT, id=ticket, text=text, **how)
+        return self.request("submit", Typed.of, TYPING_LIMIT, id=ticket, text=text, parts=parts, inbox=inbox, **how)
 
     def has_typed(self, ticket: str) -> Answer[bool]:
         return self.request("typed", lambda reply: bool(reply["typed"]), id=ticket)

@@ -4,11 +4,12 @@ import json
 from typing import Any
 
 VERSION = 1
-CAPABILITIES = ("passive",)  # what this host can do that one of the first release cannot
+CAPABILITIES = ("passive", "parts", "inbox", "agent")  # what this host can do that one of the first release cannot
 
 SOCKET = "host.sock"
 LOCK = "host.lock"
 EXIT = "exit.json"
+INBOX = "inbox.jsonl"
 
 Message = dict[str, Any]
 

@@ -1,10 +1,11 @@
 """What a host does for each request. docs/host-protocol.md describes them."""
 
+import os
 import re
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from roost.host.protocol import Message
+from roost.host.protocol import INBOX, Message
 from roost.host.typist import Guard, Reply
 from roost.host.wire import Wire
 from roost.terminal import rows
@@ -65,6 +66,8 @@ def _for_supervisor(host: "Host", wire: Wire, request: Message, reply: Reply) ->
     match request:
         case {"op": "watch", "rules": dict(forms)}:
             host.judge.watch(forms)
+            if host.viewers.hold_agent(bool(get("agent"))):
+                host.viewers_changed()
             reply({"facts": host.look()})
             host.watchers.add(wire)
         case {"op": "look"}:
@@ -74,7 +77,13 @@ def _for_supervisor(host: "Host", wire: Wire, request: Message, reply: Reply) ->
             reply({"sight": asdict(host.emulator.sight())})
         case {"op": "submit", "id": prompt, "text": str(text)}:
             how = "typed" if not get("paste") else "lines" if get("lines") else "paste"
-            host.typist.submit(reply, prompt, text, guard, float(get("pause") or 0), how)
+            inbox = f"{host.spec['folder']}/{INBOX}"
+            if get("inbox") and os.path.exists(inbox):
+                job = host.typist.posting(inbox, request["inbox"])
+            else:
+                job = host.typist.typing(get("parts") or [(text, None)], float(get("pause") or 0), how)
+            text.encode(errors="surrogateescape")  # fail before anything is remembered
+            host.typist.submit(reply, prompt, guard, job)
         case {"op": "typed", "id": prompt}:
             reply({"typed": host.typist.has_typed(prompt)})
         case {"op": "keys", "keys": list(words)}:

@@ -16,6 +16,7 @@ from roost.config import VendorDefaults
 from roost.errors import Invalid, Taken
 from roost.panes import accounts, launch, messages, ports, routing, spawning, worktrees
 from roost.panes.fleet import Fleet
+from roost.panes.keyboard import check_fits
 from roost.panes.pane import Pane
 from roost.panes.plan import Caller, Plan, plan
 from roost.records import panes
@@ -41,6 +42,8 @@ async def create(
     if size is not None and not (len(size) == 2 and all(2 <= side <= 1000 for side in size)):
         raise Invalid("The size is columns and rows, each from 2 to 1000.")
     text = None if prompt is None else messages.worded(prompt, sender)
+    if text is not None:
+        check_fits(row.vendor)
     with fleet.db.transaction():
         row = fleet.db.insert(row)
         if prepare:

@@ -14,11 +14,12 @@ from roost.host.client import HostClient
 from roost.host.messages import Exit
 from roost.panes import restart
 from roost.panes.context import log
+from roost.panes.delivery import acts_as_command
 from roost.panes.plan import Caller
+from roost.panes.programs import unshared
 from roost.panes.record import Record
 from roost.panes.session import SessionFollower
 from roost.panes.snapshot import elapsed
-from roost.prompts import is_command
 from roost.records.rows import Launch
 from roost.system import processes
 from roost.vendor.failures import explain
@@ -46,7 +47,7 @@ class Stop:
     async def force(self, launch: Launch, host: HostClient | None) -> None:
         """TERM, then KILL; and the same for a host that does not report the exit."""
         _, since = await asyncio.to_thread(processes.hosted_tree, self.root)
-        await processes.end([*self.family, *since], grace=2)
+        await processes.end(await asyncio.to_thread(unshared, [*self.family, *since]), grace=2)
         deadline = time.monotonic() + REPORT_LIMIT
         while host and host.hello and host.running and time.monotonic() < deadline:
             await asyncio.sleep(0.005)
@@ -58,7 +59,7 @@ class Stop:
 async def sweep(launch: Launch | None) -> None:
     """End what a launch gave rise to that has left its tree."""
     if launch:
-        await processes.end(await asyncio.to_thread(processes.tagged, launch.secret), grace=1)
+        await processes.end(await asyncio.to_thread(lambda: unshared(processes.tagged(launch.secret))), grace=1)
 
 
 async def record(pane: Record, hosted: Launch, session: SessionFollower | None, ended: Exit | None) -> None:
@@ -92,7 +93,7 @@ async def settle(pane: Record, session: SessionFollower | None, otherwise: shape
             log.exception("The last read of pane %s failed", pane.id)
         session.unwatch()
         session.end_open_turn(otherwise, said)
-    if (prompt := pane.queue.in_flight()) and prompt.typed_at and is_command(prompt.text):
+    if (prompt := pane.queue.in_flight()) and prompt.typed_at and acts_as_command(prompt):
         pane.queue.move(prompt, "delivered")
     elif prompt:
         pane.queue.move(prompt, "uncertain", "The agent ended before it stored the prompt.")

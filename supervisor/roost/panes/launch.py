@@ -1,5 +1,6 @@
 """Carrying out a plan, and planning the resume of a pane."""
 
+import os
 import shutil
 import time
 from collections.abc import Sequence
@@ -74,7 +75,7 @@ async def plan_resume(pane: Record, caller: Caller, *, printed: bool = False) ->
     row, launch = replace(pane.row, gateway=False) if printed else pane.row, pane.launch
     binding = launch and launches.last_binding(pane.db, launch)
     if launch is None or launch.store is None or (launch.guest and binding is None):
-        return row, await plan(pane.context, row, caller)
+        return row, await plan(pane.context, _where_it_was(row, launch), caller)
     if launch.guest:
         row = replace(row, vendor=launch.vendor, cwd=launch.cwd, args=[])
     if binding is None and launch.entered:
@@ -85,6 +86,13 @@ async def plan_resume(pane: Record, caller: Caller, *, printed: bool = False) ->
     used = binding and await _was_used(pane, launch, binding)
     session = Session(binding.session, 0, binding.created_at) if binding and used else None
     return row, await plan(pane.context, row, caller, session, launch)
+
+
+def _where_it_was(row: PaneRow, launch: Launch | None) -> PaneRow:
+    """A shell may have changed its folder."""
+    return (
+        replace(row, cwd=launch.cwd) if launch and row.vendor == registry.SHELL and os.path.isdir(launch.cwd) else row
+    )
 
 
 async def _was_used(pane: Record, launch: Launch, binding: Binding) -> bool:

@@ -4,7 +4,7 @@ import time
 
 from roost.catalog import registry
 from roost.host.client import HostClient
-from roost.panes import asks, delivery, gateway, state
+from roost.panes import asks, delivery, gateway, state, whereabouts
 from roost.panes.budget import Meter
 from roost.panes.holds import Holds
 from roost.panes.keyboard import Keyboard
@@ -29,12 +29,12 @@ class LiveLaunch:
         self.gateway = gateway.Link(pane, launch, host) if pane.row.gateway else None
         self._starting = True
         self._loading = bool(self.vendor and self.vendor.loaded)
-        self._told_to_quit = False
+        self._told_to_quit = self._placed = False
 
     async def begin(self) -> None:
         """A plugin may be removed while its panes run. They then have no rules, so nothing is typed into them."""
         orphaned = self.vendor is None and self.launch.vendor != registry.SHELL
-        await self.host.watch({} if orphaned else rules_of(self.vendor))
+        await self.host.watch({} if orphaned else rules_of(self.vendor), agent=self.vendor is not None)
 
     @property
     def turn(self) -> Turn | None:
@@ -49,6 +49,7 @@ class LiveLaunch:
             in_flight=queue.in_flight(),
             next=front.prompt,
             hold=front.why,
+            stranded=self.keyboard.stranded,
             starting=self._starting and elapsed(time.time(), self.launch.started_at) < START_LIMIT,
             loading=self._loading,
             unconfirmable=self.session.unconfirmable if self.session else None,
@@ -56,6 +57,8 @@ class LiveLaunch:
 
     async def step(self) -> float | None:
         """Returns the seconds after which to step again even if nothing happens."""
+        if not self._placed and self.host.terminal.matches.keys() - {"active"}:
+            await self._find_store()
         wait = await self.session.follow() if self.session else None
         must_cut = await self.gateway.keep(self.meter, self.turn) if self.gateway else await self.meter.check()
         if must_cut and (turn := self.turn) and not turn.likely:
@@ -86,6 +89,15 @@ class LiveLaunch:
             self._told_to_quit = await self.keyboard.quit()
         return turn is not None or self._told_to_quit
 
+    async def _find_store(self) -> None:
+        """Once the CLI has drawn something, and before it has a turn in which it could start others like it."""
+        self._placed, session = True, self.session
+        if not (session and self.vendor) or ((binding := session.binding) and binding.turn):
+            return
+        if moved := await whereabouts.moved(self.pane, session.launch, self.vendor):
+            session.unwatch()
+            self.launch, self.session = moved, SessionFollower.of(self.pane, moved, self.host)
+
     async def _deliver(self) -> float | None:
         if self._loading and delivery.loads_in(self.snapshot(), time.time()) == 0:
             self._loading = False
@@ -99,6 +111,13 @@ class LiveLaunch:
                 return RETRY
             case delivery.Settle(prompt, settled, why):
                 self.pane.queue.move(prompt, settled, why)
+                self.keyboard.stranded = settled == "uncertain"
+                return await self._deliver()
+            case delivery.Confirm(prompt, seconds):
+                await self.keyboard.confirm(prompt)
+                return seconds
+            case delivery.Retype(prompt):
+                self.pane.queue.retype_as_text(prompt)
                 return await self._deliver()
             case delivery.Clear():
                 return RETRY if await self.keyboard.clear() else None

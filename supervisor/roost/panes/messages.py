@@ -11,9 +11,10 @@ from roost.catalog.registry import SHELL
 from roost.errors import Conflict, Forbidden, Invalid, NotFound, TimedOut
 from roost.panes import asks, controls
 from roost.panes.fleet import Fleet
+from roost.panes.keyboard import check_fits
 from roost.panes.pane import Pane
 from roost.panes.spawning import is_agents_command
-from roost.prompts import vetted
+from roost.prompts import vetted, with_images
 from roost.records import queue, views
 from roost.records.rows import Prompt
 from roost.text import excerpt
@@ -44,8 +45,10 @@ async def send(fleet: Fleet, panes: Sequence[Pane], message: shapes.Message) -> 
         return [views.prompt(fleet.panes[each.pane].row, each) for each in earlier]
     sender = fleet.calling(token).row.name if (token := message.get("sender")) is not None else None
     text, urgent = worded(message["text"], sender), message.get("interrupt", False)
-    now_or_never = not message.get("queue", True)
+    now_or_never, images = not message.get("queue", True), message.get("attach", [])
+    text = with_images(text, images)
     for pane in panes:
+        check_fits(pane.view()["vendor"], pane.host, images=bool(images))
         if sender:
             _check_agent_may_send(pane, urgent)
         _check_takes(pane, at_once=now_or_never and not urgent)
@@ -111,7 +114,8 @@ def _repeated(fleet: Fleet, panes: Sequence[Pane], message: shapes.Message) -> l
         raise Invalid(f"An idempotency key has at most {LONGEST_KEY} characters.")
     ids = {pane.id for pane in panes}
     earlier = [each for each in queue.of_message(fleet.db, key) if each.pane in ids]
-    if any(each.text != worded(message["text"], each.sender) for each in earlier):
+    images = message.get("attach", [])
+    if any(each.text != with_images(worded(message["text"], each.sender), images) for each in earlier):
         raise Conflict("That idempotency key was used for another text.", "Give each message a key of its own.")
     return earlier
 

@@ -16,6 +16,7 @@ from roost.catalog import drift, registry
 from roost.catalog.probe import probe
 from roost.config import VendorDefaults
 from roost.errors import Conflict, Invalid, NotFound
+from roost.host.protocol import INBOX
 from roost.panes import accounts, routing
 from roost.panes.context import Context
 from roost.panes.extras import combine
@@ -23,7 +24,7 @@ from roost.records.launches import holder
 from roost.records.rows import Launch, PaneRow
 from roost.stores.location import locate, variables
 from roost.stores.reader import Session, StoreProblem
-from roost.system import processes
+from roost.system import processes, ssh_agent
 from roost.system.paths import Paths
 from roost.vendor import Extra, McpServer, Start, Vendor
 
@@ -84,6 +85,7 @@ async def plan(
     defaults = context.config().vendors.get(vendor.name, VendorDefaults())
     installed = await asyncio.to_thread(probe, vendor.program, env, context.paths.cache, defaults.command)
     store = str(locate(vendor.store, env, pane.cwd, context.paths)) if vendor.store else None
+    store = previous.store if previous and previous.moved else store
     if resume:
         await _check_resumable(context, vendor, store, resume, previous)
 
@@ -95,6 +97,8 @@ async def plan(
     if pane.gateway:
         start, folder = Start(env, Path(pane.cwd), pane.args, pane.model), context.paths.launch(token)
         extras.append(await asyncio.to_thread(routing.through_gateway, vendor.name, start, folder, store))
+    if (inbox := vendor.composer.inbox) and inbox.args[0] not in pane.args:
+        extras.append(Extra(args=inbox.args, files={INBOX: "", **inbox.files}))
     extra, args = await asyncio.to_thread(combine, extras, env, pane.args, pane.cwd)
     values = {
         "session": session,
@@ -112,6 +116,7 @@ async def plan(
         launch,
         store=store,
         store_env=variables(vendor.store, env) if vendor.store else {},
+        moved=bool(previous and previous.moved),
         marker=mark,
         marker_due=bool(store) and not pinned and not any("{marker}" in arg for arg in opening),
         version=installed.version,
@@ -134,6 +139,7 @@ def _environment(
     ours = {"PWD": pane.cwd, "ROOST_PANE": pane.name, "ROOST_PORT": str(pane.port or "") or None, processes.TAG: secret}
     if paths == Paths.under(paths.state.parent):
         ours["ROOST_HOME"] = str(paths.state.parent)
+    ours |= ssh_agent.linked(paths, given)
     env = {**given, **dict.fromkeys(OUTER_TERMINAL), **kept, **TERMINAL, **ours}
     return {name: value for name, value in env.items() if value is not None}
 

@@ -14,6 +14,7 @@ class Snapshot:
     turn: Turn | None = None  # the one that is running
     in_flight: Prompt | None = None  # being typed, or typed and not yet in the store
     next: Prompt | None = None  # first in the queue
+    stranded: bool = False  # the last prompt came to nothing, and may still be in the composer
     hold: str | None = None  # why no more prompts may be typed
     starting: bool = False  # it is young, and has not yet been idle or working
     loading: bool = False  # it may look idle before it has loaded its session

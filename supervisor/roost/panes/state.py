@@ -51,5 +51,7 @@ def why_held(seen: Snapshot, state: shapes.State) -> str | None:
     """Why the next prompt has not been typed."""
     if seen.hold or not seen.next:
         return seen.hold
+    if state == "unknown" and seen.vendor and (settings := seen.vendor.composer.settings):
+        return f"{WAITS_FOR[state]} If `roost screen` shows that it is, try its stock look and keys, in {settings}."
     only_typing = "ready" in seen.terminal.matches and not seen.terminal.draft
     return WAITS_FOR.get(state, "Someone is typing." if only_typing else "There is a draft in the pane.")

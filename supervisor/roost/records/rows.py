@@ -67,6 +67,7 @@ class Launch(Row):
     pid: int | None = None
     store: str | None = None
     store_env: dict[str, str | None] = field(default_factory=dict)  # the variables that put the store there
+    moved: bool = False  # its process led to another store than its pane's environment does
     marker: str
     marker_due: bool = False  # the next prompt is to carry it
     version: str | None = None
@@ -142,6 +143,7 @@ class Prompt(Row):
     waited: bool = False  # it was queued when its account was last refused
     tries: int = 0  # how many times a limit has cut its work short
     sequel: int | None = None  # the prompt that took it up after a limit
+    as_text: bool = False  # it looks like a slash command, but the CLI has no such
     state: shapes.PromptState = "queued"
     why: str | None = None
     attempt: int = 0

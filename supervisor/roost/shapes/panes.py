@@ -185,6 +185,7 @@ class NewPane(PaneOptions, Caller):
 
 class SendOptions(TypedDict):
     queue: NotRequired[bool]  # false: refuse if the pane cannot take it now
+    attach: NotRequired[list[str]]  # images, by their absolute paths on the pane's machine
     interrupt: NotRequired[bool]  # cut the running turn, and go first
     key: NotRequired[str | None]  # for idempotency: a repeat sends nothing
     sender: NotRequired[str | None]  # the ROOST_LAUNCH of the agent that sends

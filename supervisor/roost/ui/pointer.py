@@ -115,4 +115,4 @@ def _wants(view: View, mouse: Mouse) -> bool:
 def _forward(view: View, mouse: Mouse) -> None:
     left, top, cols, rows = view.area
     inside = mouse._replace(x=min(max(mouse.x - left, 0), cols - 1), y=min(max(mouse.y - top, 0), rows - 1))
-    view.input(encode_mouse(inside, view.modes), "report")
+    view.input(encode_mouse(inside._replace(y=inside.y + view.skipped()), view.modes), "report")

@@ -90,7 +90,7 @@ class View:
     def strips(self, found: str) -> Strips:
         if self.scrollback:
             return block(self.area, self.scrollback.visible(found))
-        lines = self._rows[self._skipped() :]
+        lines = self._rows[self.skipped() :]
         if self._cols > self.area.cols:
             lines = [rows.crop(row, 0, self.area.cols) for row in lines]
         return block(self.area, lines)
@@ -101,12 +101,14 @@ class View:
             return None if back.by_mouse else (left + back.at[1], top + back.at[0] - back.top, 2)
         x, y = self._cursor
         if self.host and self.modes.cursor and x < cols:
-            return left + x, top + y - self._skipped(), self._shape
+            return left + x, top + y - self.skipped(), self._shape
         return None
 
-    def _skipped(self) -> int:
-        """The rows left off the top to keep the cursor in view, while another client has made the pane taller."""
-        return max(0, self._cursor[1] + 1 - self.area.rows)
+    def skipped(self) -> int:
+        """The rows left off the top of a pane that is taller than its place. Its last lines and its cursor show."""
+        last = max((y for y, row in enumerate(self._rows) if row), default=0)
+        below = max(0, max(last, self._cursor[1]) + 1 - self.area.rows)
+        return min(below, self._cursor[1]) if self.modes.cursor else below
 
     def _connect(self) -> bool:
         if not self.folder:

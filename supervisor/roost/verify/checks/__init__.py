@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from roost.verify.checks import gateway, sessions, starts, turns
+from roost.verify.checks import gateway, prompts, sessions, starts, turns
 from roost.verify.trial import Trial
 
 Check = Callable[[Trial], None]
@@ -14,6 +14,8 @@ INTERACTIVE: tuple[Check, ...] = (
     turns.turn,
     turns.tokens,
     turns.long_prompt,
+    prompts.awkward,
+    prompts.custom_command,
     sessions.compact,  # early: its request quotes old prompts, and the model would obey a failure among them
     turns.draft,
     turns.approval,
@@ -21,6 +23,7 @@ INTERACTIVE: tuple[Check, ...] = (
     turns.quoted_dialog,
     turns.interrupt,
     turns.failure,
+    prompts.attachment,
     sessions.resume,
     sessions.new_session,
     sessions.unknown_id,

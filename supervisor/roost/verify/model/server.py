@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -46,6 +47,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.unscripted = "ok"  # the reply to a prompt that names none
         self.prompts: list[str] = []  # one for each call, as soon as it arrives
+        self.bodies: deque[bytes] = deque(maxlen=8)  # of the latest requests
         self.calls: list[Call] = []  # the ledger; a call is in it before the CLI can see its end
         self.serials = itertools.count(1)
         self.closing = False
@@ -103,6 +105,7 @@ class Exchange(BaseHTTPRequestHandler):
             return self._complain(400, f"Bad request or directive: {error}.")
         model = body.get("model") or path.rpartition("/")[2].partition(":")[0]
         answer = dialect(model, "".join(_filler(move.slow)) + move.text, move.tool, next(self.server.serials))
+        self.server.bodies.append(raw)
         self.server.prompts.append(move.prompt)
         try:
             self._pause(move.think)
