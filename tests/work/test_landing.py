@@ -87,11 +87,13 @@ def test_a_landing_that_fails_changes_nothing(roost, repo):
 
 def test_several_land_at_once(roost, repo):
     repo.configure("check = 'true'")
+    repo.new(None, "bystander")
     for name in "abc":
         with_work(repo, name)
     with ThreadPoolExecutor(3) as pool:
         assert [done["landed"] for done in pool.map(roost.client.land, "abc")] == [True] * 3
     assert (len(list(repo.folder.glob("?-*"))), repo.git("status", "--short")) == (6, "")
+    assert roost.client.diff("bystander")["files"] == []
 
 
 @pytest.mark.parametrize("during", ["check", "files", "refs/heads/main", "refs/heads/topic/one"])

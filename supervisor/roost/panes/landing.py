@@ -15,7 +15,7 @@ from roost.records.rows import Turn
 from roost.records.worktrees import Landing, Worktree, landing_tag
 from roost.system import processes
 from roost.text import excerpt
-from roost.work import diffs, furnishing, landing
+from roost.work import diffs, furnishing, landing, merging
 from roost.work.git import Git
 from roost.work.project import Project
 
@@ -133,8 +133,13 @@ async def _check(pane: Pane, git: Git, row: Landing, project: Project) -> shapes
 
 async def _afterwards(pane: Pane, git: Git, row: Landing) -> None:
     place, db = pane.work.place, pane.db
-    for kept in checkpoints.running_in(db, await landing.holder(git, row.onto) or ""):
+    holder = await landing.holder(git, row.onto) or ""
+    for kept in checkpoints.running_in(db, holder):
         db.update(kept, doubt=f"The work of {pane.row.name} landed in the same folder meanwhile.")
+    for there in checkpoints.workplaces(db, holder):  # what landed is no work of the panes that it landed among
+        if origin := there.origin:
+            moved = await merging.replay(await place.git(), origin["tree"], *[await git.tree(c) for c in (row.old, row.result)])
+            db.update(there, origin=origin if moved.conflicts else {**origin, "tree": moved.tree})
     await place.sum_up(await place.snapshot())
     others = [tree for tree in worktrees.of_repository(db, row.repository) if tree.ready and tree.path != row.path]
     await conflicts.foresee(db, await place.git(), others, base_only=True)

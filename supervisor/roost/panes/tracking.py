@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from roost.errors import RoostError, Unavailable
 from roost.host.client import HostClient
 from roost.panes.checking import Checker
-from roost.panes.workplace import Place, Span
+from roost.panes.workplace import BUSY, Place, Span
 from roost.prompts import is_command
 from roost.records import checkpoints
 from roost.records.checkpoints import Checkpoint, Snapshot
@@ -61,13 +61,13 @@ class Tracker:
             return
         self.place.host, first = host, self._entered_at is None
         place, turns = checkpoints.workplace(self.db, self.pane.id), self._unmeasured()
-        if place is None or place.folder != launch.cwd:
+        if place is None or (place.folder != launch.cwd and launch.store):  # a shell stays where its last agent was
             await self._arrive(launch)
             turns = self._unmeasured()
         entered_at = host.terminal.entered_at if host else 0
         by_hand = entered_at != (self._entered_at or 0) and not self.pane.queue.in_flight()
         self._entered_at = entered_at
-        if by_hand and not (first or turns) and launch.store and self.pane.row.state == "idle":
+        if by_hand and not (first or turns) and launch.store and self.pane.row.state not in BUSY:
             await self._arrive(launch)
             await self._open(entered_at)
         for turn, following in zip(turns, [*turns[1:], None], strict=False):
@@ -108,7 +108,7 @@ class Tracker:
             self.db.update(self.place.row, origin=now or await snapshots.of_head(await self.place.git()), latest=now)
             if now and self.place.worktree:
                 await self.place.sum_up(now)
-        except RoostError as error:
+        except (RoostError, OSError) as error:
             self._give_up(error)
         self.checker.warn_if_untrusted()
 
@@ -175,9 +175,9 @@ class Tracker:
 
     async def _end(self, turn: Turn, kept: Checkpoint | None, over: float) -> None:
         try:
-            if kept and kept.opening and (closing := await self._snapshot()):
+            if kept and kept.opening and kept.root == self.place.row.root and (closing := await self._snapshot()):
                 await self._measure(kept, kept.opening, closing, over)
-        except RoostError as error:
+        except (RoostError, OSError) as error:
             self._give_up(error)
         with self.db.transaction():
             self.db.update(self.place.row, measured=turn.id)
@@ -191,8 +191,10 @@ class Tracker:
         doubt = await self._doubt(kept, opening, closing, over) if changed else None
         self.db.update(kept, closing=closing, changes=diffs.total(changed), doubt=doubt)
         differs = not latest or (latest["tree"], latest["head"]) != (closing["tree"], closing["head"])
-        if differs or self.place.row.changes is None:
+        if changed or (differs and (self.place.worktree or self.place.row.changes)):
             await self.place.sum_up(closing)
+        else:  # what others did in a shared checkout gives it no changes to show
+            self.db.update(self.place.row, latest=closing)
         if changed:
             self.checker.after_turn(kept)
 

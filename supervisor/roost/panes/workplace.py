@@ -24,6 +24,7 @@ from roost.work.git import Git
 if TYPE_CHECKING:
     from roost.panes.record import Record
 
+BUSY = ("working", "awaiting_input")
 TIME_LIMIT = 20  # seconds for each git command of a checkpoint, for which a prompt may be waiting
 
 
@@ -141,7 +142,7 @@ class Place:
             other = self.pane.context.panes[place.pane]
             if other.work.landing:
                 raise Conflict(f"{other.row.name} is being landed.", "Wait for that.")
-            if other.row.state in ("working", "awaiting_input"):
+            if other.row.state in BUSY:
                 raise Conflict(f"{other.row.name} is in the middle of a turn.", "Wait for it, or interrupt it.")
         if what := checkout.unfinished:
             raise Conflict(f"A {what} is under way in {checkout.root}.", "Finish it, or abort it.")

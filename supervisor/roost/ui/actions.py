@@ -3,28 +3,34 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
+from roost.errors import RoostError
 from roost.terminal.keys import encode_paste
 from roost.ui import attention, layout
 from roost.ui.dialogs import Choice, Confirm, Field, Help, Menu, Questions
+from roost.ui.new_agent import SHELL, NewAgent
+from roost.ui.review import Review, fixable
 from roost.ui.scrollback import Scrollback
 from roost.ui.theme import BOLD
 from roost.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from roost.shapes import Pane, Vendor
+    from roost.shapes import Pane, PaneOptions, Vendor
 
-SHELL = "shell"
-_PYTHON = os.path.realpath(sys.executable)
 Action = Callable[[Workspace], None]
 
 
-def start(space: Workspace, vendor: str = SHELL, across: bool | None = None) -> None:
+def start(
+    space: Workspace,
+    vendor: str = SHELL,
+    across: bool | None = None,
+    options: PaneOptions | None = None,
+    refused: Callable[[str], object] | None = None,
+) -> None:
     """Open a pane in the focused one's folder: beside it, below it, or with `across` None in a new tab."""
     origin = space.pane
     beside = origin["id"] if origin and across is not None else None
@@ -34,9 +40,14 @@ def start(space: Workspace, vendor: str = SHELL, across: bool | None = None) -> 
         return space.complain("There is no room for another pane.")
     place = fitted[0][-1]
 
-    def create() -> Pane:
+    def create() -> Callable[[], object]:
         cwd, machine = (_folder_of(origin), origin.get("machine")) if origin else (None, None)
-        return space.link.client.create(vendor, cwd=cwd, machine=machine, size=[place.cols, place.rows - 1])
+        wanted: PaneOptions = {"cwd": cwd, "machine": machine, "size": [place.cols, place.rows - 1]}
+        wanted.update(options or {})
+        try:
+            return partial(show, space.link.client.create(vendor, **wanted))
+        except RoostError as error:
+            return partial(refused or space.complain, str(error))
 
     def show(pane: Pane) -> None:
         space.panes[pane["id"]] = pane
@@ -46,24 +57,35 @@ def start(space: Workspace, vendor: str = SHELL, across: bool | None = None) -> 
         space.go_to(pane["id"])
 
     space.hold()
-    return space.link.call(create, show, always=space.release)
+    return space.link.call(create, lambda rest: rest(), always=space.release)
 
 
 def new_agent(space: Workspace) -> None:
-    def choice(vendor: str, version: str, note: str) -> Choice:
-        keys = {"Enter": None, "%": True, "v": True, '"': False, "-": False}
-        starts = {key: partial(start, space, vendor, across) for key, across in keys.items()}
-        return Choice([(f"{vendor:<12}", BOLD), (version, space.theme.muted)], [(note, space.theme.muted)], starts)
+    def reopen(error: str) -> None:
+        form.error, space.dialog, space.stale = error, space.dialog or form, True
 
-    def fill(vendors: list[Vendor]) -> None:
-        # A vendor that is roost's own program wraps a command, which only `roost new` can give it.
-        usable = [v for v in vendors if v["path"] and not v["problem"] and os.path.realpath(v["path"]) != _PYTHON]
-        menu.choices = [choice(v["name"], v["version"] or "", "! untested" if v["drift"] else "") for v in usable]
-        menu.choices = [*menu.choices, choice(SHELL, "", "" if usable else "no agent CLI is installed")]
+    def offer(vendors: list[Vendor]) -> None:
+        form.offer(vendors)
         space.stale = True
 
-    space.dialog = menu = Menu("Start an agent", "Enter new tab · v beside · - below", None)
-    space.link.call(space.link.client.vendors, fill)
+    origin = space.pane
+    form = NewAgent(origin, origin and _folder_of(origin), lambda wanted: start(space, *wanted, refused=reopen))
+    space.dialog = form
+    space.hold()
+    space.link.call(partial(space.link.client.vendors, origin and origin.get("machine")), offer, space.release)
+
+
+def review(space: Workspace) -> None:
+    if space.pane:
+        space.dialog = Review(space, space.pane)
+
+
+def fix(space: Workspace) -> None:
+    if (pane := space.pane) and fixable(pane) == "conflicts" and not pane["conflicts"]:
+        space.say(f"{pane['name']} has no failed check and no conflict.")
+    elif pane:
+        sending = partial(space.link.client.fix, pane["name"], fixable(pane))
+        space.link.call(sending, lambda _: space.say(f"Sent to {pane['name']}."))
 
 
 def choose(space: Workspace) -> None:
@@ -240,6 +262,8 @@ ACTIONS: dict[str, Action] = {
     "attention": go_to_waiting,
     "questions": questions,
     "new_agent": new_agent,
+    "review": review,
+    "fix": fix,
     "choose": choose,
     "resume": resume,
     "split_right": partial(start, across=True),

@@ -1,5 +1,6 @@
 """`roost demo`: real panes on a stage."""
 
+import asyncio
 import os
 import shlex
 import subprocess
@@ -11,13 +12,26 @@ from roost.errors import RoostError
 from roost.vendor import Vendor
 from roost.verify.stage import Stage
 from roost.verify.trial import PATIENCE
+from roost.work.git import Git
 
-WELCOME = """Three real agents on a scripted model: `deploy` is asking, and `tests` is at work.
+WELCOME = """Real agents on a scripted model: `deploy` is asking, `tests` is at work, and `prices` is done.
 
 - Ctrl+B a goes to the one that needs you, and Ctrl+B ? lists the keys.
+- Ctrl+B R, on `prices`, opens its diff: comment on it, undo it or land it.
 - Ctrl+B d ends the demo, and removes all that it made.
 
 Script me with `[[say:TEXT]]`, `[[run:COMMAND]]`, `[[slow:SECONDS]]` or `[[fail:401]]`."""
+
+PROJECT = {
+    "shop.py": 'PRICES = {"tea": 3}\n\n\ndef total(order):\n    return sum(PRICES[item] for item in order)\n',
+    "MENU": "tea\n",
+    ".roost.toml": "check = \"grep -q 'def total' shop.py\"\n",
+}
+
+DISCOUNTS = (
+    "Give a tenth off. [[run:sed -i.old -e 's/(order):/(order, off=0.1):/' -e 's/return /return (1 - off) * /' "
+    "shop.py; rm shop.py.old; echo 'Orders get a tenth off.' > NEWS.md]] [[say:Done.]]"
+)
 
 
 class Step(TypedDict):
@@ -48,6 +62,8 @@ def story(stage: Stage, vendor: str) -> Iterator[Step]:
             raise RoostError(f"`{shlex.join(argv)}` failed: {done.stderr.strip()}")
         return Step(about=about, command=shlex.join(argv), printed=done.stdout.rstrip())
 
+    _make_project(stage)
+    yield roost("trust", about="The project's .roost.toml names a check, which runs only once you trust it.")
     yield roost(
         "new", vendor, "--name", "api", about=f"A real {vendor}, on a scripted model that obeys [[directives]]."
     )
@@ -61,11 +77,27 @@ def story(stage: Stage, vendor: str) -> Iterator[Step]:
     yield roost("resume", "api")
     yield roost("send", "api", "Are you there? [[say:Yes, in the same session.]]", "--wait")
     yield roost("turns", "api", about=f"Replies and tokens come from {vendor}'s own store.")
+    yield roost("new", vendor, "--name", "menu", "--worktree", "menu", about="Another, in a git worktree of its own.")
+    yield roost("send", "menu", "Add pie. [[run:echo pie >> MENU]] [[say:Added.]]")
+    yield roost("wait", "menu", "--for", "awaiting_input")
+    yield roost("approve", "menu")
+    yield roost("wait", "menu", "--for", "idle")
+    yield roost("diff", "menu", about="Review its work, and then put it on main, if the check passes.")
+    yield roost("land", "menu", "-m", "Add pie")
+    yield roost("rm", "menu")
     yield roost("ls")
 
 
-def workspace(stage: Stage, vendor: str) -> int:
-    """Open the workspace on the story's pane, which has finished, on one at work and on one that asks."""
+def _make_project(stage: Stage) -> None:
+    (stage.home / ".gitconfig").write_text("[user]\nname = Demo\nemail = demo@example.invalid\n")
+    for name, text in PROJECT.items():
+        (stage.project / name).write_text(text)
+    for words in (["init", "--initial-branch=main"], ["add", *PROJECT], ["commit", "-m", "Open the shop"]):
+        asyncio.run(Git(str(stage.project), stage.env).do("make the demo's repository", *words))
+
+
+def populate(stage: Stage, vendor: str) -> None:
+    """After the story: a pane that has finished, one at work, one that asks, and one with work to review."""
     stage.model.unscripted = WELCOME
     stage.client.send("api", "What is this?")
     prompts = {
@@ -75,5 +107,13 @@ def workspace(stage: Stage, vendor: str) -> int:
     for name, prompt in prompts.items():
         stage.client.create(vendor, name=name, cwd=str(stage.project), prompt=prompt)
     stage.client.wait("deploy", "awaiting_input", timeout=PATIENCE)
+    stage.client.create(vendor, name="prices", cwd=str(stage.project), worktree="discounts", prompt=DISCOUNTS)
+    stage.client.wait("prices", "awaiting_input", timeout=PATIENCE)
+    stage.client.approve("prices")
+    stage.client.wait("prices", "idle", timeout=PATIENCE)
+
+
+def workspace(stage: Stage, vendor: str) -> int:
+    populate(stage, vendor)
     terminal = {name: os.environ[name] for name in ("TERM", "COLORTERM", "NO_COLOR") if name in os.environ}
     return subprocess.call(["roost", "attach"], env=stage.env | terminal, cwd=stage.project)

@@ -1,0 +1,134 @@
+"""The form that starts an agent."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from roost.system.paths import Paths
+from roost.terminal.keys import Key, key_name
+from roost.ui.dialogs import CANCEL, Box, Field
+from roost.ui.spans import Span, line, wrap
+from roost.ui.theme import BOLD, REVERSE, Theme
+from roost.work.checkout import locate
+
+if TYPE_CHECKING:
+    from roost.shapes import Pane, PaneOptions, Vendor
+
+SHELL = "shell"
+HINTS = {"Vendor": "type to filter", "Name": "by default, the vendor's", "Worktree": "a branch, or none", "Prompt": ""}
+PLACES = {"in a new tab": None, "beside": True, "below": False}
+LISTED = 6  # vendors
+_PYTHON = os.path.realpath(sys.executable)
+
+
+class Wanted(NamedTuple):
+    vendor: str
+    across: bool | None
+    options: PaneOptions
+
+
+class NewAgent:
+    cols = 72
+
+    def __init__(self, origin: Pane | None, folder: str | None, start: Callable[[Wanted], object]) -> None:
+        self._start, self._memory = start, Paths.current().state / "last-vendor"
+        self._fields = {label: Field(label, "", len, 20_000 if label == "Prompt" else 200) for label in HINTS}
+        self._folders = _folders(origin, folder)
+        self._choices = {"Folder": list(self._folders), "Open": list(PLACES) if origin else []}
+        self._chosen = dict.fromkeys(("Vendor", *self._choices), 0)
+        self._labels = [*HINTS, *(label for label, choices in self._choices.items() if choices[1:])]
+        self._at = 0
+        self._vendors: dict[str, str] | None = None  # with what to say of each
+        self.error = ""
+
+    def offer(self, vendors: list[Vendor]) -> None:
+        # A vendor that is roost's own program wraps a command, which only `roost new` can give it.
+        usable = [v for v in vendors if v["path"] and not v["problem"] and os.path.realpath(v["path"]) != _PYTHON]
+        notes = {v["name"]: f"{v['version'] or ''}{'  ! untested' * bool(v['drift'])}" for v in usable}
+        notes[SHELL], last = "" if usable else "no agent CLI is installed", ""
+        with suppress(OSError):
+            last = self._memory.read_text(errors="replace")
+        self._vendors = {name: notes[name] for name in sorted(notes, key=lambda name: name != last)}
+
+    @property
+    def _matches(self) -> list[str]:
+        typed = self._fields["Vendor"].text.strip().lower()
+        return sorted((name for name in self._vendors or () if typed in name), key=lambda name: name.find(typed) > 0)
+
+    def press(self, key: Key) -> bool:
+        name, label = key_name(key), self._labels[self._at]
+        vertical = {"Down": 1, "C-n": 1, "Up": -1, "C-p": -1}.get(name, 0)
+        if name == "Enter":
+            return not self._submit()
+        if vertical and label == "Vendor":
+            self._chosen[label] = (self._chosen[label] + vertical) % max(1, len(self._matches))
+        elif step := vertical or {"Tab": 1, "S-Tab": -1}.get(name):
+            self._at = (self._at + step) % len(self._labels)
+        elif label in self._choices:
+            step = {"Left": -1, "Right": 1, "Space": 1, " ": 1}.get(name, 0)
+            self._chosen[label] = (self._chosen[label] + step) % len(self._choices[label])
+        else:
+            self._fields[label].press(key)
+            self._chosen["Vendor"] *= label != "Vendor"
+        return name not in CANCEL
+
+    def insert(self, text: str) -> None:
+        if field := self._fields.get(self._labels[self._at]):
+            field.insert(text)
+            self._chosen["Vendor"] *= field.label != "Vendor"
+
+    def _submit(self) -> bool:
+        if not (matches := self._matches):
+            return False
+        vendor, given = matches[self._chosen["Vendor"]], {k: f.text.strip() or None for k, f in self._fields.items()}
+        with suppress(OSError):
+            self._memory.write_text(vendor)
+        options: PaneOptions = {"name": given["Name"], "worktree": given["Worktree"], "prompt": given["Prompt"]}
+        options["cwd"] = list(self._folders.values())[self._chosen["Folder"]]
+        self._start(Wanted(vendor, list(PLACES.values())[self._chosen["Open"]], options))
+        return True
+
+    def box(self, cols: int, rows: int, theme: Theme) -> Box:
+        body: list[str] = []
+        errors = [line(cols, [(f"  {text}", theme.failed)]) for text in wrap(self.error, cols - 4, 8) if self.error]
+        for at, label in enumerate(self._labels):
+            here = at == self._at
+            lead = [("▌ " if here else "  ", theme.accent), (f"{label:<10}", BOLD if here else theme.muted)]
+            if label in self._choices:
+                chosen = self._chosen[label]
+                words = [
+                    (f" {word} ", (REVERSE if here else BOLD) if n == chosen else theme.muted)
+                    for n, word in enumerate(self._choices[label])
+                ]
+                body.append(line(cols, [lead[0], (lead[1][0][:-1], lead[1][1]), *words]))
+            else:
+                body.append(self._fields[label].row(cols, lead, here, (HINTS[label], theme.muted)))
+            if label == "Vendor":
+                body += self._listing(cols, max(1, min(LISTED, rows - len(self._labels) - len(errors) - 1)), theme)
+        return Box("Start an agent", [*body, *errors][:rows], "Enter start · Tab next · ↑↓ ←→ choose · Esc close")
+
+    def _listing(self, cols: int, rows: int, theme: Theme) -> list[str]:
+        matches, chosen = self._matches, self._chosen["Vendor"]
+        top = max(0, min(chosen - rows // 2, len(matches) - rows))
+
+        def entry(at: int, name: str) -> list[Span]:
+            mark = (" " * 10 + ("› " if at == chosen else "  "), theme.accent)
+            return [mark, (f"{name:<13}", BOLD if at == chosen else ""), ((self._vendors or {})[name], theme.muted)]
+
+        nothing = [(" " * 12 + ("Looking…" if self._vendors is None else "No vendor has such a name."), theme.muted)]
+        listed = [entry(at, name) for at, name in enumerate(matches[top : top + rows], top)] or [nothing]
+        steady = min(rows, len(self._vendors or ()))  # so that the form stays where it is as the list is filtered
+        return [line(cols, spans) for spans in listed] + [""] * (max(0, steady - len(listed)) + 1)
+
+
+def _folders(origin: Pane | None, folder: str | None) -> dict[str, str | None]:
+    """Two agents in one worktree muddle each other's work, so that is never the default."""
+    if origin and origin["branch"]:
+        checkout = None if origin.get("machine") else locate(origin["cwd"])
+        main = str(checkout.main) if checkout else origin["project"]
+        return {"the main checkout": main, f"share with {origin['name']}": folder}
+    return {"here": folder}

@@ -1,0 +1,112 @@
+"""A diff as lines to show, with syntax colours."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from roost.shapes import Diff
+
+Piece = tuple[str, str]  # text, and the theme's name for its colour
+HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)\S* @@ ?(.*)")
+MODE = re.compile(r"new mode (\d+)")
+PASSAGE = 100  # lines that are coloured together, when one of them comes into sight
+LONGEST_COLORED = 500  # characters; some lexers take quadratic time
+ROLES = {
+    "Comment": "muted",
+    "Keyword": "accent",
+    "Operator.Word": "accent",
+    "Name.Tag": "accent",
+    "Generic.Heading": "accent",
+    "Literal.String": "asking",
+    "Literal.Number": "working",
+    "Name.Builtin": "working",
+    "Name.Function": "working",
+    "Name.Class": "working",
+}
+
+
+class Passage:
+    """Lines that follow one another in one version of a file, so that a string that spans them stays a string."""
+
+    def __init__(self, path: str) -> None:
+        self.lexer = _lexer(path.rpartition("/")[2])
+        self.lines: list[str] = []
+
+    @cached_property
+    def pieces(self) -> list[list[Piece]]:
+        if self.lexer is None or max(map(len, self.lines)) > LONGEST_COLORED:
+            return [[(text, "")] for text in self.lines]
+        lines: list[list[Piece]] = [[]]
+        for _, kind, text in self.lexer.get_tokens_unprocessed("\n".join(self.lines) + "\n"):
+            role = next((role for name, role in ROLES.items() if str(kind).startswith(f"Token.{name}")), "")
+            first, *rest = text.split("\n")
+            lines[-1].append((first, role))
+            lines += [[(part, role)] for part in rest]
+        # A review must show the very text, and a lexer may drop some.
+        exact = ["".join(text for text, _ in pieces) for pieces in lines[: len(self.lines)]] == self.lines
+        return lines if exact else [[(text, "")] for text in self.lines]
+
+
+class Line(NamedTuple):
+    kind: Literal["note", "listed", "file", "gap", "+", "-", " "]
+    text: str
+    file: int = -1  # its place among the diff's files
+    number: int = 0  # in the new file, or for a removed line in the old
+    role: str = "muted"  # of a note
+    passage: Passage | None = None
+    place: int = 0  # in its passage
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return self.passage.pieces[self.place] if self.passage else [(self.text, self.role)]
+
+
+def lines_of(diff: Diff) -> Iterator[Line]:
+    sections: list[list[str]] = []
+    for text in diff["patch"].split("\n")[:-1]:
+        # A file that became a link has two parts, under the same heading.
+        if text.startswith("diff --git ") and not (sections and sections[-1][0] == text):
+            sections.append([])
+        sections[-1].append(text)
+    for index, (file, section) in enumerate(zip(diff["files"], sections, strict=False)):
+        yield Line("gap", "", index)
+        yield Line("file", file["path"], index)
+        yield from _section(index, file["path"], section)
+
+
+def _section(index: int, path: str, section: list[str]) -> Iterator[Line]:
+    numbers: dict[bool, int] = {}  # by whether it is the old file
+    passages: dict[bool, Passage] = {}
+    for text in section:
+        if text.startswith("diff --git "):
+            numbers = {}
+        elif hunk := HUNK.match(text):
+            if numbers or hunk[3]:
+                yield Line("gap", f"⋯ {hunk[3]}", index)
+            numbers, passages = {True: int(hunk[1]), False: int(hunk[2])}, {}
+        elif mode := MODE.match(text):
+            yield Line("gap", f"Its mode is now {mode[1][-3:]}.", index)
+        elif text.startswith("\\"):
+            yield Line("gap", "no newline at the end", index)
+        elif numbers:
+            kind: Any = text[:1] or " "
+            old, code = kind == "-", text[1:].removesuffix("\r").expandtabs(4)
+            if old not in passages or len(passages[old].lines) == PASSAGE:
+                passages[old] = Passage(path)
+            passages[old].lines.append(code)
+            yield Line(kind, code, index, numbers[old], "", passages[old], len(passages[old].lines) - 1)
+            numbers = {True: numbers[True] + (kind != "+"), False: numbers[False] + (kind != "-")}
+
+
+@lru_cache(maxsize=4096)
+def _lexer(name: str) -> Any:
+    from pygments.lexers import find_lexer_class_for_filename
+
+    stem, dot, ending = name.rpartition(".")
+    if stem and stem != "any" and (usual := _lexer(f"any{dot}{ending}")):  # a search takes milliseconds
+        return usual
+    return (found := find_lexer_class_for_filename(name)) and found()

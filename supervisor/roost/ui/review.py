@@ -1,0 +1,306 @@
+"""The review view: one pane's diff, whole or by turn, with comments on its lines, and undo, land and discard."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+
+from roost.errors import RoostError
+from roost.terminal.keys import Key, key_name
+from roost.text import excerpt, tally, verdict
+from roost.ui import review_rows
+from roost.ui.dialogs import CANCEL, WHOLE, Box, Confirm, Field
+from roost.ui.patch import Line, lines_of
+from roost.ui.spans import line, wrap
+from roost.ui.theme import BOLD, REVERSE, Theme
+from roost.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from roost import shapes
+
+T = TypeVar("T")
+Spot = tuple[str, int, bool]  # a path, a line's number, and whether it was removed
+LISTS_BESIDE = 110  # columns from which the files are listed beside the diff, not above it
+FOOTER = "c comment · s send · ←→ turn · u undo · L land · D discard · ? keys"
+KEYS = (
+    "j k line · Space b page · g G ends · n p file · ←→ turn · c comment · s send the comments · t run the check · "
+    "f hand a failed check or a conflict to the agent · u undo · r redo · L land · S land as one commit · D discard · "
+    "q close"
+)
+
+_unsent: dict[int, dict[Spot, shapes.Comment]] = {}  # by pane, so that closing the view loses none
+
+
+class Page(NamedTuple):
+    turns: list[shapes.Turn]  # those that changed files
+    turn: shapes.Turn | None  # None for all the work
+    diff: shapes.Diff
+    lines: list[Line]
+
+
+def fixable(pane: shapes.Pane) -> Literal["check", "conflicts"]:
+    return "check" if pane["check"] and not pane["check"]["passed"] else "conflicts"
+
+
+class Review:
+    cols = WHOLE
+
+    def __init__(self, space: Workspace, pane: shapes.Pane) -> None:
+        self._space, self._client, self._id, self._name = space, space.link.client, pane["id"], pane["name"]
+        self._comments = _unsent.setdefault(pane["id"], {})
+        self._page: Page | None = None
+        self._lines: list[Line] = []
+        self._laid_out: object = None
+        self._at = self._top = 0
+        self._rows = 10
+        self._asking: Field | Confirm | None = None
+        self._status, self._busy = ("", ""), False
+        space.hold()  # what is typed meanwhile is meant for the diff
+        self._load(None)
+
+    @property
+    def _pane(self) -> shapes.Pane | None:
+        return self._space.panes.get(self._id)
+
+    def press(self, key: Key) -> bool:
+        name = key_name(key)
+        if asking := self._asking:
+            if not asking.press(key) and self._asking is asking:
+                self._asking = None
+            return True
+        if not self._busy:
+            self._status = "", ""
+        steps = {"j": 1, "Down": 1, "k": -1, "Up": -1, "g": -self._at, "G": len(self._lines)}
+        pages = {"Space": 1, " ": 1, "NPage": 1, "C-d": 0.5, "b": -1, "PPage": -1, "C-u": -0.5}
+        if name in steps or name in pages:
+            self._top = max(0, self._top + (jump := int(pages.get(name, 0) * (self._rows - 1))))
+            self._at += steps.get(name, jump)
+        elif name in ("n", "Tab", "p", "S-Tab"):
+            self._step_file(1 if name in ("n", "Tab") else -1)
+        elif name == "?":
+            self._status = KEYS, ""
+        elif not self._busy and (page := self._page) and (pane := self._pane):
+            self._act(name, page, pane)
+        self._at = max(0, min(self._at, len(self._lines) - 1))
+        return name not in (*CANCEL, "q")
+
+    def insert(self, text: str) -> None:
+        if isinstance(self._asking, Field):
+            self._asking.insert(text)
+
+    # What the keys do
+
+    def _act(self, key: str, page: Page, pane: shapes.Pane) -> None:
+        client, name = self._client, self._name
+        match key:
+            case "Left" | "Right":
+                order = [*page.turns, None]
+                turn = order[(order.index(page.turn) + (1 if key == "Right" else -1)) % len(order)]
+                self._at = 0
+                self._load(turn and turn["id"])
+            case "c" | "Enter" if self._lines:
+                self._comment(self._lines[self._at], page)
+            case "s" if self._comments:
+                self._do("Sending…", partial(client.comment, name, list(self._comments.values())), self._sent)
+            case "s":
+                self._status = "There are no comments. Go to a line, and press c.", "muted"
+            case "t":
+                self._do("Checking…", partial(client.check, name), lambda _: self._load(None))
+            case "f":
+                self._do(
+                    "Sending…", partial(client.fix, name, fixable(pane)), lambda _: self._close(f"Sent to {name}.")
+                )
+            case "u":
+                chosen = page.turn and page.turn["id"]
+                self._do("Looking…", partial(client.undo, name, chosen, dry_run=True), self._confirm_undo)
+            case "r":
+                self._do("Redoing…", partial(client.redo, name), lambda _: self._load(None, "It is back."))
+            case "L" | "S":
+                land = partial(self._do, "Landing…", partial(client.land, name, squash=key == "S"), self._landed)
+                self._asking = Confirm(f"Land all the work of {name}{' as one commit' * (key == 'S')}?", land)
+            case "D":
+                discard = partial(self._do, "Discarding…", partial(client.discard, name), self._discarded)
+                self._asking = Confirm(f"Remove {name}, its worktree and its branch?", discard)
+
+    def _step_file(self, step: int) -> None:
+        ahead = range(self._at + step, len(self._lines) if step > 0 else -1, step)
+        if (found := next((at for at in ahead if self._lines[at].kind == "file"), None)) is not None:
+            self._at = self._top = found
+
+    def _comment(self, item: Line, page: Page) -> None:
+        if item.kind == "listed":
+            heads = (at for at, each in enumerate(self._lines) if (each.kind, each.file) == ("file", item.file))
+            self._at = self._top = next(heads, self._at)
+        elif spot := _spot(item, page):
+
+            def keep(text: str) -> None:
+                self._comments[spot] = {
+                    "path": spot[0],
+                    "line": spot[1],
+                    "removed": spot[2],
+                    "code": item.text,
+                    "text": text,
+                }
+                if not text.strip():
+                    del self._comments[spot]
+
+            self._asking = Field("Comment", self._comments[spot]["text"] if spot in self._comments else "", keep, 4000)
+        else:
+            self._status = "A comment goes on a line of code.", "muted"
+
+    def _confirm_undo(self, plan: shapes.Undone) -> None:
+        undo = partial(self._client.undo, self._name, min(plan["turns"]))
+        turns, files = ", ".join(map(str, sorted(plan["turns"]))), ", ".join(file["path"] for file in plan["files"])
+        accept = partial(self._do, "Undoing…", undo, lambda _: self._load(None, "Undone; r brings it back."))
+        self._asking = Confirm(f"Undo turn {turns}? It changes {excerpt(files, 100) or 'nothing'}.", accept)
+
+    def _sent(self, _: object) -> None:
+        self._close(f"Sent {len(self._comments)} comment{'s' * (len(self._comments) > 1)} to {self._name}.")
+        self._comments.clear()
+
+    def _landed(self, done: shapes.Landing) -> None:
+        if done["landed"]:
+            self._load(None, f"Landed on {done['base']}, which was at {done['before'][:10]}. {done['note'] or ''}")
+        else:
+            self._at = 0
+            self._load(None, f"{done['why']} Nothing was changed. f hands it to the agent.", "failed")
+
+    def _discarded(self, gone: shapes.Discarded) -> None:
+        self._page, self._status = None, (f"Discarded. To get its work back: {gone['restore']}", "done")
+
+    def _close(self, said: str) -> None:
+        self._space.say(said)
+        if self._space.dialog is self:
+            self._space.dialog = None
+
+    def _load(self, turn: int | None, said: str = "", role: str = "done") -> None:
+        def fetch() -> Page:
+            turns = [
+                each for each in self._client.each_turn(self._name) if each["changes"] and each["changes"]["files"]
+            ]
+            diff = self._client.diff(self._name, turn)
+            return Page(turns, next((each for each in turns if each["id"] == turn), None), diff, list(lines_of(diff)))
+
+        def show(page: Page) -> None:
+            self._page, self._laid_out = page, None
+            self._lay_out(self._space.size[0] - 2)
+            self._tell(said, role)
+
+        self._do("Looking…", fetch, show)
+
+    def _do(self, doing: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
+        """One thing at a time. A refusal stays on show until the next key."""
+
+        def attempt() -> Callable[[], object]:
+            try:
+                return partial(then, work())
+            except RoostError as error:
+                return partial(self._tell, str(error), "failed")
+
+        def finish(rest: Callable[[], object]) -> None:
+            self._status, self._busy, self._space.stale = ("", ""), False, True
+            self._space.release()
+            rest()
+
+        self._status, self._busy = (doing, "muted"), True
+        self._space.link.call(attempt, finish)
+
+    def _tell(self, said: str, role: str) -> None:
+        self._status = said, role
+        if said and self._space.dialog is not self:  # it was closed while this was under way
+            self._space.say(said, role)
+
+    # Drawing
+
+    def box(self, cols: int, rows: int, theme: Theme) -> Box:
+        page, pane, foot = self._page, self._pane, self._foot(cols, theme)
+        self._rows = rows = max(1, rows - len(foot))
+        if page is None or pane is None:
+            return Box(f"Review {self._name}", foot, "q close")
+        side = self._lay_out(cols)
+        body = self._window(page, cols - side, rows, theme)
+        body += [line(cols - side, [])] * (rows - len(body))
+        if side:
+            body = [left + right for left, right in zip(self._files(page, side, rows, theme), body, strict=True)]
+        count = f"s send {len(self._comments)}" if self._comments else "s send"
+        return Box(_title(page, pane), [*body, *foot], FOOTER.replace("s send", count))
+
+    def _lay_out(self, cols: int) -> int:
+        """Returns the columns that the list of files takes beside the diff."""
+        if (page := self._page) is None or (pane := self._pane) is None:
+            return 0
+        files = page.diff["files"]
+        side = min(cols // 4, 44) if cols >= LISTS_BESIDE and files else 0
+        if self._laid_out != (facts := (side, pane["check"], pane["conflicts"], pane["caution"])):
+            listed = [Line("listed", "", index) for index in range(0 if side or not files[1:] else len(files))]
+            above, below = [*_notes(page, pane), *listed], len(self._lines) - self._at
+            self._lines = [*above, *page.lines[not above :]]
+            if self._laid_out and below <= len(page.lines) and self._at:  # the cursor stays on its line
+                self._at = len(self._lines) - below
+            self._laid_out, self._at = facts, max(0, min(self._at, len(self._lines) - 1))
+        return side
+
+    def _window(self, page: Page, cols: int, rows: int, theme: Theme) -> list[str]:
+        def drawn(at: int) -> list[str]:
+            found = review_rows.drawn(item := self._lines[at], page.diff["files"], cols, at == self._at, theme)
+            comment = self._comments.get(spot) if (spot := _spot(item, page)) else None
+            noted = comment and comment.get("code") == item.text
+            return found + (review_rows.comment_rows(comment["text"], cols, theme) if comment and noted else [])
+
+        self._top = max(min(self._top, self._at), self._at - rows + 1)
+        parts = [drawn(at) for at in range(self._top, min(self._top + rows, len(self._lines)))]
+        while self._top < self._at and sum(map(len, parts[: self._at - self._top + 1])) > rows:
+            self._top, parts = self._top + 1, parts[1:]
+        return [row for part in parts for row in part][:rows]
+
+    def _files(self, page: Page, cols: int, rows: int, theme: Theme) -> list[str]:
+        files, current = page.diff["files"], self._lines[self._at].file
+        top, rule = max(0, min(current - rows // 2, len(files) - rows)), line(1, [("│", theme.border)])
+        shown = [
+            review_rows.file_row(
+                file, cols - 1, ("", ""), theme, BOLD * (at == current), theme.highlight * (at == current)
+            )
+            for at, file in enumerate(files[top : top + rows], top)
+        ]
+        return [row + rule for row in shown + [line(cols - 1, [])] * (rows - len(shown))]
+
+    def _foot(self, cols: int, theme: Theme) -> list[str]:
+        if isinstance(asking := self._asking, Field):
+            return [asking.row(cols, [(" Comment ", theme.accent + REVERSE + BOLD), (" ", "")], focused=True)]
+        if asking:
+            return [line(cols, [(" y/n ", theme.asking + REVERSE + BOLD), (f" {asking.label}", BOLD)])]
+        text, role = self._status
+        return [line(cols, [(f" {each}", getattr(theme, role, ""))]) for each in wrap(text, cols - 2, 6) if text]
+
+
+def _spot(item: Line, page: Page) -> Spot | None:
+    return (page.diff["files"][item.file]["path"], item.number, item.kind == "-") if item.passage else None
+
+
+def _title(page: Page, pane: shapes.Pane) -> str:
+    files, turn = page.diff["files"], page.turn
+    added, removed = sum(file["added"] for file in files), sum(file["removed"] for file in files)
+    scope = f"turn {turn['id']} ({page.turns.index(turn) + 1} of {len(page.turns)})" if turn else "all its work"
+    check = verdict(turn["check"]) if turn else verdict(pane["check"], checking=pane["checking"])
+    size = tally({"files": len(files), "added": added, "removed": removed})
+    return " · ".join(
+        filter(None, (f"Review {pane['name']}", scope, size, check, "undone" if turn and turn["undone"] else None))
+    )
+
+
+def _notes(page: Page, pane: shapes.Pane) -> Iterator[Line]:
+    diff, turn = page.diff, page.turn
+    check = turn["check"] if turn else pane["check"]
+    failure = [f"$ {check['command']}", *check["output"].split("\n")[-12:]] if check and not check["passed"] else []
+    notes = [
+        (turn and f"› {excerpt(turn['prompt'], 300)}", ""),
+        (pane["caution"], "asking"),
+        (diff["doubt"], "asking"),
+        (not turn and pane["conflicts"] and f"It conflicts with {', '.join(pane['conflicts'])}.", "asking"),
+        (diff["left_out"] and f"Left out, as too large or a repository: {', '.join(diff['left_out'])}", "asking"),
+        (not diff["whole"] and "The diff is too long, and is cut.", "asking"),
+        *((text, "failed") for text in failure),
+        (not diff["files"] and "No changes.", "muted"),
+    ]
+    return (Line("note", str(text), role=role) for text, role in notes if text)

@@ -1,0 +1,88 @@
+"""Draws the rows of the review view."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from roost.terminal import rows
+from roost.text import inert, verdict
+from roost.ui.patch import Line
+from roost.ui.spans import Span, cells, line, wrap
+from roost.ui.theme import BOLD, REVERSE, Theme
+
+if TYPE_CHECKING:
+    from roost.shapes import ChangedFile, Changes, Pane
+
+GUTTER = 9  # columns: the cursor, a line's number and its sign
+MOST_ROWS = 8  # for one line
+
+
+def tally(changes: Changes | ChangedFile, theme: Theme) -> list[Span]:
+    return [(f"+{changes['added']}", theme.done), (f" −{changes['removed']}", theme.failed)]
+
+
+def work_rows(pane: Pane, theme: Theme) -> list[tuple[list[Span], list[Span]]]:
+    """For the sidebar: a pane's changes and its check, and what it conflicts with."""
+    changes, check, conflicts = pane.get("changes"), pane.get("check"), pane.get("conflicts")
+    said = verdict(check, checking=pane.get("checking", False))
+    color = theme.working if not check else theme.done if check["passed"] else theme.failed
+    left = [("  ", ""), *tally(changes, theme)] if changes and changes["files"] else []
+    found = [(left, [(f" {said}", color)] if said else [])] if left or said else []
+    if conflicts:
+        found.append(([(f"  ! conflicts: {', '.join(conflicts)}", theme.asking)], []))
+    if pane.get("caution"):
+        found.append(([("  ! see its review", theme.asking)], []))
+    return found
+
+
+def file_row(file: ChangedFile, cols: int, edge: Span, theme: Theme, style: str = "", under: str = "") -> str:
+    letter = {"added": theme.done, "deleted": theme.failed}.get(file["status"], theme.asking)
+    path = inert(f"{file['was']} → {file['path']}" if file["was"] else file["path"])
+    path = path if len(path) <= cols - 16 else "…" + path[-max(1, cols - 17) :]
+    size = [("binary", theme.muted)] if file["binary"] else tally(file, theme)
+    left = [edge, (f" {file['status'][0].upper()} ", letter), (path, style)]
+    return line(cols, left, [(" ", ""), *size, (" ", "")], under=under)
+
+
+def drawn(item: Line, files: Sequence[ChangedFile], cols: int, chosen: bool, theme: Theme) -> list[str]:
+    edge, under = ("▌" if chosen else " ", theme.accent), theme.highlight * chosen
+    if item.kind == "listed":
+        return [file_row(files[item.file], cols, edge, theme, under=under)]
+    if item.kind == "file":
+        return [file_row(files[item.file], cols, edge, theme, BOLD, theme.highlight)]
+    if item.kind == "note":
+        texts = wrap(inert(item.text), cols - 3, MOST_ROWS)
+        return [line(cols, [edge, (f" {text}", getattr(theme, item.role, ""))], under=under) for text in texts]
+    if item.kind == "gap":
+        return [line(cols, [edge, (" " * (GUTTER - 1) + item.text, theme.muted)], under=under)]
+    color, tint = {"+": (theme.done, theme.added), "-": (theme.failed, theme.removed)}.get(item.kind, ("", ""))
+    gutter = [
+        edge,
+        (f"{item.number:>5} ", REVERSE if chosen else color or theme.muted),
+        (f"{item.kind} ", color + BOLD),
+    ]
+    folded = _folded([(text, getattr(theme, role, "")) for text, role in item.pieces], max(2, cols - GUTTER))
+    margins = [gutter, *[[edge, (" " * (GUTTER - 1), "")]] * (len(folded) - 1)]
+    return [line(cols, [*margin, *spans], under=tint or under) for margin, spans in zip(margins, folded, strict=True)]
+
+
+def comment_rows(text: str, cols: int, theme: Theme) -> list[str]:
+    edge = (" " * (GUTTER - 2) + "┃ ", theme.asking)
+    return [line(cols, [edge, (each, theme.asking)]) for each in wrap(text, cols - GUTTER - 1, MOST_ROWS)]
+
+
+def _folded(spans: Sequence[Span], room: int) -> list[list[Span]]:
+    """The last row takes all that is left, and so ends in an ellipsis."""
+    folded: list[list[Span]] = [[]]
+    left = room
+    for text, style in spans:
+        columns = cells(inert(text[: room * (MOST_ROWS + 1)]))
+        while len(columns) > left and len(folded) < MOST_ROWS:
+            cut = left - (columns[left] == rows.TAIL)
+            folded[-1].append((rows.to_text("".join(columns[:cut])), style))
+            folded.append([])
+            columns, left = columns[cut:], room
+        folded[-1].append((rows.to_text("".join(columns)), style))
+        left -= len(columns)
+    return folded
