@@ -16,13 +16,15 @@ def test_a_review_from_comments_to_landing(roost, repo):
         repo.turn("echo ok > tested")
         outer.shows("check passed")
 
-        outer.press("C-b", "R", "n", *"jjjj", "c", "Keep it?", "Enter", "j", "c", "Why seven?", "Enter", "q")
+        outer.press("C-b", "R", "n", *"jjjjj", "c", "Keep it?", "Enter", "j", "c", "Why seven?", "Enter", "q")
         outer.press("C-b", "R")  # closing the view has lost neither
         outer.shows("s send 2")
         outer.press("s")
         outer.shows("Sent 2 comments")
         told = eventually(lambda: [turn["prompt"] for turn in roost.client.turns("api")[3:] if turn["changes"]])
-        assert told[0].endswith("app.py:7 (a line that you removed)\n> line 7\nKeep it?\n\napp.py:7\n> return 7\nWhy seven?")
+        assert told[0].endswith(
+            "app.py:7 (a line that you removed)\n> line 7\nKeep it?\n\napp.py:7\n> return 7\nWhy seven?"
+        )
         roost.wait("api", "idle")
 
         outer.resize(200, 50)

@@ -138,7 +138,9 @@ async def _afterwards(pane: Pane, git: Git, row: Landing) -> None:
         db.update(kept, doubt=f"The work of {pane.row.name} landed in the same folder meanwhile.")
     for there in checkpoints.workplaces(db, holder):  # what landed is no work of the panes that it landed among
         if origin := there.origin:
-            moved = await merging.replay(await place.git(), origin["tree"], *[await git.tree(c) for c in (row.old, row.result)])
+            moved = await merging.replay(
+                await place.git(), origin["tree"], *[await git.tree(c) for c in (row.old, row.result)]
+            )
             db.update(there, origin=origin if moved.conflicts else {**origin, "tree": moved.tree})
     await place.sum_up(await place.snapshot())
     others = [tree for tree in worktrees.of_repository(db, row.repository) if tree.ready and tree.path != row.path]
