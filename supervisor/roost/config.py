@@ -25,6 +25,8 @@ DEFAULT_KEYS = {
     "attention": "a",
     "questions": "i",
     "new_agent": "N",
+    "review": "R",
+    "fix": "F",
     "choose": "w",
     "resume": "r",
     "split_right": "% v",

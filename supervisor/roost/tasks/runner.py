@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
@@ -61,8 +62,8 @@ class Runner:
         while True:
             with suppress(TimedOut):
                 turn = self.client.turn_of(prompt["id"], timeout=LOOK)
-                if self._look()["checking"]:  # removing the pane would cut it short
-                    self.client.check(self.name)
+                while self._look()["checking"]:  # removing the pane would cut it short
+                    time.sleep(LOOK)
                 return result.of_turn(turn, self._look())
             # A CLI may report a question before it has drawn it, so only one that stays the same is acted on.
             before, ask = ask, self._look()["ask"]

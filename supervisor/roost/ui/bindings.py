@@ -9,6 +9,8 @@ _HELP = {
         "attention": "go to the longest waiting",
         "questions": "answer open questions",
         "new_agent": "start an agent",
+        "review": "review, undo or land its work",
+        "fix": "hand it its failed check",
         "choose": "choose a pane",
         "resume": "resume an exited pane",
     },

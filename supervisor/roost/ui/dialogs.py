@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from roost.terminal.keys import CTRL, Key, key_name
 from roost.terminal.rows import printable
 from roost.ui import attention
 from roost.ui.spans import Span, line, width, wrap
-from roost.ui.theme import BOLD, Theme
+from roost.ui.theme import BOLD, REVERSE, Theme
 
 if TYPE_CHECKING:
     from roost.shapes import Pane
 
+WHOLE = 10_000  # the columns of a box that fills the terminal
 CANCEL = ("Escape", "C-c", "C-g")
 STEPS = {"Up": -1, "k": -1, "C-p": -1, "S-Tab": -1, "Down": 1, "j": 1, "C-n": 1, "Tab": 1, "PPage": -10, "NPage": 10}
 
@@ -21,8 +22,8 @@ STEPS = {"Up": -1, "k": -1, "C-p": -1, "S-Tab": -1, "Down": 1, "j": 1, "C-n": 1,
 class Field:
     """A line of text to fill in. Every dialog's `press` returns whether it stays open."""
 
-    def __init__(self, label: str, text: str, accept: Callable[[str], object]) -> None:
-        self.label, self.text, self._accept = label, text, accept
+    def __init__(self, label: str, text: str, accept: Callable[[str], object], most: int = 200) -> None:
+        self.label, self.text, self._accept, self._most = label, text, accept, most
 
     def press(self, key: Key) -> bool:
         if key.name == "Enter":
@@ -36,7 +37,15 @@ class Field:
         return key.name != "Enter" and key_name(key) not in CANCEL
 
     def insert(self, text: str) -> None:
-        self.text = (self.text + printable(text))[:200]
+        self.text = (self.text + printable(" ".join(text.splitlines())))[: self._most]
+
+    def row(self, cols: int, lead: Sequence[Span], focused: bool, hint: Span = ("", "")) -> str:
+        """For a field inside a box. The end of its text stays in sight."""
+        room = max(1, cols - width(*lead) - 2)
+        shown = self.text[-room:]
+        while width((shown, "")) > room:
+            shown = shown[1:]
+        return line(cols, [*lead, (shown, ""), (" " * focused, REVERSE), *[hint] * (not self.text)])
 
 
 class Confirm(NamedTuple):
@@ -168,7 +177,22 @@ class Help:
         return Box(f"Keys, after {self._prefix}", body[self._scroll :][:rows], footer)
 
 
-Dialog = Field | Confirm | Menu | Questions | Help
+@runtime_checkable
+class Panel(Protocol):
+    """A dialog that is a box."""
+
+    cols: int
+
+    def press(self, key: Key) -> bool: ...
+    def box(self, cols: int, rows: int, theme: Theme) -> Box: ...
+
+
+@runtime_checkable
+class TakesPaste(Protocol):
+    def insert(self, text: str) -> None: ...
+
+
+Dialog = Field | Confirm | Panel
 
 
 def framed(box: Box, cols: int, padded: bool, theme: Theme) -> tuple[str, list[str], str]:

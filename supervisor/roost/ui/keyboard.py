@@ -4,7 +4,7 @@ from time import monotonic
 
 from roost.terminal.keys import ALL_KEYS_AS_ESCAPES, Key, encode_key, encode_paste, key_name
 from roost.ui import actions
-from roost.ui.dialogs import CANCEL, Field
+from roost.ui.dialogs import CANCEL, TakesPaste
 from roost.ui.scrollback import Scrollback
 from roost.ui.view import View
 from roost.ui.workspace import Workspace
@@ -55,7 +55,7 @@ class Keyboard:
 
     def paste(self, text: str) -> None:
         space = self._space
-        if isinstance(space.dialog, Field):
+        if isinstance(space.dialog, TakesPaste):
             space.dialog.insert(text)
             space.stale = True
         elif not space.dialog and (view := space.view) and not space.drops_input():

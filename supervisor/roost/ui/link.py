@@ -8,8 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from roost.client import Client
@@ -35,9 +34,6 @@ def fetch(client: Client, edits: list[layout.Edit] | None = None, focus: int | N
     while True:
         saved = client.layout()  # first, so that it names no pane that is newer than the list
         panes = {pane["id"]: pane for pane in client.panes()}
-        for pane in panes.values():
-            if not pane.get("machine"):
-                project(pane["cwd"])
         tabs = layout.reconcile(layout.parse(saved["document"].get("tabs")), panes)
         for edit in edits or ():
             tabs = layout.reconcile(edit(tabs), panes)
@@ -47,21 +43,6 @@ def fetch(client: Client, edits: list[layout.Edit] | None = None, focus: int | N
                 document = {"tabs": layout.dump(tabs), "focus": snapshot.focus}
                 client.save_layout({"revision": saved["revision"], "document": document})
             return snapshot
-
-
-@cache
-def project(cwd: str) -> str:
-    """The repository that a folder is in, or the folder itself. A worktree counts as its repository."""
-    for folder in (Path(cwd), *Path(cwd).parents):
-        try:
-            pointer = (folder / ".git").read_text(errors="replace").removeprefix("gitdir:").strip()
-        except IsADirectoryError:
-            return str(folder)
-        except OSError:
-            continue
-        repository, is_worktree, _ = pointer.partition("/.git/worktrees/")
-        return os.path.normpath(folder / repository) if is_worktree else str(folder)
-    return cwd
 
 
 class Link:

@@ -33,7 +33,7 @@ class Scene:
             self._sidebar()
         self._panes()
         self._bar()
-        if isinstance(space.dialog, dialogs.Menu | dialogs.Questions | dialogs.Help):
+        if isinstance(space.dialog, dialogs.Panel):
             self._box(space.dialog)
 
     def _sidebar(self) -> None:
@@ -167,10 +167,10 @@ class Scene:
             return [(f" {index + 1} {name} {glyph}", theme.accent + REVERSE + BOLD)]
         return [(f" {index + 1} ", theme.muted), (f"{name} ", ""), (glyph, getattr(theme, mark.role) if mark else "")]
 
-    def _box(self, dialog: dialogs.Menu | dialogs.Questions | dialogs.Help) -> None:
+    def _box(self, dialog: dialogs.Panel) -> None:
         cols, height = self._space.size
         self.cursor = None
-        outside, padded = min(dialog.cols, cols), height >= 20
+        outside, padded = min(dialog.cols, cols), height >= 20 and dialog.cols != dialogs.WHOLE
         if outside < 12 or height < 4:
             return
         box = dialog.box(outside - 2, height - 3 - 2 * padded, self._theme)

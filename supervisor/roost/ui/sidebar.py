@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from roost.ui import attention
+from roost.ui.review_rows import work_rows
 from roost.ui.spans import Span, line, wrap
 from roost.ui.theme import BOLD, REVERSE, Theme
 
@@ -73,6 +74,7 @@ class Sidebar(NamedTuple):
             facts = " · ".join(filter(None, (pane["vendor"], attention.tokens(pane), pane["branch"])))
             if pane["queued"] or not pane["name"].startswith(facts):
                 yield row([(f"  {facts}", theme.muted)], [(f" {pane['queued']} queued", "")] if pane["queued"] else [])
+            yield from (row(*sides) for sides in work_rows(pane, theme))
             if pane["drift"]:
                 yield row([(f"  ! untested {pane['version'] or 'version'}", theme.muted)], [])
         for notice in pane.get("notices", ()):

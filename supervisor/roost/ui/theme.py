@@ -6,6 +6,7 @@ from roost.config import COLOR_NAMES, Palette
 from roost.terminal.screen import Colors
 
 BOLD, REVERSE = ";1", ";7"
+BEHIND = ("highlight", "added", "removed")
 
 
 class Theme(NamedTuple):
@@ -16,7 +17,9 @@ class Theme(NamedTuple):
     failed: str = ""
     muted: str = ";2"
     border: str = ";2"
-    highlight: str = ""  # a background
+    highlight: str = ""  # this and the next two are backgrounds
+    added: str = ""
+    removed: str = ""
 
 
 def theme(palette: Palette, outer: Colors | None, no_color: bool = False) -> Theme:
@@ -27,8 +30,9 @@ def theme(palette: Palette, outer: Colors | None, no_color: bool = False) -> The
         steps = {"highlight": 16, "border": 50, "muted": 125}
         chosen |= {role: _grey(level + toward * step) for role, step in steps.items()}
         chosen |= {"asking": "130", "working": "30", "done": "28"} if outer.light else {"accent": "bright_blue"}
+        chosen |= {"added": "194", "removed": "224"} if outer.light else {"added": "22", "removed": "52"}
     chosen = ({} if no_color else chosen) | {role: color for role, color in vars(palette).items() if color}
-    return Theme(**{role: _parameters(color, 40 if role == "highlight" else 30) for role, color in chosen.items()})
+    return Theme(**{role: _parameters(color, 40 if role in BEHIND else 30) for role, color in chosen.items()})
 
 
 def _grey(level: float) -> str:

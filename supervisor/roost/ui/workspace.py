@@ -21,7 +21,7 @@ from roost.ui import attention, layout, sidebar
 from roost.ui.bindings import Bindings
 from roost.ui.dialogs import Dialog
 from roost.ui.layout import Divider, Rect
-from roost.ui.link import BETWEEN_TRIES, Link, Snapshot, project
+from roost.ui.link import BETWEEN_TRIES, Link, Snapshot
 from roost.ui.remote import RemoteView
 from roost.ui.scrollback import Scrollback
 from roost.ui.theme import theme
@@ -107,8 +107,8 @@ class Workspace:
     def projects(self) -> dict[str, list[Pane]]:
         groups: dict[str, list[Pane]] = {}
         for pane in self.panes.values():
-            above, _, name = pane["cwd"].rpartition("/")
-            folder = f"{above}/{pane['machine']}:{name}" if pane.get("machine") else project(pane["cwd"])
+            above, _, name = (project := pane.get("project", pane["cwd"])).rpartition("/")
+            folder = f"{above}/{pane['machine']}:{name}" if pane.get("machine") else project
             groups.setdefault(folder, []).append(pane)
         return groups
 
