@@ -37,8 +37,8 @@ class Pair:
 
 
 @contextmanager
-def _pair(executables=None, *settings):
-    with Stage(executables) as far, Sshd(far, *settings) as sshd, Stage() as near:
+def _pair(executables=None, *settings, both=False):
+    with Stage(executables) as far, Sshd(far, *settings) as sshd, Stage(executables if both else None) as near:
         sshd.admit(near, "far")
         yield Pair(near, far, sshd)
 

@@ -1,12 +1,13 @@
 """A remote pane is NAME:PANE, in every command."""
 
 import json
+import subprocess
 
 import pytest
 
 from roost.client import Client
 from roost.errors import Forbidden, NotFound
-from support import eventually
+from support import PATIENCE, eventually
 
 
 def test_a_remote_agent_is_started_prompted_and_removed_by_its_address(pair):
@@ -134,3 +135,75 @@ def test_an_agents_tools_stay_on_its_own_machine(pair):
         near.client.send("far:sh", "true", sender=secret)
     with pytest.raises(NotFound):
         near.client.send_team("crew", "true", sender=secret)
+
+
+def test_usage_search_report_and_export_cover_all_machines_and_name_a_lost_one(make_pair, real):
+    with make_pair({"goose": real("goose")}, both=True) as pair:
+        near = pair.near
+        near.client.add_machine("far")
+        near.new(team="crew")
+        pair.new(team="crew")
+        near.json("send", "@crew", "[[say:a zebra]]", "--wait")
+
+        def outputs(rows):
+            return {row["key"]: row["output"] for row in rows}
+
+        assert outputs(near.json("usage", "--by", "pane")).keys() == {"api", "far:api"}
+        own = [outputs(Client(side.folder / "roost", scope="here").usage("vendor")) for side in (near, pair.far)]
+        both = {"goose": own[0]["goose"] + own[1]["goose"]}
+        assert outputs(near.json("usage", "--by", "vendor")) == outputs(near.client.usage("vendor")) == both
+        assert [hit.get("machine") for hit in near.json("search", "zebra")] == [None, "far"]
+        assert [each["pane"] for each in near.json("report")] == ["api", "far:api"]
+        assert {each["pane"] for each in near.json("compare", "@crew")} == {"api", "far:api"}
+        assert near.json("export", "far:api", "--tools")["pane"] == "far:api"
+        assert near.run("export", "far:api", "--raw").stdout == pair.far.run("export", "api", "--raw").stdout != ""
+        assert "several machines" in near.run("budget", "@crew", "50k").stderr
+        near.client.remove("api")
+        assert [pane["name"] for pane in near.json("budget", "@crew", "50k")] == ["far:api"]
+
+        pair.sshd.cut()
+        pair.reaches("unreachable")
+        for command in (("usage",), ("search", "zebra"), ("report",), ("events",), ("ls",)):
+            done = near.run(*command, "--json")
+            assert (done.returncode, "No answer from far" in done.stderr) == (0, True), command
+
+
+def test_work_is_reviewed_undone_and_landed_from_here(pair):
+    near, project = pair.near, pair.far.folder / "repository"
+    project.mkdir()
+    (project / "old").write_text("text\n")
+    setup = (
+        "git init -qb main; git config user.name A; git config user.email a@example.com; git add .; git commit -qm a"
+    )
+    subprocess.run(["sh", "-ec", setup], cwd=project, env=pair.far.env, check=True)
+    near.client.create("goose", machine="far", name="api", cwd=str(project), worktree="feature")
+    prompt = near.client.send("far:api", "[[run:mv old new]]")
+    near.wait("far:api", "awaiting_input")
+    near.client.approve("far:api")
+    near.turn_of(prompt)
+    assert [(each["was"], each["path"]) for each in near.json("diff", "far:api")["files"]] == [("old", "new")]
+    near.json("undo", "far:api")
+    assert near.run("exec", "far:api", "--", "ls").stdout == "old\n"
+    near.json("redo", "far:api")
+    assert near.json("land", "far:api", "-m", "Rename")["landed"]
+    assert (project / "new").exists()
+
+
+def test_the_notify_command_here_hears_of_a_remote_question(pair):
+    near = pair.near
+    near.paths.config.write_text("[notify]\ncommand = 'echo $ROOST_NOTIFY_PANE $ROOST_NOTIFY_KIND >> ~/told'")
+    pair.new()
+    with pair.cut():
+        pair.far.client.send("api", "[[run:true]]")
+        pair.far.wait("api", "awaiting_input")
+    eventually(lambda: (near.home / "told").exists() and (near.home / "told").read_text() == "far:api asks\n")
+    near.paths.config.unlink()
+
+
+def test_a_stream_is_passed_on_as_it_comes(pair):
+    pair.new("cat", "shell", args=["cat"])
+    with pair.near.client._transport.open("GET", "/v1/panes/far:cat/screen/stream", patience=PATIENCE) as stream:
+        frames = (json.loads(line[5:]) for line in stream if line.startswith(b"data:"))
+        assert next(frames)["pane"] == "far:cat"
+        pair.near.client.send("far:cat", "hello")
+        assert any("hello" in frame["text"] for frame in frames)

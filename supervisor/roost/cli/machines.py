@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
+import sys
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from roost.cli.output import json_option, note, print_json, print_table, span
+from roost.cli.output import json_option, note, note_unanswered, print_json, print_table, span
 from roost.client import Client
 from roost.errors import NotFound, RoostError
 from roost.system.paths import Paths
+from roost.text import inert
 
 if TYPE_CHECKING:
     from roost import shapes
+
+T = TypeVar("T")
 
 
 def complete_machine(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
@@ -27,6 +34,22 @@ def complete_machine(ctx: click.Context, param: click.Parameter, start: str) -> 
 def any_machine() -> bool:
     """Known without a daemon, which some commands do not otherwise need."""
     return any((Paths.current().state / "machines").glob("*"))
+
+
+def elsewhere(ask: Callable[[Client], list[T]]) -> list[T]:
+    """What the other machines add to an answer that a command works out for itself."""
+    if not any_machine():
+        return []
+    found = ask(client := Client(scope="elsewhere"))
+    note_unanswered(client.unanswered)
+    return found
+
+
+def export_remote(address: str, flags: list[str]) -> None:
+    printed = Client()._export(address, flags)
+    if "--json" in flags:
+        printed = re.sub(r'^\{"pane": "[^"]*"', lambda _: f'{{"pane": {json.dumps(address)}', printed)
+    sys.stdout.buffer.write((inert(printed) if sys.stdout.isatty() else printed).encode(errors="surrogateescape"))
 
 
 name_argument = click.argument("name", shell_complete=complete_machine)

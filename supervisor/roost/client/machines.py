@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Unpack, cast
 
-from roost.client.base import Base, segment
+from roost.client.base import Base, at, segment
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -28,6 +28,9 @@ class Machines(Base):
     def upgrade_machine(self, name: str) -> shapes.Machine:
         """Put this version of roost there, under its running agents."""
         return cast("shapes.Machine", self._call("POST", f"/v1/machines/{segment(name)}/upgrade"))
+
+    def _export(self, address: str, flags: list[str]) -> str:
+        return str(self._call("GET", at(address, "export"), flag=flags))
 
     def _launch_folder(self, address: str) -> str:
         machine, _, name = address.partition(":")

@@ -1,5 +1,6 @@
 """Putting this very roost in the remote user's own folder. It blocks, so the daemon runs it in a thread."""
 
+import gzip
 import importlib.util
 import inspect
 import json
@@ -71,7 +72,10 @@ def _send(stream: IO[bytes], *, alike: bool) -> None:
     files = dict(_own_files(own))
     for library in libraries if copied else ():
         files |= {str(file): Path(file.locate()) for file in library.files or () if ".." not in file.parts}
-    with tarfile.open(fileobj=stream, mode="w|gz", dereference=True) as archive:
+    with (
+        gzip.GzipFile(fileobj=stream, mode="wb", compresslevel=1) as packed,
+        tarfile.open(fileobj=packed, mode="w|", dereference=True, format=tarfile.GNU_FORMAT) as archive,
+    ):
         for name, path in files.items():
             if "__pycache__" not in name and path.is_file():
                 archive.add(path, name)

@@ -18,8 +18,14 @@ from roost.text import cut, excerpt, inert
 T = TypeVar("T")
 IDS = 10**9  # a remote pane's id is its machine's times this, plus its own
 LAUNCH = re.compile(r"[0-9a-f]{1,32}")
-NAMING = ("pane", "parent", "sender", "was")  # the fields that hold a pane's name, in any shape
-LISTING = ("panes", "conflicts")  # and those that hold several, perhaps among other things
+LAST_TIME = 2**35  # seconds; a date much later than this cannot be printed
+
+# A field means the same in every shape.
+NAMING = ("pane", "parent", "sender", "moved_to")
+ADVISING = ("why", "held", "fix", "needs", "caution", "warning", "note")  # these may suggest a command
+TIME = re.compile(r"(.*_)?(at|since|until)")
+VERBATIM = ("arguments",)  # an agent's own JSON
+SUGGESTION = re.compile(r"(`roost [a-z]+ |Did you mean )([\w.+-]+)")
 _adapter = cache(TypeAdapter)
 
 
@@ -78,7 +84,7 @@ class Addresses:
         return self.number * IDS + own
 
     def rewrite(self, value: Any, depth: int = 0) -> Any:
-        """Panes and prompts are known by their fields, so this serves any route."""
+        """Panes, prompts and hits are known by their fields, so this serves any route."""
         if depth > 50:
             raise Unreadable("it is nested too deeply")
         if isinstance(value, list):
@@ -91,33 +97,42 @@ class Addresses:
                 if not NAME.fullmatch(name) or not LAUNCH.fullmatch(launch or "0"):
                     raise Unreadable("a pane's name or launch is not one that roost gives")
                 result |= {"id": self.pane_id(own), "name": self.of(name), "machine": self.machine}
+                result["conflicts"] = [self._if_pane(str(each)) for each in result.get("conflicts") or ()]
+            case {"session": _, "snippet": _}:
+                result["machine"] = self.machine
             case {"id": int(own), "pane": str(address), "message": str(key), "queued_at": _}:
                 result["id"] = self.prompt_id(own, address, key)
         return result
 
     def refusal(self, body: Any, pane: str | None) -> RoostError:
-        """Its error. A command that this suggests gets the address, or it would act on a local pane of that name."""
-
-        def readdress(text: str) -> str:
-            text = inert(cut(text, 1 << 16))
-            named = rf"(`roost [a-z]+ |Did you mean )({re.escape(pane or '')}(?=[ `])|[\w.+-]+(?=\?))"
-            return re.sub(named, lambda found: found[1] + self.of(found[2]), text) if pane else text
-
         match body:
             case {"error": {"code": str(code), "message": str(message), "fix": str(fix)}}:
-                return error_class(code)(f"On {self.machine}: {readdress(message)}", readdress(fix))
+                message, fix = (self._advice(inert(cut(text, 1 << 16)), pane) for text in (message, fix))
+                return error_class(code)(f"On {self.machine}: {message}", fix)
         return Unreadable("it is not one of roost's errors")
 
     def _field(self, field: str, value: Any, depth: int) -> Any:
-        if field in NAMING and isinstance(value, str):
-            return self.of(value)
-        if field in LISTING and value and isinstance(value, list) and all(isinstance(each, str) for each in value):
-            known = self.known()
-            return [self.of(each) if self.of(each) in known else each for each in value]
-        return self.rewrite(value, depth + 1)
+        match value:
+            case str() if field in NAMING:
+                return self.of(value)
+            case str() if field in ADVISING:
+                return self._advice(value)
+            case list() if field in ADVISING:
+                return [self._advice(str(each)) for each in value]
+            case int() | float() if TIME.fullmatch(field):
+                return min(max(value, 0), LAST_TIME)
+        return value if field in VERBATIM else self.rewrite(value, depth + 1)
+
+    def _advice(self, text: str, pane: str | None = None) -> str:
+        """A suggested command gets the address, or it would act on a local pane of that name."""
+        return SUGGESTION.sub(lambda it: it[1] + (self.of(it[2]) if it[2] == pane else self._if_pane(it[2])), text)
+
+    def _if_pane(self, name: str) -> str:
+        return self.of(name) if self.of(name) in self.known() else name
 
 
 def out_of_reach(pane: shapes.Pane, why: str, last_seen: float) -> shapes.Pane:
     """A pane of a lost machine. Nothing that may have changed since is shown as it was."""
     unknown: Any = {"state": "unknown", "phase": "unreachable", "since": last_seen, "held": why}
-    return cast(shapes.Pane, {**pane, **unknown, "ask": None, "unseen": None, "error": None, "exit_code": None})
+    passing = dict.fromkeys(("ask", "unseen", "error", "exit_code", "hold", "limited_until", "retrying", "check"))
+    return cast(shapes.Pane, {**pane, **unknown, **passing, "checking": False})

@@ -7,6 +7,7 @@ import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from roost import shapes
@@ -14,6 +15,7 @@ from roost.errors import NotFound, RoostError, Unavailable
 from roost.host import protocol
 from roost.machines import feed, intake, ssh
 from roost.machines.connection import Connection, Lost, Reply, control
+from roost.machines.notices import Notices
 from roost.machines.outbox import Outbox
 from roost.panes.context import Context, log
 from roost.records import machines
@@ -31,7 +33,7 @@ KIND = re.compile(r"[a-z_.]{1,64}")
 
 
 class Machine:
-    def __init__(self, context: Context, row: MachineRow) -> None:
+    def __init__(self, context: Context, row: MachineRow, notices: Notices) -> None:
         self.context, self.db, self.row, self.name = context, context.db, row, row.name
         self.state: shapes.MachineState = "connecting"
         self.problem: RoostError | None = None
@@ -44,6 +46,7 @@ class Machine:
         self.removed = False
         self._seen_at, self._made_at = row.seen_at, time.monotonic()
         self._refreshing: asyncio.Task[None] | None = None
+        self._notices, self._noticed = notices, 0.0
         self._connection: Connection | None = None
         self._changed = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
@@ -198,7 +201,7 @@ class Machine:
             )
 
     async def _follow(self, connection: Connection) -> None:
-        cursor = "" if self.row.cursor is None else f"?after_seq={self.row.cursor}"
+        cursor = "" if self.row.cursor is None else f"?after_seq={self.row.cursor}&noticed={self._noticed}"
         try:
             reply = await asyncio.wait_for(connection.request("GET", f"/v1/feed{cursor}"), 3 * SILENCE)
         except Lost:
@@ -220,7 +223,9 @@ class Machine:
     def _take(self, connection: Connection, news: feed.News) -> None:
         """The events and the cursor commit together, so that a crash neither repeats nor skips one."""
         before, ids = self.panes, set(map(self.addresses.pane_id, news["ids"]))
-        changed = {pane["id"]: pane for pane in self.addresses.rewrite(news["panes"]) if pane["id"] in ids}
+        names = {*self.addresses.known(), *(self.addresses.of(pane["name"]) for pane in news["panes"])}
+        arrived = replace(self.addresses, known=lambda: names).rewrite(news["panes"])
+        changed = {pane["id"]: pane for pane in arrived if pane["id"] in ids}
         self.panes = {each: pane for each, pane in (before | changed).items() if each in ids}
         with self.db.transaction():
             events = [self._event(event, news["keys"]) for event in news["events"]]
@@ -228,7 +233,10 @@ class Machine:
                 machines.log(self.db, event["at"], event["kind"], event["pane"], event["data"])
             machines.save_panes(self.db, self.row.id, changed.values(), before.keys() - ids)
             row = self.db.update(self.row, cursor=news["seq"], seen_at=self._seen_at, version=connection.version)
-        self.row = row
+        self.row, self._noticed = row, news["noticed"]
+        for address, notice in {self.addresses.of(each["pane"]): each for each in news["notices"]}.items():
+            if pane := self.find(address):
+                self._notices.give(notice, pane)
         launches = {pane["launch"] for pane in self.panes.values()}
         for launch in {pane["launch"] for pane in before.values()} - launches:
             if launch and (folder := self.ssh.folder / "launches" / launch).exists():
@@ -242,7 +250,9 @@ class Machine:
         event: shapes.Event = self.addresses.rewrite(theirs)
         if isinstance(number := event["data"].get("prompt"), int):
             event["data"]["prompt"] = self.outbox.id_here(number, event["pane"] or "", keys.get(number, ""))
-        return {**event, "at": min(max(event["at"], 0), time.time())}
+        if event["kind"] == "pane.renamed":
+            event["data"]["was"] = self.addresses.of(str(event["data"].get("was")))
+        return event
 
     def _become(self, state: shapes.MachineState) -> None:
         if state != self.state:

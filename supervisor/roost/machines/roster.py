@@ -9,6 +9,7 @@ from roost.errors import Conflict, Invalid, NotFound, RoostError, Taken
 from roost.machines import install
 from roost.machines.connection import control
 from roost.machines.machine import Machine
+from roost.machines.notices import Notices
 from roost.machines.ssh import Ssh
 from roost.panes.context import Context
 from roost.records import machines
@@ -17,10 +18,10 @@ from roost.text import excerpt
 
 
 class Roster:
-    def __init__(self, context: Context) -> None:
-        self._context, self._db = context, context.db
+    def __init__(self, context: Context, notices: Notices) -> None:
+        self._context, self._db, self.notices = context, context.db, notices
         self._changing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self.machines = {row.name: Machine(context, row) for row in machines.every(self._db)}
+        self.machines = {row.name: Machine(context, row, notices) for row in machines.every(self._db)}
         for machine in self.machines.values():
             machine.start()
 
@@ -44,7 +45,7 @@ class Roster:
             Ssh.to(name, destination, self._context.paths.state)
             if not (machine := known):
                 row = self._db.insert(MachineRow(name=name, destination=destination))
-                machine = self.machines[name] = Machine(self._context, row)
+                machine = self.machines[name] = Machine(self._context, row, self.notices)
             try:
                 await self._connect(machine, command, installing=request.get("install", False))
             except RoostError:

@@ -250,6 +250,7 @@ class Workspace:
         view.absence = pane["held"] or "It cannot be reached." if pane["phase"] == "unreachable" else ""
         if view.absence:
             view.hide()
+            view.tried_at = 0
         elif view.wanting and (pause := view.tried_at + BETWEEN_TRIES - time.monotonic()) > 0:
             self.timers.within(pause, self.settle)
         elif view.wanting:

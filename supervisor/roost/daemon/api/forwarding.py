@@ -16,7 +16,7 @@ from fastapi.responses import StreamingResponse
 
 from roost import shapes
 from roost.daemon.api.common import Ascii, PromptId, while_connected
-from roost.daemon.api.machines import Elsewhere
+from roost.daemon.api.elsewhere import Elsewhere, in_scope
 from roost.errors import Conflict, Forbidden, Invalid, NotFound, RoostError, TimedOut, Unavailable
 from roost.host import untrusted
 from roost.machines import intake
@@ -47,6 +47,8 @@ def install(app: FastAPI) -> None:
 
 async def forward(request: Request) -> None:
     """A dependency of every route. The copy of all machines' events is here, so those are not asked for."""
+    if request.scope["route"].name == "set_team_budget" and (holder := _only_machine_of(request)):
+        raise Answered(await _pass_on(request, holder, ""))
     address = request.path_params.get("pane")
     if address is None and not request.url.path.startswith("/v1/events"):
         address = request.query_params.get("pane")
@@ -55,8 +57,17 @@ async def forward(request: Request) -> None:
         raise Answered(await while_connected(request, _pass_on(request, await _machine(request, machine, name), name)))
 
 
+def _only_machine_of(request: Request) -> Machine | None:
+    """That of a team's panes. A daemon counts only its own panes' spending, so they cannot share a budget."""
+    team = request.path_params["team"]
+    holders = [each for each in in_scope(request).values() if any(pane["team"] == team for pane in each.panes.values())]
+    if len(holders) + any(pane.row.team == team for pane in request.app.state.fleet.panes.values()) > 1:
+        raise Conflict("That team is on several machines, which cannot share a budget.", "Give each pane its own.")
+    return holders[0] if holders else None
+
+
 async def _machine(request: Request, machine: str, name: str) -> Machine:
-    if found := Elsewhere(request).machines.get(machine):
+    if found := in_scope(request).get(machine):
         return found
     raise NotFound(f"No pane is named '{excerpt(f'{machine}:{name}', 80)}'.", "See `roost ls`.")
 
