@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from roost.cli.arguments import complete_pane, complete_vendor
+from roost.cli.machines import elsewhere, export_remote
 from roost.cli.output import json_option, note, print_json, print_json_list, print_table, print_text, span
 from roost.client import Client
 from roost.errors import Invalid, NotFound
@@ -108,7 +109,7 @@ def resolved(target: str, session: str | None) -> tuple[str, str | None]:
 @json_option
 def usage(by: Grouping, since: float, as_csv: bool, as_json: bool) -> None:
     """Add up tokens and their cost."""
-    from roost.history import reports, tables
+    from roost.history import merging, reports, tables
 
     if as_csv and as_json:
         raise Invalid("Give --csv or --json, not both.")
@@ -116,6 +117,7 @@ def usage(by: Grouping, since: float, as_csv: bool, as_json: bool) -> None:
         Client().panes()  # a daemon that was down takes in what it missed
     with telling() as callbacks:
         rows = reports.usage(Paths.current(), environment(), by, since, **callbacks)
+    rows = merging.usage(by, rows, elsewhere(lambda client: client.usage(by, since)))
     if as_json:
         print_json(rows)
     elif as_csv:
@@ -144,6 +146,8 @@ def export(target: str, session: str | None, raw: bool, tools: bool, as_json: bo
         raise Invalid("Give --raw or --json, not both.")
     target, session = resolved(target, session)
     pane = Client().pane(target) if session is None else None
+    if pane and pane.get("machine"):
+        return export_remote(target, ["--raw"] * raw + ["--tools"] * tools + ["--json"] * as_json)
     vendor, session, name = (pane["vendor"], pane["session"], target) if pane else (target, session, None)
     if session is None:
         raise NotFound(f"{target} has no session.", f"`roost screen {target}` prints what it shows.")

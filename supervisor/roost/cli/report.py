@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from roost.cli.history import folder, since_option
-from roost.cli.output import json_option, note, print_json, span, tokens
+from roost.cli.output import json_option, note, note_unanswered, print_json, span, tokens
 from roost.client import Client
 from roost.history.tables import dollars
 from roost.text import excerpt, inert, moment
@@ -36,7 +36,9 @@ WAITED_FOR = {
 def report(since: float, as_json: bool) -> None:
     """Say what each pane did in the last day, and what needs you."""
     given = click.get_current_context().get_parameter_source("since") != click.core.ParameterSource.DEFAULT
-    panes = Client().report(since if given else None)
+    client = Client()
+    panes = client.report(since if given else None)
+    note_unanswered(client.unanswered)
     if as_json:
         return print_json(panes)
     if not panes:

@@ -7,7 +7,9 @@ import click
 
 from roost.cli.arguments import complete_vendor
 from roost.cli.history import PAGE, environment, folder, since_option, telling
+from roost.cli.machines import elsewhere
 from roost.cli.output import json_option, note, print_json, print_table, span
+from roost.shapes import Hit
 from roost.system.paths import Paths
 
 SHORT = 13  # characters of an id that a terminal is shown; some CLIs' ids begin with the time
@@ -24,16 +26,21 @@ def search(words: tuple[str, ...], vendor: str | None, since: float, limit: int,
 
     Case, accents and punctuation do not count. "Double quotes" make a phrase, and a word* may go on.
     """
+    from roost.history import merging
     from roost.history.search import search as find
 
     with telling() as callbacks:
         hits = find(Paths.current(), environment(), " ".join(words), vendor, since, limit + 1, **callbacks)
+    remote = elsewhere(
+        lambda client: client.search(" ".join(words), vendor=vendor, since=since, limit=min(limit + 1, 1000))
+    )
+    hits = merging.hits(limit + 1, hits, remote)
     if as_json:
         print_json(hits[:limit])
     elif hits:
         length = SHORT if sys.stdout.isatty() else None
         rows = [
-            (hit["vendor"], hit["session"][:length], span(time.time() - hit["at"]), folder(hit["cwd"]), hit["snippet"])
+            (hit["vendor"], hit["session"][:length], span(time.time() - hit["at"]), _place(hit), hit["snippet"])
             for hit in hits[:limit]
         ]
         print_table(("VENDOR", "SESSION", "AGE", "FOLDER", "MATCH"), rows)
@@ -41,3 +48,7 @@ def search(words: tuple[str, ...], vendor: str | None, since: float, limit: int,
         note("No session has that.")
     if len(hits) > limit:
         note("There are more; --limit shows them.")
+
+
+def _place(hit: Hit) -> str | None:
+    return f"{hit['machine']}:{hit['cwd'] or ''}" if "machine" in hit else folder(hit["cwd"])

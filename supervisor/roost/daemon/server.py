@@ -13,6 +13,7 @@ from roost.daemon.api import build_app
 from roost.daemon.listener import Listener, listen
 from roost.daemon.site import Site
 from roost.errors import Unavailable
+from roost.machines.notices import Notices
 from roost.machines.roster import Roster
 from roost.panes import expiry, landing, moving, notify, worktrees
 from roost.panes.context import Context
@@ -42,7 +43,8 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     fleet = Fleet(context)
     app = build_app()
     site = app.state.site = Site(app, context)
-    notify.listen(fleet, site.notify)
+    notices = Notices(context, site.notify)
+    notify.listen(fleet, site.notify, notices.keep)
     context.start(context.watcher.poll())
     context.start(_prune(context))
     await fleet.adopt_all()
@@ -50,7 +52,7 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     await worktrees.recover(fleet)
     await landing.recover(fleet)
     context.start(expiry.keep_small(context))
-    app.state.roster = Roster(context)
+    app.state.roster = Roster(context, notices)
     app.state.fleet, app.state.listener = fleet, Listener(app, paths)
     await app.state.listener.reopen()
     await site.reopen()

@@ -29,6 +29,7 @@ class Hit(TypedDict):
     cwd: str | None
     at: float
     snippet: str
+    machine: NotRequired[str]  # if it is on another one
 
 
 class UsageRow(TypedDict):

@@ -2,20 +2,25 @@
 
 import asyncio
 import os
-from typing import Annotated
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Query
 
 from roost.daemon.api.common import TheFleet, ThePane
+from roost.daemon.api.elsewhere import TheOthers
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, NotFound, Taken
-from roost.history import reports
+from roost.history import merging, reports
 from roost.history.search import search as find
 from roost.panes import handoff as handing
 from roost.panes import report as reporting
 from roost.panes.context import log
+from roost.panes.fleet import Fleet
 from roost.shapes import Fork, Grouping, Handoff, Hit, Pane, PaneReport, StoredSession, UsageRow
 
+T = TypeVar("T")
 router = APIRouter(prefix="/v1", tags=["history"])
 Since = Annotated[float, Query(ge=0, allow_inf_nan=False, description="Seconds since the epoch.")]
 _scanning = asyncio.Lock()  # a first scan is long, and several would take all the threads that panes start with
@@ -24,29 +29,30 @@ _scanning = asyncio.Lock()  # a first scan is long, and several would take all t
 @router.get("/sessions", responses=documented(NotFound))
 async def list_sessions(fleet: TheFleet, vendor: str | None = None) -> list[StoredSession]:
     """The sessions that can be resumed, newest first."""
-    async with _scanning:
-        return await asyncio.to_thread(reports.sessions, fleet.context.paths, os.environ, vendor, warn=log.warning)
+    return await _scan(reports.sessions, fleet, vendor)
 
 
 @router.get("/search", responses=documented(NotFound))
 async def search(
     fleet: TheFleet,
+    others: TheOthers,
     q: Annotated[str, Query(description="The words.")],
     vendor: str | None = None,
     since: Since = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 20,
 ) -> list[Hit]:
     """The sessions whose prompts and replies have all the words, best first."""
-    async with _scanning:
-        return await asyncio.to_thread(find, fleet.context.paths, os.environ, q, vendor, since, limit, warn=log.warning)
+    here, there = await others.gather(list[Hit], partial(_scan, find, fleet, q, vendor, since, limit))
+    return merging.hits(limit, here, *there.values())
 
 
 @router.get("/report")
 async def report(
-    fleet: TheFleet, since: Annotated[float | None, Query(ge=0, allow_inf_nan=False)] = None
+    fleet: TheFleet, others: TheOthers, since: Annotated[float | None, Query(ge=0, allow_inf_nan=False)] = None
 ) -> list[PaneReport]:
     """What each pane has done since then, by default in the last day. Those that need you come first."""
-    return await reporting.report(fleet.context, since)
+    here, there = await others.gather(list[PaneReport], partial(reporting.report, fleet.context, since))
+    return merging.reports(here, *there.values())
 
 
 @router.post("/panes/{pane}/handoff", status_code=201, responses=documented(NotFound, Conflict, Taken))
@@ -64,9 +70,15 @@ async def fork(fleet: TheFleet, pane: ThePane, request: Fork) -> Pane:
 @router.get("/usage")
 async def usage(
     fleet: TheFleet,
+    others: TheOthers,
     by: Grouping = "pane",
     since: Since = 0,
 ) -> list[UsageRow]:
     """Tokens and cost, with every call counted once."""
+    here, there = await others.gather(list[UsageRow], partial(_scan, reports.usage, fleet, by, since))
+    return merging.usage(by, here, merging.addressed(by, there))
+
+
+async def _scan(read: Callable[..., T], fleet: Fleet, *args: object) -> T:
     async with _scanning:
-        return await asyncio.to_thread(reports.usage, fleet.context.paths, os.environ, by, since, warn=log.warning)
+        return await asyncio.to_thread(read, fleet.context.paths, os.environ, *args, warn=log.warning)

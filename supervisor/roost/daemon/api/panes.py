@@ -8,8 +8,8 @@ from fastapi.responses import StreamingResponse
 
 from roost import shapes
 from roost.daemon.api.common import Ascii, TheFleet, ThePane, Timeout, secret_of, while_connected
+from roost.daemon.api.elsewhere import TheOthers
 from roost.daemon.api.failures import documented
-from roost.daemon.api.machines import TheOthers
 from roost.errors import Conflict, Invalid, NotFound, Taken, TimedOut
 from roost.panes import controls, creation, launch, spawning, waiting
 from roost.panes import explain as explaining

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Body, Request
 
 from roost import shapes
 from roost.daemon.api.common import TheFleet, secret_of
+from roost.daemon.api.elsewhere import TheOthers
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, NotFound
 from roost.panes import creation, projects, races
@@ -56,6 +57,7 @@ async def race(
 
 
 @router.get("/teams/{team}/comparison")
-async def compare(fleet: TheFleet, team: str) -> list[shapes.Standing]:
+async def compare(fleet: TheFleet, others: TheOthers, team: str) -> list[shapes.Standing]:
     """Each member's changes, check, cost and time."""
-    return await races.compare(fleet, team)
+    here, there = await others.gather(list[shapes.Standing], lambda: races.compare(fleet, team))
+    return [*here, *(standing for standings in there.values() for standing in standings)]

@@ -11,8 +11,8 @@ from fastapi.responses import StreamingResponse
 from roost import shapes
 from roost.daemon.api import forwarding
 from roost.daemon.api.common import LARGEST, Ascii, PromptId, TheFleet, ThePane, Timeout, secret_of, while_connected
+from roost.daemon.api.elsewhere import TheOthers
 from roost.daemon.api.failures import documented
-from roost.daemon.api.machines import TheOthers
 from roost.errors import Conflict, NotFound, TimedOut, TooLarge
 from roost.panes import messages, sequels, spawning, waiting
 from roost.records import turns, views
