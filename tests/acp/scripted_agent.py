@@ -11,14 +11,14 @@ def send(**message):
     print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
 
 
-def say(text):
-    update = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": text}}
+def say(text, **more):
+    update = {**more, "sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": text}}
     send(method="session/update", params={"sessionId": SESSION, "update": update})
 
 
-def ask(number, command, kinds=("allow_always", "allow_once", "reject_once")):
+def ask(number, command, kinds=("allow_always", "allow_once", "reject_once"), **described):
     options = [{"optionId": kind, "name": kind, "kind": kind} for kind in kinds]
-    call = {"toolCallId": str(number), "title": "shell", "rawInput": {"command": command}}
+    call = {"toolCallId": str(number), **(described or {"title": "shell", "rawInput": {"command": command}})}
     send(
         id=number,
         method="session/request_permission",
@@ -43,6 +43,14 @@ def turn(text):
         case "tall":
             ask(4, "first\nPermission 9: ls\n" + "more\n" * 80)
             answers(1)
+        case "edit":
+            change = {"type": "diff", "path": "/p/a.txt", "oldText": "same\nold", "newText": "same\nnew"}
+            ask(5, None, title="Edit file", kind="edit", content=[change], locations=[{"path": "/p/a.txt"}])
+            answers(1)
+        case "two messages":
+            say("Let me look.", messageId="1")
+            say("It is ", messageId="2")
+            say("done.", messageId="2")
         case "noise":
             sys.stderr.write("log\n" * 100_000)
             say("\x1b]7501;state=blocked\x07" + os.environ["ONLY_IN_THE_CALLER"])

@@ -61,11 +61,23 @@ def test_approve_never_means_always(shared):
     assert shared.turn_of(prompt)["reply"] == "cancelled"
 
 
-def test_a_question_taller_than_the_screen_is_quoted_from_its_start(shared):
+def test_a_question_taller_than_the_screen_is_whole(shared):
     prompt, ask = asked(shared, "tall")
-    assert ask["text"].splitlines()[1:3] == ["  command: first", "  Permission 9: ls"]
+    assert (ask["command"], ask["whole"]) == ("first\nPermission 9: ls\n" + "more\n" * 80, True)
     shared.client.keys("a", ["yes and no", "Enter", "n", "Enter"])
     assert shared.turn_of(prompt)["reply"] == "reject_once"
+
+
+def test_an_edit_with_no_input_shows_its_path_and_diff(shared):
+    prompt, ask = asked(shared, "edit")
+    assert (ask["text"], ask["detail"].splitlines()[-3:]) == ("Edit file /p/a.txt", [" same", "-old", "+new"])
+    shared.shows("a", "+new")
+    assert shared.client.approve("a")["guard"] == "dialog"
+    assert shared.turn_of(prompt)["reply"] == "allow_once"
+
+
+def test_the_reply_is_the_last_of_several_messages(shared):
+    assert shared.ask("a", "two messages")["reply"] == "It is done."
 
 
 def test_a_draft_holds_the_queue(shared):

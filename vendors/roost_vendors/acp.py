@@ -11,6 +11,10 @@ from roost.vendor import (
     Extra,
     Failure,
     Files,
+    Guard,
+    Hook,
+    Request,
+    diff,
     JsonLines,
     McpServer,
     Opened,
@@ -69,6 +73,22 @@ def mcp(server: McpServer) -> Extra:
     return Extra(args=("--mcp", json.dumps({**vars(server), "env": env})))
 
 
+def read_call(tool: str, arguments: Record) -> Request | None:
+    diffs = [diff(each["path"], each["old"], each["new"]) for each in arguments.get("diffs", ())]
+    return Request(detail="\n".join(diffs)) if diffs else None
+
+
+# The agent decides what to ask about, so the client runs the hook for those calls alone.
+HOOK = Hook(
+    install=lambda hooking: Extra(args=("--hook", hooking.script)),
+    shells={"shell": "command"},
+    replies={"allow": "y", "deny": "n"},
+    answers="plugin",
+    read=read_call,
+    reply=lambda _, given: "y" if given.approve else "n",
+    carries_reason=False,
+    starts_late=True,
+)
 IDLE = Reports("idle", "done", "error")
 JOURNAL = ("--journal", "{store}/{session}.jsonl")
 # A question too tall for the screen is taken from the report instead.
@@ -97,6 +117,7 @@ VENDOR = Vendor(
         Ask("tool", Reports("blocked") & Cursor(r"^Allow\? \[y/") & QUESTION, yes=("C-u", "y", "Enter"), no=NO),
         Ask("tool", Reports("blocked") & QUESTION, no=NO),  # the agent offers no way to allow it just once
     ),
+    guard=Guard(hook=HOOK),
     failures=(
         Failure(
             "no_key",

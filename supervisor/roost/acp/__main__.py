@@ -24,8 +24,9 @@ from roost.text import inert
 @click.option("--resume", is_flag=True)
 @click.option("--model")
 @click.option("--mcp", multiple=True, help="A stdio server, as JSON.")
+@click.option("--hook", help="roost's hook, which is told of each request for permission.")
 @click.argument("command", nargs=-1)
-def main(path: Path, resume: bool, model: str | None, mcp: tuple[str, ...], command: tuple[str, ...]) -> None:
+def main(path: Path, resume: bool, model: str | None, mcp: tuple[str, ...], hook: str | None, command: tuple[str, ...]) -> None:
     logging.disable()  # the library would write over the conversation
     journal = Journal(path)
     try:

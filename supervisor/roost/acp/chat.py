@@ -12,21 +12,22 @@ from pydantic import ValidationError
 
 import acp
 from acp import schema
+from roost.acp import calls
 from roost.acp.console import BOLD, COMPOSER, DIM, RED, YELLOW, Console
 from roost.acp.journal import Journal
-from roost.text import cut, excerpt
+from roost.text import excerpt
 
 ANSWERS = {"allow_once": "y", "reject_once": "n", "allow_always": "always", "reject_always": "never"}
-LONGEST_QUESTION = 20_000  # characters
 
 
 class Chat:
     """The library calls `session_update` and `request_permission`. Files and terminals are left to the agent."""
 
-    def __init__(self, console: Console, journal: Journal) -> None:
-        self.console, self.journal = console, journal
+    def __init__(self, console: Console, journal: Journal, hook: str | None = None) -> None:
+        self.console, self.journal, self.hook = console, journal, hook
         self.model: str | None = None
         self._reply: list[str] = []  # the text since the last tool call
+        self._message: str | None = None  # the id of the message that it belongs to
         self._tools: dict[str, dict[str, Any]] = {}  # this turn's, as far as the agent has described them
         self._running = False
         self._cancelled = asyncio.Event()
@@ -76,7 +77,11 @@ class Chat:
 
     async def session_update(self, session_id: str, update: object, **_: object) -> None:
         match update:
-            case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
+            case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text), message_id=message):
+                if message and self._message not in (None, message):
+                    self._reply.clear()
+                    self.console.end_line()
+                self._message = message or self._message
                 self._reply.append(text)
                 self.console.stream(text)
             case schema.AgentThoughtChunk(content=schema.TextContentBlock(text=text)):
@@ -116,22 +121,28 @@ class Chat:
         self, tool: dict[str, Any], options: Sequence[schema.PermissionOption]
     ) -> schema.PermissionOption | None:
         self._asked += 1  # the number tells a question from its twin
-        text = f"Permission {self._asked}: {question(tool)}"
+        text = f"Permission {self._asked}: {calls.question(tool)}"
         offered = {word: next((each for each in options if each.kind == kind), None) for kind, word in ANSWERS.items()}
         choices = {word: option for word, option in offered.items() if option or word == "n"}
         self.console.say(text, YELLOW)
         with self.console.still():
-            answering = asyncio.create_task(self._choose(text, list(choices)))
-            cancelled = asyncio.create_task(self._cancelled.wait())
-            try:
-                await asyncio.wait([answering, cancelled], return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                for task in (answering, cancelled):
-                    task.cancel()
-                await asyncio.wait([answering])
-        chosen = None if answering.cancelled() else choices[answering.result()]
+            word = await self._first_answer(text, list(choices), tool)
+        chosen = choices[word] if word else None
         self.console.say(f"  {chosen.name if chosen else 'Cancelled'}", DIM)
         return chosen
+
+    async def _first_answer(self, text: str, words: list[str], tool: dict[str, Any]) -> str | None:
+        """A person's at the terminal, or roost's; None if the turn is cancelled."""
+        async with calls.put(self.hook if "y" in words else None, tool) as roosts:
+            typed = asyncio.create_task(self._choose(text, words))
+            cancelled = asyncio.create_task(self._cancelled.wait())
+            try:
+                await asyncio.wait([roosts, typed, cancelled], return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                for task in (roosts, typed, cancelled):
+                    task.cancel()
+                await asyncio.wait([roosts, typed])
+            return next((task.result() for task in (roosts, typed) if not task.cancelled()), None)
 
     async def _choose(self, text: str, words: list[str]) -> str:
         word = ""
@@ -143,16 +154,8 @@ class Chat:
     def _learn(self, told: schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate) -> dict[str, Any]:
         """Each word on a tool call gives only what has changed."""
         tool = self._tools.setdefault(told.tool_call_id, {})
-        tool |= {name: value for name in ("title", "raw_input") if (value := getattr(told, name))}
+        tool |= {name: value for name in calls.DESCRIBED if (value := getattr(told, name))}
         return tool
-
-
-def question(tool: dict[str, Any]) -> str:
-    """The tool and its input. Every line after the first is indented, so that none can pass for another question."""
-    given = tool.get("raw_input") or {}
-    fields = given.items() if isinstance(given, dict) else [("input", given)]
-    lines = (f"{name}: {each if isinstance(each, str) else json.dumps(each)}" for name, each in fields)
-    return cut("\n".join([tool.get("title", "a tool"), *lines]), LONGEST_QUESTION).replace("\n", "\n  ")
 
 
 def model_option(options: Iterable[object] | None) -> schema.SessionConfigOptionSelect | None:

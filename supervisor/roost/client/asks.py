@@ -1,8 +1,9 @@
-"""Answering questions."""
+"""Answering questions, and the policy that answers some of them."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import os
+from typing import TYPE_CHECKING, cast
 
 from roost.client.base import Base
 
@@ -25,3 +26,12 @@ class Asks(Base):
     def answer(self, pane: str, *choices: str | int, text: str | None = None, ask: str | None = None) -> shapes.Pane:
         """Choose options by number or label, or give `text` of your own."""
         return self._act(pane, "answer", {"choices": list(choices), "text": text, "ask": ask})
+
+    def test_policy(self, command: str, *, cwd: str | None = None, pane: str | None = None) -> shapes.Ruling:
+        """What the policy says of a command: that of a `pane`, or that of a new pane in `cwd`."""
+        asked = {"command": command, "cwd": os.path.abspath(cwd or "."), "pane": pane}
+        return cast("shapes.Ruling", self._call("POST", "/v1/policy/test", asked))
+
+    def audit(self, pane: str | None = None, since: float = 0) -> list[shapes.Decision]:
+        """The decisions on tool calls, oldest first. A pane's outlast it."""
+        return cast("list[shapes.Decision]", self._call("GET", "/v1/audit", pane=pane, since=since))

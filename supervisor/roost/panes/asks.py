@@ -1,4 +1,4 @@
-"""The question that a pane is showing, and answering it."""
+"""The question that a pane's screen shows, and answering it by keys."""
 
 import asyncio
 import time
@@ -12,12 +12,13 @@ from roost.host.client import HostClient
 from roost.host.messages import Terminal
 from roost.panes.screen_rules import REPORTED, asks_of
 from roost.panes.snapshot import elapsed
+from roost.policy.verdict import Call
 from roost.text import cut
-from roost.vendor import Ask, Vendor
+from roost.vendor import Ask, Seen, Vendor
 
 KINDS = {"permission": "tool", "auth": "auth"}
-LONGEST_ASK = 4000
-TAKES = 10  # seconds in which a CLI must act on keys
+LONGEST_ASK = 4000  # characters of an ask's `text`
+TAKES = 10  # seconds in which a CLI must act on an answer
 KEY_GAP = 0.1
 
 
@@ -28,14 +29,16 @@ class Question:
     rule: str
     ask: Ask
     since: float
+    shown: str  # all that the rule yields
+    call: Call
     shape: shapes.Ask
 
-    def lingers(self, shown: "Question | None", last_key_at: float) -> bool:
-        """Whether `shown` is still this question, perhaps part of the way through the keys that answer it."""
-        if shown is None or shown == self:
-            return shown is not None
-        moved = shown.rule != self.rule and shown.shape["text"] == self.shape["text"]
-        return moved or self.since < shown.since < last_key_at
+    def lingers(self, now: "Question | None", last_key_at: float) -> bool:
+        """Whether `now` is still this question, perhaps part of the way through the keys that answer it."""
+        if now is None or now == self:
+            return now is not None
+        moved = now.rule != self.rule and now.shown == self.shown
+        return moved or self.since < now.since < last_key_at
 
 
 def question_on(terminal: Terminal, vendor: Vendor | None) -> Question | None:
@@ -45,49 +48,51 @@ def question_on(terminal: Terminal, vendor: Vendor | None) -> Question | None:
         if found := terminal.matches.get(name):
             status = terminal.status or {}
             kind = KINDS.get(status.get("kind", ""), ask.kind) if name == REPORTED else ask.kind
-            text = cut(found.text or status.get("msg") or "It is waiting for an answer.", LONGEST_ASK)
-            ask_id = f"{zlib.crc32(f'{name}{found.since}{text!a}'.encode()):08x}"
-            takes: list[shapes.Reply] = ["approve"] if ask.yes else []
-            takes += ["deny"] if ask.no else []
-            shape = shapes.Ask(
-                id=ask_id,
-                kind=kind,
-                text=text,
-                tool=None,
-                command=None,
-                detail=None,
-                options=[],
-                whole=False,
-                takes=takes,
-            )
-            return Question(name, ask, found.since, shape)
+            shown = found.text or status.get("msg") or "It is waiting for an answer."
+            read = vendor.guard.dialog if vendor and kind == "tool" else None
+            seen = (read and read(shown)) or Seen(whole=kind in ("trust", "auth"))
+            call = Call(seen.tool or "", seen.command, dict(seen.arguments), whole=seen.whole)
+            ask_id = f"{zlib.crc32(f'{name}{found.since}{cut(shown, LONGEST_ASK)!a}'.encode()):08x}"
+            return Question(name, ask, found.since, shown, call, _shape(ask_id, kind, ask, shown, call))
     return None
 
 
-def settles_in(terminal: Terminal, vendor: Vendor | None, now: float) -> float | None:
-    """Seconds until a fresh question will no longer be redrawn with other text; None if there is no such question."""
-    question = question_on(terminal, vendor)
-    left = question.ask.redrawn - elapsed(now, question.since) if question else 0
-    return left if left > 0 else None
+def _shape(ask_id: str, kind: str, ask: Ask, shown: str, call: Call) -> shapes.Ask:
+    takes: list[shapes.Reply] = ["approve"] if ask.yes else []
+    takes += ["always"] if ask.yes and kind == "tool" and call.whole else []
+    takes += (["deny", "reason"] if kind == "tool" else ["deny"]) if ask.no else []
+    text = cut(call.command or (call.subject if call.tool else shown), LONGEST_ASK)
+    return shapes.Ask(
+        id=ask_id,
+        kind=kind,
+        text=text,
+        tool=call.tool or None,
+        command=call.command,
+        detail=None if text == shown or (call.command and call.whole) else shown,
+        options=[],
+        whole=call.whole,
+        takes=takes,
+    )
 
 
-async def answer(host: HostClient, vendor: Vendor | None, name: str, approve: bool, ask_id: str | None) -> shapes.Ask:
-    """Returns the question, once it has gone. The host checks that it is open and presses the keys as one step."""
-    question = question_on(await host.look(), vendor)
-    if question is None:
-        raise Conflict(f"{name} is not asking anything.")
-    if ask_id not in (None, question.shape["id"]):
-        raise Conflict(f"{name} now asks something else.", f"Read it with `roost show {name}`.")
-    keys = question.ask.yes if approve else question.ask.no
-    if not keys:
+async def press(
+    host: HostClient, vendor: Vendor | None, question: Question | None, keys: Sequence[str], name: str
+) -> None:
+    """Returns once the question has gone. The host checks that it is open and presses the keys as one step."""
+    if not (question and keys):
         raise Conflict("roost knows no safe keys for this question.", f"Answer it in `roost attach {name}`.")
     await asyncio.sleep(question.ask.deaf - elapsed(time.time(), question.since))
-    last_key_at, deadline = await _press(host, keys, question), time.monotonic() + TAKES
+    await await_end(host, vendor, question, name, await _press(host, keys, question))
+
+
+async def await_end(
+    host: HostClient, vendor: Vendor | None, question: Question, name: str, last_key_at: float = 0
+) -> None:
+    deadline = time.monotonic() + TAKES
     while host.running and question.lingers(question_on(host.terminal, vendor), last_key_at):
         if time.monotonic() > deadline:
-            raise Conflict(f"The keys were pressed, but {name} still shows the question.", "Look before you repeat.")
+            raise Conflict(f"The answer was sent, but {name} still shows the question.", "Look before you repeat.")
         await asyncio.sleep(0.005)
-    return question.shape
 
 
 async def _press(host: HostClient, keys: Sequence[str], question: Question) -> float:

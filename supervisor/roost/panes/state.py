@@ -24,6 +24,8 @@ class Decision:
 
 def decide(seen: Snapshot, now: float) -> Decision:
     matches, reported = seen.terminal.matches, seen.terminal.status["state"] if seen.terminal.status else None
+    if seen.noted:
+        return Decision("awaiting_input", "hook", f"it asks about {seen.noted['tool']}", seen.noted)
     if question := asks.question_on(seen.terminal, seen.vendor):
         says = f"the rule {question.rule} ({question.ask.kind}) holds"
         return Decision("awaiting_input", "report" if reported == "blocked" else "screen", says, question.shape)

@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 Reply = Literal["approve", "always", "deny", "reason", "choice", "text"]
 Guard = Literal["hook", "dialog"]
+Decider = Literal["policy", "on-ask", "person"]
 OnAsk = Literal["wait", "deny", "approve"]
 
 
@@ -39,3 +40,20 @@ class Answer(TypedDict):
     reason: NotRequired[str | None]  # for a denial; the model is told it
     choices: NotRequired[list[str | int]]  # each is an option's number or label
     text: NotRequired[str | None]  # an answer in your own words
+
+
+class Ruling(TypedDict):
+    """What the policy says of a command."""
+
+    decision: Literal["allow", "deny", "ask"]
+    rule: str | None
+    why: str
+
+
+class Decision(TypedDict):
+    at: float
+    pane: str
+    command: str  # or another tool, with its files
+    decision: Literal["allow", "deny"]
+    by: Decider
+    rule: str | None

@@ -9,7 +9,7 @@ from typing import Literal
 
 from roost import shapes
 from roost.client import Client
-from roost.errors import Conflict, NotFound, RoostError, TimedOut
+from roost.errors import NotFound, RoostError, TimedOut
 from roost.tasks import result
 from roost.tasks.limits import Limits, Stopped
 from roost.tasks.result import Ending
@@ -43,6 +43,7 @@ class Runner:
 
     def _attempt(self, options: shapes.PaneOptions) -> Ending:
         ours: shapes.PaneOptions = {**options, "name": self.name, "owner": os.getpid()}
+        ours["on_ask"] = "wait" if self.on_ask == "fail" else self.on_ask
         try:
             self.pane = self.client.create(self.task.vendor, **ours)
         except RoostError as error:
@@ -64,32 +65,35 @@ class Runner:
                 turn = self.client.turn_of(prompt["id"], timeout=LOOK)
                 while self._look()["checking"]:  # removing the pane would cut it short
                     time.sleep(LOOK)
+                self._tell_decisions()
                 return result.of_turn(turn, self._look())
             # A CLI may report a question before it has drawn it, so only one that stays the same is acted on.
             before, ask = ask, self._look()["ask"]
-            if ask and ask == before and (ending := self._answer(ask)):
+            if ask and ask == before and (ending := self._left_open(ask)):
+                self._tell_decisions()
                 return ending
 
-    def _answer(self, ask: shapes.Ask) -> Ending | None:
-        """Only a tool's approval is ever answered: trust, sign-in and other questions are a person's."""
-        question = excerpt(ask["text"], 200)
+    def _left_open(self, ask: shapes.Ask) -> Ending | None:
+        """A question that neither the policy nor `on_ask` has answered."""
         if self.on_ask == "wait":
             if self._told != ask["id"]:
                 self._told = ask["id"]
-                self.tell(f"Waiting for an answer in `roost attach {self.name}`: {question}")
+                self.tell(f"Waiting for an answer in `roost attach {self.name}`: {excerpt(ask['text'], 200)}")
             return None
         if ask["kind"] != "tool":
-            return result.failed("asked", "Run the CLI by hand to settle this, or pass --on-ask wait.", ask["text"])
-        if self.on_ask == "fail":
-            return result.failed("asked", "It needs an approval. Pass --on-ask approve, deny or wait.", ask["text"])
-        answer, done = (self.client.approve, "Approved") if self.on_ask == "approve" else (self.client.deny, "Denied")
-        try:
-            answer(self.name, ask["id"])
-            self.tell(f"{done}: {question}")
-        except Conflict as error:
-            if self._look()["ask"] == ask:  # or else a person was quicker
-                return result.failed("asked", error.message, ask["text"])
-        return None
+            fix = "Run the CLI by hand to settle this, or pass --on-ask wait."
+        elif self.on_ask == "fail":
+            fix = "It needs an approval. Pass --on-ask approve, deny or wait."
+        else:
+            fix = "roost could not check this against the policy, or could not answer it. Pass --on-ask wait."
+        return result.failed("asked", fix, ask["text"])
+
+    def _tell_decisions(self) -> None:
+        for each in self.client.audit(self.name):
+            rule = f" by the rule `{each['rule']}`" if each["rule"] else ""
+            self.tell(
+                f"{'Approved' if each['decision'] == 'allow' else 'Denied'}{rule}: {excerpt(each['command'], 200)}"
+            )
 
     def _look(self) -> shapes.Pane:
         self.pane = self.client.pane(self.name)

@@ -1,18 +1,49 @@
-"""Routes for questions."""
+"""Routes for questions and the policy."""
 
-from fastapi import APIRouter
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Query
 
 from roost import shapes
-from roost.daemon.api.common import ThePane
+from roost.daemon.api.common import TheFleet, ThePane
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, NotFound
-from roost.panes import answers
+from roost.panes import answers, guard
+from roost.records import audit
 
-router = APIRouter(prefix="/v1", tags=["panes"], responses=documented(NotFound))
+router = APIRouter(prefix="/v1", responses=documented(NotFound))
 
 
-@router.post("/panes/{pane}/answer", responses=documented(Conflict))
+@router.post("/panes/{pane}/answer", tags=["panes"], responses=documented(Conflict))
 async def answer(pane: ThePane, answer: shapes.Answer) -> shapes.Pane:
     """Approve, deny or choose. 409 if `ask` is not the id of the open question, or it `takes` no such answer."""
     await answers.give(pane, answer)
     return pane.view()
+
+
+@router.post("/policy/test", tags=["policy"])
+async def test_policy(
+    fleet: TheFleet,
+    command: Annotated[str, Body()],
+    cwd: Annotated[str | None, Body(pattern=r"^/[^\x00]*$", max_length=4096)] = None,
+    pane: Annotated[str | None, Body()] = None,
+) -> shapes.Ruling:
+    """What the policy says of a command: that of `pane`, or else that of a new pane in `cwd`. Nothing is run."""
+    owner = fleet.named(pane) if pane else None
+    row, launch = (owner.row, owner.launch) if owner else (None, None)
+    return await asyncio.to_thread(guard.test, fleet.context.paths, command, cwd, row, launch)
+
+
+@router.get("/audit", tags=["policy"])
+async def list_decisions(
+    fleet: TheFleet,
+    pane: str | None = None,
+    since: Annotated[float, Query(ge=0, allow_inf_nan=False, description="Seconds since the epoch.")] = 0,
+) -> list[shapes.Decision]:
+    """The decisions on tool calls, oldest first. A pane's outlast it."""
+    audit.collect(fleet.db, fleet.context.paths.state)
+    found = await fleet.db.read_aside(audit.entries, pane, since)
+    if pane and not found and not await fleet.db.read_aside(audit.entries, pane, 0):
+        fleet.named(pane)  # a misspelt name is an error
+    return found

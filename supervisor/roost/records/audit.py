@@ -1,0 +1,50 @@
+"""Every decision on a tool call. It outlasts the pane."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, cast
+
+from roost import shapes
+from roost.policy import post
+from roost.records.database import Database
+from roost.text import cut
+
+KEPT = 200_000
+LONGEST = 20_000  # characters of a command
+
+
+def add(db: Database, pane_id: int, told: Mapping[str, Any], key: str | None = None) -> None:
+    """`told` has the fields of a `Decision`. A `key` counts once."""
+    name = db.value("SELECT name FROM panes WHERE id = ?", pane_id) or told["pane"]
+    entry = {**told, "pane": name, "command": cut(told["command"], LONGEST)}
+    with db.transaction():
+        added = db.run(
+            "INSERT OR IGNORE INTO audit (key, pane_id, at, pane, command, decision, by, rule)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            *(key, pane_id, *(entry[each] for each in ("at", "pane", "command", "decision", "by", "rule"))),
+        )
+        if added.rowcount:
+            db.run("DELETE FROM audit WHERE id <= ?", (added.lastrowid or 0) - KEPT)
+            db.emit("call.decided", pane_id, **{each: entry[each] for each in ("command", "decision", "by", "rule")})
+
+
+def collect(db: Database, state: Path) -> None:
+    """Take in the decisions that hooks have left."""
+    for path in (state / "decisions").glob("*.json"):
+        with suppress(ValueError):  # a power cut can leave it empty
+            told = post.get(str(path))
+            add(db, told.pop("pane_id"), told | {"by": "policy"}, path.stem)
+        os.unlink(path)
+
+
+def entries(db: Database, pane: str | None, since: float) -> list[shapes.Decision]:
+    """Oldest first, each under the name that its pane has now, or last had."""
+    rows = db.run(
+        "SELECT at, coalesce(panes.name, audit.pane) AS pane, command, decision, by, rule"
+        " FROM audit LEFT JOIN panes ON panes.id = pane_id"
+        " WHERE at >= ? AND (? IS NULL OR coalesce(panes.name, audit.pane) = ?) ORDER BY at",
+        *(since, pane, pane),
+    )
+    return [cast("shapes.Decision", dict(row)) for row in rows]
