@@ -3,8 +3,8 @@
 import json
 import re
 import time
-from pathlib import Path
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -42,7 +42,12 @@ def only(vendors):
 def pytest_generate_tests(metafunc):
     named = filter(None, metafunc.config.getoption("vendors").split(","))
     names = [name for name in named if registry.vendor(name).guard.blocks]
-    metafunc.parametrize("live", [name for name in names if name in getattr(metafunc.function, "vendors", names)], indirect=True, scope="module")
+    metafunc.parametrize(
+        "live",
+        [name for name in names if name in getattr(metafunc.function, "vendors", names)],
+        indirect=True,
+        scope="module",
+    )
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +77,9 @@ def tool(name, **arguments):
 
 
 def heard(live, words):
-    eventually(lambda: any(words in f"{call.prompt} {call.reply}" for call in live.model.calls), f"{words!r} to be told")
+    eventually(
+        lambda: any(words in f"{call.prompt} {call.reply}" for call in live.model.calls), f"{words!r} to be told"
+    )
     eventually(lambda: (pane := live.client.pane("a"))["state"] == "idle" and not pane["queued"])
 
 
@@ -160,7 +167,10 @@ def test_a_long_edit_is_shown_as_a_diff(live):
 @only(QUESTION_TOOLS)
 @pytest.mark.parametrize(("choices", "text", "told"), [(["blue", 3, 5], None, "Blue"), ([3, 5], "Mauve", "Mauve")])
 def test_questions_take_choices_and_words(live, choices, text, told):
-    asked = [{key: value for key, value in each.items() if key != "multiple" or live.vendor in ("opencode", "kilo")} for each in ASKED]
+    asked = [
+        {key: value for key, value in each.items() if key != "multiple" or live.vendor in ("opencode", "kilo")}
+        for each in ASKED
+    ]
     prompt, ask = asking(live, tool(QUESTION_TOOLS[live.vendor], questions=asked) + " [[echo:]]")
     assert [option["label"] for option in ask["options"]] == ["Red", "Blue", "Small", "Medium", "Large"]
     with pytest.raises(Invalid, match="Which sizes"):
@@ -175,7 +185,9 @@ def test_a_plan_is_shown_and_approved(live):
     told = live.ask("a", f"{tool('EnterPlanMode')} {tool('ExitPlanMode')} [[echo:]]")["reply"]
     file = Path(re.search(r"/\S+/plans/\S+\.md", told)[0])
     plan = "# Tidy up\n\n" + "\n".join(f"{step}. Do step {step}." for step in range(1, 50))
-    prompt, ask = asking(live, tool("Write", file_path=str(file), content=plan) + tool("ExitPlanMode") + " [[say:planned]]")
+    prompt, ask = asking(
+        live, tool("Write", file_path=str(file), content=plan) + tool("ExitPlanMode") + " [[say:planned]]"
+    )
     assert (ask["kind"], ask["detail"]) == ("plan", plan)
     live.client.approve("a", ask["id"])
     assert live.turn_of(prompt)["reply"] == "planned"

@@ -26,7 +26,14 @@ def decision(command, policy=POLICY):
 @pytest.mark.parametrize(
     "command",
     [
-        *("pytest", "pytest -x tests/a.py", "git status", "git  'status'", "git diff && pytest -q | cat", "pytest *.py"),
+        *(
+            "pytest",
+            "pytest -x tests/a.py",
+            "git status",
+            "git  'status'",
+            "git diff && pytest -q | cat",
+            "pytest *.py",
+        ),
         *("pytest 2>&1", "pytest >/dev/null", "(git status; git diff)", 'echo "rm -rf x"', "echo $(git status)"),
         *("cat <<'E'\nrm -rf x\nE", "pytest \\\n -q", "cat .env.example", "git status # rm -rf x"),
     ],
@@ -38,7 +45,16 @@ def test_allowed(command):
 @pytest.mark.parametrize(
     "command",
     [
-        *("git status -s", "pytest; ls", "pytest > out", "pytest >> out", "pytest &> out", "echo $(ls)", "./pytest", ""),
+        *(
+            "git status -s",
+            "pytest; ls",
+            "pytest > out",
+            "pytest >> out",
+            "pytest &> out",
+            "echo $(ls)",
+            "./pytest",
+            "",
+        ),
         *("PATH=. pytest", "X=1; pytest", "sudo pytest", "$RUN", "pytest 'open", "git stash push", "rm x", "rm -r x"),
         *("git commit -m push", "pytest() { ls; }; pytest", "git status >/dev/null -s", "cat .en*", "cat $FILE"),
         *("cat <<E\n`ls`\nE", "echo ${x:-`ls`}", "git status\r", "cat <<E >out\nx\nE", "pytest >&out"),
@@ -53,9 +69,22 @@ def test_left_to_the_person(command):
     [
         *("rm -rf x", "rm -rf", "rm -fr x", "rm -r -f x", "rm x -rf", "git -C other push", "/bin/rm -rf x", "git push"),
         *("\\rm -rf x", "r''m -\"rf\" x", "r\\\nm -rf x", "rm >/dev/null -rf x", "$'\\x72m' -rf x", "rm -rf $DIR"),
-        *("find . -exec rm -rf {} +", "sudo -u me env A=1 nice -n 5 rm -rf x", "echo 'rm -rf x' | sh", "rm -rf x; 'open"),
+        *(
+            "find . -exec rm -rf {} +",
+            "sudo -u me env A=1 nice -n 5 rm -rf x",
+            "echo 'rm -rf x' | sh",
+            "rm -rf x; 'open",
+        ),
         *("bash <<E\nrm -rf x\nE", "sh <<< 'rm -rf x'", "cat <<E\n`rm -rf x`\nE", "env -S 'rm -rf x'"),
-        *("cat .env", "cat sub/.env", "echo x > .env", "cat < .env", "cat --file=.env", "cat $HOME/.ssh/id", "ls ~/.ssh"),
+        *(
+            "cat .env",
+            "cat sub/.env",
+            "echo x > .env",
+            "cat < .env",
+            "cat --file=.env",
+            "cat $HOME/.ssh/id",
+            "ls ~/.ssh",
+        ),
         *("cd ~ && cat .ssh/id", "cat secrets/a.key", "cat ../project/secrets/a.key", "sh -c 'cat .env'", ". .env"),
     ],
 )
@@ -66,7 +95,12 @@ def test_denied(command):
 def test_a_protected_path_is_found_in_any_tools_arguments_and_through_a_link(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / ".env")
     patch = "*** Begin Patch\n*** Update File: a/.env\n+x\n*** End Patch"
-    for arguments in ({"file_path": "/project/.env"}, {"edits": [{"path": "~/.ssh/config"}]}, {"input": patch}, {"filePath": "link"}):
+    for arguments in (
+        {"file_path": "/project/.env"},
+        {"edits": [{"path": "~/.ssh/config"}]},
+        {"input": patch},
+        {"filePath": "link"},
+    ):
         assert decide(POLICY, Call("edit", None, arguments, str(tmp_path))).decision == "deny"
     assert decide(POLICY, Call("write", None, {"path": ".gitignore", "file_text": ".env"})).decision == "ask"
 
@@ -87,15 +121,30 @@ def test_always_is_for_that_very_command_and_yields_to_a_denial():
 
 # Each makes, from a script, another that runs it.
 SEEN_THROUGH = [
-    *(lambda s, t=t: t.replace("@", s) for t in ("true && { @\n}", "false || ( @\n)", "echo a | { @\n}", "echo $( @\n)")),
+    *(
+        lambda s, t=t: t.replace("@", s)
+        for t in ("true && { @\n}", "false || ( @\n)", "echo a | { @\n}", "echo $( @\n)")
+    ),
     *(lambda s, t=t: t.replace("@", s) for t in ('echo "$( @\n)"', "cat <( @\n)", "if true; then @\nfi", "X=$( @\n)")),
-    *(lambda s, t=t: t.replace("@", s) for t in ("for a in 1; do @\ndone", "true\n@", "! ( @\n)", "echo ${Y:-$( @\n)}")),
-    *(lambda s, t=t: t.replace("@", shlex.quote(s)) for t in ("sh -c @", "/bin/bash -ec @", "eval @", "env A=1 sh -c @")),
+    *(
+        lambda s, t=t: t.replace("@", s)
+        for t in ("for a in 1; do @\ndone", "true\n@", "! ( @\n)", "echo ${Y:-$( @\n)}")
+    ),
+    *(
+        lambda s, t=t: t.replace("@", shlex.quote(s))
+        for t in ("sh -c @", "/bin/bash -ec @", "eval @", "env A=1 sh -c @")
+    ),
     *(lambda s, t=t: t.replace("@", shlex.quote(s)) for t in ("echo a | xargs sh -c @", "timeout 9 nohup bash -c @")),
 ]
 OBSCURE = [
-    *(lambda s, t=t: t.replace("@", shlex.quote(s)) for t in ("echo @ | sh", "S=@; eval \"$S\"", "bash <<< @", "trap @ EXIT")),
-    *(lambda s, t=t: t.replace("@", shlex.quote(s)) for t in ('sh -c "$(echo @)"', ". <(echo @)", "sh -c '\"$0\" -c \"$1\"' sh @")),
+    *(
+        lambda s, t=t: t.replace("@", shlex.quote(s))
+        for t in ("echo @ | sh", 'S=@; eval "$S"', "bash <<< @", "trap @ EXIT")
+    ),
+    *(
+        lambda s, t=t: t.replace("@", shlex.quote(s))
+        for t in ('sh -c "$(echo @)"', ". <(echo @)", 'sh -c \'"$0" -c "$1"\' sh @')
+    ),
     lambda s: "echo `" + s.replace("\\", "\\\\").replace("`", "\\`") + "`",
 ]
 PLAINLY = ["rm -rf x", "'rm' \"-rf\" x", "env rm -rf x", "command rm -fr x", "A=1 rm -rf x", "echo x | xargs rm -rf"]

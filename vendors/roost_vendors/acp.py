@@ -13,8 +13,6 @@ from roost.vendor import (
     Files,
     Guard,
     Hook,
-    Request,
-    diff,
     JsonLines,
     McpServer,
     Opened,
@@ -22,10 +20,12 @@ from roost.vendor import (
     Prompted,
     Record,
     Reports,
+    Request,
     Screen,
     TurnEnded,
     Usage,
     Vendor,
+    diff,
 )
 
 # goose sends a provider's failure as a reply, with the usage of the turn before.

@@ -26,7 +26,9 @@ from roost.text import inert
 @click.option("--mcp", multiple=True, help="A stdio server, as JSON.")
 @click.option("--hook", help="roost's hook, which is told of each request for permission.")
 @click.argument("command", nargs=-1)
-def main(path: Path, resume: bool, model: str | None, mcp: tuple[str, ...], hook: str | None, command: tuple[str, ...]) -> None:
+def main(
+    path: Path, resume: bool, model: str | None, mcp: tuple[str, ...], hook: str | None, command: tuple[str, ...]
+) -> None:
     logging.disable()  # the library would write over the conversation
     journal = Journal(path)
     try:
@@ -34,15 +36,15 @@ def main(path: Path, resume: bool, model: str | None, mcp: tuple[str, ...], hook
         if not (command or before):
             raise Invalid("No agent was named.", "Give its command: `roost new acp -- AGENT ARGS...`.")
         servers = [schema.McpServerStdio.model_validate_json(server) for server in mcp]
-        asyncio.run(serve(Opening(command or before, resumed, model, servers), journal))
+        asyncio.run(serve(Opening(command or before, resumed, model, servers), journal, hook))
     except (RoostError, OSError) as error:
         click.echo(inert(str(error)), err=True)
         sys.exit(1)
 
 
-async def serve(opening: Opening, journal: Journal) -> None:
+async def serve(opening: Opening, journal: Journal, hook: str | None) -> None:
     console = Console()
-    chat = Chat(console, journal)
+    chat = Chat(console, journal, hook)
     with console.raw():
         async with spawned(opening.command) as agent:
             connection = acp.connect_to_agent(chat, agent.process.stdin, agent.process.stdout)  # type: ignore[arg-type]

@@ -46,8 +46,10 @@ def as_told(tool: dict[str, Any]) -> dict[str, Any]:
 
 @asynccontextmanager
 async def put(hook: str | None, tool: dict[str, Any]) -> AsyncIterator[asyncio.Task[str]]:
-    """Yields a task that ends with roost's answer, if that comes. Unless it is cancelled, the answer counts as taken."""
-    process = hook and await asyncio.create_subprocess_exec("/bin/sh", hook, "ask", stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+    """Yields a task that ends with roost's answer, if one comes. The answer then counts as taken."""
+    process = hook and await asyncio.create_subprocess_exec(
+        "/bin/sh", hook, "ask", stdin=PIPE, stdout=PIPE, stderr=DEVNULL
+    )
 
     async def answer() -> str:
         if process and process.stdin and process.stdout:

@@ -1,11 +1,22 @@
 """Commands that answer an agent's questions."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
 import click
 
-from roost.cli.arguments import pane_argument
-from roost.cli.output import json_option
+from roost.cli.arguments import pane_argument, panes_named
+from roost.cli.output import json_option, note, print_json
 from roost.cli.panes import print_pane
 from roost.client import Client
+from roost.errors import Conflict, Invalid
+from roost.text import excerpt
+
+if TYPE_CHECKING:
+    from roost import shapes
 
 ask_option = click.option("--ask", metavar="ID", help="Only if this is still the question.")
 
@@ -16,8 +27,8 @@ ask_option = click.option("--ask", metavar="ID", help="Only if this is still the
 @click.option("--always", is_flag=True, help="Allow this very call in this pane from now on.")
 @json_option
 def approve(pane: str, ask: str | None, always: bool, as_json: bool) -> None:
-    """Say yes, this once, to what a pane asks."""
-    print_pane(Client().approve(pane, ask, always=always), as_json)
+    """Say yes, this once, to what a pane asks, or to every tool call that a @TEAM asks about."""
+    _answer(pane, ask, as_json, partial(Client.approve, always=always))
 
 
 @click.command()
@@ -26,8 +37,8 @@ def approve(pane: str, ask: str | None, always: bool, as_json: bool) -> None:
 @click.option("--reason", metavar="T", help="Tell the model why.")
 @json_option
 def deny(pane: str, ask: str | None, reason: str | None, as_json: bool) -> None:
-    """Say no to what a pane asks."""
-    print_pane(Client().deny(pane, ask, reason=reason), as_json)
+    """Say no to what a pane asks, or to every tool call that a @TEAM asks about."""
+    _answer(pane, ask, as_json, partial(Client.deny, reason=reason))
 
 
 @click.command()
@@ -41,3 +52,24 @@ def answer(pane: str, choices: tuple[str, ...], text: str | None, ask: str | Non
     if not (choices or text):
         raise click.UsageError("Give a CHOICE, or --text.")
     print_pane(Client().answer(pane, *choices, text=text, ask=ask), as_json)
+
+
+def _answer(name: str, ask: str | None, as_json: bool, give: Callable[[Client, str, str | None], shapes.Pane]) -> None:
+    client = Client()
+    if not name.startswith("@"):
+        return print_pane(give(client, name, ask), as_json)
+    if ask:
+        raise Invalid("--ask names one pane's question, so it does not go with a team.")
+    asks = {pane["name"]: asked for pane in panes_named(client, [name]) if (asked := pane["ask"])}
+    if not (calls := {member: asked for member, asked in asks.items() if asked["kind"] == "tool"}):
+        raise Conflict(f"Nobody in {name} is asking about a tool call.")
+    answered = []
+    for member, asked in calls.items():
+        try:
+            answered.append(give(client, member, asked["id"]))
+            note(f"{member}: {excerpt(asked['command'] or asked['text'], 200)}")
+        except Conflict as error:
+            note(f"roost: {member}: {error}")
+    if as_json:
+        print_json(answered)
+    raise SystemExit(0 if len(answered) == len(calls) else 1)

@@ -5,7 +5,7 @@ from typing import Final
 
 import click
 
-from roost.cli.arguments import complete_pane, read_text
+from roost.cli.arguments import complete_pane, panes_named, read_text
 from roost.cli.history import parse_since
 from roost.cli.output import json_option, note, print_json, print_table
 from roost.client import Client
@@ -38,7 +38,7 @@ def audit(pane: str | None, since: float, as_json: bool) -> None:
     """List what was allowed and denied, and by whom."""
     client = Client()
     if pane and pane.startswith("@"):
-        members = {each["name"] for each in client.panes() if each["team"] == pane[1:]}
+        members = {each["name"] for each in panes_named(client, [pane])}
         decisions = [each for each in client.audit(None, max(since, 0)) if each["pane"] in members]
     else:
         decisions = client.audit(pane, max(since, 0))

@@ -61,14 +61,13 @@ def _shape(ask_id: str, kind: str, ask: Ask, shown: str, call: Call) -> shapes.A
     takes: list[shapes.Reply] = ["approve"] if ask.yes else []
     takes += ["always"] if ask.yes and kind == "tool" and call.whole else []
     takes += (["deny", "reason"] if kind == "tool" else ["deny"]) if ask.no else []
-    text = cut(call.command or (call.subject if call.tool else shown), LONGEST_ASK)
     return shapes.Ask(
         id=ask_id,
         kind=kind,
-        text=text,
+        text=cut(shown, LONGEST_ASK),
         tool=call.tool or None,
         command=call.command,
-        detail=None if text == shown or (call.command and call.whole) else shown,
+        detail=shown if len(shown) > LONGEST_ASK and not call.command else None,
         options=[],
         whole=call.whole,
         takes=takes,

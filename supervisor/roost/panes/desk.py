@@ -206,7 +206,9 @@ class Desk:
     def _keep_records(self) -> float | None:
         hookup = self.hookup
         left = hookup.loads_in(self.host.terminal, self._in_turn(), time.time()) if hookup else 0
-        in_force = guard.in_force(self.vendor, self.launch.drift, loaded=bool(hookup and hookup.loaded), awaited=left != 0)
+        in_force = guard.in_force(
+            self.vendor, self.launch.drift, loaded=bool(hookup and hookup.loaded), awaited=left != 0
+        )
         with suppress(Unavailable):
             if in_force != self.launch.guard:
                 with self.pane.db.transaction():

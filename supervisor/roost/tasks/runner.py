@@ -78,7 +78,7 @@ class Runner:
         if self.on_ask == "wait":
             if self._told != ask["id"]:
                 self._told = ask["id"]
-                self.tell(f"Waiting for an answer in `roost attach {self.name}`: {excerpt(ask['text'], 200)}")
+                self.tell(f"Waiting for an answer in `roost attach {self.name}`: {excerpt(ask['command'] or ask['text'], 200)}")
             return None
         if ask["kind"] != "tool":
             fix = "Run the CLI by hand to settle this, or pass --on-ask wait."

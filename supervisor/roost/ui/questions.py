@@ -17,6 +17,7 @@ from roost.ui.theme import BOLD, Theme
 
 if TYPE_CHECKING:
     from roost.shapes import Answer, Ask, Pane
+    from roost.ui.workspace import Workspace
 
 KEYS = {
     "approve": "y approve",
@@ -27,7 +28,7 @@ KEYS = {
     "text": "t type",
 }
 PAGES = {"PPage": -1, "b": -1, "NPage": 1, "Space": 1, " ": 1, "Home": -(1 << 20), "End": 1 << 20}
-PIECE = 4000  # characters of a line that are wrapped at a time
+PIECE = re.compile(r".{1,4000}(?: |$)|.{4000}")  # of a line, as wrapping a long one at once is slow
 
 
 class Questions:
@@ -83,7 +84,11 @@ class Questions:
         keys = self._keys(pane and pane["ask"], cols, theme)
         if not (pane and (ask := pane["ask"])):
             nobody = [line(cols, [("  Nobody is asking anything.", theme.muted)])]
-            return Box("Questions", [*headings[: rows - len(keys)], *keys] or nobody, "↑↓ choose · Esc close" if asking else "Esc close")
+            return Box(
+                "Questions",
+                [*headings[: rows - len(keys)], *keys] or nobody,
+                "↑↓ choose · Esc close" if asking else "Esc close",
+            )
         listed = window(headings, list(asking).index(self._selected), max(1, rows // 4))
         gap = [""] if rows > 10 else []
         text = _wrapped(in_full(ask), cols - 4)
@@ -97,7 +102,9 @@ class Questions:
 
     def _heading(self, pane: Pane, cols: int, selected: bool, theme: Theme) -> str:
         about = pane["vendor"] if selected else attention.gist(pane)
-        return item(cols, [("◆ ", theme.asking), (pane["name"], BOLD), (f"  {about}", theme.muted)], [], selected, theme)
+        return item(
+            cols, [("◆ ", theme.asking), (pane["name"], BOLD), (f"  {about}", theme.muted)], [], selected, theme
+        )
 
     def _keys(self, ask: Ask | None, cols: int, theme: Theme) -> list[str]:
         """Under the text, as a narrow box has no room for them in its edge."""
@@ -145,6 +152,26 @@ class Questions:
         return {which: pane for which, pane in asks.items() if which not in self._answered}
 
 
+def questions(space: Workspace) -> None:
+    def give(pane: Pane, answer: Answer, refused: Callable[[], None]) -> None:
+        name, ask, client = pane["name"], pane["ask"] and pane["ask"]["id"], space.link.client
+        if (approve := answer.get("approve")) is None:
+            done, call = "Answered", partial(client.answer, name, *answer.get("choices", ()), text=answer.get("text"))
+        elif approve:
+            done, call = "Approved", partial(client.approve, name, always=answer.get("always", False))
+        else:
+            done, call = "Denied", partial(client.deny, name, reason=answer.get("reason"))
+        taken: list[Pane] = []
+
+        def settle() -> None:
+            space.say(f"{done}: {name}") if taken else refused()
+            space.stale = True
+
+        space.link.call(lambda: taken.append(call(ask=ask)), always=settle)
+
+    space.dialog = Questions(lambda: list(space.panes.values()), give, space.go_to)
+
+
 def _choices(typed: str) -> Answer:
     """Numbers, and perhaps words of one's own after them."""
     numbers = re.match(r"(?:[\s,]*\d+\b)*[\s,]*", typed)
@@ -160,8 +187,8 @@ def _wrapped(text: str, cols: int) -> list[str]:
             rows.append(each)
             continue
         indent = each[: min(len(each) - len(each.lstrip(" ")), cols // 2)]
-        for at in range(0, len(each), PIECE):
-            rows += [indent + row for row in wrap(each[at : at + PIECE], cols - len(indent), PIECE)]
+        for piece in PIECE.findall(each):
+            rows += [indent + row for row in wrap(piece, cols - len(indent), len(piece))]
     return rows
 
 
