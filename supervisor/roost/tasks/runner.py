@@ -78,7 +78,8 @@ class Runner:
         if self.on_ask == "wait":
             if self._told != ask["id"]:
                 self._told = ask["id"]
-                self.tell(f"Waiting for an answer in `roost attach {self.name}`: {excerpt(ask['command'] or ask['text'], 200)}")
+                question = excerpt(ask["command"] or ask["text"], 200)
+                self.tell(f"Waiting for an answer in `roost attach {self.name}`: {question}")
             return None
         if ask["kind"] != "tool":
             fix = "Run the CLI by hand to settle this, or pass --on-ask wait."
