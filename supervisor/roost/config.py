@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NewType, TypeVar, cast, get_args, get_origin
 
 from roost.errors import Invalid
+from roost.policy.checking import checked
 from roost.terminal.keys import KEY_NAMES, parse_key
 
 T = TypeVar("T")
@@ -124,6 +125,13 @@ class Work:
 
 
 @dataclass(frozen=True)
+class Policy:
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Notify:
     bell: bool = True
     desktop: bool = True  # OSC 9
@@ -155,6 +163,7 @@ class Config:
     notify: Notify = Notify()
     restart: Restart = Restart()
     mcp: Mcp = Mcp()
+    policy: Policy = Policy()
     limits: Limits = Limits()
     accounts: Mapping[str, Account] = field(default_factory=dict)
     prices: Mapping[str, Price] = field(default_factory=dict)
@@ -166,6 +175,7 @@ def load(path: Path) -> Config:
     try:
         config: Config = _read(Config, tomllib.loads(path.read_text("utf-8-sig")), "", {})
         _check_bindings(config)
+        checked(vars(config.policy))
     except FileNotFoundError:
         return Config()
     except (OSError, ValueError, RecursionError) as error:

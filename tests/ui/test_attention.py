@@ -1,4 +1,4 @@
-"""The sidebar, notifications and the list of questions, from panes as plain values."""
+"""The sidebar and notifications, from panes as plain values."""
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +9,6 @@ from roost.terminal.keys import Key
 from roost.ui import attention
 from roost.ui.actions import ACTIONS
 from roost.ui.bindings import Bindings
-from roost.ui.dialogs import Questions
 from roost.ui.sidebar import Sidebar
 from roost.ui.theme import Theme
 
@@ -82,18 +81,6 @@ def test_each_question_and_each_end_of_a_turn_is_news_once():
     story = [pane(1), asking(1), asking(1, queued=1), asking(1, "Again?"), pane(1, "working"), done, done, pane(1)]
     told = [news for news in map(attention.news, story, story[1:]) if news]
     assert told == ["p1 asks: Run it?", "p1 asks: Again?", "p1 finished"]
-
-
-def test_a_key_never_answers_a_question_that_replaced_the_selected_one():
-    panes, answers = [asking(1, "Run ls?"), asking(2)], []
-    questions = Questions(lambda: panes, lambda pane, yes: answers.append((pane["ask"]["text"], yes)), None)
-    panes[0] = asking(1, "Run rm?")
-    questions.press(Key("y"))
-    assert answers == []
-    for key in ("Down", "n"):
-        assert questions.press(Key(key))
-    assert not questions.press(Key("y"))
-    assert answers == [("Run rm?", False), ("Run it?", True)]
 
 
 def test_every_action_has_a_key_and_a_line_of_help_and_a_rebound_key_leaves_its_old_action():

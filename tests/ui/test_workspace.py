@@ -241,7 +241,7 @@ def test_an_agent_s_question_is_announced_reached_and_approved(roost):
         outer.shows("Close it?")
         outer.press("n", "C-b", "1", "C-b", "i")
         outer.shows("y approve")
-        outer.press("y")
+        outer.press("y", "y", "q")
         outer.shows("✓ api")
         outer.until(lambda: b"roost: api finished" in outer.received)
         assert (roost.project / "made").exists()

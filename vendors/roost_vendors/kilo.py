@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from roost.vendor import Ask, Program
 from roost_vendors import opencode
+from roost_vendors.opencode.hook import guard_by
 from roost_vendors.opencode.store import store_of
 
 VENDOR = replace(
@@ -34,5 +35,6 @@ VENDOR = replace(
         Ask("tool", opencode.PERMISSION, yes=("Enter",), no=("Escape", "Enter")),  # Esc only opens a box for a reason
         *opencode.VENDOR.asks[1:],
     ),
+    guard=guard_by("KILO_CONFIG_CONTENT"),
     failures=opencode.failures("kilo"),
 )

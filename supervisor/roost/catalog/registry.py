@@ -51,7 +51,7 @@ def load_all() -> tuple[list[Vendor], dict[str, str]]:
 
 def declared_tier(spec: Vendor) -> str:
     """What a plugin says that its CLI can do."""
-    return "L1" if spec.store is None else "L4" if spec.resume else "L3"
+    return "L1" if spec.store is None else "L3" if not spec.resume else "L5" if spec.guard.blocks else "L4"
 
 
 def proven_tier(spec: Vendor, passed: Collection[str]) -> str:

@@ -21,6 +21,7 @@ from roost.cli.arguments import (
     parse_budget,
     read_text,
 )
+from roost.cli.asking import weak_guard, whole_question
 from roost.cli.limits import account_option, limit_notes, on_fail_option, on_limit_option
 from roost.cli.output import json_option, note, note_unanswered, print_json, print_table, print_text, span, tokens
 from roost.cli.work_notes import work_cells, work_fields, work_notes
@@ -49,6 +50,12 @@ if TYPE_CHECKING:
 @on_limit_option
 @on_fail_option
 @gateway_option
+@click.option(
+    "--on-ask",
+    type=click.Choice(("wait", "deny", "approve")),
+    default="wait",
+    help="For a tool call that the policy leaves open.",
+)
 @budget_option
 @json_option
 def new(vendor: str, args: tuple[str, ...], prompt: str | None, as_json: bool, **options: Any) -> None:
@@ -101,7 +108,7 @@ def show(pane: str, as_json: bool) -> None:
         "ask": ask and f"{ask['id']} ({ask['kind']})",
     }
     print_table(None, [(key, value) for key, value in fields.items() if value is not None and value is not False])
-    return click.echo(f"\n{inert(ask['text'])}") if ask else None
+    return click.echo(f"\n{inert(whole_question(pane, ask))}") if ask else None
 
 
 @click.command()
@@ -246,6 +253,8 @@ def print_pane(pane: shapes.Pane, as_json: bool) -> None:
 def print_started(pane: shapes.Pane, as_json: bool) -> None:
     if pane["drift"]:
         note(pane["drift"])
+    if warning := weak_guard(pane):
+        note(warning)
     if warning := pane.get("warning"):
         note(warning)
     if caution := pane.get("caution"):
@@ -275,7 +284,7 @@ def _state(pane: shapes.Pane) -> str:
 
 def _note(pane: shapes.Pane) -> str:
     notes = (
-        pane["ask"] and pane["ask"]["text"],
+        pane["ask"] and (pane["ask"].get("command") or pane["ask"]["text"]),
         pane["queued"] and f"{pane['queued']} queued.",
         *limit_notes(pane),
         *work_notes(pane),

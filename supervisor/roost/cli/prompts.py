@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import click
 
 from roost.cli.arguments import pane_argument, panes_argument, panes_named, read_text, timeout_option
+from roost.cli.asking import whole_question
 from roost.cli.output import json_option, note, print_json, print_json_list, print_table, print_text, span, tokens
 from roost.cli.panes import print_pane
 from roost.cli.work_notes import turn_cell
@@ -79,13 +80,11 @@ def send(
 def _turn_of(client: Client, prompt: shapes.Prompt, deadline: float) -> shapes.Turn | None:
     """A person who waits is told when the agent is in fact waiting for them."""
     told = None
-    while sys.stderr.isatty() and deadline - time.monotonic() > 1:
+    while deadline - time.monotonic() > 1:
         with suppress(TimedOut):
             return client.turn_of(prompt["id"], timeout=1)
         if (ask := client.pane(name := prompt["pane"])["ask"]) and ask != told:
-            note(
-                f"{name} asks: {excerpt(ask['text'], 200)}\nAnswer with `roost approve {name}` or `roost deny {name}`."
-            )
+            note(f"{name} asks: {whole_question(name, ask)}")
             told = ask
     return client.turn_of(prompt["id"], timeout=max(0, deadline - time.monotonic()))
 

@@ -14,7 +14,7 @@ from roost import shapes
 from roost.catalog import registry
 from roost.config import VendorDefaults
 from roost.errors import Invalid, Taken
-from roost.panes import accounts, launch, messages, ports, routing, spawning, worktrees
+from roost.panes import accounts, guard, launch, messages, ports, routing, spawning, worktrees
 from roost.panes.fleet import Fleet
 from roost.panes.keyboard import check_fits
 from roost.panes.pane import Pane
@@ -124,6 +124,8 @@ def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
         mcp=request.get("mcp", bool(parent and parent.mcp and vendor and vendor.mcp)),
         gateway=gateway,
         restart=request.get("restart", False),
+        on_ask=parent.on_ask if parent else request.get("on_ask", "wait"),
+        policy=guard.handed_down(fleet.context.paths, pane.launch) if pane else {},
         team=_checked("team", team) if team is not None else parent.team if parent else None,
         parent=parent.id if parent else None,
         depth=parent.depth + 1 if parent else 0,

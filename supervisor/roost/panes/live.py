@@ -4,8 +4,9 @@ import time
 
 from roost.catalog import registry
 from roost.host.client import HostClient
-from roost.panes import asks, delivery, gateway, state, whereabouts
+from roost.panes import delivery, gateway, state, whereabouts
 from roost.panes.budget import Meter
+from roost.panes.desk import Desk
 from roost.panes.holds import Holds
 from roost.panes.keyboard import Keyboard
 from roost.panes.record import Record
@@ -27,6 +28,7 @@ class LiveLaunch:
         self.meter = Meter(pane)
         self.holds = Holds(pane, self.meter)
         self.gateway = gateway.Link(pane, launch, host) if pane.row.gateway else None
+        self.desk = Desk(pane, launch, self.vendor, host, lambda: self.turn is not None)
         self._starting = True
         self._loading = bool(self.vendor and self.vendor.loaded)
         self._told_to_quit = self._placed = False
@@ -35,6 +37,7 @@ class LiveLaunch:
         """A plugin may be removed while its panes run. They then have no rules, so nothing is typed into them."""
         orphaned = self.vendor is None and self.launch.vendor != registry.SHELL
         await self.host.watch({} if orphaned else rules_of(self.vendor), agent=self.vendor is not None)
+        await self.desk.begin()
 
     @property
     def turn(self) -> Turn | None:
@@ -51,6 +54,7 @@ class LiveLaunch:
             hold=front.why,
             stranded=self.keyboard.stranded,
             starting=self._starting and elapsed(time.time(), self.launch.started_at) < START_LIMIT,
+            noted=self.desk.noted(),
             loading=self._loading,
             unconfirmable=self.session.unconfirmable if self.session else None,
         )
@@ -59,7 +63,7 @@ class LiveLaunch:
         """Returns the seconds after which to step again even if nothing happens."""
         if not self._placed and self.host.terminal.matches.keys() - {"active"}:
             await self._find_store()
-        wait = await self.session.follow() if self.session else None
+        wait = soonest(await self.desk.step(), await self.session.follow() if self.session else None)
         must_cut = await self.gateway.keep(self.meter, self.turn) if self.gateway else await self.meter.check()
         if must_cut and (turn := self.turn) and not turn.likely:
             await self.keyboard.interrupt_once(turn)
@@ -67,9 +71,10 @@ class LiveLaunch:
 
     def publish(self) -> float | None:
         """Show the state that the pane is in now. Returns the seconds after which time alone may change it."""
+        self.desk.see()
+        if self.desk.unsettled:
+            return self.desk.unsettled
         seen, now = self.snapshot(), time.time()
-        if unsettled := asks.settles_in(seen.terminal, seen.vendor, now):
-            return unsettled
         decided = state.decide(seen, now)
         self._starting = seen.starting and decided.state not in ("idle", "working", "running")
         if seen.next and not (seen.hold or decided.ask) and (busy := self.pane.work.busy):

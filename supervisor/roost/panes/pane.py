@@ -10,13 +10,14 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from roost import shapes
 from roost.errors import Conflict, NotFound, RoostError, Unavailable
 from roost.host.client import ANSWER_LIMIT, HostClient, HostGone, HostSilent, host_lives
 from roost.host.messages import Exit
-from roost.panes import exits, gateway, launch, restart
+from roost.panes import exits, gateway, guard, launch, restart
 from roost.panes.context import Context, log
 from roost.panes.live import LiveLaunch
 from roost.panes.plan import Caller
@@ -40,6 +41,7 @@ class Pane(Record):
         self.trouble: str | None = None  # why the last step failed
         self._hosted = launches.hosted(self.db, pane_id)  # until its end is on record
         self._guests: GuestWatch | None = None
+        self._starter: Caller | None = None  # kept in case the CLI refuses its hook
         self._stop: exits.Stop | None = None
         self._inbox: deque[tuple[Callable[[], Awaitable[Any]], asyncio.Future[Any]]] = deque()
         self._removed = False
@@ -103,6 +105,7 @@ class Pane(Record):
 
     async def take_up(self, started: Launch, caller: Caller) -> None:
         self._hosted, self.caller = started, caller if self.row.restart else None
+        self._starter = caller
         self._enter("starting")
         with suppress(HostSilent, HostGone):  # the next step finds out which
             await self._reach(ANSWER_LIMIT)
@@ -210,6 +213,8 @@ class Pane(Record):
         assert self.host and self._hosted
         if self.live and self.live.session:
             self.live.session.unwatch()
+        if self.live:
+            self.live.desk.close()
         self.live = LiveLaunch(self, seated, self.host)
         self._guests = self._guests or GuestWatch.of(self, self._hosted)
         await self.live.begin()
@@ -253,6 +258,11 @@ class Pane(Record):
     async def _record_exit(self, hosted: Launch) -> float | None:
         ended = (self.host and self.host.exit) or Exit.left_in(self.context.paths.launch(hosted.token))
         self.save()
+        if self.live:
+            self.live.desk.close()
+        if self._starter and not self.row.stopped and guard.refused(self.context.paths.launch(hosted.token), ended):
+            self.caller = replace(self._starter, hooks=False)
+            self.db.update(self.row, restart_at=time.time())
         await exits.record(self, hosted, self.live.session if self.live else None, ended)
         if self.host:
             self.host.close()

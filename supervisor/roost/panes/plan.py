@@ -17,7 +17,7 @@ from roost.catalog.probe import probe
 from roost.config import VendorDefaults
 from roost.errors import Conflict, Invalid, NotFound
 from roost.host.protocol import INBOX
-from roost.panes import accounts, routing
+from roost.panes import accounts, guard, routing
 from roost.panes.context import Context
 from roost.panes.extras import combine
 from roost.records.launches import holder
@@ -48,6 +48,7 @@ class Caller:
 
     env: Mapping[str, str] = field(repr=False)
     umask: int = 0o022
+    hooks: bool = True  # false once the CLI has refused to start with its hook
 
     @classmethod
     def of(cls, request: shapes.Caller) -> "Caller":
@@ -78,7 +79,9 @@ async def plan(
     launch = Launch(pane=pane.id, token=token, secret=secret, vendor=pane.vendor, cwd=pane.cwd, marker="", started_at=0)
     home = accounts.variables(context.config(), pane.vendor, pane.account) if pane.account else {}
     kept = dict.fromkeys(vendor.unset if vendor else ()) | home | (previous.store_env if previous else {})
-    env = _environment(context.paths, pane, secret, routing.without_gateway(caller.env), kept)
+    env = _environment(
+        context.paths, pane, secret, guard.without_hooks(routing.without_gateway(caller.env), context.paths), kept
+    )
     if vendor is None:
         return Plan(launch, _command(pane.args or [env.get("SHELL") or "/bin/sh"], env, pane.cwd), env)
 
@@ -99,6 +102,7 @@ async def plan(
         extras.append(await asyncio.to_thread(routing.through_gateway, vendor.name, start, folder, store))
     if (inbox := vendor.composer.inbox) and inbox.args[0] not in pane.args:
         extras.append(Extra(args=inbox.args, files={INBOX: "", **inbox.files}))
+    extras += await asyncio.to_thread(guard.extras, context.paths, pane, vendor, token, env, caller.hooks)
     extra, args = await asyncio.to_thread(combine, extras, env, pane.args, pane.cwd)
     values = {
         "session": session,
@@ -124,7 +128,7 @@ async def plan(
         estimates=vendor.estimates,
     )
     return Plan(
-        launch,
+        replace(launch, guard=guard.in_force(vendor, launch.drift, loaded=False, awaited="hook" in extra.files)),
         argv=[installed.path, *_filled(ours, values), *theirs],
         env=env | dict(zip(settings, _filled(settings.values(), values), strict=True)),
         files={**vendor.files, **extra.files},

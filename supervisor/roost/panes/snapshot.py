@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from roost import shapes
 from roost.host.messages import Terminal
 from roost.records.rows import Prompt, Turn
 from roost.vendor import Vendor
@@ -17,6 +18,7 @@ class Snapshot:
     stranded: bool = False  # the last prompt came to nothing, and may still be in the composer
     hold: str | None = None  # why no more prompts may be typed
     starting: bool = False  # it is young, and has not yet been idle or working
+    noted: shapes.Ask | None = None  # what its hook says that it is asking
     loading: bool = False  # it may look idle before it has loaded its session
     unconfirmable: str | None = None  # why its store cannot confirm a prompt
 

@@ -42,6 +42,8 @@ class PaneRow(Row):
     fork_of: str | None = None  # the session that its own begins as a copy of
     copied_until: float | None = None  # the time of that one's last record
     owner: list[Any] | None = None  # the pid and start time of the process that it must not outlive
+    on_ask: shapes.OnAsk = "wait"
+    policy: dict[str, list[str]] = field(default_factory=dict)  # rules that it inherited, or was given by `--always`
     stopped: bool = False  # on purpose; this seals its queue
     restarts: int = 0
     restart_at: float | None = None
@@ -72,6 +74,7 @@ class Launch(Row):
     marker_due: bool = False  # the next prompt is to carry it
     version: str | None = None
     drift: str | None = None
+    guard: shapes.Guard | None = None
     estimates: bool = False
     started_at: float
     ended_at: float | None = None

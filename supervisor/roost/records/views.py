@@ -30,6 +30,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         version=launch.version if launch else None,
         drift=launch.drift if launch else None,
         ask=row.ask,
+        guard=launch.guard if launch and launch.ended_at is None else None,
         queued=db.value("SELECT count(*) FROM prompts WHERE pane = ? AND state = 'queued'", row.id),
         held=row.held,
         usage=usage(db, "pane", row.id),

@@ -4,7 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from roost.shapes.asks import Ask
+from roost.shapes.asks import Ask, Guard, OnAsk
 from roost.shapes.limits import Hold, OnFail, Retrying
 from roost.shapes.work import Changes, Check
 
@@ -55,6 +55,7 @@ class Pane(TypedDict):
     version: str | None
     drift: str | None
     ask: Ask | None
+    guard: Guard | None  # where the policy is applied: before every tool call, or only when the CLI asks
     queued: int
     held: str | None  # why the next prompt has not been typed
     usage: Usage
@@ -174,6 +175,7 @@ class PaneOptions(TypedDict):
     on_fail: NotRequired[OnFail | None]
     mcp: NotRequired[bool]
     gateway: NotRequired[bool | None]  # by default, as the config says
+    on_ask: NotRequired[OnAsk]  # for a tool call that the policy leaves open
     owner: NotRequired[int | None]  # a pid; the pane is removed when that process ends
     parent: NotRequired[str | None]  # the ROOST_LAUNCH of the agent that asks; the new pane inherits from its pane
     size: NotRequired[list[int] | None]  # columns and rows

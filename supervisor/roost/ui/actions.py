@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from roost.errors import RoostError
 from roost.terminal.keys import encode_paste
 from roost.ui import attention, layout
-from roost.ui.dialogs import Choice, Confirm, Field, Help, Menu, Questions
+from roost.ui.dialogs import Choice, Confirm, Field, Help, Menu
 from roost.ui.new_agent import SHELL, NewAgent
+from roost.ui.questions import questions
 from roost.ui.review import Review, fixable
 from roost.ui.scrollback import Scrollback
 from roost.ui.theme import BOLD
@@ -106,16 +107,6 @@ def go_to_waiting(space: Workspace) -> None:
         return space.say("Nobody is waiting for you.")
     after = waiting.index(space.focus) + 1 if space.focus in waiting else 0
     return space.go_to(waiting[after % len(waiting)])
-
-
-def questions(space: Workspace) -> None:
-    def answer(pane: Pane, approve: bool) -> None:
-        assert pane["ask"]
-        client = space.link.client
-        reply = partial(client.approve if approve else client.deny, pane["name"], pane["ask"]["id"])
-        space.link.call(reply, lambda _: space.say(f"{'Approved' if approve else 'Denied'}: {pane['name']}"))
-
-    space.dialog = Questions(lambda: list(space.panes.values()), answer, space.go_to)
 
 
 def resume(space: Workspace) -> None:

@@ -80,7 +80,7 @@ def waiting(panes: Iterable[Pane]) -> list[Pane]:
 def detail(pane: Pane) -> str:
     """The question, what holds it, or what went wrong."""
     if pane["ask"]:
-        return pane["ask"]["text"] or pane["ask"]["kind"]
+        return pane["ask"].get("command") or pane["ask"]["text"] or pane["ask"]["kind"]
     if hold := pane.get("hold"):
         return hold["why"]
     if retrying := pane.get("retrying"):

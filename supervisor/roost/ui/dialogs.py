@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from roost.terminal.keys import CTRL, Key, key_name
 from roost.terminal.rows import printable
-from roost.ui import attention
-from roost.ui.spans import Span, line, width, wrap
+from roost.ui.spans import Span, line, width
 from roost.ui.theme import BOLD, REVERSE, Theme
-
-if TYPE_CHECKING:
-    from roost.shapes import Pane
 
 WHOLE = 10_000  # the columns of a box that fills the terminal
 CANCEL = ("Escape", "C-c", "C-g")
@@ -88,64 +84,11 @@ class Menu:
 
     def box(self, cols: int, rows: int, theme: Theme) -> Box:
         body = [
-            _item(cols, choice.left, choice.right, index == self._selected, theme)
+            item(cols, choice.left, choice.right, index == self._selected, theme)
             for index, choice in enumerate(self.choices or ())
         ]
         waiting = [line(cols, [("  Looking…", theme.muted)])]
-        return Box(self._title, _window(body, self._selected, rows) or waiting, self._footer)
-
-
-class Questions:
-    """Every open question. An answer goes to the very question that was selected, or to none."""
-
-    cols = 84
-
-    def __init__(
-        self, panes: Callable[[], list[Pane]], answer: Callable[[Pane, bool], None], visit: Callable[[int], None]
-    ) -> None:
-        self._panes, self._answer, self._visit = panes, answer, visit
-        self._answered: set[object] = set()
-        self._selected = next(map(_ask_of, self._asking()), None)
-
-    def press(self, key: Key) -> bool:
-        name, asking = key_name(key), self._asking()
-        asks = [_ask_of(pane) for pane in asking]
-        index = asks.index(self._selected) if self._selected in asks else None
-        if asks and name in STEPS:
-            self._selected = asks[0 if index is None else min(max(index + STEPS[name], 0), len(asks) - 1)]
-        elif index is not None and name == "Enter":
-            self._visit(asking[index]["id"])
-            return False
-        elif index is not None and name in ("y", "n"):
-            self._answer(asking[index], name == "y")
-            self._answered.add(asks.pop(index))
-            self._selected = asks[min(index, len(asks) - 1)] if asks else None
-            return bool(asks)
-        return name not in (*CANCEL, "q")
-
-    def box(self, cols: int, rows: int, theme: Theme) -> Box:
-        body: list[str] = []
-        middle = 0
-        for pane in self._asking():
-            selected = _ask_of(pane) == self._selected
-            heading = [("◆ ", theme.asking), (pane["name"], BOLD), (f"  {pane['vendor']}", theme.muted)]
-            lines = wrap(attention.detail(pane), cols - 6, max(1, rows - 2) if selected else 2)
-            if selected:
-                middle = len(body) + (len(lines) + 1) // 2
-            body.append(_item(cols, heading, [], selected, theme))
-            body += [
-                _item(cols, [(f"  {text}", "" if selected else theme.muted)], [], selected, theme) for text in lines
-            ]
-            body.append("")
-        nobody = [line(cols, [("  Nobody is asking anything.", theme.muted)])]
-        return Box(
-            "Questions", _window(body[:-1], middle, rows) or nobody, "y approve · n deny · ↑↓ choose · Enter go there"
-        )
-
-    def _asking(self) -> list[Pane]:
-        return [
-            pane for pane in attention.waiting(self._panes()) if pane["ask"] and _ask_of(pane) not in self._answered
-        ]
+        return Box(self._title, window(body, self._selected, rows) or waiting, self._footer)
 
 
 class Help:
@@ -204,15 +147,11 @@ def framed(box: Box, cols: int, padded: bool, theme: Theme) -> tuple[str, list[s
     return top, ["", *box.body, ""] if padded else box.body, bottom
 
 
-def _ask_of(pane: Pane) -> object:
-    return pane["id"], pane["ask"] and pane["ask"]["id"]
-
-
-def _item(cols: int, left: list[Span], right: list[Span], selected: bool, theme: Theme) -> str:
+def item(cols: int, left: list[Span], right: list[Span], selected: bool, theme: Theme) -> str:
     edge = ("▌ " if selected else "  ", theme.accent)
     return line(cols, [edge, *left], [*right, ("  ", "")], under=theme.highlight if selected else "")
 
 
-def _window(lines: list[str], middle: int, rows: int) -> list[str]:
+def window(lines: list[str], middle: int, rows: int) -> list[str]:
     top = max(0, min(middle - rows // 2, len(lines) - rows))
     return lines[top : top + rows]

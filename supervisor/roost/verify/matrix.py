@@ -10,7 +10,13 @@ from roost.verify import checks, fixture
 
 Provenance = Mapping[str, Any]
 
-TIERS = {"L1": ("detect", "launch"), "L2": ("turn", "tokens"), "L3": ("bind",), "L4": ("resume", "unknown_id")}
+TIERS = {
+    "L1": ("detect", "launch"),
+    "L2": ("turn", "tokens"),
+    "L3": ("bind",),
+    "L4": ("resume", "unknown_id"),
+    "L5": ("policy",),
+}
 INTRODUCTION = """# Vendor matrix
 
 `roost vendors matrix` writes this page from the plugins and from the results recorded in `fixtures/`.
@@ -18,7 +24,8 @@ INTRODUCTION = """# Vendor matrix
 
 `Tier` is what the real CLI has passed in a pane, and `Declared` is what its plugin claims. Tiers are cumulative.
 **L0**: nothing is proven. **L1**: detected and launched. **L2**: turn ends, replies and tokens are read.
-**L3**: the pane is bound to its session. **L4**: it resumes by id.
+**L3**: the pane is bound to its session. **L4**: it resumes by id. **L5**: a hook applies the
+[policy](policy.md) to every tool call, even with approvals off.
 A cell is `live` if the real CLI passed against the scripted model, and
 `source` if it was written from public source and never run. `headless` is a reader that passed on a store which the
 real CLI wrote without a terminal. `tests` is a program of roost's own, which its tests run on real agents.

@@ -15,6 +15,7 @@ from roost.vendor import (
     Setup,
     Vendor,
 )
+from roost_vendors.aider.hook import GUARD
 from roost_vendors.aider.store import (
     STORE,
 )
@@ -88,6 +89,7 @@ VENDOR = Vendor(
         Ask("question", ASKING & Screen(rf"{QUESTION}{CHOICES}\Z", last=6), yes=YES, no=NO),
         Ask("question", ASKING & Screen(rf"{QUESTION}{CHOICES}.+\Z", last=6)),  # someone has begun an answer
     ),
+    guard=GUARD,
     failures=(
         Failure("no_key", r"api_key client option must be set|Missing \w+ API Key"),
         Failure("signed_out", r"^litellm\.AuthenticationError"),

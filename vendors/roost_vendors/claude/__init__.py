@@ -21,6 +21,7 @@ from roost.vendor import (
     Vendor,
 )
 from roost_vendors.claude.gateway import GATEWAY
+from roost_vendors.claude.hook import GUARD
 from roost_vendors.claude.store import STORE
 
 
@@ -92,6 +93,7 @@ VENDOR = Vendor(
         Ask("question", DIALOG & (MENU | QUESTION), no=("Escape",), deaf=0.6),
     ),
     retrying=Screen(r"(?i)^\W*(?:(?P<text>[45]\d\d)\b)?.*retrying in .* attempt (?P<text2>\d+)/\d+", last=14),
+    guard=GUARD,
     failures=(
         Failure("no_key", r"Not logged in", fix="Run /login in the pane, or export a key and resume it."),
         Failure(

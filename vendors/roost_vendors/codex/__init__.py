@@ -23,6 +23,7 @@ from roost.vendor import (
     Vendor,
 )
 from roost_vendors.codex.gateway import GATEWAY
+from roost_vendors.codex.hook import GUARD
 from roost_vendors.codex.store import STORE
 
 
@@ -102,6 +103,7 @@ VENDOR = Vendor(
         Ask("auth", MENU & Screen(r"(?P<text>Choose how you want to use Codex\.)", last=20)),
         Ask("question", (MENU & QUESTION) | PANEL, no=("Escape",)),
     ),
+    guard=GUARD,
     failures=(
         Failure("no_key", r"Missing environment variable", fix="Export that variable, then resume the pane."),
         Failure(

@@ -17,6 +17,7 @@ from roost.vendor import (
     Setup,
     Vendor,
 )
+from roost_vendors.copilot.hook import GUARD
 from roost_vendors.copilot.store import STORE
 
 
@@ -100,6 +101,7 @@ VENDOR = Vendor(
         ),
         Ask("auth", SIGNED_OUT),
     ),
+    guard=GUARD,
     failures=(
         Failure("signed_out", r"^Authentication failed"),
         Failure("quota", r"(?i)quota"),

@@ -17,6 +17,7 @@ from roost.vendor import (
     Vendor,
 )
 from roost_vendors.gemini.gateway import GATEWAY
+from roost_vendors.gemini.hook import GUARD
 from roost_vendors.gemini.store import STORE
 
 # As it starts, gemini deletes each transcript in its folder that has no message yet, a running neighbour's too, and
@@ -89,6 +90,7 @@ VENDOR = Vendor(
         Ask("auth", DIALOG & Screen(r"(?P<text>How would you like to authenticate|Enter Gemini API Key)", last=60)),
         Ask("question", DIALOG & Screen(BOX + r"╰─+╯\Z", last=60), no=("Escape",)),
     ),
+    guard=GUARD,
     failures=(
         Failure("no_key", r"must specify the GEMINI_API_KEY"),
         Failure(

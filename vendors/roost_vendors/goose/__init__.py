@@ -22,6 +22,7 @@ from roost.vendor import (
     Vendor,
 )
 from roost_vendors.goose.gateway import GATEWAY
+from roost_vendors.goose.hook import GUARD
 from roost_vendors.goose.store import STORE
 
 
@@ -99,6 +100,7 @@ VENDOR = Vendor(
     failed=Screen(
         r"^(?:error: )?(?P<text>" + ERROR + r".*)\n(?:(?!> ).*\n)*?" + GAUGE + r"(?!Interrupted).*\Z", last=30
     ),
+    guard=GUARD,
     failures=(
         Failure(
             "no_key", r"No \w+ configured|value not found: \w*KEY", fix="Run `goose configure`, then resume the pane."

@@ -22,6 +22,7 @@ from roost.vendor import (
     Setup,
     Vendor,
 )
+from roost_vendors.grok.hook import GUARD
 from roost_vendors.grok.store import STORE
 
 
@@ -129,6 +130,7 @@ VENDOR = Vendor(
         ),
         Ask("auth", SIGN_IN | ~COMPOSER & Screen(SIGNING_IN, last=20)),
     ),
+    guard=GUARD,
     failures=(
         Failure(
             "signed_out",

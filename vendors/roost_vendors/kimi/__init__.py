@@ -17,6 +17,7 @@ from roost.vendor import (
     Shown,
     Vendor,
 )
+from roost_vendors.kimi.hook import GUARD
 from roost_vendors.kimi.store import STORE
 
 
@@ -92,6 +93,7 @@ VENDOR = Vendor(
         Ask("auth", NO_MODEL),
         Ask("question", ~COMPOSER & Screen(r"(?:^ ─+\n|\A(?=[\s\S]*↑))" + SAYS + END, last=200), no=("Escape",)),
     ),
+    guard=GUARD,
     failures=(
         Failure("signed_out", r"provider\.auth_error", fix="The key or sign-in was refused. Run /login in the pane."),
         Failure("quota", r"(?i)quota|usage limit"),

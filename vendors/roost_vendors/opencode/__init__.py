@@ -20,6 +20,7 @@ from roost.vendor import (
     Setup,
     Vendor,
 )
+from roost_vendors.opencode.hook import GUARD
 from roost_vendors.opencode.store import STORE
 
 
@@ -105,6 +106,7 @@ VENDOR = Vendor(
         Ask("tool", PERMISSION, yes=("Enter",), no=("Escape",)),
         Ask("question", QUESTION | FOLLOW_UP, no=("Escape",)),
     ),
+    guard=GUARD,
     failures=failures("opencode"),
     stores_ends=True,
     enter_pause=0.2,  # or a slash command only opens its menu

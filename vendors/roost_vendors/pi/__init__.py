@@ -21,6 +21,7 @@ from roost.vendor import (
     Title,
     Vendor,
 )
+from roost_vendors.pi.hook import GUARD
 from roost_vendors.pi.store import STORE
 
 
@@ -142,6 +143,7 @@ VENDOR = Vendor(
         Ask("auth", IDLE & NO_MODEL),
         Ask("question", Screen(MENU + KEYS, last=60), no=("Escape",)),
     ),
+    guard=GUARD,
     failures=(
         Failure("no_key", r"No API key", fix="Run /login in the pane, or export a key and resume it."),
         Failure("signed_out", r"^401\b"),

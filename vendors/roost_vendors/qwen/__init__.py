@@ -24,6 +24,7 @@ from roost.vendor import (
     Vendor,
 )
 from roost_vendors.qwen.gateway import GATEWAY
+from roost_vendors.qwen.hook import GUARD
 from roost_vendors.qwen.store import STORE
 
 
@@ -105,6 +106,7 @@ VENDOR = Vendor(
         ),
         Ask("auth", ~COMPOSER & Screen(r"│ (?P<text>Connect a Provider)", last=40)),
     ),
+    guard=GUARD,
     failures=(
         Failure("signed_out", r"^401 ", fix="The key or sign-in was refused. Run /auth in the pane."),
         Failure("quota", r"(?i)^429 .*quota"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from roost.verify.checks import gateway, prompts, sessions, starts, turns
+from roost.verify.checks import gateway, policy, prompts, sessions, starts, turns
 from roost.verify.trial import Trial
 
 Check = Callable[[Trial], None]
@@ -33,6 +33,7 @@ INTERACTIVE: tuple[Check, ...] = (
     starts.in_a_shell,
     starts.mcp,
     gateway.gateway,
+    policy.policy,
     starts.startup_dialog,
     starts.missing_key,
 )
