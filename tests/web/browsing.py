@@ -18,3 +18,7 @@ def chromium():
         closing(playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)) as browser,
     ):
         yield browser
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)

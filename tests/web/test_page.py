@@ -7,11 +7,7 @@ from playwright.sync_api import expect
 
 from roost.verify.model.script import say
 from support import eventually
-from web.browsing import DESK, PHONE
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
+from web.browsing import DESK, PHONE, button
 
 
 def make_ask(roost, name, command):

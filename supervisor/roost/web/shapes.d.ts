@@ -7,10 +7,12 @@ type ChangedFile = Schemas["ChangedFile"];
 type Changes = Schemas["Changes"];
 type Check = Schemas["Check"];
 type Diff = Schemas["Diff"];
+type Hit = Schemas["Hit"];
 type Landing = Schemas["Landing"];
 type LineComment = Schemas["Comment"];
 type Pane = Schemas["Pane"];
 type PaneEvent = Schemas["Event"];
+type PaneReport = Schemas["PaneReport"];
 type Prompt = Schemas["Prompt"];
 type Turn = Schemas["Turn"];
 type Undone = Schemas["Undone"];
@@ -23,8 +25,8 @@ type Project = { machine: string | null; path: string };
 type MarkdownNode = string | [string, { href?: string; start?: number }, ...MarkdownNode[]];
 
 type Child = Node | string | number | false | null | undefined | Child[];
-/** What a view is given. `signal` aborts when the person leaves it. */
-type Visit = { parts: string[]; query: URLSearchParams; signal: AbortSignal };
+/** What a view is given. `from` is the last section that was open, and `signal` aborts when the person leaves it. */
+type Visit = { parts: string[]; query: URLSearchParams; from: string; signal: AbortSignal };
 
 interface Window {
   trustedTypes?: { createPolicy<Rules>(name: string, rules: Rules): Rules };

@@ -28,12 +28,15 @@ export const folderName = (path) => path.split("/").findLast(Boolean) ?? path;
 /** @param {string} text @param {number} length */
 export const excerpt = (text, length) => (text.length > length ? `${text.slice(0, length)}…` : text);
 
-/** @param {number} since */
-function elapsed(since) {
-  const minutes = Math.floor((Date.now() / 1000 - since) / 60);
+/** @param {number} seconds */
+export function span(seconds) {
+  const minutes = Math.floor(seconds / 60);
   if (minutes < 60) return minutes < 1 ? "now" : `${minutes}m`;
   return minutes < 1440 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / 1440)}d`;
 }
+
+/** @param {number} since */
+const elapsed = (since) => span(Date.now() / 1000 - since);
 
 /** The time since then, which keeps itself true. @param {number} since */
 export function age(since) {

@@ -28,6 +28,7 @@ const waiting = h("span.count");
 const roster = h("div.roster");
 const sections = SECTIONS.map((name) => h("a", { href: `#/${name}` }, icon(name), h("span", {}, name)));
 let visit = new AbortController();
+let from = "agents";
 
 function route() {
   const [path, query] = location.hash.slice(2).split("?");
@@ -38,13 +39,14 @@ function route() {
 function navigate() {
   const { name, parts, query } = route();
   if (name === "pair") return location.reload();
+  if (SECTIONS.some((each) => each === name) && !parts.length) from = name;
   visit.abort();
   visit = new AbortController();
   document.querySelector("dialog")?.close();
   const view = Object.hasOwn(VIEWS, name)
     ? VIEWS[name]
     : () => empty("No such page", h("a", { href: "#/" }, "Go to the inbox"));
-  fill(main, live.device ? view({ parts, query, signal: visit.signal }) : h("p.loading", {}, "Connecting…"));
+  fill(main, live.device ? view({ parts, query, from, signal: visit.signal }) : h("p.loading", {}, "Connecting…"));
   scrollTo(0, 0);
   /** @type {HTMLElement} */ (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
   updateShell();

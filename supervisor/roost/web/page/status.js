@@ -10,15 +10,16 @@ export function mark(pane) {
   if (pane.state === "working") return pane.retrying ? "retrying" : "working";
   if (pane.hold) return pane.hold.kind === "limit" ? "limited" : "held";
   if (pane.unseen === "failed" || (pane.error && pane.state !== "starting")) return "failed";
-  if (pane.unseen === "completed") return pane.check?.passed === false ? "failed" : "done";
-  return pane.state;
+  if (pane.checking) return "checking";
+  if (pane.check?.passed === false) return "check failed";
+  return pane.unseen === "completed" ? "done" : pane.state;
 }
 
 /** The panes that need the person, oldest first. @param {Iterable<Pane>} panes */
 export function needy(panes) {
   /** @param {Pane} pane */
   const needs = (pane) =>
-    ["asking", "held", "limited", ...(pane.unseen ? ["failed", "done"] : [])].includes(mark(pane));
+    ["asking", "held", "limited", ...(pane.unseen ? ["failed", "check failed", "done"] : [])].includes(mark(pane));
   return [...panes].filter(needs).sort((a, b) => a.since - b.since);
 }
 
@@ -42,19 +43,19 @@ export function link(pane, view) {
   return `#/agents/${encodeURIComponent(pane)}${view ? `/${view}` : ""}`;
 }
 
-/** @param {Pick<Pane, "usage"> & {cost?: number | null, estimated?: boolean}} spender */
-export function spending({ cost, usage, estimated }) {
+/** @param {Pick<Pane, "usage"> & {cost?: number | null, unpriced_calls?: number, estimated?: boolean}} spender */
+export function spending({ usage, cost, unpriced_calls, estimated }) {
   const tokens = usage.input + usage.output;
-  return tokens ? `${estimated ? "~" : ""}${cost == null ? `${count(tokens)} tokens` : dollars(cost)}` : null;
+  const amount = cost == null || unpriced_calls ? `${count(tokens)} tokens` : dollars(cost);
+  return tokens ? `${estimated ? "~" : ""}${amount}` : null;
 }
 
-/** @param {{changes?: Changes | null, check?: Check | null, checking?: boolean, conflicts?: string[]}} work of a pane or a turn */
-export function workFacts({ changes, check, checking, conflicts }) {
+/** @param {{changes?: Changes | null, check?: Check | null, undone?: boolean, conflicts?: string[]}} work of a pane or a turn */
+export function workFacts({ changes, check, undone, conflicts }) {
   return [
     !!changes?.files && lineCounts(changes),
-    checking
-      ? "checking…"
-      : check && (check.passed ? h("span.good", {}, "✓ check passed") : h("span.bad", {}, "✗ check failed")),
+    check && (check.passed ? h("span.good", {}, "✓ check passed") : h("span.bad", {}, "✗ check failed")),
+    undone && "undone",
     !!conflicts?.length && h("span.bad", {}, `conflicts with ${conflicts.join(", ")}`),
   ];
 }

@@ -1,8 +1,9 @@
 // One pane: its heading and controls, above its conversation, screen or review.
 
 import { at, post } from "../api.js";
+import { priced, watchCosts } from "../costs.js";
 import { fill, h, icon, show } from "../dom.js";
-import { canAct, live, watch } from "../live.js";
+import { canAct, live } from "../live.js";
 import { badge, facts, link, mark, projectName, projectOf, spending } from "../status.js";
 import { button, confirm, empty, tabs } from "../widgets.js";
 import { conversation } from "./conversation.js";
@@ -23,11 +24,11 @@ export function agent(visit) {
     VIEWS[0];
   const [title, controls, body] = [h("div.title"), h("div"), h("div.body")];
   let shown = { id: Number.NaN, leave: new AbortController() };
-  watch(visit.signal, () => {
+  watchCosts(visit.signal, () => {
     const renamed = [...live.panes.values()].find((each) => each.id === shown.id && each.name !== name);
     if (renamed) return location.replace(link(renamed.name, path));
     const pane = live.panes.get(name);
-    const about = pane && [pane.vendor, pane.branch ?? projectName(projectOf(pane)), spending(pane)];
+    const about = pane && [pane.vendor, pane.branch ?? projectName(projectOf(pane)), spending(priced(pane))];
     show(title, { word: pane ? mark(pane) : "gone", about }, ({ word }) =>
       h("div", {}, h("header", {}, h("h1", {}, name), badge(word)), facts(...(about ?? []))),
     );
@@ -41,7 +42,11 @@ export function agent(visit) {
     const signal = AbortSignal.any([visit.signal, shown.leave.signal]);
     fill(body, pane ? chosen.view(pane, { ...visit, signal }) : empty("No such agent", `No pane is named ${name}.`));
   });
-  const back = h("a.button.quiet.back", { href: "#/agents", "aria-label": "All agents" }, icon("back"));
+  const back = h(
+    "a.button.quiet.back",
+    { href: `#/${visit.from}`, "aria-label": `Back to ${visit.from}` },
+    icon("back"),
+  );
   const views = tabs(
     "Views",
     VIEWS.map((each) => [each.title, `${link(name)}/${each.path}`, each === chosen]),

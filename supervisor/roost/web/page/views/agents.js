@@ -1,19 +1,20 @@
 // Every pane, by project.
 
+import { priced, watchCosts } from "../costs.js";
 import { h, icon, list, show } from "../dom.js";
 import { age } from "../format.js";
-import { canAct, live, watch } from "../live.js";
+import { canAct, live } from "../live.js";
 import { badge, facts, link, mark, projectName, projectOf, spending, workFacts } from "../status.js";
 import { empty, heading } from "../widgets.js";
 
 /** @param {Visit} visit */
 export function agents({ signal }) {
   const [groups, rest] = [h("div.stack.loose"), h("div")];
-  watch(signal, () => {
+  watchCosts(signal, () => {
     const byProject = Map.groupBy(live.panes.values(), (pane) => JSON.stringify(projectOf(pane)));
     list(groups, [...byProject.keys()], (key) => group(JSON.parse(key)));
     [...byProject.values()].forEach((panes, index) => {
-      list(groups.querySelectorAll(".rows")[index], panes, row);
+      list(groups.querySelectorAll(".rows")[index], panes.map(priced), row);
     });
     show(rest, !live.panes.size, () => empty("No agents yet", "Start one here, or with `roost new` in a terminal."));
   });

@@ -72,7 +72,7 @@ export function conversation(pane, { signal }) {
     const lost = phase === "unreachable" && (held ?? "It does not answer.");
     show(now, ask ? { ask } : { state, error: state === "exited" ? error : null, lost }, (what) => present(name, what));
     steady(now);
-    if (concerns(news, name, /^(?!usage|pane\.seen)/)) loadLatest();
+    if (concerns(news, name, /^(?!usage|gateway|pane\.seen)/)) loadLatest();
   });
   outbox.addEventListener("change", showUnsent, { signal });
   showUnsent();

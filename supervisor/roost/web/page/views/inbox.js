@@ -12,7 +12,10 @@ import { turnsBefore } from "./turns.js";
 
 /** `#/inbox/PANE`, which a notification opens, goes to that pane's card. @param {Visit} visit */
 export function inbox({ parts: [wanted], signal }) {
-  const [cards, rest] = [h("div.stack"), h("div")];
+  const [lost, cards, rest] = [h("div"), h("div.stack"), h("div")];
+  const gone =
+    wanted && !live.panes.get(wanted)?.ask && h("p.notice", {}, `That question of ${wanted} is no longer open.`);
+  const view = h("div.stack", {}, gone, lost, cards, rest);
   watch(signal, () => {
     const panes = needy(live.panes.values()).sort((a, b) => Number(!a.ask) - Number(!b.ask));
     list(cards, panes.map(gist), card);
@@ -22,22 +25,26 @@ export function inbox({ parts: [wanted], signal }) {
       !panes.length && { all: all.length, working: all.filter((pane) => pane.state === "working").length },
       calm,
     );
-    steady(cards);
+    const unheard = new Set(
+      all.filter((pane) => pane.phase === "unreachable").map((pane) => pane.machine ?? pane.name),
+    );
+    show(lost, [...unheard].join(", "), (names) =>
+      h("p.notice", {}, `No word from ${names}. Questions there are not shown.`),
+    );
+    steady(view);
   });
-  const resized = new ResizeObserver(() => steady(cards));
-  resized.observe(cards);
+  const resized = new ResizeObserver(() => steady(view));
+  resized.observe(view);
   signal.addEventListener("abort", () => resized.disconnect());
   requestAnimationFrame(() => [...cards.children].find((each) => each.ariaLabel === wanted)?.scrollIntoView());
-  const gone =
-    wanted && !live.panes.get(wanted)?.ask && h("p.notice", {}, `${wanted} had no open question when you came.`);
-  return [heading("Inbox"), gone, cards, rest];
+  return [heading("Inbox"), view];
 }
 
 /** Only what its card shows, so that other changes leave a half-written answer alone. @param {Pane} pane */
 function gist(pane) {
-  const { name, vendor, since, ask, error, hold, changes, check, checking, conflicts } = pane;
+  const { name, vendor, since, ask, error, hold, changes, check, conflicts } = pane;
   const about = { name, vendor, since, ask, word: mark(pane), project: projectName(projectOf(pane)) };
-  return { ...about, ended: ask ? null : { error, hold, changes, check, checking, conflicts } };
+  return { ...about, ended: ask ? null : { error, hold, changes, check, conflicts } };
 }
 
 /** @param {ReturnType<typeof gist>} pane */

@@ -17,7 +17,7 @@ export function review(pane, { query, signal }) {
   const { name } = pane;
   const turn = Number(query.get("turn")) || null;
   const scope = h("select", { "aria-label": "Which changes" });
-  const [checked, outcome, files] = [h("div"), h("div.stack"), h("div.stack")];
+  const [caution, checked, outcome, files] = [h("div"), h("div"), h("div.stack"), h("div.stack")];
   const summary = h("div", {}, h("p.loading", {}, "Loading…"));
   const comments = commenting(name, files);
   scope.addEventListener("change", () => location.assign(link(name, `review${scope.value && `?turn=${scope.value}`}`)));
@@ -52,7 +52,8 @@ export function review(pane, { query, signal }) {
   });
   watch(signal, (news) => {
     if (!turn) show(checked, live.panes.get(name)?.check, (check) => checkView(name, check));
-    if (concerns(news, name, /^(?!usage|prompt|ask|pane\.(seen|held))/)) load();
+    show(caution, live.panes.get(name)?.caution, (text) => h("p.notice", {}, text));
+    if (concerns(news, name, /^(work\.|turn\.|check\.ended|pane\.state)/)) load();
   });
   /** @param {() => Promise<Child>} work */
   const reported = (work) => async () => {
@@ -79,7 +80,7 @@ export function review(pane, { query, signal }) {
       ),
   );
   return [
-    h("div.stack.flow", {}, scope, canAct() && actions, outcome, checked, summary, files),
+    h("div.stack.flow", {}, scope, canAct() && actions, outcome, caution, checked, summary, files),
     canAct() && comments.dock,
   ];
 }

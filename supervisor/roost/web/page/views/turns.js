@@ -23,6 +23,7 @@ export function turnView(turn) {
     {},
     h("p.said", {}, turn.prompt),
     turn.reply && markdown(turn.reply),
+    turn.notices.map((notice) => h("p.notice", {}, notice)),
     turn.error && failure(turn.error),
     turn.outcome && facts(date(turn.ended_at ?? turn.started_at), cut, spending(turn), ...workFacts(turn), diff),
   );

@@ -4,6 +4,7 @@ import { get } from "../api.js";
 import { h } from "../dom.js";
 import { count, dollars, folderName, plural } from "../format.js";
 import { empty, heading, loaded, tabs } from "../widgets.js";
+import { report } from "./report.js";
 
 const PERIODS = [1, 7, 30, 90]; // days
 
@@ -37,7 +38,9 @@ export function usage({ parts: [part], query }) {
       PERIODS.map((each) => [each > 1 ? `${each} days` : "Today", `#/usage/${chosen}?days=${each}`, each === days]),
     ),
   );
-  const body = loaded(() => charts(first, days, chosen === "cost" ? COST : TOKENS));
+  const body = loaded(() =>
+    chosen === "report" ? report(first.getTime() / 1000) : charts(first, days, chosen === "cost" ? COST : TOKENS),
+  );
   return [heading("Usage"), h("div.stack", {}, controls, body)];
 }
 
@@ -68,7 +71,7 @@ async function charts(first, days, measure) {
 }
 
 /** @param {[string, string][]} each a figure and what it counts */
-export function figures(each) {
+function figures(each) {
   return h(
     "div.figures",
     {},

@@ -1,0 +1,57 @@
+// What each pane did in a period, and what it needs, as `roost report` has it.
+
+import { get } from "../api.js";
+import { h } from "../dom.js";
+import { date, excerpt, plural, span } from "../format.js";
+import { live } from "../live.js";
+import { badge, facts, link, mark, spending, workFacts } from "../status.js";
+import { empty } from "../widgets.js";
+
+const OPEN_UP_TO = 3; // turns; more are folded away
+
+/** @param {number} since */
+export async function report(since) {
+  /** @type {PaneReport[]} */
+  const panes = await get(`/v1/report?since=${since}`);
+  return panes.length ? panes.map(card) : empty("Nothing to report", "No agent did anything in this period.");
+}
+
+/** @param {PaneReport} done */
+function card(done) {
+  const pane = live.panes.get(done.pane);
+  const waited = done.waits.reduce((sum, wait) => sum + (wait.until ?? Date.now() / 1000) - wait.since, 0);
+  const title = h(
+    "header",
+    {},
+    h("h2", {}, h("a", { href: link(done.pane) }, done.pane)),
+    badge(pane ? mark(pane) : done.state),
+  );
+  const about = facts(
+    done.vendor,
+    done.branch,
+    ...workFacts(done),
+    spending(done),
+    waited >= 60 && `waited ${span(waited)}`,
+  );
+  const turns = h(
+    "details.brief",
+    { open: done.turns.length <= OPEN_UP_TO },
+    h("summary", {}, plural(done.turns.length + done.earlier_turns, "turn")),
+    done.earlier_turns > 0 && h("small", {}, `The first ${done.earlier_turns} are left out.`),
+    done.turns.map(line),
+  );
+  const needs = done.needs.map((need) => h("p.notice", {}, need));
+  return h("article.card", {}, h("div", {}, title, about), needs, done.turns.length > 0 && turns);
+}
+
+/** @param {Turn} turn */
+function line(turn) {
+  const outcome = h(turn.outcome === "failed" ? "span.bad" : "span", {}, turn.outcome ?? "running");
+  return h(
+    "div",
+    {},
+    h("strong", {}, excerpt(turn.prompt, 100)),
+    h("p", {}, excerpt(turn.reply ?? turn.error?.said ?? "", 200)),
+    facts(date(turn.started_at), outcome, ...workFacts(turn)),
+  );
+}
