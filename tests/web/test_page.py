@@ -210,3 +210,24 @@ def test_a_read_only_device_is_offered_nothing_to_change(roost, paired):
     page = paired("agents/api", read_only=True)
     expect(button(page, "Approve")).to_be_disabled()
     assert page.locator("textarea, button:enabled").count() == 0
+
+
+def test_a_pane_on_another_machine(roost, paired, real):
+    with Stage({"goose": real("goose")}) as far, Sshd(far) as sshd:
+        sshd.admit(roost.stage, "far")
+        roost.json("machines", "add", "far")
+        roost.new("cat", "shell", args=["cat"], machine="far", cwd=str(far.project))
+        page = paired("start")
+        page.get_by_role("combobox", name="Agent").select_option("goose")
+        page.get_by_label("First prompt").fill("[[run:touch there]] [[say:Made it.]]")
+        button(page, "Start").tap()
+        page.get_by_role("link", name="Screen", exact=True).tap()
+        expect(page.locator(".terminal")).to_contain_text("touch there")
+        page.get_by_role("link", name="Back to inbox").tap()
+        card = page.get_by_role("article", name="far:goose")
+        button(card, "Approve").tap()
+        expect(card).to_contain_text("Made it.")
+        assert (far.project / "there").exists()
+        sshd.cut()
+        expect(page.get_by_text("No word from far")).to_be_visible()
+        roost.json("machines", "rm", "far")

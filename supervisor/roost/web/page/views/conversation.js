@@ -11,6 +11,7 @@ import { button, empty, form, words } from "../widgets.js";
 import { turnsBefore, turnView } from "./turns.js";
 
 const PAGE = 30;
+const EARLIER = 100;
 const NEAR_END = 80; // px
 
 /** @param {Pane} pane @param {Visit} visit */
@@ -39,7 +40,7 @@ export function conversation(pane, { signal }) {
     );
   };
   const loadEarlier = async () => {
-    const page = await turnsBefore(name, turns[0].id, PAGE);
+    const page = await turnsBefore(name, turns[0].id, EARLIER);
     const anchor = history.children[0];
     const top = anchor.getBoundingClientRect().top;
     [turns, more] = [[...page, ...turns], page.length > 0];
