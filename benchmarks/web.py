@@ -26,7 +26,8 @@ PANES, QUESTIONS, TURNS, FILES, LINES = 100, 10, 2000, 20, 20_000
 REPLY = "I changed **two** things in `api.py`:\n\n- the route\n- its test\n\n```python\nassert get('/health').ok\n```"
 
 APPEARS = """(selector) => new Promise((resolve) => {
-    const look = () => document.querySelector(selector) ? setTimeout(() => resolve(Date.now())) : requestAnimationFrame(look);
+    const painted = () => resolve(Date.now());
+    const look = () => document.querySelector(selector) ? setTimeout(painted) : requestAnimationFrame(look);
     look();
 })"""
 SCROLL = """async (step) => {

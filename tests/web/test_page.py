@@ -6,6 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from roost.verify.model.script import say
+from roost.verify.sshd import Sshd
+from roost.verify.stage import Stage
 from support import eventually
 from web.browsing import DESK, PHONE, button
 
