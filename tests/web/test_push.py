@@ -1,4 +1,4 @@
-"""Web Push, through a push service on loopback. A real subscription needs Google's, so that one call is stood in for."""
+"""Web Push, through a push service on loopback. A real subscription needs Google's, so the test fakes that call."""
 
 import json
 import os
