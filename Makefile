@@ -9,17 +9,22 @@ $(INSTALLED): pyproject.toml
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 
+node_modules/installed: package.json
+	npm install --silent --no-package-lock --ignore-scripts
+	touch $@
+
 demo: $(INSTALLED)
 	$(BIN)/roost demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n 3 -m 'not contract'
 
-lint: $(INSTALLED)
+lint: $(INSTALLED) node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	PATH="$(abspath $(BIN)):$$PATH" npm run --silent lint
 
 # The live contract: for the main vendors, or for all twelve.
 contract: $(INSTALLED)

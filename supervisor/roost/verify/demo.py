@@ -96,9 +96,9 @@ def _make_project(stage: Stage) -> None:
         asyncio.run(Git(str(stage.project), stage.env).do("make the demo's repository", *words))
 
 
-def populate(stage: Stage, vendor: str) -> None:
+def populate(stage: Stage, vendor: str, welcome: str = WELCOME) -> None:
     """After the story: a pane that has finished, one at work, one that asks, and one with work to review."""
-    stage.model.unscripted = WELCOME
+    stage.model.unscripted = welcome
     stage.client.send("api", "What is this?")
     prompts = {
         "tests": "Fix the flaky test. [[slow:120]] [[say:It is fixed.]]",
