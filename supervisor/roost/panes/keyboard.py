@@ -14,6 +14,7 @@ from roost.records.queue import Queue
 from roost.records.rows import Launch, Prompt, Turn
 from roost.vendor import Reports, Vendor
 
+AGAIN = 1.5  # seconds between two interrupts of one turn
 AT_ONCE = 40  # lines that one go at clearing deletes
 
 
@@ -110,9 +111,13 @@ class Keyboard:
             self._interrupted_at = time.monotonic()
         return pressed
 
-    async def interrupt_once(self, turn: Turn) -> None:
-        if turn.id != self._interrupted_turn and await self.interrupt():
+    async def interrupt_once(self, turn: Turn) -> float | None:
+        """Where a press can be lost, it is repeated. Returns the seconds after which to call again for that."""
+        again = AGAIN if self.vendor and self.vendor.interrupt_again else None
+        due = turn.id != self._interrupted_turn or (again and time.monotonic() - self._interrupted_at >= again)
+        if due and await self.interrupt():
             self._interrupted_turn = turn.id
+        return again
 
     async def quit(self) -> bool:
         """Returns whether the CLI has such a command, and was ready for it."""

@@ -90,6 +90,9 @@ class Trial:
         given["name"] = f"pane{next(self._serials)}"
         return self.client.create(self.vendor.name, **given)["name"]
 
+    def share(self, pane: str) -> None:
+        self._pane = pane
+
     def remove_panes(self) -> None:
         self._pane = None
         for pane in self.client.panes():

@@ -71,6 +71,16 @@ VENDOR = Vendor(
         fresh=None,
         compact=None,
         dialog=Setup(env={"AIDER_GIT": None}),
+        stock=Setup(
+            env=dict.fromkeys(
+                (
+                    "AIDER_SHOW_MODEL_WARNINGS",
+                    "AIDER_SHOW_RELEASE_NOTES",
+                    "AIDER_GITIGNORE",
+                    "AIDER_GIT",
+                )
+            )
+        ),
         keyless=Setup(env={"OPENAI_API_KEY": None}),
         skip={"in_a_shell": "Typed by hand, it writes to a history that every aider in the repository shares."},
     ),

@@ -69,6 +69,25 @@ VENDOR = Vendor(
         fresh="/clear",
         custom=Setup(files={".claude/commands/check.md": "Check this closely: $ARGUMENTS"}),
         dialog=Setup(files={".claude.json": json.dumps(SEEN)}),
+        stock=Setup(
+            env=dict.fromkeys(
+                (
+                    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+                    "CLAUDE_CODE_MAX_RETRIES",
+                    "ENABLE_TOOL_SEARCH",
+                )
+            )
+        ),
+        customised=Setup(
+            files={
+                ".claude/settings.json": json.dumps(
+                    {"editorMode": "vim", "statusLine": {"type": "command", "command": "seq 12"}}
+                ),
+                ".claude/keybindings.json": json.dumps(
+                    {"bindings": [{"context": "Chat", "bindings": {"enter": "chat:newline"}}]}
+                ),
+            }
+        ),
         keyless=Setup(env={"ANTHROPIC_AUTH_TOKEN": None}),
     ),
     kickoff=("--session-id", "{session}"),
@@ -105,7 +124,8 @@ VENDOR = Vendor(
         Failure("rate_limited", r"\(429\)|Error: 429"),
     ),
     paste_lines=True,  # it wraps a paste of 4 lines or 850 characters in tags that say it may not be the user's words
-    clear=("C-u",),
+    clear=("A", "C-u", "BSpace"),  # in vim's NORMAL mode, A goes to the end of the line
+    interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(
         spaced="!/",
         confirm=(

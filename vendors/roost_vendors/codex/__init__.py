@@ -44,9 +44,9 @@ name = "scripted"
 base_url = "$URL/v1"
 wire_api = "responses"
 env_key = "OPENAI_API_KEY"
-request_max_retries = 0
-stream_max_retries = 0
 """
+HASTY = "request_max_retries = 0\nstream_max_retries = 0\n"
+TRUSTED = '[projects."$PWD"]\ntrust_level = "trusted"\n'
 # It draws its composer before it can take a prompt, and reports `idle` under some menus; those hide the cursor.
 IDLE = Reports("idle", "done", "error") & CURSOR_SHOWN
 MENU = ~CURSOR_SHOWN & Screen(r"(?i)^ *(press )?enter (to )?(confirm|continue|select|submit)", last=3)
@@ -54,6 +54,7 @@ LAST = r"\A[\s\S]*^"  # a reply further up may hold the same words
 TOOL = LAST + r"  (?P<text2>Would you like to [\s\S]*?)(?:^  \$ (?P<text>[\s\S]*?))?^[› ] 1\. Yes, .*\(y\)"
 MCP_TOOL = Screen(LAST + r"  (?P<text>Allow the .* MCP server [\s\S]*?)^ *› 1\. Allow  ", last=200)
 PANEL = ~CURSOR_SHOWN & Screen(r"(?P<text>\S.* · esc close)\Z", last=1)  # as /status opens
+NOTICE = ~CURSOR_SHOWN & Screen(r"\A\s*(?P<text>[\s\S]*?)^ *enter/esc continue.*\Z")  # as of a retired model
 TRUST = Screen(r"^  (?P<text>Trust this folder\?[\s\S]*?)^› 1\. Trust", last=16)
 QUESTION = Screen(LAST + r"\n  (?P<text>\S.*(?:\n  .*)*?)\n+[›> ] 1\. ", last=40)
 
@@ -75,11 +76,19 @@ VENDOR = Vendor(
         package=Package("npm", "@openai/codex", "node_modules/.bin/codex", node=True),
         env={"OPENAI_API_KEY": "fake"},
         files={
-            ".codex/config.toml": PROVIDER + '[projects."$PWD"]\ntrust_level = "trusted"\n',
+            ".codex/config.toml": PROVIDER + HASTY + TRUSTED,
             ".codex/rules/ask.rules": 'prefix_rule(pattern = ["touch"], decision = "prompt")\n',
         },
         model="gpt-5.2",
         dialog=Setup(files={".codex/config.toml": PROVIDER, "$PWD/.git/HEAD": "ref: refs/heads/main\n"}),
+        stock=Setup(files={".codex/config.toml": PROVIDER + TRUSTED, ".codex/rules/ask.rules": None}),
+        customised=Setup(
+            files={
+                ".codex/config.toml": PROVIDER
+                + TRUSTED
+                + '[tui]\nvim_mode_default = true\nalternate_screen = "never"\n'
+            }
+        ),
         keyless=Setup(env={"OPENAI_API_KEY": None}),
     ),
     launch=("--no-daemon",),  # or a shared server runs the turns, without the pane's environment, and outlives it
@@ -101,7 +110,7 @@ VENDOR = Vendor(
         Ask("tool", Reports("blocked") & MCP_TOOL, yes=("Enter",), no=("Escape",)),
         Ask("trust", MENU & TRUST, yes=("Enter",), no=("C-c",)),
         Ask("auth", MENU & Screen(r"(?P<text>Choose how you want to use Codex\.)", last=20)),
-        Ask("question", (MENU & QUESTION) | PANEL, no=("Escape",)),
+        Ask("question", (MENU & QUESTION) | PANEL | NOTICE, no=("Escape",)),
     ),
     guard=GUARD,
     failures=(
@@ -114,11 +123,12 @@ VENDOR = Vendor(
         Failure("quota", r"Quota exceeded|usage limit"),
         Failure("rate_limited", r"429 Too Many Requests"),
     ),
+    interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(
         spaced="!/",
         unknown=Screen(LAST + r"• Unrecognized command '(?P<text>/\S+)'"),
         settings="~/.codex/config.toml",
         images=Images(r"\[Image #\d+\]", shlex.quote),
     ),
-    clear=("C-k", "DC", "C-u", "BSpace"),  # it puts the cursor ahead of a command that it refuses
+    clear=("A", "C-k", "DC", "C-u", "BSpace"),  # it puts the cursor ahead of a command that it refuses
 )

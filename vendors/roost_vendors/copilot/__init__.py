@@ -29,12 +29,13 @@ def mcp(server: McpServer) -> Extra:
 
 
 # The footer names the mode only between turns. Compaction and a missing sign-in show above the folder instead.
-FOOTER = r"^(?:╹▀+|─+)\n (?:.* · )?(?:Interactive|Plan|Autopilot) ·.*\Z"
+STATUS = r".*(?:\n(?![╭╰╻╹]|─+$).*)*\Z"  # the rest of the footer, and a status line of any height
+FOOTER = r"^(?:╹▀+|─+)\n (?:.* · )?(?:Interactive|Plan|Autopilot) ·" + STATUS
 NOTICE = r"^(?P<text>%s).*\n(?:.*\n)?(?:╻▄+|─+)$"
-COMPACTING = Screen(NOTICE % r". Compacting conversation", last=12)
-SIGNED_OUT = Screen(NOTICE % r"Please use /login.*", last=12)
-IDLE = Screen(FOOTER, last=2) & ~COMPACTING & ~SIGNED_OUT
-DIALOG = Screen(r"^╰─+╯\Z", last=1)  # it takes the composer's place
+COMPACTING = Screen(NOTICE % r". Compacting conversation")
+SIGNED_OUT = Screen(NOTICE % r"Please use /login.*")
+IDLE = Screen(FOOTER) & ~COMPACTING & ~SIGNED_OUT
+DIALOG = Screen(r"^╰─+╯" + STATUS)  # it takes the composer's place
 BOX = r"\A(?:[\s\S]*^(?:│ )?╭─+╮.*\n)?(?P<text>[\s\S]*?)"  # from the last one that opens, as around a command
 YES = r"^│ [❯ ] 1\. Yes +│$"
 SEEN = {"appTipShown": True}
@@ -71,6 +72,14 @@ VENDOR = Vendor(
             }
         ),
         dialog=Setup(files={".copilot/config.json": json.dumps(SEEN)}),
+        stock=Setup(files={".copilot/settings.json": None}),
+        customised=Setup(
+            files={
+                ".copilot/settings.json": json.dumps(
+                    {"editorMode": "vim", "experimental": True, "statusLine": {"type": "command", "command": "seq 12"}}
+                )
+            }
+        ),
         keyless=Setup(env={"COPILOT_OFFLINE": None, "COPILOT_PROVIDER_BASE_URL": None}),
     ),
     kickoff=("--session-id", "{session}"),
@@ -83,8 +92,8 @@ VENDOR = Vendor(
     clues=(PidFile("session-state/{session}/inuse.{pid}.lock"),),
     stores_ends=True,
     idle=IDLE,
-    ready=IDLE & Screen(r"^(?:╻▄+|─+)\n[┃❯]\n" + FOOTER, last=4),
-    busy=Screen(r"esc esc (interrupt|edit)", last=1) | COMPACTING,
+    ready=IDLE & Screen(r"^(?:╻▄+|─+)\n[┃❯]\n" + FOOTER),
+    busy=Screen(r"esc esc (interrupt|edit)" + STATUS) | COMPACTING,
     asks=(
         Ask(
             "trust",
@@ -93,10 +102,10 @@ VENDOR = Vendor(
             no=("Escape",),
         ),
         Ask("tool", DIALOG & Screen(BOX + YES + r"[\s\S]* No, and tell Copilot", last=200), yes=("1",), no=("Escape",)),
-        Ask("question", DIALOG & Screen(BOX + r"^╰─+╯\Z", last=60), no=("Escape",)),
+        Ask("question", DIALOG & Screen(BOX + r"^╰─+╯" + STATUS), no=("Escape",)),
         Ask(
             "question",
-            Screen(r"\A[\s\S]*^─+\n (?P<text>[\s\S]*?)\s*^ .*enter accept.*\n(?: .*\n)?─+\Z", last=60),
+            Screen(r"\A[\s\S]*^─+\n (?P<text>[\s\S]*?)\s*^ .*enter accept.*\n(?: .*\n)?─+$" + STATUS),
             no=("Escape",),
         ),
         Ask("auth", SIGNED_OUT),
@@ -114,5 +123,5 @@ VENDOR = Vendor(
         settings="~/.copilot/settings.json",
         images=Images(r"\[image: .*?\]"),
     ),
-    clear=("C-u", "BSpace"),
+    clear=("A", "C-u", "BSpace"),  # in vim's NORMAL mode, A goes to the end of the line
 )

@@ -23,15 +23,17 @@ from roost_vendors.gemini.store import STORE
 # As it starts, gemini deletes each transcript in its folder that has no message yet, a running neighbour's too, and
 # that session can then never be resumed. One that it imports has a message from the first, but cannot be given an id.
 SEED = ({"sessionId": "seed", "projectHash": "seed"}, {"id": "seed", "type": "gemini", "content": "Ready."})
-DIALOG = Screen(r"^ ?╰─+╯\Z", last=1)  # otherwise the composer comes last
-BOX = r"\A(?:[\s\S]*^ ?╭─+╮\n)?[\s│?]*(?P<text>[\s\S]*?)[\s│]*"  # what the last one on screen says
+BAR = "[ █▀▄]*"  # in its alternate buffer, a scroll bar ends each line
+DIALOG = Screen(rf"^ ?╰─+╯{BAR}\Z", last=1)  # otherwise the composer comes last
+BOX = rf"\A(?:[\s\S]*^ ?╭─+╮{BAR}\n)?[\s│?█]*(?P<text>[\s\S]*?)[\s│█]*"  # what the last one on screen says
 IDLE = Title(r"^◇") & PASTE_MODE & ~DIALOG & ~Screen(r"^\W*Resuming session\.\.\.$", last=12)
-SETTINGS = {
+SETTINGS: dict[str, dict[str, object]] = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "model": {"disableLoopDetection": True},  # it takes a quoted box for a model that repeats itself
     "privacy": {"usageStatisticsEnabled": False},
     "security": {"auth": {"selectedType": "gemini-api-key"}},
 }
+OWN = {"general": SETTINGS["general"] | {"vimMode": True}, "ui": {"useAlternateBuffer": True}}
 
 VENDOR = Vendor(
     name="gemini",
@@ -63,6 +65,8 @@ VENDOR = Vendor(
         compact="/compress",
         custom=Setup(files={".gemini/commands/check.toml": 'prompt = "Check this closely: {{args}}"'}),
         dialog=Setup(env={"GEMINI_CLI_TRUST_WORKSPACE": None}),
+        stock=Setup(env={"GEMINI_MODEL": None}, files={".gemini/settings.json": json.dumps(SETTINGS | {"model": {}})}),
+        customised=Setup(files={".gemini/settings.json": json.dumps(SETTINGS | OWN)}),
         keyless=Setup(env={"GEMINI_API_KEY": None}),
     ),
     kickoff=("--session-file", "{folder}/new.jsonl"),
@@ -75,7 +79,7 @@ VENDOR = Vendor(
     # Its composer comes before its banner and history, and a prompt typed that soon goes to a second, fatal file.
     loaded=Screen(r"^(?: ▝|[✦✕] |  \w)", last=200),
     idle=IDLE,
-    ready=IDLE & Cursor(r"^\W[>*] $") & Screen(r"^\W[>*]   (Type your message|Press 'Esc' for NORMAL)"),
+    ready=IDLE & Cursor(r"^\W[>*] $") & Screen(r"^\W[>*]   (Type your message|Press '(Esc|i)' for)"),
     busy=Title(r"^[✦⏲]"),
     asks=(
         Ask(
@@ -88,7 +92,7 @@ VENDOR = Vendor(
             no=("3",),
         ),
         Ask("auth", DIALOG & Screen(r"(?P<text>How would you like to authenticate|Enter Gemini API Key)", last=60)),
-        Ask("question", DIALOG & Screen(BOX + r"╰─+╯\Z", last=60), no=("Escape",)),
+        Ask("question", DIALOG & Screen(BOX + rf"╰─+╯{BAR}\Z", last=60), no=("Escape",)),
     ),
     guard=GUARD,
     failures=(
@@ -103,9 +107,10 @@ VENDOR = Vendor(
     ),
     enter_pause=0.3,  # sooner after a paste, Enter is a new line
     quit="/quit",
+    interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(
         spaced="!/",
-        settings="~/.gemini/keybindings.json and settings.json",
+        settings="~/.gemini/keybindings.json and settings.json, where ui.dynamicWindowTitle must stay on",
     ),
-    clear=("C-u", "BSpace"),
+    clear=("A", "C-u", "BSpace"),  # in vim's NORMAL mode, A goes to the end of the line
 )

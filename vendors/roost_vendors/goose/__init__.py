@@ -73,6 +73,15 @@ VENDOR = Vendor(
             files={".agents/skills/check/SKILL.md": "---\nname: check\ndescription: Checks\n---\nCheck this closely.\n"}
         ),
         dialog=Setup(env={"GOOSE_TELEMETRY_OFF": None}),
+        stock=Setup(
+            env=dict.fromkeys(
+                (
+                    "GOOSE_MODE",
+                    "GOOSE_DISABLE_SESSION_NAMING",
+                    "GOOSE_PROVIDER_SKIP_BACKOFF",
+                )
+            )
+        ),
         keyless=Setup(env={"GOOSE_PROVIDER": "anthropic"}),
         demo=True,
     ),

@@ -41,9 +41,17 @@ def mcp(server: McpServer) -> Extra:
 MODELS = '[models]\ndefault = "one"\n' + "".join(
     f'[model.{name}]\nmodel = "{name}"\nbase_url = "$URL/v1"\napi_key = "fake"\n' for name in ("one", "two")
 )
+HASTY = {
+    "GROK_MAX_RETRIES": "1",
+    "GROK_TURN_TRANSIENT_RETRY": "0",
+    "GROK_TURN_SUMMARY": "0",
+    "GROK_PROMPT_SUGGESTIONS": "0",
+    "GROK_TITLE_REFRESH": "0",
+}
 
 # The composer stays while it works, and even under the sign-in menu.
-COMPOSER = Screen(r"^ +╰─.*╯\n+.*\Z", last=4)
+FOOTER = r"(?:\n(?! +[╭╰┃]).*)+\Z"  # its keys, under a status line of any height
+COMPOSER = Screen(r"^ +╰─.*╯" + FOOTER)
 BUSY = Screen(r"\[stop\]\n+ +╭|Ctrl\+c:cancel.*\Z", last=30)  # the title can keep its spinner after a turn
 SIGN_IN = Screen(r"(?P<text>Login with Grok)", last=40) & ~Screen(r"^ +(?:Shift\+Tab|Tab/→|Enter|Space):", last=1)
 SIGNING_IN = r"^ +(?P<text>Connecting\.\.\.|.* browser .*|Paste your token.*)\n[\s\S]*ctrl\+q +quit\Z"
@@ -57,7 +65,7 @@ PANEL = rf"^ +┃\n(?:(?P<text2>{ROW})(?! +┃\n))?(?P<text>(?: +┃.*\n)+?)(?: 
 def approval(row: int) -> Ask:
     """Enter would take the first row, which is always-approve, and the row that allows once differs by tool."""
     choices = rf" +┃  {row} \(.\) Yes(?:, proceed|, send once)?\n +┃  {row + 1} \(.\) No, reject.*\n"
-    rule = CHOOSING & Screen(rf"{PANEL}(?:{ROW})+{choices}(?:{ROW})* +┃\n+.*\Z", last=200)
+    rule = CHOOSING & Screen(rf"{PANEL}(?:{ROW})+{choices}(?:{ROW})* +┃{FOOTER}", last=200)
     return Ask("tool", rule, yes=(str(row),), no=(str(row + 1),))
 
 
@@ -77,15 +85,7 @@ VENDOR = Vendor(
     ),
     rehearsal=Rehearsal(
         package=Package("npm", "@xai-official/grok", "node_modules/.bin/grok", node=True),
-        env={
-            "GROK_DISABLE_AUTOUPDATER": "1",
-            "GROK_TELEMETRY_ENABLED": "0",
-            "GROK_MAX_RETRIES": "1",
-            "GROK_TURN_TRANSIENT_RETRY": "0",
-            "GROK_TURN_SUMMARY": "0",
-            "GROK_PROMPT_SUGGESTIONS": "0",
-            "GROK_TITLE_REFRESH": "0",
-        },
+        env={"GROK_DISABLE_AUTOUPDATER": "1", "GROK_TELEMETRY_ENABLED": "0", **HASTY},
         files={".grok/config.toml": MODELS},
         model="two",
         mcp_prompt='[[tool:search_tool {"query": "roost"}]] [[echo:]]',
@@ -99,6 +99,10 @@ VENDOR = Vendor(
                 "$PWD/AGENTS.md": "Be brief.\n",
                 "$PWD/.grok/hooks/none.json": '{"hooks": {}}',
             }
+        ),
+        stock=Setup(env=dict.fromkeys(HASTY)),
+        customised=Setup(
+            files={".grok/config.toml": MODELS + '[ui.status_line]\ntype = "command"\ncommand = "seq 3"\n'}
         ),
         keyless=Setup(files={".grok/config.toml": None}),
     ),

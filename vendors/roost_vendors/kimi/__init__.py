@@ -72,6 +72,7 @@ VENDOR = Vendor(
             }
         ),
         dialog=Setup(files=lambda project: trust(project, given=False)),
+        stock=Setup(env={"KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": None}),
         keyless=Setup(files={".kimi-code/config.toml": None}),
     ),
     own_kickoff=("-S", "--session", "-c", "--continue"),

@@ -35,10 +35,10 @@ def mcp_by(variable: str) -> Callable[[McpServer], Extra]:
 MODELS = {"first": {"modalities": {"input": ["text", "image"], "output": ["text"]}}, "second": {}}
 
 
-def config(sdk: str, **options: str) -> str:
+def config(sdk: str, *, asking: bool = True, **options: str) -> str:
     provider = {"npm": sdk, "options": {"baseURL": "$URL/v1", **options}, "models": MODELS}
     chosen = {"model": "scripted/first", "enabled_providers": ["scripted"], "provider": {"scripted": provider}}
-    return json.dumps({**chosen, "permission": {"bash": "ask"}})
+    return json.dumps(chosen | {"permission": {"bash": "ask"}} if asking else chosen)
 
 
 def rehearsal(name: str, package: str, plugins: str, **env: str) -> Rehearsal:
@@ -55,6 +55,11 @@ def rehearsal(name: str, package: str, plugins: str, **env: str) -> Rehearsal:
         model="scripted/second",
         fails=("401",),
         custom=Setup(files={f".config/{name}/command/check.md": "Check this closely: $ARGUMENTS"}),
+        stock=Setup(
+            env=dict.fromkeys(key for key in env if "RETRY" in key),
+            files={f".config/{name}/{name}.json": config("@ai-sdk/openai-compatible", asking=False, apiKey="fake")},
+        ),
+        customised=Setup(files={f".config/{name}/tui.json": json.dumps({"keybinds": {"command_list": "ctrl+k"}})}),
         keyless=Setup(files={f".config/{name}/{name}.json": config("@ai-sdk/anthropic")}),
     )
 
@@ -70,8 +75,8 @@ def failures(name: str) -> tuple[Failure, ...]:
 
 
 # The composer is a box with a bar down its left, over a footer. In a wide pane, a sidebar shares those lines.
-BUSY = Screen(r"^ *╹▀.*\n+.*(?:[⬝■]{8}|esc (?:again to )?interrupt)", last=40)
-IDLE = CURSOR_SHOWN & Screen(r"^ *╹▀.*\n(?:.*\n){0,2}.*ctrl\+p", last=100) & ~BUSY
+BUSY = Screen(r"^ *╹▀.*\n+.*(?:[⬝■]{8}| interrupt\b)")
+IDLE = CURSOR_SHOWN & Screen(r"^ *╹▀.*\n(?:.*\n){0,2}.*(?:ctrl\+p|\bcommands\b)") & ~BUSY
 BLANK = r" *┃(?: {20,}.*)?\n"
 EMPTY = Screen(
     rf"^(?! *┃).*\n{BLANK}(?:{BLANK}| *┃  Ask anything.*\n(?: *┃  \S.*\n)?){BLANK}(?: *┃  .*\n)+ *╹", last=100

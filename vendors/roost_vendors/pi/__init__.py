@@ -79,8 +79,8 @@ GATE = """export default (pi) => pi.on("tool_call", async (call, { ui }) =>
 
 # It paints its editor, and reports `idle`, before it can submit; the title comes once it can.
 IDLE = Reports("idle", "done", "error") & Title(r"^π - ")
-FOOTER = r"(?:\n(?!─).*){0,6}\Z"
-EDITOR = Screen(r"^─.*\n.*\n─+" + FOOTER, last=10)
+FOOTER = r"(?:\n(?!─).*)*\Z"
+EDITOR = Screen(r"^─.*\n.*\n─+" + FOOTER)
 NO_MODEL = Screen(r"^ Warning: (?P<text>No models available\..*login)", last=60) & Screen(r"/0 .* unknown\Z", last=1)
 SAYS = r"(?P<text>(?:(?!─).*\n)+?)\n"
 MENU, CONFIRM = r"^─+\n\n" + SAYS, r"^─+\n\n(?:(?P<text2>.*)\n(?!\n))?" + SAYS
@@ -113,6 +113,12 @@ VENDOR = Vendor(
         denied="completed",
         custom=Setup(files={".pi/agent/prompts/check.md": "Check this closely: $ARGUMENTS"}),
         dialog=Setup(files={"$PWD/.pi/settings.json": "{}"}),
+        stock=Setup(
+            files={
+                ".pi/agent/settings.json": json.dumps(SETTINGS | {"retry": {}, "compaction": {}}),
+                ".pi/agent/extensions/gate.ts": None,
+            }
+        ),
         keyless=Setup(files={".pi/agent/models.json": None}),
     ),
     kickoff=("--session-id", "{session}"),
@@ -124,7 +130,7 @@ VENDOR = Vendor(
     mcp=mcp,
     store=STORE,
     idle=IDLE,
-    ready=IDLE & Screen(r"^─+\n\n─+" + FOOTER, last=10) & Cursor(r"^ ?$") & ~NO_MODEL,
+    ready=IDLE & Screen(r"^─+\n\n─+" + FOOTER) & Cursor(r"^ ?$") & ~NO_MODEL,
     # It reports a dialog before it draws it.
     busy=Reports("working") | Reports("blocked") & (EDITOR | ~Screen(r"^─", last=60)),
     asks=(

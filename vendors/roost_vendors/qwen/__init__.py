@@ -45,10 +45,11 @@ def mcp(server: McpServer) -> Extra:
 
 # A dialog takes the composer's place. Its words are translated, and its title and shapes are not.
 COMPOSER = Screen(r"^─{3}.*\n[>*!].*\n(?:(?:  .*)?\n)*─{3}")
-IDLE = COMPOSER & Title(r"^[^◐✳]")
-ASKING = ~COMPOSER & Title(r"^✳")
+BUSY = Title(r"^◐") | Screen(r"^  [⠁-⣿] .*\(\d[^()]*\)\n─{3}.*\n[>*!]")  # the title's status can be turned off
+IDLE = COMPOSER & ~Title(r"^✳") & ~BUSY
+ASKING = ~COMPOSER & (Title(r"^✳") | Screen(r"^  [⠁-⣿] Waiting for user confirmation.*\Z", last=1))
 CALL = r"\A(?:[\s\S]*^  \? )?\s*(?P<text>[\s\S]*?)[\s█]*"  # what the last tool call on screen says
-SETTINGS = {
+SETTINGS: dict[str, dict[str, object]] = {
     "general": {"enableAutoUpdate": False},
     "privacy": {"usageStatisticsEnabled": False},
     # Each of these adds calls to every turn.
@@ -56,6 +57,10 @@ SETTINGS = {
     "memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False, "enableAutoSkill": False},
 }
 WARY = SETTINGS | {"security": {"folderTrust": {"enabled": True}}}
+OWN = {
+    "general": SETTINGS["general"] | {"vimMode": True},
+    "ui": SETTINGS["ui"] | {"showStatusInTitle": False, "statusLine": {"type": "command", "command": "seq 12"}},
+}
 
 VENDOR = Vendor(
     name="qwen",
@@ -65,7 +70,6 @@ VENDOR = Vendor(
         "Its default mode, `auto`, lets a model approve tools; pass `-- --approval-mode default` to be asked.",
         "It retries a 429 or a 500 for a minute or more. A turn that is interrupted meanwhile counts as failed.",
         "It stores the tokens of only some of its side calls.",
-        "Its state is read from its title, so `ui.showStatusInTitle` must stay on.",
         "roost can approve a tool only while its interface is in English.",
     ),
     rehearsal=Rehearsal(
@@ -79,6 +83,8 @@ VENDOR = Vendor(
         compact="/compress",
         custom=Setup(files={".qwen/commands/check.md": "Check this closely: {{args}}"}),
         dialog=Setup(files={".qwen/settings.json": json.dumps(WARY)}),
+        stock=Setup(files={".qwen/settings.json": json.dumps(SETTINGS | {"ui": {}, "memory": {}})}),
+        customised=Setup(files={".qwen/settings.json": json.dumps(SETTINGS | OWN)}),
         keyless=Setup(env={"OPENAI_API_KEY": None}),
     ),
     kickoff=("--session-id", "{session}"),
@@ -94,7 +100,7 @@ VENDOR = Vendor(
     idle=IDLE,
     # A suggestion may stand right of the cursor.
     ready=IDLE & Cursor(r"^[>*] $") & Screen(r"^─{3}.*\n[>*].*\n─{3}"),
-    busy=Title(r"^◐"),
+    busy=BUSY,
     asks=(
         Ask("tool", ASKING & Screen(CALL + r"^   [› ] 1\. Yes, allow once", last=200), yes=("1",), no=("Escape",)),
         Ask("question", ASKING & Screen(CALL + r"^   [›❯ ] 1\. ", last=200), no=("Escape",)),
@@ -113,8 +119,9 @@ VENDOR = Vendor(
         Failure("rate_limited", r"^429 "),
     ),
     paste_lines=True,  # it shows a long paste as a label, and a quick Enter sends the label alone
-    clear=("C-u", "BSpace"),
+    clear=("A", "C-u", "BSpace"),  # in vim's NORMAL mode, A goes to the end of the line
     quit="/quit",
+    interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(
         spaced="!",
         unknown=Screen(r"\A[\s\S]*^  ✕ Unknown command: (?P<text>/\S+)"),
