@@ -117,6 +117,7 @@ VENDOR = Vendor(
         Failure("rate_limited", r"(?i)rate limit"),
     ),
     interrupt=("C-c",),  # Esc works only twice, and only at a certain pace
+    interrupt_again=True,  # in vim mode, the first only leaves INSERT
     composer=Composer(
         spaced="/",
         unknown=Screen(r"\A[\s\S]*^ ✗ Unknown command: (?P<text>/\S+)"),

@@ -119,7 +119,8 @@ VENDOR = Vendor(
         Failure("rate_limited", r"^429 "),
     ),
     paste_lines=True,  # it shows a long paste as a label, and a quick Enter sends the label alone
-    clear=("A", "C-u", "BSpace"),  # in vim's NORMAL mode, A goes to the end of the line
+    clear=("d", "d", "C-u", "BSpace"),  # with vim keys C-u does nothing, and an interrupt leaves it in NORMAL mode
+    settle=3,  # it looks idle for a moment after it has stored a prompt
     quit="/quit",
     interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(

@@ -7,14 +7,14 @@ from roost import shapes
 from roost.vendor import Setup
 from roost.verify.checks import prompts, turns
 from roost.verify.model import say
-from roost.verify.trial import Inapplicable, Trial, expect, needs
+from roost.verify.trial import Inapplicable, Trial, expect, needs, usage_of
 
 
 def stock(trial: Trial) -> None:
     """With the settings that it ships with, turns, tokens, a tool, a custom command and an interrupt all hold."""
     with _started(trial, needs(trial.rehearsal.stock, "Its plugin does not say what those are."), []):
         for _ in range(2):
-            trial.expect_tokens(trial.converse(trial.pane))
+            _tokens(trial)
         for check in (_tool, prompts.custom_command, _interrupt):
             with suppress(Inapplicable):
                 check(trial)
@@ -42,6 +42,13 @@ def _started(trial: Trial, setup: Setup, args: list[str]) -> Iterator[None]:
         trial.until("its prompt", idle)
         yield
         trial.remove_panes()
+
+
+def _tokens(trial: Trial) -> None:
+    """A call for a summary or a suggestion may follow, with the same prompt and tools. It is not the turn's."""
+    turn = trial.converse(trial.pane)
+    if not trial.vendor.estimates:
+        expect("The turn's usage", turn["usage"], usage_of(trial.calls(turn["prompt"].strip())[:1]))
 
 
 def _tool(trial: Trial) -> None:
