@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+VENDORS ?= kilo opencode gemini qwen aider copilot kimi claude codex grok pi goose droid
+JOBS ?= 2
 
 .PHONY: demo test lint contract verify bench soak
 
@@ -26,12 +28,13 @@ lint: $(INSTALLED) node_modules/installed
 	$(BIN)/lint-imports --no-logo
 	PATH="$(abspath $(BIN)):$$PATH" npm run --silent lint
 
-# The live contract: for the main vendors, or for all twelve.
+# The live contract: for the main vendors, or for all twelve. VERIFY=--record also writes the fixtures.
 contract: $(INSTALLED)
 	$(BIN)/pytest -q -n 2 -m contract --vendors claude,codex,opencode
 
 verify: $(INSTALLED)
-	$(BIN)/roost vendors verify --install
+	echo $(VENDORS) | xargs -n 1 -P $(JOBS) sh -c \
+	  'said=$$($(BIN)/roost vendors verify --install $(VERIFY) "$$0" 2>&1); status=$$?; echo "$$said"; exit $$status'
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks

@@ -44,7 +44,9 @@ async def interrupt(pane: Pane, wanted: Callable[[], bool] = lambda: True) -> No
     deadline, pressed = time.monotonic() + asks.TAKES, False
     while not ended():
         if time.monotonic() > deadline:
-            raise Conflict(f"{pane.row.name} has not stopped for the interrupt.", "`roost stop` ends it.")
+            keys, where = " ".join(live.vendor.interrupt), live.vendor.composer.settings or "its settings"
+            fix = f"`roost stop` ends it. See that {keys} still interrupts, in {where}."
+            raise Conflict(f"{pane.row.name} has not stopped for the interrupt.", fix)
         if again or not pressed:
             pressed = await pane.do(press)
         with suppress(TimedOut):

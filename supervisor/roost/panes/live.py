@@ -66,7 +66,7 @@ class LiveLaunch:
         wait = soonest(await self.desk.step(), await self.session.follow() if self.session else None)
         must_cut = await self.gateway.keep(self.meter, self.turn) if self.gateway else await self.meter.check()
         if must_cut and (turn := self.turn) and not turn.likely:
-            await self.keyboard.interrupt_once(turn)
+            wait = soonest(wait, await self.keyboard.interrupt_once(turn))
         return soonest(wait, self.holds.step(), await self._deliver())
 
     def publish(self) -> float | None:

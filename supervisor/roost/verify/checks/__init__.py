@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from roost.verify.checks import gateway, policy, prompts, sessions, starts, turns
+from roost.verify.checks import gateway, policy, prompts, sessions, settings, starts, turns
 from roost.verify.trial import Trial
 
 Check = Callable[[Trial], None]
@@ -34,6 +34,8 @@ INTERACTIVE: tuple[Check, ...] = (
     starts.mcp,
     gateway.gateway,
     policy.policy,
+    settings.stock,
+    settings.customised,
     starts.startup_dialog,
     starts.missing_key,
 )

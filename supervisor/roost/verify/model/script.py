@@ -79,9 +79,13 @@ def _tool_call(verb: str, value: str, tools: Mapping[str, Json]) -> ToolCall | N
     return None
 
 
+def blanks(schema: Json) -> Json:
+    """The least that fits the schema of an object."""
+    return {name: _blank(schema.get("properties", {}).get(name, {})) for name in schema.get("required", [])}
+
+
 def _shell_arguments(schema: Json, command: str) -> Json:
-    fields = schema.get("properties", {})
-    arguments = {name: _blank(fields.get(name, {})) for name in schema.get("required", [])}
+    fields, arguments = schema.get("properties", {}), blanks(schema)
     name = "cmd" if "cmd" in fields else "command"
     return arguments | {name: ["sh", "-c", command] if fields.get(name, {}).get("type") == "array" else command}
 

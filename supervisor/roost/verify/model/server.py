@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 
 from roost.verify.model import request
 from roost.verify.model.protocols import Dialect, Tokens, dialect_at, refusal
-from roost.verify.model.script import Move, next_move
+from roost.verify.model.script import Move, blanks, next_move
 
 BEAT = 0.05  # seconds between the words of a slow reply
 HUNG_UP = 499
@@ -97,6 +97,8 @@ class Exchange(BaseHTTPRequestHandler):
             body = json.loads(raw)
             tools = request.tools(body)
             move = next_move(request.conversation(body), tools, self.server.unscripted)
+            if schema := body.get("generationConfig", {}).get("responseJsonSchema"):  # as a router of models asks
+                move = Move(move.prompt, json.dumps(blanks(schema)))
             failure = refusal(dialect, move.fail) if move.fail else None
             if wait := self.server.limited_for(self._key(), move):
                 failure = refusal(dialect, "429")
