@@ -5,7 +5,7 @@ The delay is measured through the daemon, on the real goose: the time from a pro
 
 The room is that of the checkpoints' folder on the disk, after turns that each change a line in three files. They are
 taken by the daemon's own function, without an agent. A turn's room does not depend on the turns before it, so the
-figure for 1,000 is scaled from 100; `main(1000)` takes them all.
+figure for 1,000 is scaled from 50; `main(1000)` takes them all.
 """
 
 import asyncio
@@ -92,7 +92,7 @@ async def room(stage: Stage, chance: random.Random, turns: int) -> None:
     rig.row(f"From {turns:,}", *(f"{size / turns / 1000:.1f} MB" for size in (loose, packed)), "50 MB")
 
 
-def main(turns: int = 100) -> None:
+def main(turns: int = 50) -> None:
     chance = random.Random(0)
     with Stage(rig.fetch_and_seal("goose")) as stage:
         make_repository(stage)

@@ -10,7 +10,7 @@ def test_a_review_from_comments_to_landing(roost, repo):
     folder = repo.agent(worktree="topic")
     repo.turn("sed -i.bak 's/line 7$/return 7/' app.py; rm app.py.bak")
     with Outer(roost, size=(80, 24)) as outer:
-        outer.shows("+1 −1     check failed")
+        outer.shows("+1 −1"), outer.shows("check failed")
         outer.press("C-b", "F")
         eventually(lambda: "> not tested" in roost.client.turns("api")[-1]["prompt"])
         repo.turn("echo ok > tested")

@@ -6,6 +6,7 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -112,10 +113,10 @@ class Tracker:
             self._give_up(error)
         self.checker.warn_if_untrusted()
 
-    async def _snapshot(self, captured: Callable[[], object] = lambda: None) -> Snapshot | None:
+    async def _snapshot(self, go_on: Callable[[], object] | None = None) -> Snapshot | None:
         try:
             if self.place.row.root and time.time() > self._rests_until and self.pane.context.config().work.checkpoints:
-                now = await self.place.snapshot(captured)
+                now = await self.place.snapshot(go_on)
                 if (self.place.row.caution or "").startswith("No checkpoint"):
                     self.place.note(caution=None)
                 return now
@@ -131,20 +132,22 @@ class Tracker:
 
     async def _open(self, since: float = math.inf) -> None:
         """Take what may be a turn's first checkpoint. It is no good if a file has changed `since` the turn began."""
-        captured = asyncio.Event()
+        enough = asyncio.Event()
 
         async def take() -> None:
             try:
-                now = await self._snapshot(captured.set)
+                now = None
+                with suppress(snapshots.Overtaken):
+                    now = await self._snapshot(enough.set)
                 if place := checkpoints.workplace(self.db, self.pane.id):
                     self.db.update(place, opening=now if now and now["newest"] <= since else None)
             finally:
-                captured.set()
+                enough.set()
 
         await self._opened()
         if self.place.row.root:
             self._opening = self.pane.context.start(take())
-            await captured.wait()
+            await enough.wait()
 
     async def _opened(self) -> None:
         if self._opening:

@@ -113,10 +113,10 @@ class Place:
         caller = await self.caller()
         return replace(snapshots.borrowing(self.checkout, self.pane.context.paths, caller.env), umask=caller.umask)
 
-    async def snapshot(self, captured: Callable[[], object] = lambda: None) -> Snapshot:
+    async def snapshot(self, go_on: Callable[[], object] | None = None) -> Snapshot:
         git = replace(await self.git(), limit=TIME_LIMIT)
         kept = self._last and time.time() - self._last["at"] < 60  # an older tree may since have been deleted
-        self._last = await snapshots.take(git, self.checkout, self._last if kept else self.row.latest, captured)
+        self._last = await snapshots.take(git, self.checkout, self._last if kept else self.row.latest, go_on)
         return self._last
 
     async def whole(self, now: Snapshot) -> Span:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from roost.terminal import rows
 from roost.text import inert, verdict
+from roost.ui import attention
 from roost.ui.patch import Line
 from roost.ui.spans import Span, cells, line, wrap
 from roost.ui.theme import BOLD, REVERSE, Theme
@@ -26,6 +27,7 @@ def work_rows(pane: Pane, theme: Theme) -> list[tuple[list[Span], list[Span]]]:
     """For the sidebar: a pane's changes and its check, and what it conflicts with."""
     changes, check, conflicts = pane.get("changes"), pane.get("check"), pane.get("conflicts")
     said = verdict(check, checking=pane.get("checking", False))
+    said = None if said == attention.mark(pane).word else said
     color = theme.working if not check else theme.done if check["passed"] else theme.failed
     left = [("  ", ""), *tally(changes, theme)] if changes and changes["files"] else []
     found = [(left, [(f" {said}", color)] if said else [])] if left or said else []

@@ -21,11 +21,16 @@ from roost.work.git import Git, fields, joined
 
 LARGEST_FILE = 10 << 20  # bytes
 MOST_BYTES, MOST_FILES = 200 << 20, 20_000  # of all that is not committed
+LARGE_INDEX = 1 << 20  # bytes, which is about 10,000 files
 STEP = "take a checkpoint"
 # The flags overrule any config that hides files.
 STATUS = ("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
 NOBODY = {f"GIT_{role}_{part}": "roost" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 COLUMNS = {"1": 8, "u": 10, "?": 1}  # that come before the path, in each kind of entry
+
+
+class Overtaken(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -59,21 +64,32 @@ def borrowing(checkout: Checkout, paths: Paths, env: Mapping[str, str]) -> Git:
 
 
 async def take(
-    git: Git, checkout: Checkout, last: Snapshot | None = None, captured: Callable[[], object] = lambda: None
+    git: Git, checkout: Checkout, last: Snapshot | None = None, go_on: Callable[[], object] | None = None
 ) -> Snapshot:
-    """If nothing has changed since `last`, this costs one `git status`. Once `captured` is called, files may change."""
+    """If nothing has changed since `last`, this costs one `git status`.
+
+    `go_on` is called as soon as a prompt may be typed. With a large index that is before the changed files are read,
+    which is over long before a model answers; if one of them does change meanwhile, this raises `Overtaken`.
+    """
     began = time.time()
     head, listed = _parsed(await git.do(STEP, *STATUS, "--ignore-submodules=dirty"))
     found = await asyncio.to_thread(_survey, checkout.root, listed) if listed else Survey([], [], [], 0, 0)
     if last and (last["head"], last["fingerprint"]) == (head, found.fingerprint):
         return {**last, "at": began}
     if head and not listed:
-        captured()
+        if go_on:
+            go_on()
         tree = await git.tree(head)
     else:
-        with git.own_index(checkout.git_dir / "index") as copy:
+        with git.own_index(index := checkout.git_dir / "index") as copy:
+            early = go_on and index.exists() and index.stat().st_size > LARGE_INDEX
+            if go_on and early:
+                go_on()
             await _note_down(copy, found)
-            captured()
+            if early and (await asyncio.to_thread(_survey, checkout.root, listed)).newest != found.newest:
+                raise Overtaken
+            if go_on:
+                go_on()
             tree = await copy.do(STEP, "write-tree", "--missing-ok")
     newest = max([found.newest, *(facts.st_mtime for _, facts in _stats(checkout.git_dir, ["logs/HEAD"]))])
     return Snapshot(
