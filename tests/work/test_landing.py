@@ -76,6 +76,9 @@ def test_a_landing_that_fails_changes_nothing(roost, repo):
     repo.hook("echo a secret; exit 1", "pre-commit")
     assert "a secret" in refused()
     repo.hook("", "pre-commit")
+    (lock := repo.folder / ".git/refs/heads/main.lock").touch()
+    assert "main.lock" in refused()
+    lock.unlink()
     repo.commit("breaks")
     assert refused()["check"]["merged_with"] == "main"
     roost.client.trust(str(repo.folder), revoke=True)

@@ -114,7 +114,7 @@ def test_a_race_is_compared_and_handled_as_a_team(roost, repo):
     assert roost.json("wait", "@race", "--any", "--for", "exited")["name"] == names[1]
     assert roost.run("wait", "@race", "--for", "idle").returncode == 1
     assert roost.run("wait", "@race", "--any", "--for", "working", "--timeout", "0.2").returncode == 124
-    assert roost.run("resume", "@race").stdout.split() == names[1:]
+    assert [pane["name"] for pane in roost.json("resume", "@race")] == names[1:]
     assert [pane["state"] for pane in roost.json("stop", "@race")] == ["exited"] * 2
     assert len(roost.json("rm", "@race", "--discard")) == 2
     assert (repo.traces()["branches"], roost.run("stop", "@race").returncode) == (["main"], 2)

@@ -182,6 +182,12 @@ def test_a_failed_setup_is_shown_and_nothing_starts(roost, repo):
     with pytest.raises(RoostError, match=r"status 7\.\n  no such package"):
         repo.new("topic")
     assert repo.traces() == NO_TRACE
+    repo.configure("setup = 'sleep 600'")
+    with roost.popen("new", "shell", "--worktree", "topic", cwd=repo.folder) as starting:
+        eventually(lambda: "setup is running" in roost.run("ls").stdout)
+        roost.run("rm", "shell")
+        assert "stopped during its setup" in starting.communicate()[1]
+    assert repo.traces() == NO_TRACE
 
 
 def test_a_branch_starts_from_its_base_and_lands_on_it(roost, repo):

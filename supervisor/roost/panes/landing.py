@@ -77,6 +77,7 @@ async def _land(
         raise Conflict(f"There is no branch {onto or 'checked out'} to land on.")
     if await git.branch() == onto:
         raise Conflict(f"The worktree is on {onto} itself, so there is nothing to land.")
+    tree = db.update(tree, onto=onto)
     told = shapes.Landing(
         landed=False,
         why=None,

@@ -22,7 +22,7 @@ async def place_of(pane: Pane) -> Place:
     """Once the turns that have ended are on record. The folder may have become a repository since the last one."""
     await pane.catch_up()
     place = pane.work.place
-    if place.row.root != str(place.checkout.root):
+    if str(place.checkout.root) != place.row.root:  # this is also what refuses a folder that is in none
         place.move_to(place.row.folder)
     return place
 

@@ -38,6 +38,7 @@ class Tracker:
         self.place = Place(pane)
         self.checker = Checker(self.place)
         self.landing = False
+        self.setup: asyncio.Task[None] | None = None  # it holds up the pane's task, so a stop cancels it from outside
         self._opening: asyncio.Task[None] | None = None
         self._entered_at: float | None = None  # None until the first step
         self._rests_until = 0.0
@@ -111,7 +112,8 @@ class Tracker:
                 await self.place.sum_up(now)
         except (RoostError, OSError) as error:
             self._give_up(error)
-        self.checker.warn_if_untrusted()
+        if launch.store or self.place.worktree:
+            self.checker.warn_if_untrusted()
 
     async def _snapshot(self, go_on: Callable[[], object] | None = None) -> Snapshot | None:
         try:
@@ -194,7 +196,7 @@ class Tracker:
         doubt = await self._doubt(kept, opening, closing, over) if changed else None
         self.db.update(kept, closing=closing, changes=diffs.total(changed), doubt=doubt)
         differs = not latest or (latest["tree"], latest["head"]) != (closing["tree"], closing["head"])
-        if changed or (differs and (self.place.worktree or self.place.row.changes)):
+        if changed or self.place.worktree or (differs and self.place.row.changes):
             await self.place.sum_up(closing)
         else:  # what others did in a shared checkout gives it no changes to show
             self.db.update(self.place.row, latest=closing)
@@ -203,7 +205,7 @@ class Tracker:
 
     async def _doubt(self, kept: Checkpoint, opening: Snapshot, closing: Snapshot, over: float) -> str | None:
         """Why the turn's changes cannot be told from someone else's. The turns that ran beside it are marked too."""
-        shared = "{} worked in the same folder meanwhile, so some of the changes may be its."
+        shared = "{} worked in the same folder meanwhile, so some of the changes may be that agent's."
         doubt = self.db.get(Checkpoint, kept.id).doubt
         for other in checkpoints.alongside(self.db, kept):
             self.db.update(other, doubt=shared.format(self.pane.row.name))

@@ -57,7 +57,8 @@ class Place:
 
     @property
     def checkout(self) -> Checkout:
-        folder = self.row.folder
+        row = self.row
+        folder = row.root or row.folder
         if not os.path.isdir(folder):
             raise Invalid(f"The folder of {self.pane.row.name}, {folder}, no longer exists.")
         if found := locate(folder):

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from roost import shapes
-from roost.errors import Invalid, RoostError, Taken
+from roost.errors import Conflict, Invalid, RoostError, Taken
 from roost.panes.context import log
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
@@ -56,9 +56,7 @@ async def provided(
         if not tree.ready:
             if like and (source := locate(like)):
                 await furnishing.carry(making.at(tree.path), source)
-            if project.trusted and project.settings.setup:
-                pane.set_state("starting", held="The project's setup is running.")
-            await furnishing.furnish(making.at(tree.path), project)
+            await _furnish(pane, making.at(tree.path), project)
         cwd = folder if (folder := Path(tree.path, inside)).is_dir() else tree.path
         pane.amend("worktree.assigned", {"branch": branch, "path": tree.path}, cwd=str(cwd), branch=branch)
         yield
@@ -169,6 +167,16 @@ async def _make(tree: Worktree, start: str, git: Git) -> None:
     if tree.new_branch:
         await git.do(f"create the branch {tree.branch}", "branch", tree.branch, start)
     await git.do(f"check out the worktree of {tree.branch}", "worktree", "add", "--quiet", tree.path, tree.branch)
+
+
+async def _furnish(pane: Pane, git: Git, project: Project) -> None:
+    if project.trusted and project.settings.setup:
+        pane.set_state("starting", held="The project's setup is running.")
+    pane.work.setup = setup = asyncio.create_task(furnishing.furnish(git, project))
+    await asyncio.wait([setup])
+    if setup.cancelled():
+        raise Conflict(f"{pane.row.name} was stopped during its setup.")
+    setup.result()
 
 
 async def _unmake(fleet: Fleet, tree: Worktree, git: Git) -> bool:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from roost.errors import RoostError
 from roost.terminal.keys import Key, key_name
-from roost.text import excerpt, tally, verdict
-from roost.ui import review_rows
+from roost.text import excerpt
+from roost.ui import review_page, review_rows
 from roost.ui.dialogs import CANCEL, WHOLE, Box, Confirm, Field
 from roost.ui.patch import Line, lines_of
+from roost.ui.review_page import Page
 from roost.ui.spans import line, wrap
 from roost.ui.theme import BOLD, REVERSE, Theme
 from roost.ui.workspace import Workspace
@@ -30,13 +31,6 @@ KEYS = (
 )
 
 _unsent: dict[int, dict[Spot, shapes.Comment]] = {}  # by pane, so that closing the view loses none
-
-
-class Page(NamedTuple):
-    turns: list[shapes.Turn]  # those that changed files
-    turn: shapes.Turn | None  # None for all the work
-    diff: shapes.Diff
-    lines: list[Line]
 
 
 def fixable(pane: shapes.Pane) -> Literal["check", "conflicts"]:
@@ -224,7 +218,7 @@ class Review:
         if side:
             body = [left + right for left, right in zip(self._files(page, side, rows, theme), body, strict=True)]
         count = f"s send {len(self._comments)}" if self._comments else "s send"
-        return Box(_title(page, pane), [*body, *foot], FOOTER.replace("s send", count))
+        return Box(review_page.title(page, pane), [*body, *foot], FOOTER.replace("s send", count))
 
     def _lay_out(self, cols: int) -> int:
         """Returns the columns that the list of files takes beside the diff."""
@@ -234,7 +228,7 @@ class Review:
         side = min(cols // 4, 44) if cols >= LISTS_BESIDE and files else 0
         if self._laid_out != (facts := (side, pane["check"], pane["conflicts"], pane["caution"])):
             listed = [Line("listed", "", index) for index in range(0 if side or not files[1:] else len(files))]
-            above, below = [*_notes(page, pane), *listed], len(self._lines) - self._at
+            above, below = [*review_page.notes(page, pane), *listed], len(self._lines) - self._at
             self._lines = [*above, *page.lines[not above :]]
             if self._laid_out and below <= len(page.lines) and self._at:  # the cursor stays on its line
                 self._at = len(self._lines) - below
@@ -276,31 +270,3 @@ class Review:
 
 def _spot(item: Line, page: Page) -> Spot | None:
     return (page.diff["files"][item.file]["path"], item.number, item.kind == "-") if item.passage else None
-
-
-def _title(page: Page, pane: shapes.Pane) -> str:
-    files, turn = page.diff["files"], page.turn
-    added, removed = sum(file["added"] for file in files), sum(file["removed"] for file in files)
-    scope = f"turn {turn['id']} ({page.turns.index(turn) + 1} of {len(page.turns)})" if turn else "all its work"
-    check = verdict(turn["check"]) if turn else verdict(pane["check"], checking=pane["checking"])
-    size = tally({"files": len(files), "added": added, "removed": removed})
-    return " · ".join(
-        filter(None, (f"Review {pane['name']}", scope, size, check, "undone" if turn and turn["undone"] else None))
-    )
-
-
-def _notes(page: Page, pane: shapes.Pane) -> Iterator[Line]:
-    diff, turn = page.diff, page.turn
-    check = turn["check"] if turn else pane["check"]
-    failure = [f"$ {check['command']}", *check["output"].split("\n")[-12:]] if check and not check["passed"] else []
-    notes = [
-        (turn and f"› {excerpt(turn['prompt'], 300)}", ""),
-        (pane["caution"], "asking"),
-        (diff["doubt"], "asking"),
-        (not turn and pane["conflicts"] and f"It conflicts with {', '.join(pane['conflicts'])}.", "asking"),
-        (diff["left_out"] and f"Left out, as too large or a repository: {', '.join(diff['left_out'])}", "asking"),
-        (not diff["whole"] and "The diff is too long, and is cut.", "asking"),
-        *((text, "failed") for text in failure),
-        (not diff["files"] and "No changes.", "muted"),
-    ]
-    return (Line("note", str(text), role=role) for text, role in notes if text)

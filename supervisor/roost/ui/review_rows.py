@@ -23,7 +23,7 @@ def tally(changes: Changes | ChangedFile, theme: Theme) -> list[Span]:
     return [(f"+{changes['added']}", theme.done), (f" −{changes['removed']}", theme.failed)]
 
 
-def work_rows(pane: Pane, theme: Theme) -> list[tuple[list[Span], list[Span]]]:
+def work_rows(pane: Pane, cols: int, theme: Theme) -> list[tuple[list[Span], list[Span]]]:
     """For the sidebar: a pane's changes and its check, and what it conflicts with."""
     changes, check, conflicts = pane.get("changes"), pane.get("check"), pane.get("conflicts")
     said = verdict(check, checking=pane.get("checking", False))
@@ -33,8 +33,8 @@ def work_rows(pane: Pane, theme: Theme) -> list[tuple[list[Span], list[Span]]]:
     found = [(left, [(f" {said}", color)] if said else [])] if left or said else []
     if conflicts:
         found.append(([(f"  ! conflicts: {', '.join(conflicts)}", theme.asking)], []))
-    if pane.get("caution"):
-        found.append(([("  ! see its review", theme.asking)], []))
+    if caution := pane.get("caution"):
+        found += [([(f"  {text}", theme.asking)], []) for text in wrap(f"! {caution}".partition(",")[0], cols - 4, 2)]
     return found
 
 

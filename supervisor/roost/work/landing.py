@@ -68,7 +68,12 @@ async def move_base(git: Git, landing: Landing) -> None:
     if folder := await holder(git, landing.onto):
         safely = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", "--no-verify-signatures")
         merging_in = git.at(folder).setting(GIT_REFLOG_ACTION="roost land")
-        await merging_in.do(step, "merge", "--quiet", *safely, landing.result)
+        try:
+            await merging_in.do(step, "merge", "--quiet", *safely, landing.result)
+        except GitFailed:
+            if not await git.contains(ref, landing.result):  # git writes the files first, and the branch may be locked
+                await merging_in.maybe("read-tree", "-m", "-u", landing.result, landing.old)
+                raise
     else:
         await git.do(step, "update-ref", "-m", "roost land", ref, landing.result, landing.old)
 

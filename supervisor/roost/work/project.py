@@ -63,7 +63,7 @@ class Project:
         return self.root / FILE
 
     def distrust(self, what: str) -> Conflict:
-        return Conflict(f"{self.file} is not trusted, so {what}.", "Read it, then run `roost trust` there.")
+        return Conflict(f"{FILE} is not trusted, so {what}.", f"Read it, then run `roost trust` in {self.root}.")
 
 
 def load(folder: str | Path, paths: Paths) -> Project | None:

@@ -1,4 +1,5 @@
 ALTER TABLE panes ADD COLUMN port INTEGER;
+UPDATE panes SET port = 20000 + 10 * (SELECT count(*) FROM panes AS older WHERE older.id < panes.id);
 ALTER TABLE worktrees ADD COLUMN onto TEXT;
 ALTER TABLE worktrees ADD COLUMN conflicts JSON TEXT NOT NULL DEFAULT '[]';
 CREATE TABLE former_worktrees (path TEXT PRIMARY KEY, repository TEXT NOT NULL) WITHOUT ROWID;
