@@ -63,6 +63,9 @@ def test_no_request_breaks_the_daemon_or_the_document(roost, api, operation):
             aim(case, roost)
         elif isinstance(case.body, dict):
             case.body.pop("vendor", None)
+        if operation.path.endswith("/exec") and isinstance(case.body, dict):
+            words = case.body.get("command")
+            case.body["command"] = ["true", *words] if isinstance(words, list) else words
         if operation.path.endswith(("/wait", "/turn")):
             case.query = {**(case.query or {}), "timeout": 0}
         case.call_and_validate(base_url=api.url, headers={"Authorization": f"Bearer {api.token}"}, checks=CHECKS)

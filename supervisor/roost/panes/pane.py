@@ -65,6 +65,8 @@ class Pane(Record):
 
     async def stop(self) -> None:
         """Seal the queue, end the whole tree, confirm the exit, and read the store once more."""
+        if self.work.setup:
+            self.work.setup.cancel()
         await self.do(self._begin_stop)
         await self.until(lambda: self.phase != "stopping" or None, None, "it to stop")
 
