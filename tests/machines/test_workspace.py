@@ -77,3 +77,15 @@ def test_a_lost_pane_is_dimmed_and_drops_keys_until_it_is_back(pair):
         outer.press("after", "Enter")
         outer.shows("after")
     assert pair.far.client.screen("cat")["text"].split() == ["before", "before", "after", "after"]
+
+
+def test_the_form_for_a_new_agent_offers_the_machine_with_its_own_vendors(pair):
+    pair.near.new("here", "shell")
+    (pair.far.home / "work").mkdir()
+    with Outer(pair.near) as outer:
+        outer.shows("here")
+        outer.press("C-b", "N")
+        outer.shows("no agent CLI is installed")
+        outer.press("Tab", "Tab", "Tab", "Tab", "Right", "Tab", "work", "Enter")
+        outer.shows("far:goose")
+    assert pair.near.client.pane("far:goose")["cwd"] == str(pair.far.home / "work")

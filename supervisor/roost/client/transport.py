@@ -2,14 +2,15 @@
 
 import json
 import os
+import socket
 import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
+from roost.client.response import Response
 from roost.errors import Invalid, RoostError, TimedOut, Unavailable, error_class
 from roost.system import ipc
 from roost.system.paths import Paths
@@ -35,7 +36,8 @@ class Transport:
         self.paths, self.url, self.env, self.start = paths, url, env, start
         self._address = _address(url) if url else None
         self._reached, self._started_at = False, 0.0
-        self._headers = {"Content-Type": "application/json", "Connection": "close"}
+        host = urlsplit(url).netloc.rpartition("@")[2] if url else "localhost"
+        self._headers = {"Host": host, "Content-Type": "application/json", "Connection": "close"}
         if scope != "all":
             self._headers["Roost-Scope"] = scope
         if token:
@@ -61,41 +63,39 @@ class Transport:
         for _ in range(TRIES if repeat or method == "GET" else 1):
             try:
                 with self.open(method, path, body, patience=patience or self.patience, **query) as response:
-                    self.unanswered = dict(parse_qsl(response.headers.get("Roost-Unanswered", "")))
+                    self.unanswered = dict(parse_qsl(response.headers.get("roost-unanswered", "")))
                     return json.loads(response.read() or "null")
             except TimeoutError:
                 raise TimedOut("Timed out, as the daemon does not answer.", "See `roost doctor`.") from None
-            except (OSError, HTTPException) as error:
+            except OSError as error:
                 lost = error
         raise Unavailable(f"The daemon went away before it answered ({lost}).", "See whether it took effect.")
 
     def open(
         self, method: str, path: str, /, body: object = None, *, patience: float | None = None, **query: object
-    ) -> HTTPResponse:
+    ) -> Response:
         if given := {name: value for name, value in query.items() if value is not None}:
             path += "?" + urlencode(given, doseq=True, errors="replace")
         began = time.monotonic()
-        connection = self._dial(*self._address) if self._address else self._connect()
-        try:
+        content = "" if body is None else json.dumps(body)
+        head = "".join(f"{name}: {value}\r\n" for name, value in self._headers.items())
+        request = f"{method} {path} HTTP/1.1\r\n{head}Content-Length: {len(content)}\r\n\r\n{content}".encode()
+        with self._dial(*self._address) if self._address else self._connect() as connection:
             if patience:  # a daemon that has only just been started has yet to load
-                connection.sock.settimeout(patience + (START_LIMIT if self._started_at >= began else 0))
+                connection.settimeout(patience + (START_LIMIT if self._started_at >= began else 0))
             with suppress(BrokenPipeError):  # a refusal may come before the whole body has gone
-                connection.request(method, path, None if body is None else json.dumps(body), self._headers)
-            response = connection.getresponse()
-        finally:
-            if connection.sock:  # the response keeps its own reference
-                connection.sock.close()
+                connection.sendall(request)
+            response = Response(connection)  # which keeps it open
         if response.status < 300:
             return response
         with response:
             raise _refusal(response)
 
-    def _dial(self, host: str, port: int) -> HTTPConnection:
-        connection = HTTPConnection(host, port)
+    def _dial(self, host: str, port: int) -> socket.socket:
         deadline = time.monotonic() + (RESTART_LIMIT if self._reached else 0)
         while True:
             try:
-                connection.connect()
+                connection = socket.create_connection((host, port))
             except OSError as error:
                 if time.monotonic() >= deadline:
                     raise Unavailable(f"Cannot reach {self.url}: {error.strerror}.", "Run `roost serve`.") from None
@@ -104,13 +104,11 @@ class Transport:
                 self._reached = True
                 return connection
 
-    def _connect(self) -> HTTPConnection:
-        connection = HTTPConnection("localhost")
+    def _connect(self) -> socket.socket:
         deadline, child = time.monotonic() + START_LIMIT, None
         while True:
             try:
-                connection.sock = ipc.connect(self.paths.socket)
-                return connection
+                return ipc.connect(self.paths.socket)
             except (FileNotFoundError, ConnectionRefusedError):
                 if not self.start:
                     raise Unavailable("The daemon is not running.", "`roost daemon start` starts it.") from None
@@ -152,9 +150,9 @@ def _address(url: str) -> tuple[str, int]:
     raise Invalid(f"{url!r} is not the URL of a listener.", "`roost serve` prints it, as http://127.0.0.1:PORT.")
 
 
-def _refusal(response: HTTPResponse) -> RoostError:
+def _refusal(response: Response) -> RoostError:
     try:
-        error = json.load(response)["error"]
+        error = json.loads(response.read())["error"]
         return error_class(error["code"])(error["message"], error["fix"])
     except (ValueError, LookupError, TypeError):
         return Unavailable(f"The answer, with status {response.status}, is not one of roost's.", "Check the URL.")

@@ -16,7 +16,7 @@ from roost.terminal.screen import Colors
 from roost.ui import actions, attention, decoder, outer
 from roost.ui.canvas import Painter, Strips
 from roost.ui.keyboard import Keyboard
-from roost.ui.link import fetch
+from roost.ui.link import Mirror
 from roost.ui.pointer import Pointer
 from roost.ui.remote import RemoteView
 from roost.ui.scene import Scene
@@ -29,7 +29,7 @@ ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 def attach(client: Client, paths: Paths, config: Config, pane: str | None) -> None:
     """Show the workspace until the user detaches."""
     focus = client.pane(pane)["id"] if pane is not None else None
-    space = Workspace(client, paths, config, fetch(client, focus=focus), outer.size())
+    space = Workspace(client, paths, config, Mirror(client).fetch(focus=focus), outer.size())
     space.zoomed = focus is not None and len(space.tab) > 1
     with outer.taken_over(farewell=outer.CLEAR_STATUS * config.notify.status):
         App(space).run()

@@ -12,11 +12,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from roost.client import Client
-from roost.errors import Conflict, RoostError
+from roost.errors import Conflict, NotFound, RoostError
 from roost.ui import layout
 
 if TYPE_CHECKING:
-    from roost.shapes import Pane
+    from roost.shapes import Layout, Machine, Pane
 
 T = TypeVar("T")
 BETWEEN_FETCHES = 0.05
@@ -29,20 +29,40 @@ class Snapshot(NamedTuple):
     focus: Any  # where the last client to leave was
 
 
-def fetch(client: Client, edits: list[layout.Edit] | None = None, focus: int | None = None) -> Snapshot:
-    """The panes and the layout, after saving any changes on top of what other clients have saved."""
-    while True:
-        saved = client.layout()  # first, so that it names no pane that is newer than the list
-        panes = {pane["id"]: pane for pane in client.panes()}
-        tabs = layout.reconcile(layout.parse(saved["document"].get("tabs")), panes)
-        for edit in edits or ():
-            tabs = layout.reconcile(edit(tabs), panes)
-        snapshot = Snapshot(panes, tabs, focus or saved["document"].get("focus"))
-        with suppress(Conflict):
-            if edits:
-                document = {"tabs": layout.dump(tabs), "focus": snapshot.focus}
-                client.save_layout({"revision": saved["revision"], "document": document})
-            return snapshot
+class Mirror:
+    """The daemon's panes and layout. Only what has changed is fetched, as parsing it holds up the keys."""
+
+    def __init__(self, client: Client) -> None:
+        self._client, self._cursor = client, ""
+        self._panes: dict[int, Pane] = {}
+        self._saved: Layout = {"revision": -1, "document": {}}
+        self._tabs: layout.Tabs = []
+
+    def fetch(self, edits: list[layout.Edit] | None = None, focus: int | None = None) -> Snapshot:
+        """The panes and the layout, after saving any changes on top of what other clients have saved."""
+        while True:
+            self._catch_up()
+            tabs = self._tabs
+            for edit in edits or ():
+                tabs = layout.reconcile(edit(tabs), self._panes)
+            snapshot = Snapshot(dict(self._panes), tabs, focus or self._saved["document"].get("focus"))
+            with suppress(Conflict):
+                if edits:
+                    document = {"tabs": layout.dump(tabs), "focus": snapshot.focus}
+                    self._client.save_layout({"revision": self._saved["revision"], "document": document})
+                return snapshot
+
+    def _catch_up(self) -> None:
+        try:
+            news = self._client._call("GET", "/v1/changes", cursor=self._cursor, revision=self._saved["revision"])
+        except NotFound:  # a daemon of the first release. The layout is read first, so that it names no newer pane
+            news = {"cursor": "", "layout": self._client.layout(), "panes": self._client.panes()}
+            news["ids"] = [pane["id"] for pane in news["panes"]]
+        known, same_ids = self._panes | {pane["id"]: pane for pane in news["panes"]}, news["ids"] == list(self._panes)
+        self._panes = {each: known[each] for each in news["ids"]}
+        self._cursor, self._saved = news["cursor"], news["layout"] or self._saved
+        if news["layout"] or not same_ids:
+            self._tabs = layout.reconcile(layout.parse(self._saved["document"].get("tabs")), self._panes)
 
 
 class Link:
@@ -84,6 +104,12 @@ class Link:
 
         threading.Thread(target=run, daemon=True).start()
 
+    def machines(self) -> list[Machine]:
+        """This blocks, so it is for `call`."""
+        with suppress(RoostError):  # a daemon of the first release has none
+            return self.client.machines()
+        return []
+
     def save(self, edit: layout.Edit, focus: int | None) -> None:
         self._focus = focus
         self._edited += 1
@@ -110,12 +136,12 @@ class Link:
             time.sleep(BETWEEN_TRIES)
 
     def _keep_fresh(self) -> None:
-        done = 0
+        done, mirror = 0, Mirror(self.client)
         while self._stale.wait():
             self._stale.clear()
             edits = self._edits[:]
             try:
-                snapshot = fetch(self.client, edits, self._focus)
+                snapshot = mirror.fetch(edits, self._focus)
             except RoostError as error:  # the edits stay, for the next try
                 self._post(partial(self._complain, str(error)))
                 self._stale.set()

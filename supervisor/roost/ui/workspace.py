@@ -129,7 +129,7 @@ class Workspace:
         self.settle()
 
     def update(self, snapshot: Snapshot) -> None:
-        for pane in snapshot.panes.values():
+        for pane in (each for each in snapshot.panes.values() if each is not self.panes.get(each["id"])):
             in_sight = self.in_front and pane["id"] in self.places
             if not in_sight and (news := attention.news(self.panes.get(pane["id"]), pane)):
                 notify = self.config.notify
