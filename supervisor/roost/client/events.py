@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Iterator
-from http.client import HTTPException
 from typing import TYPE_CHECKING
 
 from roost.client.base import Base
@@ -34,10 +33,10 @@ class Events(Base):
             try:
                 with self._transport.open("GET", "/v1/events/stream", after_seq=after, pane=pane) as stream:
                     for line in stream:
-                        if line.startswith(b"data:") and line.endswith(b"\n"):
+                        if line.startswith(b"data:"):
                             event = json.loads(line[5:])
                             after = event["seq"]
                             yield event
-            except (OSError, HTTPException):
+            except OSError:
                 pass
             time.sleep(0.1)

@@ -20,7 +20,7 @@ from roost.ui.theme import BOLD
 from roost.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from roost.shapes import Pane, PaneOptions, Vendor
+    from roost.shapes import Machine, Pane, PaneOptions, Vendor
 
 Action = Callable[[Workspace], None]
 
@@ -65,15 +65,26 @@ def new_agent(space: Workspace) -> None:
     def reopen(error: str) -> None:
         form.error, space.dialog, space.stale = error, space.dialog or form, True
 
-    def offer(vendors: list[Vendor]) -> None:
-        form.offer(vendors)
-        space.stale = True
+    def offer(machine: str | None, vendors: list[Vendor]) -> None:
+        if machine == form.machine:
+            form.offer(vendors)
+            space.stale = True
+
+    def offer_machines(machines: list[Machine]) -> None:
+        latest = {pane.get("machine"): pane.get("project", "") for pane in space.panes.values()}
+        names = [None, *(each["name"] for each in machines if each["state"] == "connected")]
+        form.offer_machines({name: latest.get(name, "") for name in names})
+        look(form.machine)
+
+    def look(machine: str | None) -> None:
+        space.hold()
+        space.link.call(partial(space.link.client.vendors, machine), partial(offer, machine), space.release)
 
     origin = space.pane
-    form = NewAgent(origin, origin and _folder_of(origin), lambda wanted: start(space, *wanted, refused=reopen))
+    form = NewAgent(origin, origin and _folder_of(origin), lambda wanted: start(space, *wanted, refused=reopen), look)
     space.dialog = form
     space.hold()
-    space.link.call(partial(space.link.client.vendors, origin and origin.get("machine")), offer, space.release)
+    space.link.call(space.link.machines, offer_machines)
 
 
 def review(space: Workspace) -> None:

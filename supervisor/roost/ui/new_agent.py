@@ -20,9 +20,11 @@ if TYPE_CHECKING:
 
 SHELL = "shell"
 HINTS = {"Vendor": "type to filter", "Name": "by default, the vendor's", "Worktree": "a branch, or none", "Prompt": ""}
+PATH = "Path"
 PLACES = {"in a new tab": None, "beside": True, "below": False}
 LISTED = 6  # vendors
 _PYTHON = os.path.realpath(sys.executable)
+Look = Callable[[str | None], object]  # asks for the vendors of a machine
 
 
 class Wanted(NamedTuple):
@@ -34,13 +36,15 @@ class Wanted(NamedTuple):
 class NewAgent:
     cols = 72
 
-    def __init__(self, origin: Pane | None, folder: str | None, start: Callable[[Wanted], object]) -> None:
+    def __init__(self, origin: Pane | None, folder: str | None, start: Callable[[Wanted], object], look: Look) -> None:
+        self._look, self._origin = look, origin and origin.get("machine")
+        self._machines: dict[str | None, str] = {self._origin: ""}  # each with a likely folder
         self._start, self._memory = start, Paths.current().state / "last-vendor"
         self._fields = {label: Field(label, "", len, 20_000 if label == "Prompt" else 200) for label in HINTS}
+        self._fields[PATH] = Field(PATH, "", len, 1000)
         self._folders = _folders(origin, folder)
-        self._choices = {"Folder": list(self._folders), "Open": list(PLACES) if origin else []}
+        self._choices = {"Machine": [], "Folder": list(self._folders), "Open": list(PLACES) if origin else []}
         self._chosen = dict.fromkeys(("Vendor", *self._choices), 0)
-        self._labels = [*HINTS, *(label for label, choices in self._choices.items() if choices[1:])]
         self._at = 0
         self._vendors: dict[str, str] | None = None  # with what to say of each
         self.error = ""
@@ -53,6 +57,21 @@ class NewAgent:
         with suppress(OSError):
             last = self._memory.read_text(errors="replace")
         self._vendors = {name: notes[name] for name in sorted(notes, key=lambda name: name != last)}
+
+    def offer_machines(self, folders: dict[str | None, str]) -> None:
+        self._machines = {self._origin: "", **folders}
+        self._choices["Machine"] = [name or "this one" for name in self._machines]
+
+    @property
+    def machine(self) -> str | None:
+        return list(self._machines)[self._chosen["Machine"]]
+
+    @property
+    def _labels(self) -> list[str]:
+        """On another machine than the focused pane's, the folder is typed."""
+        chosen = [label for label, choices in self._choices.items() if choices[1:]]
+        typed = ["Machine", PATH, *(label for label in chosen if label == "Open")]
+        return [*HINTS, *(chosen if self.machine == self._origin else typed)]
 
     @property
     def _matches(self) -> list[str]:
@@ -71,6 +90,9 @@ class NewAgent:
         elif label in self._choices:
             step = {"Left": -1, "Right": 1, "Space": 1, " ": 1}.get(name, 0)
             self._chosen[label] = (self._chosen[label] + step) % len(self._choices[label])
+            if step and label == "Machine":
+                self._vendors, self._chosen["Vendor"], self._fields[PATH].text = None, 0, self._machines[self.machine]
+                self._look(self.machine)
         else:
             self._fields[label].press(key)
             self._chosen["Vendor"] *= label != "Vendor"
@@ -89,6 +111,8 @@ class NewAgent:
             self._memory.write_text(vendor)
         options: PaneOptions = {"name": given["Name"], "worktree": given["Worktree"], "prompt": given["Prompt"]}
         options["cwd"] = list(self._folders.values())[self._chosen["Folder"]]
+        if self.machine != self._origin:
+            options |= {"machine": self.machine, "cwd": given[PATH]}
         self._start(Wanted(vendor, list(PLACES.values())[self._chosen["Open"]], options))
         return True
 
@@ -103,10 +127,10 @@ class NewAgent:
                 words = [
                     (f" {word} ", (REVERSE if here else BOLD) if n == chosen else theme.muted)
                     for n, word in enumerate(self._choices[label])
-                ]
+                ][max(0, chosen - 2) :]
                 body.append(line(cols, [lead[0], (lead[1][0][:-1], lead[1][1]), *words]))
             else:
-                body.append(self._fields[label].row(cols, lead, here, (HINTS[label], theme.muted)))
+                body.append(self._fields[label].row(cols, lead, here, (HINTS.get(label, ""), theme.muted)))
             if label == "Vendor":
                 body += self._listing(cols, max(1, min(LISTED, rows - len(self._labels) - len(errors) - 1)), theme)
         return Box("Start an agent", [*body, *errors][:rows], "Enter start · Tab next · ↑↓ ←→ choose · Esc close")

@@ -9,6 +9,7 @@ import roost
 from roost import shapes
 from roost.daemon.api import (
     asks,
+    changes,
     events,
     failures,
     forwarding,
@@ -66,7 +67,21 @@ def build_app() -> FastAPI:
     app.add_middleware(BodyLimit)
     failures.install(app)
     forwarding.install(app)
-    for module in (panes, prompts, asks, work, projects, events, gateway, history, limits, machines, system, web):
+    for module in (
+        panes,
+        prompts,
+        asks,
+        work,
+        projects,
+        events,
+        changes,
+        gateway,
+        history,
+        limits,
+        machines,
+        system,
+        web,
+    ):
         app.include_router(module.router)
     return app
 
