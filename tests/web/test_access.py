@@ -110,6 +110,12 @@ def test_the_page_and_the_api_do_not_share_credentials(roost, caller):
     roost.client.stop_serving()
 
 
+def test_an_agent_cannot_make_a_link(roost):
+    roost.new()
+    refused = roost.run("web", env={"ROOST_LAUNCH": roost.secret_of("api")})
+    assert (refused.returncode, refused.stdout) == (2, "")
+
+
 def test_other_sites_and_rebound_names_are_refused(roost, caller):
     device = caller().pair()
     assert device.status("GET", "/", Host=f"rebound.example:{device.port}") == 403

@@ -1,10 +1,13 @@
 """The page in Chromium, on the real goose."""
 
 import re
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
+from roost.records.database import Database
+from roost.records.rows import Turn
 from roost.verify.model.script import say
 from roost.verify.sshd import Sshd
 from roost.verify.stage import Stage
@@ -21,6 +24,22 @@ def make_ask(roost, name, command):
 def write(page, text):
     page.get_by_label("Message to api").fill(text)
     button(page, "Send").click()
+
+
+def tap_as_one_goes(page, going, staying, answer_elsewhere):
+    """Tap one question's button at the very moment at which another question leaves the page."""
+    expect(page.locator(".answers")).to_have_count(2)
+    expect(page.locator(".answers[aria-disabled]")).to_have_count(0)
+    watch = """([going, staying]) => { window.tap = null; new MutationObserver((_, observer) => {
+        if (document.querySelector(`[aria-label=${going}] .answers`)) return;
+        observer.disconnect();
+        const approve = document.querySelector(`[aria-label=${staying}] .primary`);
+        approve.click();
+        window.tap = approve.ariaBusy ? "taken" : "ignored";
+    }).observe(document.querySelector("main"), { childList: true, subtree: true }) }"""
+    page.evaluate(watch, [going, staying])
+    answer_elsewhere()
+    return eventually(lambda: page.evaluate("window.tap"))
 
 
 def test_pairing_by_a_pasted_link_and_being_revoked(roost, visit):
@@ -48,17 +67,10 @@ def test_the_inbox_has_the_oldest_first_and_a_tap_never_lands_on_the_next(roost,
     expect(page).to_have_title(re.compile(r"\(2\)"))
     expect(page.get_by_role("article", name="older")).to_contain_text("touch older")
 
-    # Tap at the very moment at which the second question takes the place of the first.
-    expect(button(page, "Approve").last).to_be_enabled()
-    page.evaluate("""() => new MutationObserver((_, observer) => {
-        if (document.querySelector("[aria-label=older] .answers")) return;
-        observer.disconnect();
-        const approve = document.querySelector("[aria-label=newer] .primary");
-        approve.click();
-        window.tap = approve.ariaBusy ? "taken" : "ignored";
-    }).observe(document.querySelector("main"), { childList: true, subtree: true })""")
-    roost.client.deny("older")
-    assert eventually(lambda: page.evaluate("window.tap")) == "ignored"
+    assert tap_as_one_goes(page, "older", "newer", lambda: roost.client.deny("older")) == "ignored"
+    make_ask(roost, "older", "touch older")  # now the last; the page may scroll back when it goes
+    expect(page.locator("article h2")).to_have_text(["newer", "older"])
+    assert tap_as_one_goes(page, "older", "newer", lambda: roost.client.stop("older")) == "ignored"
 
     button(page, "Approve").tap()
     assert roost.turn_of(asked)["reply"] == "ran"
@@ -120,6 +132,19 @@ def test_a_conversation(roost, paired):
     expect(page.locator(".title")).to_contain_text("idle")
 
 
+def test_a_long_conversation_opens_at_its_end_and_pages_back(roost, paired):
+    pane = roost.new("api", "shell", args=["cat"])["id"]
+    with closing(Database(roost.paths.database)) as db, db.transaction():
+        for number in range(45):
+            db.insert(Turn(pane=pane, session="s", key=str(number), prompt=str(number), started_at=number))
+    page = paired("agents/api/")
+    expect(page.locator(".said")).to_have_text([str(number) for number in range(15, 45)])
+    expect(page.locator(".said").last).to_be_in_viewport()
+    button(page, "Show earlier turns").tap()
+    expect(page.locator(".said")).to_have_text([str(number) for number in range(45)])
+    expect(page.get_by_text("15", exact=True)).to_be_in_viewport()
+
+
 def test_a_prompt_on_a_bad_connection_arrives_once(roost, paired):
     roost.new()
     page = paired("agents/api", service_workers="block")
@@ -151,6 +176,14 @@ def test_it_says_when_it_is_offline_and_catches_up(roost, paired):
     roost.new("meanwhile", "shell", args=["cat"])
     expect(page.locator("main")).to_contain_text("meanwhile")
     expect(page.get_by_role("alert")).to_have_count(0)
+    page.context.set_offline(True)
+    page.get_by_role("link", name="usage").tap()
+    expect(page.get_by_text("That did not load")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("alert")).to_contain_text("Offline")
+    roost.client.rename("meanwhile", "later")
+    page.context.set_offline(False)
+    expect(page.locator("main")).to_contain_text("later")
 
 
 def test_the_screen_takes_keys_and_keeps_its_size(roost, paired):

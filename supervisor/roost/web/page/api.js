@@ -24,7 +24,10 @@ async function request(method, path, body, signal) {
   const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal }).catch(() => null);
   if (response?.ok) return response;
   const reason = (await response?.json().catch(() => null))?.error;
-  if (!reason) throw new Error("roost cannot be reached.");
+  if (!reason) {
+    if (signal?.reason?.name !== "AbortError") dispatchEvent(new Event("unanswered"));
+    throw new Error("roost cannot be reached.");
+  }
   if (reason.code === "unauthorized" && path !== "/web/pair") dispatchEvent(new Event("unpaired"));
   throw new Refusal(reason);
 }

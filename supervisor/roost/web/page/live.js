@@ -90,6 +90,10 @@ async function connect(signal) {
 export async function stayConnected() {
   addEventListener("online", reconnect);
   addEventListener("offline", reconnect);
+  addEventListener("unanswered", () => {
+    const doubted = round; // a dead stream looks like a quiet one
+    setTimeout(() => doubted.abort(), RETRY);
+  });
   document.addEventListener("visibilitychange", reconnect);
   for (;;) {
     round = new AbortController();

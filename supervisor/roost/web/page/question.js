@@ -12,7 +12,7 @@ import { button, confirm, field, form } from "./widgets.js";
 const SETTLE = 600; // ms for which answers take no tap, after they appear or move
 
 /** @typedef {(answer: Answer) => Promise<unknown>} Give */
-/** @type {WeakMap<Element, {top: number, timer: number}>} */
+/** @type {WeakMap<Element, {top: number, height: number, timer?: number}>} */
 const places = new WeakMap();
 
 /** @param {string} pane @param {Ask} ask */
@@ -20,19 +20,28 @@ export function question(pane, ask) {
   /** @type {Give} */
   const give = (answer) => post(at(pane, "answer"), { ...answer, ask: ask.id });
   const screen = h("a", { href: link(pane, "screen") }, "its screen");
-  const brief = ask.command || ask.detail ? null : ask.text;
-  const asked = ask.options.some((option) => ask.text.includes(option.question));
+  const words = brief(ask);
   return h(
     "div.question",
     {},
-    h("p.lead", {}, lead(ask)),
+    !ask.options.length && h("p.lead", {}, lead(ask)),
     ask.command && h("pre.command", {}, literal(ask.command)),
-    brief && !asked && h(ask.kind === "question" ? "p.verbatim" : "pre", {}, literal(brief)),
-    ask.detail && ask.kind !== "question" && detail(ask.kind, ask.detail),
+    words && h(ask.kind === "tool" ? "pre" : "p.verbatim", {}, literal(words)),
+    ask.detail && detail(ask.kind, ask.detail),
     !ask.whole && h("p.notice", {}, "Part of this may be missing. See ", screen, "."),
     !ask.takes.length && h("p.notice", {}, "This can be answered only on ", screen, "."),
     h("fieldset.answers", { disabled: !canAct(), "aria-label": "Answers" }, choices(ask, give), verdicts(ask, give)),
   );
+}
+
+/** What its `text` says that the other parts do not. @param {Ask} ask */
+function brief({ kind, text, command, detail, options }) {
+  if (command || (kind === "plan" && detail)) return "";
+  const parts = [detail, ...options.map((option) => option.question)];
+  return text
+    .split("\n")
+    .filter((line) => !parts.some((part) => part?.includes(line)))
+    .join("\n");
 }
 
 /** @param {Ask} ask */
@@ -48,28 +57,21 @@ function detail(kind, text) {
 }
 
 /** @param {Ask} ask @param {Give} give */
-function verdicts({ takes, kind }, give) {
+function verdicts({ takes, options }, give) {
   const reason = h("textarea", { rows: 3 });
   const denyWithReason = async () => {
     if (await confirm("Deny, and say why", field("What the agent is told", reason), "Deny")) {
       await give({ approve: false, reason: reason.value });
     }
   };
-  const no = kind === "question" ? "Decline" : "Deny";
-  return [
-    h(
-      "div.actions.wide",
-      {},
-      takes.includes("deny") && button(no, () => give({ approve: false })),
-      takes.includes("approve") && button("Approve", () => give({ approve: true }), ".primary"),
-    ),
-    h(
-      "div.actions.wide",
-      {},
-      takes.includes("reason") && button(`${no} with a reason…`, denyWithReason, ".quiet"),
-      takes.includes("always") && button("Always allow this", () => give({ approve: true, always: true }), ".quiet"),
-    ),
+  const deny = takes.includes("deny") && button("Deny", () => give({ approve: false }), options.length ? ".quiet" : "");
+  const approve = takes.includes("approve") && button("Approve", () => give({ approve: true }), ".primary");
+  const lesser = [
+    takes.includes("reason") && button("Deny with a reason…", denyWithReason, ".quiet"),
+    takes.includes("always") && button("Always allow this", () => give({ approve: true, always: true }), ".quiet"),
   ];
+  const rows = options.length ? [[approve], [deny, lesser]] : [[deny, approve], lesser];
+  return rows.map((row) => h("div.actions.wide", {}, row));
 }
 
 /** One question with one answer takes a tap. Anything more is a form. @param {Ask} ask @param {Give} give */
@@ -91,7 +93,12 @@ function choices({ options, takes }, give) {
   if (oneTap && !takes.includes("text")) return groups;
   const text = h("input", { "aria-label": "Your own answer", placeholder: "Your own answer", required: oneTap });
   const submit = () => give({ choices: [...new FormData(whole).values()].map(Number), text: text.value || null });
-  const last = h("div.actions.inline", {}, takes.includes("text") && text, h("button.button", {}, "Answer"));
+  const last = h(
+    "div.actions.inline",
+    {},
+    takes.includes("text") && text,
+    h(oneTap ? "button.button" : "button.button.primary", {}, "Answer"),
+  );
   /** @type {HTMLFormElement} */
   const whole = form(submit, "", groups, last);
   return whole;
@@ -103,12 +110,16 @@ function choices({ options, takes }, give) {
  * @param {Element} view
  */
 export function steady(view) {
+  const height = view.scrollHeight; // a page that gets shorter may scroll back, which moves all of it
   for (const answers of view.querySelectorAll(".answers")) {
     const top = Math.round(answers.getBoundingClientRect().top + scrollY);
     const before = places.get(answers);
-    if (before?.top === top) continue;
-    clearTimeout(before?.timer);
-    answers.ariaDisabled = "true";
-    places.set(answers, { top, timer: setTimeout(() => answers.removeAttribute("aria-disabled"), SETTLE) });
+    let timer = before?.timer;
+    if (before?.top !== top || height < before.height) {
+      clearTimeout(timer);
+      answers.ariaDisabled = "true";
+      timer = setTimeout(() => answers.removeAttribute("aria-disabled"), SETTLE);
+    }
+    places.set(answers, { top, height, timer });
   }
 }

@@ -1,8 +1,8 @@
 // The service worker. It never sees the device's secret, and keeps nothing about panes.
 
+const PATIENCE = 4000;
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
 
-worker.addEventListener("install", () => worker.skipWaiting());
 worker.addEventListener("activate", (event) => event.waitUntil(worker.clients.claim()));
 
 worker.addEventListener("fetch", (event) => {
@@ -11,8 +11,11 @@ worker.addEventListener("fetch", (event) => {
 
 /** The daemon's copy; or the kept one, so that the page can open and say that it is offline. @param {Request} request */
 async function fileFor(request) {
-  const fresh = await fetch(request).catch(() => Response.error());
-  return fresh.ok ? fresh : ((await caches.match(request, { ignoreVary: true })) ?? fresh);
+  const kept = await caches.match(request, { ignoreVary: true });
+  if (!kept) return fetch(request);
+  const late = new Promise((resolve) => setTimeout(resolve, PATIENCE, kept));
+  const fresh = fetch(request).then((response) => (response.ok ? response : kept));
+  return Promise.race([fresh.catch(() => kept), late]);
 }
 
 worker.addEventListener("push", (event) => {

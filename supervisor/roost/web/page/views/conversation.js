@@ -72,7 +72,7 @@ export function conversation(pane, { signal }) {
     const { ask, state, error, held, phase } = live.panes.get(name) ?? pane;
     const lost = phase === "unreachable" && (held ?? "It does not answer.");
     show(now, ask ? { ask } : { state, error: state === "exited" ? error : null, lost }, (what) => present(name, what));
-    steady(now);
+    steady(flow);
     if (concerns(news, name, /^(?!usage|gateway|pane\.seen)/)) loadLatest();
   });
   outbox.addEventListener("change", showUnsent, { signal });

@@ -17,7 +17,7 @@ export function review(pane, { query, signal }) {
   const { name } = pane;
   const turn = Number(query.get("turn")) || null;
   const scope = h("select", { "aria-label": "Which changes" });
-  const [caution, checked, outcome, files] = [h("div"), h("div"), h("div.stack"), h("div.stack")];
+  const [undone, caution, checked, outcome, files] = [h("div"), h("div"), h("div"), h("div.stack"), h("div.stack")];
   const summary = h("div", {}, h("p.loading", {}, "Loading…"));
   const comments = commenting(name, files);
   scope.addEventListener("change", () => location.assign(link(name, `review${scope.value && `?turn=${scope.value}`}`)));
@@ -39,6 +39,7 @@ export function review(pane, { query, signal }) {
         ),
       );
       if (turn) show(checked, turns.find(({ id }) => id === turn)?.check, (check) => checkView(name, check));
+      show(undone, turns.findLast((each) => each.changes?.files)?.undone, () => redoNotice(name));
       const patches = byFile(diff.patch);
       show(summary, { ...diff, patch: "" }, overview);
       list(
@@ -55,32 +56,16 @@ export function review(pane, { query, signal }) {
     show(caution, live.panes.get(name)?.caution, (text) => h("p.notice", {}, text));
     if (concerns(news, name, /^(work\.|turn\.|check\.ended|pane\.state)/)) load();
   });
-  /** @param {() => Promise<Child>} work */
-  const reported = (work) => async () => {
-    const report = await work();
-    if (report) fill(outcome, report);
-    await load();
-  };
+  const check = async () => toast((await post(at(name, "check"))).passed ? "The check passed." : "The check failed.");
   const actions = h(
     "div.actions.wide",
     {},
-    button("Run check", async () =>
-      toast((await post(at(name, "check"))).passed ? "The check passed." : "The check failed."),
-    ),
-    button(
-      turn ? "Undo from here" : "Undo last turn",
-      reported(() => undo(name, turn)),
-    ),
-    !turn &&
-      pane.branch &&
-      button(
-        "Land",
-        reported(() => land(name)),
-        ".primary",
-      ),
+    button("Run check", check),
+    button(turn ? "Undo from here" : "Undo last turn", () => undo(name, turn)),
+    !turn && pane.branch && button("Land", async () => fill(outcome, await land(name)), ".primary"),
   );
   return [
-    h("div.stack.flow", {}, scope, canAct() && actions, outcome, caution, checked, summary, files),
+    h("div.stack.flow", {}, scope, canAct() && [actions, undone], outcome, caution, checked, summary, files),
     canAct() && comments.dock,
   ];
 }
@@ -152,20 +137,15 @@ async function undo(name, turn) {
       " Redo reverses it.",
     ),
   ];
-  if (!(await confirm(`Undo ${plural(plan.turns.length, "turn")}?`, what, "Undo"))) return null;
-  /** @type {Undone} */
-  const done = await post(at(name, "undo"), { turn: Math.min(...plan.turns) });
-  const redo = async () => {
-    await post(at(name, "redo"));
-    report.remove();
-  };
-  const report = h(
-    "div.notice.busy",
-    {},
-    h("p", {}, `Took back changes to ${plural(done.files.length, "file")}.`),
-    button("Redo", redo),
-  );
-  return report;
+  if (await confirm(`Undo ${plural(plan.turns.length, "turn")}?`, what, "Undo")) {
+    await post(at(name, "undo"), { turn: Math.min(...plan.turns) });
+  }
+}
+
+/** @param {string} name */
+function redoNotice(name) {
+  const redo = button("Redo", () => post(at(name, "redo")));
+  return h("div.notice.busy", {}, h("p", {}, "Its last changes were undone."), redo);
 }
 
 /** @param {string} name */

@@ -87,14 +87,15 @@ function bar(share) {
 }
 
 /** @param {UsageRow[]} rows @param {Measure} measure */
-function bars(rows, { of, format }) {
+function bars(rows, measure) {
+  const { of, format } = measure;
   const sorted = rows.toSorted((a, b) => of(b) - of(a));
   const each = sorted.map((row) =>
     h(
       "li",
       { title: row.key },
       h("span", {}, folderName(row.key ?? "unknown")),
-      h("span", {}, format(of(row))),
+      h("span", {}, measure === COST && row.cost === null ? "no price" : format(of(row))),
       bar(of(row) / of(sorted[0])),
     ),
   );
