@@ -168,7 +168,7 @@ def test_listening_beyond_loopback_without_https_is_warned_of(host, url, warned)
     assert bool(address.warning(Site(host=host, port=8000, url=url))) == warned
 
 
-@pytest.mark.parametrize("url", ["desk.example", "ftp://desk", f"{PROXY}/roost", "https://me@desk", "https://"])
+@pytest.mark.parametrize("url", ["desk.example", "ftp://desk", f"{PROXY}/roost", "https://me@desk", f"{PROXY}:99999"])
 def test_a_url_is_a_scheme_and_a_host(url):
     with pytest.raises(Invalid):
         address.origin(url)

@@ -103,6 +103,8 @@ def test_a_question_is_pushed_to_a_device_that_asked_and_its_notification_opens_
 
     devtools = page.context.new_cdp_session(page)
     assert devtools.send("Page.getAppManifest")["errors"] == []
+    objections = devtools.send("Page.getInstallabilityErrors")["installabilityErrors"]
+    assert {each["errorId"] for each in objections} <= {"in-incognito"}
     worker = page.context.service_workers[0]
     worker.evaluate("(data) => { dispatchEvent(new PushEvent('push', { data })) }", message)
     titles = "registration.getNotifications().then((all) => all.map((each) => each.title))"

@@ -15,7 +15,8 @@ DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 def origin(url: str) -> str:
     """A proxy's URL, as a browser writes it in `Origin`."""
     scheme, _, authority = url.lower().removesuffix("/").partition("://")
-    if scheme not in DEFAULT_PORTS or not AUTHORITY.fullmatch(authority):
+    found = AUTHORITY.fullmatch(authority)
+    if scheme not in DEFAULT_PORTS or not found or int(found["port"] or 0) > 65535:
         fix = "Give a scheme and a host with no path, as in https://desk.example.ts.net."
         raise Invalid(f"'{excerpt(url, 80)}' cannot be the page's URL.", fix)
     return f"{scheme}://{authority.removesuffix(DEFAULT_PORTS[scheme])}"
@@ -48,9 +49,8 @@ def url_of(site: Site) -> str:
 
 
 def warning(site: Site) -> str | None:
-    if is_loopback(site.host) and is_loopback(name_in(url_of(site))):
-        return None
-    if url_of(site).startswith("https:"):
+    url = url_of(site)
+    if url.startswith("https:") or (is_loopback(site.host) and is_loopback(name_in(url))):
         return None
     return (
         "The page is open to the network without HTTPS. Anyone who can watch that network can read it, "

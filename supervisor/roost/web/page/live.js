@@ -92,7 +92,7 @@ export async function stayConnected() {
   addEventListener("offline", reconnect);
   addEventListener("unanswered", () => {
     const doubted = round; // a dead stream looks like a quiet one
-    setTimeout(() => doubted.abort(), RETRY);
+    setTimeout(() => live.offline || doubted.abort(), RETRY);
   });
   document.addEventListener("visibilitychange", reconnect);
   for (;;) {
