@@ -14,7 +14,7 @@ from roost.records.database import Database
 from roost.records.queue import Queue
 from roost.records.rows import Binding, Launch, PaneRow, Prompt, Turn
 from roost.stores.reader import Batch
-from roost.vendor import Continued, Prompted, Replied, TurnEnded, Usage
+from roost.vendor import Continued, Prompted, Replied, Subagent, ToolCalled, ToolReturned, TurnEnded, Usage
 
 
 class Fold:
@@ -150,3 +150,68 @@ def test_a_later_releases_database_is_left_alone(tmp_path):
     sqlite3.connect(tmp_path / "db").execute("PRAGMA user_version = 999")
     with pytest.raises(Unavailable, match="later roost"):
         Database(tmp_path / "db")
+
+
+def started(key):
+    return Subagent(key, working=True)
+
+
+def finished(key):
+    return Subagent(key, working=False)
+
+
+def said(reply):
+    return TurnEnded("completed", reply=reply)
+
+
+def ends_told(fold):
+    return fold.db.value("SELECT count(*) FROM events WHERE kind = 'turn.ended'")
+
+
+DELEGATING = [
+    *(prompt("a"), started("x"), started("y"), used("1", 1), said("started"), used("x1", 10)),
+    *(finished("x"), Continued(), said("one to go"), finished("y"), Continued(), used("2", 100), said("all done")),
+]
+
+
+@pytest.mark.parametrize("size", range(1, len(DELEGATING) + 1))
+def test_a_turn_ends_once_after_its_subagents_and_their_follow_ups(size):
+    fold = Fold()
+    seen = [fold(*DELEGATING[at : at + size]) for at in range(0, len(DELEGATING), size)]
+    assert [turns[0][1] for turns in seen[:-1]] == [None] * (len(seen) - 1)
+    assert (seen[-1], ends_told(fold)) == ([("a", "completed", "all done", 111)], 1)
+
+
+def test_a_persons_prompt_has_its_own_turn_while_an_earlier_one_waits_for_a_subagent():
+    fold = Fold()
+    fold(prompt("a"), started("x"), said("started"))
+    assert fold(prompt("b"), used("1", 1), said("aside")) == [("a", None, None, 0), ("b", "completed", "aside", 1)]
+    assert fold(finished("x"), Continued(), used("2", 10), said("found"))[0] == ("a", "completed", "found", 10)
+
+
+def test_a_turn_whose_cli_dies_under_a_subagent_has_not_completed():
+    fold = Fold()
+    fold(prompt("a"), started("x"), said("started"))
+    fold.conversation.end_all()
+    assert fold() == [("a", "interrupted", None, 0)]
+
+
+def test_subagents_are_counted_whether_or_not_the_model_waits_for_them():
+    fold = Fold()
+    for event, count in [
+        (prompt("a"), 0),
+        (ToolCalled("task", {}, key="1", delegates=True), 1),
+        (started("x"), 2),
+        (ToolReturned("", key="1"), 1),
+        (TurnEnded("interrupted"), 0),
+    ]:
+        fold(event)
+        assert views.pane(fold.db, fold.pane, "live")["subagents"] == count
+    assert fold.db.get(Turn, 1).acted
+
+
+def test_a_steering_prompt_joins_a_running_turn_once_and_otherwise_begins_its_own():
+    fold, steer = Fold(), Prompted("b", key="b", steers=True)
+    fold(prompt("a"), Continued(), steer)
+    assert fold(steer, TurnEnded("completed", reply="both", turn="b")) == [("a\n\nb", "completed", "both", 0)]
+    assert fold(steer, Prompted("c", key="c", steers=True))[1:] == [("c", None, None, 0)]

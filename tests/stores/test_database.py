@@ -77,3 +77,18 @@ def test_either_the_watcher_or_the_poll_is_enough(tmp_path, monkeypatch, broken)
         return watcher.problem
 
     assert ("polled instead" in (asyncio.run(scenario()) or "")) == (broken == "watchdog")
+
+
+def test_a_resting_database_is_read_where_no_log_can_be_made_for_it(tmp_path):
+    """Apple's SQLite refuses to make one. Here a link that leads nowhere has the same effect."""
+    make(tmp_path / "store", ("one", 1)).close()
+    (tmp_path / "store-shm").symlink_to("/nowhere/at/all")
+    reader = open_store(STORE, tmp_path / "store")
+    first, stamp = reader.read("s", {}), reader.stamp("s")
+    assert (texts(first), reader.stamp("s")) == (["one"], stamp)
+    (tmp_path / "store-shm").unlink()
+    writer = sqlite3.connect(tmp_path / "store", isolation_level=None)
+    writer.execute("INSERT INTO rows (text, done) VALUES ('two', 1)")
+    assert reader.stamp("s") != stamp
+    assert texts(reader.read("s", first.cursor)) == ["two"]
+    writer.close()

@@ -14,7 +14,7 @@ from roost.stores import open_store
 from roost.vendor import Allowance, Opened, Window
 from roost.vendor.failures import explain
 from roost.verify import fixture, replay
-from roost_vendors import claude, codex, opencode
+from roost_vendors import claude, codex, opencode, pi
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -111,3 +111,47 @@ def test_codex_tells_how_much_of_its_limits_is_used(reset):
     row = {"timestamp": "1970-01-01T00:16:40Z", "type": "event_msg"}
     events = codex.store.read(row | {"payload": {"type": "token_count", "info": None, "rate_limits": limits}})
     assert list(events) == [Allowance((Window(used_percent=12.5, minutes=300, resets_at=1060),), name="codex", at=1000)]
+
+
+def test_opencode_takes_a_prompt_typed_during_a_tool_into_the_running_turn(store):
+    store.write("u1", 100, "first")
+    store.write("a1", 110, parentID="u1")
+    store.write("u2", 5000, "steer")
+    assert store.turns() == [("first", None, None)]
+    store.write("a1", 110, parentID="u1", finish="tool-calls", time={"created": 110, "completed": 9000})
+    store.write("a2", 9001, "both", parentID="u2", finish="stop")
+    assert store.turns() == [("first\n\nsteer", "completed", "both")]
+
+
+def test_pi_takes_a_prompt_that_waited_for_a_tool_into_the_running_turn():
+    def row(second, role, text, **more):
+        message = {"role": role, "content": [{"type": "text", "text": text}], **more}
+        return {"type": "message", "id": text, "timestamp": f"1970-01-01T00:00:0{second}Z", "message": message}
+
+    rows = [
+        *(row(1, "user", "cut off", timestamp=999), row(2, "user", "first", timestamp=1999)),
+        *(row(3, "assistant", "looking", stopReason="toolUse"), row(6, "user", "steer", timestamp=4000)),
+        row(7, "assistant", "both", stopReason="stop"),
+    ]
+    turns = replay.fold(event for each in rows for event in pi.store.read(each)).turns.values()
+    assert [(turn.prompt, turn.reply) for turn in turns] == [("cut off", None), ("first\n\nsteer", "both")]
+
+
+@pytest.mark.parametrize(
+    ("content", "more", "prompts"),
+    [
+        (
+            "<command-message>x</command-message>\n<command-name>/x</command-name>\n<command-args>y</command-args>",
+            {},
+            ["/x y"],
+        ),
+        ("<command-name>/model</command-name>", {}, []),
+        ("<task-notification><task-id>b1</task-id>", {"promptSource": "system"}, []),
+        ("<task-notification> is a tag", {"promptSource": "typed"}, ["<task-notification> is a tag"]),
+        ("This session is being continued", {"isCompactSummary": True}, []),
+        ("<div> is broken", {}, ["<div> is broken"]),
+    ],
+)
+def test_claude_tells_a_persons_words_from_its_own(content, more, prompts):
+    events = claude.store.read({"type": "user", "uuid": "u", "message": {"content": content}, **more})
+    assert [turn.prompt for turn in replay.fold(events).turns.values()] == prompts

@@ -79,7 +79,8 @@ def _gleaned(batch: Batch, session: Session, stamp: str | None) -> Gleaned:
                 calls[event.key] = event, event.at or at
     for usage, at in calls.values():
         counts = (usage.input, usage.cached, usage.cache_write, usage.output, usage.reasoning)
-        new.calls.append(PricedCall(storable(usage.key), at, storable(usage.model), *counts, prices.cost(usage)))
+        key, model = storable(usage.key), storable(usage.model)
+        new.calls.append(PricedCall(key, at, model, *counts, prices.cost(usage), storable(usage.fingerprint)))
     return new
 
 

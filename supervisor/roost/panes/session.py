@@ -107,8 +107,7 @@ class SessionFollower:
             await self._look_for_session()
 
     def end_open_turn(self, otherwise: shapes.Outcome = "interrupted", said: str | None = None) -> None:
-        if turn := self.conversation.open_turn():
-            self.conversation.end(turn, otherwise, said)
+        self.conversation.end_all(otherwise, said)
 
     async def bind(self, session: str, how: str, history_before: float = math.inf) -> bool:
         """From now on this launch has `session`, whose records before the given time are not this pane's.

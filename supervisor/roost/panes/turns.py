@@ -3,18 +3,25 @@
 from roost import shapes
 from roost.host.messages import Terminal
 from roost.panes.snapshot import elapsed
+from roost.records import subagents
 from roost.records.rows import Turn
 from roost.vendor import Vendor
 
 LAST_RESORT = 30  # seconds of idleness that end a turn whose end the store should have had
 UNSEEN_START = 5  # how many times longer to wait on a turn during which the CLI never looked busy
+FOLLOW_UP = 2  # seconds that a CLI gets to take up what its last subagent found
+LOOK_AGAIN = 2  # seconds; a subagent's own file may appear after the record that names it
 
 
 def ends_in(turn: Turn, terminal: Terminal, vendor: Vendor, now: float) -> float | None:
     """Seconds until an idle CLI proves that its open turn is over; None while it is not idle."""
+    if subagents.in_background(turn):
+        return LOOK_AGAIN
     idle = terminal.matches.get("idle")
     if idle is None:
         return None
+    if subagents.unheard(turn):
+        return max(0.0, FOLLOW_UP - elapsed(now, max(idle.since, turn.ended_at or 0)))
     came_back = idle.since > terminal.entered_at  # or else the screen may only be lagging behind the store
     if turn.likely and came_back:
         return 0

@@ -5,13 +5,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from roost import marker, shapes
-from roost.records import views
+from roost.records import subagents, turns, views
 from roost.records.database import Database
 from roost.records.queue import Queue
 from roost.records.rows import Binding, Call, PaneRow, Turn
 from roost.stores.reader import COUNTS, Batch
 from roost.text import cut
-from roost.vendor import Continued, Event, Failure, Prompted, Replied, ToolCalled, TurnEnded, Usage
+from roost.vendor import (
+    Allowance,
+    Continued,
+    Event,
+    Failure,
+    Opened,
+    Prompted,
+    Replied,
+    Subagent,
+    ToolCalled,
+    TurnEnded,
+    Usage,
+)
 from roost.vendor.failures import explain
 
 
@@ -20,9 +32,8 @@ class Conversation:
         self.db, self.pane, self.failures = db, pane, failures
 
     def open_turn(self) -> Turn | None:
-        return self.db.first(
-            Turn, "id = (SELECT id FROM turns INDEXED BY open_turns WHERE pane = ? AND outcome IS NULL)", self.pane
-        )
+        """The newest. One that waits for its subagents is the open turn again when those after it have ended."""
+        return next(reversed(turns.still_open(self.db, self.pane)), None)
 
     def apply(self, binding: Binding, batch: Batch) -> Binding:
         """Record a batch together with the cursor that follows it."""
@@ -30,17 +41,24 @@ class Conversation:
         if (batch.cursor, before) == (binding.cursor, binding.history_before) and not batch.events:
             return binding
         with self.db.transaction():
-            current, ended = binding.turn, False
+            current, ended = binding.turn, set[int]()
             for event in batch.events:
                 if isinstance(event, Prompted):
                     current = self._prompted(event, binding)
-                    ended = ended and (turn := self.open_turn()) is not None and turn.likely is not None
-                else:
-                    ended = self._absorb(event, current, binding, ended)
+                elif not isinstance(event, Opened | Allowance):
+                    self._absorb(event, current, binding, ended)
             # An end waits for the rest of its batch, which may hold the turn's last tokens.
-            if ended and (turn := self.open_turn()):
-                self.end(turn)
+            for turn in turns.still_open(self.db, self.pane):
+                if turn.id in ended and not turn.subagents:
+                    self.end(turn)
             return self.db.update(binding, cursor=batch.cursor, turn=current, history_before=before)
+
+    def end_all(self, otherwise: shapes.Outcome = "interrupted", said: str | None = None) -> None:
+        """Nothing more will be stored. A turn whose subagents were still at work has been cut short."""
+        for turn in turns.still_open(self.db, self.pane):
+            if subagents.in_background(turn):
+                turn = replace(turn, likely=None, ended_at=None)
+            self.end(turn, otherwise, said)
 
     def end(self, turn: Turn, otherwise: shapes.Outcome = "interrupted", said: str | None = None) -> None:
         """Close a turn as its store has it, or `otherwise` if the store does not say."""
@@ -59,9 +77,6 @@ class Conversation:
                 usage=views.usage(self.db, "turn", turn.id),
             )
 
-    def late(self, turn: Turn, event: Event) -> None:
-        """An event names a turn that has been closed. A pane has told of that end already, so it stands."""
-
     def failure(self, said: str) -> shapes.Error:
         return explain(self.failures, said)
 
@@ -71,13 +86,18 @@ class Conversation:
         return now if at is None or (at % 1 == 0 and 0 <= now - at < 2) else at
 
     def _prompted(self, event: Prompted, binding: Binding) -> int | None:
-        if known := self._turn_keyed(event.key):
+        if known := turns.keyed(self.db, self.pane, event.key):
             return known
         if self._is_history(f"prompt:{event.key}", event.at, binding):
             return None
-        if turn := self.open_turn():
-            self.end(turn)
-        text, at = marker.hidden(event.text), self.timed(event.at)
+        text, at, before = marker.hidden(event.text), self.timed(event.at), self.open_turn()
+        if before and event.steers and not before.likely:
+            turns.steer(self.db, before, event.key or "", text)
+            Queue(self.db, self.pane).confirm(text, before.id)
+            return before.id
+        for earlier in turns.still_open(self.db, self.pane):
+            if not subagents.in_background(earlier):
+                self.end(earlier)
         turn = self.db.insert(
             Turn(pane=self.pane, session=binding.session, key=event.key or "", prompt=text, started_at=at)
         )
@@ -86,24 +106,28 @@ class Conversation:
         Queue(self.db, self.pane).confirm(text, turn.id)
         return turn.id
 
-    def _absorb(self, event: Event, current: int | None, binding: Binding, ended: bool) -> bool:
-        """Add an event to its turn. Returns whether the open turn has now surely ended."""
-        if not isinstance(event, Replied | Continued | TurnEnded | Usage):
-            return ended
-        named = event.turn
-        turn_id = self._turn_keyed(named) if named else current
-        turn = self.open_turn()
-        if turn and turn.id != turn_id:
-            turn = None
+    def _absorb(self, event: Event, current: int | None, binding: Binding, ended: set[int]) -> None:
+        """Add an event to its turn. `ended` holds the turns whose store has surely ended them."""
+        key = getattr(event, "turn", None)
+        named = turns.keyed(self.db, self.pane, key) if key else None
+        turn = _turn_for(event, turns.still_open(self.db, self.pane), named if key else current, ended, named=bool(key))
         if isinstance(event, Usage):
-            self._count(event, turn_id if named or turn else None, binding)
-        if turn is None and named and turn_id:
-            self.late(self.db.get(Turn, turn_id), event)
-        if turn is None or (ended and not isinstance(event, Continued)):
-            return ended
-        return self._tell(turn, event, ended)
+            self._count(event, turn.id if turn else named, binding)
+        elif turn:
+            self._track(turn, event)
+            if turn.id not in ended or turn.subagents or isinstance(event, Continued):
+                self._tell(turn, event, ended)
 
-    def _tell(self, turn: Turn, event: Event, ended: bool) -> bool:
+    def _track(self, turn: Turn, event: Event) -> None:
+        if (standing := subagents.after(turn.subagents, event)) == turn.subagents:
+            return
+        changed = self.db.update(turn, subagents=standing)
+        if isinstance(event, Subagent) and turn.ended_at:
+            self.db.update(turn, ended_at=max(self.timed(event.at), turn.ended_at))
+        if (count := subagents.at_work(changed)) != subagents.at_work(turn):
+            self.db.emit("turn.subagents", self.pane, turn=turn.id, subagents=count)
+
+    def _tell(self, turn: Turn, event: Event, ended: set[int]) -> None:
         match event:
             case Replied(text=text, step=step):
                 earlier = (turn.reply or "") if step is not None and step == turn.step else ""
@@ -112,7 +136,7 @@ class Conversation:
                 self.db.update(turn, acted=True)
             case Continued():
                 self.db.update(turn, reply=None, step=None, likely=None, said=None, ended_at=None)
-                return False
+                ended.discard(turn.id)
             case TurnEnded():
                 reply = turn.reply if event.reply is None else event.reply
                 self.db.update(
@@ -122,8 +146,8 @@ class Conversation:
                     said=turn.said or event.said,
                     ended_at=max(self.timed(event.at), turn.started_at),
                 )
-                return event.sure
-        return ended
+                if event.sure:
+                    ended.add(turn.id)
 
     def _count(self, usage: Usage, turn: int | None, binding: Binding) -> None:
         counts = {name: getattr(usage, name) or 0 for name in COUNTS}
@@ -142,9 +166,6 @@ class Conversation:
             "usage.recorded", self.pane, turn=turn, input=usage.input, cached=usage.cached, output=usage.output
         )
 
-    def _turn_keyed(self, key: str | None) -> int | None:
-        return self.db.value("SELECT id FROM turns WHERE pane = ? AND key = ?", self.pane, key) or None
-
     def _is_history(self, key: str, at: float | None, binding: Binding, *, owned: bool = True) -> bool:
         """Whether a record is from before this pane had the session. Such keys are kept, as CLIs replay history."""
         if self.db.value("SELECT 1 FROM history WHERE pane = ? AND key = ?", self.pane, key):
@@ -156,3 +177,14 @@ class Conversation:
             return False
         self.db.run("INSERT INTO history VALUES (?, ?)", self.pane, key)
         return True
+
+
+def _turn_for(event: Event, still_open: list[Turn], wanted: int | None, ended: set[int], *, named: bool) -> Turn | None:
+    """The open turn that an event is part of, given the turn that it names or else that of the latest prompt."""
+    if isinstance(event, Subagent) and (owners := [turn for turn in still_open if event.key in turn.subagents]):
+        return owners[-1]
+    own = next((turn for turn in still_open if turn.id == wanted), None)
+    if named or wanted is None or (own and (own.id not in ended or isinstance(event, Usage))):
+        return own
+    # The latest prompt has had its answer, so this is a follow-up to a turn that waited for its subagents.
+    return next((turn for turn in reversed(still_open) if turn.subagents or turn.id not in ended), own)

@@ -12,7 +12,7 @@ import roost
 from roost.errors import Unavailable
 from roost.system.paths import Paths
 
-FORMAT = 2
+FORMAT = 3
 SCHEMA = """
     CREATE TABLE stores (id INTEGER PRIMARY KEY, vendor TEXT NOT NULL, location TEXT NOT NULL, estimates INTEGER);
     CREATE TABLE sessions (
@@ -24,15 +24,17 @@ SCHEMA = """
         stamp TEXT,  -- how its records stood when they were last read to the end
         cursor TEXT NOT NULL DEFAULT '{}',
         skipped INTEGER NOT NULL DEFAULT 0,
+        puzzling TEXT,  -- its file, if that looks like a conversation and no prompt or call was found in it
         borrows INTEGER NOT NULL DEFAULT 0,  -- it repeats calls that count for another session, as a fork does
         UNIQUE (session, store)
     );
     CREATE TABLE calls (
         session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, store INTEGER NOT NULL, key TEXT NOT NULL,
         at REAL NOT NULL, model TEXT, input INTEGER, cached INTEGER, cache_write INTEGER, output INTEGER,
-        reasoning INTEGER, cost REAL,
+        reasoning INTEGER, cost REAL, fingerprint TEXT,
         PRIMARY KEY (session, key), UNIQUE (store, key)
     ) WITHOUT ROWID;
+    CREATE UNIQUE INDEX calls_by_fingerprint ON calls (store, fingerprint) WHERE fingerprint IS NOT NULL;
 """
 
 

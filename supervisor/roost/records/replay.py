@@ -9,7 +9,7 @@ from roost.records.conversation import Conversation
 from roost.records.database import Database
 from roost.records.rows import Binding, Launch, PaneRow, Turn
 from roost.stores.reader import Batch
-from roost.vendor import Event, Failure
+from roost.vendor import Failure
 
 
 class Replay(Conversation):
@@ -17,9 +17,6 @@ class Replay(Conversation):
 
     def end(self, turn: Turn, otherwise: shapes.Outcome = "interrupted", said: str | None = None) -> None:
         self.db.update(turn, outcome=turn.likely or otherwise)
-
-    def late(self, turn: Turn, event: Event) -> None:
-        self._tell(turn, event, ended=False)
 
     def timed(self, at: float | None) -> float:
         return at or 0

@@ -10,11 +10,12 @@ from roost.stores.reader import Bookmark, Session
 
 # The latest figures under a key win, unless they are a fork's copy of a call that was not yet whole.
 RECORD = """
-    INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (store, key) DO UPDATE
+    INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (store, key) DO UPDATE
     SET (model, input, cached, cache_write, output, reasoning, cost) = (
         excluded.model, excluded.input, excluded.cached, excluded.cache_write, excluded.output, excluded.reasoning,
         excluded.cost)
-    WHERE session = excluded.session OR excluded.output > output"""
+    WHERE session = excluded.session OR excluded.output > output
+    ON CONFLICT DO NOTHING"""
 ADVANCE = """
     UPDATE sessions SET cwd = coalesce(cwd, ?), prompt = coalesce(prompt, ?), parent = coalesce(parent, ?),
         twin = coalesce(twin, ?), updated_at = ?, stamp = ?, cursor = ?, skipped = skipped + ?,
@@ -32,6 +33,7 @@ class PricedCall(NamedTuple):
     output: int
     reasoning: int
     cost: float | None
+    fingerprint: str | None
 
 
 @dataclass

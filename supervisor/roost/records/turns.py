@@ -33,6 +33,23 @@ def pages(db: Database, pane: int, after: int = 0) -> Iterator[list[Turn]]:
         after = found[-1].id
 
 
+def still_open(db: Database, pane: int) -> list[Turn]:
+    """Oldest first. There are several only if a person has begun a turn while another waits for its subagents."""
+    ids = "SELECT id FROM turns INDEXED BY open_turns WHERE pane = ? AND outcome IS NULL"
+    return db.select(Turn, f"id IN ({ids}) ORDER BY id", pane)
+
+
+def keyed(db: Database, pane: int, key: str | None) -> int | None:
+    """The turn that the prompt with this key began or joined."""
+    begun = db.value("SELECT id FROM turns WHERE pane = ? AND key = ?", pane, key)
+    return begun or db.value("SELECT turn FROM steers WHERE pane = ? AND key = ?", pane, key) or None
+
+
+def steer(db: Database, turn: Turn, key: str, text: str) -> None:
+    db.run("INSERT INTO steers VALUES (?, ?, ?)", turn.pane, key, turn.id)
+    db.update(turn, prompt=f"{turn.prompt}\n\n{text}")
+
+
 def last_completed(db: Database, pane: int) -> Turn | None:
     return db.first(Turn, "pane = ? AND outcome = 'completed' ORDER BY id DESC", pane)
 

@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from roost.stores.reader import Bookmark, Part, Reader, Session, StoreProblem
@@ -26,6 +27,7 @@ class Held(threading.local):
     connection: sqlite3.Connection | None = None
     inode = 0
     opened = 0
+    frozen = False  # it takes the file for one that never changes, and so serves a single read
 
 
 class DatabaseReader(Reader):
@@ -35,11 +37,13 @@ class DatabaseReader(Reader):
         self._held = Held()
 
     def _parts(self, session: str, cursor: Bookmark) -> list[Part]:
+        parts = []
         with self._snapshot() as database:
-            return [
-                self._part(database, rows, session, f"{session}/{index}", cursor)
-                for index, rows in enumerate(self.store.rows)
-            ]
+            for index, rows in enumerate(self.store.rows):
+                parts.append(self._part(database, rows, session, f"{session}/{index}", cursor))
+                if parts[-1].more:
+                    break
+        return parts
 
     def _part(self, database: sqlite3.Connection, rows: Rows, session: str, name: str, cursor: Bookmark) -> Part:
         place = cursor.get(name, {})
@@ -83,6 +87,8 @@ class DatabaseReader(Reader):
 
     def stamp(self, session: str | None) -> Hashable:
         with self._snapshot() as database:
+            if self._held.frozen:
+                return self.location.stat().st_mtime_ns
             return self._held.opened, database.execute("PRAGMA data_version").fetchone()[0]
 
     def folder(self, session: str | None) -> Path:
@@ -122,12 +128,31 @@ class DatabaseReader(Reader):
 
     def _connect(self) -> sqlite3.Connection:
         inode = self.location.stat().st_ino
-        if self._held.connection is None or inode != self._held.inode:
+        if self._held.connection is None or inode != self._held.inode or self._held.frozen:
             self.close()
-            # Not `immutable=1`, which ignores the WAL. No timeout: a locked store must not hold up other panes.
-            uri = f"{self.location.as_uri()}?mode=ro"
-            self._held.connection = sqlite3.connect(uri, uri=True, timeout=0, isolation_level=None)
+            self._held.connection, self._held.frozen = _open(self.location)
             self._held.connection.row_factory = sqlite3.Row
             self._held.connection.text_factory = lambda raw: raw.decode(errors="replace")
             self._held.inode, self._held.opened = inode, self._held.opened + 1
         return self._held.connection
+
+
+def _open(location: Path) -> tuple[sqlite3.Connection, bool]:
+    """A connection that cannot write, and whether it is frozen.
+
+    A WAL database that nobody has open has no log beside it. A read-only connection must then make one, which Apple's
+    SQLite refuses to do, as does any in a read-only folder. `immutable` ignores the log, so it is for that case alone.
+    """
+    # No timeout: a locked store must not hold up other panes.
+    connect = partial(sqlite3.connect, uri=True, timeout=0, isolation_level=None)
+    log = Path(f"{location}-wal")
+    connection = connect(f"{location.as_uri()}?mode=ro")
+    try:
+        connection.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        connection.close()
+        refused = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
+        if not refused or (log.exists() and log.stat().st_size):
+            raise
+        return connect(f"{location.as_uri()}?immutable=1"), True
+    return connection, False

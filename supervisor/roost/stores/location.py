@@ -1,6 +1,7 @@
 """Where a store is, given an environment."""
 
-from collections.abc import Mapping
+import glob
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from string import Template
 
@@ -12,14 +13,29 @@ GIVEN = {"HOME", "PWD", "ROOST_STORES"}  # these mean more than a store's place,
 
 
 def locate(store: Store, env: Mapping[str, str], cwd: str, paths: Paths) -> Path:
-    values = {"HOME": str(Path.home())} | {name: value for name, value in env.items() if value}
-    values |= {"PWD": cwd, "ROOST_STORES": str(paths.state / "stores")}
-    for template in map(Template, store.where):
-        if values.keys() >= set(template.get_identifiers()):
-            place = Path(template.substitute(values))
-            if place.is_absolute():
-                return place
+    for place in _places(store.where, _values(env, cwd, paths)):
+        return Path(place)
     raise Invalid(f"None of {', '.join(store.where)} is an absolute path in this environment.")
+
+
+def further(store: Store, env: Mapping[str, str], cwd: str, paths: Paths) -> list[Path]:
+    """The other places in which the CLI has left sessions."""
+    values = {name: glob.escape(value) for name, value in _values(env, cwd, paths).items()}
+    return [Path(found) for pattern in _places(store.also, values) for found in sorted(glob.glob(pattern))]
+
+
+def _values(env: Mapping[str, str], cwd: str, paths: Paths) -> dict[str, str]:
+    values = {"HOME": str(Path.home())} | {name: value for name, value in env.items() if value}
+    return values | {"PWD": cwd, "ROOST_STORES": str(paths.state / "stores")}
+
+
+def _places(templates: Iterable[str], values: Mapping[str, str]) -> Iterator[str]:
+    for template in map(Template, templates):
+        if (
+            values.keys() >= set(template.get_identifiers())
+            and Path(place := template.substitute(values)).is_absolute()
+        ):
+            yield place
 
 
 def variables(store: Store, env: Mapping[str, str]) -> dict[str, str | None]:

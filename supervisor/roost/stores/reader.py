@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from roost.errors import RoostError
-from roost.vendor import Event, Opened, Prompted, Record, Usage
+from roost.vendor import Event, Opened, Prompted, Record, Remembering, Subagent, Usage
 from roost.vendor.store import Read
 
 Bookmark = Mapping[str, Any]  # plain JSON: how far each part of a session has been read; empty at the start
@@ -42,11 +42,22 @@ class Part:
     events: list[Event] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     more: bool = False
+    after: float = 0  # a quick subagent may finish before its start is stored, so its events wait for that time
+
+    @property
+    def children(self) -> dict[str, float]:
+        """The sessions of the subagents that it has named so far, and when."""
+        return dict(self.place.get("children", {}))
 
     def take(self, read: Read, record: Record, position: object) -> None:
         """Add a record's events, each prompt and call with a key by which a rescan knows it."""
         try:
-            self.events += [self._keyed(_checked(event), f"{position}.{n}") for n, event in enumerate(read(record))]
+            if isinstance(read, Remembering):
+                self.place["memory"] = memory = dict(self.place.get("memory", {}))
+                events = read(record, memory)
+            else:
+                events = read(record)
+            self.events += [self._keyed(_checked(event), f"{position}.{n}") for n, event in enumerate(events)]
         except Exception as error:  # a record that the plugin has not met costs that record alone
             self.skip(position, error)
 
@@ -66,6 +77,8 @@ class Part:
                 return replace(event, **step, total=False, key=key)
             case Usage(key=None):
                 return replace(event, key=f"{self.name}:{position}")
+            case Subagent(session=str(child)) if child not in self.children:
+                self.place["children"] = self.children | {child: event.at or 0}
         return event
 
 
@@ -85,9 +98,7 @@ class Reader(ABC):
         """The whole records written since `cursor`, as events in the order of time."""
         parts = self._parts(session, cursor)
         more = any(part.more for part in parts)
-        if parts and parts[0].more:  # the other parts' tokens must wait for the turns that they belong to
-            parts = parts[:1]
-        timelines = [_timed(part.events, math.inf if index else 0) for index, part in enumerate(parts)]
+        timelines = [_timed(part.events, math.inf if index else 0, part.after) for index, part in enumerate(parts)]
         return Batch(
             events=[event for _, event in heapq.merge(*timelines, key=lambda timed: timed[0])],
             cursor={**cursor, **{part.name: part.place for part in parts}},
@@ -117,7 +128,7 @@ class Reader(ABC):
 
     @abstractmethod
     def _parts(self, session: str, cursor: Bookmark) -> list[Part]:
-        """The transcript first."""
+        """The transcript first, and none after one that has `more`: tokens must wait for the turns they belong to."""
 
     @abstractmethod
     def sessions(self, since: float = 0) -> list[Session]:
@@ -160,7 +171,7 @@ def _checked(event: Event) -> Event:
     return event
 
 
-def _timed(events: Iterable[Event], at: float) -> Iterator[tuple[float, Event]]:
+def _timed(events: Iterable[Event], at: float, after: float) -> Iterator[tuple[float, Event]]:
     for event in events:
         at = getattr(event, "at", None) or at
-        yield at, event
+        yield max(at, after), event

@@ -1,5 +1,6 @@
 """Where claude keeps its sessions, and what their records mean."""
 
+import re
 from collections.abc import Iterator
 
 from roost.vendor import (
@@ -7,10 +8,13 @@ from roost.vendor import (
     Event,
     Files,
     JsonLines,
+    Memory,
     Opened,
     Prompted,
     Record,
+    Remembering,
     Replied,
+    Subagent,
     ToolCalled,
     ToolReturned,
     TurnEnded,
@@ -19,37 +23,122 @@ from roost.vendor import (
     when,
 )
 
+# A custom command or a skill. A built-in one, which the model never sees, has its name first.
+COMMAND = re.compile(
+    r"<command-message>.*?<command-name>/?(.*?)</command-name>(?:\s*<command-args>(.*)</command-args>)?", re.DOTALL
+)
+OWN_WORDS = re.compile(r"<(?:command|local-command|bash|user-memory|system|teammate)-|Caveat: The messages|/compact\b")
+NOTIFICATION = "<task-notification>"
+TASK = re.compile(r"<task-id>(.*?)</task-id>")
+UNNAMED = "unnamed"  # stands for the subagents that claude counts, but whose start no record tells of
 
-def read(record: Record) -> Iterator[Event]:
+
+@Remembering
+def read(record: Record, memory: Memory) -> Iterator[Event]:
     yield from read_tokens(record)
+    if "cwd" in record and not memory.get("opened"):
+        memory["opened"] = True
+        # Older releases put a subagent's file beside the sessions.
+        yield Opened(cwd=record["cwd"], parent=record.get("sessionId") if "agentId" in record else None)
     if record.get("isSidechain"):
         return
-    text, at = text_of(record.get("message", {}).get("content")), when(record.get("timestamp"))
-    yield from read_tools(record, at)
+    at = when(record.get("timestamp"))
     match record:
-        case {"type": "user", "promptSource": _}:  # tool results, commands and summaries have none
-            yield Opened(cwd=record.get("cwd"))
-            yield Prompted(text, key=record["uuid"], at=at)
-        case {"type": "user"} if text.startswith("[Request interrupted by user"):
-            yield TurnEnded("interrupted", at=at)
-        case {"type": "assistant", "isApiErrorMessage": True}:
-            yield TurnEnded("failed", said=text, at=at)
-        case {"type": "assistant", "message": {"model": "<synthetic>"}}:
-            pass  # filler that a resume puts after an unanswered prompt
-        case {"type": "assistant", "message": {"stop_reason": "tool_use"}}:
-            yield Continued()
-        case {"type": "assistant", "message": {"id": call}} if text:
-            yield Replied(text, step=call)
+        case {"type": "user", "message": {"content": content}}:
+            yield from read_tools(content, at)
+            yield from read_user(record, text_of(content), memory, at)
+        case {"type": "assistant", "message": message}:
+            yield from read_tools(message.get("content"), at)
+            yield from read_assistant(record, text_of(message.get("content")), memory, at)
+        case {"attachment": {"type": "queued_command", "prompt": said, "commandMode": mode} as queued}:
+            if mode == "task-notification":
+                yield from read_notification(text_of(said), memory, at)
+            elif mode == "prompt" and is_persons(queued):
+                yield Prompted(text_of(said), steers=True, key=record["uuid"], at=at)
         case {"type": "system", "subtype": "turn_duration"}:
+            yield from read_pending(record, memory, at)
             yield TurnEnded("completed", at=at)
+        case {"type": "summary" | "mode" | "permission-mode" | "file-history-snapshot"}:
+            yield Opened()  # a file may have nothing else
 
 
-def read_tools(record: Record, at: float | None) -> Iterator[Event]:
-    content = record["message"].get("content") if record.get("type") in ("user", "assistant") else ""
+def is_persons(record: Record) -> bool:
+    injected = record.get("isMeta") or record.get("isCompactSummary") or record.get("promptSource") == "system"
+    return not injected and record.get("origin", {}).get("kind", "human") == "human"
+
+
+def read_user(record: Record, text: str, memory: Memory, at: float | None) -> Iterator[Event]:
+    source = record.get("promptSource")  # older releases have none; nor have tool results, commands and summaries
+    if "toolUseResult" in record:
+        yield from read_launch(record["toolUseResult"], memory, at)
+    elif text.startswith(NOTIFICATION) and source in (None, "system"):
+        yield from read_notification(text, memory, at)
+    elif not is_persons(record):
+        return
+    elif source:
+        memory["ends"] = source in ("typed", "queued")
+        yield Prompted(text, key=record["uuid"], at=at)
+    elif text.startswith("[Request interrupted by user"):
+        yield TurnEnded("interrupted", at=at)
+    elif command := COMMAND.match(text):
+        memory["ends"] = "origin" in record
+        yield Prompted(f"/{command[1]} {command[2] or ''}".rstrip(), key=record["uuid"], at=at)
+    elif text and not OWN_WORDS.match(text):
+        memory["ends"] = False
+        yield Prompted(text, key=record["uuid"], at=at)
+
+
+def read_assistant(record: Record, text: str, memory: Memory, at: float | None) -> Iterator[Event]:
+    match record:
+        case {"isApiErrorMessage": True}:
+            yield TurnEnded("failed", said=text, at=at)
+        case {"message": {"model": "<synthetic>"}}:
+            pass  # filler that a resume puts after an unanswered prompt
+        case {"message": {"stop_reason": "tool_use"}} | {"message": {"content": [*_, {"type": "tool_use"}]}}:
+            yield Continued()
+        case {"message": {"id": call}} if text:
+            yield Replied(text, step=call)
+            if not memory.get("ends", True):  # older releases, and `claude -p`, store no end of a turn
+                yield TurnEnded("completed", sure=False, at=at)
+
+
+def read_launch(result: object, memory: Memory, at: float | None) -> Iterator[Event]:
+    match result:
+        case (
+            {"status": "async_launched", "agentId": task}
+            | {"status": "async_launched", "taskType": "local_workflow", "taskId": task}
+            | {"resumedAgentId": task}
+        ):
+            memory["tasks"] = sorted({*memory.get("tasks", ()), task})
+            yield Subagent(task, working=True, at=at)
+
+
+def read_notification(text: str, memory: Memory, at: float | None) -> Iterator[Event]:
+    finished = TASK.findall(text.partition("<result>")[0])
+    memory["tasks"] = [task for task in memory.get("tasks", ()) if task not in finished]
+    yield from (Subagent(task, working=False, at=at) for task in finished)
+    yield Continued()
+
+
+def read_pending(end: Record, memory: Memory, at: float | None) -> Iterator[Event]:
+    """An end counts the subagents whose results the model has yet to hear, and that count is the last word."""
+    pending, tasks = (
+        end.get("pendingBackgroundAgentCount", 0) + end.get("pendingWorkflowCount", 0),
+        memory.get("tasks", []),
+    )
+    if not pending:
+        memory["tasks"] = []
+        yield from (Subagent(task, working=False, at=at) for task in tasks)
+    if (unnamed := pending > len(tasks)) != memory.get(UNNAMED, False):
+        memory[UNNAMED] = unnamed
+        yield Subagent(UNNAMED, working=unnamed, at=at)
+
+
+def read_tools(content: object, at: float | None) -> Iterator[Event]:
     for block in content if isinstance(content, list) else ():
         match block:
             case {"type": "tool_use", "id": call, "name": name, "input": arguments}:
-                yield ToolCalled(name, arguments, key=call, at=at)
+                yield ToolCalled(name, arguments, key=call, delegates=name in ("Agent", "Task"), at=at)
             case {"type": "tool_result", "tool_use_id": call}:
                 yield ToolReturned(text_of(block.get("content")), key=call, failed=bool(block.get("is_error")), at=at)
 
@@ -58,21 +147,32 @@ def read_tokens(record: Record) -> Iterator[Event]:
     match record:
         # Each block of a reply is a row with the whole usage; the key makes it count once.
         case {"type": "assistant", "message": {"id": call, "model": model, "usage": used}} if model != "<synthetic>":
-            cached, written = used.get("cache_read_input_tokens") or 0, used.get("cache_creation_input_tokens") or 0
-            yield Usage(
-                key=call,
-                model=model,
-                input=used["input_tokens"] + cached + written,
-                cached=cached,
-                cache_write=written,
-                cache_write_1h=(used.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0,
-                output=used["output_tokens"],
-                at=when(record.get("timestamp")),
-            )
+            at = when(record.get("timestamp"))
+            yield usage(used, call, model, at)
+            for number, step in enumerate(used.get("iterations") or ()):
+                if step.get("type") == "advisor_message":  # another model's, and not in the sums above
+                    yield usage(step, f"{call}:{number}", step.get("model"), at)
+        case {"type": "progress", "data": {"message": dict(relayed)}}:  # a subagent's row, in some releases
+            yield from read_tokens(relayed)
+
+
+def usage(used: Record, key: str, model: str | None, at: float | None) -> Usage:
+    cached, written = used.get("cache_read_input_tokens") or 0, used.get("cache_creation_input_tokens") or 0
+    return Usage(
+        key=key,
+        model=model,
+        input=used["input_tokens"] + cached + written,
+        cached=cached,
+        cache_write=written,
+        cache_write_1h=(used.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0,
+        output=used["output_tokens"],
+        at=at,
+    )
 
 
 STORE = Files(
     where=("$CLAUDE_CONFIG_DIR", "$HOME/.claude"),
     transcript=JsonLines("projects/*/{session}.jsonl", read),
-    beside=(JsonLines("projects/*/{session}/subagents/*.jsonl", read_tokens),),
+    beside=(JsonLines("projects/*/{session}/**/*.jsonl", read_tokens),),
+    also=("$XDG_CONFIG_HOME/claude", "$HOME/.config/claude"),
 )

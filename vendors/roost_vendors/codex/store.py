@@ -6,12 +6,16 @@ from collections.abc import Iterator
 
 from roost.vendor import (
     Allowance,
+    Continued,
     Event,
     Files,
     JsonLines,
+    Memory,
     Opened,
     Prompted,
     Record,
+    Remembering,
+    Subagent,
     ToolCalled,
     ToolReturned,
     TurnEnded,
@@ -22,38 +26,131 @@ from roost.vendor import (
 )
 
 FAILED = re.compile(r"^(?:Process exited with code|Exit code:) [1-9-]|^aborted by user", re.MULTILINE)
+FOLDER = re.compile(r"(?:<cwd>|Current working directory: )([^<\n]+)")
 
 
-def read(record: Record) -> Iterator[Event]:
+@Remembering
+def read(record: Record, memory: Memory) -> Iterator[Event]:
+    if "payload" not in record:
+        yield from read_bare(record)
+        return
     payload, at = record["payload"], when(record.get("timestamp"))
+    yield from read_tokens(record, memory, at)
+    yield from read_spawns(payload, at)
     match record["type"], payload:
         case "session_meta", {"cwd": cwd}:
-            yield Opened(cwd=cwd, parent=payload.get("parent_thread_id"))
-        case "token_usage_record", {"usage": used}:  # `token_count` events repeat themselves
-            yield Usage(
-                key=payload["response_id"],
-                model=payload.get("model"),
-                input=used["input_tokens"],
-                cached=used["cached_input_tokens"],
-                cache_write=used.get("cache_write_input_tokens", 0),
-                output=used["output_tokens"],
-                reasoning=used["reasoning_output_tokens"],
-                turn=payload["turn_id"],
-                at=at,
-            )
-        # A prompt typed into a running turn has that turn's id, and /compact is a turn with no prompt.
-        case "event_msg", {"type": "item_completed", "turn_id": turn, "item": {"type": "UserMessage", "content": said}}:
-            yield Prompted(text_of(said), key=turn, at=at)
-        case "event_msg", {"type": "task_complete", "turn_id": turn, "error": {"message": said}}:
-            yield TurnEnded("failed", said=said, turn=turn, at=at)
-        case "event_msg", {"type": "task_complete", "turn_id": turn}:
-            yield TurnEnded("completed", reply=payload.get("last_agent_message"), turn=turn, at=at)
-        case "event_msg", {"type": "turn_aborted", "turn_id": turn}:
-            yield TurnEnded("interrupted", turn=turn, at=at)
-        case "event_msg", {"type": "token_count", "rate_limits": dict(limits)}:
-            yield from read_limits(limits, at)
+            yield Opened(cwd=cwd, parent=parent_of(payload))
+        case "event_msg", _:
+            yield from read_turn(payload, memory, at)
         case "response_item", {"call_id": call}:
+            if memory.get("plain") and not payload["type"].endswith("_output"):
+                yield Continued()
             yield from read_tool(payload, call, at)
+
+
+def read_turn(event: Record, memory: Memory, at: float | None) -> Iterator[Event]:
+    turn = event.get("turn_id")
+    match event:
+        case {"type": "task_started"}:
+            memory["turn"] = turn
+        # A prompt typed into a running turn has that turn's id, and /compact is a turn with no prompt.
+        case {"type": "item_completed", "item": {"type": "UserMessage", "content": said}}:
+            yield Prompted(text_of(said), key=turn, at=at)
+        case {"type": "user_message", "message": said}:  # older releases; the oldest store no start or end of a turn
+            memory["plain"] = not memory.get("turn")
+            yield Prompted(said, key=memory.get("turn"), at=at)
+        case {"type": "agent_message", "message": reply} if memory.get("plain"):
+            yield TurnEnded("completed", reply=reply, sure=False, at=at)
+        case {"type": "task_complete", "error": {"message": said}}:
+            yield TurnEnded("failed", said=said, turn=turn, at=at)
+        case {"type": "task_complete"}:
+            yield TurnEnded("completed", reply=event.get("last_agent_message"), turn=turn, at=at)
+        case {"type": "turn_aborted"}:
+            yield TurnEnded("interrupted", turn=turn, at=at)
+        case {"type": "token_count", "rate_limits": dict(limits)}:
+            yield from read_limits(limits, at)
+
+
+def read_bare(record: Record) -> Iterator[Event]:
+    """The first releases stored the conversation's items alone, with no times and no tokens."""
+    text = text_of([{"text": part.get("text")} for part in record.get("content") or ()])
+    match record:
+        case {"id": _, "instructions": _}:
+            yield Opened()
+        case {"role": "user"} if text.startswith(("<environment_context>", "<user_instructions>")):
+            yield Opened(cwd=folder[1] if (folder := FOLDER.search(text)) else None)
+        case {"role": "user"}:
+            yield Prompted(text)
+        case {"role": "assistant"}:
+            yield TurnEnded("completed", reply=text, sure=False)
+
+
+@Remembering
+def read_child(record: Record, memory: Memory) -> Iterator[Event]:
+    """A subagent's rollout. It may open with a copy of its parent's, whose turns start and end at once."""
+    payload, at = record["payload"], when(record.get("timestamp"))
+    yield from read_tokens(record, memory, at)
+    yield from read_spawns(payload, at)
+    match record["type"], payload.get("type"):
+        case "session_meta", _:
+            memory.setdefault("thread", payload["id"])
+        case "event_msg", "task_started" | "task_complete" | "turn_aborted" as kind:
+            yield Subagent(memory["thread"], working=kind == "task_started", at=at)
+
+
+def read_spawns(payload: Record, at: float | None) -> Iterator[Event]:
+    match payload.get("item"):
+        case {"tool": "spawn_agent", "receiver_thread_ids": [thread]} | {"kind": "started", "agent_thread_id": thread}:
+            yield Subagent(thread, working=True, session=thread, at=at)
+        case {"type": "CollabAgentToolCall", "tool": "close_agent", "receiver_thread_ids": [thread]}:
+            yield Subagent(thread, working=False, at=at)
+
+
+def parent_of(header: Record) -> str | None:
+    match header:
+        case {"parent_thread_id": str(parent)} | {
+            "source": {"subagent": {"thread_spawn": {"parent_thread_id": parent}}}
+        }:
+            return str(parent)
+        case {"source": {"subagent": _}}:
+            return "unknown"
+    return None
+
+
+def read_tokens(record: Record, memory: Memory, at: float | None) -> Iterator[Event]:
+    match record["type"], (payload := record["payload"]):
+        case "session_meta", _:  # a fork's is followed by a copy of the original's rows, header and all
+            memory["origin"] = payload.get("forked_from_id") or payload.get("id") or ""
+        case "turn_context", {"model": model}:
+            memory["model"] = model
+        case "token_usage_record", {"usage": used}:
+            memory["origin"] = None  # the running totals are not needed
+            turn = payload.get("root_turn_id") or payload["turn_id"]
+            yield usage(used, payload["response_id"], payload.get("model"), turn, at)
+        # All that older releases store. It repeats itself, and so is known by the total that it has reached.
+        case "event_msg", {"type": "token_count", "info": dict(info)} if memory.get("origin") is not None:
+            before, total = memory.get("total", {}), info.get("total_token_usage") or {}
+            if total != before or not total:
+                memory["total"] = total
+                used = info.get("last_token_usage") or {
+                    name: max(0, n - before.get(name, 0)) for name, n in total.items()
+                }
+                reached = f"{total['input_tokens']}:{total['output_tokens']}" if total else at
+                yield usage(used, f"{memory['origin']}:{reached}", memory.get("model"), None, at)
+
+
+def usage(used: Record, key: str, model: str | None, turn: str | None, at: float | None) -> Usage:
+    return Usage(
+        key=key,
+        model=model,
+        input=used["input_tokens"],
+        cached=used.get("cached_input_tokens", 0),
+        cache_write=used.get("cache_write_input_tokens", 0),
+        output=used["output_tokens"],
+        reasoning=used.get("reasoning_output_tokens", 0),
+        turn=turn,
+        at=at,
+    )
 
 
 def read_tool(item: Record, call: str, at: float | None) -> Iterator[Event]:
@@ -83,4 +180,14 @@ def read_limits(limits: Record, at: float | None) -> Iterator[Event]:
         yield Allowance(windows, name=limits.get("limit_id") or "codex", at=at)
 
 
-STORE = Files(("$CODEX_HOME", "$HOME/.codex"), JsonLines("sessions/*/*/*/rollout-*-{session}.jsonl", read))
+STORE = Files(
+    where=("$CODEX_HOME", "$HOME/.codex"),
+    transcript=JsonLines("sessions/*/*/*/rollout-*-{session}.jsonl", read),
+    others=(
+        JsonLines("archived_sessions/rollout-*-{session}.jsonl", read),
+        # When a person goes back to edit an earlier prompt, the session goes on in a new file.
+        JsonLines("sessions/*/*/*/rollout-*-{session}_*.jsonl", read),
+        JsonLines("archived_sessions/rollout-*-{session}_*.jsonl", read),
+    ),
+    child=read_child,
+)

@@ -7,9 +7,12 @@ from roost.vendor import (
     Event,
     Files,
     JsonLines,
+    Memory,
     Opened,
     Prompted,
     Record,
+    Remembering,
+    Subagent,
     ToolCalled,
     ToolReturned,
     TurnEnded,
@@ -17,37 +20,36 @@ from roost.vendor import (
     when,
 )
 
+COUNTS = ("inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens", "reasoningTokens")
+OWN_SOURCES = ("skill-", "system", "agent-")  # of messages that no person typed
 
-def read(record: Record) -> Iterator[Event]:
+
+@Remembering
+def read(record: Record, memory: Memory) -> Iterator[Event]:
     data, at = record["data"], when(record["timestamp"])
+    yield from read_tokens(record, memory, at)
     match record["type"], data:
-        case ("session.usage_record", {"usage": used}) | (
-            "session.compaction_complete",
-            {"compactionTokensUsed": used},
-        ):
-            yield Usage(
-                key=record["id"],
-                model=used.get("model"),
-                input=used["inputTokens"],
-                cached=used.get("cacheReadTokens", 0),
-                cache_write=used.get("cacheWriteTokens", 0),
-                output=used["outputTokens"],
-                reasoning=used.get("reasoningTokens", 0),
-                at=at,
-            )
+        case "subagent.started", {"executionMode": "background", "toolCallId": call}:
+            yield Subagent(f"background:{call}", working=True, at=at)
+        case "subagent.completed" | "subagent.failed", {"toolCallId": call}:
+            yield Subagent(f"background:{call}", working=False, at=at)
         case _ if "agentId" in record:
             pass  # a subagent's prompts and replies are in the same file
         case "session.start", {"context": {"cwd": cwd}}:
             yield Opened(cwd=cwd)
+        case "user.message", _ if data.get("isAutopilotContinuation") or data.get("source", "").startswith(OWN_SOURCES):
+            yield Continued()
         case "user.message", {"content": text}:
-            yield Prompted(text, key=record["id"], at=at)
+            yield Prompted(text, steers=data.get("delivery") == "steering", key=record["id"], at=at)
         case ("assistant.turn_start", _) | ("assistant.message", {"toolRequests": [_, *_]}):
             yield Continued()
         case "assistant.message", {"content": reply}:
             yield TurnEnded("completed", reply=reply, sure=False, at=at)
         case "tool.execution_start", {"toolCallId": call, "toolName": name}:
             given = data.get("arguments") or {}
-            yield ToolCalled(name, given if isinstance(given, dict) else {"input": given}, key=call, at=at)
+            arguments = given if isinstance(given, dict) else {"input": given}
+            waits = name == "task" and arguments.get("mode") != "background"
+            yield ToolCalled(name, arguments, key=call, delegates=waits, at=at)
         case "tool.execution_complete", {"toolCallId": call, "success": success}:
             said = (data.get("result") or {}).get("content") or (data.get("error") or {}).get("message")
             yield ToolReturned(said or "", key=call, failed=not success, at=at)
@@ -55,6 +57,50 @@ def read(record: Record) -> Iterator[Event]:
             yield TurnEnded("interrupted", at=at)
         case "session.error", {"message": said}:
             yield TurnEnded("failed", said=said, at=at)
+
+
+def read_tokens(record: Record, memory: Memory, at: float | None) -> Iterator[Event]:
+    match record["type"], record["data"]:
+        case "session.start", _:
+            memory["totals"] = {}  # as of the last exit; None once each call is seen to have a record
+        case "session.usage_record", {"usage": used}:
+            memory["totals"] = None
+            yield usage(used, record["id"], used.get("model"), at)
+        case "session.compaction_complete", {"compactionTokensUsed": used} if memory.get("totals") is None:
+            yield usage(used, record["id"], used.get("model"), at)
+        case "assistant.message", {"outputTokens": output}:
+            memory["output"] = memory.get("output", 0) + output
+        case "session.shutdown", {"modelMetrics": models} if memory.get("totals") is not None:
+            totals = {model: metrics["usage"] for model, metrics in models.items()}
+            for model, used in since_last_exit(totals, memory["totals"], memory.get("output", 0)).items():
+                yield usage(used, f"{record['id']}:{model}", model, at)
+            memory.update(totals=totals, output=0)
+
+
+def since_last_exit(totals: Record, before: Record, output: int) -> Record:
+    """Older releases store tokens only as they exit. Some count from the session's start, and some from the resume.
+
+    The `output` of the replies since the resume tells which.
+    """
+    growth = {
+        model: {name: totals.get(model, {}).get(name, 0) - before.get(model, {}).get(name, 0) for name in COUNTS}
+        for model in {*totals, *before}
+    }
+    grew = all(count >= 0 for used in growth.values() for count in used.values())
+    return growth if grew and sum(used["outputTokens"] for used in growth.values()) >= output else totals
+
+
+def usage(used: Record, key: str, model: str | None, at: float | None) -> Usage:
+    return Usage(
+        key=key,
+        model=model,
+        input=used["inputTokens"],
+        cached=used.get("cacheReadTokens", 0),
+        cache_write=used.get("cacheWriteTokens", 0),
+        output=used["outputTokens"],
+        reasoning=used.get("reasoningTokens", 0),
+        at=at,
+    )
 
 
 STORE = Files(("$COPILOT_HOME", "$HOME/.copilot"), JsonLines("session-state/{session}/events.jsonl", read))

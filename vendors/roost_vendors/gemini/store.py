@@ -7,10 +7,12 @@ from roost.vendor import (
     Continued,
     Event,
     Files,
+    JsonFile,
     JsonLines,
     Opened,
     Prompted,
     Record,
+    TextFile,
     ToolCalled,
     ToolReturned,
     TurnEnded,
@@ -50,9 +52,27 @@ def read(record: Record) -> Iterator[Event]:
             yield TurnEnded("failed", said=text, sure=False, at=at)
 
 
+def read_whole(session: Record) -> Iterator[Event]:
+    """Older releases keep a session as one document."""
+    yield Opened(session=session["sessionId"])
+    for message in session["messages"]:
+        yield from read(message)
+
+
+def read_whole_tokens(session: Record) -> Iterator[Event]:
+    for message in session["messages"]:
+        yield from read_tokens(message)
+
+
+def read_root(marker: Record) -> Iterator[Event]:
+    yield Opened(cwd=marker["text"].strip())
+
+
 def read_tools(calls: list[Record], at: float | None) -> Iterator[Event]:
     for call in calls:
-        yield ToolCalled(call["name"], call.get("args") or {}, key=call["id"], at=at)
+        yield ToolCalled(
+            call["name"], call.get("args") or {}, key=call["id"], delegates=call["name"] == "invoke_agent", at=at
+        )
         match call.get("result"):
             case [{"functionResponse": {"response": response}}, *_]:
                 said = text_of(response.get("output") or response.get("error"))
@@ -77,5 +97,11 @@ STORE = Files(
     where=("$GEMINI_CLI_HOME/.gemini", "$HOME/.gemini"),
     # /compress appends the history that it keeps under new ids, but dates the file only once, at the end.
     transcript=JsonLines("tmp/*/chats/session-*-{session:.8}.jsonl", read, after_prompt=b'{"$set":{"lastUpdated"'),
-    beside=(JsonLines("tmp/*/chats/{session}/*.jsonl", read_tokens),),
+    beside=(
+        JsonLines("tmp/*/chats/{session}/*.jsonl", read_tokens),
+        JsonFile("tmp/*/chats/{session}/*.json", read_whole_tokens),
+        TextFile("tmp/*/.project_root", read_root),
+    ),
+    others=(JsonFile("tmp/*/chats/session-*-{session:.8}.json", read_whole),),
+    also=("$HOME/.cache/.gemini",),  # under its macOS sandbox
 )

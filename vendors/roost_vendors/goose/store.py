@@ -10,6 +10,7 @@ from roost.vendor import (
     Record,
     Replied,
     Rows,
+    Subagent,
     ToolCalled,
     ToolReturned,
     TurnEnded,
@@ -25,12 +26,35 @@ SESSIONS = """
 MESSAGES = """
     SELECT id AS seq, message_id, role, content_json, metadata_json, created_timestamp
     FROM messages WHERE session_id = :session AND id > :after ORDER BY id"""
+# A delegate in the background is at work from the row that says it started until it replies without calling a tool.
+# Either row may be stored first, so each row stands for how the delegate is now.
+DELEGATES = """
+    WITH started AS MATERIALIZED (
+        SELECT s.id AS delegate, m.id AS row FROM sessions s JOIN messages m ON m.session_id = :session
+        WHERE s.parent_session_id = :session AND m.role = 'user'
+          AND abs(m.created_timestamp - strftime('%s', s.created_at)) < 3600
+          AND instr(m.content_json, '"Task ' || s.id || ' started in background'))
+    SELECT m.id AS seq, delegate, m.created_timestamp, coalesce((
+        SELECT role = 'user' OR instr(content_json, '"type":"toolRequest"') FROM messages
+        WHERE session_id = delegate ORDER BY id DESC LIMIT 1), 1) AS working
+    FROM started JOIN messages m ON m.id = row OR m.session_id = delegate WHERE m.id > :after ORDER BY m.id"""
 # A delegate's calls are stored under a session of its own.
 LEDGER = """
-    SELECT id AS seq, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost, created_timestamp
+    SELECT id AS seq, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost,
+        created_timestamp, CASE WHEN cost_source = 'carried_forward' AND id = (
+            SELECT min(id) FROM usage_ledger first WHERE first.session_id = usage_ledger.session_id
+        ) THEN session_id END AS carried
     FROM usage_ledger
     WHERE session_id IN (SELECT :session UNION SELECT id FROM sessions WHERE parent_session_id = :session)
       AND id > :after ORDER BY id"""
+# A session from before there was a ledger has only its totals. If it is resumed, they become its first row there.
+TOTALS = """
+    SELECT 0 AS seq, id AS carried, json_extract(model_config_json, '$.model_name') AS model,
+        accumulated_input_tokens AS input_tokens, accumulated_output_tokens AS output_tokens,
+        accumulated_cache_read_tokens AS cache_read_tokens, accumulated_cache_write_tokens AS cache_write_tokens,
+        accumulated_cost AS cost, CAST(strftime('%s', updated_at) AS INTEGER) AS created_timestamp
+    FROM sessions WHERE id = :session AND :after < 0 AND accumulated_input_tokens > 0
+      AND NOT EXISTS (SELECT 1 FROM usage_ledger WHERE session_id = :session)"""
 
 
 def read_message(row: Record) -> Iterator[Event]:
@@ -64,15 +88,23 @@ def read_tools(blocks: list[Record], at: float) -> Iterator[Event]:
     for block in blocks:
         match block:
             case {"type": "toolRequest", "id": call, "toolCall": {"value": {"name": name} as asked}}:
-                yield ToolCalled(name, asked.get("arguments") or {}, key=call, at=at)
+                arguments = asked.get("arguments") or {}
+                yield ToolCalled(name, arguments, key=call, delegates=name == "delegate", at=at)
+                if name == "load" and arguments.get("cancel"):
+                    yield Subagent(str(arguments.get("source")), working=False, at=at)
             case {"type": "toolResponse", "id": call, "toolResult": {"value": {"content": content} as result}}:
                 yield ToolReturned(text_of(content), key=call, failed=bool(result.get("isError")), at=at)
             case {"type": "toolResponse", "id": call, "toolResult": {"error": said}}:
                 yield ToolReturned(str(said), key=call, failed=True, at=at)
 
 
+def read_delegate(row: Record) -> Iterator[Event]:
+    yield Subagent(row["delegate"], working=bool(row["working"]), at=row["created_timestamp"])
+
+
 def read_ledger(row: Record) -> Iterator[Event]:
     yield Usage(
+        key=row["carried"] and f"{row['carried']}:carried",
         model=row["model"],
         input=row["input_tokens"] or 0,
         output=row["output_tokens"] or 0,
@@ -90,6 +122,11 @@ STORE = Database(
         "$HOME/.local/share/goose/sessions/sessions.db",
     ),
     sessions=SESSIONS,
-    rows=(Rows(MESSAGES, read_message, json=("content_json", "metadata_json")), Rows(LEDGER, read_ledger)),
+    rows=(
+        Rows(MESSAGES, read_message, json=("content_json", "metadata_json")),
+        Rows(LEDGER, read_ledger),
+        Rows(DELEGATES, read_delegate),
+        Rows(TOTALS, read_ledger),
+    ),
     schema=("SELECT max(version) FROM schema_version", (16, 17)),
 )

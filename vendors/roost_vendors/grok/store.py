@@ -1,6 +1,7 @@
 """Where grok keeps its sessions, and what their records mean."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from roost.vendor import (
     Continued,
@@ -8,10 +9,13 @@ from roost.vendor import (
     Files,
     JsonFile,
     JsonLines,
+    Memory,
     Opened,
     Prompted,
     Record,
+    Remembering,
     Replied,
+    Subagent,
     ToolCalled,
     ToolReturned,
     TurnEnded,
@@ -20,12 +24,20 @@ from roost.vendor import (
 )
 
 
-def read(record: Record) -> Iterator[Event]:
+@Remembering
+def read(record: Record, memory: Memory) -> Iterator[Event]:
     update, meta = record["params"]["update"], record["params"].get("_meta", {})
-    at = meta.get("agentTimestampMs", record["timestamp"] * 1000) / 1000
+    at = time_of(record)
     match update["sessionUpdate"], update:
         case "user_message_chunk", {"content": {"type": "text", "text": text}}:
-            yield Prompted(text, at=at)
+            yield Continued() if update.get("_meta", {}).get("hideFromScrollback") else Prompted(text, at=at)
+        case "subagent_spawned", {"subagent_id": subagent}:
+            memory["spawned"] = [*memory.get("spawned", ()), subagent]
+            yield Subagent(subagent, working=True, at=at)
+        case "subagent_finished", {"subagent_id": subagent, "child_session_id": session}:
+            # A turn's tokens include those of the subagents that finished before it did, and of no others.
+            apart = subagent not in memory.get("spawned", ())
+            yield Subagent(subagent, working=False, session=session if apart else None, at=at)
         case "agent_message_chunk", {"content": {"type": "text", "text": text}}:
             yield Replied(text, step=str(meta.get("streamStartMs")))
         case "tool_call", {"toolCallId": call}:
@@ -36,22 +48,33 @@ def read(record: Record) -> Iterator[Event]:
             yield ToolReturned(said, key=call, failed=status == "failed", at=at)
         case "retry_state", {"type": "exhausted", "reason": said}:  # the end says `rate_limit`, also of a quota
             yield TurnEnded("failed", said=said, sure=False, at=at)
-        case "turn_completed", {"prompt_id": prompt, "stop_reason": reason}:
-            for model, used in update.get("usage", {}).get("modelUsage", {}).items():
+        case "turn_completed", {"stop_reason": reason}:
+            memory["spawned"] = []
+            yield from read_tokens(record)
+            if reason in ("end_turn", "cancelled"):
+                yield TurnEnded("completed" if reason == "end_turn" else "interrupted", at=at)
+            else:
+                yield TurnEnded("failed", said=update.get("agent_result") or reason, at=at)
+
+
+def read_tokens(record: Record, prefix: str = "") -> Iterator[Event]:
+    match record["params"]["update"]:
+        case {"sessionUpdate": "turn_completed", "prompt_id": prompt, "usage": {"modelUsage": models}}:
+            for model, used in models.items():
                 yield Usage(
-                    key=f"{prompt}:{model}",
+                    key=f"{prefix}{prompt}:{model}",
                     model=model,
                     input=used["inputTokens"],
                     cached=used["cachedReadTokens"],
                     cache_write=used["cacheCreationTokens"],
                     output=used["outputTokens"],
                     reasoning=used["reasoningTokens"],
-                    at=at,
+                    at=time_of(record),
                 )
-            if reason in ("end_turn", "cancelled"):
-                yield TurnEnded("completed" if reason == "end_turn" else "interrupted", at=at)
-            else:
-                yield TurnEnded("failed", said=update.get("agent_result") or reason, at=at)
+
+
+def time_of(record: Record) -> float:
+    return float(record["params"].get("_meta", {}).get("agentTimestampMs", record["timestamp"] * 1000) / 1000)
 
 
 def read_summary(summary: Record) -> Iterator[Event]:
@@ -63,4 +86,5 @@ STORE = Files(
     where=("$GROK_HOME", "$HOME/.grok"),
     transcript=JsonLines("sessions/*/{session}/updates.jsonl", read),
     beside=(JsonFile("sessions/*/{session}/summary.json", read_summary),),
+    child=partial(read_tokens, prefix="child:"),  # under its own session the same call counts for nothing
 )

@@ -12,6 +12,7 @@ from roost.vendor import (
     Prompted,
     Record,
     Replied,
+    Subagent,
     ToolCalled,
     ToolReturned,
     TurnEnded,
@@ -28,12 +29,18 @@ def read(record: Record) -> Iterator[Event]:
     match record:
         case {"type": "turn.prompt", "origin": {"kind": "user"}, "input": said}:
             yield Prompted(text_of(said), key=record.get("promptId"), at=at)
-        case {"event": {"type": "step.begin"}}:
+        case {"type": "turn.prompt", "origin": {"trigger": "user-slash", "skillName": name} as origin}:
+            yield Prompted(f"/skill:{name} {origin.get('skillArgs') or ''}".rstrip(), key=record.get("promptId"), at=at)
+        case {"type": "turn.steer", "origin": {"kind": "user"}, "input": said}:
+            yield Prompted(text_of(said), steers=True, at=at)
+        case {"type": "turn.prompt"} | {"event": {"type": "step.begin"}}:
             yield Continued()
+        case {"type": "task.started" | "task.terminated" as change, "info": {"kind": "agent", "taskId": task}}:
+            yield Subagent(task, working=change == "task.started", at=at)
         case {"event": {"type": "content.part", "stepUuid": step, "part": {"type": "text", "text": text}}}:
             yield Replied(text, step=step)
         case {"event": {"type": "tool.call", "toolCallId": call, "name": name} as event}:
-            yield ToolCalled(name, event.get("args") or {}, key=call, at=at)
+            yield ToolCalled(name, event.get("args") or {}, key=call, delegates=name in ("Agent", "AgentSwarm"), at=at)
         case {"event": {"type": "tool.result", "toolCallId": call, "result": result}}:
             yield ToolReturned(text_of(result.get("output")), key=call, failed=bool(result.get("isError")), at=at)
         case {"type": "turn.ended", "reason": "completed"}:
@@ -55,6 +62,7 @@ def read_tokens(record: Record) -> Iterator[Event]:
                 cached=used["inputCacheRead"],
                 cache_write=used["inputCacheCreation"],
                 output=used["output"],
+                fingerprint=f"{record['time']}:{used['inputOther']}:{used['output']}",
                 at=record["time"] / 1000,
             )
 

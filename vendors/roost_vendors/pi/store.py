@@ -1,5 +1,6 @@
 """Where pi keeps its sessions, and what their records mean."""
 
+import math
 from collections.abc import Iterator
 
 from roost.vendor import (
@@ -17,6 +18,8 @@ from roost.vendor import (
     text_of,
     when,
 )
+
+AT_ONCE = 0.02  # seconds within which a prompt is stored, unless it has to wait for a running step
 
 
 def read(record: Record) -> Iterator[Event]:
@@ -39,7 +42,8 @@ def read(record: Record) -> Iterator[Event]:
         case "session", _:
             yield Opened(cwd=record["cwd"])
         case "message", {"role": "user", "content": said}:
-            yield Prompted(text_of(said), key=key, at=at)
+            waited = (at or 0) - owner.get("timestamp", math.inf) / 1000  # from when it was typed
+            yield Prompted(text_of(said), steers=waited > AT_ONCE, key=key, at=at)
         case "message", {"role": "assistant", "stopReason": "stop" | "length", "content": reply}:
             yield TurnEnded("completed", reply=text_of(reply), at=at)
         case "message", {"role": "assistant", "stopReason": "aborted"}:

@@ -11,6 +11,7 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    Subagent,
     ToolCalled,
     ToolReturned,
     TurnEnded,
@@ -20,6 +21,8 @@ from roost.vendor import (
 )
 
 MAIN_CALL = re.compile(r"[^#]+#{8}\d+")  # the `prompt_id` of a call that is neither a subagent's nor on the side
+LAUNCHED = re.compile(r"Background agent launched successfully\.\s+(?:task_id|agentId): (\S+)")
+NOTIFIED = re.compile(r"<task-notification>\s*<task-id>(.*?)</task-id>")
 
 
 def read(record: Record) -> Iterator[Event]:
@@ -27,7 +30,16 @@ def read(record: Record) -> Iterator[Event]:
     text = text_of([part for part in parts if not part.get("thought")])
     yield from read_tools(parts, at)
     match record:
-        case {"type": "user"} if "subtype" not in record:  # text that steers a running turn has one
+        case {"type": "user", "subtype": "notification"}:
+            yield from (Subagent(task, working=False, at=at) for task in NOTIFIED.findall(text))
+            yield Continued()
+        case {"type": "user", "subtype": "mid_turn_user_message"}:
+            shown = record.get("systemPayload", {}).get("displayText")
+            yield Continued()
+            yield Prompted(shown or text, steers=True, key=record["uuid"], at=at)
+        case {"subtype": "slash_command"}:
+            yield Opened(cwd=record["cwd"])
+        case {"type": "user"} if "subtype" not in record:
             yield Opened(cwd=record["cwd"])
             yield Prompted(text.partition("\n--- Content from referenced files ---")[0], key=record["uuid"], at=at)
         case {"type": "assistant"} if any("functionCall" in part for part in parts):
@@ -44,10 +56,13 @@ def read_tools(parts: list[Record], at: float | None) -> Iterator[Event]:
     for part in parts:
         match part:
             case {"functionCall": {"id": call, "name": name} as asked}:
-                yield ToolCalled(name, asked.get("args") or {}, key=call, at=at)
+                arguments = asked.get("args") or {}
+                yield ToolCalled(name, arguments, key=call, delegates=name in ("agent", "task"), at=at)
             case {"functionResponse": {"id": call, "response": response}}:
                 said = text_of(response.get("output") or response.get("error"))
                 yield ToolReturned(said, key=call, failed="error" in response, at=at)
+                if launched := LAUNCHED.match(said):
+                    yield Subagent(launched[1], working=True, at=at)
 
 
 def read_call(event: Record, key: str, at: float | None) -> Iterator[Event]:

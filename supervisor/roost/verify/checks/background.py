@@ -1,0 +1,59 @@
+"""Checks on work that a turn starts and does not wait for."""
+
+import json
+import time
+from string import Template
+
+from roost import shapes
+from roost.verify.model import say
+from roost.verify.trial import WATCH, Trial, expect, needs, usage_of
+
+THINKS = 5  # seconds for which the subagent is at work
+BRIEF = "Look into it. " * 10  # a CLI may quote the start of a task in later prompts, and the model would obey that
+
+
+def subagent(trial: Trial) -> None:
+    """A turn lasts until its subagent is done. It is one turn, with the last reply and the tokens of both."""
+    call = Template(needs(trial.rehearsal.subagent, "It has no subagents."))
+    pane, found = trial.pane, trial.word("found")
+    turns, calls = len(trial.client.turns(pane)), len(trial.model.calls)
+    task = json.dumps(f"{BRIEF} [[think:{THINKS}]] {say(found)}")[1:-1].replace("[", r"\u005b").replace("]", r"\u005d")
+    prompt = trial.client.send(pane, f"{call.substitute(TASK=task)} {say(trial.word('started'))}")
+    trial.until("the subagent to be counted", lambda: _approving(trial)["subagents"] == 1)
+    ended = trial.ending(prompt)
+    # A side call, as for a title, is offered one tool at most.
+    made = [each for each in trial.model.calls[calls:] if each.status == 200 and len(each.offered) > 1]
+    own = [each for each in made if say(found) not in each.prompt]
+    expect("Whether the subagent had answered", len(own) < len(made), True)
+    expect("The reply", ended["reply"], own[-1].reply)
+    expect("The turn's usage", ended["usage"], usage_of(made))
+    expect("The subagents at work", trial.reach(pane, "idle")["subagents"], 0)
+    trial.converse(pane)
+    expect("The number of new turns", len(trial.client.turns(pane)) - turns, 2)
+
+
+def background_command(trial: Trial) -> None:
+    """A command left running holds up neither its turn nor the next prompt, and its end makes no turn."""
+    call = Template(needs(trial.rehearsal.background, "It cannot leave a command running."))
+    pane, script = trial.pane, trial.stage.project / trial.word("serve")
+    running, turns = script.with_suffix(".running"), len(trial.client.turns(pane))
+    script.write_text(f"touch {running}; while [ -e {running} ]; do sleep 0.2; done; rm {script}")
+    prompt = trial.client.send(
+        pane, f"{call.substitute(COMMAND=f'sh {script.name}')} {say(reply := trial.word('left'))}"
+    )
+    trial.until("the command to start", lambda: _approving(trial) and running.exists())
+    expect("The reply", trial.ending(prompt)["reply"], reply)
+    trial.reach(pane, "idle")
+    trial.converse(pane)
+    running.unlink()
+    trial.until("the command to end", lambda: not script.exists())
+    time.sleep(WATCH)  # many CLIs now tell the model so
+    trial.reach(pane, "idle")
+    trial.converse(pane)
+    expect("The number of new turns", len(trial.client.turns(pane)) - turns, 3)
+
+
+def _approving(trial: Trial) -> shapes.Pane:
+    if (pane := trial.client.pane(trial.pane))["ask"]:
+        trial.client.approve(trial.pane)
+    return pane
