@@ -25,6 +25,7 @@ class Sight:
     title: str = ""
     status: str | None = None  # the state last reported by OSC 7501
     modes: Collection[int] = ()  # which of `MODES` are on
+    message: str = ""  # the words of the last report
 
 
 MODES = (25, 1049, 2004)  # a visible cursor, the alternate screen, bracketed paste
@@ -69,10 +70,13 @@ class Title(Rule):
 
 
 class Reports(Rule):
-    """The program's latest OSC 7501 report is one of `states`: idle, working, blocked, done or error."""
+    """The program's latest OSC 7501 report is one of `states`: idle, working, blocked, done or error.
 
-    def __init__(self, *states: str) -> None:
-        super().__init__(("status", states))
+    With `saying`, that pattern occurs in the report's message too.
+    """
+
+    def __init__(self, *states: str, saying: str = "") -> None:
+        super().__init__(("status", states, re.compile(saying).pattern) if saying else ("status", states))
 
 
 CURSOR_SHOWN, ALTERNATE_SCREEN, PASTE_MODE = (Rule(("mode", mode)) for mode in MODES)
@@ -101,6 +105,8 @@ def _match(form: Form, sight: Sight, searched: Searched) -> str | None:
             return _search(pattern, sight.title)
         case ["status", states]:
             return "" if sight.status in states else None
+        case ["status", states, pattern]:
+            return _search(pattern, sight.message) if sight.status in states else None
         case ["mode", mode]:
             return "" if mode in sight.modes else None
         case ["not", inner]:

@@ -26,6 +26,9 @@ VENDOR = replace(
             KILO_DISABLE_SESSION_INGEST="1",
             KILO_SESSION_RETRY_LIMIT="1",
         ),
+        subagent='[[tool:task {"description": "d", "subagent_type": "general",'
+        ' "background": true, "prompt": "$TASK"}]]',
+        background='[[tool:background_process {"action": "start", "command": "$COMMAND"}]]',
         fails=("401", "429", "500", "quota"),
     ),
     env={"KILO_NO_DAEMON": "1"},  # or a server that is already running takes the turns

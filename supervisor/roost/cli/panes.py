@@ -98,6 +98,7 @@ def show(pane: str, as_json: bool) -> None:
         **{key: value for key, value in found.items() if key not in ("id", "launch", "phase", "since", "estimated")},
         "state": f"{_state(found)} for {span(time.time() - found['since'])}",
         "usage": f"{tokens(used, estimated=found['estimated'])}: {parts}",
+        "subagents": f"{found['subagents']} at work" if found.get("subagents") else None,
         "budget": ", ".join(f"{limit} {unit}" for unit, limit in (found["budget"] or {}).items()) or None,
         "hold": (hold := found.get("hold")) and hold["why"] != found["held"] and hold["why"],
         "limited_until": (until := found.get("limited_until")) and moment(until),

@@ -11,7 +11,7 @@ from roost.catalog import registry
 from roost.errors import Invalid, NotFound
 from roost.records import tenures
 from roost.stores import open_store
-from roost.stores.location import locate
+from roost.stores.location import further, locate
 from roost.stores.reader import StoreProblem
 from roost.system.paths import Paths
 from roost.vendor import Vendor
@@ -43,7 +43,9 @@ def places(
         # The caller may itself be on an account, which must not hide the CLI's usual home.
         usual = dict(env.items() - {pair for home in homes.values() for pair in home.items()})
         located = [(located_by(each, usual | home, paths), name) for name, home in [(None, {}), *homes.items()]]
-        for location, name in [*located, *((Path(store), None) for whose, store in used if whose == each.name)]:
+        older = further(each.store, usual, env.get("PWD") or os.sep, paths) if each.store else []
+        older += [Path(store) for whose, store in used if whose == each.name]
+        for location, name in [*located, *((location, None) for location in older)]:
             if location:
                 found.setdefault((each.name, os.path.realpath(location)), Place(each, location, name))
     return list(found.values())

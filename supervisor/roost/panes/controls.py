@@ -39,7 +39,7 @@ async def interrupt(pane: Pane, wanted: Callable[[], bool] = lambda: True) -> No
         return over or not wanted() or None
 
     async def press() -> bool:
-        return not ended() and await live.keyboard.interrupt()
+        return not ended() and (await live.call_off() or await live.keyboard.interrupt())
 
     deadline, pressed = time.monotonic() + asks.TAKES, False
     while not ended():

@@ -13,6 +13,7 @@ from roost.panes.record import Record
 from roost.panes.screen_rules import rules_of
 from roost.panes.session import SessionFollower
 from roost.panes.snapshot import Snapshot, elapsed, soonest
+from roost.records import subagents
 from roost.records.rows import Launch, Turn
 
 START_LIMIT = 60  # seconds for which a CLI that has shown nothing is still `starting`
@@ -65,7 +66,7 @@ class LiveLaunch:
             await self._find_store()
         wait = soonest(await self.desk.step(), await self.session.follow() if self.session else None)
         must_cut = await self.gateway.keep(self.meter, self.turn) if self.gateway else await self.meter.check()
-        if must_cut and (turn := self.turn) and not turn.likely:
+        if must_cut and not await self.call_off() and (turn := self.turn) and not turn.likely:
             wait = soonest(wait, await self.keyboard.interrupt_once(turn))
         return soonest(wait, self.holds.step(), await self._deliver())
 
@@ -84,8 +85,19 @@ class LiveLaunch:
         self.holds.publish(seen)
         return soonest(delivery.typing_for(seen, now), START_LIMIT if self._starting else None)
 
+    async def call_off(self) -> bool:
+        """Interrupt the turn if it has subagents in the background, and return whether it had. No record ends it."""
+        if not (self.session and (turn := self.turn) and subagents.in_background(turn)):
+            return False
+        await self.keyboard.interrupt()
+        if keys := self.session.vendor.background.stop:
+            await self.host.press(keys, gap=0.2)
+        self.session.end_open_turn()
+        return True
+
     async def wind_down(self) -> bool:
         """Interrupt the turn, and once that has ended, tell the CLI to quit. Returns whether it may yet do so."""
+        await self.call_off()
         if turn := self.turn:
             await self.keyboard.interrupt_once(turn)
         elif not self._told_to_quit:

@@ -22,7 +22,8 @@ def rules_of(vendor: Vendor | None) -> dict[str, Form]:
     if vendor is None:
         rules |= {"ready": ~Reports("working") & ~asks[REPORTED], "idle": Reports("idle", "done", "error")}
     else:
-        idle = (vendor.idle or vendor.ready) & ~Reports("working")
+        resting, left_running = ~Reports("working"), vendor.background.left_running
+        idle = (vendor.idle or vendor.ready) & (resting | left_running if left_running else resting)
         for ask in asks.values():
             idle &= ~ask
         rules |= {"ready": vendor.ready & idle, "idle": idle, "active": ~idle, "busy": vendor.busy}

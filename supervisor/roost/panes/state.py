@@ -31,7 +31,7 @@ def decide(seen: Snapshot, now: float) -> Decision:
         return Decision("awaiting_input", "report" if reported == "blocked" else "screen", says, question.shape)
     if seen.loading and "idle" in matches:
         return Decision("starting", "screen", "it shows its prompt, but has not yet loaded its session")
-    if reported == "working":
+    if reported == "working" and "idle" not in matches:
         return Decision("working", "report", "it reported working")
     if seen.turn:
         return Decision("working", "store", "it stored a prompt whose turn has not ended")

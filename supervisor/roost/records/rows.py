@@ -111,6 +111,7 @@ class Turn(Row):
     likely: shapes.Outcome | None = None  # how the store says it ended, unless it goes on
     said: str | None = None
     acted: bool = False  # it has called a tool
+    subagents: dict[str, str] = field(default_factory=dict)  # how each stands; see `subagents.py`
     outcome: shapes.Outcome | None = None
     error: shapes.Error | None = None
     started_at: float

@@ -1,7 +1,7 @@
 """Rows as the JSON that clients get."""
 
 from roost import shapes
-from roost.records import checkpoints, gateway, launches, worktrees
+from roost.records import checkpoints, gateway, launches, subagents, turns, worktrees
 from roost.records.database import Database
 from roost.records.rows import PaneRow, Prompt, Turn
 
@@ -31,6 +31,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         drift=launch.drift if launch else None,
         ask=row.ask,
         guard=launch.guard if launch and launch.ended_at is None else None,
+        subagents=sum(map(subagents.at_work, turns.still_open(db, row.id))),
         queued=db.value("SELECT count(*) FROM prompts WHERE pane = ? AND state = 'queued'", row.id),
         held=row.held,
         usage=usage(db, "pane", row.id),

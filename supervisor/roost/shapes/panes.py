@@ -56,6 +56,7 @@ class Pane(TypedDict):
     drift: str | None
     ask: Ask | None
     guard: Guard | None  # where the policy is applied: before every tool call, or only when the CLI asks
+    subagents: int  # how many are at work
     queued: int
     held: str | None  # why the next prompt has not been typed
     usage: Usage

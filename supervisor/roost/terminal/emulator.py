@@ -82,6 +82,7 @@ class Emulator:
             title=self.screen.title(),
             status=self.status.state if self.status else None,
             modes=[mode for mode in MODES if self.screen.mode(mode)],
+            message=(self.status and self.status.msg) or "",
         )
 
     def _act(self, sequence: bytes, answers: bytes) -> bytes:

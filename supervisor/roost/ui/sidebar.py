@@ -74,6 +74,8 @@ class Sidebar(NamedTuple):
             facts = " · ".join(filter(None, (pane["vendor"], attention.tokens(pane), pane["branch"])))
             if pane["queued"] or not pane["name"].startswith(facts):
                 yield row([(f"  {facts}", theme.muted)], [(f" {pane['queued']} queued", "")] if pane["queued"] else [])
+            if count := pane.get("subagents"):
+                yield row([(f"  {count} subagent{'s' * (count > 1)} at work", color)], [])
             yield from (row(*sides) for sides in work_rows(pane, self.cols, theme))
             if pane["drift"]:
                 yield row([(f"  ! untested {pane['version'] or 'version'}", theme.muted)], [])

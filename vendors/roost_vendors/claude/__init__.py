@@ -4,6 +4,7 @@ import json
 
 from roost.vendor import (
     Ask,
+    Background,
     Composer,
     Cursor,
     Extra,
@@ -33,8 +34,9 @@ def mcp(server: McpServer) -> Extra:
 
 # A dialog takes the composer's place. After a refused key the composer is back, though it still reports `blocked`.
 COMPOSER = Screen(r"^─{3}.*\n[❯!](?! \d\.).*\n(?:(?:  .*)?\n)*─{3}")
-BUSY = Reports("working") | Screen(r"^─{3}.*\n.*esc to interrupt.*\Z", last=2)
-RESTING = Reports("idle", "done", "error", "blocked") & ~BUSY
+LEFT_RUNNING = Reports("working", saying=r"^\d+ .* still running$")  # a turn is over, and its commands go on
+BUSY = (Reports("working") & ~LEFT_RUNNING) | Screen(r"^─{3}.*\n.*esc to interrupt.*\Z", last=2)
+RESTING = (Reports("idle", "done", "error", "blocked") | LEFT_RUNNING) & ~BUSY
 DIALOG = ~Cursor(r"^❯\xa0") & Screen(r"(?i)esc to (cancel|close|decline)", last=2)
 INSIDE = r"(?:(?!─{3}).*\n)*?"  # lines of one box; a rule would begin the next
 COMMAND = rf"(?P<text2> Bash command.*\n{INSIDE})╌+\n(?P<text>{INSIDE})╌+\n"
@@ -55,6 +57,8 @@ VENDOR = Vendor(
     ),
     rehearsal=Rehearsal(
         package=Package("npm", "@anthropic-ai/claude-code", "node_modules/.bin/claude", node=True),
+        subagent='[[tool:Agent {"description": "d", "prompt": "$TASK"}]]',
+        background='[[tool:Bash {"command": "$COMMAND", "run_in_background": true}]]',
         env={
             "ANTHROPIC_BASE_URL": "$URL",
             "ANTHROPIC_AUTH_TOKEN": "fake",
@@ -135,4 +139,5 @@ VENDOR = Vendor(
         settings="~/.claude/keybindings.json and settings.json",
         images=Images(r"\[Image #\d+\]"),
     ),
+    background=Background(left_running=LEFT_RUNNING, stop=("C-x", "C-k", "C-x", "C-k")),
 )

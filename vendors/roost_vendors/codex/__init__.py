@@ -70,10 +70,11 @@ VENDOR = Vendor(
     limits=(
         "roost passes `--no-daemon`. Typed by hand without it, codex runs its turns in a server that no pane owns.",
         "A running command survives an interrupt, and an interrupted turn's partial reply is not stored.",
-        "A subagent's tokens count for a session of its own, not for the pane.",
     ),
     rehearsal=Rehearsal(
         package=Package("npm", "@openai/codex", "node_modules/.bin/codex", node=True),
+        subagent='[[tool:multi_agent_v1.spawn_agent {"message": "$TASK"}]]',
+        background='[[tool:exec_command {"cmd": "$COMMAND", "yield_time_ms": 250}]]',
         env={"OPENAI_API_KEY": "fake"},
         files={
             ".codex/config.toml": PROVIDER + HASTY + TRUSTED,

@@ -30,7 +30,8 @@ def mcp(server: McpServer) -> Extra:
 
 # The footer names the mode only between turns. Compaction and a missing sign-in show above the folder instead.
 STATUS = r".*(?:\n(?![╭╰╻╹]|─+$).*)*\Z"  # the rest of the footer, and a status line of any height
-FOOTER = r"^(?:╹▀+|─+)\n (?:.* · )?(?:Interactive|Plan|Autopilot) ·" + STATUS
+LEFT_RUNNING = "Waiting for background shells"  # in place of the mode; it takes prompts all the same
+FOOTER = rf"^(?:╹▀+|─+)\n (?:(?:.* · )?(?:Interactive|Plan|Autopilot) ·|. {LEFT_RUNNING})" + STATUS
 NOTICE = r"^(?P<text>%s).*\n(?:.*\n)?(?:╻▄+|─+)$"
 COMPACTING = Screen(NOTICE % r". Compacting conversation")
 SIGNED_OUT = Screen(NOTICE % r"Please use /login.*")
@@ -53,6 +54,9 @@ VENDOR = Vendor(
     ),
     rehearsal=Rehearsal(
         package=Package("npm", "@github/copilot", "node_modules/.bin/copilot", node=True),
+        subagent='[[tool:task {"name": "n", "description": "d", "agent_type": "task",'
+        ' "mode": "background", "prompt": "$TASK"}]]',
+        background='[[tool:bash {"command": "$COMMAND", "description": "d", "mode": "async"}]]',
         env={
             "COPILOT_AUTO_UPDATE": "false",
             "COPILOT_MODEL": "gpt-4.1",
@@ -93,7 +97,7 @@ VENDOR = Vendor(
     stores_ends=True,
     idle=IDLE,
     ready=IDLE & Screen(r"^(?:╻▄+|─+)\n[┃❯]\n" + FOOTER),
-    busy=Screen(r"esc esc (interrupt|edit)" + STATUS) | COMPACTING,
+    busy=(Screen(r"esc esc (interrupt|edit)" + STATUS) & ~IDLE) | COMPACTING,
     asks=(
         Ask(
             "trust",

@@ -52,6 +52,8 @@ VENDOR = Vendor(
     ),
     rehearsal=Rehearsal(
         package=Package("npm", "@google/gemini-cli", "node_modules/.bin/gemini", node=True),
+        subagent='[[tool:invoke_agent {"agent_name": "generalist", "prompt": "$TASK"}]]',
+        background='[[tool:run_shell_command {"command": "$COMMAND", "is_background": true}]]',
         env={
             "GEMINI_API_KEY": "fake",
             "GEMINI_CLI_TRUST_WORKSPACE": "true",

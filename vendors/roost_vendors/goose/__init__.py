@@ -56,6 +56,7 @@ VENDOR = Vendor(
         package=Package(
             "npm", "@aaif/goose-binary-{os}-{arch}", "node_modules/@aaif/goose-binary-{os}-{arch}/bin/goose"
         ),
+        subagent='[[tool:delegate {"instructions": "$TASK", "async": true}]]',
         env={
             "GOOSE_PROVIDER": "openai",
             "GOOSE_MODEL": "gpt-4o",

@@ -85,6 +85,8 @@ VENDOR = Vendor(
     ),
     rehearsal=Rehearsal(
         package=Package("npm", "@xai-official/grok", "node_modules/.bin/grok", node=True),
+        subagent='[[tool:spawn_subagent {"description": "d", "prompt": "$TASK"}]]',
+        background='[[tool:run_terminal_command {"command": "$COMMAND", "description": "d", "background": true}]]',
         env={"GROK_DISABLE_AUTOUPDATER": "1", "GROK_TELEMETRY_ENABLED": "0", **HASTY},
         files={".grok/config.toml": MODELS},
         model="two",

@@ -45,6 +45,7 @@ def rehearsal(name: str, package: str, plugins: str, **env: str) -> Rehearsal:
     switches = {f"{name.upper()}_DISABLE_{what}": "1" for what in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD")}
     return Rehearsal(
         package=Package("npm", package, f"node_modules/.bin/{name}", node=True),
+        subagent='[[tool:task {"description": "d", "subagent_type": "general", "prompt": "$TASK"}]]',
         env=switches | env,
         files={
             f".config/{name}/{name}.json": config("@ai-sdk/openai-compatible", apiKey="fake"),

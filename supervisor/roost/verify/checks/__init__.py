@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from roost.verify.checks import gateway, policy, prompts, sessions, settings, starts, turns
+from roost.verify.checks import background, gateway, policy, prompts, sessions, settings, starts, turns
 from roost.verify.trial import Trial
 
 Check = Callable[[Trial], None]
@@ -21,6 +21,8 @@ INTERACTIVE: tuple[Check, ...] = (
     turns.approval,
     turns.denial,
     turns.quoted_dialog,
+    background.subagent,
+    background.background_command,
     turns.interrupt,
     turns.failure,
     prompts.attachment,
