@@ -1,6 +1,7 @@
 """Reading an answer's model and tokens as it passes, in bounded memory. No answer, however odd, makes this raise."""
 
 import json
+import re
 import zlib
 
 from roost.gateway import protocols
@@ -9,6 +10,7 @@ from roost.gateway.messages import Counts
 LONGEST = 16 << 20  # bytes of one event, or of an answer that is not a stream; a longer one is passed over
 PIECE = 1 << 18  # bytes that are inflated at a time
 READABLE = ("gzip", "deflate", "identity")
+USAGE = re.compile(rb'"usage\w*"(?!: ?null)')  # OpenAI has a null in every event but the last
 BOM = b"\xef\xbb\xbf"
 
 
@@ -73,7 +75,7 @@ class Tally:
         return rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
     def _read_event(self, event: bytes) -> None:
-        if b'"usage' in event or (self.model is None and b'"model' in event):
+        if USAGE.search(event) or (self.model is None and b'"model' in event):
             self._read(b"\n".join(line[5:] for line in event.split(b"\n") if line.startswith(b"data:")))
 
     def _read(self, text: bytes | bytearray) -> None:
