@@ -97,7 +97,9 @@ def start_panes(stage: Stage, upstream: str, *, gateway: bool) -> tuple[list[str
     urls, weights = [], []
     for _ in range(PANES):
         name = stage.client.create("goose", cwd=str(stage.project), gateway=gateway)["name"]
-        urls.append(psutil.Process(stage.client.wait(name, "idle", timeout=rig.PATIENCE)["pid"]).environ()["OPENAI_HOST"])
+        urls.append(
+            psutil.Process(stage.client.wait(name, "idle", timeout=rig.PATIENCE)["pid"]).environ()["OPENAI_HOST"]
+        )
         with closing(Caller(urls[-1])) as caller:
             caller.first_byte()
         weights.append(weight([*rig.roost_processes(stage), *gateway_of(stage)]))

@@ -12,6 +12,7 @@ from roost.errors import Conflict
 from roost.verify.install import write_launcher
 from roost.verify.stage import Stage
 from support import Roost, alive, eventually
+from ui.outer import Outer
 
 DELEGATE = "[[tool:delegate " + json.dumps({"instructions": "Look around."}) + "]] [[say:delegated]]"
 NOTICE = "Ran without the gateway"
@@ -36,10 +37,12 @@ def url_of(roost, name="api"):
 
 
 def check_all_is_counted_once(roost, name="api"):
-    eventually(lambda: all(call["status"] for call in roost.client.calls(name)), "every call to end")
-    used = [call["usage"] for call in roost.client.calls(name) if call["usage"]]
-    assert {count: sum(each[count] for each in used) for count in roost.billed()} == roost.billed()
-    assert roost.client.pane(name)["usage"] == roost.billed()
+    def agree():  # a title may still be on its way
+        used = [call["usage"] for call in roost.client.calls(name) if call["usage"]]
+        listed = {count: sum(each[count] for each in used) for count in roost.billed()}
+        return listed == roost.billed() == roost.client.pane(name)["usage"]
+
+    eventually(agree, "the calls, the pane's usage and the ledger to agree")
 
 
 def kinds(roost, *prefixes):
@@ -61,6 +64,7 @@ def test_titles_and_children_are_listed_and_nothing_counts_twice(roost):
     ]
     assert calls[0]["session"] == turn["session"] != calls[1]["session"]
     assert kinds(roost, "gateway.reg", "gateway.adm")[:2] == ["gateway.registered", "gateway.admitted"]
+    assert roost.json("fork", "api")["gateway"]
     assert "gpt-4o (subagent)" in roost.run("calls", "api").stdout
     secret = url_of(roost).rpartition("/")[2].encode()
     assert not [path for path in roost.paths.state.rglob("*") if path.is_file() and secret in path.read_bytes()]
@@ -82,16 +86,19 @@ def test_a_stream_and_a_child_go_on_while_the_daemon_is_dead(roost):
     check_all_is_counted_once(roost)
 
 
-def test_a_dead_gateway_comes_back_at_the_same_url_and_leaves_with_the_last_pane(roost):
+@pytest.mark.parametrize("daemon_too", [False, True])
+def test_a_dead_gateway_fails_its_call_comes_back_and_leaves_with_the_last_pane(roost, daemon_too):
     roost.new(gateway=True)
-    roost.ask("api", "[[say:before]]")
-    for daemon_too in (False, True):
-        [dead] = gateways(roost)
-        if daemon_too:
-            roost.kill_daemon()
-        dead.kill()
-        eventually(lambda: not alive(dead.pid))  # noqa: B023
-        assert roost.ask("api", "[[say:after]]")["reply"] == "after"
+    prompt = roost.client.send("api", "[[slow:60]] [[say:never]]")
+    roost.shows("api", "word0")
+    [dead] = gateways(roost)
+    if daemon_too:
+        roost.kill_daemon()
+    dead.kill()
+    eventually(lambda: not alive(dead.pid))
+    assert roost.turn_of(prompt)["outcome"] == "failed"
+    assert roost.ask("api", "[[say:after]]")["reply"] == "after"
+    assert [call["status"] for call in roost.client.calls("api")] == [502, 200]
     check_all_is_counted_once(roost)
     roost.client.stop("api")
     eventually(lambda: not gateways(roost), "the gateway to leave")
@@ -134,6 +141,15 @@ def test_a_session_saved_with_another_provider_resumes_through_the_gateway(roost
     check_all_is_counted_once(roost)
 
 
+@pytest.mark.parametrize("provider", ["anthropic", "google", "openrouter"])
+def test_gooses_other_providers_go_through_it(roost, provider):
+    name = provider.upper()
+    roost.env |= {"GOOSE_PROVIDER": provider, f"{name}_HOST": roost.model.url, f"{name}_API_KEY": "fake"}
+    roost.new(gateway=True, args=["--name", "mine"])
+    assert roost.ask("api", "[[say:hello]]")["reply"] == "hello"
+    check_all_is_counted_once(roost)
+
+
 def test_only_a_turn_that_went_around_the_gateway_says_so(roost, real):
     roost.new(gateway=True)
     assert roost.ask("api", f"[[say:{NOTICE}]]")["notices"] == []
@@ -145,6 +161,8 @@ def test_only_a_turn_that_went_around_the_gateway_says_so(roost, real):
     assert [turn["notices"] for turn in roost.client.turns("api")] == [[], [NOTICE]]
     assert roost.client.pane("api")["notices"] == [NOTICE] and roost.client.pane("api")["usage"] == roost.billed()
     assert NOTICE in roost.run("turns", "api").stdout.splitlines()[-1]
+    with Outer(roost) as outer:
+        outer.shows(f"! {NOTICE}")
     assert roost.json("run", "goose", "hello", "--gateway")["notices"] == [NOTICE]
 
 
@@ -182,17 +200,25 @@ def test_a_refusal_leaves_no_pane(roost):
 def test_other_clis_keep_to_it_in_their_usual_setups_and_show_its_refusal(real, other):
     with Stage({other: real(other)}) as stage:
         roost, args = Roost(stage), list(registry.vendor(other).rehearsal.args)
+        stage.env["HTTPS_PROXY"] = stage.model.url  # which serves as no proxy, so the CLI must go past it
         if other == "claude":  # settings win over the environment, and only one --settings counts
-            args += ["--settings", json.dumps({"model": "mine", "env": {"ANTHROPIC_BASE_URL": stage.model.url}})]
+            args += [
+                "--settings",
+                json.dumps(
+                    {"model": "mine", "env": {"ANTHROPIC_BASE_URL": stage.model.url, "NO_PROXY": "corp.example"}}
+                ),
+            ]
         if other == "codex":  # its built-in provider, which tries a WebSocket first
             config = stage.home / ".codex/config.toml"
             config.write_text(
                 config.read_text().replace('model_provider = "scripted"', stage.fill('openai_base_url = "$URL/v1"'))
             )
+            args += ["--model", "scripted"]
             (stage.home / ".codex/auth.json").write_text('{"auth_mode": "apikey", "OPENAI_API_KEY": "fake"}')
         roost.new(vendor=other, args=args, gateway=True)
         assert roost.ask("api", "[[say:hello]]")["notices"] == []
         assert other != "claude" or "mine" in [call["model"] for call in roost.client.calls("api")]
+        eventually(lambda: other != "codex" or len(roost.model.calls) == 2, "its title")
         check_all_is_counted_once(roost)
         used = roost.billed()
         roost.client.set_budget("api", {"tokens": used["input"] + used["output"] + 1})

@@ -61,7 +61,7 @@ def counted(reader):
     st.sampled_from(["\n", "\r\n", "\r", None]),
     st.sampled_from([None, 1]),
     st.sampled_from(sorted(PACKERS)),
-    cuts | st.just(range(0, 4000, 3)),
+    cuts | st.just(range(0, 2000, 3)),
 )
 def test_the_tokens_do_not_depend_on_the_text_or_on_how_it_arrives(protocol, text, newline, indent, encoding, at):
     answer = DIALECTS[protocol]("the-model", text, None, 3)

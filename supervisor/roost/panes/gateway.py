@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any, cast
 
 from roost.errors import Unavailable
-from roost.gateway.messages import HUNG_UP, JOURNAL, Call, Terms
+from roost.gateway.messages import BROKEN, HUNG_UP, JOURNAL, Call, Terms
 from roost.host.client import HostClient
 from roost.panes import limits, routing
 from roost.panes.budget import Meter
@@ -69,6 +69,7 @@ async def close(pane: Record) -> None:
         await pane.context.gateway.close(current.launch)
         while take_in(pane) > current.taken:
             current = pane.db.get(records.Generation, current.id)
+        records.abandon(pane.db, pane.id, BROKEN)
         pane.db.delete(current)
 
 
@@ -94,10 +95,14 @@ def take_in(pane: Record) -> int:
                 _record(pane, entry["call"])
             elif "event" in entry:
                 pane.db.emit(entry["event"], pane.id, **entry["data"])
+                if entry["event"] == "gateway.opened":
+                    records.abandon(pane.db, pane.id, BROKEN)
         records.pair(pane.db, current)
         if lines:
             pane.db.update(current, taken=taken)
-            pane.woken.set()
+    if lines:
+        pane.changed()
+        pane.woken.set()
     return taken
 
 

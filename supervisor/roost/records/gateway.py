@@ -67,6 +67,11 @@ def find(db: Database, pane: int, key: str) -> Relayed | None:
     return db.first(Relayed, "pane = ? AND key = ?", pane, key)
 
 
+def abandon(db: Database, pane: int, status: int) -> None:
+    """End the calls that were under way when a gateway died."""
+    db.run("UPDATE relayed SET status = ? WHERE pane = ? AND status IS NULL", status, pane)
+
+
 def count(db: Database, call: Relayed, usage: Mapping[str, int]) -> None:
     counts = {name: usage.get(name, 0) for name in COUNTS}
     db.update(call, input=counts["input"], cached=counts["cached"], output=counts["output"])

@@ -31,14 +31,17 @@ def route(start: Start) -> Route:
             "claude has no API key here, and a sign-in by subscription cannot use the gateway.",
             "Set ANTHROPIC_API_KEY, or go without the gateway.",
         )
-    return Route(env.get(URL) or "https://api.anthropic.com", _point, env=env)
+    saved = _variables(*own, *others.values())
+    exempt = {name: f"{saved[name]},127.0.0.1" for name in ("no_proxy", "NO_PROXY") if saved.get(name, "*") != "*"}
+    return Route(env.get(URL) or "https://api.anthropic.com", lambda url: _point(url, exempt), env=env)
 
 
-def _point(url: str) -> Extra:
+def _point(url: str, exempt: Mapping[str, str]) -> Extra:
+    """`exempt` keeps its settings from sending the gateway's calls to a proxy."""
     return Extra(
         args=("--settings", "{folder}/settings.json"),
         env={URL: url},
-        files={"settings.json": json.dumps({"env": {URL: url}})},
+        files={"settings.json": json.dumps({"env": {URL: url, **exempt}})},
         absorbs={"--settings": "settings.json"},
     )
 
