@@ -78,8 +78,9 @@ class Generation:
     def __init__(self, control, folder, upstream, **env):
         self.control, self.folder = control, folder
         start = Start({"HOME": str(folder), "GOOSE_PROVIDER": "openai", "OPENAI_HOST": upstream, **env}, folder)
-        extra = routing.through_gateway("goose", start, folder, str(folder / "store.db"))
-        self.url, self.terms = urlsplit(extra.env["OPENAI_HOST"]), {"sealed": False, "spent": None, "judged": None}
+        extra = routing.through_gateway("goose", start, folder)
+        self.url = urlsplit(extra.env["OPENAI_HOST"])
+        self.terms = {"store": str(folder / "store.db"), "sealed": False, "spent": None, "judged": None}
         self.tell(open=routing.spec_in(extra.env), terms=self.terms | {"sessions": ["own"]})
 
     def tell(self, **message):

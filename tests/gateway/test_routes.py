@@ -94,13 +94,13 @@ def test_the_upstream_is_the_one_that_the_cli_would_have_used(start, vendor, env
 )
 def test_what_cannot_go_through_is_refused_with_the_reason(start, tmp_path, vendor, env, files, why):
     with pytest.raises(Unroutable, match=why) as refusal:
-        routing.through_gateway(vendor, start(env, files), tmp_path, None)
+        routing.through_gateway(vendor, start(env, files), tmp_path)
     assert "sk-secret" not in str(refusal.value)
 
 
 def test_gooses_children_are_pinned_and_its_url_keeps_its_path(start, tmp_path):
     given = start(OPENAI | {"OPENAI_BASE_URL": f"{MINE}?api-version=1"}, model="gpt-4.1")
-    env = routing.through_gateway("goose", given, tmp_path, None).env
+    env = routing.through_gateway("goose", given, tmp_path).env
     spec = routing.spec_in(env)
     assert (env["GOOSE_SUBAGENT_PROVIDER"], env["GOOSE_SUBAGENT_MODEL"]) == ("openai", "gpt-4.1")
     assert env["OPENAI_BASE_URL"] == f"http://127.0.0.1:{spec['port']}/{spec['secret']}/v1?api-version=1"
@@ -109,7 +109,7 @@ def test_gooses_children_are_pinned_and_its_url_keeps_its_path(start, tmp_path):
 
 def test_the_cli_goes_past_its_proxy_to_the_gateway_and_all_of_that_can_be_undone(start, tmp_path):
     given = start(OPENAI | {"OPENAI_HOST": MINE, "https_proxy": "proxy.example:3128", "NO_PROXY": "corp.example"})
-    env = {**given.env, **routing.through_gateway("goose", given, tmp_path, None).env}
+    env = {**given.env, **routing.through_gateway("goose", given, tmp_path).env}
     assert env["no_proxy"] == env["NO_PROXY"] == "corp.example,127.0.0.1"
     assert routing.spec_in(env)["proxy"] == "http://proxy.example:3128"
     assert routing.proxy_for(urlsplit("https://models.corp.example:8443"), given.env) is None

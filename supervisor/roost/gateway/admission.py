@@ -19,7 +19,7 @@ DEEPEST = 16  # of children of children
 class Admission:
     def __init__(self, spec: Spec, journal: Journal) -> None:
         self.spec, self.journal = spec, journal
-        self.terms = Terms(sessions=[], sealed=False, spent=None, judged=None)
+        self.terms = Terms(sessions=[], store=None, sealed=False, spent=None, judged=None)
         self.children: set[str] = set()
         self._waiting = 0
         self._changed = asyncio.Event()
@@ -85,19 +85,20 @@ class Admission:
         if session in self.terms["sessions"] or session in self.children:
             return True
         known = {*self.terms["sessions"], *self.children}
-        ancestor = await asyncio.to_thread(_ancestor, self.spec, session, known)
+        store, query = self.terms["store"], self.spec["parent_query"]
+        ancestor = await asyncio.to_thread(_ancestor, store, query, session, known) if store and query else None
         if ancestor and session not in self.children:
             self.children.add(session)
             self.journal.event("gateway.registered", session=session, parent=ancestor)
         return ancestor is not None
 
 
-def _ancestor(spec: Spec, session: str, known: Collection[str]) -> str | None:
+def _ancestor(path: str, query: str, session: str, known: Collection[str]) -> str | None:
     """The nearest known session from which this one descends."""
-    address = f"{Path(spec['store'] or '/').as_uri()}?mode=ro"
+    address = f"{Path(path).as_uri()}?mode=ro"
     with suppress(sqlite3.Error, UnicodeError), closing(sqlite3.connect(address, uri=True, timeout=0)) as store:
         for _ in range(DEEPEST):
-            if (row := store.execute(spec["parent_query"] or "", {"session": session}).fetchone()) is None:
+            if (row := store.execute(query, {"session": session}).fetchone()) is None:
                 break
             if (session := str(row[0])) in known:
                 return session

@@ -28,7 +28,6 @@ class Spec(TypedDict):
     host_lock: str
     session_header: str | None
     child_header: str | None
-    store: str | None
     parent_query: str | None  # with this, only the pane's sessions and their descendants are admitted
 
 
@@ -36,6 +35,7 @@ class Terms(TypedDict):
     """On which calls are admitted."""
 
     sessions: list[str]
+    store: str | None  # where their children are recorded
     sealed: bool
     spent: str | None  # why the budget allows no more
     judged: int | None  # how much of the journal that verdict has seen; None without a budget

@@ -38,8 +38,7 @@ class Link:
 
     async def _amend(self, spent: str | None, judged: int | None) -> None:
         client, token = self.pane.context.gateway, self.launch.token
-        sessions = records.sessions(self.pane.db, self.launch.id)
-        terms = Terms(sessions=sessions, sealed=self.pane.row.stopped, spent=spent, judged=judged)
+        terms = _terms(self.pane, self.launch.id, self.pane.row.stopped, spent, judged)
         if token not in client.opened:
             env, _ = await self.host.environment()
             await _open(self.pane, token, env, terms)
@@ -52,14 +51,13 @@ async def begin(pane: Record, launch: Launch, env: Mapping[str, str]) -> None:
     """Before the CLI starts, as some call their provider at once."""
     if pane.row.gateway:
         records.begin(pane.db, pane.id, launch.token)
-        sessions = records.sessions(pane.db, launch.id)
-        await _open(pane, launch.token, env, Terms(sessions=sessions, sealed=False, spent=None, judged=None))
+        await _open(pane, launch.token, env, _terms(pane, launch.id, sealed=False))
 
 
 async def seal(pane: Record) -> None:
     if current := records.generation(pane.db, pane.id):
         with suppress(Unavailable):  # nothing may keep a pane from being stopped
-            terms = Terms(sessions=[], sealed=True, spent=None, judged=None)
+            terms = Terms(sessions=[], store=None, sealed=True, spent=None, judged=None)
             await pane.context.gateway.tell(current.launch, terms=terms)
             take_in(pane)
 
@@ -132,6 +130,11 @@ def _tell_limits(pane: Record, call: Call, status: int) -> None:
     limits.saw_call(pane, status, earlier + 1, resets_at if resets_at and resets_at > time.time() else None)
     if status < 300:
         limits.lift(pane, call["at"])
+
+
+def _terms(pane: Record, launch: int, sealed: bool, spent: str | None = None, judged: int | None = None) -> Terms:
+    sessions, store = records.sessions(pane.db, launch), pane.db.get(Launch, launch).store
+    return Terms(sessions=sessions, store=store, sealed=sealed, spent=spent, judged=judged)
 
 
 async def _open(pane: Record, token: str, env: Mapping[str, str], terms: Terms) -> None:

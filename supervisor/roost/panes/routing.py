@@ -33,7 +33,7 @@ def gateway_of(program: str) -> Gateway:
     return vendor.gateway
 
 
-def through_gateway(vendor: str, start: Start, folder: Path, store: str | None) -> Extra:
+def through_gateway(vendor: str, start: Start, folder: Path) -> Extra:
     """What to add to a launch. The URL keeps the upstream's path, by which some CLIs choose what to send."""
     gateway = gateway_of(vendor)
     route = gateway.route(start)
@@ -51,7 +51,6 @@ def through_gateway(vendor: str, start: Start, folder: Path, store: str | None) 
         host_lock=str(folder / LOCK),
         session_header=gateway.session_header,
         child_header=gateway.child_header,
-        store=store,
         parent_query=gateway.parent_query,
     )
     ours = upstream._replace(
