@@ -70,6 +70,7 @@ def test_over_stdio_with_a_bare_environment_the_child_gets_the_parents_own(roost
         "wait_for_turn": {"prompt_id", "timeout"},
         "read_reply": {"pane"},
         "read_screen": {"pane", "history"},
+        "read_calls": {"pane"},
         "read_diff": {"pane"},
     }
     roost.shows("child", "only-here child 0027")

@@ -37,7 +37,14 @@ def build_server(client: Client, launch: str | None) -> MCPServer[None]:
         "roost", version=roost.__version__, instructions=INSTRUCTIONS, log_level="WARNING"
     )
     tools = Tools(client, launch)
-    reading = (tools.list_panes, tools.wait_for_turn, tools.read_reply, tools.read_screen, tools.read_diff)
+    reading = (
+        tools.list_panes,
+        tools.wait_for_turn,
+        tools.read_reply,
+        tools.read_screen,
+        tools.read_diff,
+        tools.read_calls,
+    )
     for tool in (tools.start_pane, tools.send, *reading):
         server.add_tool(tool, annotations=ToolAnnotations(read_only_hint=tool in reading), structured_output=False)
     return server
@@ -118,6 +125,11 @@ class Tools:
         found, check = await _call(self._client.diff, pane), (await _call(self._client.pane, pane))["check"]
         patch = cut(found["patch"], LONGEST_PATCH).encode(errors="replace").decode()
         return json.dumps({"files": found["files"], "check": check, "doubt": found["doubt"], "patch": patch})
+
+    async def read_calls(self, pane: str) -> str:
+        """Read the status, tokens and timing of the last 50 model calls of a pane that uses the gateway."""
+        await self._admit()
+        return _json((await _call(self._client.calls, pane))[-50:])
 
     async def _admit(self) -> None:
         panes = await _call(self._client.panes) if self._launch else []

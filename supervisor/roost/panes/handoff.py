@@ -90,7 +90,7 @@ async def fork(fleet: Fleet, pane: Pane, request: shapes.Fork) -> Pane:
     env = {name: value for name, value in {**caller.env, **store_env}.items() if value is not None}
     name = request.get("name") or _name(fleet, row.name, "fork")
     asked = _like(pane, accounts.Target(source.vendor.name, row.account), env, caller.umask)
-    asked.update({"name": name, "model": row.model, "worktree": request.get("worktree")})
+    asked.update({"name": name, "model": row.model, "gateway": row.gateway, "worktree": request.get("worktree")})
     new = await creation.create(fleet, asked, row.cwd if request.get("worktree") else None, prepare)
     return await _told(fleet, _placed(new, row), text)
 

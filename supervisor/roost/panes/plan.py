@@ -99,7 +99,7 @@ async def plan(
     extras = [_mcp(vendor, secret, env)] if pane.mcp else []
     if pane.gateway:
         start, folder = Start(env, Path(pane.cwd), pane.args, pane.model), context.paths.launch(token)
-        extras.append(await asyncio.to_thread(routing.through_gateway, vendor.name, start, folder, store))
+        extras.append(await asyncio.to_thread(routing.through_gateway, vendor.name, start, folder))
     if (inbox := vendor.composer.inbox) and inbox.args[0] not in pane.args:
         extras.append(Extra(args=inbox.args, files={INBOX: "", **inbox.files}))
     extras += await asyncio.to_thread(guard.extras, context.paths, pane, vendor, token, env, caller.hooks)

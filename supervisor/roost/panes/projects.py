@@ -107,6 +107,7 @@ def _request(project: Project, saved: SavedPane, caller: Caller) -> shapes.NewPa
         account=saved.account,
         restart=saved.restart,
         mcp=saved.mcp,
+        gateway=saved.gateway or None,
         env=dict(caller.env),
         umask=caller.umask,
     )
@@ -131,6 +132,7 @@ def _described(pane: Pane, project: Project) -> SavedPane:
         account=row.account,
         restart=row.restart,
         mcp=row.mcp,
+        gateway=row.gateway and not usual.gateway,
     )
 
 

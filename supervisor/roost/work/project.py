@@ -32,6 +32,7 @@ class SavedPane:
     account: str | None = None
     restart: bool = False
     mcp: bool = False
+    gateway: bool = False
     tab: str | None = None  # the name of the tab that it opens
     beside: str | None = None  # an earlier pane, whose room it shares
     below: str | None = None

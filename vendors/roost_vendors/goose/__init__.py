@@ -36,7 +36,8 @@ DIALOG = ~CURSOR_SHOWN & Screen(r"^└\Z", last=1)
 CALL = r'(?:.*\n +"tool_name": "(?P<text>.*)",\n +"arguments": \{\n)?(?P<text2>(?:    .*\n)+?)(?: {4,6}\}\n){0,2}'
 TOOL = rf"^(?:  Tool approval request\n{CALL}\n)?◆  (?P<text3>.*)\n│  "
 PLACEHOLDER = Screen(r"^> (Enter to send|Interrupted, what|Press Ctrl\+C again)", last=2) & Cursor(r"^> ?$")
-ERROR = r"(?:Ran into this error|Network error|Please add credits)"
+ERROR = r"(?:Ran into this error|Network error|Please add credits|Please resend your message)"
+LEAD = r"^(?:error: |.*(?=Network error: ))?"  # a stream that breaks off has the error right after its last word
 GAUGE = r"  [━╌].*\n> "
 
 VENDOR = Vendor(
@@ -107,9 +108,7 @@ VENDOR = Vendor(
         Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)", last=20)),
     ),
     finished=Screen(r"^> Enter to send", last=2),
-    failed=Screen(
-        r"^(?:error: )?(?P<text>" + ERROR + r".*)\n(?:(?!> ).*\n)*?" + GAUGE + r"(?!Interrupted).*\Z", last=30
-    ),
+    failed=Screen(LEAD + r"(?P<text>" + ERROR + r".*)\n(?:(?!> ).*\n)*?" + GAUGE + r"(?!Interrupted).*\Z", last=30),
     guard=GUARD,
     failures=(
         Failure(
