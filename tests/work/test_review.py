@@ -75,3 +75,14 @@ def test_a_line_is_coloured_folded_and_inert():
     rows = drawn(added, [file], 40, False, Theme(accent=";34"))
     assert ("\x1b[0;34mif" in rows[0], r"\x1b[2J" in rows[0], "\x1b[2J" in rows[0]) == (True, True, False)
     assert (len(rows), "".join(rows).count("界")) == (3, 20)
+
+
+def test_diff_on_a_terminal_uses_gits_pager_and_colours(roost, repo):
+    repo.git("config", "--global", "core.pager", "sed s/^/paged:/")
+    repo.git("config", "--global", "color.diff.new", "magenta")
+    repo.new(None)
+    (repo.folder / "new").write_bytes(b"\x1b]0;title\x07 caf\xe9\n")
+    with Outer(roost, "diff", "one") as outer:
+        outer.shows(r"paged:+\x1b]0;title\x07 caf")
+        assert b"\x1b[35m+" in outer.received
+    assert roost.run("diff", "one", text=False, input=b"").stdout.endswith(b"+\x1b]0;title\x07 caf\xe9\n")
