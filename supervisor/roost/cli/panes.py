@@ -191,7 +191,7 @@ def resume(
 
     if target is None:
         target, session = pick_session()
-    else:
+    elif not target.startswith("@"):
         target, session = resolved(target, session)
     if session is None and (name or cwd):
         raise Invalid("--name and --cwd go with VENDOR SESSION; a pane keeps its own.")
