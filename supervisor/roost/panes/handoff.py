@@ -159,6 +159,7 @@ def _like(pane: Pane, target: accounts.Target, env: Mapping[str, str], umask: in
         umask=umask,
         cwd=pane.launch.cwd if pane.launch else row.cwd,
         mcp=row.mcp and registry.vendor(target.vendor).mcp is not None,
+        gateway=row.gateway and registry.vendor(target.vendor).gateway is not None,
         team=row.team,
         restart=row.restart,
         on_fail=row.on_fail,

@@ -1,0 +1,51 @@
+"""Forks and retries on the other real CLIs."""
+
+import pytest
+
+from repositories import Repository
+from roost.catalog import registry
+from roost.verify.model import say
+from roost.verify.stage import Stage
+from roost.verify.trial import Trial
+from support import Roost, eventually
+
+pytestmark = pytest.mark.contract
+
+
+def pytest_generate_tests(metafunc):
+    if "forking" in metafunc.fixturenames:
+        names = filter(None, metafunc.config.getoption("vendors").split(","))
+        metafunc.parametrize("forking", [name for name in names if registry.vendor(name).fork])
+
+
+def test_a_fork_has_the_conversation_and_counts_none_of_it(real, forking):
+    vendor = registry.vendor(forking)
+    with Stage({forking: real(forking)}) as stage:
+        roost, trial = Roost(stage), Trial(vendor, vendor.rehearsal, stage)
+        stage.project.rmdir()
+        Repository(roost, stage.project).commit("README")
+        source = trial.converse(trial.pane)
+        fork = roost.client.fork(trial.pane, worktree="other" if vendor.fork.anywhere else None)
+        own = trial.converse(fork["name"])
+        assert source["reply"] in roost.client.screen(fork["name"], history=500)["text"]
+        assert [turn["id"] for turn in roost.client.turns(fork["name"])] == [own["id"]]
+        assert [(pane["session"], pane["usage"]) for pane in roost.client.panes()] == [
+            (turn["session"], turn["usage"]) for turn in (source, own)
+        ]
+        trial.expect_tokens(own)
+        assert {each["session"]: each["cwd"] for each in roost.json("sessions")}[own["session"]] == fork["cwd"]
+        assert sum(row["output"] for row in roost.json("usage")) == source["usage"]["output"] + own["usage"]["output"]
+
+
+def test_claude_says_that_it_is_retrying(real):
+    with Stage({"claude": real("claude")}) as stage:
+        roost = Roost(stage)
+        del stage.env["CLAUDE_CODE_MAX_RETRIES"]
+        roost.new(vendor="claude")
+        roost.client.send("api", f"[[fail:429]] {say('never')}")
+        try:
+            eventually(lambda: (roost.client.pane("api")["retrying"] or {}).get("attempts", 0) >= 4)
+        finally:
+            print(roost.client.screen("api")["text"])
+        assert "after a 429." in roost.run("ls").stdout
+        assert roost.client.interrupt("api")["retrying"] is None
