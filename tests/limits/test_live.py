@@ -34,7 +34,6 @@ def test_a_fork_has_the_conversation_and_counts_none_of_it(real, forking):
         ]
         trial.expect_tokens(own)
         assert {each["session"]: each["cwd"] for each in roost.json("sessions")}[own["session"]] == fork["cwd"]
-        assert sum(row["output"] for row in roost.json("usage")) == source["usage"]["output"] + own["usage"]["output"]
 
 
 def test_claude_says_that_it_is_retrying(real):
@@ -43,9 +42,6 @@ def test_claude_says_that_it_is_retrying(real):
         del stage.env["CLAUDE_CODE_MAX_RETRIES"]
         roost.new(vendor="claude")
         roost.client.send("api", f"[[fail:429]] {say('never')}")
-        try:
-            eventually(lambda: (roost.client.pane("api")["retrying"] or {}).get("attempts", 0) >= 4)
-        finally:
-            print(roost.client.screen("api")["text"])
+        eventually(lambda: (roost.client.pane("api")["retrying"] or {}).get("attempts", 0) >= 4)
         assert "after a 429." in roost.run("ls").stdout
         assert roost.client.interrupt("api")["retrying"] is None

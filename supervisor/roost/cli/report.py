@@ -72,6 +72,8 @@ def _page(pane: shapes.PaneReport, width: int) -> Iterator[str]:
         yield f"  {pane['earlier_turns']} earlier turns are left out."
     for turn in pane["turns"]:
         yield from _turn(turn, width)
+    for denial in pane["denials"]:
+        yield "  " + excerpt(f"Denied by {denial['by']} at {moment(denial['at'])}: {denial['command']}", width - 2)
     for kind, words in WAITED_FOR.items():
         if spans := [(each["until"] or time.time()) - each["since"] for each in pane["waits"] if each["kind"] == kind]:
             yield f"  Waited {span(sum(spans))} for {words}" + (f", in {len(spans)} waits." if spans[1:] else ".")

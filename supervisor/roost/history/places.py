@@ -36,7 +36,7 @@ def places(
     vendors, broken = ([registry.vendor(vendor)], {}) if vendor else registry.load_all()
     for problem in broken.values():
         warn(problem)
-    accounts, used = config.load(paths.config).accounts, tenures.stores(paths)
+    accounts, used = configured(paths, warn).accounts, tenures.stores(paths)
     found: dict[tuple[str, str], Place] = {}
     for each in vendors:
         homes = {name: account.variables for name, account in accounts.items() if account.vendor == each.name}
@@ -49,6 +49,15 @@ def places(
             if location:
                 found.setdefault((each.name, os.path.realpath(location)), Place(each, location, name))
     return list(found.values())
+
+
+def configured(paths: Paths, warn: Callable[[str], None] = ignore) -> config.Config:
+    """A broken config costs its accounts and prices, and not the rest of the history."""
+    try:
+        return config.load(paths.config)
+    except Invalid as error:
+        warn(f"{error} Its accounts and prices are left out.")
+        return config.Config()
 
 
 def identify(paths: Paths, env: Mapping[str, str], prefix: str, vendor: str | None = None) -> tuple[Place, str]:

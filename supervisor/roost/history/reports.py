@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from roost import config
-from roost.history.places import Place, ignore, places
+from roost.history.places import Place, configured, ignore, places
 from roost.history.scan import Progress, Scan, Warn
 from roost.records import index, tenures
 from roost.records import usage as indexed
@@ -60,7 +59,7 @@ def usage(
             held = ((tenure.session, tenure.pane) for tenure in tenures.tenures(paths))
             indexed.lend_panes(database, tenures.calls(paths), held)
         project = cache(lambda folder: folder and project_of(folder, worktrees))
-        return indexed.totals(database, by, since, config.load(paths.config).prices, project)
+        return indexed.totals(database, by, since, configured(paths).prices, project)
 
 
 def _refresh(scan: Scan, stores: Iterable[Place]) -> None:

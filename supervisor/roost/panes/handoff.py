@@ -162,6 +162,7 @@ def _like(pane: Pane, target: accounts.Target, env: Mapping[str, str], umask: in
         gateway=row.gateway and registry.vendor(target.vendor).gateway is not None,
         team=row.team,
         restart=row.restart,
+        on_ask=row.on_ask,
         on_fail=row.on_fail,
         budget=row.budget,
     )

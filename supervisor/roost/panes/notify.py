@@ -85,7 +85,7 @@ async def _notify(pane: Pane, kind: str, then: PaneRow, also: Sequence[Listener]
 def _text(kind: str, then: PaneRow, now: PaneRow, reply: str) -> str | None:
     """None if the news has been seen or overtaken since."""
     if kind == "asks":
-        return then.ask["text"] if then.ask and now.ask else None
+        return then.ask.get("command") or then.ask["text"] if then.ask and now.ask else None
     if kind == "held":
         return now.hold["why"] if now.hold and then.hold and now.hold["kind"] == then.hold["kind"] else None
     if kind == "failed":

@@ -7,7 +7,7 @@ from typing import Any
 from roost import shapes
 from roost.panes import budget
 from roost.panes.context import Context
-from roost.records import limits, spending, views
+from roost.records import audit, limits, spending, views
 from roost.records import report as period
 from roost.records.database import Database
 from roost.records.rows import PaneRow, Prompt, Turn
@@ -20,6 +20,7 @@ LONGEST_TEXT = 2000  # characters of a prompt or a reply
 
 async def report(context: Context, since: float | None) -> list[shapes.PaneReport]:
     since, prices = time.time() - DAY if since is None else since, context.config().prices
+    audit.collect(context.db, context.paths.state)
     panes = [pane.view() for pane in context.panes.values()]
 
     def read(db: Database) -> list[shapes.PaneReport]:
@@ -36,7 +37,7 @@ def needs(pane: shapes.Pane, failed: Sequence[Prompt]) -> list[str]:
     name, ask, hold, error = pane["name"], pane["ask"], pane["hold"], pane["error"]
     exited, check = pane["state"] == "exited", pane["check"]
     found = [
-        ask and f"It asks: {excerpt(ask['text'], 200)}",
+        ask and f"It asks: {excerpt(ask.get('command') or ask['text'], 200)}",
         hold and hold["why"],
         pane["queued"] and pane["warning"],
         check and not check["passed"] and f"Its check failed: {excerpt(check['output'][-200:], 200)}",
@@ -85,6 +86,7 @@ def _of(db: Database, row: PaneRow, pane: shapes.Pane, since: float, prices: bud
         earlier_turns=max(0, len(ids) - MOST_TURNS),
         changes=pane["changes"],
         check=pane["check"],
+        denials=[each for each in audit.entries(db, row.name, since) if each["decision"] == "deny"],
         queued=pane["queued"],
         waits=[wait for wait in waits(period.stops(db, row.name)) if (wait["until"] or since) >= since],
         moved_to=pane["moved_to"],

@@ -4,6 +4,7 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
+from roost.shapes.asks import Decision
 from roost.shapes.limits import HoldKind
 from roost.shapes.panes import State, Turn, Usage
 from roost.shapes.work import Changes, Check
@@ -30,6 +31,7 @@ class PaneReport(TypedDict):
     earlier_turns: int  # how many more the period had
     changes: Changes | None  # all its work so far
     check: Check | None  # of its files as they are
+    denials: list[Decision]
     queued: int
     waits: list[Wait]
     moved_to: str | None
