@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from roost.text import excerpt, moment
 from roost.ui import layout
 from roost.ui.dialogs import Choice, Field, Menu
+from roost.ui.new_agent import startable
 from roost.ui.theme import BOLD
 from roost.ui.workspace import Workspace
 
@@ -56,7 +57,7 @@ def carry_over(space: Workspace) -> None:
         space.dialog = Field("Branch", "", lambda branch: _open(space, partial(client.fork, name, worktree=branch)))
 
     def choices() -> list[Choice]:
-        usable = (each["name"] for each in client.vendors(pane.get("machine")) if each["path"] and not each["problem"])
+        usable = (each["name"] for each in startable(client.vendors(pane.get("machine"))))
         named = [] if pane.get("machine") else [each for each in client.limits() if each["account"]]
         targets = [*((vendor, None) for vendor in usable), *((each["vendor"], each["account"]) for each in named)]
         ways: dict[str, Callable[[], object]] = {
