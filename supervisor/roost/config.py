@@ -30,6 +30,8 @@ DEFAULT_KEYS = {
     "fix": "F",
     "choose": "w",
     "resume": "r",
+    "find_session": "S",
+    "fork": "B",
     "split_right": "% v",
     "split_down": '" -',
     "focus_left": "Left h",

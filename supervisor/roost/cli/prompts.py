@@ -79,11 +79,15 @@ def send(
 
 def _turn_of(client: Client, prompt: shapes.Prompt, deadline: float) -> shapes.Turn | None:
     """A person who waits is told when the agent is in fact waiting for them."""
-    told = None
+    told, held = None, None
     while deadline - time.monotonic() > 1:
         with suppress(TimedOut):
             return client.turn_of(prompt["id"], timeout=1)
-        if (ask := client.pane(name := prompt["pane"])["ask"]) and ask != told:
+        pane = client.pane(name := prompt["pane"])
+        if (hold := pane.get("hold")) and hold != held and hold["kind"] != "uncertain":
+            note(f"{name} is held. {hold['why']}")
+            held = hold
+        if (ask := pane["ask"]) and ask != told:
             note(f"{name} asks: {whole_question(name, ask)}")
             told = ask
     return client.turn_of(prompt["id"], timeout=max(0, deadline - time.monotonic()))

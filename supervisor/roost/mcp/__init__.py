@@ -28,7 +28,20 @@ INSTRUCTIONS = (
 WAIT = 45  # seconds; some CLIs give up on a tool after a minute
 SLICE = 1  # seconds within which a cancelled call stops waiting
 LONGEST_PATCH = 60_000  # characters
-PANE_FIELDS = ("name", "vendor", "state", "cwd", "team", "parent", "branch", "ask", "queued", "error", "exit_code")
+PANE_FIELDS = (
+    "name",
+    "vendor",
+    "state",
+    "cwd",
+    "team",
+    "parent",
+    "branch",
+    "ask",
+    "queued",
+    "hold",
+    "error",
+    "exit_code",
+)
 
 
 def build_server(client: Client, launch: str | None) -> MCPServer[None]:

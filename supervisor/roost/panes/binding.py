@@ -10,8 +10,8 @@ from roost import marker
 from roost.host.client import HostClient, HostGone, HostSilent
 from roost.panes.context import Context
 from roost.panes.process_session import sessions_of
-from roost.records import launches, turns
-from roost.records.rows import Launch
+from roost.records import forks, launches, turns
+from roost.records.rows import Launch, PaneRow
 from roost.stores.reader import Bookmark, Reader, Session
 from roost.vendor import Opened, Prompted, Vendor
 
@@ -37,6 +37,9 @@ class Candidate:
     def follows(self, entered_at: float) -> bool:
         at = (self.prompt.at or self.session.updated_at) if self.prompt else None
         return at is not None and entered_at - SLACK <= at <= entered_at + STORED_WITHIN
+
+    def ends_by(self, time: float) -> bool:
+        return self.prompt is not None and (self.prompt.at or 0) <= time
 
     def is_on(self, screen: str) -> bool:
         """Whether a whole row of `screen`, less its decoration, is how the prompt begins."""
@@ -76,6 +79,8 @@ class Search:
         free = [session for session in written if not launches.holder(self.db, launch.store, session.id)]
         self._candidates = {session.id: await self.context.off_loop(self._read, session) for session in free}
         candidates = [candidate for candidate in self._candidates.values() if not candidate.is_subagent]
+        for mark, until in forks.made_from(self.db, launch):  # a fork's copy looks like this pane's own
+            candidates = [each for each in candidates if mark not in each.markers and not each.ends_by(until)]
         # Where a marker has been copied, as by a fork, it proves nothing.
         marked = [candidate.session.id for candidate in candidates if launch.marker in candidate.markers]
         if len(marked) == 1 and not launches.has_had(self.db, launch, marked[0]):
@@ -88,10 +93,12 @@ class Search:
 
     async def _typed_here(self, launch: Launch, candidates: list[Candidate]) -> tuple[str, str] | None:
         others = launches.sharing_store(self.db, launch)
+        forked = self.db.get(PaneRow, launch.pane).fork_of  # it then has the markers of earlier launches too
+        marks = [other.marker for other in others if not forked or other.id > launch.id]
         nearby = [
             candidate
             for candidate in candidates
-            if not any(other.marker in candidate.markers for other in others)
+            if candidate.markers.isdisjoint(marks)
             and (candidate.cwd is None or os.path.realpath(candidate.cwd) == os.path.realpath(launch.cwd))
         ]
         fitting = await _fitting(self.host, nearby)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from roost.errors import RoostError
 from roost.terminal.keys import encode_paste
-from roost.ui import attention, layout
+from roost.ui import attention, history, layout
 from roost.ui.dialogs import Choice, Confirm, Field, Help, Menu
 from roost.ui.new_agent import SHELL, NewAgent
 from roost.ui.questions import questions
@@ -268,6 +268,8 @@ ACTIONS: dict[str, Action] = {
     "fix": fix,
     "choose": choose,
     "resume": resume,
+    "find_session": history.find,
+    "fork": history.carry_over,
     "split_right": partial(start, across=True),
     "split_down": partial(start, across=False),
     **{f"focus_{way}": partial(move_focus, dx=dx, dy=dy) for way, (dx, dy) in _WAYS.items()},

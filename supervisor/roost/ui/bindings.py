@@ -13,6 +13,8 @@ _HELP = {
         "fix": "hand it its failed check",
         "choose": "choose a pane",
         "resume": "resume an exited pane",
+        "find_session": "search all conversations",
+        "fork": "fork it, or hand it off",
     },
     "Panes": {
         "split_right": "split to the right",

@@ -27,6 +27,11 @@ _PYTHON = os.path.realpath(sys.executable)
 Look = Callable[[str | None], object]  # asks for the vendors of a machine
 
 
+def startable(vendors: list[Vendor]) -> list[Vendor]:
+    """A vendor that is roost's own program wraps a command, which only `roost new` can give it."""
+    return [v for v in vendors if v["path"] and not v["problem"] and os.path.realpath(v["path"]) != _PYTHON]
+
+
 class Wanted(NamedTuple):
     vendor: str
     across: bool | None
@@ -50,8 +55,7 @@ class NewAgent:
         self.error = ""
 
     def offer(self, vendors: list[Vendor]) -> None:
-        # A vendor that is roost's own program wraps a command, which only `roost new` can give it.
-        usable = [v for v in vendors if v["path"] and not v["problem"] and os.path.realpath(v["path"]) != _PYTHON]
+        usable = startable(vendors)
         notes = {v["name"]: f"{v['version'] or ''}{'  ! untested' * bool(v['drift'])}" for v in usable}
         notes[SHELL], last = "" if usable else "no agent CLI is installed", ""
         with suppress(OSError):

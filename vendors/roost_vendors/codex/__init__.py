@@ -94,7 +94,7 @@ VENDOR = Vendor(
     ),
     launch=("--no-daemon",),  # or a shared server runs the turns, without the pane's environment, and outlives it
     resume=("resume", "{session}"),
-    fork=Fork(("fork", "{source}")),
+    fork=Fork(("fork", "{source}", "--cd", ".")),
     model=("--model", "{model}"),
     unset=("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
     mcp=mcp,

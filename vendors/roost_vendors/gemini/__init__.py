@@ -97,6 +97,7 @@ VENDOR = Vendor(
         Ask("question", DIALOG & Screen(BOX + rf"╰─+╯{BAR}\Z", last=60), no=("Escape",)),
     ),
     guard=GUARD,
+    retrying=Screen(r"Retrying in .*\(Attempt (?P<text>\d+)/\d+\)", last=12),
     failures=(
         Failure("no_key", r"must specify the GEMINI_API_KEY"),
         Failure(

@@ -111,7 +111,7 @@ VENDOR = Vendor(
     kickoff=("--session-id", "{session}"),
     own_kickoff=("--session-id", "-s", "--resume", "-r", "--continue", "-c"),
     resume=("--resume", "{session}"),
-    fork=Fork(("--resume", "{source}", "--fork-session", "--session-id", "{session}")),
+    fork=Fork(("--resume", "{source}", "--fork-session", "--session-id", "{session}"), anywhere=False),
     model=("--model", "{model}"),
     mcp=mcp,
     store=STORE,

@@ -124,7 +124,7 @@ VENDOR = Vendor(
     kickoff=("--session-id", "{session}"),
     own_kickoff=("--session-id", "--session", "--fork", "--resume", "-r", "--continue", "-c"),
     resume=("--session", "{session}"),  # given an unknown id, `--session-id` would start afresh
-    fork=Fork(("--fork", "{source}")),
+    fork=Fork(("--fork", "{source}", "--session-id", "{session}")),
     model=("--model", "{model}"),
     env={"PI_PROGRAM_STATUS": "1"},
     mcp=mcp,
@@ -150,6 +150,7 @@ VENDOR = Vendor(
         Ask("question", Screen(MENU + KEYS, last=60), no=("Escape",)),
     ),
     guard=GUARD,
+    retrying=Screen(r"Retrying \((?P<text>\d+)/\d+\) in ", last=12),
     failures=(
         Failure("no_key", r"No API key", fix="Run /login in the pane, or export a key and resume it."),
         Failure("signed_out", r"^401\b"),

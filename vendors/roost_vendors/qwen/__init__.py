@@ -92,7 +92,7 @@ VENDOR = Vendor(
     kickoff=("--session-id", "{session}"),
     own_kickoff=("--session-id", "--resume", "-r", "--continue", "-c"),
     resume=("--resume", "{session}"),
-    fork=Fork(("--resume", "{source}", "--fork-session")),
+    fork=Fork(("--resume", "{source}", "--fork-session"), anywhere=False),
     model=("--model", "{model}"),
     unset=("QWEN_CODE_SESSION_ID",),
     mcp=mcp,
@@ -115,6 +115,7 @@ VENDOR = Vendor(
         Ask("auth", ~COMPOSER & Screen(r"│ (?P<text>Connect a Provider)", last=40)),
     ),
     guard=GUARD,
+    retrying=Screen(r"Retrying in .*\(attempt (?P<text>\d+)/\d+\)", last=12),
     failures=(
         Failure("signed_out", r"^401 ", fix="The key or sign-in was refused. Run /auth in the pane."),
         Failure("quota", r"(?i)^429 .*quota"),

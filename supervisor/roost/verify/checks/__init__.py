@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from roost.verify.checks import background, gateway, policy, prompts, sessions, settings, starts, turns
+from roost.verify.checks import background, gateway, limits, policy, prompts, sessions, settings, starts, turns
 from roost.verify.trial import Trial
 
 Check = Callable[[Trial], None]
@@ -25,6 +25,7 @@ INTERACTIVE: tuple[Check, ...] = (
     background.background_command,
     turns.interrupt,
     turns.failure,
+    limits.rate_limit,
     prompts.attachment,
     sessions.resume,
     sessions.new_session,
