@@ -165,7 +165,7 @@ def test_usage_search_report_and_export_cover_all_machines_and_name_a_lost_one(m
         pair.reaches("unreachable")
         for command in (("usage",), ("search", "zebra"), ("report",), ("events",), ("ls",)):
             done = near.run(*command, "--json")
-            assert (done.returncode, "No answer from far" in done.stderr) == (0, True), command
+            assert (done.returncode, "far is unreachable" in done.stderr) == (0, True), command
 
 
 def test_work_is_reviewed_undone_and_landed_from_here(pair):

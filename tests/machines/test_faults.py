@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from roost.errors import Conflict
+from roost.errors import Conflict, Unavailable
+from roost.machines import machine, ssh
 from support import PATIENCE, eventually
 
 
@@ -26,6 +27,15 @@ def assert_events_match(pair, since):
     eventually(same, "the events to match")
 
 
+def test_reconnects_back_off_and_most_after_a_refused_sign_in():
+    delays = [machine.FIRST_DELAY]
+    for _ in range(8):
+        delays.append(machine.next_delay(delays[-1], Unavailable("down"), held=False))
+    assert delays == [0.25, 0.5, 1, 2, 4, 8, 16, 30, 30]
+    assert machine.next_delay(30, Unavailable("cut"), held=True) == 0.25
+    assert machine.next_delay(1, ssh.NeedsPerson("denied"), held=False) == 300
+
+
 def test_a_cut_link_keeps_prompts_in_order_and_refuses_answers(pair):
     near, began = pair.near, time.time()
     near.new("local", "shell")
@@ -34,10 +44,12 @@ def test_a_cut_link_keeps_prompts_in_order_and_refuses_answers(pair):
     near.wait("far:api", "awaiting_input")
     with pair.cut():
         listed = near.run("ls")
-        assert "No answer from far" in listed.stderr and "last seen" in listed.stdout
+        assert "far is unreachable" in listed.stderr and "last seen" in listed.stdout
         lost = near.client.pane("far:api")
         assert (lost["state"], lost["phase"], lost["ask"]) == ("unknown", "unreachable", None)
         assert began < lost["since"] == pair.machine()["last_seen"]
+
+        assert "far is unreachable" in near.run("doctor").stdout
 
         kept = [near.client.send("far:api", f"[[say:{word}]]") for word in ("two", "never", "three")]
         near.client.cancel("far:api", kept[1]["id"])

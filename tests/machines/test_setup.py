@@ -10,7 +10,9 @@ import pytest
 from roost.errors import Invalid, RoostError
 from roost.machines import install, unpack
 from roost.machines.ssh import Ssh
+from roost.system.paths import Paths
 from roost.verify.install import write_launcher
+from roost.verify.sshd import Sshd
 from support import PATIENCE, alive, eventually
 
 
@@ -63,7 +65,7 @@ def test_a_path_is_never_shell_text(strangers):
 )
 def test_a_name_or_a_destination_that_could_be_more_is_refused(name, destination, tmp_path):
     with pytest.raises(Invalid):
-        Ssh.to(name, destination, tmp_path)
+        Ssh.to(name, destination, Paths.under(tmp_path))
 
 
 def test_add_may_ask_and_a_reconnect_never_does(strangers):
@@ -128,9 +130,24 @@ def test_a_machine_of_another_kind_fetches_its_own_libraries(strangers, monkeypa
     write_launcher(far.bin / "uv", "sh", "-c", 'echo "$@" > ~/order; echo no index; exit 1', "uv")
     monkeypatch.setattr(unpack, "kind_of_python", lambda: "another")
     monkeypatch.setenv("PATH", near.env["PATH"])
-    way = Ssh.to("far", "far", near.paths.state)
+    way = Ssh.to("far", "far", near.paths)
     with pytest.raises(RoostError, match=r"could not be installed on far.*no index"):
         install.install(way)
     order = (far.home / "order").read_text()
     assert "fastapi" in order and "pytest" not in order
     assert not list((far.home / unpack.HOME / "releases").iterdir())
+
+
+def test_two_machines_may_add_each_other_through_a_jump_host(strangers):
+    near, far = strangers.near, strangers.far
+    with Sshd(near.stage) as back:
+        back.admit(far.stage, "gate")
+        back.admit(far.stage, "home", "ProxyJump gate")
+        near.client.add_machine("far")
+        far.client.add_machine("home")
+        near.new("here", "shell")
+        strangers.new("there", "shell")
+        eventually(lambda: [pane["name"] for pane in far.client.panes()] == ["there", "home:here"])
+        assert [pane["name"] for pane in near.client.panes()] == ["here", "far:there"]
+        assert {event["pane"] for event in near.client.events()} == {None, "here", "far:there"}
+        far.client.remove_machine("home")

@@ -61,6 +61,12 @@ def test_an_honest_row_is_unchanged():
     assert untrusted.row(row + rows.WRAP) == row + rows.WRAP
 
 
+def test_a_row_cannot_draw_on_its_neighbours():
+    assert untrusted.placed("x" * 50, 10) == "x" * 10
+    assert untrusted.placed("\x1b[8mhides", 10).endswith(rows.RESET)
+    assert untrusted.placed("\x1b]8;;https://example.com\x1b\\link", 10).endswith(rows.UNLINK)
+
+
 def test_a_false_host_can_neither_drive_the_terminal_nor_crash_the_workspace(pair):
     pane = pair.new("sh", "shell")
     path = pair.far.paths.launch(pane["launch"]) / protocol.SOCKET

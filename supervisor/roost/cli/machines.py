@@ -36,6 +36,12 @@ def any_machine() -> bool:
     return any((Paths.current().state / "machines").glob("*"))
 
 
+def note_lost(client: Client) -> None:
+    if any_machine():
+        client.panes()
+        note_unanswered(client.unanswered)
+
+
 def elsewhere(ask: Callable[[Client], list[T]]) -> list[T]:
     """What the other machines add to an answer that a command works out for itself."""
     if not any_machine():
@@ -152,7 +158,7 @@ def _sign_in(client: Client, name: str, destination: str | None) -> None:
 
     known = next((each["destination"] for each in client.machines() if each["name"] == name), None)
     if known is None or destination in (None, known):  # or else the daemon refuses
-        Ssh.to(name, destination or known or name, Paths.current().state).sign_in(anew=known is None)
+        Ssh.to(name, destination or known or name, Paths.current()).sign_in(anew=known is None)
 
 
 def _connected(machine: shapes.Machine, as_json: bool) -> None:

@@ -27,9 +27,17 @@ SILENCE = 11  # seconds, in which two beats of the feed are missed
 FIRST_DELAY, LONGEST_DELAY = 0.25, 30  # seconds between tries; the delay doubles
 REFUSED_DELAY = 300  # the same after a failed sign-in, as servers ban those who fail often
 HEAD_START = 3  # seconds
+FRESH_LIMIT = 0.5
 SETTLED = 10  # seconds that a connection must last for the delay to start again
 LARGE = 1 << 18  # bytes of a reply that is parsed off the loop
 KIND = re.compile(r"[a-z_.]{1,64}")
+
+
+def next_delay(last: float, problem: RoostError, *, held: bool) -> float:
+    """The seconds until the next try, after a connection that `held` for a while or did not."""
+    if isinstance(problem, ssh.NeedsPerson):
+        return REFUSED_DELAY
+    return FIRST_DELAY if held else min(last * 2, LONGEST_DELAY)
 
 
 class Machine:
@@ -42,10 +50,10 @@ class Machine:
         self.addresses = intake.Addresses(
             row.name, row.id, lambda: {pane["name"] for pane in self.panes.values()}, self.outbox.id_here
         )
-        self.ahead = False  # it has answered a request since the copy was last known to be up to date
         self.removed = False
         self._seen_at, self._made_at = row.seen_at, time.monotonic()
-        self._refreshing: asyncio.Task[None] | None = None
+        self._answers = self._copied = 0  # how many requests it has answered, and how many of those the copy reflects
+        self._refresh: tuple[int, float] = 0, 0  # for how many a catch-up was last begun, and when
         self._notices, self._noticed = notices, 0.0
         self._connection: Connection | None = None
         self._changed = asyncio.Event()
@@ -53,18 +61,19 @@ class Machine:
 
     @property
     def ssh(self) -> ssh.Ssh:
-        return ssh.Ssh.to(self.name, self.row.destination, self.context.paths.state)
+        return ssh.Ssh.to(self.name, self.row.destination, self.context.paths)
 
     @property
     def connection(self) -> Connection:
         if self._connection is None:
-            raise Lost(self.absence, str(self.problem or ""))
+            raise Lost(self.absence, "See `roost machines`.")
         return self._connection
 
     @property
     def absence(self) -> str:
         seen = time.strftime(" It was last seen on %b %d at %H:%M.", time.localtime(self._seen_at))
-        return f"{self.name} is {self.state}.{seen if self._seen_at else ''}"
+        need = f" {self.problem.message}" if isinstance(self.problem, ssh.NeedsPerson) else ""
+        return f"{self.name} is {self.state}.{seen if self._seen_at else ''}{need}"
 
     def view(self) -> shapes.Machine:
         return shapes.Machine(
@@ -88,7 +97,7 @@ class Machine:
     async def named(self, name: str) -> shapes.Pane:
         await self.settled()
         address = self.addresses.of(name)
-        if self._connection and not self.find(address):
+        if self._copied < self._answers or not self.find(address):
             await self.catch_up()
         if pane := self.find(address):
             return pane
@@ -111,7 +120,8 @@ class Machine:
             return intake.conform(shape, value)
 
         try:
-            raw, self.ahead = await reply.whole(), True
+            raw = await reply.whole()
+            self._answers += 1
             result: T = self.addresses.rewrite(await asyncio.to_thread(checked) if len(raw) > LARGE else checked())
         except intake.Unreadable as error:
             raise self.connection.mismatch(str(error)) from None
@@ -120,14 +130,20 @@ class Machine:
     async def catch_up(self) -> None:
         """Return once the copy has all that had happened there when this was called, or the machine is lost."""
         with suppress(RoostError):
-            seq = (await self.call(dict[str, int], "GET", "/v1/events/latest")).get("seq", 0)
-            self.ahead = False
+            answers, reply = self._answers, await self.connection.request("GET", "/v1/events/latest")
+            seq = intake.conform(dict[str, int], intake.parse(await reply.whole())).get("seq", 0)
             await self.until(lambda: not self._connection or (self.row.cursor or 0) >= seq, SILENCE)
+            self._copied = max(self._copied, answers)
+            self.stir(logged=False)
 
-    def refresh(self) -> asyncio.Task[None]:
-        if not self._refreshing or self._refreshing.done():
-            self._refreshing = self.context.start(self.catch_up())
-        return self._refreshing
+    async def fresh(self) -> None:
+        """Give the copy a moment to show what has just been done there. However slow it is, that is all it gets."""
+        await self.head_start()
+        if (answers := self._answers) > max(self._copied, self._refresh[0]):
+            self._refresh = answers, time.monotonic()
+            self.context.start(self.catch_up())
+        left = self._refresh[1] + FRESH_LIMIT - time.monotonic()
+        await self.until(lambda: self._copied >= answers or not self._connection, left)
 
     async def settled(self) -> None:
         """A new daemon has yet to connect, and what is meant for this machine waits for that."""
@@ -193,12 +209,8 @@ class Machine:
                 was_connected, self._connection = self._connection is not None, None
             self.problem = problem
             self._become("unreachable")
-            delay = (
-                FIRST_DELAY if was_connected and time.monotonic() - began > SETTLED else min(delay * 2, LONGEST_DELAY)
-            )
-            await asyncio.sleep(
-                REFUSED_DELAY if isinstance(problem, ssh.NeedsPerson) else delay * random.uniform(0.8, 1)
-            )
+            delay = next_delay(delay, problem, held=was_connected and time.monotonic() - began > SETTLED)
+            await asyncio.sleep(delay * random.uniform(0.8, 1))
 
     async def _follow(self, connection: Connection) -> None:
         cursor = "" if self.row.cursor is None else f"?after_seq={self.row.cursor}&noticed={self._noticed}"

@@ -130,8 +130,8 @@ class Outbox:
         if self._machine.state == "connected":
             self._db.update(prompt, tried=True)
         sent = await self._post(prompt.pane, message)
-        if (after := self._db.find(RemotePrompt, prompt.id)) and after.number is None:  # reading it sets that
-            raise Conflict(f"{self._machine.name} answered with another prompt.")
+        if sent["id"] != prompt.id:  # the pane's name had just passed to another, so it was taken for a new prompt
+            self._db.update(prompt, number=self._db.get(RemotePrompt, sent["id"]).number, message=None)
         self._machine.stir(logged=False)
         return sent
 

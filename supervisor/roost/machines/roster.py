@@ -30,6 +30,10 @@ class Roster:
             return self.machines[name]
         raise NotFound(f"No machine is named '{excerpt(name, 80)}'.", "See `roost machines`.")
 
+    def problems(self) -> list[shapes.Problem]:
+        lost = (machine for machine in self.machines.values() if machine.problem)
+        return [shapes.Problem(pane=None, says=f"{each.name} is {each.state}. {each.problem}") for each in lost]
+
     async def add(self, request: shapes.NewMachine) -> Machine:
         """A new machine is kept only if it connects. Adding one again connects at once, and may change its command."""
         name, command = request["name"], request.get("command")
@@ -42,7 +46,7 @@ class Roster:
                 raise Taken(
                     f"{name} is already {known.row.destination}.", f"`roost machines rm {name}` frees the name."
                 )
-            Ssh.to(name, destination, self._context.paths.state)
+            Ssh.to(name, destination, self._context.paths)
             if not (machine := known):
                 row = self._db.insert(MachineRow(name=name, destination=destination))
                 machine = self.machines[name] = Machine(self._context, row, self.notices)

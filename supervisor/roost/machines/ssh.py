@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from roost.errors import Invalid, RoostError, Unavailable
+from roost.system import ssh_agent
+from roost.system.paths import Paths
 from roost.text import excerpt
 
 NAME = re.compile(r"\w[\w.+-]{0,63}")
@@ -48,17 +50,21 @@ class NeedsPerson(Unavailable):
 class Ssh:
     name: str
     destination: str
-    folder: Path
+    paths: Paths
 
     @classmethod
-    def to(cls, name: str, destination: str, state: Path) -> "Ssh":
+    def to(cls, name: str, destination: str, paths: Paths) -> "Ssh":
         if not NAME.fullmatch(name):
             fix = "Use up to 64 letters, digits, `_`, `.`, `+` and `-`, as in `roost machines add far user@host`."
             raise Invalid(f"'{excerpt(name, 80)}' cannot be a machine's name.", fix)
         if not DESTINATION.fullmatch(destination):
             fix = "Give HOST, USER@HOST or ssh://USER@HOST:PORT. Other options go in ~/.ssh/config."
             raise Invalid(f"'{excerpt(destination, 80)}' is not a destination for ssh.", fix)
-        return cls(name, destination, state / "machines" / name)
+        return cls(name, destination, paths)
+
+    @property
+    def folder(self) -> Path:
+        return self.paths.state / "machines" / self.name
 
     def run(self, script: str) -> list[str]:
         """`script` is roost's own text. Whatever varies goes to it on stdin, so that no shell parses it."""
@@ -70,8 +76,8 @@ class Ssh:
         return ["ssh", "-F", os.devnull, "-S", CONTROL_SOCKET, "-O", *request, "--", "master"]
 
     def environment(self) -> dict[str, str]:
-        """A jump host's ssh is not told of BatchMode, and would open a window to ask."""
-        return {**os.environ, "SSH_ASKPASS_REQUIRE": "never"}
+        """The daemon outlives the login whose agent it was given. A jump host's ssh is not told of BatchMode."""
+        return {**os.environ, **ssh_agent.linked(self.paths, os.environ), "SSH_ASKPASS_REQUIRE": "never"}
 
     def prepare(self) -> None:
         if not shutil.which("ssh"):
@@ -81,11 +87,14 @@ class Ssh:
     def sign_in(self, *, anew: bool) -> None:
         """Open the master connection from a command, where ssh can ask for a password or about a host key."""
         self.prepare()
+        ssh_agent.revive(self.paths, os.environ)
         asked = subprocess.run(self.control("exit" if anew else "check"), cwd=self.folder, capture_output=True)
         if asked.returncode == 0 and not anew:
             return
         (self.folder / CONTROL_SOCKET).unlink(missing_ok=True)
-        if subprocess.run(["ssh", *_OPTIONS, "-fN", "--", self.destination], cwd=self.folder).returncode:
+        # Opened from inside a pane, it must not end with that pane's processes.
+        env = {name: value for name, value in os.environ.items() if name != "ROOST_LAUNCH"}
+        if subprocess.run(["ssh", *_OPTIONS, "-fN", "--", self.destination], cwd=self.folder, env=env).returncode:
             if anew:
                 shutil.rmtree(self.folder)
             raise Unavailable(f"ssh could not connect to {self.destination}.", f"Try `ssh {self.destination}`.")

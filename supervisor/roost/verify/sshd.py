@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import shlex
 import shutil
 import signal
 import socket
@@ -28,6 +29,7 @@ class Sshd:
 
     def __enter__(self) -> Self:
         self.folder.mkdir(exist_ok=True)
+        (self.stage.home / ".profile").write_text(f"PATH={shlex.quote(self.stage.env['PATH'])}")  # /etc/profile sets it
         for key in ("host", "user"):
             subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", self.folder / key], check=True)
         with socket.create_server(("127.0.0.1", 0)) as spare:

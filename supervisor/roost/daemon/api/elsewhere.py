@@ -17,7 +17,6 @@ from roost.panes import messages
 from roost.panes.fleet import Fleet
 
 T = TypeVar("T")
-FRESH_LIMIT = 0.5  # seconds that a list of panes waits for news that is known to be on its way
 
 
 def in_scope(request: Request) -> Mapping[str, Machine]:
@@ -40,9 +39,8 @@ class Elsewhere:
 
     async def panes(self) -> list[shapes.Pane]:
         """From the copy that each machine's task keeps, so that a slow one delays nothing."""
-        if behind := [machine.refresh() for machine in self.machines.values() if machine.ahead]:
-            await asyncio.wait(behind, timeout=FRESH_LIMIT)
-        await asyncio.gather(*(each.head_start() for each in self.machines.values() if each.state == "connecting"))
+        if self.machines:
+            await asyncio.gather(*(machine.fresh() for machine in self.machines.values()))
         self._unanswered |= {name: each.absence for name, each in self.machines.items() if each.state != "connected"}
         return [pane for machine in self.machines.values() for pane in machine.views()]
 
@@ -59,7 +57,9 @@ class Elsewhere:
             except NotFound:  # it has no such team or vendor
                 pass
             except RoostError as error:
-                self._unanswered[machine.name] = machine.absence if machine.state != "connected" else str(error)
+                self._unanswered[machine.name] = (
+                    machine.absence if machine.state != "connected" else f"{machine.name} did not answer. {error}"
+                )
 
         asking = asyncio.gather(*map(ask, self.machines.values()))
         try:

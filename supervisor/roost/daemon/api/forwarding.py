@@ -6,8 +6,10 @@ The routes at the end are the exceptions: they still answer while the machine is
 import asyncio
 import json
 import re
-from collections.abc import AsyncIterator, Callable, Coroutine
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, urlencode
 
@@ -75,14 +77,16 @@ async def _machine(request: Request, machine: str, name: str) -> Machine:
 async def _pass_on(request: Request, machine: Machine, name: str) -> Response:
     address, route = f"{machine.name}:{name}", request.scope["route"]
     path = "/".join(quote(name if part == address else part) for part in request.scope["path"].split("/"))
-    query = [
-        (key, name if (key, value) == ("pane", address) else value) for key, value in request.query_params.multi_items()
-    ]
+    query = {key: request.query_params.getlist(key) for key in request.query_params}
+    if query.get("pane") == [address]:
+        query["pane"] = [name]
     shape = route.response_model or Any
 
-    async def ask() -> Response:
+    async def ask(timeout: float | None = None) -> Response:
+        if timeout is not None:
+            query["timeout"] = [str(timeout)]
         body = await _body(request, machine)
-        reply = await machine.connection.request(request.method, f"{path}?{urlencode(query)}", body)
+        reply = await machine.connection.request(request.method, f"{path}?{urlencode(query, True)}", body)
         if reply.streams and reply.status == 200:
             return StreamingResponse(_events(machine, reply), media_type="text/event-stream")
         answer: Any = await machine.read(shape, reply, name)
@@ -131,18 +135,28 @@ def _seconds(timeout: str | None) -> float | None:
     raise Invalid("timeout: It is seconds, from 0 up.", "See /openapi.json.")
 
 
-async def _through_losses(machine: Machine, timeout: float | None, ask: Callable[[], Coroutine[Any, Any, T]]) -> T:
-    """A wait outlasts any number of lost connections. A slow link may take longer than its timeout to refuse it."""
-    deadline = None if timeout is None else asyncio.get_running_loop().time() + timeout
+async def _through_losses(
+    machine: Machine,
+    timeout: float | None,
+    ask: Callable[[float | None], Awaitable[T]],
+    decided_here: Callable[[], object] = lambda: False,
+) -> T:
+    """A wait outlasts any number of lost connections. `ask` is given what is left of its timeout."""
+    began = time.monotonic()
+
+    def left() -> float | None:
+        return None if timeout is None else max(0, began + timeout - time.monotonic())
+
     while True:
-        left = None if deadline is None else deadline - asyncio.get_running_loop().time()
-        if not await machine.until(lambda: machine.state == "connected" or machine.removed, left):
+        if not await machine.until(lambda: machine.state == "connected" or machine.removed or decided_here(), left()):
             raise TimedOut(f"Timed out. {machine.absence}")
         if machine.removed:
             raise NotFound(f"The machine {machine.name} has been removed.")
         with suppress(Lost):
-            return await ask()
-        await asyncio.sleep(0.1)  # for the loss to be noticed
+            return await ask(left())
+        if left() == 0:
+            raise TimedOut(f"Timed out. {machine.name} has not answered.")
+        await asyncio.sleep(0.1)  # for the loss to be noticed, or a kept prompt to be handed over
 
 
 async def turn_of(others: Elsewhere, prompt: RemotePrompt, timeout: float | None) -> shapes.Turn | None:
@@ -150,18 +164,20 @@ async def turn_of(others: Elsewhere, prompt: RemotePrompt, timeout: float | None
     if machine is None:
         raise NotFound(f"There is no prompt {prompt.id}.")
 
-    async def ask() -> shapes.Turn | None:
-        now = machine.outbox.get(prompt.id, prompt.pane)
+    current = partial(machine.outbox.get, prompt.id, prompt.pane)
+
+    async def ask(left: float | None) -> shapes.Turn | None:
+        now = current()
         if now.refusal:
             raise Conflict(f"Prompt {now.id} is cancelled. {now.refusal}")
         if now.number is None:
             raise Lost("It is still kept here.")
-        query = "" if timeout is None else f"?timeout={timeout}"
+        query = "" if left is None else f"?timeout={left}"
         shape: Any = shapes.Turn | None
         turn: shapes.Turn | None = await machine.outbox.call(shape, now, "GET", f"/v1/prompts/{now.number}/turn{query}")
         return turn
 
-    return await (ask() if prompt.refusal else _through_losses(machine, timeout, ask))
+    return await _through_losses(machine, timeout, ask, lambda: current().refusal)
 
 
 TheMachine = Annotated[Machine, Depends(_machine)]

@@ -15,6 +15,7 @@ from roost.daemon.api.failures import documented
 from roost.errors import Conflict, Invalid, NotFound, RoostError, Taken
 from roost.machines import feed, screens
 from roost.machines.roster import Roster
+from roost.text import inert
 
 Flag = Literal["--raw", "--tools", "--json"]
 router = APIRouter(prefix="/v1", tags=["machines"], responses=documented(NotFound))
@@ -58,7 +59,8 @@ async def list_machine_vendors(roster: TheRoster, machine: str) -> list[shapes.V
     far = roster.named(machine)
     await far.settled()
     path = (await far.connection.login()).get("env", {}).get("PATH", "")
-    return await far.call(list[shapes.Vendor], "GET", f"/v1/vendors?path={quote(path, errors='replace')}")
+    found = await far.call(list[shapes.Vendor], "GET", f"/v1/vendors?path={quote(path, errors='replace')}")
+    return [{**each, "name": inert(each["name"]), "path": each["path"] and inert(each["path"])} for each in found]
 
 
 @router.get("/machines/{machine}/launches/{name}", include_in_schema=False)
