@@ -7,8 +7,8 @@ import click
 
 from roost.cli.arguments import complete_pane
 from roost.cli.history import since_option
-from roost.cli.machines import any_machine
-from roost.cli.output import json_option, note_unanswered, print_json
+from roost.cli.machines import note_lost
+from roost.cli.output import json_option, print_json
 from roost.client import Client
 from roost.text import excerpt
 
@@ -22,9 +22,7 @@ from roost.text import excerpt
 def events(after: int, since: float, follow: bool, pane: str | None, as_json: bool) -> None:
     """Print what has happened, one event a line."""
     client = Client()
-    note_unanswered(
-        {each["name"]: each["error"] for each in client.machines() if each["error"]} if any_machine() else {}
-    )
+    note_lost(client)
     after = max(after, client.latest_event(before=since)) if since else after
     for event in client.follow(after, pane=pane) if follow else client.events(after, pane=pane):
         if as_json:

@@ -42,8 +42,8 @@ def note(text: str) -> None:
 
 
 def note_unanswered(machines: Mapping[str, str]) -> None:
-    for name, why in machines.items():
-        note(f"roost: No answer from {name}: {why}")
+    for why in machines.values():
+        note(f"roost: {why}")
 
 
 def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:

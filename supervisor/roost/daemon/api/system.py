@@ -10,6 +10,7 @@ from roost import shapes
 from roost.daemon import diagnostics
 from roost.daemon.api.common import TheFleet, TheListener
 from roost.daemon.api.failures import documented
+from roost.daemon.api.machines import TheRoster
 from roost.daemon.api.web import TheSite
 from roost.errors import Conflict, Invalid
 from roost.records import layout as layouts
@@ -30,10 +31,12 @@ async def daemon_status(fleet: TheFleet) -> shapes.Daemon:
 
 @router.get("/v1/diagnostics")
 async def diagnose(
-    fleet: TheFleet, listener: TheListener, site: TheSite, path: str | None = None
+    fleet: TheFleet, listener: TheListener, site: TheSite, roster: TheRoster, path: str | None = None
 ) -> shapes.Diagnostics:
     """Vendors, store readers, stuck prompts, and what the last start adopted, lost or repaired."""
-    return await diagnostics.diagnose(fleet, listener, site, path)
+    found = await diagnostics.diagnose(fleet, listener, site, path)
+    found["problems"] += roster.problems()
+    return found
 
 
 @router.get("/v1/vendors")
