@@ -8,10 +8,14 @@ import sys
 from contextlib import ExitStack, closing
 
 import psutil
+import pytest
 
+from roost.catalog import registry
 from roost.panes import programs
 from roost.records.database import Database
+from roost.stores.location import locate
 from roost.system import ssh_agent
+from roost.system.paths import Paths
 from support import eventually
 
 
@@ -78,3 +82,9 @@ def test_panes_reach_a_new_ssh_agent_once_their_own_has_gone(bare):
         old.close()
         ssh_agent.revive(bare.paths, login)
         assert os.path.realpath(given) == new.getsockname()
+
+
+@pytest.mark.parametrize(("sandbox", "place"), [("sandbox-exec", "/h/.cache/.gemini"), ("docker", "/h/.gemini")])
+def test_gemini_keeps_another_store_under_the_sandbox_of_macos(tmp_path, sandbox, place):
+    env = {"HOME": "/h", "SANDBOX": sandbox}
+    assert str(locate(registry.vendor("gemini").store, env, "/", Paths.under(tmp_path))) == place

@@ -101,7 +101,7 @@ VENDOR = Vendor(
     clues=(PidFile("projects/*/chats/*.runtime.json", session_of),),
     idle=IDLE,
     # A suggestion may stand right of the cursor.
-    ready=IDLE & Cursor(r"^[>*] $") & Screen(r"^─{3}.*\n[>*].*\n─{3}"),
+    ready=IDLE & Cursor(r"^[>*] $") & Screen(r"^─{3}.*\n[>*].*\n─{3}.*$(?!\n  ↑ to manage attachments)"),
     busy=BUSY,
     asks=(
         Ask("tool", ASKING & Screen(CALL + r"^   [› ] 1\. Yes, allow once", last=200), yes=("1",), no=("Escape",)),

@@ -5,17 +5,17 @@ from contextlib import contextmanager, suppress
 
 from roost import shapes
 from roost.vendor import Setup
-from roost.verify.checks import prompts, turns
+from roost.verify.checks import background, prompts, turns
 from roost.verify.model import say
 from roost.verify.trial import Inapplicable, Trial, expect, needs, usage_of
 
 
 def stock(trial: Trial) -> None:
-    """With the settings that it ships with, turns, tokens, a tool, a custom command and an interrupt all hold."""
+    """On its stock settings, turns, tokens, a tool, a custom command, a subagent and an interrupt hold."""
     with _started(trial, needs(trial.rehearsal.stock, "Its plugin does not say what those are."), []):
         for _ in range(2):
             _tokens(trial)
-        for check in (_tool, prompts.custom_command, _interrupt):
+        for check in (_tool, prompts.custom_command, background.subagent, _interrupt):
             with suppress(Inapplicable):
                 check(trial)
 
