@@ -1,6 +1,7 @@
 """Where a store is, given an environment."""
 
 import glob
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from string import Template
@@ -9,6 +10,7 @@ from roost.errors import Invalid
 from roost.system.paths import Paths
 from roost.vendor.store import Store
 
+CONDITION = re.compile(r"(\w+)=(\S+) (.*)")
 GIVEN = {"HOME", "PWD", "ROOST_STORES"}  # these mean more than a store's place, so a resume never overrides them
 
 
@@ -30,9 +32,11 @@ def _values(env: Mapping[str, str], cwd: str, paths: Paths) -> dict[str, str]:
 
 
 def _places(templates: Iterable[str], values: Mapping[str, str]) -> Iterator[str]:
-    for template in map(Template, templates):
+    for written in templates:
+        name, wanted, rest = found.groups() if (found := CONDITION.fullmatch(written)) else ("", None, written)
         if (
-            values.keys() >= set(template.get_identifiers())
+            values.get(name) == wanted
+            and values.keys() >= set((template := Template(rest)).get_identifiers())
             and Path(place := template.substitute(values)).is_absolute()
         ):
             yield place

@@ -94,7 +94,12 @@ def read_tokens(record: Record) -> Iterator[Event]:
 
 
 STORE = Files(
-    where=("$GEMINI_CLI_HOME/.gemini", "$HOME/.gemini"),
+    where=(
+        "SANDBOX=sandbox-exec $GEMINI_CLI_HOME/.cache/.gemini",
+        "SANDBOX=sandbox-exec $HOME/.cache/.gemini",
+        "$GEMINI_CLI_HOME/.gemini",
+        "$HOME/.gemini",
+    ),
     # /compress appends the history that it keeps under new ids, but dates the file only once, at the end.
     transcript=JsonLines("tmp/*/chats/session-*-{session:.8}.jsonl", read, after_prompt=b'{"$set":{"lastUpdated"'),
     beside=(
