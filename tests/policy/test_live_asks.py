@@ -64,7 +64,8 @@ def live(request, real):
 def screen_on_failure(live):
     yield
     print(live.client.screen("a")["text"], live.client.pane("a"), live.paths.log.read_text()[-2000:], sep="\n")
-    live.client.interrupt("a")
+    if live.client.pane("a")["state"] != "idle":
+        live.client.keys("a", ["Escape"])
 
 
 def asking(live, text):
@@ -180,9 +181,28 @@ def test_questions_take_choices_and_words(live, choices, text, told):
     assert (told in reply, "Small, Large" in reply) == (True, True), reply
 
 
+@only(["codex", "copilot", "qwen"])
+@pytest.mark.parametrize(("choices", "text"), [(["Blue"], None), ([], "Enter")])
+def test_a_form_is_filled_in_by_keys(live, choices, text):
+    schema = {"properties": {"colour": {"type": "string", "enum": ["Red", "Blue"]}}}
+    calls = {
+        "codex": tool(
+            "request_user_input", questions=[{"id": "c", "header": "C", "question": "Which?", "options": COLOURS}]
+        ),
+        "copilot": tool("ask_user", message="Which?", requestedSchema=schema),
+        "qwen": tool("ask_user_question", questions=ASKED[:1]),
+    }
+    if live.vendor == "codex" and "Plan mode" not in live.client.screen("a")["text"]:
+        live.ask("a", "/plan")
+    prompt, ask = asking(live, f"{calls[live.vendor]} [[echo:]]")
+    assert [option["label"] for option in ask["options"]] == ["Red", "Blue"]
+    live.client.answer("a", *choices, text=text)
+    assert (text or "Blue") in live.turn_of(prompt)["reply"]
+
+
 @only(["claude"])
 def test_a_plan_is_shown_and_approved(live):
-    told = live.ask("a", f"{tool('EnterPlanMode')} {tool('ExitPlanMode')} [[echo:]]")["reply"]
+    told = live.ask("a", f"{tool('EnterPlanMode')} {tool('ExitPlanMode', plan='x')} [[echo:]]")["reply"]
     file = Path(re.search(r"/\S+/plans/\S+\.md", told)[0])
     plan = "# Tidy up\n\n" + "\n".join(f"{step}. Do step {step}." for step in range(1, 50))
     prompt, ask = asking(

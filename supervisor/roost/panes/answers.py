@@ -51,8 +51,8 @@ def _replies(answer: shapes.Answer) -> set[str]:
     if wanted <= {"always", "reason"}:
         raise Invalid("The answer lacks `approve`.")
     words = answer.get("reason") or answer.get("text") or ""
-    if len(words) > LONGEST or CONTROL.search(words):
-        raise Invalid(f"A reason or a text has at most {LONGEST:,} characters, and no control characters.")
+    if words.isspace() or len(words) > LONGEST or CONTROL.search(words):
+        raise Invalid(f"A reason or a text has 1 to {LONGEST:,} characters, and no control characters.")
     return wanted
 
 

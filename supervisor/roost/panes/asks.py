@@ -81,7 +81,7 @@ async def press(
     if not (question and keys):
         raise Conflict("roost knows no safe keys for this question.", f"Answer it in `roost attach {name}`.")
     await asyncio.sleep(question.ask.deaf - elapsed(time.time(), question.since))
-    await await_end(host, vendor, question, name, await _press(host, keys, question))
+    await await_end(host, vendor, question, name, await send(host, keys, question))
 
 
 async def await_end(
@@ -94,7 +94,7 @@ async def await_end(
         await asyncio.sleep(0.005)
 
 
-async def _press(host: HostClient, keys: Sequence[str], question: Question) -> float:
+async def send(host: HostClient, keys: Sequence[str], question: Question) -> float:
     """Returns the earliest time at which the last key can have been pressed."""
     deadline = time.monotonic() + 4
     while True:

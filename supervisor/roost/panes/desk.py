@@ -6,11 +6,12 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from roost import shapes
 from roost.errors import Conflict, RoostError, Unavailable
 from roost.host.client import HostClient
-from roost.panes import asks, guard
+from roost.panes import asks, choosing, guard
 from roost.panes.asks import Question
 from roost.panes.hookup import Hookup
 from roost.panes.notes import Note
@@ -112,7 +113,7 @@ class Desk:
             if dialog and hookup.hook.answers == "hook":
                 await asks.await_end(self.host, self.vendor, dialog, self.pane.row.name)
         else:
-            await asks.press(self.host, self.vendor, dialog, self._keys(found, given), self.pane.row.name)
+            await self._press(found, given)
         if given.reason and not told:
             self._tell(given.reason, once=by != "person")
         if hookup and note:
@@ -148,6 +149,9 @@ class Desk:
     async def _apply_rules(self, found: Open) -> None:
         """Only a tool's approval is ever answered: trust, sign-in, plans and choices are a person's."""
         row, takes = self.pane.row, found.shape["takes"]
+        # In a verified CLI the dialog is more likely about the user's own hooks, so it is theirs to answer.
+        if self.hookup and self.hookup.note_distrust(found.shape["text"]) and self.launch.drift:
+            await self.answer(found, Given(False), "policy")
         if found.shape["kind"] != "tool" or self.vendor is None or row.stopped:
             return
         verdict = await asyncio.to_thread(self._verdict, found.call)
@@ -182,19 +186,20 @@ class Desk:
         waits, keyed = hookup.waits(note), dialog.shape["takes"] if dialog else []
         takes: list[shapes.Reply] = []
         if note.request.kind == "question":
-            if waits or hookup.hook.keys:
+            if waits or (hookup.hook.step and not note.request.by_hand):
                 takes += ["choice", "text"] if note.shape["options"] else ["text"]
         elif waits or "approve" in keyed:
             takes += ["approve", "always"] if note.request.kind == "tool" and note.call.whole else ["approve"]
         return [*takes, "deny", "reason"] if waits or "deny" in keyed else takes
 
-    def _keys(self, found: Open, given: Given) -> Sequence[str]:
-        if found.dialog is None:
-            return ()
-        if not given.chosen:
-            return found.dialog.ask.yes if given.approve else found.dialog.ask.no
-        choose = self.hookup and self.hookup.hook.keys
-        return (choose and found.note and choose(found.note.request, given, found.dialog.shown)) or ()
+    async def _press(self, found: Open, given: Given) -> None:
+        dialog, name, step = found.dialog, self.pane.row.name, self.hookup and self.hookup.hook.step
+        if dialog and found.note and step and given.chosen:
+            step_for = partial(step, found.note.request, given)
+            await choosing.fill_in(self.host, self.vendor, dialog.since, step_for, name)
+        else:
+            keys = () if not dialog or given.chosen else dialog.ask.yes if given.approve else dialog.ask.no
+            await asks.press(self.host, self.vendor, dialog, keys, name)
 
     def _tell(self, reason: str, *, once: bool) -> None:
         """Keys carry no reason, so it goes as the next prompt. A rule is told once, or a stubborn model would loop."""

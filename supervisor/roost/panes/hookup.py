@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -63,6 +64,12 @@ class Hookup:
         if self._due is None and (in_turn if self.hook.starts_late else "idle" in terminal.matches):
             self._due = now
         return 0 if self.loaded else self._due and max(0, LOAD_LAG - elapsed(now, self._due))
+
+    def note_distrust(self, dialog: str) -> bool:
+        """Whether a dialog says that the CLI does not trust the hook, which is then no longer expected to load."""
+        if distrusted := bool(not self.loaded and self.hook.distrust and re.search(self.hook.distrust, dialog)):
+            self._due = time.time() - LOAD_LAG
+        return distrusted
 
     def note_of(self, dialog: Question | None, terminal: Terminal, in_turn: bool, now: float) -> Note | None:
         """The note that is being asked now. Only a plugin knows when a person has answered, or no dialog opened."""

@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any, Literal
 
-from roost.vendor import Drill, Extra, Guard, Hook, Hooking, Request, dialogs
+from roost.vendor import Drill, Extra, Given, Guard, Hook, Hooking, Request, Step, dialogs
 from roost_vendors.claude.hook import at_ask, before_call, questions
 
 EVENTS: dict[str, Literal["start", "call", "ask"]] = {
@@ -41,6 +41,25 @@ def read(tool: str, arguments: Any) -> Request | None:
     return Request(detail=arguments["command"]) if tool == "apply_patch" else None
 
 
+def step(request: Request, given: Given, screen: str) -> Step | None:
+    """A digit answers a question and shows the next. Other words are a note on the last row, `None of the above`."""
+    found = re.fullmatch(r".*Question (\d)/(\d) \((\d) unanswered\)(.*)", screen, re.DOTALL)
+    if not found or int(found[2]) != len(request.choices) or int(found[1]) + int(found[3]) != int(found[2]) + 1:
+        return None
+    at, last, form = int(found[1]) - 1, found[3] == "1", found[4]
+    labels, answer = [label for label, _ in request.choices[at].options], given.chosen[at][0]
+    cursor, noting = re.search(r"› (\d)\. ", form), re.search(r"\n *› (?!\d\. )(.*)", form)
+    if noting and answer not in labels:
+        if noting[1].startswith("Add notes"):
+            return Step.typing(at, answer)
+        return Step(at, ["Enter"], last=last) if noting[1].split()[:1] == answer.split()[:1] else None
+    if noting or not cursor:
+        return None
+    if answer in labels:
+        return Step(at, [str(labels.index(answer) + 1)], last=last)
+    return Step(at, ["Tab" if int(cursor[1]) > len(labels) else "Down"], int(cursor[1]))
+
+
 GUARD = Guard(
     hook=Hook(
         install=install,
@@ -48,8 +67,12 @@ GUARD = Guard(
         replies={"block": before_call("deny"), "allow": at_ask("allow"), "deny": at_ask("deny", message="{reason}")},
         answers="keys",
         read=read,
-        drill=Drill(("--dangerously-bypass-approvals-and-sandbox",), '[[tool:spawn_agent {"message": $TASK}]]'),
+        drill=Drill(
+            ("--dangerously-bypass-approvals-and-sandbox",), '[[tool:multi_agent_v1.spawn_agent {"message": $TASK}]]'
+        ),
         questions=("request_user_input",),
+        step=step,
+        distrust=r"Hooks need review",
         starts_late=True,
     ),
     dialog=dialogs(r"(?P<command>[\s\S]+?)\nWould you like to run[\s\S]*"),
