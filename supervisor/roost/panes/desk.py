@@ -104,37 +104,30 @@ class Desk:
         return self.see()
 
     async def answer(self, found: Open, given: Given, by: shapes.Decider, rule: str | None = None) -> None:
-        """Returns once the CLI has taken the answer."""
-        note, dialog, hookup = found.note, found.dialog, self.hookup
-        told = False
-        if hookup and note and hookup.waits(note):
-            await hookup.reply(note, given)
-            told = hookup.hook.carries_reason and (note.request.kind != "question" or hookup.hook.answers == "hook")
-            if dialog and hookup.hook.answers == "hook":
-                await asks.await_end(self.host, self.vendor, dialog, self.pane.row.name)
-        else:
-            await self._press(found, given)
-        if given.reason and not told:
-            self._tell(given.reason, once=by != "person")
-        if hookup and note:
-            hookup.withdraw(note)
+        """Returns once the CLI has taken the answer. The audit is written first, so that a crash leaves no gap."""
+        db, ask, key = self.pane.db, found.shape, f"{self.launch.token}.{found.shape['id']}"
+        if ask["kind"] in ("tool", "plan"):
+            call = {"at": time.time(), "pane": self.pane.row.name, "command": ask["command"] or ask["text"]}
+            decided = {"decision": "allow" if given.approve else "deny", "by": by, "rule": rule}
+            with suppress(Unavailable):  # a full disk does not keep a question from being answered
+                audit.add(db, self.pane.id, key, call | decided)
+        try:
+            told = await self._deliver(found, given)
+        except Exception:
+            with suppress(Unavailable):
+                audit.take_back(db, key)
+            raise
+        if self.hookup and found.note:
+            self.hookup.withdraw(found.note)
+        self.pane.insist("ask.answered", {"ask": ask, "approved": given.approve, "by": by})
         self._asking_since = None
-        self.pane.insist("ask.answered", {"ask": found.shape, "approved": given.approve, "by": by})
         self.see()
         if self.unsettled and self.pane.row.ask:
             self.pane.set_state("working")
-        if found.shape["kind"] in ("tool", "plan"):
-            call = {
-                "at": time.time(),
-                "pane": self.pane.row.name,
-                "command": found.shape["command"] or found.shape["text"],
-            }
-            with suppress(Unavailable):  # a full disk does not undo the answer
-                audit.add(
-                    self.pane.db,
-                    self.pane.id,
-                    {**call, "decision": "allow" if given.approve else "deny", "by": by, "rule": rule},
-                )
+        with suppress(Unavailable):
+            audit.announce(db, key)
+        if given.reason and not told:
+            self._tell(given.reason, once=by != "person")
 
     def keep_approved(self, subjects: Sequence[str]) -> None:
         """Set the calls that a person has approved for good, for the hook now and for the pane's later launches."""
@@ -192,14 +185,21 @@ class Desk:
             takes += ["approve", "always"] if note.request.kind == "tool" and note.call.whole else ["approve"]
         return [*takes, "deny", "reason"] if waits or "deny" in keyed else takes
 
-    async def _press(self, found: Open, given: Given) -> None:
-        dialog, name, step = found.dialog, self.pane.row.name, self.hookup and self.hookup.hook.step
-        if dialog and found.note and step and given.chosen:
-            step_for = partial(step, found.note.request, given)
+    async def _deliver(self, found: Open, given: Given) -> bool:
+        """Returns whether a reason has gone with the answer."""
+        note, dialog, hookup, name = found.note, found.dialog, self.hookup, self.pane.row.name
+        if hookup and note and hookup.waits(note):
+            await hookup.reply(note, given)
+            if dialog and hookup.hook.answers == "hook":
+                await asks.await_end(self.host, self.vendor, dialog, name)
+            return hookup.hook.carries_reason and (note.request.kind != "question" or hookup.hook.answers == "hook")
+        if given.chosen and dialog and note and hookup and hookup.hook.step:
+            step_for = partial(hookup.hook.step, note.request, given)
             await choosing.fill_in(self.host, self.vendor, dialog.since, step_for, name)
         else:
-            keys = () if not dialog or given.chosen else dialog.ask.yes if given.approve else dialog.ask.no
+            keys = () if given.chosen or not dialog else dialog.ask.yes if given.approve else dialog.ask.no
             await asks.press(self.host, self.vendor, dialog, keys, name)
+        return False
 
     def _tell(self, reason: str, *, once: bool) -> None:
         """Keys carry no reason, so it goes as the next prompt. A rule is told once, or a stubborn model would loop."""

@@ -15,19 +15,38 @@ KEPT = 200_000
 LONGEST = 20_000  # characters of a command
 
 
-def add(db: Database, pane_id: int, told: Mapping[str, Any], key: str | None = None) -> None:
-    """`told` has the fields of a `Decision`. A `key` counts once."""
+def add(db: Database, pane_id: int, key: str, told: Mapping[str, Any]) -> None:
+    """`told` has the fields of a `Decision`. It takes the place of an earlier one with that key."""
     name = db.value("SELECT name FROM panes WHERE id = ?", pane_id) or told["pane"]
-    entry = {**told, "pane": name, "command": cut(told["command"], LONGEST)}
     with db.transaction():
         added = db.run(
-            "INSERT OR IGNORE INTO audit (key, pane_id, at, pane, command, decision, by, rule)"
+            "INSERT OR REPLACE INTO audit (key, pane_id, at, pane, command, decision, by, rule)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            *(key, pane_id, *(entry[each] for each in ("at", "pane", "command", "decision", "by", "rule"))),
+            *(
+                key,
+                pane_id,
+                told["at"],
+                name,
+                cut(told["command"], LONGEST),
+                told["decision"],
+                told["by"],
+                told["rule"],
+            ),
         )
-        if added.rowcount:
-            db.run("DELETE FROM audit WHERE id <= ?", (added.lastrowid or 0) - KEPT)
-            db.emit("call.decided", pane_id, **{each: entry[each] for each in ("command", "decision", "by", "rule")})
+        db.run("DELETE FROM audit WHERE id <= ?", (added.lastrowid or 0) - KEPT)
+
+
+def announce(db: Database, key: str) -> None:
+    with db.transaction():
+        for pane_id, *values in db.run(
+            "SELECT pane_id, command, decision, by, rule FROM audit WHERE key = ?", key
+        ).fetchall():
+            db.emit("call.decided", pane_id, **dict(zip(("command", "decision", "by", "rule"), values, strict=True)))
+
+
+def take_back(db: Database, key: str) -> None:
+    with db.transaction():
+        db.run("DELETE FROM audit WHERE key = ?", key)
 
 
 def collect(db: Database, state: Path) -> None:
@@ -35,7 +54,8 @@ def collect(db: Database, state: Path) -> None:
     for path in (state / "decisions").glob("*.json"):
         with suppress(ValueError):  # a power cut can leave it empty
             told = post.get(str(path))
-            add(db, told.pop("pane_id"), told | {"by": "policy"}, path.stem)
+            add(db, told["pane_id"], path.stem, told | {"by": "policy"})
+            announce(db, path.stem)
         os.unlink(path)
 
 

@@ -6,7 +6,7 @@
 import json
 from typing import Any
 
-from roost.vendor import Choice, Drill, Extra, Given, Guard, Hook, Hooking, Request, dialogs, diff
+from roost.vendor import Choice, Extra, Given, Guard, Hook, Hooking, Request, dialogs, diff
 
 PATIENCE = 2_000_000  # seconds for which a hook may wait; its timers hold no more
 
@@ -83,10 +83,7 @@ GUARD = Guard(
         },
         answers="hook",
         read=read,
-        drill=Drill(
-            ("--permission-mode", "manual", "--allowedTools", "Bash"),  # it lets nobody bypass them as root
-            '[[tool:Agent {"description": "try", "prompt": $TASK, "run_in_background": false}]]',
-        ),
+        unasked=("--permission-mode", "manual", "--allowedTools", "Bash"),  # root may not bypass approvals
         reply=reply,
     ),
     dialog=dialogs(

@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any, Literal
 
-from roost.vendor import Drill, Extra, Given, Guard, Hook, Hooking, Request, Step, dialogs
+from roost.vendor import Extra, Given, Guard, Hook, Hooking, Request, Step, dialogs
 from roost_vendors.claude.hook import at_ask, before_call, questions
 
 EVENTS: dict[str, Literal["start", "call", "ask"]] = {
@@ -67,9 +67,7 @@ GUARD = Guard(
         replies={"block": before_call("deny"), "allow": at_ask("allow"), "deny": at_ask("deny", message="{reason}")},
         answers="keys",
         read=read,
-        drill=Drill(
-            ("--dangerously-bypass-approvals-and-sandbox",), '[[tool:multi_agent_v1.spawn_agent {"message": $TASK}]]'
-        ),
+        unasked=("--dangerously-bypass-approvals-and-sandbox",),
         questions=("request_user_input",),
         step=step,
         distrust=r"Hooks need review",

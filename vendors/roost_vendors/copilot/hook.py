@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from roost.vendor import Choice, Drill, Extra, Given, Guard, Hook, Hooking, Request, Step, dialogs
+from roost.vendor import Choice, Extra, Given, Guard, Hook, Hooking, Request, Step, dialogs
 
 
 def install(hooking: Hooking) -> Extra:
@@ -66,9 +66,7 @@ GUARD = Guard(
         },
         answers="keys",
         read=read,
-        drill=Drill(
-            ("--yolo",), '[[tool:task {"name": "try", "description": "try", "prompt": $TASK, "agent_type": "task"}]]'
-        ),
+        unasked=("--yolo",),
         questions=("ask_user",),
         tool=("toolName",),
         arguments=("toolArgs", "toolInput"),

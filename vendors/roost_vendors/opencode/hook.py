@@ -4,10 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from roost.vendor import Drill, Extra, Guard, Hooking, Request, dialogs, plugin, plugin_hook
+from roost.vendor import Extra, Guard, Hooking, Request, dialogs, plugin, plugin_hook
 from roost_vendors.claude.hook import questions
-
-DRILL = Drill(("--auto",), '[[tool:task {"description": "try", "prompt": $TASK, "subagent_type": "general"}]]')
 
 
 def read(tool: str, arguments: Any) -> Request | None:
@@ -28,7 +26,8 @@ def guard_by(variable: str) -> Guard:
     # Its dialog shows a command's first lines alone, but at least two of them.
     shown = dialogs(r"(?P<command>[\s\S]+?)\nPermission required\n# [\s\S]*")
     return Guard(
-        hook=plugin_hook(install, {"bash": "command", "background_process": "command"}, read, drill=DRILL), dialog=shown
+        hook=plugin_hook(install, {"bash": "command", "background_process": "command"}, read, unasked=("--auto",)),
+        dialog=shown,
     )
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from roost.vendor import Choice, Drill, Extra, Guard, Hooking, Request, diff, plugin, plugin_hook
+from roost.vendor import Choice, Extra, Guard, Hooking, Request, diff, plugin, plugin_hook
 
 
 def install(hooking: Hooking) -> Extra:
@@ -27,6 +27,4 @@ def read(tool: str, arguments: Any) -> Request | None:
     return None
 
 
-GUARD = Guard(
-    hook=plugin_hook(install, {"bash": "command"}, read, drill=Drill(("--no-extensions",)), carries_reason=False)
-)
+GUARD = Guard(hook=plugin_hook(install, {"bash": "command"}, read, unasked=("--no-extensions",), carries_reason=False))

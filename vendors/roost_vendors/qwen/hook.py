@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from roost.vendor import Drill, Extra, Given, Guard, Hook, Hooking, Request, Step, dialogs
+from roost.vendor import Extra, Given, Guard, Hook, Hooking, Request, Step, dialogs
 from roost_vendors.claude.hook import at_ask, before_call, hooks, read
 
 ROW = re.compile(r"^ +(❯ )?(?:\[(.)\] )?\d\. (.*)", re.MULTILINE)
@@ -73,11 +73,7 @@ GUARD = Guard(
         replies={"block": before_call("deny"), "allow": at_ask("allow"), "deny": at_ask("deny", message="{reason}")},
         answers="keys",
         read=read,
-        drill=Drill(
-            ("--yolo",),
-            '[[tool:agent {"description": "try", "prompt": $TASK,'
-            ' "subagent_type": "general-purpose", "run_in_background": false}]]',
-        ),
+        unasked=("--yolo",),
         step=step,
     ),
     dialog=dialogs(r"Shell .*\n(?P<command>[\s\S]+)\nAllow execution of: .*"),

@@ -15,9 +15,9 @@ RULE = "mkdir denied*"
 def policy(trial: Trial) -> None:
     """With approvals off, a denied command does not run: nor a subagent's, nor while the daemon is dead."""
     hook = needs(trial.vendor.guard.hook, "It takes no hook for one launch.")
-    drill = needs(hook.drill, "Its plugin knows no way to turn its approvals off.")
+    unasked = needs(hook.unasked, "Its plugin knows no way to turn its approvals off.")
     with _denying(trial):
-        pane = trial.start(args=list(drill.unasked))
+        pane = trial.start(args=list(unasked))
         trial.reach(pane, "idle")
         text, made, denied = _attempt(trial)
         told = trial.ending(trial.client.send(pane, text))["reply"] or ""
@@ -25,10 +25,10 @@ def policy(trial: Trial) -> None:
         expect(f"Whether the model was told the rule in {told!r}", RULE in told, True)
         expect("The guard", trial.client.pane(pane)["guard"], "hook")
 
-        if drill.subagent:
+        if trial.rehearsal.subagent:
             text, made, denied = _attempt(trial)
-            task = json.dumps(text).replace("[", r"\u005b").replace("]", r"\u005d")
-            prompt = trial.client.send(pane, Template(drill.subagent).substitute(TASK=task))
+            task = json.dumps(text)[1:-1].replace("[", r"\u005b").replace("]", r"\u005d")
+            prompt = trial.client.send(pane, Template(trial.rehearsal.subagent).substitute(TASK=task))
             trial.until("the subagent's denial", lambda: _audited(trial, pane, denied))
             trial.ending(prompt)
             _expect_only(trial, made, denied)
