@@ -14,7 +14,7 @@ VENDOR = replace(
     verified=("7.7.7",),
     limits=(
         "It runs some commands unasked, among them `mv` and `cp`, unless its `permission` setting says otherwise.",
-        "`approve` takes the selected answer, which is `Allow once` unless a person has moved the selection.",
+        "Without its hook, `approve` takes the selected answer, which is `Allow once` unless a person has moved it.",
         "The tokens of title calls and of interrupted calls are not stored.",
     ),
     rehearsal=replace(

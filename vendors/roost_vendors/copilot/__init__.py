@@ -39,6 +39,9 @@ IDLE = Screen(FOOTER) & ~COMPACTING & ~SIGNED_OUT
 DIALOG = Screen(r"^╰─+╯" + STATUS)  # it takes the composer's place
 BOX = r"\A(?:[\s\S]*^(?:│ )?╭─+╮.*\n)?(?P<text>[\s\S]*?)"  # from the last one that opens, as around a command
 YES = r"^│ [❯ ] 1\. Yes +│$"
+TOOL = Screen(BOX + YES + r"[\s\S]*(?: No, and tell Copilot|\(Esc to stop\))", last=200)
+ON_NO = Screen(r"^│ ❯ \d\. (?!Yes)", last=12)  # that row is a text field, in which `1` would be typed
+FIELD = r"(?:\n[╻─].*(?:\n.*){2,8})?"  # for an answer in words
 SEEN = {"appTipShown": True}
 
 VENDOR = Vendor(
@@ -105,11 +108,12 @@ VENDOR = Vendor(
             yes=("1",),
             no=("Escape",),
         ),
-        Ask("tool", DIALOG & Screen(BOX + YES + r"[\s\S]* No, and tell Copilot", last=200), yes=("1",), no=("Escape",)),
+        Ask("tool", DIALOG & TOOL & ~ON_NO, yes=("1",), no=("Escape",)),
+        Ask("tool", DIALOG & TOOL, no=("Escape",)),
         Ask("question", DIALOG & Screen(BOX + r"^╰─+╯" + STATUS), no=("Escape",)),
         Ask(
             "question",
-            Screen(r"\A[\s\S]*^─+\n (?P<text>[\s\S]*?)\s*^ .*enter accept.*\n(?: .*\n)?─+$" + STATUS),
+            Screen(r"\A[\s\S]*^─+\n (?P<text>[\s\S]*?)\s*^ .*enter accept.*\n(?: .*\n)?─+$" + FIELD + STATUS),
             no=("Escape",),
         ),
         Ask("auth", SIGNED_OUT),

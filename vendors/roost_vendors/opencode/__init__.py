@@ -96,7 +96,7 @@ VENDOR = Vendor(
     limits=(
         "It runs commands unasked unless its `permission` setting says otherwise.",
         "It retries a 429 or a 500 for over a minute, and is `working` meanwhile.",
-        "`approve` takes the selected answer, which is `Allow once` unless a person has moved the selection.",
+        "Without its hook, `approve` takes the selected answer, which is `Allow once` unless a person has moved it.",
         "The tokens of title calls and of interrupted calls are not stored. The store of 2.x is not read.",
     ),
     rehearsal=rehearsal("opencode", "opencode-ai", "@opencode-ai/plugin"),

@@ -105,7 +105,7 @@ VENDOR = Vendor(
     busy=BUSY,
     asks=(
         Ask("tool", ASKING & Screen(CALL + r"^   [› ] 1\. Yes, allow once", last=200), yes=("1",), no=("Escape",)),
-        Ask("question", ASKING & Screen(CALL + r"^   [›❯ ] 1\. ", last=200), no=("Escape",)),
+        Ask("question", ASKING & Screen(CALL + r"^   [›❯ ] (?:\[.\] )?1\. ", last=200), no=("Escape",)),
         Ask(
             "trust",
             ~COMPOSER & Screen(r"(?P<text>Do you trust this folder\?)[\s\S]* 1\. Trust folder", last=30),
