@@ -1,6 +1,7 @@
 """A lost connection or a killed daemon costs no turn, prompt or event."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -118,6 +119,17 @@ def test_a_prompt_that_arrived_but_was_not_acknowledged_is_delivered_once(strang
     assert near.turn_of(first) is None
     near.shows("far:cat", "second")
     assert near.client.screen("far:cat")["text"].split() == ["ready", "first", "second"]
+
+
+def test_one_request_to_wait_outlasts_a_lost_link(pair):
+    pair.new("cat", "shell", args=["cat"])
+    with ThreadPoolExecutor() as pool:
+        with pair.cut():
+            waiting = pool.submit(
+                pair.near.client._call, "GET", "/v1/panes/far:cat/wait", state="exited", patience=PATIENCE
+            )
+            pair.far.client.stop("cat")
+        assert waiting.result()["name"] == "far:cat"
 
 
 def test_a_kept_prompt_goes_to_the_pane_that_it_was_sent_to(pair):

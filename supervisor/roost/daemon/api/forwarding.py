@@ -56,6 +56,7 @@ async def forward(request: Request) -> None:
         address = request.query_params.get("pane")
     if address and ":" in address:
         machine, _, name = address.partition(":")
+        await request.body()  # or the watch for a hang-up would take it
         raise Answered(await while_connected(request, _pass_on(request, await _machine(request, machine, name), name)))
 
 
