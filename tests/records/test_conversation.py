@@ -215,3 +215,9 @@ def test_a_steering_prompt_joins_a_running_turn_once_and_otherwise_begins_its_ow
     fold(prompt("a"), Continued(), steer)
     assert fold(steer, TurnEnded("completed", reply="both", turn="b")) == [("a\n\nb", "completed", "both", 0)]
     assert fold(steer, Prompted("c", key="c", steers=True))[1:] == [("c", None, None, 0)]
+
+
+def test_an_old_turn_that_is_stored_again_tells_nothing_of_the_running_one():
+    fold, old = Fold(), (prompt("a"), TurnEnded("completed", reply="old"))
+    fold(*old, prompt("b"))
+    assert fold(*old, prompt("b")) == [("a", "completed", "old", 0), ("b", None, None, 0)]

@@ -187,4 +187,5 @@ def _turn_for(event: Event, still_open: list[Turn], wanted: int | None, ended: s
     if named or wanted is None or (own and (own.id not in ended or isinstance(event, Usage))):
         return own
     # The latest prompt has had its answer, so this is a follow-up to a turn that waited for its subagents.
-    return next((turn for turn in reversed(still_open) if turn.subagents or turn.id not in ended), own)
+    earlier = (turn for turn in reversed(still_open) if turn.id <= wanted)
+    return next((turn for turn in earlier if turn.subagents or turn.id not in ended), own)
