@@ -1,16 +1,23 @@
-"""Time and memory of `roost usage` and `roost sessions`, on made-up histories in claude's format."""
+"""Time and memory of `roost usage` and `roost sessions`, on made-up histories in claude's format.
+
+The first `usage` is also timed beside `ccusage claude daily`, if a `ccusage` is on the PATH or named by CCUSAGE. It
+runs offline, on the same files, and must arrive at the same number of tokens.
+"""
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 import uuid
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any, NamedTuple
 
-SIZES = (100, 1000)  # megabytes
+SIZES = (250, 1000)  # megabytes
 CALLS = 100  # in a session, which then has about a megabyte
 SPAN = 90 * 86400  # seconds
 
@@ -25,32 +32,52 @@ def write_session(folder: Path, began: float) -> Path:
     for number in range(CALLS):
         usage = {"input_tokens": 9, "cache_read_input_tokens": 900 * number, "output_tokens": 200 + number}
         message = {"id": uuid.uuid4().hex, "model": "claude-sonnet-4-5", "stop_reason": "tool_use", "usage": usage}
-        stamped = {**common, "timestamp": datetime.fromtimestamp(began + 10 * number, UTC).isoformat()}
+        stamped = {**common, "timestamp": f"{datetime.fromtimestamp(began + 10 * number, UTC):%FT%T}.000Z"}
         result = {"content": [{"type": "tool_result", "content": "a line of a file\n" * 500}]}
-        rows += [{**stamped, "type": "assistant", "message": message}] * 2
+        rows += [{**stamped, "type": "assistant", "requestId": message["id"], "message": message}] * 2
         rows.append({**stamped, "type": "user", "message": result})
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{session}.jsonl"
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    path.write_text("".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows))
     return path
 
 
-def measure(home: Path, *args: str) -> str:
-    """The wall time and peak memory of one whole command."""
-    env = {"HOME": str(home), "ROOST_HOME": str(home / "roost")}
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float  # at the peak of its largest process
+    printed: Any
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def measure(home: Path, *args: str, program: Sequence[str] = (sys.executable, "-P", "-m", "roost")) -> Run:
+    """One whole command."""
+    env = {"HOME": str(home), "ROOST_HOME": str(home / "roost"), "PATH": os.environ["PATH"]}
     began = time.perf_counter()
-    command = [sys.executable, "-P", "-m", "roost", *args]
-    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        [*program, *args, "--json"], env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as process:
+        printed = process.stdout.read() if process.stdout else b""
         _, status, used = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - began
     if status:
-        raise RuntimeError(f"`roost {' '.join(args)}` failed.")
-    megabytes = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return f"{time.perf_counter() - began:.2f} s, {megabytes:.0f} MB"
+        raise RuntimeError(f"`{program[-1]} {' '.join(args)}` failed.")
+    return Run(seconds, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), json.loads(printed))
+
+
+def beside_ccusage(home: Path, first: Run) -> str:
+    if not (program := os.environ.get("CCUSAGE") or shutil.which("ccusage")):
+        return "not installed"
+    peer = measure(home, "claude", "daily", "--offline", program=[program])
+    if peer.printed["totals"]["totalTokens"] != sum(row["input"] + row["output"] for row in first.printed):
+        raise RuntimeError("roost and ccusage count different numbers of tokens.")
+    return f"{peer}: {first.seconds / peer.seconds:.1f}x"
 
 
 def main() -> None:
-    print("| History | Calls | First `usage` | Repeat | After a new session | `sessions` |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    print("| History | Calls | First `usage` | ccusage (target 3x) | Repeat | After a new session | `sessions` |")
+    print("| --- | --- | --- | --- | --- | --- | --- |")
     for size in SIZES:
         with tempfile.TemporaryDirectory() as scratch:
             home, written, sessions = Path(scratch), 0, 0
@@ -59,10 +86,10 @@ def main() -> None:
                 began = time.time() - SPAN * (1 - written / (size * 1e6))
                 written += write_session(projects / f"project-{sessions % 20}", began).stat().st_size
                 sessions += 1
-            cells = [measure(home, "usage"), measure(home, "usage")]
+            cells = [first := measure(home, "usage"), beside_ccusage(home, first), measure(home, "usage")]
             write_session(projects / "project-0", time.time())
             cells += [measure(home, "usage"), measure(home, "sessions")]
-            print(f"| {size:,} MB | {sessions * CALLS:,} | {' | '.join(cells)} |")
+            print(f"| {size:,} MB | {sessions * CALLS:,} | {' | '.join(map(str, cells))} |")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ import json
 import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
@@ -186,3 +188,26 @@ def test_each_recorded_store_adds_up_and_exports(folder, home, monkeypatch):
             exported = [(turn["prompt"].strip(), turn["reply"]) for turn in transcript.stored_turns(reader, name, key)]
         completed = [(turn["prompt"], turn["reply"]) for turn in session["turns"] if turn["outcome"] == "completed"]
         assert [turn for turn in completed if turn not in exported] == []
+
+
+def test_a_file_that_looks_like_a_session_and_gives_nothing_is_named_until_it_gives_something(home):
+    home.write("settings", {"type": "mode"}, {"type": "user", "cwd": "/", "message": {"content": "<command-name>"}})
+    home.write("blank")
+    assert (home.usage(), home.warnings) == ([], [])
+    strange = home.write("a", {"kind": "turn", "words": "hi"})
+    home.write("b", {"type": "mode"}, {"said": {"role": "assistant"}})
+    assert home.usage() == home.usage() == []
+    assert [(str(strange) in warning, "1 more" in warning) for warning in home.warnings] == [(True, True)] * 2
+    home.warnings.clear()
+    for name in "ab":
+        home.write(name, prompt(name))
+    assert (home.usage(), home.warnings) == ([], [])
+
+
+def test_a_history_that_is_read_on_several_cores_counts_each_call_for_the_oldest_session(home):
+    for number in range(100):
+        home.write(number, prompt("hi", f"/{number}"), call("shared", 10), call(str(number), 1), at=NOON + number)
+    env = {**os.environ, **home.env, "ROOST_HOME": str(home.folder / "roost")}
+    subprocess.run([sys.executable, "-m", "roost", "sessions", "claude"], env=env, check=True, capture_output=True)
+    assert home.outputs("project") == {"/0": 11} | {f"/{number}": 1 for number in range(1, 100)}
+    assert home.read == []

@@ -5,10 +5,11 @@ import json
 import pytest
 
 from roost.verify.stage import Stage
+from roost.verify.trial import usage_of
 from support import Roost, eventually
 
 pytestmark = pytest.mark.contract
-ALLOWED = ["--allowedTools=Bash,Agent,Workflow"]
+ALLOWED = ["--permission-mode=manual", "--allowedTools=Bash,Agent,Workflow"]
 
 
 @pytest.fixture
@@ -27,7 +28,8 @@ def test_run_waits_for_a_workflow_and_counts_its_agents(claude):
     prompt = f"{tool('Workflow', script=script)} [[say:started]]"
     ran = json.loads(claude.run("run", "claude", prompt, "--json", "--", *ALLOWED).stdout)
     assert (claude.project / "kid").exists()
-    assert (ran["outcome"], ran["reply"], ran["usage"]) == ("completed", "ok", claude.billed())
+    calls = [call for call in claude.model.calls if call.offered]  # those for a title are not stored
+    assert (ran["status"], ran["reply"], ran["usage"], len(calls)) == ("completed", "ok", usage_of(calls), 5)
 
 
 def test_a_person_may_talk_while_a_subagent_works_and_an_interrupt_stops_it(claude):

@@ -2,22 +2,21 @@
 
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
-from roost import marker, prices
+from roost.history.gleaning import glean_all
 from roost.records import scanned
-from roost.records.scanned import Gleaned, PricedCall, storable
+from roost.records.scanned import Gleaned
 from roost.stores import open_store
-from roost.stores.reader import Batch, Reader, Session, StoreProblem
-from roost.text import cut
-from roost.vendor import Database, Opened, Prompted, Usage, Vendor
+from roost.stores.reader import Reader, Session, StoreProblem
+from roost.vendor import Database, Vendor
 
-LONGEST_PROMPT = 500  # characters of a first prompt that are kept
+COMMIT = 64  # sessions
 SETTLED = 24 * 3600  # seconds after which a database's `updated_at` is trusted to cover a session's delegates too
-MOST_TOKENS = 1 << 40  # in one call; more is a damaged record
 
 Warn = Callable[[str], None]
 Progress = Callable[[str, int, int], None]  # told a vendor, and how many of how many sessions have been read
@@ -35,13 +34,16 @@ class Scan:
             scanned.forget_store(self.index, vendor.name, str(location))
             return None
         store = scanned.add_store(self.index, vendor.name, str(location), estimates=vendor.estimates)
-        with closing(open_store(vendor.store, location)) as reader:
+        with closing(open_store(vendor.store, location, skims=True)) as reader:
             try:
                 self._read_store(vendor, reader, store)
             except StoreProblem as problem:
                 self.warn(f"{problem.message} What is new in it is left out.")
         if skipped := scanned.skipped(self.index, store):
             self.warn(f"Records in {location} that could not be read, and are left out: {skipped}.")
+        if puzzles := scanned.puzzles(self.index, store):
+            others = f" The same goes for {len(puzzles) - 1} more." if puzzles[1:] else ""
+            self.warn(f"{puzzles[0]} looks like a session, but roost finds no prompt or tokens in it.{others}")
         return store
 
     def _read_store(self, vendor: Vendor, reader: Reader, store: int) -> None:
@@ -51,37 +53,21 @@ class Scan:
         stamps = scanned.stamps(self.index, store)
         stamped = [(session, stamp_of(vendor, reader, session)) for session in sessions]
         due = [(session, stamp) for session, stamp in stamped if stamp is None or stamp != stamps.get(session.id)]
-        for done, (session, stamp) in enumerate(due):
-            try:
-                for batch in reader.batches(session.id, scanned.cursor(self.index, store, session.id)):
-                    scanned.record(self.index, store, _gleaned(batch, session, None if batch.more else stamp))
-                    self.progress(vendor.name, done, len(due))
-            except StoreProblem as problem:
-                if isinstance(vendor.store, Database):
-                    raise
-                self.warn(problem.message)
+        jobs = [Gleaned(session, scanned.cursor(self.index, store, session.id), stamp) for session, stamp in due]
+        gleaned = self._glean(vendor, reader, jobs)
+        while some := list(islice(gleaned, COMMIT)):
+            scanned.record(self.index, store, some)
 
-
-def _gleaned(batch: Batch, session: Session, stamp: str | None) -> Gleaned:
-    new = Gleaned(session, batch.cursor, stamp, cwd=session.cwd, skipped=len(batch.skipped))
-    at, calls = session.updated_at, {}
-    for event in batch.events:
-        match event:
-            case Opened():
-                new.cwd, new.parent = new.cwd or event.cwd, new.parent or event.parent
-                new.twin = new.twin or (event.session if event.session != session.id else None)
-                new.in_parent |= event.in_parent
-            case Prompted():
-                new.prompt, at = new.prompt or cut(marker.hidden(event.text), LONGEST_PROMPT), event.at or at
-            case Usage() if not _is_sound(event):
-                new.skipped += 1
-            case Usage() if event.input or event.output:
-                calls[event.key] = event, event.at or at
-    for usage, at in calls.values():
-        counts = (usage.input, usage.cached, usage.cache_write, usage.output, usage.reasoning)
-        key, model = storable(usage.key), storable(usage.model)
-        new.calls.append(PricedCall(key, at, model, *counts, prices.cost(usage), storable(usage.fingerprint)))
-    return new
+    def _glean(self, vendor: Vendor, reader: Reader, jobs: list[Gleaned]) -> Iterator[Gleaned]:
+        one_file = isinstance(vendor.store, Database)
+        for done, found in enumerate(glean_all(reader, jobs, shared=not one_file)):
+            self.progress(vendor.name, done, len(jobs))
+            if isinstance(found, Gleaned):
+                yield found
+            elif one_file:
+                raise StoreProblem(found)
+            else:
+                self.warn(found)
 
 
 def stamp_of(vendor: Vendor, reader: Reader, session: Session) -> str | None:
@@ -89,12 +75,3 @@ def stamp_of(vendor: Vendor, reader: Reader, session: Session) -> str | None:
     if not isinstance(vendor.store, Database):
         return repr(reader.stamp(session.id))
     return repr(session.updated_at) if time.time() - session.updated_at > SETTLED else None
-
-
-def _is_sound(usage: Usage) -> bool:
-    """A plugin passes on whatever a record holds."""
-    counts = (usage.input, usage.cached, usage.cache_write, usage.cache_write_1h, usage.output, usage.reasoning)
-    numbers = (*counts, usage.cost or 0, usage.at or 0)
-    return isinstance(usage.model, str | None) and all(
-        isinstance(number, int | float) and 0 <= number < MOST_TOKENS for number in numbers
-    )

@@ -14,6 +14,7 @@ from roost.panes.snapshot import elapsed, soonest
 from roost.records import launches
 from roost.records.conversation import Conversation
 from roost.records.rows import Binding, Launch, Turn
+from roost.records.subagents import in_background
 from roost.records.turns import last_start
 from roost.stores.reader import Reader, StoreProblem
 from roost.stores.watch import Interest
@@ -139,7 +140,10 @@ class SessionFollower:
         return True
 
     async def _look_for_session(self) -> float | None:
-        if self.search is None or self.conversation.open_turn():
+        turn = self.conversation.open_turn()
+        # While a turn only waits for its subagents, a person can still begin another session.
+        free = turn is None or (turn.likely and in_background(turn) and self.terminal.entered_at != self._explained)
+        if self.search is None or not free:
             return None
         launch, bound, entered_at = self.launch, self.binding, self.terminal.entered_at
         found = await self.search.announced(launch)

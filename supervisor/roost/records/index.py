@@ -12,7 +12,7 @@ import roost
 from roost.errors import Unavailable
 from roost.system.paths import Paths
 
-FORMAT = 3
+FORMAT = 4
 SCHEMA = """
     CREATE TABLE stores (id INTEGER PRIMARY KEY, vendor TEXT NOT NULL, location TEXT NOT NULL, estimates INTEGER);
     CREATE TABLE sessions (
@@ -24,7 +24,7 @@ SCHEMA = """
         stamp TEXT,  -- how its records stood when they were last read to the end
         cursor TEXT NOT NULL DEFAULT '{}',
         skipped INTEGER NOT NULL DEFAULT 0,
-        puzzling TEXT,  -- its file, if that looks like a conversation and no prompt or call was found in it
+        puzzle TEXT,  -- its file, if that looks like a conversation and yet gave nothing
         borrows INTEGER NOT NULL DEFAULT 0,  -- it repeats calls that count for another session, as a fork does
         UNIQUE (session, store)
     );

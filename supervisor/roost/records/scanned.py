@@ -1,7 +1,7 @@
 """Queries by which a scan keeps the history index up to date."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -19,7 +19,7 @@ RECORD = """
 ADVANCE = """
     UPDATE sessions SET cwd = coalesce(cwd, ?), prompt = coalesce(prompt, ?), parent = coalesce(parent, ?),
         twin = coalesce(twin, ?), updated_at = ?, stamp = ?, cursor = ?, skipped = skipped + ?,
-        borrows = borrows OR ?, in_parent = in_parent OR ?
+        borrows = borrows OR ?, in_parent = in_parent OR ?, puzzle = ?
     WHERE id = ?"""
 
 
@@ -49,6 +49,7 @@ class Gleaned:
     twin: str | None = None
     in_parent: bool = False
     skipped: int = 0
+    puzzle: str | None = None
     calls: list[PricedCall] = field(default_factory=list)
 
 
@@ -88,20 +89,33 @@ def cursor(index: Connection, store: int, session: str) -> Bookmark:
     return dict(json.loads(found[0])) if found else {}
 
 
-def record(index: Connection, store: int, new: Gleaned) -> None:
-    name = (storable(new.session.id), store)
+def record(index: Connection, store: int, gleaned: Iterable[Gleaned]) -> None:
+    """All or none. Keys are random, so a commit writes much of the index, and is best shared by many sessions."""
     with index:
-        added = "INSERT OR IGNORE INTO sessions (session, store, created_at) VALUES (?, ?, ?)"
-        index.execute(added, (*name, new.session.created_at))
-        (row,) = index.execute("SELECT id FROM sessions WHERE session = ? AND store = ?", name).fetchone()
-        borrows = index.executemany(RECORD, [(row, store, *call) for call in new.calls]).rowcount < len(new.calls)
-        texts = map(storable, (new.cwd, new.prompt, new.parent, new.twin))
-        read = (new.session.updated_at, new.stamp, json.dumps(new.cursor), new.skipped)
-        index.execute(ADVANCE, (*texts, *read, borrows, new.in_parent, row))
+        for new in gleaned:
+            _record(index, store, new)
+
+
+def _record(index: Connection, store: int, new: Gleaned) -> None:
+    name = (storable(new.session.id), store)
+    added = "INSERT OR IGNORE INTO sessions (session, store, created_at) VALUES (?, ?, ?)"
+    index.execute(added, (*name, new.session.created_at))
+    (row,) = index.execute("SELECT id FROM sessions WHERE session = ? AND store = ?", name).fetchone()
+    borrows = index.executemany(RECORD, [(row, store, *call) for call in new.calls]).rowcount < len(new.calls)
+    texts = map(storable, (new.cwd, new.prompt, new.parent, new.twin))
+    read = (new.session.updated_at, new.stamp, json.dumps(new.cursor), new.skipped)
+    index.execute(ADVANCE, (*texts, *read, borrows, new.in_parent, storable(new.puzzle), row))
 
 
 def skipped(index: Connection, store: int) -> int:
     return int(index.execute("SELECT total(skipped) FROM sessions WHERE store = ?", (store,)).fetchone()[0])
+
+
+def puzzles(index: Connection, store: int) -> list[str]:
+    query = """
+        SELECT puzzle FROM sessions WHERE store = ? AND puzzle IS NOT NULL AND prompt IS NULL AND NOT borrows
+          AND NOT skipped AND NOT EXISTS (SELECT 1 FROM calls WHERE calls.session = sessions.id) ORDER BY 1"""
+    return [path for (path,) in index.execute(query, (store,))]
 
 
 def storable(text: str | None) -> str | None:

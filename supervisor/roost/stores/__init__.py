@@ -9,5 +9,6 @@ from roost.vendor import Database
 from roost.vendor.store import Store
 
 
-def open_store(store: Store, location: Path) -> Reader:
-    return DatabaseReader(store, location) if isinstance(store, Database) else FilesReader(store, location)
+def open_store(store: Store, location: Path, *, skims: bool = False) -> Reader:
+    """A reader that `skims` promises only each session's header, first prompt and calls."""
+    return DatabaseReader(store, location) if isinstance(store, Database) else FilesReader(store, location, skims=skims)

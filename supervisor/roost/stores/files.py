@@ -14,12 +14,14 @@ from typing import BinaryIO
 
 from roost.stores.logs import first_events, read_log
 from roost.stores.reader import Bookmark, Part, Reader, Session, StoreProblem
-from roost.vendor import Files, Opened
+from roost.vendor import Files, Opened, TextFile
 from roost.vendor.store import Log
 
 Found = tuple[Log, str]  # a file's kind, and its name under the store
+BUFFER = 1 << 16  # bytes; records are often longer than the usual size
 FRESH = 0.25  # seconds for which a search of the whole store is good
 THRIFT = 50  # or this many times as long as it took
+SPOKEN = re.compile(rb'"(?:role|type)": ?"(?:assistant|model)"|(?:input|output)_?[tT]okens": ?[1-9]')  # a model's reply
 SESSION = re.compile(r"\{session(?::\.\d+)?\}")
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
@@ -43,9 +45,9 @@ def scan(folder: Path, pattern: str) -> Iterator[tuple[str, os.stat_result]]:
 
 
 class FilesReader(Reader):
-    def __init__(self, store: Files, location: Path) -> None:
+    def __init__(self, store: Files, location: Path, *, skims: bool = False) -> None:
         super().__init__(location)
-        self.store = store
+        self.store, self.skims = store, skims
         self._known: dict[str, list[str]] = {}  # each session's transcripts, so that the globs run once for it
         self._children: dict[str, list[str]] = {}  # the transcripts of its subagents, as of the last read
         self._headers: dict[str, str] = {}  # the session in each file whose name has only part of it
@@ -58,7 +60,7 @@ class FilesReader(Reader):
         for log, name in logs:  # it grows, as a part names subagents
             parts.append(part := Part(name, dict(cursor.get(name, {})), after=named_at.get(name, 0)))
             with self._open(name) as file:
-                read_log(file, log, part)
+                read_log(file, log, part, skims=self.skims)
             if part.more:
                 break
             for child, at in part.children.items():
@@ -90,6 +92,14 @@ class FilesReader(Reader):
         for _, name in self._transcripts(session):
             with (self.location / name).open(encoding="utf-8", errors="surrogateescape", newline="") as file:
                 yield from file
+
+    def puzzle(self, session: str, *, recognised: bool) -> Path | None:
+        for log, name in self._transcripts(session):
+            with self._open(name) as file:
+                start = b"" if isinstance(log, TextFile) else file.read(BUFFER * 16)
+            if SPOKEN.search(start) if recognised else b"\n" in start.lstrip():
+                return self.location / name
+        return None
 
     def stamp(self, session: str | None) -> Hashable:
         stamps = []
@@ -162,7 +172,7 @@ class FilesReader(Reader):
     @contextmanager
     def _open(self, name: str) -> Iterator[BinaryIO]:
         try:
-            with (self.location / name).open("rb") as file:
+            with (self.location / name).open("rb", buffering=BUFFER) as file:
                 yield file
         except OSError as error:
             raise StoreProblem(f"{self.location / name} is unreadable: {error.strerror}.") from None

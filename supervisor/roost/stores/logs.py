@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from roost.stores.reader import Part
-from roost.vendor import Event, JsonFile, JsonLines, Prompted
+from roost.vendor import Event, JsonFile, JsonLines, Prompted, Skim
 from roost.vendor.store import Log
 
 BATCH = 1 << 20  # bytes
@@ -15,9 +15,10 @@ LONGEST_RECORD = 64 << 20
 EDGE = 256  # the bytes before the cursor that must be unchanged for it to count
 
 
-def read_log(file: BinaryIO, log: Log, part: Part) -> None:
+def read_log(file: BinaryIO, log: Log, part: Part, *, skims: bool = False) -> None:
+    """One that `skims` may leave out all but the tokens, once it has had the first prompt."""
     if isinstance(log, JsonLines):
-        _read_lines(file, log, part)
+        _read_lines(file, log, part, log.skim if skims else None)
     else:
         _read_whole(file, log, part)
 
@@ -30,20 +31,25 @@ def first_events(file: BinaryIO, log: Log) -> list[Event]:
     return part.events
 
 
-def _read_lines(file: BinaryIO, log: JsonLines, part: Part) -> None:
+def _read_lines(file: BinaryIO, log: JsonLines, part: Part, skim: Skim | None) -> None:
     if _edge(file, part.place.get("offset", 0)) != part.place.get("edge"):  # truncated, rewritten, or never read
         part.place.clear()
     start = offset = file.seek(part.place.get("offset", 0))
+    quick = skim if skim and (skim.read is log.read or part.place.get("prompted")) else None
     while line := file.readline(LONGEST_RECORD):
-        whole, known = line.endswith(b"\n"), len(part.events)
+        known = len(part.events)
         try:
-            if line.strip():
-                part.take(log.read, json.loads(line), offset)
+            passed_over = quick.word not in line and line.endswith(b"}\n") if quick else False
+            if not (passed_over or line.isspace()):
+                part.take((quick or log).read, json.loads(line), offset)
         except (ValueError, RecursionError) as error:
-            if not whole and len(line) < LONGEST_RECORD:
+            if not line.endswith(b"\n") and len(line) < LONGEST_RECORD:
                 break  # still being written
             part.skip(offset, ValueError(str(error)))
-        if log.after_prompt and any(isinstance(event, Prompted) for event in part.events[known:]):
+        prompted = not quick and any(isinstance(event, Prompted) for event in part.events[known:])
+        if prompted and skim:
+            quick, part.place["prompted"] = skim, True
+        if prompted and log.after_prompt:
             following = os.pread(file.fileno(), len(log.after_prompt), offset + len(line))
             if following != log.after_prompt:
                 del part.events[known:]

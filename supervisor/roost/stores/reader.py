@@ -16,6 +16,7 @@ from roost.vendor.store import Read
 Bookmark = Mapping[str, Any]  # plain JSON: how far each part of a session has been read; empty at the start
 COUNTS = ("input", "output", "cached", "cache_write", "cache_write_1h", "reasoning")
 LARGEST = 1 << 48  # of a count, a cost or a time; sums of them still fit SQLite's integers
+NUMBER = int | float
 NUMBERS = {*COUNTS, "cost", "at", "used_percent", "minutes", "resets_at"}
 TEXTS = {"text", "reply", "said", "model", "cwd", "session", "parent", "name"}
 
@@ -149,6 +150,13 @@ class Reader(ABC):
     def folder(self, session: str | None) -> Path | None:
         """The folder in which a write to the session shows."""
 
+    def puzzle(self, session: str, *, recognised: bool) -> Path | None:
+        """For a session that gave no prompt and no call: its file, if that looks as though it should have.
+
+        It is `recognised` if the plugin made something of its header.
+        """
+        return None
+
     def notes(self) -> list[str]:
         """What is odd about the store, but does not stop it being read."""
         return []
@@ -160,11 +168,14 @@ class Reader(ABC):
 def _checked(event: Event) -> Event:
     """A plugin passes on whatever was stored, and what cannot be recorded would stop all that follows it."""
     for name, value in vars(event).items():
-        if name in NUMBERS and value is not None and not (isinstance(value, int | float) and 0 <= value < LARGEST):
-            raise ValueError(f"{name} is {str(value)[:40]}")
-        if name in TEXTS and not isinstance(value, str | None):
+        if value is None:
+            continue
+        if name in NUMBERS:
+            if not (isinstance(value, NUMBER) and 0 <= value < LARGEST):
+                raise ValueError(f"{name} is {str(value)[:40]}")
+        elif name in TEXTS and not isinstance(value, str):
             raise ValueError(f"{name} is not text")
-        if name == "arguments" and not isinstance(value, Mapping):
+        elif name == "arguments" and not isinstance(value, Mapping):
             raise ValueError("a tool's arguments have no names")
     for window in getattr(event, "windows", ()):
         _checked(window)

@@ -14,6 +14,7 @@ from roost.vendor import (
     Record,
     Remembering,
     Replied,
+    Skim,
     Subagent,
     ToolCalled,
     ToolReturned,
@@ -63,8 +64,11 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
 
 
 def is_persons(record: Record) -> bool:
-    injected = record.get("isMeta") or record.get("isCompactSummary") or record.get("promptSource") == "system"
-    return not injected and record.get("origin", {}).get("kind", "human") == "human"
+    if record.get("isMeta") or record.get("isCompactSummary"):
+        return False
+    if source := record.get("promptSource"):
+        return bool(source != "system")
+    return bool((record.get("origin") or {}).get("kind", "human") == "human")
 
 
 def read_user(record: Record, text: str, memory: Memory, at: float | None) -> Iterator[Event]:
@@ -170,9 +174,10 @@ def usage(used: Record, key: str, model: str | None, at: float | None) -> Usage:
     )
 
 
+TOKENS = Skim(b'"usage"', read_tokens)
 STORE = Files(
     where=("$CLAUDE_CONFIG_DIR", "$HOME/.claude"),
-    transcript=JsonLines("projects/*/{session}.jsonl", read),
-    beside=(JsonLines("projects/*/{session}/**/*.jsonl", read_tokens),),
+    transcript=JsonLines("projects/*/{session}.jsonl", read, skim=TOKENS),
+    beside=(JsonLines("projects/*/{session}/**/*.jsonl", read_tokens, skim=TOKENS),),
     also=("$XDG_CONFIG_HOME/claude", "$HOME/.config/claude"),
 )
