@@ -44,6 +44,7 @@ TOOL = Screen(rf"^─{{3,}}\n(?:{COMMAND})?(?P<text3>{INSIDE} Do you want .*(?:\
 TRUST = Screen(r"^ (?P<text>Trust this folder\?\s+.*)\n[\s\S]*❯ No, exit", last=30)
 KEY = Screen(r"(?P<text>Do you want to use this API key\?)\s+Yes\s+❯ No", last=10)
 QUESTION = Screen(rf"^─{{3,}}\n(?P<text>{INSIDE}) +❯ .*\n{INSIDE}.*\Z", last=60)
+NOTICE = Screen(r"^─{3,}\n(?P<text>(?:(?:  [^❯\n]*)?\n)+?) +enter to continue · esc to cancel\Z")
 MENU = Screen(r"^▔{3,}.*\n+(?P<text>.*)", last=200)
 SEEN = {"hasCompletedOnboarding": True, "hasSeenAutoDefaultNudge": True}
 
@@ -113,6 +114,7 @@ VENDOR = Vendor(
         Ask("trust", DIALOG & TRUST, yes=("Down", "Enter"), no=("Escape",), deaf=0.6),
         Ask("auth", DIALOG & KEY, yes=("Up", "Enter"), no=("Enter",), deaf=0.6),
         Ask("auth", ~COMPOSER & Screen(r"^ *(?P<text>Select login method)", last=20)),
+        Ask("question", DIALOG & NOTICE, yes=("Enter",), no=("Escape",), deaf=0.6),
         Ask("question", DIALOG & (MENU | QUESTION), no=("Escape",), deaf=0.6),
     ),
     retrying=Screen(r"(?i)^\W*(?:(?P<text>[45]\d\d)\b)?.*retrying in .* attempt (?P<text2>\d+)/\d+", last=14),
