@@ -20,6 +20,7 @@ def subagent(trial: Trial) -> None:
     task = json.dumps(f"{BRIEF} [[think:{THINKS}]] {say(found)}")[1:-1].replace("[", r"\u005b").replace("]", r"\u005d")
     prompt = trial.client.send(pane, f"{call.substitute(TASK=task)} {say(trial.word('started'))}")
     trial.until("the subagent to be counted", lambda: _approving(trial)["subagents"] == 1)
+    trial.until("the turn to end", lambda: _approving(trial)["state"] == "idle")
     ended = trial.ending(prompt)
     # A side call, as for a title, is offered one tool at most.
     made = [each for each in trial.model.calls[calls:] if each.status == 200 and len(each.offered) > 1]
