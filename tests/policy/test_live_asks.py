@@ -201,6 +201,19 @@ def test_a_form_is_filled_in_by_keys(live, choices, text):
 
 
 @only(["claude"])
+def test_subagents_in_the_background_ask_one_after_the_other(live):
+    commands = ["\n".join([*(f"touch same{line}" for line in range(40)), f"touch {last}"]) for last in ("one", "two")]
+    tasks = (json.dumps(f"[[run:{command}]]").replace("[", r"\u005b").replace("]", r"\u005d") for command in commands)
+    prompt, first = asking(live, "".join(f'[[tool:Agent {{"description": "d", "prompt": {task}}}]]' for task in tasks))
+    live.client.approve("a", first["id"])
+    second = live.wait("a", "awaiting_input")["ask"]
+    live.client.deny("a", second["id"])
+    live.turn_of(prompt)
+    assert sorted([first["command"], second["command"]]) == commands
+    assert [(live.project / ask["command"].split()[-1]).exists() for ask in (first, second)] == [True, False]
+
+
+@only(["claude"])
 def test_a_plan_is_shown_and_approved(live):
     told = live.ask("a", f"{tool('EnterPlanMode')} {tool('ExitPlanMode', plan='x')} [[echo:]]")["reply"]
     file = Path(re.search(r"/\S+/plans/\S+\.md", told)[0])

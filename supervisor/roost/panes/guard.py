@@ -127,5 +127,5 @@ def _project_rules(cwd: str, paths: Paths) -> Rules:
 
 def _terms(hook: Hook) -> dict[str, object]:
     replies = {name: json.dumps(reply) for name, reply in hook.replies.items()}
-    facts = {name: getattr(hook, name) for name in ("answers", "questions", "tool", "arguments")}
+    facts = {name: getattr(hook, name) for name in ("answers", "holds_back", "questions", "tool", "arguments")}
     return {**facts, "shells": dict(hook.shells), "replies": replies}

@@ -77,7 +77,7 @@ class Hookup:
             return next(filter(self.waits, self._notes.values()), None)
         if dialog:
             spent = [ask_id for ask_id, since in self._dialogs.items() if since != dialog.since]
-            if found := notes.behind(dialog, self._notes.values(), spent, by_keys=self.hook.answers == "keys"):
+            if found := notes.behind(dialog, self._notes.values(), spent, self.waits):
                 self._dialogs[found.shape["id"]] = dialog.since
             return found
         if terminal.status is None or terminal.status["state"] != "blocked":

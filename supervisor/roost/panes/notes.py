@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -75,21 +75,24 @@ def _note(stem: str, told: dict[str, Any], hook: Hook) -> Note:
     return Note(stem, told["at"], call._replace(whole=whole), request, shape)
 
 
-def behind(dialog: Question, notes: Iterable[Note], spent: Collection[str], *, by_keys: bool) -> Note | None:
+def behind(
+    dialog: Question, notes: Iterable[Note], spent: Collection[str], waits: Callable[[Note], bool]
+) -> Note | None:
     """The note that the dialog is about. `spent` are those whose own dialog has been seen, and was another.
 
-    Keys go to whatever is on screen. So they are given a note only if the screen tells it from every other.
+    Keys go to whatever is on screen. So a note whose hook no longer `waits` counts only if the screen tells it
+    from every other.
     """
     shown = _squashed(dialog.shown)
-    fitting = [note for note in notes if not by_keys or note.request.kind != "tool" or dialog.ask.kind == "tool"]
+    fitting = [note for note in notes if note.request.kind != "tool" or dialog.ask.kind == "tool" or waits(note)]
     scored = [(score, note) for note in fitting if (score := _likeness(note, shown))[0]]
     if scored:
         top = max(score for score, _ in scored)
         best = [note for score, note in scored if score == top]
     else:  # a dialog may name a tool in words of its own
         fresh = [note for note in fitting if note.shape["id"] not in spent and abs(dialog.since - note.at) < FRESH]
-        best = [note for note in fresh if not by_keys or note.call.command is None]
-    if by_keys and any(note.call != best[0].call for note in best):
+        best = [note for note in fresh if note.call.command is None or waits(note)]
+    if best and not waits(best[-1]) and any(note.call != best[0].call for note in best):
         return None
     return best[-1] if best else None
 

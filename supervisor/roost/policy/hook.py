@@ -28,7 +28,11 @@ def main(folder: str, event: str) -> int:
         print(f"roost cannot read its policy, so it blocks this call: {error}", file=sys.stderr)
         return BLOCK if event == "call" else 0
     try:
-        call = _read_call(brief["hook"])
+        # A plugin keeps the input open, to say when its question has closed.
+        told = json.loads(
+            sys.stdin.buffer.readline() if brief["hook"]["answers"] == "plugin" else sys.stdin.buffer.read()
+        )
+        call = _call_in(told, brief["hook"])
         verdict = decide(policy, call)
     except Exception as error:
         print(f"roost cannot check this call against its policy: {error!r}", file=sys.stderr)
@@ -41,7 +45,7 @@ def main(folder: str, event: str) -> int:
         if reply in ("block", "deny", "allow"):
             post.report(folder, brief, call.subject, "allow" if reply == "allow" else "deny", verdict.rule)
         elif event == "ask" or call.tool in brief["hook"]["questions"]:
-            _ask(folder, call, brief["hook"]["answers"])
+            _ask(folder, call, "keys" if told.get(brief["hook"].get("holds_back")) else brief["hook"]["answers"])
     except OSError:
         pass
     return 0
@@ -59,9 +63,7 @@ def _reply_to(event: str, verdict: Verdict, replies: dict[str, str]) -> str | No
     return "block" if verdict.decision == "deny" or verdict.doubt else None
 
 
-def _read_call(hook: dict[str, Any]) -> Call:
-    # A plugin keeps the input open, to say when its question has closed.
-    told = json.loads(sys.stdin.buffer.readline() if hook["answers"] == "plugin" else sys.stdin.buffer.read())
+def _call_in(told: dict[str, Any], hook: dict[str, Any]) -> Call:
     tool = next(told[key] for key in hook["tool"] if key in told)
     arguments = next((told[key] for key in hook["arguments"] if key in told), None)
     if isinstance(arguments, str) and arguments.startswith("{"):

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from importlib.machinery import ExtensionFileLoader, PathFinder
 from typing import NamedTuple
 
-import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 LONGEST = 200_000  # characters, counting each nested script again
@@ -28,6 +28,19 @@ PLAIN = {
 SUBSTITUTED = re.compile(r"`((?:\\.|[^`\\])*)`|\$\(([^()]*)\)", re.DOTALL)
 
 
+def _grammar() -> Language:
+    """Only its compiled part is loaded: the package's own imports would be a third of the hook's time."""
+    package = PathFinder.find_spec("tree_sitter_bash")
+    spec = package and PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
+    if not (spec and isinstance(spec.loader, ExtensionFileLoader)):
+        raise ImportError("tree-sitter-bash is not installed")
+    spec.loader.exec_module(binding := spec.loader.create_module(spec))
+    return Language(binding.language())
+
+
+BASH = _grammar()
+
+
 class Word(NamedTuple):
     text: str  # without its quotes
     fixed: bool = True  # false if the shell would make something else of it, as of `$X` or `*.py`
@@ -44,7 +57,7 @@ class Line:
         self.plain = True  # it does nothing but run `written`: it sets no variable and writes to no file
         self.understood = True
         self._room, self._inputs = LONGEST, list[str]()
-        self._parser = Parser(Language(tree_sitter_bash.language()))
+        self._parser = Parser(BASH)
         self._read(text, 0)
 
     def _read(self, script: str, depth: int) -> None:

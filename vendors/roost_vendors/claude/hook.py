@@ -82,6 +82,7 @@ GUARD = Guard(
             "deny": at_ask("deny", message="{reason}"),
         },
         answers="hook",
+        holds_back="agent_id",  # a subagent in the background shows its dialog only once the hook has ended
         read=read,
         unasked=("--permission-mode", "manual", "--allowedTools", "Bash"),  # root may not bypass approvals
         reply=reply,
