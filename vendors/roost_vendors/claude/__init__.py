@@ -41,6 +41,7 @@ DIALOG = ~Cursor(r"^❯\xa0") & Screen(r"(?i)esc to (cancel|close|decline)", las
 INSIDE = r"(?:(?!─{3}).*\n)*?"  # lines of one box; a rule would begin the next
 COMMAND = rf"(?P<text2> Bash command.*\n{INSIDE})╌+\n(?P<text>{INSIDE})╌+\n"
 TOOL = Screen(rf"^─{{3,}}\n(?:{COMMAND})?(?P<text3>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$", last=200)
+TALL = Screen(rf"\A(?P<text>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$", last=200)  # its top is off the screen
 TRUST = Screen(r"^ (?P<text>Trust this folder\?\s+.*)\n[\s\S]*❯ No, exit", last=30)
 KEY = Screen(r"(?P<text>Do you want to use this API key\?)\s+Yes\s+❯ No", last=10)
 QUESTION = Screen(rf"^─{{3,}}\n(?P<text>{INSIDE}) +❯ .*\n{INSIDE}.*\Z", last=60)
@@ -110,7 +111,7 @@ VENDOR = Vendor(
     ready=Screen(r"^─{3}.*\n❯.*\n─{3}") & Cursor(r"^❯\xa0$") & RESTING,
     busy=BUSY,
     asks=(
-        Ask("tool", DIALOG & TOOL, yes=("1",), no=("Escape",), deaf=0.6),
+        Ask("tool", DIALOG & (TOOL | TALL), yes=("1",), no=("Escape",), deaf=0.6),
         Ask("trust", DIALOG & TRUST, yes=("Down", "Enter"), no=("Escape",), deaf=0.6),
         Ask("auth", DIALOG & KEY, yes=("Up", "Enter"), no=("Enter",), deaf=0.6),
         Ask("auth", ~COMPOSER & Screen(r"^ *(?P<text>Select login method)", last=20)),
