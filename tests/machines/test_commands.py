@@ -8,6 +8,7 @@ import pytest
 from roost.client import Client
 from roost.errors import Forbidden, NotFound
 from support import PATIENCE, eventually
+from web.conftest import Caller
 
 
 def test_a_remote_agent_is_started_prompted_and_removed_by_its_address(pair):
@@ -207,3 +208,17 @@ def test_a_stream_is_passed_on_as_it_comes(pair):
         assert next(frames)["pane"] == "far:cat"
         pair.near.client.send("far:cat", "hello")
         assert any("hello" in frame["text"] for frame in frames)
+
+
+def test_the_web_page_and_later_routes_reach_a_remote_pane_with_no_code_of_their_own(pair):
+    near = pair.near
+    pair.new()
+    phone = Caller(near.client.web()).pair()
+    prompt = phone.json("POST", "/v1/panes/far%3Aapi/prompts", {"text": "[[run:true]] [[say:done]]"})
+    near.wait("far:api", "awaiting_input")
+    (pane,) = phone.json("GET", "/v1/panes")
+    phone.json("POST", "/v1/panes/far%3Aapi/answer", {"approve": True, "ask": pane["ask"]["id"]})
+    assert near.turn_of(prompt)["reply"] == "done"
+    near.client.stop_web()
+    assert near.json("audit", "far:api")[-1]["pane"] == "far:api"
+    assert near.json("handoff", "far:api", "goose", "--name", "next")["name"] == "far:next"
