@@ -1,4 +1,7 @@
-"""Forks and retries on the other real CLIs."""
+"""Forks, windows and retries on the other real CLIs."""
+
+import json
+import time
 
 import pytest
 
@@ -33,7 +36,23 @@ def test_a_fork_has_the_conversation_and_counts_none_of_it(real, forking):
             (turn["session"], turn["usage"]) for turn in (source, own)
         ]
         trial.expect_tokens(own)
+        assert sum(row["output"] for row in roost.json("usage")) == source["usage"]["output"] + own["usage"]["output"]
         assert {each["session"]: each["cwd"] for each in roost.json("sessions")}[own["session"]] == fork["cwd"]
+
+
+def test_the_windows_that_codex_stores_are_shown_and_give_the_reset_time(real):
+    with Stage({"codex": real("codex")}) as stage:
+        roost, resets_at = Roost(stage), int(time.time()) + 5000
+        roost.new(vendor="codex")
+        roost.ask("api", say("one"))
+        (rollout,) = stage.home.glob(".codex/sessions/*/*/*/rollout-*")
+        window = {"used_percent": 100, "window_minutes": 300, "resets_at": resets_at}
+        with rollout.open("a") as file:  # the scripted model sends no such figures
+            payload = {"type": "token_count", "info": None, "rate_limits": {"primary": window}}
+            file.write(json.dumps({"type": "event_msg", "payload": payload}) + "\n")
+        eventually(lambda: "100% of 5h" in roost.run("limits").stdout)
+        roost.ask("api", "[[fail:429]]")
+        assert roost.client.limits()[0]["resets_at"] == resets_at
 
 
 def test_claude_says_that_it_is_retrying(real):

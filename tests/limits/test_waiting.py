@@ -38,6 +38,16 @@ def test_the_queues_of_an_account_wait_through_a_crash_and_start_apart(roost):
     assert roost.turn_of(prompts[1])["reply"] == "two"
 
 
+def test_a_wait_ends_on_time_though_the_machine_slept(roost):
+    slept = roost.folder / "slept"  # the wall clock then leaps, and the monotonic one does not
+    roost.patch_python(f"import os, time; now = time.time; time.time = lambda: now() + 900 * os.path.exists('{slept}')")
+    roost.new()
+    queue(roost, "api", "[[limit:600]]", say("awake"))
+    held(roost, "api", "limit")
+    slept.touch()
+    eventually(lambda: any("awake" in prompt for prompt in roost.model.prompts))
+
+
 def test_a_prompt_sent_afterwards_is_tried_at_once_and_may_lift_the_limit(roost):
     roost.new()
     _, second = queue(roost, "api", "[[fail:429]]", say("second"))
@@ -87,10 +97,12 @@ def test_a_run_waits_only_if_told_to_and_keeps_its_deadline(roost):
     assert roost.run("run", "goose", "hello", "--on-limit", "continue", "--timeout", "4").returncode == 124
 
 
-def test_a_team_shares_its_budget_and_a_removed_member_still_counts(roost):
+def test_a_team_shares_its_budget_with_what_it_spawns_and_a_removed_member_still_counts(roost):
     told = notices(roost)
-    roost.new("a", team="t"), roost.new("b", team="t")
-    assert len(roost.json("budget", "@t", "2k")) == 2
+    roost.new("a", team="t")
+    roost.new("lead", team="t")
+    roost.new("b", parent=roost.secret_of("lead"), team="another")
+    assert len(roost.json("budget", "@t", "2k")) == 3
     roost.ask("a", say("one"))
     roost.client.remove("a")
     _, second = queue(roost, "b", say("two"), say("three"))

@@ -28,11 +28,11 @@ def is_taken_up(on_limit: str | None, prompt: Prompt | None, most: int, *, acted
 
 def judge(pane: Record) -> None:
     """Act once on each turn that has ended."""
-    while turns := waiting.ended_after(pane.db, pane.id, pane.row.judged):
+    while turns := waiting.unjudged(pane.db, pane.id):
         with pane.db.transaction():
             for turn in turns:
                 _judge(pane, turn, waiting.prompt_of(pane.db, turn))
-            pane.db.update(pane.row, judged=turns[-1].id)
+                pane.db.update(turn, judged=True)
         pane.changed()
 
 

@@ -69,8 +69,10 @@ def uncertain(db: Database, pane: int) -> int | None:
     return db.value("SELECT id FROM prompts WHERE pane = ? AND state = 'uncertain'", pane) or None
 
 
-def ended_after(db: Database, pane: int, turn: int) -> list[Turn]:
-    return db.select(Turn, "pane = ? AND id > ? AND outcome IS NOT NULL ORDER BY id LIMIT 100", pane, turn)
+def unjudged(db: Database, pane: int) -> list[Turn]:
+    """The first of the turns that have ended, and have not been acted on."""
+    due = "SELECT id FROM turns INDEXED BY unjudged_turns WHERE pane = ? AND NOT judged AND outcome IS NOT NULL"
+    return db.select(Turn, f"id IN ({due}) ORDER BY id LIMIT 100", pane)
 
 
 def is_latest(db: Database, turn: Turn) -> bool:

@@ -1,8 +1,6 @@
 ALTER TABLE panes ADD COLUMN account TEXT;
 ALTER TABLE panes ADD COLUMN on_limit TEXT;
 ALTER TABLE panes ADD COLUMN on_fail TEXT NOT NULL DEFAULT 'go';
-ALTER TABLE panes ADD COLUMN judged INTEGER NOT NULL DEFAULT 0;
-UPDATE panes SET judged = coalesce((SELECT max(id) FROM turns WHERE pane = panes.id AND outcome IS NOT NULL), 0);
 ALTER TABLE panes ADD COLUMN halted TEXT;
 ALTER TABLE panes ADD COLUMN hold JSON TEXT;
 ALTER TABLE panes ADD COLUMN limited_until REAL;
@@ -13,6 +11,9 @@ ALTER TABLE prompts ADD COLUMN waited BOOLEAN NOT NULL DEFAULT 0;
 ALTER TABLE prompts ADD COLUMN tries INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE prompts ADD COLUMN sequel INTEGER;
 ALTER TABLE turns ADD COLUMN acted BOOLEAN NOT NULL DEFAULT 0;
+ALTER TABLE turns ADD COLUMN judged BOOLEAN NOT NULL DEFAULT 0;
+UPDATE turns SET judged = 1 WHERE outcome IS NOT NULL;
+CREATE INDEX unjudged_turns ON turns (pane) WHERE NOT judged;
 CREATE INDEX prompts_by_turn ON prompts (turn);
 CREATE TABLE limits (
     id INTEGER PRIMARY KEY, vendor TEXT NOT NULL, account TEXT, home TEXT NOT NULL, said TEXT,
