@@ -9,6 +9,7 @@ LIMIT = 4  # seconds
 
 def rate_limit(trial: Trial) -> None:
     """A prompt that is queued behind a rate limit waits until that lifts, and is then answered once."""
+    needs(any(each.kind == "rate_limited" for each in trial.vendor.failures), "Its plugin knows no rate limit.")
     pane, since, replies = trial.pane, len(trial.model.calls), [trial.word("limited"), trial.word("waited")]
     with trial.stage.changed(Setup(files={str(trial.stage.paths.config): f"[limits]\ndelay = {LIMIT}\n"})):
         first = trial.client.send(pane, f"[[think:1]] [[limit:{LIMIT}]] {say(replies[0])}")
