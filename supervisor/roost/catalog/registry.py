@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from difflib import get_close_matches
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 
 from roost.errors import NotFound, RoostError
 from roost.vendor import Vendor
@@ -18,15 +18,19 @@ def names() -> list[str]:
 @cache
 def vendor(name: str) -> Vendor:
     for entry in entry_points(group="roost.vendors", name=name):
-        try:
-            loaded = entry.load()
-        except (Exception, SystemExit) as error:  # a third party's code
-            raise RoostError(f"The plugin {entry.value} is broken: {error!r}.", "Update or remove it.") from error
-        if not isinstance(loaded, Vendor) or loaded.name != name:
-            raise RoostError(f"The plugin {entry.value} is not a Vendor named {name!r}.", "Update or remove it.")
-        return loaded
+        return _load(entry)
     near = get_close_matches(name, [*names(), SHELL], n=1)
     raise NotFound(f"No vendor is named {name!r}.", f"Did you mean {near[0]}?" if near else "See `roost vendors`.")
+
+
+def _load(entry: EntryPoint) -> Vendor:
+    try:
+        loaded = entry.load()
+    except (Exception, SystemExit) as error:  # a third party's code
+        raise RoostError(f"The plugin {entry.value} is broken: {error!r}.", "Update or remove it.") from error
+    if not isinstance(loaded, Vendor) or loaded.name != entry.name:
+        raise RoostError(f"The plugin {entry.value} is not a Vendor named {entry.name!r}.", "Update or remove it.")
+    return loaded
 
 
 def if_present(name: str) -> Vendor | None:
@@ -41,9 +45,10 @@ def if_present(name: str) -> Vendor | None:
 def load_all() -> tuple[list[Vendor], dict[str, str]]:
     """The vendors that load, and what is wrong with each that does not."""
     loaded, broken = [], {}
-    for name in names():
+    entries = entry_points(group="roost.vendors")  # once, as it reads every installed package's metadata
+    for name in sorted(entries.names):
         try:
-            loaded.append(vendor(name))
+            loaded.append(_load(entries[name]))
         except RoostError as error:
             broken[name] = str(error)
     return loaded, broken

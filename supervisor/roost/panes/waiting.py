@@ -34,7 +34,7 @@ async def for_turn(fleet: Fleet, prompt_id: int, timeout: float | None, waiter: 
         turn = fleet.db.get(Turn, prompt.turn) if prompt.turn else None
         if prompt.sequel:
             return prompt.sequel
-        if pane.phase == "live" and turn and turn.outcome == "failed" and turn.id > row.judged:
+        if pane.phase == "live" and turn and turn.outcome == "failed" and not turn.judged:
             return None  # it may yet get a sequel
         if prompt.state == "delivered" and (turn is None or (turn.outcome and pane.work.has_measured(turn))):
             return (views.turn(fleet.db, row, turn) if turn else None,)

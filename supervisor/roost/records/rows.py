@@ -32,7 +32,6 @@ class PaneRow(Row):
     account: str | None = None
     on_limit: str | None = None
     on_fail: shapes.OnFail = "go"
-    judged: int = 0  # the latest turn whose end has been acted on
     halted: str | None = None  # why a failure has stopped its queue
     hold: shapes.Hold | None = None
     limited_until: float | None = None
@@ -111,6 +110,7 @@ class Turn(Row):
     likely: shapes.Outcome | None = None  # how the store says it ended, unless it goes on
     said: str | None = None
     acted: bool = False  # it has called a tool
+    judged: bool = False  # what follows from its end, such as a wait for a limit, has been set going
     subagents: dict[str, str] = field(default_factory=dict)  # how each stands; see `subagents.py`
     outcome: shapes.Outcome | None = None
     error: shapes.Error | None = None
