@@ -91,3 +91,14 @@ def test_opencode_keeps_the_users_variable_with_mcp(live):
     live.start(mcp=True)
     assert "denies" in live.ask("a", "[[run:touch denied1]] [[echo:]]")["reply"]
     assert (live.model.calls[-1].model, "roost_list_panes" in live.model.calls[-1].offered) == ("second", True)
+
+
+def test_pi_takes_a_choice_of_yes_or_no_as_an_approval(live):
+    gate = 'async (_, { ui }) => ((await ui.select("Sure?", ["Yes", "No"])) === "Yes" ? undefined : { block: true })'
+    (live.home / ".pi/agent/extensions/gate.ts").write_text(f'export default (pi) => pi.on("tool_call", {gate});')
+    live.start()
+    prompt = live.client.send("a", "[[run:touch made]]")
+    assert live.wait("a", "awaiting_input")["ask"]["command"] == "touch made"
+    live.client.approve("a")
+    live.turn_of(prompt)
+    assert (live.project / "made").exists()

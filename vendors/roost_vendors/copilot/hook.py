@@ -61,7 +61,7 @@ GUARD = Guard(
         shells={"bash": "command"},
         replies={
             "block": {"permissionDecision": "deny", "permissionDecisionReason": "{reason}"},
-            "allow": {"behavior": "allow"},
+            # No `allow`: given here, it would come before the rules by which the user has told Copilot to deny.
             "deny": {"behavior": "deny", "message": "{reason}"},
         },
         answers="keys",

@@ -26,13 +26,15 @@ export default (pi) => {
         options,
         (reply) => reply.approve,
       );
-    ui.select = (title, labels, options) =>
-      either(
-        { tool_name: "select", tool_input: { title, labels }, cwd },
-        (more) => select(title, labels, more),
-        options,
-        (reply) => reply.chosen?.[0]?.[0],
-      );
+    ui.select = (title, labels, options) => {
+      const show = (more) => select(title, labels, more);
+      if (labels.join() === "Yes,No") {
+        const asked = call ?? { tool_name: "confirm", tool_input: { title }, cwd };
+        return either(asked, show, options, (reply) => (reply.approve ? "Yes" : "No"));
+      }
+      const asked = { tool_name: "select", tool_input: { title, labels }, cwd };
+      return either(asked, show, options, (reply) => reply.chosen?.[0]?.[0]);
+    };
   }
 
   pi.on("session_start", async (_, { ui, cwd }) => {
