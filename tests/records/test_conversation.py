@@ -170,7 +170,15 @@ def ends_told(fold):
 
 DELEGATING = [
     *(prompt("a"), started("x"), started("y"), used("1", 1), said("started"), used("x1", 10)),
-    *(finished("x"), Continued(), said("one to go"), finished("y"), Continued(), used("2", 100), said("all done")),
+    *(
+        finished("x"),
+        Continued(woken=True),
+        said("one to go"),
+        finished("y"),
+        Continued(woken=True),
+        used("2", 100),
+        said("all done"),
+    ),
 ]
 
 
@@ -186,7 +194,12 @@ def test_a_persons_prompt_has_its_own_turn_while_an_earlier_one_waits_for_a_suba
     fold = Fold()
     fold(prompt("a"), started("x"), said("started"))
     assert fold(prompt("b"), used("1", 1), said("aside")) == [("a", None, None, 0), ("b", "completed", "aside", 1)]
-    assert fold(finished("x"), Continued(), used("2", 10), said("found"))[0] == ("a", "completed", "found", 10)
+    assert fold(finished("x"), Continued(woken=True), used("2", 10), said("found"))[0] == (
+        "a",
+        "completed",
+        "found",
+        10,
+    )
 
 
 def test_a_turn_whose_cli_dies_under_a_subagent_has_not_completed():
@@ -221,3 +234,10 @@ def test_an_old_turn_that_is_stored_again_tells_nothing_of_the_running_one():
     fold, old = Fold(), (prompt("a"), TurnEnded("completed", reply="old"))
     fold(*old, prompt("b"))
     assert fold(*old, prompt("b")) == [("a", "completed", "old", 0), ("b", None, None, 0)]
+
+
+@pytest.mark.parametrize("sure", [True, False])
+def test_what_follows_the_end_of_a_command_left_running_is_part_of_no_turn(sure):
+    fold, follow_up = Fold(), (Continued(woken=True), Continued(), used("2", 10), said("it has ended"))
+    turns = fold(prompt("a"), used("1", 1), TurnEnded("completed", reply="serving", sure=sure), *follow_up)
+    assert (turns, fold.output) == ([("a", "completed", "serving", 1)], 11)

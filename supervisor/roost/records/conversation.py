@@ -113,6 +113,8 @@ class Conversation:
         turn = _turn_for(event, turns.still_open(self.db, self.pane), named if key else current, ended, named=bool(key))
         if isinstance(event, Usage):
             self._count(event, turn.id if turn else named, binding)
+        elif turn and isinstance(event, Continued) and event.woken and turn.likely and not turn.subagents:
+            self.end(turn)
         elif turn:
             self._track(turn, event)
             if turn.id not in ended or turn.subagents or isinstance(event, Continued):

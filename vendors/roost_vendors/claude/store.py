@@ -121,7 +121,7 @@ def read_notification(text: str, memory: Memory, at: float | None) -> Iterator[E
     finished = TASK.findall(text.partition("<result>")[0])
     memory["tasks"] = [task for task in memory.get("tasks", ()) if task not in finished]
     yield from (Subagent(task, working=False, at=at) for task in finished)
-    yield Continued()
+    yield Continued(woken=True)
 
 
 def read_pending(end: Record, memory: Memory, at: float | None) -> Iterator[Event]:
@@ -178,6 +178,6 @@ TOKENS = Skim(b'"usage"', read_tokens)
 STORE = Files(
     where=("$CLAUDE_CONFIG_DIR", "$HOME/.claude"),
     transcript=JsonLines("projects/*/{session}.jsonl", read, skim=TOKENS),
-    beside=(JsonLines("projects/*/{session}/**/*.jsonl", read_tokens, skim=TOKENS),),
+    beside=(JsonLines("projects/*/{session}/subagents/**/*.jsonl", read_tokens, skim=TOKENS),),
     also=("$XDG_CONFIG_HOME/claude", "$HOME/.config/claude"),
 )

@@ -53,6 +53,8 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
         case "tool.execution_complete", {"toolCallId": call, "success": success}:
             said = (data.get("result") or {}).get("content") or (data.get("error") or {}).get("message")
             yield ToolReturned(said or "", key=call, failed=not success, at=at)
+        case "system.notification", {"kind": {"type": kind}} if kind.startswith("shell"):
+            yield Continued(woken=True)
         case "abort", _:
             yield TurnEnded("interrupted", at=at)
         case "session.error", {"message": said}:

@@ -33,7 +33,9 @@ def read(record: Record) -> Iterator[Event]:
             yield Prompted(f"/skill:{name} {origin.get('skillArgs') or ''}".rstrip(), key=record.get("promptId"), at=at)
         case {"type": "turn.steer", "origin": {"kind": "user"}, "input": said}:
             yield Prompted(text_of(said), steers=True, at=at)
-        case {"type": "turn.prompt"} | {"event": {"type": "step.begin"}}:
+        case {"type": "turn.prompt"}:
+            yield Continued(woken=True)
+        case {"event": {"type": "step.begin"}}:
             yield Continued()
         case {"type": "task.started" | "task.terminated" as change, "info": {"kind": "agent", "taskId": task}}:
             yield Subagent(task, working=change == "task.started", at=at)

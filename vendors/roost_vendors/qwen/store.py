@@ -32,7 +32,7 @@ def read(record: Record) -> Iterator[Event]:
     match record:
         case {"type": "user", "subtype": "notification"}:
             yield from (Subagent(task, working=False, at=at) for task in NOTIFIED.findall(text))
-            yield Continued()
+            yield Continued(woken=True)
         case {"type": "user", "subtype": "mid_turn_user_message"}:
             shown = record.get("systemPayload", {}).get("displayText")
             yield Continued()

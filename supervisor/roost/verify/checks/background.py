@@ -5,6 +5,7 @@ import time
 from string import Template
 
 from roost import shapes
+from roost.verify import replay
 from roost.verify.model import say
 from roost.verify.trial import WATCH, Trial, expect, needs, usage_of
 
@@ -31,6 +32,7 @@ def subagent(trial: Trial) -> None:
     expect("The subagents at work", trial.reach(pane, "idle")["subagents"], 0)
     trial.converse(pane)
     expect("The number of new turns", len(trial.client.turns(pane)) - turns, 2)
+    _expect_stored_alike(trial, ended["session"], 2)
 
 
 def background_command(trial: Trial) -> None:
@@ -50,8 +52,16 @@ def background_command(trial: Trial) -> None:
     trial.until("the command to end", lambda: not script.exists())
     time.sleep(WATCH)  # many CLIs now tell the model so
     trial.reach(pane, "idle")
-    trial.converse(pane)
+    last = trial.converse(pane)
     expect("The number of new turns", len(trial.client.turns(pane)) - turns, 3)
+    _expect_stored_alike(trial, last["session"], 3)
+
+
+def _expect_stored_alike(trial: Trial, session: str, count: int) -> None:
+    """An export has no screen and no clock to go by, and must find the same turns."""
+    stored = replay.read_session(needs(trial.vendor.store, "It has no store."), trial.store, session).turns.values()
+    seen = [turn["reply"] for turn in trial.client.turns(trial.pane)]
+    expect("The replies in the store", [turn.reply for turn in stored][-count:], seen[-count:])
 
 
 def _approving(trial: Trial) -> shapes.Pane:
