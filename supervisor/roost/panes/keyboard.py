@@ -8,7 +8,7 @@ from roost import marker, prompts
 from roost.catalog import registry
 from roost.errors import Conflict
 from roost.host.client import HostClient
-from roost.host.messages import Typed
+from roost.host.messages import Match, Typed
 from roost.panes.delivery import acts_as_command, spares_draft
 from roost.records.queue import Queue
 from roost.records.rows import Launch, Prompt, Turn
@@ -37,6 +37,7 @@ class Keyboard:
         self.host, self.vendor, self.queue, self.db = host, vendor, queue, queue.db
         self.stranded = False
         self._clears = 0
+        self._left: Match | None = None
         self._confirmed: str | None = None  # a ticket
         self._interrupted_at = 0.0
         self._interrupted_turn: int | None = None
@@ -67,6 +68,7 @@ class Keyboard:
         parts, line = prompts.parts_of(text, images, composer, ending), None
         if composer.inbox and not command:
             line = composer.inbox.line((prompt.text if composer.inbox.verbatim else text) + ending, images)
+        await self._leave_normal_mode()
         return await self.host.submit(
             prompt.ticket,
             "".join(part.text for part in parts),
@@ -76,6 +78,13 @@ class Keyboard:
             lines=vendor.paste_lines,
             spare_draft=spares_draft(vendor),
         )
+
+    async def _leave_normal_mode(self) -> None:
+        """Once for each spell of it, as a second `i` would be text."""
+        normal = self.host.terminal.matches.get("normal")
+        if normal and normal != self._left and (await self.host.press(["i"], guard="normal", since=normal.since)).typed:
+            self._left = normal
+            await asyncio.sleep(0.2)  # or the key is read as part of the paste
 
     async def confirm(self, prompt: Prompt) -> None:
         """Once, and only while the composer holds nothing that a person typed."""
@@ -123,4 +132,5 @@ class Keyboard:
         """Returns whether the CLI has such a command, and was ready for it."""
         if not (self.vendor and self.vendor.quit):
             return False
+        await self._leave_normal_mode()
         return (await self.host.submit(f"quit.{time.time()}", self.vendor.quit, pause=self.vendor.enter_pause)).typed

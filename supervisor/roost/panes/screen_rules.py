@@ -31,6 +31,7 @@ def rules_of(vendor: Vendor | None) -> dict[str, Form]:
             "failed": vendor.failed,
             "retrying": vendor.retrying,
             "unknown": vendor.composer.unknown,
+            "normal": vendor.composer.normal and vendor.composer.normal & vendor.ready & idle,
             "finished": vendor.finished,
             "loaded": vendor.loaded and vendor.loaded & idle,
         }

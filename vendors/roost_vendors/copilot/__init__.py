@@ -128,6 +128,7 @@ VENDOR = Vendor(
     interrupt_again=True,  # in vim mode, the first only leaves INSERT
     composer=Composer(
         spaced="/",
+        normal=Screen(r"^ -- NORMAL -- ·" + STATUS),
         unknown=Screen(r"\A[\s\S]*^ ✗ Unknown command: (?P<text>/\S+)"),
         settings="~/.copilot/settings.json",
         images=Images(r"\[image: .*?\]"),

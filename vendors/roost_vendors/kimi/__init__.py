@@ -42,6 +42,10 @@ NO_MODEL = Screen(r"^ │  (?P<text>Model: +not set.*?) *│", last=40) & Screen
 SAYS, END = r"(?P<text>(?:(?! ─).*\n)+?)", r" ─+" + FOOTER
 HEAD = r"(?:^ ─+\n   ▶ (?P<text2>.*)\n\n(?:(?P<text3>   cwd: .*)\n)?|\A)"
 CHOICES = r"\n   [▶ ] 1\. Approve once\n.*\n   [▶ ] 3\. Reject\n(?:.*\n){1,3}.*1/2/3/4 choose.*\n(?:.*\n)??"
+# Its banner names the first session, which is how to find one that a skill began, as that carries no marker.
+ANNOUNCED = Screen(r"^ +Started a new session \((?P<text>session_[\w-]+)\)", last=40) | Screen(
+    r"^ │  Session: +(?P<text>session_[\w-]+) +│"
+)
 
 VENDOR = Vendor(
     name="kimi",
@@ -81,7 +85,7 @@ VENDOR = Vendor(
     resume=("--session", "{session}"),
     model=("--model", "{model}"),
     store=STORE,
-    clues=(Shown(Screen(r"^ +Started a new session \((?P<text>session_[\w-]+)\)", last=40)),),
+    clues=(Shown(ANNOUNCED),),
     idle=COMPOSER & ~BUSY,
     ready=Screen(r"^ ╭─+.*╮\n │ > +│\n ╰─+╯" + FOOTER, last=8) & Cursor(r"^ │ > $") & ~BUSY & ~NO_MODEL,
     busy=BUSY,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from roost import shapes
 from roost.vendor import Setup
@@ -15,7 +16,8 @@ def stock(trial: Trial) -> None:
     with _started(trial, needs(trial.rehearsal.stock, "Its plugin does not say what those are."), []):
         for _ in range(2):
             _tokens(trial)
-        for check in (_tool, prompts.custom_command, background.subagent, _interrupt):
+        subagent = partial(background.subagent, count_tokens=False)  # its side calls now look like the turn's own
+        for check in (_tool, prompts.custom_command, subagent, _interrupt):
             with suppress(Inapplicable):
                 check(trial)
 
