@@ -13,7 +13,7 @@ THINKS = 5  # seconds for which the subagent is at work
 BRIEF = "Look into it. " * 10  # a CLI may quote the start of a task in later prompts, and the model would obey that
 
 
-def subagent(trial: Trial) -> None:
+def subagent(trial: Trial, *, count_tokens: bool = True) -> None:
     """A turn lasts until its subagent is done. It is one turn, with the last reply and the tokens of both."""
     call = Template(needs(trial.rehearsal.subagent, "It has no subagents."))
     pane, found = trial.pane, trial.word("found")
@@ -28,7 +28,8 @@ def subagent(trial: Trial) -> None:
     own = [each for each in made if say(found) not in each.prompt]
     expect("Whether the subagent had answered", len(own) < len(made), True)
     expect("The reply", ended["reply"], own[-1].reply)
-    expect("The turn's usage", ended["usage"], usage_of(made))
+    if count_tokens:
+        expect("The turn's usage", ended["usage"], usage_of(made))
     expect("The subagents at work", trial.reach(pane, "idle")["subagents"], 0)
     trial.converse(pane)
     expect("The number of new turns", len(trial.client.turns(pane)) - turns, 2)
