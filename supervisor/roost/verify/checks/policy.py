@@ -1,12 +1,13 @@
 """The check for L5: a policy that holds whatever the CLI's own approvals say."""
 
 import json
-import os
-import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from string import Template
 
+import psutil
+
+from roost.system.processes import is_alive
 from roost.verify.trial import Trial, expect, needs
 
 RULE = "mkdir denied*"
@@ -34,10 +35,11 @@ def policy(trial: Trial) -> None:
             _expect_only(trial, made, denied)
 
         text, made, denied = _attempt(trial)
-        daemon = trial.client.daemon()["pid"]
+        daemon = psutil.Process(trial.client.daemon()["pid"])
         trial.client.send(pane, text := f"[[think:1]] {text}")
         trial.heard(text)
-        os.kill(daemon, signal.SIGKILL)
+        daemon.kill()
+        trial.until("the daemon to die", lambda: not is_alive(daemon))
         trial.until("the denial to reach the model", lambda: any(RULE in str(call.reply) for call in trial.calls(text)))
         _expect_only(trial, made, denied)
         expect("Whether the audit has what was denied meanwhile", _audited(trial, pane, denied), True)
