@@ -120,6 +120,7 @@ VENDOR = Vendor(
     ),
     settle=0,  # it writes its rows before it draws the prompt
     interrupt=("C-c",),
-    composer=Composer(spaced="!/", settings="~/.config/goose/config.yaml", images=Images()),
+    # 1.50 runs a `!` even after a space.
+    composer=Composer(spaced="/", settings="~/.config/goose/config.yaml", images=Images()),
     clear=("C-u", "BSpace"),
 )
