@@ -94,7 +94,8 @@ def cause_of(stored: str, at: float, waiting: Sequence[Prompt]) -> Prompt | None
     flying = next((each for each in waiting if each.state == "typing"), None)
     due = flying is not None and flying.typed_at is not None and at >= flying.typed_at - COARSE
     letters = _letters(stored)
-    alike = [each for each in waiting if _letters(each.text) == letters and (each.typed_at or 0) <= at + 1]
+    timely = (each for each in waiting if each is flying or (each.typed_at or 0) <= at + 1)  # the clock may have moved
+    alike = [each for each in timely if _letters(each.text) == letters]
     if alike:
         return flying if flying in alike and (due or flying.typed_at is None) else alike[0]
     return flying if flying and due and not is_built_in(flying.text) else None
