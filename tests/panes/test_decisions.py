@@ -99,6 +99,14 @@ def test_when_an_idle_screen_ends_a_turn(likely, shown, now, expected):
     assert turns.ends_in(replace(TURN, likely=likely), shown, GOOSE, now) == expected
 
 
+def test_part_of_a_reply_is_not_whole_after_roosts_own_interrupt():
+    turn, shown = replace(TURN, reply="half"), terminal("finished", entered_at=100)
+    assert [turns.ending(turn, shown, interrupted_at)[0] for interrupted_at in (99, 101)] == [
+        "completed",
+        "interrupted",
+    ]
+
+
 def test_backoff_doubles_to_its_cap_and_gives_up():
     *steps, last = (restart.decide(Restart(), attempts, uptime=29) for attempts in range(11))
     assert steps == [restart.Again(*each) for each in enumerate([0.5, 1, 2, 4, 8, 16, 30, 30, 30, 30], 1)]

@@ -10,6 +10,7 @@ from roost.errors import Conflict
 from roost.host.client import HostClient
 from roost.host.messages import Match, Typed
 from roost.panes.delivery import acts_as_command, spares_draft
+from roost.panes.snapshot import elapsed
 from roost.records.queue import Queue
 from roost.records.rows import Launch, Prompt, Turn
 from roost.vendor import Reports, Vendor
@@ -39,7 +40,7 @@ class Keyboard:
         self._clears = 0
         self._left: Match | None = None
         self._confirmed: str | None = None  # a ticket
-        self._interrupted_at = 0.0
+        self.interrupted_at = 0.0
         self._interrupted_turn: int | None = None
 
     async def type(self, prompt: Prompt, launch: Launch) -> None:
@@ -115,15 +116,15 @@ class Keyboard:
         """Returns whether the keys were pressed. They are not at an idle prompt, where they make some CLIs quit."""
         if self.vendor is None:
             return (await self.host.press(["C-c"])).typed
-        await asyncio.sleep(self._interrupted_at + self.vendor.interrupt_gap - time.monotonic())
+        await asyncio.sleep(self.vendor.interrupt_gap - elapsed(time.time(), self.interrupted_at))
         if pressed := (await self.host.press(self.vendor.interrupt, gap=0.2, guard="active")).typed:
-            self._interrupted_at = time.monotonic()
+            self.interrupted_at = time.time()
         return pressed
 
     async def interrupt_once(self, turn: Turn) -> float | None:
         """Where a press can be lost, it is repeated. Returns the seconds after which to call again for that."""
         again = AGAIN if self.vendor and self.vendor.interrupt_again else None
-        due = turn.id != self._interrupted_turn or (again and time.monotonic() - self._interrupted_at >= again)
+        due = turn.id != self._interrupted_turn or (again and elapsed(time.time(), self.interrupted_at) >= again)
         if due and await self.interrupt():
             self._interrupted_turn = turn.id
         return again

@@ -64,7 +64,9 @@ class LiveLaunch:
         """Returns the seconds after which to step again even if nothing happens."""
         if not self._placed and self.host.terminal.matches.keys() - {"active"}:
             await self._find_store()
-        wait = soonest(await self.desk.step(), await self.session.follow() if self.session else None)
+        wait = await self.desk.step()
+        if self.session:
+            wait = soonest(wait, await self.session.follow(self.keyboard.interrupted_at))
         must_cut = await self.gateway.keep(self.meter, self.turn) if self.gateway else await self.meter.check()
         if must_cut and not await self.call_off() and (turn := self.turn) and not turn.likely:
             wait = soonest(wait, await self.keyboard.interrupt_once(turn))

@@ -68,11 +68,11 @@ class SessionFollower:
     def running_turn(self) -> Turn | None:
         return None if self.blind else self.conversation.open_turn()
 
-    async def follow(self) -> float | None:
+    async def follow(self, interrupted_at: float) -> float | None:
         """Take in what has happened. Returns the seconds after which to look again even if nothing else does."""
         try:
             await self.read()
-            wait = soonest(await self._look_for_session(), await self._end_turn())
+            wait = soonest(await self._look_for_session(), await self._end_turn(interrupted_at))
             self.problem = None
         except StoreProblem as problem:
             if self.problem is None:
@@ -163,7 +163,7 @@ class SessionFollower:
             await self.bind(*found, history_before=since - SLACK)
         return wait
 
-    async def _end_turn(self) -> float | None:
+    async def _end_turn(self, interrupted_at: float) -> float | None:
         turn = self.conversation.open_turn()
         if self.host is None or turn is None:
             return None
@@ -177,5 +177,5 @@ class SessionFollower:
             return 0
         if (wait := turns.ends_in(latest, terminal, self.vendor, time.time())) != 0:
             return wait
-        self.conversation.end(latest, *turns.ending(latest, terminal))
+        self.conversation.end(latest, *turns.ending(latest, terminal, interrupted_at))
         return 0

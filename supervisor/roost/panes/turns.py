@@ -33,8 +33,9 @@ def ends_in(turn: Turn, terminal: Terminal, vendor: Vendor, now: float) -> float
     return max(0.0, patience - elapsed(now, max(idle.since, terminal.entered_at, turn.started_at)))
 
 
-def ending(turn: Turn, terminal: Terminal) -> tuple[shapes.Outcome, str | None]:
-    """How the screen says that a turn ended, and its words on a failure."""
+def ending(turn: Turn, terminal: Terminal, interrupted_at: float = 0) -> tuple[shapes.Outcome, str | None]:
+    """How the screen says that a turn ended, and its words on a failure. It need not show roost's own interrupt."""
     if failed := terminal.matches.get("failed"):
         return "failed", failed.text
-    return "completed" if turn.reply and "finished" in terminal.matches else "interrupted", None
+    whole = turn.reply and "finished" in terminal.matches and interrupted_at <= terminal.entered_at
+    return "completed" if whole else "interrupted", None
