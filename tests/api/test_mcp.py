@@ -45,7 +45,8 @@ def test_real_goose_starts_a_second_agent_and_reports_its_reply(roost):
     assert json.loads(report["reply"]) == {"pane": "goose", "outcome": "completed", "reply": "forty-two", "error": None}
     assert roost.client.pane("goose")["parent"] == "boss"
     assert roost.client.turns("goose")[0]["prompt"].startswith("Message from the agent in the pane boss:\n> ")
-    assert "roost__send" in next(each for each in roost.model.calls if each.reply == "forty-two").offered
+    # goose takes a first prompt without the tools of a server that is slow to start.
+    eventually(lambda: roost.ask("goose", say("again")) and "roost__send" in roost.model.calls[-1].offered)
 
 
 def test_over_stdio_with_a_bare_environment_the_child_gets_the_parents_own(roost):

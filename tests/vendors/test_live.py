@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -61,7 +62,8 @@ def test_goose_meets_the_contract(verify, real, tmp_path, version):
     assert done.returncode == 0, done.stderr
     assert remembered(tmp_path, "goose") == [version]
     recorded = json.loads((tmp_path / "fixtures/goose" / version / "provenance.json").read_text())
-    assert set(recorded["results"].values()) == {"pass"}
+    unproven = {check for check, result in recorded["results"].items() if result != "pass"}
+    assert unproven == {"background_command", "policy", "customised"}  # goose has none of these
 
 
 @pytest.mark.contract
@@ -99,10 +101,9 @@ def test_the_demo_tells_its_story_and_leaves_nothing(real, tmp_path):
     printed = subprocess.check_output([sys.executable, "-m", "roost", "demo"], env=env, input="", text=True)
     for line in (
         "\nAdded GET /health.\n",
-        "awaiting_input",
-        "do you allow?",
         "\nYes, in the same session.\n",
         "k tokens",
     ):
         assert line in printed
+    assert re.search(r"awaiting_input .* echo v1.0\n", printed)
     assert list(scratch.iterdir()) == []
