@@ -94,7 +94,7 @@ VENDOR = Vendor(
             no=("3",),
         ),
         Ask("auth", DIALOG & Screen(r"(?P<text>How would you like to authenticate|Enter Gemini API Key)", last=60)),
-        Ask("question", DIALOG & Screen(BOX + rf"╰─+╯{BAR}\Z", last=60), no=("Escape",)),
+        Ask("question", DIALOG & Screen(BOX + rf"╰─+╯{BAR}\Z", last=60), no=("Escape",), redrawn=0.3),
     ),
     guard=GUARD,
     retrying=Screen(r"Retrying in .*\(Attempt (?P<text>\d+)/\d+\)", last=12),
