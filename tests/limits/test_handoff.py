@@ -126,3 +126,14 @@ def test_a_briefing_has_whole_messages_within_its_size(length):
     assert len(text.encode()) <= SIZE and "\x1b" not in text
     assert text.count("> <") == len(re.findall(r"(?m)^> <.*>$", text))
     assert (turns[0]["prompt"] in text, "<299\\x1b>" in text, "left out" in text) == (length < 3000, True, True)
+
+
+@pytest.mark.parametrize("command", [("fork", "api"), ("handoff", "api", "goose")])
+def test_a_panes_own_rules_go_with_its_conversation(roost, command):
+    roost.new()
+    sent = roost.client.send("api", "[[run:touch kept]]")
+    roost.wait("api", "awaiting_input")
+    roost.json("approve", "api", "--always")
+    roost.turn_of(sent)
+    roost.json(*command, "--name", "next")
+    assert json.loads(roost.run("policy", "test", "touch kept", "--pane", "next").stdout)["decision"] == "allow"

@@ -82,6 +82,7 @@ async def fork(fleet: Fleet, pane: Pane, request: shapes.Fork) -> Pane:
 
     def prepare(new: PaneRow) -> None:
         fleet.db.update(new, args=row.args if row.vendor == new.vendor else new.args, on_limit=row.on_limit)
+        fleet.db.update(new, policy=row.policy)
         if own:
             fleet.db.update(new, fork_of=source.session, copied_until=copied.until)
             forks.inherit(fleet.db, new.id, copied.prompts, copied.calls)
@@ -104,6 +105,7 @@ async def successor(
     name = options.get("name") or _name(fleet, row.name, target.account or target.vendor)
 
     def prepare(new: PaneRow) -> None:
+        fleet.db.update(new, policy=row.policy)
         if new.vendor == row.vendor:
             fleet.db.update(new, args=row.args, model=row.model)
 
