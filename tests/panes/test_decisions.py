@@ -99,6 +99,11 @@ def test_when_an_idle_screen_ends_a_turn(likely, shown, now, expected):
     assert turns.ends_in(replace(TURN, likely=likely), shown, GOOSE, now) == expected
 
 
+def test_a_follow_up_that_the_screen_never_showed_is_no_interrupt():
+    long_idle = terminal("idle", entered_at=100)
+    assert [turns.ends_in(TURN, long_idle, GOOSE, now, stored_at=200) for now in (200.25, 201)] == [0.75, 0]
+
+
 def test_part_of_a_reply_is_not_whole_after_roosts_own_interrupt():
     turn, shown = replace(TURN, reply="half"), terminal("finished", entered_at=100)
     assert [turns.ending(turn, shown, interrupted_at)[0] for interrupted_at in (99, 101)] == [

@@ -33,7 +33,7 @@ class SessionFollower:
         self.search = Search(self.context, vendor, reader, host) if host else None
         self.problem: str | None = None  # why the store cannot be read
         self.skipped: str | None = None  # the latest record that could not
-        self._problem_since = 0.0
+        self._problem_since = self._stored_at = 0.0
         self._interest = Interest(reader, pane.woken.set)
         self._explained = -1.0  # the Enter whose session is known
 
@@ -95,6 +95,7 @@ class SessionFollower:
             batch = await self.context.off_loop(self.reader.read, binding.session, binding.cursor)
             if self.conversation.apply(binding, batch).turn != binding.turn:
                 self._explained = entered_at
+            self._stored_at = time.time() if batch.events else self._stored_at
             limits.hear(self.pane, batch.events)
             self.skipped = batch.skipped[-1] if batch.skipped else self.skipped
             if not batch.more:
@@ -167,7 +168,7 @@ class SessionFollower:
         turn = self.conversation.open_turn()
         if self.host is None or turn is None:
             return None
-        if (wait := turns.ends_in(turn, self.terminal, self.vendor, time.time())) != 0:
+        if (wait := turns.ends_in(turn, self.terminal, self.vendor, time.time(), self._stored_at)) != 0:
             return wait
         # The screen must be newer than the prompt's record, and the store newer than the screen.
         terminal = await self.host.look()
@@ -175,7 +176,7 @@ class SessionFollower:
         latest = self.conversation.open_turn()
         if latest is None or latest.id != turn.id:
             return 0
-        if (wait := turns.ends_in(latest, terminal, self.vendor, time.time())) != 0:
+        if (wait := turns.ends_in(latest, terminal, self.vendor, time.time(), self._stored_at)) != 0:
             return wait
         self.conversation.end(latest, *turns.ending(latest, terminal, interrupted_at))
         return 0

@@ -13,8 +13,11 @@ FOLLOW_UP = 2  # seconds that a CLI gets to take up what its last subagent found
 LOOK_AGAIN = 2  # seconds; a subagent's own file may appear after the record that names it
 
 
-def ends_in(turn: Turn, terminal: Terminal, vendor: Vendor, now: float) -> float | None:
-    """Seconds until an idle CLI proves that its open turn is over; None while it is not idle."""
+def ends_in(turn: Turn, terminal: Terminal, vendor: Vendor, now: float, stored_at: float = 0) -> float | None:
+    """Seconds until an idle CLI proves that its open turn is over; None while it is not idle.
+
+    `stored_at` is when its store last grew, as a brief follow-up to a subagent may never show on the screen.
+    """
     if subagents.in_background(turn):
         return LOOK_AGAIN
     idle = terminal.matches.get("idle")
@@ -30,7 +33,7 @@ def ends_in(turn: Turn, terminal: Terminal, vendor: Vendor, now: float) -> float
         patience = LAST_RESORT
     elif not (turn.likely or came_back):
         patience *= UNSEEN_START
-    return max(0.0, patience - elapsed(now, max(idle.since, terminal.entered_at, turn.started_at)))
+    return max(0.0, patience - elapsed(now, max(idle.since, terminal.entered_at, turn.started_at, stored_at)))
 
 
 def ending(turn: Turn, terminal: Terminal, interrupted_at: float = 0) -> tuple[shapes.Outcome, str | None]:
