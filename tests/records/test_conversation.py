@@ -241,3 +241,16 @@ def test_what_follows_the_end_of_a_command_left_running_is_part_of_no_turn(sure)
     fold, follow_up = Fold(), (Continued(woken=True), Continued(), used("2", 10), said("it has ended"))
     turns = fold(prompt("a"), used("1", 1), TurnEnded("completed", reply="serving", sure=sure), *follow_up)
     assert (turns, fold.output) == ([("a", "completed", "serving", 1)], 11)
+
+
+def test_a_kept_row_is_never_stale(tmp_path):
+    db, other = Database(tmp_path / "db"), Database(tmp_path / "db")
+    row = db.insert(PaneRow(name="first", vendor="v", cwd="/", since=0))
+    assert db.find(PaneRow, row.id).name == "first"
+    with pytest.raises(ZeroDivisionError), db.transaction():
+        db.update(row, name="undone")
+        assert db.find(PaneRow, row.id).name == "undone"
+        raise ZeroDivisionError
+    assert db.find(PaneRow, row.id).name == "first"
+    other.update(row, name="second")
+    assert db.find(PaneRow, row.id).name == "second"

@@ -3,6 +3,7 @@
 The socket is opened before the slow imports, so that clients wait in its backlog instead of polling.
 """
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -35,8 +36,11 @@ def main() -> None:
     os.close(tell)
     os.close(told)
     os.dup2(log, sys.stderr.fileno())
+    gc.disable()  # loading makes a great many objects, and none of them is garbage
     from roost.daemon.server import serve
 
+    gc.freeze()
+    gc.enable()
     serve(paths, listener)
 
 

@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from roost.errors import Unavailable
 from roost.records.rows import Row
 from roost.records.schema import MIGRATIONS
 
 LOG_SIZE = 8 << 20  # bytes to which the write-ahead log shrinks back
+KEPT = 1000  # rows
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R", bound=Row)
@@ -28,6 +29,8 @@ sqlite3.register_converter("BOOLEAN", lambda stored: stored != b"0")
 class Database:
     def __init__(self, path: Path | str, *, writes: bool = True) -> None:
         self.path = path
+        self._kept: dict[object, Row | None] = {}
+        self._stamp: object = None
         self.listeners: list[Listener] = []
         self._emitted: list[tuple[int | None, str]] = []
         try:
@@ -82,6 +85,7 @@ class Database:
             raise self._explained(error) from error
         finally:
             self._connection.rollback()
+            self._stamp = None
             emitted, self._emitted = self._emitted, []
         for pane, kind in emitted:
             for listener in self.listeners:
@@ -124,7 +128,13 @@ class Database:
         return (kind(**row) for row in self.run(f"SELECT * FROM {kind.table} WHERE {where}", *values))
 
     def first(self, kind: type[R], where: str, *values: object) -> R | None:
-        return next(iter(self.select(kind, f"{where} LIMIT 1", *values)), None)
+        """A pane's step asks for the same few rows many times, so they are kept until anything is written."""
+        stamp = self._connection.total_changes, self.value("PRAGMA data_version")
+        if stamp != self._stamp or len(self._kept) > KEPT:
+            self._stamp, self._kept = stamp, {}
+        if (key := (kind, where, values)) not in self._kept:
+            self._kept[key] = next(iter(self.select(kind, f"{where} LIMIT 1", *values)), None)
+        return cast("R | None", self._kept[key])
 
     def find(self, kind: type[R], row_id: int) -> R | None:
         return self.first(kind, "id = ?", row_id)
