@@ -140,7 +140,9 @@ class Database:
         return self.first(kind, "id = ?", row_id)
 
     def get(self, kind: type[R], row_id: int) -> R:
-        return self.select(kind, "id = ?", row_id)[0]
+        if (row := self.find(kind, row_id)) is None:
+            raise LookupError(f"{kind.table} has no row {row_id}.")
+        return row
 
     def insert(self, row: R) -> R:
         values = {name: value for name, value in vars(row).items() if name != "id"}
