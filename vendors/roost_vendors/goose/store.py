@@ -53,8 +53,9 @@ TOTALS = """
         accumulated_input_tokens AS input_tokens, accumulated_output_tokens AS output_tokens,
         accumulated_cache_read_tokens AS cache_read_tokens, accumulated_cache_write_tokens AS cache_write_tokens,
         accumulated_cost AS cost, CAST(strftime('%s', updated_at) AS INTEGER) AS created_timestamp
-    FROM sessions WHERE id = :session AND :after < 0 AND accumulated_input_tokens > 0
-      AND NOT EXISTS (SELECT 1 FROM usage_ledger WHERE session_id = :session)"""
+    FROM sessions WHERE :after < 0 AND accumulated_input_tokens > 0
+      AND id IN (SELECT :session UNION SELECT id FROM sessions WHERE parent_session_id = :session)
+      AND NOT EXISTS (SELECT 1 FROM usage_ledger WHERE session_id = sessions.id)"""
 
 
 def read_message(row: Record) -> Iterator[Event]:
