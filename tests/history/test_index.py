@@ -185,9 +185,11 @@ def test_each_recorded_store_adds_up_and_exports(folder, home, monkeypatch):
     assert listed >= {key for key, session in expected.items() if session["turns"] and registry.vendor(name).resume}
     for key, session in expected.items():
         with transcript.reading(home.paths, home.env, name, key) as reader:
-            exported = [(turn["prompt"].strip(), turn["reply"]) for turn in transcript.stored_turns(reader, name, key)]
+            stored = list(transcript.stored_turns(reader, name, key))
+        # The CLI stores the backslash by which roost kept a prompt from being a command.
+        exported = [(turn["prompt"].strip().removeprefix("\\"), turn["reply"]) for turn in stored]
         completed = [(turn["prompt"], turn["reply"]) for turn in session["turns"] if turn["outcome"] == "completed"]
-        assert [turn for turn in completed if turn not in exported] == []
+        assert [(text, reply) for text, reply in completed if (text.removeprefix("\\"), reply) not in exported] == []
 
 
 def test_a_file_that_looks_like_a_session_and_gives_nothing_is_named_until_it_gives_something(home):

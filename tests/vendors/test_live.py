@@ -105,5 +105,5 @@ def test_the_demo_tells_its_story_and_leaves_nothing(real, tmp_path):
         "k tokens",
     ):
         assert line in printed
-    assert re.search(r"awaiting_input .* echo v1.0\n", printed)
+    assert re.search(r"\nstate +awaiting_input .*\n(.+\n)+\necho v1.0\n", printed)
     assert list(scratch.iterdir()) == []
