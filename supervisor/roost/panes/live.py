@@ -31,7 +31,8 @@ class LiveLaunch:
         self.gateway = gateway.Link(pane, launch, host) if pane.row.gateway else None
         self.desk = Desk(pane, launch, self.vendor, host, lambda: self.turn is not None)
         self._starting = True
-        self._loading = bool(self.vendor and self.vendor.loaded)
+        fork = self.vendor.fork if self.vendor and pane.row.fork_of else None
+        self._loading = bool((self.vendor and self.vendor.loaded) or (fork and fork.loaded))
         self._told_to_quit = self._placed = False
 
     async def begin(self) -> None:

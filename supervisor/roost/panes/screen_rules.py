@@ -22,6 +22,7 @@ def rules_of(vendor: Vendor | None) -> dict[str, Form]:
     if vendor is None:
         rules |= {"ready": ~Reports("working") & ~asks[REPORTED], "idle": Reports("idle", "done", "error")}
     else:
+        loaded = vendor.loaded or (vendor.fork.loaded if vendor.fork else None)
         resting, left_running = ~Reports("working"), vendor.background.left_running
         idle = (vendor.idle or vendor.ready) & (resting | left_running if left_running else resting)
         for ask in asks.values():
@@ -33,7 +34,7 @@ def rules_of(vendor: Vendor | None) -> dict[str, Form]:
             "unknown": vendor.composer.unknown,
             "normal": vendor.composer.normal and vendor.composer.normal & vendor.ready & idle,
             "finished": vendor.finished,
-            "loaded": vendor.loaded and vendor.loaded & idle,
+            "loaded": loaded and loaded & idle,
         }
         rules["shown"] = next((clue.rule for clue in vendor.clues if isinstance(clue, Shown)), None)
     return {name: rule.form for name, rule in rules.items() if rule}

@@ -101,7 +101,8 @@ VENDOR = Vendor(
     ),
     rehearsal=rehearsal("opencode", "opencode-ai", "@opencode-ai/plugin"),
     resume=("--session", "{session}"),
-    fork=Fork(("--session", "{source}", "--fork")),
+    # Its home screen comes first, where a prompt would begin an empty session.
+    fork=Fork(("--session", "{source}", "--fork"), anywhere=False, loaded=~Screen(r"^ *┃  Ask anything", last=100)),
     model=("--model", "{model}"),
     mcp=mcp_by("OPENCODE_CONFIG_CONTENT"),
     store=STORE,
