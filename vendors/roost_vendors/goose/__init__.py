@@ -108,7 +108,9 @@ VENDOR = Vendor(
         Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)", last=20)),
     ),
     finished=Screen(r"^> Enter to send", last=2),
-    failed=Screen(LEAD + r"(?P<text>" + ERROR + r".*)\n(?:(?!> ).*\n)*?" + GAUGE + r"(?!Interrupted).*\Z", last=30),
+    # The first pattern only spares most screens the second, which is slow.
+    failed=Screen(ERROR, last=30)
+    & Screen(LEAD + r"(?P<text>" + ERROR + r".*)\n(?:(?!> ).*\n)*?" + GAUGE + r"(?!Interrupted).*\Z", last=30),
     guard=GUARD,
     failures=(
         Failure(
