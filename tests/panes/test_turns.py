@@ -132,6 +132,7 @@ def test_approve_refuses_once_a_person_has_selected_always(roost):
     roost.wait("api", "awaiting_input")
     roost.client.keys("api", ["Down"])
     roost.shows("api", "● Always Allow")
+    eventually(lambda: (ask := roost.client.pane("api")["ask"]) and "approve" not in ask["takes"])
     with pytest.raises(Conflict, match="no safe keys"):
         roost.client.approve("api")
     assert not (roost.project / "x").exists()
