@@ -9,7 +9,7 @@ from statistics import median, quantiles
 
 from benchmarks import rig
 from roost.catalog import registry
-from roost.panes import guard
+from roost.panes.questions import guard
 from roost.records.rows import PaneRow
 from roost.system.paths import Paths
 

@@ -1,6 +1,6 @@
 from roost import rules
 from roost.catalog import registry
-from roost.panes.screen_rules import rules_of
+from roost.panes.starting.screen_rules import rules_of
 
 
 class Counted(list):

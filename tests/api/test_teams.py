@@ -1,7 +1,7 @@
 import pytest
 
 from roost.errors import Conflict, Forbidden, NotFound
-from roost.panes.messages import worded
+from roost.panes.queue.messages import worded
 from support import eventually
 
 BUSY = ["sh", "-c", r"printf '\033]7501;state=working\007'; cat"]

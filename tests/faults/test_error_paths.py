@@ -61,7 +61,7 @@ def test_a_count_that_cannot_be_stored_is_skipped_and_named(bare):
 
 def test_a_pane_whose_steps_fail_shows_its_question_and_can_be_stopped(roost):
     roost.patch_python(
-        "import os, roost.panes.session as session\n"
+        "import os, roost.panes.sessions.session as session\n"
         "async def read(self, true=session.SessionFollower.read):\n"
         f"    assert not os.path.exists('{roost.folder}/broken'), 'a fault'\n"
         "    await true(self)\n"

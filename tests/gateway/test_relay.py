@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from roost.gateway.messages import JOURNAL, LOCK, SOCKET
-from roost.panes import routing
+from roost.panes.gateway import routing
 from roost.system import ipc
 from roost.vendor import Start
 from support import PATIENCE, eventually

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from roost.panes import routing
+from roost.panes.gateway import routing
 from roost.vendor import Start, Unroutable
 
 MINE = "https://models.example/v1"

@@ -7,7 +7,7 @@ import pytest
 
 from roost import config
 from roost.errors import Invalid
-from roost.panes.limits import refused, with_windows
+from roost.panes.queue.limits import refused, with_windows
 from roost.records.limits import Limit
 from roost.ui import attention
 from roost.vendor import Allowance, Window

@@ -99,7 +99,7 @@ def test_a_silent_link_is_noticed_and_delivers_nothing_late(pair):
 DIE_ONCE_QUEUED = """
 import os, sys
 if "roost.daemon" in sys.orig_argv and not os.path.exists(died := os.path.expanduser("~/died")):
-    from roost.panes import messages
+    from roost.panes.queue import messages
     enqueue = messages.enqueue
     messages.enqueue = lambda *args, **named: (enqueue(*args, **named), open(died, "w"), os._exit(1))
 """

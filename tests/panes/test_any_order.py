@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from roost.host.messages import Match, Terminal
-from roost.panes import delivery, turns
+from roost.panes import turns
+from roost.panes.queue import delivery
 from roost.panes.snapshot import Snapshot
 from roost.records.conversation import Conversation
 from roost.records.database import Database

@@ -8,8 +8,10 @@ import pytest
 from roost.catalog import registry
 from roost.config import Restart
 from roost.host.messages import Exit, Match, Terminal
-from roost.panes import delivery, process_session, programs, restart, state, turns
-from roost.panes.delivery import Clear, Settle, Type, Wait
+from roost.panes import restart, state, turns
+from roost.panes.queue import delivery
+from roost.panes.queue.delivery import Clear, Settle, Type, Wait
+from roost.panes.sessions import process_session, programs
 from roost.panes.snapshot import Snapshot
 from roost.records.rows import Prompt, Turn
 from roost.vendor import Failure, PidFile

@@ -8,9 +8,9 @@ from roost import prompts
 from roost.catalog import registry
 from roost.errors import Conflict
 from roost.host.messages import Match, Terminal
-from roost.panes import delivery
-from roost.panes.delivery import Clear, Confirm, Retype, Wait
-from roost.panes.keyboard import check_fits
+from roost.panes.queue import delivery
+from roost.panes.queue.delivery import Clear, Confirm, Retype, Wait
+from roost.panes.queue.keyboard import check_fits
 from roost.panes.snapshot import Snapshot
 from roost.records.queue import cause_of
 from roost.records.rows import Prompt

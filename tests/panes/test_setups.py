@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from roost.catalog import registry
-from roost.panes import programs
+from roost.panes.sessions import programs
 from roost.records.database import Database
 from roost.stores.location import locate
 from roost.system import ssh_agent

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from roost.errors import Invalid
-from roost.panes.extras import combine
+from roost.panes.starting.extras import combine
 from roost.vendor import Extra
 
 

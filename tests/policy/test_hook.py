@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from roost.catalog import registry
-from roost.panes import guard
+from roost.panes.questions import guard
 from roost.records.rows import PaneRow
 from roost.system.paths import Paths
 

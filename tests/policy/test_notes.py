@@ -5,8 +5,8 @@ import pytest
 from roost.catalog import registry
 from roost.errors import Invalid
 from roost.host.messages import Match, Terminal
-from roost.panes import asks, notes
-from roost.panes.answers import chosen
+from roost.panes.questions import asks, notes
+from roost.panes.questions.answers import chosen
 from roost.policy import post
 from roost.policy.verdict import Call
 from roost.vendor import Choice

@@ -5,8 +5,8 @@ import time
 import pytest
 
 from roost.errors import Conflict
-from roost.panes import expiry
 from roost.panes.context import Context
+from roost.panes.work import expiry
 from roost.work.expiry import size
 
 

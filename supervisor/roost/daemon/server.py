@@ -15,9 +15,11 @@ from roost.daemon.site import Site
 from roost.errors import Unavailable
 from roost.machines.notices import Notices
 from roost.machines.roster import Roster
-from roost.panes import expiry, landing, moving, notify, worktrees
+from roost.panes import notify
 from roost.panes.context import Context
 from roost.panes.fleet import Fleet
+from roost.panes.queue import moving
+from roost.panes.work import expiry, landing, worktrees
 from roost.records import events, upkeep
 from roost.system.paths import Paths
 

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from roost import shapes
 from roost.errors import Conflict, Invalid, NotFound, RoostError
 from roost.machines.connection import Lost
-from roost.panes.messages import LONGEST_KEY, LONGEST_QUEUE
+from roost.panes.queue.messages import LONGEST_KEY, LONGEST_QUEUE
 from roost.prompts import vetted
 from roost.records import machines
 from roost.records.machines import RemotePrompt

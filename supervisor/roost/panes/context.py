@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
 
 from roost import config
 from roost.gateway.client import GatewayClient
-from roost.panes.nursery import Nursery
+from roost.panes.starting.nursery import Nursery
 from roost.records.database import Database
 from roost.stores import open_store
 from roost.stores.reader import Reader

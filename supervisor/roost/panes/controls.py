@@ -9,10 +9,12 @@ from roost import marker
 from roost.errors import Conflict, Invalid, NotFound, TimedOut
 from roost.host.client import HostClient, HostGone
 from roost.host.messages import Exit
-from roost.panes import asks, exits, launch
-from roost.panes.binding import SLACK
+from roost.panes import exits
 from roost.panes.pane import Pane
-from roost.panes.session import SessionFollower
+from roost.panes.questions import asks
+from roost.panes.sessions.binding import SLACK
+from roost.panes.sessions.session import SessionFollower
+from roost.panes.starting import launch
 from roost.records import launches
 from roost.stores.reader import StoreProblem
 from roost.terminal.keys import check_keys

@@ -14,12 +14,12 @@ from roost.host.client import HostClient
 from roost.host.messages import Exit
 from roost.panes import restart
 from roost.panes.context import log
-from roost.panes.delivery import acts_as_command
-from roost.panes.plan import Caller
-from roost.panes.programs import unshared
+from roost.panes.queue.delivery import acts_as_command
 from roost.panes.record import Record
-from roost.panes.session import SessionFollower
+from roost.panes.sessions.programs import unshared
+from roost.panes.sessions.session import SessionFollower
 from roost.panes.snapshot import elapsed
+from roost.panes.starting.plan import Caller
 from roost.records.rows import Launch
 from roost.system import processes
 from roost.vendor.failures import explain

@@ -11,10 +11,11 @@ import psutil
 
 from roost import shapes
 from roost.errors import Forbidden, NotFound, RoostError
-from roost.panes import gateway, strays
+from roost.panes import strays
 from roost.panes.context import Context
+from roost.panes.gateway import generation
 from roost.panes.pane import Pane
-from roost.panes.plan import Caller
+from roost.panes.starting.plan import Caller
 from roost.records import launches, panes, upkeep
 from roost.records.rows import Launch, PaneRow
 from roost.system import processes
@@ -38,7 +39,7 @@ class Fleet:
                 pane.calls_counted += kind == "usage.recorded"
                 pane.changed()
         if pane := self.panes.get(pane_id or 0):
-            gateway.hear(pane, kind)
+            generation.hear(pane, kind)
         self.news.set()
         self.news = asyncio.Event()
 

@@ -4,15 +4,18 @@ import time
 
 from roost.catalog import registry
 from roost.host.client import HostClient
-from roost.panes import delivery, gateway, state, whereabouts
-from roost.panes.budget import Meter
-from roost.panes.desk import Desk
-from roost.panes.holds import Holds
-from roost.panes.keyboard import Keyboard
+from roost.panes import state
+from roost.panes.gateway import generation
+from roost.panes.questions.desk import Desk
+from roost.panes.queue import delivery
+from roost.panes.queue.budget import Meter
+from roost.panes.queue.holds import Holds
+from roost.panes.queue.keyboard import Keyboard
 from roost.panes.record import Record
-from roost.panes.screen_rules import rules_of
-from roost.panes.session import SessionFollower
+from roost.panes.sessions import whereabouts
+from roost.panes.sessions.session import SessionFollower
 from roost.panes.snapshot import Snapshot, elapsed, soonest
+from roost.panes.starting.screen_rules import rules_of
 from roost.records import subagents
 from roost.records.rows import Launch, Turn
 
@@ -28,7 +31,7 @@ class LiveLaunch:
         self.keyboard = Keyboard(host, self.vendor, pane.queue)
         self.meter = Meter(pane)
         self.holds = Holds(pane, self.meter)
-        self.gateway = gateway.Link(pane, launch, host) if pane.row.gateway else None
+        self.gateway = generation.Link(pane, launch, host) if pane.row.gateway else None
         self.desk = Desk(pane, launch, self.vendor, host, lambda: self.turn is not None)
         self._starting = True
         fork = self.vendor.fork if self.vendor and pane.row.fork_of else None

@@ -9,8 +9,8 @@ from contextlib import suppress
 from roost.errors import RoostError
 from roost.panes.context import Context, log
 from roost.panes.fleet import Fleet
-from roost.panes.holds import waits
 from roost.panes.pane import Pane
+from roost.panes.queue.holds import waits
 from roost.records import turns
 from roost.records.rows import PaneRow
 from roost.text import excerpt

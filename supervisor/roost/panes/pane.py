@@ -17,13 +17,16 @@ from roost import shapes
 from roost.errors import Conflict, NotFound, RoostError, Unavailable
 from roost.host.client import ANSWER_LIMIT, HostClient, HostGone, HostSilent, host_lives
 from roost.host.messages import Exit
-from roost.panes import exits, gateway, guard, launch, restart
+from roost.panes import exits, restart
 from roost.panes.context import Context, log
+from roost.panes.gateway import generation
 from roost.panes.live import LiveLaunch
-from roost.panes.plan import Caller
+from roost.panes.questions import guard
 from roost.panes.record import Record
 from roost.panes.shell import GuestWatch
 from roost.panes.snapshot import soonest
+from roost.panes.starting import launch
+from roost.panes.starting.plan import Caller
 from roost.records import launches
 from roost.records.rows import Launch
 
@@ -238,7 +241,7 @@ class Pane(Record):
             if self.phase == "starting":
                 with suppress(HostSilent, HostGone):
                     await self._reach(GREETING)
-            await gateway.seal(self)
+            await generation.seal(self)
             self._stop = await exits.Stop.of(self._hosted, self.host, politely=self.phase == "live")
             self._enter("stopping")
 
@@ -268,7 +271,7 @@ class Pane(Record):
         await exits.record(self, hosted, self.live.session if self.live else None, ended)
         if self.host:
             self.host.close()
-        await gateway.close(self)
+        await generation.close(self)
         self._hosted = self._guests = self.host = self.live = None
         if self.row.restart and not self.row.restart_at:
             await exits.release(self)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from roost import shapes
 from roost.errors import NotFound, TimedOut, Unavailable
 from roost.panes.context import Context
-from roost.panes.tracking import Tracker
+from roost.panes.work.tracking import Tracker
 from roost.records import launches, views
 from roost.records.queue import Queue
 from roost.records.rows import Launch, PaneRow

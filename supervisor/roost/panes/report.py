@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from roost import shapes
-from roost.panes import budget
 from roost.panes.context import Context
+from roost.panes.queue import budget
 from roost.records import audit, limits, spending, views
 from roost.records import report as period
 from roost.records.database import Database

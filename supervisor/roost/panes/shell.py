@@ -14,8 +14,8 @@ from roost.catalog.probe import known_version
 from roost.errors import RoostError
 from roost.panes import exits
 from roost.panes.live import LiveLaunch
-from roost.panes.programs import is_prompt, is_script, vendor_of
 from roost.panes.record import Record
+from roost.panes.sessions.programs import is_prompt, is_script, vendor_of
 from roost.records.rows import Launch
 from roost.stores.location import locate, variables
 from roost.system import processes

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from roost import shapes
-from roost.panes import asks, delivery
+from roost.panes.questions import asks
+from roost.panes.queue import delivery
 from roost.panes.snapshot import Snapshot
 
 WAITS_FOR = {

@@ -10,8 +10,8 @@ from roost import rules
 from roost.errors import RoostError
 from roost.host.messages import Match, Terminal
 from roost.panes import state
-from roost.panes.screen_rules import rules_of
 from roost.panes.snapshot import Snapshot
+from roost.panes.starting.screen_rules import rules_of
 from roost.records import turns
 from roost.records.replay import replayed
 from roost.records.rows import Call, Turn

@@ -27,7 +27,7 @@ from roost.daemon.api import (
 from roost.daemon.api.common import Ascii, secret_of
 from roost.daemon.api.limit import BodyLimit
 from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
-from roost.panes import spawning
+from roost.panes.starting import spawning
 
 # A misspelt option is refused, as it would otherwise pass for a default.
 for shape in (

@@ -9,7 +9,7 @@ from roost import shapes
 from roost.daemon.api.common import TheFleet, ThePane
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, NotFound
-from roost.panes import answers, guard
+from roost.panes.questions import answers, guard
 from roost.records import audit
 
 router = APIRouter(prefix="/v1", responses=documented(NotFound))

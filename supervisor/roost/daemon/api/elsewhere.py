@@ -13,8 +13,8 @@ from roost import shapes
 from roost.catalog.registry import SHELL
 from roost.errors import NotFound, RoostError
 from roost.machines.machine import Machine
-from roost.panes import messages
 from roost.panes.fleet import Fleet
+from roost.panes.queue import messages
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from roost import shapes
 from roost.daemon.api.common import LARGEST, ThePane
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, NotFound
-from roost.panes import gateway
+from roost.panes.gateway import generation
 from roost.records import gateway as records
 
 router = APIRouter(prefix="/v1", tags=["gateway"])
@@ -19,5 +19,5 @@ async def list_calls(found: ThePane, after: Annotated[int, Query(ge=0, le=LARGES
     """Up to 1000 of the pane's model calls, oldest first. For the next ones, give the last id as `after`."""
     if not found.row.gateway:
         raise Conflict(f"{found.row.name} does not use the gateway.", "`roost new --gateway` starts a pane that does.")
-    gateway.take_in(found)
+    generation.take_in(found)
     return await found.db.read_aside(records.page, found.id, after)

@@ -14,10 +14,10 @@ from roost.daemon.api.failures import documented
 from roost.errors import Conflict, NotFound, Taken
 from roost.history import merging, reports
 from roost.history.search import search as find
-from roost.panes import handoff as handing
 from roost.panes import report as reporting
 from roost.panes.context import log
 from roost.panes.fleet import Fleet
+from roost.panes.sessions import handoff as handing
 from roost.shapes import Fork, Grouping, Handoff, Hit, Pane, PaneReport, StoredSession, UsageRow
 
 T = TypeVar("T")

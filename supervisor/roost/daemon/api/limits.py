@@ -8,9 +8,10 @@ from roost import shapes
 from roost.daemon.api.common import TheFleet, ThePane
 from roost.daemon.api.failures import documented
 from roost.errors import NotFound
-from roost.panes import budget as budgets
-from roost.panes import creation, limits, sequels
 from roost.panes.pane import Pane
+from roost.panes.queue import budget as budgets
+from roost.panes.queue import limits, sequels
+from roost.panes.starting import creation
 from roost.records import limits as waiting
 from roost.records import views
 from roost.records.rows import Prompt, Turn

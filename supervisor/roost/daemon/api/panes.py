@@ -11,9 +11,10 @@ from roost.daemon.api.common import Ascii, TheFleet, ThePane, Timeout, secret_of
 from roost.daemon.api.elsewhere import TheOthers
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, Invalid, NotFound, Taken, TimedOut
-from roost.panes import controls, creation, launch, spawning, waiting
+from roost.panes import controls, waiting
 from roost.panes import explain as explaining
-from roost.panes.plan import Plan
+from roost.panes.starting import creation, launch, spawning
+from roost.panes.starting.plan import Plan
 
 router = APIRouter(prefix="/v1", tags=["panes"], responses=documented(NotFound))
 

@@ -9,7 +9,8 @@ from roost.daemon.api.common import TheFleet, secret_of
 from roost.daemon.api.elsewhere import TheOthers
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, NotFound
-from roost.panes import creation, projects, races
+from roost.panes.starting import creation
+from roost.panes.work import projects, races
 
 router = APIRouter(prefix="/v1", tags=["work"], responses=documented(NotFound, Conflict))
 Folder = Annotated[str, Body(embed=True, description="Any folder of the project.")]

@@ -14,7 +14,9 @@ from roost.daemon.api.common import LARGEST, Ascii, PromptId, TheFleet, ThePane,
 from roost.daemon.api.elsewhere import TheOthers
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, NotFound, TimedOut, TooLarge
-from roost.panes import messages, sequels, spawning, waiting
+from roost.panes import waiting
+from roost.panes.queue import messages, sequels
+from roost.panes.starting import spawning
 from roost.records import turns, views
 from roost.records.machines import RemotePrompt
 

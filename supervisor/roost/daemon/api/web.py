@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, Depends, Request
 from roost import shapes
 from roost.daemon.api.common import TheFleet, secret_of
 from roost.daemon.site import Site
-from roost.panes import projects
+from roost.panes.work import projects
 
 router = APIRouter(prefix="/v1/web", include_in_schema=False)
 

@@ -8,7 +8,7 @@ from roost import shapes
 from roost.daemon.api.common import LARGEST, Ascii, TheFleet, ThePane
 from roost.daemon.api.failures import documented
 from roost.errors import Conflict, NotFound
-from roost.panes import landing, pruning, review, undoing
+from roost.panes.work import landing, pruning, review, undoing
 
 router = APIRouter(prefix="/v1", tags=["work"], responses=documented(NotFound, Conflict))
 

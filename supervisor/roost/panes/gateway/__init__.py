@@ -1,0 +1,1 @@
+"""A pane's side of the model gateway."""

@@ -1,0 +1,143 @@
+"""A launch's generation at the gateway: opening it, taking in its journal, and retiring it.
+
+opened ──▶ sealed, as a stop begins ──▶ closed, once the process has exited
+"""
+
+import json
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, cast
+
+from roost.errors import Unavailable
+from roost.gateway.messages import BROKEN, HUNG_UP, JOURNAL, Call, Terms
+from roost.host.client import HostClient
+from roost.panes.gateway import routing
+from roost.panes.queue import limits
+from roost.panes.queue.budget import Meter
+from roost.panes.record import Record
+from roost.records import gateway as records
+from roost.records.rows import Launch, Turn
+
+BATCH = 1 << 18  # bytes of a journal that are taken in at a time
+FIELDS = ("session", "child", "model", "status", "first_byte", "seconds")
+
+
+class Link:
+    """Keeps the gateway's terms for a live launch up to date, and brings the gateway back if it dies."""
+
+    def __init__(self, pane: Record, launch: Launch, host: HostClient) -> None:
+        self.pane, self.launch, self.host = pane, launch, host
+        self._told: Terms | None = None
+
+    async def keep(self, meter: Meter, turn: Turn | None) -> bool:
+        """Returns whether a spent budget must interrupt the turn, which the gateway cannot stop if it never sees it."""
+        taken = take_in(self.pane)
+        spent = await meter.check()
+        await self._amend(spent, taken if meter.applies else None)
+        return bool(spent and turn and not records.served(self.pane.db, turn))
+
+    async def _amend(self, spent: str | None, judged: int | None) -> None:
+        client, token = self.pane.context.gateway, self.launch.token
+        terms = _terms(self.pane, self.launch.id, self.pane.row.stopped, spent, judged)
+        if token not in client.opened:
+            env, _ = await self.host.environment()
+            await _open(self.pane, token, env, terms)
+        elif terms != self._told:
+            await client.tell(token, terms=terms)
+        self._told = terms
+
+
+async def begin(pane: Record, launch: Launch, env: Mapping[str, str]) -> None:
+    """Before the CLI starts, as some call their provider at once."""
+    if pane.row.gateway:
+        records.begin(pane.db, pane.id, launch.token)
+        await _open(pane, launch.token, env, _terms(pane, launch.id, sealed=False))
+
+
+async def seal(pane: Record) -> None:
+    if current := records.generation(pane.db, pane.id):
+        with suppress(Unavailable):  # nothing may keep a pane from being stopped
+            terms = Terms(sessions=[], store=None, sealed=True, spent=None, judged=None)
+            await pane.context.gateway.tell(current.launch, terms=terms)
+            take_in(pane)
+
+
+async def close(pane: Record) -> None:
+    if current := records.generation(pane.db, pane.id):
+        await pane.context.gateway.close(current.launch)
+        while take_in(pane) > current.taken:
+            current = pane.db.get(records.Generation, current.id)
+        records.abandon(pane.db, pane.id, BROKEN)
+        pane.db.delete(current)
+
+
+def hear(pane: Record, kind: str) -> None:
+    """Called as an event commits, so that nobody who waits for it sees the store's calls ahead of the gateway's."""
+    if kind in ("usage.recorded", "turn.ended", "launch.exited"):
+        with suppress(Unavailable):
+            take_in(pane)
+
+
+def take_in(pane: Record) -> int:
+    """Record what is new in the journal, together with the place that it has been read to. Returns that place."""
+    if (current := records.generation(pane.db, pane.id)) is None:
+        return 0
+    lines = []
+    with suppress(FileNotFoundError), open(pane.context.paths.launch(current.launch) / JOURNAL, "rb") as journal:
+        journal.seek(current.taken)
+        lines = [line for line in journal.readlines(BATCH) if line.endswith(b"\n")]
+    taken = current.taken + sum(map(len, lines))
+    with pane.db.transaction():
+        for entry in map(_parsed, lines):
+            if "call" in entry:
+                _record(pane, entry["call"])
+            elif "event" in entry:
+                pane.db.emit(entry["event"], pane.id, **entry["data"])
+                if entry["event"] == "gateway.opened":
+                    records.abandon(pane.db, pane.id, BROKEN)
+        records.pair(pane.db, current)
+        if lines:
+            pane.db.update(current, taken=taken)
+    if lines:
+        pane.changed()
+        pane.woken.set()
+    return taken
+
+
+def _parsed(line: bytes) -> dict[str, Any]:
+    """A gateway that was killed as it wrote may have left half a line."""
+    with suppress(ValueError):
+        return dict(json.loads(line))
+    return {}
+
+
+def _record(pane: Record, call: Call) -> None:
+    db = pane.db
+    known = records.find(db, pane.id, call["key"])
+    known = known or db.insert(records.Relayed(pane=pane.id, key=call["key"], at=call["at"]))
+    row = db.update(known, **{name: value for name, value in call.items() if name in FIELDS})
+    if call["usage"]:
+        records.count(db, row, cast("Mapping[str, int]", call["usage"]))
+        pane.calls_counted += 1
+    if known.status is None and row.status is not None:
+        db.emit("gateway.called", pane.id, call=row.id, status=row.status, model=row.model, child=row.child)
+        if not call["refused"] and row.status != HUNG_UP:
+            _tell_limits(pane, call, row.status)
+
+
+def _tell_limits(pane: Record, call: Call, status: int) -> None:
+    earlier, resets_at = pane.retries_seen["attempts"] if pane.retries_seen else 0, call["resets_at"]
+    limits.saw_call(pane, status, earlier + 1, resets_at if resets_at and resets_at > time.time() else None)
+    if status < 300:
+        limits.lift(pane, call["at"])
+
+
+def _terms(pane: Record, launch: int, sealed: bool, spent: str | None = None, judged: int | None = None) -> Terms:
+    sessions, store = records.sessions(pane.db, launch), pane.db.get(Launch, launch).store
+    return Terms(sessions=sessions, store=store, sealed=sealed, spent=spent, judged=judged)
+
+
+async def _open(pane: Record, token: str, env: Mapping[str, str], terms: Terms) -> None:
+    pane.context.gateway.wakers[token] = pane.woken.set
+    await pane.context.gateway.open(token, open=routing.spec_in(env), terms=terms)

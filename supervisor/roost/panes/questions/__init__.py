@@ -1,0 +1,1 @@
+"""An agent's questions: seeing them, judging them by the policy, and answering them."""

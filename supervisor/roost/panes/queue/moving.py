@@ -1,0 +1,91 @@
+"""Moving the waiting work of a limited pane to the next vendor or account that its user named."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from roost import shapes
+from roost.errors import NotFound, RoostError
+from roost.panes.fleet import Fleet
+from roost.panes.pane import Pane
+from roost.panes.queue import accounts, budget
+from roost.panes.queue.accounts import Target
+from roost.panes.queue.holds import waits
+from roost.panes.sessions import handoff
+from roost.panes.starting import spawning
+from roost.records import limits
+
+EVENTS = ("pane.hold", "pane.state", "prompt.queued")
+
+
+def listen(fleet: Fleet) -> None:
+    """Call it once the panes are adopted, as a daemon may have died before it could move one."""
+    moving: set[int] = set()
+
+    async def move(pane: Pane) -> None:
+        try:
+            with suppress(NotFound):  # it has been removed
+                await asyncio.sleep(0)
+                while (target := _due(pane)) and await _move(fleet, pane, target):
+                    pass
+        finally:
+            moving.discard(pane.id)
+
+    def hear(pane_id: int | None, event: str) -> None:
+        pane = fleet.panes.get(pane_id or 0) if event in EVENTS else None
+        if pane and pane.id not in moving and accounts.targets(pane.row.on_limit) and waits(pane.row):
+            moving.add(pane.id)
+            fleet.context.start(move(pane))
+
+    async def catch_up(pane: Pane) -> None:
+        await pane.catch_up()
+        hear(pane.id, EVENTS[0])
+
+    fleet.db.listeners.append(hear)
+    for pane in fleet.panes.values():
+        fleet.context.start(catch_up(pane))
+
+
+def _due(pane: Pane) -> Target | None:
+    """Nothing moves while a turn runs, nor to an account that is limited too."""
+    row, now = pane.row, time.time()
+    if not (pane.live and waits(row) and pane.queue.next()) or pane.live.turn or pane.queue.in_flight():
+        return None
+    limited = {Target(each.vendor, each.account) for each in limits.every(pane.db) if now < each.until}
+    if Target(row.vendor, row.account) not in limited:
+        return None
+    return next((target for target in accounts.targets(row.on_limit) if target not in limited), None)
+
+
+async def _move(fleet: Fleet, pane: Pane, target: Target) -> bool:
+    """Returns whether to try another target."""
+    others = [each for each in accounts.targets(pane.row.on_limit) if each != target]
+    try:
+        source = handoff.Source.of(pane)
+        briefing = await handoff.briefed(pane, source) if source else None
+        new = fleet.panes.get(pane.row.moved_to or 0)
+        if new is None or new.phase == "exited":
+            new = await _start(fleet, pane, target, others)
+        elif not limits.next_try(pane.db, pane.id):
+            briefing = None  # it has been told all that happened here
+    except RoostError as error:
+        why = f"Its work could not move to {target}: {error}"
+        pane.amend("move.failed", {"why": why}, on_limit=_policy(others), warning=why)
+        return True
+    await handoff.pass_queue(pane, new, briefing)
+    return False
+
+
+async def _start(fleet: Fleet, pane: Pane, target: Target, others: Sequence[Target]) -> Pane:
+    row, caller = pane.row, await spawning.inherited(pane)
+    options: shapes.PaneOptions = {
+        "on_limit": _policy(others),
+        "owner": int(row.owner[0]) if row.owner else None,
+        "budget": await budget.left(pane),
+    }
+    return await handoff.successor(fleet, pane, target, caller.env, caller.umask, options)
+
+
+def _policy(targets: Sequence[Target]) -> str:
+    return ",".join(map(str, targets)) or accounts.CONTINUE

@@ -1,0 +1,1 @@
+"""Which of a CLI's sessions is a pane's, and following it."""

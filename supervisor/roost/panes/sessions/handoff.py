@@ -1,0 +1,216 @@
+"""Carrying a pane's conversation over to a new pane: by a briefing, or by its CLI's own fork."""
+
+import asyncio
+import os
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path
+from typing import NoReturn
+
+from roost import marker, shapes
+from roost.catalog import registry
+from roost.errors import Conflict, Invalid, RoostError, Unavailable
+from roost.history import briefing, transcript
+from roost.history.tools import with_tools
+from roost.panes.fleet import Fleet
+from roost.panes.pane import Pane
+from roost.panes.queue import accounts, messages, sequels
+from roost.panes.starting import creation
+from roost.panes.work import review
+from roost.records import forks, limits, panes
+from roost.records.rows import PaneRow
+from roost.stores import open_store
+from roost.stores.reader import Reader
+from roost.vendor import Prompted, Usage, Vendor
+
+KEPT = 30 * 86400  # seconds for which an export stays
+
+
+@dataclass(frozen=True)
+class Source:
+    """A pane's conversation."""
+
+    name: str
+    vendor: Vendor
+    store: Path
+    session: str
+    cwd: str
+
+    @classmethod
+    def of(cls, pane: Pane) -> "Source | None":
+        launch, session = pane.launch, pane.view()["session"]
+        if not (launch and launch.store and session):
+            return None
+        return cls(pane.row.name, registry.vendor(launch.vendor), Path(launch.store), session, launch.cwd)
+
+    def reader(self) -> closing[Reader]:
+        assert self.vendor.store
+        return closing(open_store(self.vendor.store, self.store))
+
+
+@dataclass
+class Copied:
+    """What a fork repeats. Some CLIs keep the keys and give new times, and others do the opposite."""
+
+    prompts: set[str] = field(default_factory=set)
+    calls: set[str] = field(default_factory=set)
+    until: float = 0
+
+
+async def hand_off(fleet: Fleet, pane: Pane, request: shapes.Handoff) -> Pane:
+    source, caller = await _at_rest(pane), creation.caller_of(request)
+    if request["vendor"] == registry.SHELL:
+        raise Invalid("A shell cannot take over a conversation.")
+    target = accounts.Target(registry.vendor(request["vendor"]).name, request.get("account"))
+    text = await briefed(pane, source) or _nothing_said(pane)
+    new = await successor(fleet, pane, target, caller.env, caller.umask, {"name": request.get("name")})
+    return await _told(fleet, new, None if await pass_queue(pane, new, text) else text + briefing.CARRY_ON)
+
+
+async def fork(fleet: Fleet, pane: Pane, request: shapes.Fork) -> Pane:
+    """A CLI that has no fork, or none for another folder, gets a briefing instead."""
+    source, row, caller = await _at_rest(pane), pane.row, creation.caller_of(request)
+    copied = await asyncio.to_thread(_copied, source)
+    if not copied.prompts:
+        _nothing_said(pane)
+    own = source.vendor.fork is not None and (source.vendor.fork.anywhere or not request.get("worktree"))
+    text = None if own else f"{await briefed(pane, source)}{briefing.STAND_BY}"
+    # Some stores keep whole seconds, and the fork's first prompt must not share one with what it copied.
+    await asyncio.sleep(min(1, copied.until + 1 - time.time()))
+
+    def prepare(new: PaneRow) -> None:
+        fleet.db.update(new, args=row.args if row.vendor == new.vendor else new.args, on_limit=row.on_limit)
+        fleet.db.update(new, policy=row.policy)
+        if own:
+            fleet.db.update(new, fork_of=source.session, copied_until=copied.until)
+            forks.inherit(fleet.db, new.id, copied.prompts, copied.calls)
+
+    store_env = pane.launch.store_env if pane.launch else {}
+    env = {name: value for name, value in {**caller.env, **store_env}.items() if value is not None}
+    name = request.get("name") or _name(fleet, row.name, "fork")
+    asked = _like(pane, accounts.Target(source.vendor.name, row.account), env, caller.umask)
+    asked.update({"name": name, "model": row.model, "gateway": row.gateway, "worktree": request.get("worktree")})
+    new = await creation.create(fleet, asked, row.cwd if request.get("worktree") else None, prepare)
+    return await _told(fleet, _placed(new, row), text)
+
+
+async def successor(
+    fleet: Fleet, pane: Pane, target: accounts.Target, env: Mapping[str, str], umask: int, options: shapes.PaneOptions
+) -> Pane:
+    """A new pane in the same folder. In the same vendor it has the same model and arguments."""
+    row = pane.row
+    asked = _like(pane, target, accounts.signed_out_of(fleet.context.config(), row.account, env), umask)
+    name = options.get("name") or _name(fleet, row.name, target.account or target.vendor)
+
+    def prepare(new: PaneRow) -> None:
+        fleet.db.update(new, policy=row.policy)
+        if new.vendor == row.vendor:
+            fleet.db.update(new, args=row.args, model=row.model)
+
+    return _placed(await creation.create(fleet, {**asked, **options, "name": name}, prepare=prepare), row)
+
+
+async def pass_queue(pane: Pane, new: Pane, told: str | None) -> bool:
+    """Move the waiting prompts, with the briefing ahead of the first. Returns whether there were any."""
+
+    async def work() -> bool:
+        with pane.db.transaction():
+            for number, prompt in enumerate(waiting := limits.queued(pane.db, pane.id)):
+                text = told + briefing.NEXT + prompt.text if told and not number else prompt.text
+                sequels.follow(new.queue, prompt, replace(prompt, text=text, waited=False, tries=0))
+                pane.queue.move(prompt, "cancelled", f"It moved to {new.row.name}.")
+            pane.amend("pane.moved", {"to": new.row.name}, moved_to=new.id)
+        new.woken.set()
+        return bool(waiting)
+
+    return await pane.do(work)
+
+
+async def briefed(pane: Pane, source: Source) -> str | None:
+    """How the first prompt of the pane that takes over begins; None if nothing has been said."""
+    files: list[str] = []
+    with suppress(RoostError):  # it is in no repository
+        files = [f"{each['path']} ({each['status']})" for each in (await review.diff(pane, patch=False))["files"]]
+    try:
+        gist, export = await asyncio.to_thread(_export, source, pane.context.paths.state / "handoffs")
+    except OSError as error:
+        raise Unavailable(f"Cannot export the conversation: {error}.") from None
+    return marker.escaped(briefing.briefing(gist, source.vendor.name, files, export)) if gist.count else None
+
+
+async def _at_rest(pane: Pane) -> Source:
+    await pane.catch_up()
+    name = pane.row.name
+    if pane.live and pane.live.turn:
+        raise Conflict(f"{name} is in the middle of a turn.", f"Wait for it, or `roost interrupt {name}`.")
+    return Source.of(pane) or _nothing_said(pane)
+
+
+def _nothing_said(pane: Pane) -> NoReturn:
+    raise Conflict(f"{pane.row.name} has no conversation yet.", "`roost new` starts a pane without one.")
+
+
+def _like(pane: Pane, target: accounts.Target, env: Mapping[str, str], umask: int) -> shapes.NewPane:
+    row = pane.row
+    return shapes.NewPane(
+        vendor=target.vendor,
+        account=target.account,
+        env=dict(env),
+        umask=umask,
+        cwd=pane.launch.cwd if pane.launch else row.cwd,
+        mcp=row.mcp and registry.vendor(target.vendor).mcp is not None,
+        gateway=row.gateway and registry.vendor(target.vendor).gateway is not None,
+        team=row.team,
+        restart=row.restart,
+        on_ask=row.on_ask,
+        on_fail=row.on_fail,
+        budget=row.budget,
+    )
+
+
+def _placed(new: Pane, old: PaneRow) -> Pane:
+    """It shares the branch of a folder that it shares, and stands where the old one does among spawned panes."""
+    branch = new.row.branch or (old.branch if new.row.cwd == old.cwd else None)
+    new.amend("pane.derived", {"from": old.name}, branch=branch, depth=old.depth)
+    return new
+
+
+async def _told(fleet: Fleet, new: Pane, text: str | None) -> Pane:
+    if text:
+        messages.enqueue(fleet, [new], text, None)
+        await new.catch_up()
+    return new
+
+
+def _name(fleet: Fleet, stem: str, suffix: str) -> str:
+    base = f"{stem[:40]}-{suffix[:16] if creation.NAME.fullmatch(suffix) else 'next'}"
+    names = (f"{base}-{number}" if number > 1 else base for number in count(1))
+    return next(name for name in names if panes.id_of(fleet.db, name) is None)
+
+
+def _copied(source: Source) -> Copied:
+    copied = Copied()
+    with source.reader() as reader:
+        for event in (event for batch in reader.batches(source.session, {}) for event in batch.events):
+            if isinstance(event, Prompted | Usage):
+                (copied.prompts if isinstance(event, Prompted) else copied.calls).add(event.key or "")
+                copied.until = max(copied.until, event.at or 0)
+    return copied
+
+
+def _export(source: Source, folder: Path) -> tuple[briefing.Gist, str]:
+    folder.mkdir(exist_ok=True)
+    for old in folder.iterdir():
+        with suppress(OSError):
+            if old.stat().st_mtime < time.time() - KEPT:
+                old.unlink()
+    gist, (handle, path) = briefing.Gist(), tempfile.mkstemp(".md", f"{source.name}-", folder)
+    with source.reader() as reader, os.fdopen(handle, "w", encoding="utf-8", errors="replace") as file:
+        turns = with_tools(gist.noting(transcript.stored_turns(reader, source.vendor.name, source.session)), reader)
+        parts = transcript.markdown(source.name, source.vendor.name, source.session, source.cwd, turns)
+        file.writelines(f"{part}\n" for part in parts)
+    return gist, path

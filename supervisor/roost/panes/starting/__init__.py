@@ -1,0 +1,1 @@
+"""Making a pane, and working out and starting its launch."""

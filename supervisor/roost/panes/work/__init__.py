@@ -1,0 +1,1 @@
+"""A pane's work in its repository: checkpoints, checks, review, undo and landing."""
