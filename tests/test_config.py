@@ -5,6 +5,7 @@ import pytest
 
 from roost import config
 from roost.errors import Invalid
+from roost.work.project import Settings
 
 
 def load(tmp_path, text):
@@ -45,6 +46,11 @@ def test_a_file_as_an_editor_may_save_it(tmp_path):
 def test_a_mistake_is_named(tmp_path, text, said):
     with pytest.raises(Invalid, match=re.escape(said)):
         load(tmp_path, text + "\n")
+
+
+def test_a_table_in_place_of_a_list_of_tables():
+    with pytest.raises(Invalid, match=re.escape("Begin each with a line `[[panes]]`.")):
+        config.read_as(Settings, {"panes": {"name": "api"}})
 
 
 def test_the_manual_s_example_loads_and_lists_every_action(tmp_path):

@@ -208,6 +208,8 @@ def _read(kind: Any, value: object, key: str, limits: Mapping[str, Any]) -> Any:
     if get_origin(kind) is tuple:
         if get_args(kind)[0] is KeyName and isinstance(value, str):
             value = [value]
+        if isinstance(value, dict) and is_dataclass(get_args(kind)[0]):
+            raise Invalid(f"`{key}` must be a list of tables.", f"Begin each with a line `[[{key}]]`.")
         if not isinstance(value, list):
             raise Invalid(f"`{key}` must be a list, not {value!r}.", 'Write it as ["one", "two"].')
         return tuple(_read(get_args(kind)[0], each, key, {}) for each in value)

@@ -39,6 +39,12 @@ def test_each_fault_comes_with_what_to_do(roost, api):
     assert "chmod 600" in told(report, "fail")["privacy"]
 
 
+def test_settings_for_a_misspelt_vendor_are_a_warning(bare):
+    bare.paths.config.parent.mkdir(exist_ok=True)
+    bare.paths.config.write_text("[vendors.claud]\nmodel = 'opus'")
+    assert "No vendor is named 'claud'. Did you mean claude?" in told(examine(bare), "warn")["config"]
+
+
 def test_drift_and_an_impostor_are_warnings(roost):
     for printed, says in (("99.0.0 \nAn AI agent", "roost vendors verify goose"), ("a migrator", "is not the goose")):
         (folder := roost.folder / printed[0]).mkdir()

@@ -3,9 +3,13 @@
 import json
 import subprocess
 
+import click
 import pexpect
+import pytest
+from click.testing import CliRunner
 
-from roost.cli.main import MODULES
+from roost.cli.arguments import timeout_option
+from roost.cli.main import MODULES, cli
 from support import eventually
 
 
@@ -58,6 +62,7 @@ def test_bad_input_is_exit_2_with_its_cause(bare):
         (("send", "sh", "a\x1bb"), "control character '\\x1b' at offset 1"),
         (("send", "sh", "x", "--wait"), "no turns"),
         (("wait", "sh", "--for", "idle", "--timeout", "nan"), "seconds"),
+        (("exec", "sh", "ls | wc"), "No such file or directory. For a line of shell"),
         (("queue", "sh", "--cancel", "99"), "no prompt 99"),
     ]:
         done = bare.run(*args)
@@ -116,9 +121,37 @@ def test_a_projects_own_modules_never_run(bare):
     assert not (bare.project / "ran").exists()
 
 
-def test_help_lists_every_command(bare):
-    listed = {line.split()[0] for line in bare.run("--help").stdout.splitlines() if line.startswith("  ")}
-    assert listed >= set(MODULES)
+def test_help_gives_every_command_one_whole_line():
+    groups = [[name] for name in MODULES if isinstance(cli.get_command(None, name), click.Group)]
+    for words in [[], *groups]:
+        printed = CliRunner().invoke(cli, [*words, "--help"], terminal_width=78).output  # click's, on 80 columns
+        lines = [line for line in printed.partition("this message and exit.")[2].splitlines() if line.startswith(" ")]
+        assert lines
+        assert [line for line in lines if line[2] == " " or line.endswith("...") or line[-1] != "."] == []
+        assert words or [line.split()[0] for line in lines] == list(MODULES)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("aprove api", "'approve'"),
+        ("send api fix the bug", "(the bug). Put quotes around"),
+        ("new claude --permission-mode manual", "go after --."),
+        ("run claude hello --permission-mode manual", "go after --."),
+        ("new claude --nmae api", "'--name'"),
+        ("new --budget 5", "For dollars, write 5usd."),
+        ("wait api --for idle --timeout -1m", "as 10m or 2h"),
+    ],
+)
+def test_a_slip_on_the_command_line_gets_advice(line, said):
+    done = CliRunner().invoke(cli, line.split())
+    assert (done.exit_code, said in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.parametrize(("given", "seconds"), [("1.5", 1.5), ("0", 0), ("90s", 90), ("10m", 600), ("2h", 7200)])
+def test_a_timeout_may_have_a_unit(given, seconds):
+    command = click.command()(timeout_option(lambda timeout: timeout))
+    assert command.main(["--timeout", given], standalone_mode=False) == seconds
 
 
 def test_bash_completes_commands_and_panes(bare):

@@ -110,7 +110,7 @@ def test_the_report_says_what_was_done_and_what_needs_you(roost):
     assert (pane["changes"]["files"], pane["usage"], pane["cost"] > 0) == (1, roost.billed(), True)
     assert [(wait["kind"], wait["until"]) for wait in pane["waits"]][-1] == ("limit", None)
     page = roost.run("report").stdout
-    wanted = ("limit of goose resets", "1 test failed", f"--retry {failed['id']}", "1 file +1 -0, check failed")
+    wanted = ("limit of goose resets", "1 test failed", f"--retry {failed['id']}", "1 file +1 −0, check failed")
     assert all(words in page for words in wanted)
     assert roost.json("report", "--since", "2999-01-01")[0]["turns"] == []
     assert roost.run("events", "--since", "2999-01-01").stdout == ""

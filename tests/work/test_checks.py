@@ -76,7 +76,8 @@ def test_conflicts_are_foreseen_and_handed_to_the_agent(roost, repo):
     repo.turn("echo web >> app.py", "web")
     eventually(lambda: conflicts() == {"api": ["web"], "web": ["api"]})
     roost.wait("api", "idle")
-    assert roost.client.land("api")["landed"]
+    assert roost.client.pane("api")["unseen"] == "completed"
+    assert (roost.json("land", "api")["landed"], roost.client.pane("api")["unseen"]) == (True, None)
     eventually(lambda: conflicts() == {"api": [], "web": ["main"]})
     assert repo.git("log", "-1", "--format=%s") == running("echo api >> app.py")
     refused = roost.run("land", "web", "--send")

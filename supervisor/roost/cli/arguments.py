@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import math
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
+from roost.cli.output import note
 from roost.client import Client
 from roost.errors import Invalid, NotFound, RoostError, TooLarge
 
 if TYPE_CHECKING:
     from roost import shapes
+
+SECONDS = {"s": 1, "m": 60, "h": 3600}
 
 
 def complete_pane(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
@@ -43,16 +46,22 @@ def complete_vendor(ctx: click.Context, param: click.Parameter, start: str) -> l
     return [name for name in (*registry.names(), registry.SHELL) if name.startswith(start)]
 
 
-def _seconds(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
-    if value is not None and (math.isnan(value) or value < 0):
-        raise click.BadParameter("it is seconds, from 0 up.")
-    return value
+def _seconds(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
+    unit = SECONDS.get(value[-1:])
+    with suppress(ValueError):
+        if (number := float(value[:-1] if unit else value)) >= 0:
+            return number * (unit or 1)
+    raise click.BadParameter("give seconds, as 90, or a time with its unit, as 10m or 2h.")
 
 
 def parse_budget(ctx: click.Context, param: click.Parameter, value: str | None) -> shapes.Budget | None:
     text = (value or "none").strip().lower()
     if found := re.fullmatch(r"\$(\d*\.?\d+)|(\d*\.?\d+) ?(?:usd|\$)", text):
         return {"dollars": float(found[1] or found[2])}
+    if re.fullmatch(r"[1-9]\d{0,2}", text):
+        note(f"A budget of {text} is in tokens. For dollars, write {text}usd.")
     if found := re.fullmatch(r"(\d{1,15})|(\d{0,12}\.?\d{1,6})([km])", text):
         return {"tokens": int(found[1] or float(found[2]) * {"k": 1e3, "m": 1e6}[found[3]])}
     if text == "none" and value != "":
@@ -77,7 +86,9 @@ def read_text(text: str) -> str:
 
 pane_argument = click.argument("pane", shell_complete=complete_pane)
 panes_argument = click.argument("panes", metavar="PANE...", nargs=-1, required=True, shell_complete=complete_pane)
-timeout_option = click.option("--timeout", type=float, callback=_seconds, metavar="S", help="Give up, with exit 124.")
+timeout_option = click.option(
+    "--timeout", callback=_seconds, metavar="S", help="Give up, with exit 124: after seconds, or as 10m or 2h."
+)
 gateway_option = click.option("--gateway/--no-gateway", default=None, help="Lead its model calls through roost.")
 budget_option = click.option(
     "--budget", callback=parse_budget, metavar="N", help="Stop past this: 50k tokens, or 2usd."

@@ -27,7 +27,10 @@ ask_option = click.option("--ask", metavar="ID", help="Only if this is still the
 @click.option("--always", is_flag=True, help="Allow this very call in this pane from now on.")
 @json_option
 def approve(pane: str, ask: str | None, always: bool, as_json: bool) -> None:
-    """Say yes, this once, to what a pane asks, or to every tool call that a @TEAM asks about."""
+    """Say yes, this once, to what a pane asks.
+
+    For a @TEAM, it approves every tool call that its panes ask about.
+    """
     _answer(pane, ask, as_json, partial(Client.approve, always=always))
 
 
@@ -37,7 +40,10 @@ def approve(pane: str, ask: str | None, always: bool, as_json: bool) -> None:
 @click.option("--reason", metavar="T", help="Tell the model why.")
 @json_option
 def deny(pane: str, ask: str | None, reason: str | None, as_json: bool) -> None:
-    """Say no to what a pane asks, or to every tool call that a @TEAM asks about."""
+    """Say no to what a pane asks.
+
+    For a @TEAM, it denies every tool call that its panes ask about.
+    """
     _answer(pane, ask, as_json, partial(Client.deny, reason=reason))
 
 

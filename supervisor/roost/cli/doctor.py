@@ -49,7 +49,7 @@ def doctor(repair: bool, as_json: bool) -> None:
     findings = [_config(paths), *_folders(paths), _database(paths, repair), _engine(), _sandbox()]
     daemon, diagnostics = _daemon(paths)
     findings.append(daemon)
-    if findings[0].status == "ok":
+    if findings[0].status != "fail":
         findings += _vendors(diagnostics["vendors"] if diagnostics else _survey(paths))
     if diagnostics:
         findings += (each for each in _running(diagnostics) if findings[0].says not in each.says)
@@ -71,11 +71,17 @@ def _print(findings: list[Finding]) -> None:
 
 def _config(paths: Paths) -> Finding:
     from roost import config
+    from roost.catalog import registry
 
     try:
-        config.load(paths.config)
+        loaded = config.load(paths.config)
     except RoostError as error:
         return Finding("fail", "config", error.message, error.fix or "Mend the file, or move it away.")
+    try:
+        for name in sorted({*loaded.vendors, *(each.vendor for each in loaded.accounts.values())} - {registry.SHELL}):
+            registry.vendor(name)
+    except RoostError as error:
+        return Finding("warn", "config", f"{paths.config} has settings that are not used. {error.message}", error.fix)
     return Finding("ok", "config", f"{paths.config}{'' if paths.config.exists() else ' is absent, so defaults apply'}")
 
 

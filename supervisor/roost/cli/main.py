@@ -50,12 +50,20 @@ class Roost(click.Group):
         command: click.Command = getattr(importlib.import_module(f"roost.cli.{MODULES[cmd_name]}"), cmd_name)
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand:  # click's own suggestions come only from commands that are loaded
+            raise click.NoSuchCommand(args[0], possibilities=MODULES, ctx=ctx) from None
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, group in COMMANDS.items():
             commands = {name: self.get_command(ctx, name) for name in " ".join(group.values()).split()}
             with formatter.section(heading):
                 formatter.write_dl(
-                    [(name.ljust(10), each.get_short_help_str(66)) for name, each in commands.items() if each]
+                    [(name.ljust(10), each.get_short_help_str(64)) for name, each in commands.items() if each]
                 )
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -64,11 +72,25 @@ class Roost(click.Group):
         except RoostError as error:
             click.echo(f"roost: {inert(str(error))}", err=True)
             sys.exit(error.exit_code)
+        except click.UsageError as error:
+            if advice := _advice(error):
+                raise click.UsageError(f"{error.message.removesuffix('.')}. {advice}", error.ctx) from None
+            raise
         except KeyboardInterrupt:
             sys.exit(130)
         except BrokenPipeError:  # as in `roost events | head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(141)
+
+
+def _advice(error: click.UsageError) -> str:
+    """For the two slips that the shell's rules invite."""
+    command = error.ctx and error.ctx.info_name
+    if isinstance(error, click.NoSuchOption) and not error.possibilities and command in ("new", "run"):
+        return "Options for the agent's CLI, or for a command, go after --."
+    if "unexpected extra argument" in error.message and command in ("send", "race", "deny", "land", "test"):
+        return "Put quotes around a text of several words."
+    return ""
 
 
 @click.group(cls=Roost, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

@@ -36,10 +36,10 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("vendor", shell_complete=complete_vendor)
 @click.argument("args", nargs=-1)
-@click.option("--name", metavar="N", help="By default, the vendor's name.")
-@click.option("--cwd", metavar="D", help="By default, this folder.")
+@click.option("--name", metavar="N", help="The pane's name; by default, the vendor's.")
+@click.option("--cwd", metavar="D", help="The folder to work in; by default, this one.")
 @click.option("--machine", metavar="NAME", help="Start it there; --cwd is then from your home there.")
-@click.option("--model", metavar="M")
+@click.option("--model", metavar="M", help="By default, the config's or the CLI's own.")
 @click.option("--prompt", metavar="T", help="A first prompt; - reads it from stdin.")
 @click.option("--restart", is_flag=True, help="Resume after an abnormal exit.")
 @click.option("--worktree", metavar="BRANCH", help="Work in a git worktree of its own.")
@@ -116,7 +116,7 @@ def show(pane: str, as_json: bool) -> None:
 @pane_argument
 @json_option
 def explain(pane: str, as_json: bool) -> None:
-    """Say what the evidence for a pane's state is."""
+    """Say why roost believes that a pane is in its state."""
     told = Client().explain(pane)
     if as_json:
         return print_json(told)
@@ -227,7 +227,7 @@ def restore(as_json: bool) -> None:
 @click.argument("session")
 @json_option
 def bind(pane: str, session: str, as_json: bool) -> None:
-    """Say which session is a pane's, where the evidence does not."""
+    """Tell roost which session a pane has, if it cannot find out."""
     print_pane(Client().bind(pane, session), as_json)
 
 
@@ -236,7 +236,10 @@ def bind(pane: str, session: str, as_json: bool) -> None:
 @click.argument("limit", callback=parse_budget)
 @json_option
 def budget(pane: str, limit: shapes.Budget | None, as_json: bool) -> None:
-    """Change a pane's budget, or the one that a @TEAM shares: 50k tokens, 2usd, or none."""
+    """Change the budget of a pane or a @TEAM.
+
+    LIMIT is tokens, as 50k, dollars, as 2usd, or none. A team's panes share theirs.
+    """
     team = pane.startswith("@")
     panes = Client().set_team_budget(pane[1:], limit) if team else [Client().set_budget(pane, limit)]
     for warning in {each.get("warning") for each in panes} - {None}:
@@ -284,13 +287,14 @@ def _state(pane: shapes.Pane) -> str:
 
 
 def _note(pane: shapes.Pane) -> str:
+    code, failed = pane["exit_code"], failure(pane["error"], pane["vendor"]) if pane["error"] else ""
     notes = (
         pane["ask"] and (pane["ask"].get("command") or pane["ask"]["text"]),
         pane["queued"] and f"{pane['queued']} queued.",
         *limit_notes(pane),
         *work_notes(pane),
-        pane["exit_code"] and f"Exit {pane['exit_code']}.",
-        pane["error"] and failure(pane["error"], pane["vendor"]),
+        code and not failed.endswith(f"status {code}.") and f"Exit {code}.",
+        failed,
         pane["drift"] and f"Untested version {pane['version']}.",
     )
     return excerpt(" ".join(str(each) for each in notes if each), 200)

@@ -23,9 +23,9 @@ def policy() -> None:
 @click.option("--pane", metavar="P", shell_complete=complete_pane, help="Use its rules, not this folder's.")
 @click.option("--json", is_flag=True, expose_value=False, help="The result is always JSON.")
 def test(command: str, pane: str | None) -> None:
-    """Say whether a COMMAND would be allowed, denied or asked about, and why. Nothing is run.
+    """Say whether a COMMAND would be allowed, denied or asked about.
 
-    Quote the whole command; - reads it from stdin.
+    It also says why. Nothing is run. Quote the whole command; - reads it from stdin.
     """
     print_json(Client().test_policy(read_text(command), pane=pane))
 

@@ -12,7 +12,7 @@ from roost.client import Client
 @click.option("--revoke", is_flag=True, help="No longer trust it.")
 @json_option
 def trust(revoke: bool, as_json: bool) -> None:
-    """Let this project's .roost.toml run its commands, until it changes."""
+    """Let this project's .roost.toml run its commands. Any change to the file ends the trust."""
     done = Client().trust(revoke=revoke)
     if as_json:
         return print_json(done)

@@ -137,7 +137,7 @@ def queue(pane: str, cancel: int | None, retry: int | None, failed: bool, go: bo
     for name in names if go else ():
         client.release(name)
     listed = client.failed if failed else client.queue
-    prompts = sorted((prompt for name in names or [pane] for prompt in listed(name)), key=lambda each: each["id"])
+    prompts = list(heapq.merge(*map(listed, names or [pane]), key=lambda each: each["id"]))  # each pane's order stays
     if as_json:
         print_json(prompts)
     elif prompts:
@@ -156,7 +156,10 @@ def queue(pane: str, cancel: int | None, retry: int | None, failed: bool, go: bo
 def wait(
     panes: tuple[str, ...], states: tuple[shapes.State, ...], first: bool, timeout: float | None, as_json: bool
 ) -> None:
-    """Wait until a pane, or each of @TEAM, is in a state, and print that state."""
+    """Wait until a pane is in a state, and print that state.
+
+    With several panes, or a @TEAM, it waits for each.
+    """
     if panes[1:] or panes[0].startswith("@"):
         from roost.cli.teams import wait_for_several
 
@@ -205,7 +208,7 @@ def interrupt(pane: str, as_json: bool) -> None:
 @click.argument("names", metavar="KEY...", nargs=-1, required=True)
 @json_option
 def keys(pane: str, names: tuple[str, ...], as_json: bool) -> None:
-    """Press keys in a pane, with no check.
+    """Press keys in a pane, whatever it is doing.
 
     Keys have tmux's names, such as Enter, Escape, C-c and Up. Other words are typed.
     """

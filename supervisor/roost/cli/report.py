@@ -14,7 +14,7 @@ from roost.cli.history import folder, since_option
 from roost.cli.output import json_option, note, note_unanswered, print_json, span, tokens
 from roost.client import Client
 from roost.history.tables import dollars
-from roost.text import excerpt, inert, moment
+from roost.text import excerpt, inert, moment, tally
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -92,6 +92,6 @@ def _turn(turn: shapes.Turn, width: int) -> Iterator[str]:
 
 def _work(changes: shapes.Changes | None, check: shapes.Check | None) -> str:
     files = changes["files"] if changes else 0
-    changed = changes and files and f"{files} file{'s' * (files > 1)} +{changes['added']} -{changes['removed']}"
+    changed = changes and files and f"{files} file{'s' * (files > 1)} {tally(changes)}"
     checked = check and ("check passed" if check["passed"] else click.style("check failed", fg="red"))
     return ", ".join(each for each in (changed, checked) if isinstance(each, str))

@@ -22,9 +22,10 @@ SHORT = 13  # characters of an id that a terminal is shown; some CLIs' ids begin
 @click.option("--limit", type=click.IntRange(1, 10**6), default=PAGE, show_default=True, metavar="N")
 @json_option
 def search(words: tuple[str, ...], vendor: str | None, since: float, limit: int, as_json: bool) -> None:
-    """Find the sessions whose prompts and replies have all these words.
+    """Search the prompts and replies of all sessions.
 
-    Case, accents and punctuation do not count. "Double quotes" make a phrase, and a word* may go on.
+    A session must have all the WORDS. Case, accents and punctuation do not count. "Double quotes" make a phrase,
+    and a word* may go on.
     """
     from roost.history import merging
     from roost.history.search import search as find

@@ -35,7 +35,7 @@ def vendors(ctx: click.Context, as_json: bool) -> None:
 @vendors.command("list")
 @json_option
 def list_(as_json: bool) -> None:
-    """What is installed, with its version, tier and drift, and how to install the rest."""
+    """List what is installed, and how to install the rest."""
     from roost.catalog.survey import survey
 
     rows = survey(Paths.current(), os.environ)
@@ -68,7 +68,7 @@ def list_(as_json: bool) -> None:
 def verify(
     names: tuple[str, ...], install: bool, record: bool, only: tuple[str, ...], timeout: float, as_json: bool
 ) -> None:
-    """Run the contract on real CLIs, by default on all that are installed.
+    """Check that roost works with a CLI, by default with all installed.
 
     Each runs in a scratch home, against a scripted model, with loopback as its whole network. Exits 1 if a check fails.
     A version that passes is remembered, and no longer counts as drift.
@@ -107,7 +107,7 @@ def verify(
 @vendors.command()
 @json_option
 def matrix(as_json: bool) -> None:
-    """Print the support matrix as Markdown, from the plugins and the recordings in ./fixtures."""
+    """Print the support matrix as Markdown. It comes from the plugins and the recordings in ./fixtures."""
     from roost.catalog import registry
     from roost.verify.matrix import recordings, render, row
 

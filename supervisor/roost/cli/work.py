@@ -117,6 +117,7 @@ def land(pane: str, squash: bool, message: str | None, no_check: bool, send: boo
         note(f"roost: {done['why']} Nothing was changed.")
         _offer(client, pane, "conflicts" if done["conflicts"] else "check", send, asking=not as_json)
         sys.exit(1)
+    client.seen(pane)  # or it would stay among those that wait for you
 
 
 @click.command("exec", context_settings={"ignore_unknown_options": True})
@@ -142,7 +143,9 @@ def exec(pane: str, command: tuple[str, ...], as_json: bool) -> None:
         ours = {"PWD": found["cwd"], "ROOST_PANE": found["name"], "ROOST_PORT": str(found["port"] or "")}
         os.execvpe(command[0], command, os.environ | ours)
     except (OSError, ValueError) as error:
-        raise Invalid(f"Cannot run {command[0]!r} in {found['cwd']}: {error}.") from None
+        why = error.strerror if isinstance(error, OSError) else error
+        fix = f"For a line of shell: `roost exec {pane} -- sh -c LINE`." if " " in command[0] else ""
+        raise Invalid(f"Cannot run {command[0]!r} in {found['cwd']}: {why}.", fix) from None
 
 
 def discard_each(names: Sequence[str], as_json: bool) -> None:
