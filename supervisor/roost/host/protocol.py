@@ -39,7 +39,10 @@ def _parse(line: str) -> Message:
     if line[:1] == "+":
         x, y, row = line.split(" ", 2)
         return {"op": "frame", "cursor": (int(x), int(y)), "rows": ((int(y), row),)}
-    message: Message = _decode(line)[0]
+    try:
+        message: Message = _decode(line)[0]
+    except RecursionError:
+        raise ValueError("The message is nested too deeply.") from None
     return message
 
 

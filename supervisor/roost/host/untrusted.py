@@ -48,7 +48,7 @@ class UntrustedWire(Wire):
             self._unfinished = 0 if messages else self._unfinished + 1
             if self._unfinished <= LONGEST_MESSAGE:
                 return [checked for message in messages if (checked := self._checked(message))]
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        except (ValueError, TypeError, LookupError, AttributeError):
             pass
         self.ended = True
         return []
