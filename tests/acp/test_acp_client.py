@@ -53,6 +53,17 @@ def test_two_like_questions_at_once_are_answered_one_by_one(shared):
     assert shared.turn_of(prompt)["reply"] == "allow_once reject_once"
 
 
+def test_the_id_that_was_shown_still_answers_once_a_slow_hook_has_told_more(shared):
+    hook, gate = shared.paths.launch(shared.new("slow", "acp", args=AGENT)["launch"]) / "hook", shared.folder / "gate"
+    hook.write_text(f"until [ -e {gate} ]; do sleep 0.05; done\n{hook.read_text()}")
+    prompt = shared.client.send("slow", "edit")
+    shown = shared.wait("slow", "awaiting_input")["ask"]
+    gate.touch()
+    eventually(lambda: shared.client.pane("slow")["ask"]["id"] != shown["id"])
+    shared.client.approve("slow", shown["id"])
+    assert shared.turn_of(prompt)["reply"] == "allow_once"
+
+
 def test_approve_never_means_always(shared):
     prompt, _ = asked(shared, "always only")
     with pytest.raises(Conflict, match="no safe keys"):

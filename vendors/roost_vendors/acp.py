@@ -87,7 +87,6 @@ HOOK = Hook(
     read=read_call,
     reply=lambda _, given: "y" if given.approve else "n",
     carries_reason=False,
-    starts_late=True,
 )
 IDLE = Reports("idle", "done", "error")
 JOURNAL = ("--journal", "{store}/{session}.jsonl")

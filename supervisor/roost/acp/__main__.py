@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 import acp
 from acp import schema
+from roost.acp import calls
 from roost.acp.agent import spawned
 from roost.acp.chat import Chat, words_of
 from roost.acp.console import Console
@@ -50,6 +51,8 @@ async def serve(opening: Opening, journal: Journal, hook: str | None) -> None:
             connection = acp.connect_to_agent(chat, agent.process.stdin, agent.process.stdout)  # type: ignore[arg-type]
 
             async def talk() -> None:
+                if hook:
+                    await calls.greet(hook)
                 await chat.converse(connection, await opening.open(connection, chat))
 
             talking, exiting = asyncio.create_task(talk()), asyncio.create_task(agent.exited())

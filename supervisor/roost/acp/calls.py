@@ -44,6 +44,12 @@ def as_told(tool: dict[str, Any]) -> dict[str, Any]:
     return {"tool_name": name, "tool_input": given, "cwd": os.getcwd()}
 
 
+async def greet(hook: str) -> None:
+    """Tell roost that the hook is there, so that it expects a note with each question."""
+    process = await asyncio.create_subprocess_exec("/bin/sh", hook, "start", stdin=DEVNULL, stderr=DEVNULL)
+    await process.wait()
+
+
 @asynccontextmanager
 async def put(hook: str | None, tool: dict[str, Any]) -> AsyncIterator[asyncio.Task[str]]:
     """Yields a task that ends with roost's answer, if one comes. The answer then counts as taken."""

@@ -22,10 +22,10 @@ async def give(pane: Pane, answer: shapes.Answer) -> None:
 
     async def work() -> None:
         desk, name = (await pane.running()).desk, pane.row.name
-        found = await desk.current()
-        if found is None or not meant:
+        asking = await desk.current()
+        if asking is None or not meant:
             raise Conflict(f"{name} is not asking anything.")
-        if found.shape["id"] != meant:
+        if (found := asking.known_as(meant)) is None:
             raise Conflict(f"{name} now asks something else.", f"Read it with `roost show {name}`.")
         given = _given(found, answer, wanted, name)
         if "always" not in wanted:

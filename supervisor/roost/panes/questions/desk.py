@@ -38,6 +38,16 @@ class Open:
     note: Note | None
     dialog: Question | None
 
+    @classmethod
+    def on_screen(cls, dialog: Question) -> "Open":
+        return cls(dialog.shape, dialog.call, None, dialog)
+
+    def known_as(self, ask_id: str) -> "Open | None":
+        """A note that comes late gives the question a new id. The id that was shown before still answers its dialog."""
+        if ask_id == self.shape["id"]:
+            return self
+        return Open.on_screen(self.dialog) if self.dialog and ask_id == self.dialog.shape["id"] else None
+
 
 class Desk:
     def __init__(
@@ -79,11 +89,13 @@ class Desk:
         terminal, now, hookup, in_turn = self.host.terminal, time.time(), self.hookup, self._in_turn()
         dialog = asks.question_on(terminal, self.vendor)
         self._asking_since = (self._asking_since or dialog.since) if dialog else None
-        self.open, left = None, 0.0
+        was_noted, self.open, left = self.noted(), None, 0.0
         if hookup and (note := hookup.note_of(dialog, terminal, in_turn, now)):
             self.open = Open({**note.shape, "takes": self._takes(hookup, note, dialog)}, note.call, note, dialog)
         elif dialog:
-            self.open = Open(dialog.shape, dialog.call, None, dialog)
+            if was_noted:  # its note has gone, so the dialog is about to close, or is the next question's
+                self._asking_since = now
+            self.open = Open.on_screen(dialog)
             left = dialog.ask.redrawn - elapsed(now, dialog.since)
             if hookup and hookup.loaded and (in_turn or dialog.shape["kind"] == "tool"):
                 left = max(left, NOTE_LAG[hookup.hook.answers] - elapsed(now, self._asking_since or 0))
