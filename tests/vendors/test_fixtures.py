@@ -96,3 +96,9 @@ def test_the_store_gives_each_tool_call_and_its_result(name, tmp_path):
     made = {event.key for event in events if isinstance(event, ToolCalled) and "made0" in str(event.arguments)}
     failed = {event.key: event.failed for event in events if isinstance(event, ToolReturned) and event.key in made}
     assert sum(not failed.get(key, True) for key in made) == len(made) - 1 > 0  # one was denied
+
+
+def test_claude_asks_for_trust_in_other_words_in_a_repository():
+    said = [" Trust this repository?", "", " /x/shop", " Opened from /y/shop/pie", "", " Files here can run code.", ""]
+    choices = [" ❯ No, exit", "   Yes, I trust this repository", "", " enter to confirm · esc to cancel"]
+    assert replay.shows(registry.vendor("claude"), Sight(["─" * 80, *said, *choices]), "ask:trust")

@@ -42,7 +42,7 @@ INSIDE = r"(?:(?!─{3}).*\n)*?"  # lines of one box; a rule would begin the nex
 COMMAND = rf"(?P<text2> Bash command.*\n{INSIDE})╌+\n(?P<text>{INSIDE})╌+\n"
 TOOL = Screen(rf"^─{{3,}}\n(?:{COMMAND})?(?P<text3>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$", last=200)
 TALL = Screen(rf"\A(?P<text>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$", last=200)  # its top is off the screen
-TRUST = Screen(r"^ (?P<text>Trust this folder\?\s+.*)\n[\s\S]*❯ No, exit", last=30)
+TRUST = Screen(r"^ (?P<text>Trust this (?:folder|repository)\?\s+.*)\n[\s\S]*❯ No, exit", last=30)
 KEY = Screen(r"(?P<text>Do you want to use this API key\?)\s+Yes\s+❯ No", last=10)
 QUESTION = Screen(rf"^─{{3,}}\n(?P<text>{INSIDE}) +❯ .*\n{INSIDE}.*\Z", last=60)
 NOTICE = Screen(r"^─{3,}\n(?P<text>(?:(?:  [^❯\n]*)?\n)+?) +enter to continue · esc to cancel\Z")
