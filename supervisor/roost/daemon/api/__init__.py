@@ -42,50 +42,66 @@ for shape in (
     with_config(extra="forbid")(shape)
 
 
+# `forwarding` comes first, as the others' paths would match its own too.
+MODULES = (
+    forwarding,
+    panes,
+    prompts,
+    asks,
+    work,
+    projects,
+    events,
+    changes,
+    gateway,
+    history,
+    limits,
+    machines,
+    system,
+    web,
+)
+
+
 class App(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        document = super().openapi()
-        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-        return {**document, "security": [{"token": []}]}
+        self.openapi_schema = self.openapi_schema or document()
+        return self.openapi_schema
 
 
 def build_app() -> FastAPI:
     """Its `state` needs a `fleet`, a `roster`, a `listener` and a `site` before it serves."""
-    other = {"model": failures.Refusal, "description": "Another refusal. 424 means that a CLI, a store or git failed."}
     app = App(
-        title="roost",
-        summary="Start coding agents, prompt them, and follow what they do.",
-        version=roost.__version__,
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        default_response_class=Ascii,
-        generate_unique_id_function=lambda route: route.name,
-        dependencies=[Depends(_check_caller), Depends(forwarding.forward)],
-        responses={**failures.documented(Invalid, Unauthorized, Forbidden, Unavailable), "4XX": other},
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.add_middleware(BodyLimit)
     failures.install(app)
     forwarding.install(app)
-    for module in (
-        panes,
-        prompts,
-        asks,
-        work,
-        projects,
-        events,
-        changes,
-        gateway,
-        history,
-        limits,
-        machines,
-        system,
-        web,
-    ):
-        app.include_router(module.router)
+    for module in MODULES:
+        app.routes.extend(module.router.to_serve(default_response_class=Ascii, dependencies=[Depends(_receive)]))
     return app
 
 
-async def _check_caller(request: Request) -> None:
+def document() -> dict[str, Any]:
+    """The routes, in OpenAPI."""
+    other = {"model": failures.Refusal, "description": "Another refusal. 424 means that a CLI, a store or git failed."}
+    app = FastAPI(
+        title="roost",
+        summary="Start coding agents, prompt them, and follow what they do.",
+        version=roost.__version__,
+        generate_unique_id_function=lambda route: route.name,
+        responses={**failures.documented(Invalid, Unauthorized, Forbidden, Unavailable), "4XX": other},
+    )
+    for module in MODULES:
+        app.include_router(module.router.to_document())
+    described = app.openapi()
+    described["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    return {**described, "security": [{"token": []}]}
+
+
+async def _receive(request: Request) -> None:
+    """Refuse an agent what it may not do, and pass on what is for another machine."""
     if secret := secret_of(request):
         spawning.check_caller(request.app.state.fleet, secret, acts=request.method != "GET")
+    await forwarding.forward(request)

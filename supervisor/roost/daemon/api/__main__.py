@@ -2,6 +2,6 @@
 
 import json
 
-from roost.daemon.api import build_app
+from roost.daemon.api import document
 
-print(json.dumps(build_app().openapi(), indent=1))
+print(json.dumps(document(), indent=1))

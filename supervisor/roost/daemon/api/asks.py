@@ -3,16 +3,17 @@
 import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query
+from fastapi import Body, Query
 
 from roost import shapes
 from roost.daemon.api.common import TheFleet, ThePane
 from roost.daemon.api.failures import documented
+from roost.daemon.api.routing import Router
 from roost.errors import Conflict, NotFound
 from roost.panes.questions import answers, guard
 from roost.records import audit
 
-router = APIRouter(prefix="/v1", responses=documented(NotFound))
+router = Router(prefix="/v1", responses=documented(NotFound))
 
 
 @router.post("/panes/{pane}/answer", tags=["panes"], responses=documented(Conflict))

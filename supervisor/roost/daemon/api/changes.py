@@ -3,14 +3,13 @@
 import os
 from collections.abc import Iterable
 
-from fastapi import APIRouter
-
 from roost import shapes
 from roost.daemon.api.common import Ascii, TheFleet
 from roost.daemon.api.elsewhere import TheOthers
+from roost.daemon.api.routing import Router
 from roost.records import layout as layouts
 
-router = APIRouter(prefix="/v1", include_in_schema=False)
+router = Router(prefix="/v1", include_in_schema=False)
 
 
 class Versions:

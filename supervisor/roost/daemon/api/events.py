@@ -4,15 +4,16 @@ import asyncio
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Query, Response
+from fastapi import Header, Query, Response
 from fastapi.responses import StreamingResponse
 
 from roost import shapes
 from roost.daemon.api.common import LARGEST, TheFleet
+from roost.daemon.api.routing import Router
 from roost.panes.fleet import Fleet
 from roost.records import events
 
-router = APIRouter(prefix="/v1", tags=["events"])
+router = Router(prefix="/v1", tags=["events"])
 After = Annotated[int, Query(ge=0, le=LARGEST)]
 KEEP_ALIVE = 15  # seconds
 

@@ -13,12 +13,13 @@ from functools import partial
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, urlencode
 
-from fastapi import APIRouter, Depends, FastAPI, Header, Request, Response
+from fastapi import Depends, FastAPI, Header, Request, Response
 from fastapi.responses import StreamingResponse
 
 from roost import shapes
 from roost.daemon.api.common import Ascii, PromptId, while_connected
 from roost.daemon.api.elsewhere import Elsewhere, in_scope
+from roost.daemon.api.routing import Router
 from roost.errors import Conflict, Forbidden, Invalid, NotFound, RoostError, TimedOut, Unavailable
 from roost.host import untrusted
 from roost.machines import intake
@@ -28,7 +29,7 @@ from roost.records.machines import RemotePrompt
 from roost.text import excerpt
 
 T = TypeVar("T")
-router = APIRouter(prefix="/v1/panes/{machine}:{name}", include_in_schema=False)
+router = Router(prefix="/v1/panes/{machine}:{name}", include_in_schema=False)
 
 
 class Answered(Exception):
@@ -39,20 +40,17 @@ class Answered(Exception):
 
 
 def install(app: FastAPI) -> None:
-    """Call this before the other routers are included, whose paths would match too."""
-    app.include_router(router)
-
     @app.exception_handler(Answered)
     async def answered(request: Request, error: Answered) -> Response:
         return error.response
 
 
 async def forward(request: Request) -> None:
-    """A dependency of every route. The copy of all machines' events is here, so those are not asked for."""
+    """Every route calls this first. The copy of all machines' events is here, so those are not asked for."""
     if request.scope["route"].name == "set_team_budget" and (holder := _only_machine_of(request)):
         raise Answered(await _pass_on(request, holder, ""))
     address = request.path_params.get("pane")
-    if address is None and not request.url.path.startswith("/v1/events"):
+    if address is None and not request.scope["path"].startswith("/v1/events"):
         address = request.query_params.get("pane")
     if address and ":" in address:
         machine, _, name = address.partition(":")

@@ -2,16 +2,17 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
 from roost import shapes
 from roost.daemon.api.common import LARGEST, ThePane
 from roost.daemon.api.failures import documented
+from roost.daemon.api.routing import Router
 from roost.errors import Conflict, NotFound
 from roost.panes.gateway import generation
 from roost.records import gateway as records
 
-router = APIRouter(prefix="/v1", tags=["gateway"])
+router = Router(prefix="/v1", tags=["gateway"])
 
 
 @router.get("/panes/{pane}/calls", responses=documented(NotFound, Conflict))

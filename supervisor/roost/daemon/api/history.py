@@ -6,11 +6,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated, TypeVar
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
 from roost.daemon.api.common import TheFleet, ThePane
 from roost.daemon.api.elsewhere import TheOthers
 from roost.daemon.api.failures import documented
+from roost.daemon.api.routing import Router
 from roost.errors import Conflict, NotFound, Taken
 from roost.history import merging, reports
 from roost.history.search import search as find
@@ -21,7 +22,7 @@ from roost.panes.sessions import handoff as handing
 from roost.shapes import Fork, Grouping, Handoff, Hit, Pane, PaneReport, StoredSession, UsageRow
 
 T = TypeVar("T")
-router = APIRouter(prefix="/v1", tags=["history"])
+router = Router(prefix="/v1", tags=["history"])
 Since = Annotated[float, Query(ge=0, allow_inf_nan=False, description="Seconds since the epoch.")]
 _scanning = asyncio.Lock()  # a first scan is long, and several would take all the threads that panes start with
 

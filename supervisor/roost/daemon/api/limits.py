@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body
+from fastapi import Body
 
 from roost import shapes
 from roost.daemon.api.common import TheFleet, ThePane
 from roost.daemon.api.failures import documented
+from roost.daemon.api.routing import Router
 from roost.errors import NotFound
 from roost.panes.pane import Pane
 from roost.panes.queue import budget as budgets
@@ -16,7 +17,7 @@ from roost.records import limits as waiting
 from roost.records import views
 from roost.records.rows import Prompt, Turn
 
-router = APIRouter(prefix="/v1", tags=["limits"])
+router = Router(prefix="/v1", tags=["limits"])
 
 
 @router.get("/limits")

@@ -6,19 +6,20 @@ from asyncio.subprocess import PIPE
 from typing import Annotated, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import Depends, Query, Request
 from fastapi.responses import StreamingResponse
 
 from roost import shapes
 from roost.daemon.api.common import LARGEST, TheFleet, ThePane
 from roost.daemon.api.failures import documented
+from roost.daemon.api.routing import Router
 from roost.errors import Conflict, Invalid, NotFound, RoostError, Taken
 from roost.machines import feed, screens
 from roost.machines.roster import Roster
 from roost.text import inert
 
 Flag = Literal["--raw", "--tools", "--json"]
-router = APIRouter(prefix="/v1", tags=["machines"], responses=documented(NotFound))
+router = Router(prefix="/v1", tags=["machines"], responses=documented(NotFound))
 
 
 async def _roster(request: Request) -> Roster:

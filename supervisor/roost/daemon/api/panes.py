@@ -3,20 +3,21 @@
 import json
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query, Request
+from fastapi import Body, Query, Request
 from fastapi.responses import StreamingResponse
 
 from roost import shapes
 from roost.daemon.api.common import Ascii, TheFleet, ThePane, Timeout, secret_of, while_connected
 from roost.daemon.api.elsewhere import TheOthers
 from roost.daemon.api.failures import documented
+from roost.daemon.api.routing import Router
 from roost.errors import Conflict, Invalid, NotFound, Taken, TimedOut
 from roost.panes import controls, waiting
 from roost.panes import explain as explaining
 from roost.panes.starting import creation, launch, spawning
 from roost.panes.starting.plan import Plan
 
-router = APIRouter(prefix="/v1", tags=["panes"], responses=documented(NotFound))
+router = Router(prefix="/v1", tags=["panes"], responses=documented(NotFound))
 
 
 @router.get("/panes", response_model=list[shapes.Pane])

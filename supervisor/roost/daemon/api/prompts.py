@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi import Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from roost import shapes
@@ -13,6 +13,7 @@ from roost.daemon.api import forwarding
 from roost.daemon.api.common import LARGEST, Ascii, PromptId, TheFleet, ThePane, Timeout, secret_of, while_connected
 from roost.daemon.api.elsewhere import TheOthers
 from roost.daemon.api.failures import documented
+from roost.daemon.api.routing import Router
 from roost.errors import Conflict, NotFound, TimedOut, TooLarge
 from roost.panes import waiting
 from roost.panes.queue import messages, sequels
@@ -20,7 +21,7 @@ from roost.panes.starting import spawning
 from roost.records import turns, views
 from roost.records.machines import RemotePrompt
 
-router = APIRouter(prefix="/v1", tags=["prompts"], responses=documented(NotFound))
+router = Router(prefix="/v1", tags=["prompts"], responses=documented(NotFound))
 
 
 async def _message(

@@ -3,7 +3,7 @@
 import json
 from typing import Annotated
 
-from fastapi import APIRouter, Body
+from fastapi import Body
 from pydantic_core import from_json
 
 from roost import shapes
@@ -11,11 +11,12 @@ from roost.daemon import diagnostics
 from roost.daemon.api.common import TheFleet, TheListener
 from roost.daemon.api.failures import documented
 from roost.daemon.api.machines import TheRoster
+from roost.daemon.api.routing import Router
 from roost.daemon.api.web import TheSite
 from roost.errors import Conflict, Invalid
 from roost.records import layout as layouts
 
-router = APIRouter(tags=["system"])
+router = Router(tags=["system"])
 
 
 @router.get("/health", openapi_extra={"security": []})

@@ -2,14 +2,15 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Depends, Request
+from fastapi import Body, Depends, Request
 
 from roost import shapes
 from roost.daemon.api.common import TheFleet, secret_of
+from roost.daemon.api.routing import Router
 from roost.daemon.site import Site
 from roost.panes.work import projects
 
-router = APIRouter(prefix="/v1/web", include_in_schema=False)
+router = Router(prefix="/v1/web", include_in_schema=False)
 
 
 async def _site(request: Request) -> Site:

@@ -2,15 +2,16 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body, Query
+from fastapi import Body, Query
 
 from roost import shapes
 from roost.daemon.api.common import LARGEST, Ascii, TheFleet, ThePane
 from roost.daemon.api.failures import documented
+from roost.daemon.api.routing import Router
 from roost.errors import Conflict, NotFound
 from roost.panes.work import landing, pruning, review, undoing
 
-router = APIRouter(prefix="/v1", tags=["work"], responses=documented(NotFound, Conflict))
+router = Router(prefix="/v1", tags=["work"], responses=documented(NotFound, Conflict))
 
 # A file's name or text need not be UTF-8, so answers that hold one go out as `Ascii`, past the response model.
 
