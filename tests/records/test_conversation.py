@@ -244,13 +244,13 @@ def test_what_follows_the_end_of_a_command_left_running_is_part_of_no_turn(sure)
 
 
 def test_a_kept_row_is_never_stale(tmp_path):
-    db, other = Database(tmp_path / "db"), Database(tmp_path / "db")
+    db, reader = Database(tmp_path / "db"), Database(tmp_path / "db", writes=False)
     row = db.insert(PaneRow(name="first", vendor="v", cwd="/", since=0))
     assert db.find(PaneRow, row.id).name == "first"
     with pytest.raises(ZeroDivisionError), db.transaction():
         db.update(row, name="undone")
         assert db.find(PaneRow, row.id).name == "undone"
         raise ZeroDivisionError
-    assert db.find(PaneRow, row.id).name == "first"
-    other.update(row, name="second")
-    assert db.find(PaneRow, row.id).name == "second"
+    assert db.find(PaneRow, row.id).name == reader.find(PaneRow, row.id).name == "first"
+    db.update(row, name="second")
+    assert db.find(PaneRow, row.id).name == reader.find(PaneRow, row.id).name == "second"

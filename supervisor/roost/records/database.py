@@ -1,4 +1,4 @@
-"""SQLite, with rows as dataclasses. A change and its event commit together."""
+"""SQLite, with rows as dataclasses. A change and its event commit together. Only the daemon writes."""
 
 import asyncio
 import json
@@ -16,7 +16,7 @@ from roost.records.rows import Row
 from roost.records.schema import MIGRATIONS
 
 LOG_SIZE = 8 << 20  # bytes to which the write-ahead log shrinks back
-KEPT = 1000  # rows
+KEPT = 2000  # answers
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R", bound=Row)
@@ -28,9 +28,9 @@ sqlite3.register_converter("BOOLEAN", lambda stored: stored != b"0")
 
 class Database:
     def __init__(self, path: Path | str, *, writes: bool = True) -> None:
-        self.path = path
-        self._kept: dict[object, Row | None] = {}
-        self._stamp: object = None
+        self.path, self._writes = path, writes
+        self._kept: dict[object, Sequence[Row]] = {}
+        self._kept_at: int | None = None  # the count of changes
         self.listeners: list[Listener] = []
         self._emitted: list[tuple[int | None, str]] = []
         try:
@@ -81,11 +81,13 @@ class Database:
             self._connection.execute("BEGIN")
             yield
             self._connection.commit()
-        except sqlite3.DatabaseError as error:
-            raise self._explained(error) from error
-        finally:
+        except BaseException as error:
             self._connection.rollback()
-            self._stamp = None
+            self._kept_at = None
+            if isinstance(error, sqlite3.DatabaseError):
+                raise self._explained(error) from error
+            raise
+        finally:
             emitted, self._emitted = self._emitted, []
         for pane, kind in emitted:
             for listener in self.listeners:
@@ -127,14 +129,18 @@ class Database:
     def each(self, kind: type[R], where: str, *values: object) -> Iterator[R]:
         return (kind(**row) for row in self.run(f"SELECT * FROM {kind.table} WHERE {where}", *values))
 
-    def first(self, kind: type[R], where: str, *values: object) -> R | None:
+    def few(self, kind: type[R], where: str, *values: object) -> Sequence[R]:
         """A pane's step asks for the same few rows many times, so they are kept until anything is written."""
-        stamp = self._connection.total_changes, self.value("PRAGMA data_version")
-        if stamp != self._stamp or len(self._kept) > KEPT:
-            self._stamp, self._kept = stamp, {}
-        if (key := (kind, where, values)) not in self._kept:
-            self._kept[key] = next(iter(self.select(kind, f"{where} LIMIT 1", *values)), None)
-        return cast("R | None", self._kept[key])
+        changes = self._connection.total_changes
+        if changes != self._kept_at or len(self._kept) > KEPT or not self._writes:
+            self._kept_at, self._kept = changes, {}
+        if (rows := self._kept.get(key := (kind, where, values))) is None:
+            rows = self._kept[key] = tuple(self.each(kind, where, *values))
+        return cast("Sequence[R]", rows)
+
+    def first(self, kind: type[R], where: str, *values: object) -> R | None:
+        rows = self.few(kind, f"{where} LIMIT 1", *values)
+        return rows[0] if rows else None
 
     def find(self, kind: type[R], row_id: int) -> R | None:
         return self.first(kind, "id = ?", row_id)

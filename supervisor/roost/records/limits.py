@@ -66,13 +66,14 @@ def next_try(db: Database, pane: int) -> Prompt | None:
 
 
 def uncertain(db: Database, pane: int) -> int | None:
-    return db.value("SELECT id FROM prompts WHERE pane = ? AND state = 'uncertain'", pane) or None
+    prompt = db.first(Prompt, "pane = ? AND state = 'uncertain'", pane)
+    return prompt.id if prompt else None
 
 
 def unjudged(db: Database, pane: int) -> list[Turn]:
     """The first of the turns that have ended, and have not been acted on."""
     due = "SELECT id FROM turns INDEXED BY unjudged_turns WHERE pane = ? AND NOT judged AND outcome IS NOT NULL"
-    return db.select(Turn, f"id IN ({due}) ORDER BY id LIMIT 100", pane)
+    return list(db.few(Turn, f"id IN ({due}) ORDER BY id LIMIT 100", pane))
 
 
 def is_latest(db: Database, turn: Turn) -> bool:

@@ -36,7 +36,7 @@ def pages(db: Database, pane: int, after: int = 0) -> Iterator[list[Turn]]:
 def still_open(db: Database, pane: int) -> list[Turn]:
     """Oldest first. There are several only if a person has begun a turn while another waits for its subagents."""
     ids = "SELECT id FROM turns INDEXED BY open_turns WHERE pane = ? AND outcome IS NULL"
-    return db.select(Turn, f"id IN ({ids}) ORDER BY id", pane)
+    return list(db.few(Turn, f"id IN ({ids}) ORDER BY id", pane))
 
 
 def keyed(db: Database, pane: int, key: str | None) -> int | None:
