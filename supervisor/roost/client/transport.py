@@ -61,7 +61,8 @@ class Transport:
         `patience` is the seconds for which the daemon may stay silent.
         """
         for tried in range(TRIES if repeat or method == "GET" else 1):
-            time.sleep(0.05 * tried)  # a dying daemon takes connections for a moment yet
+            if tried:
+                time.sleep(0.05 * tried)  # a dying daemon takes connections for a moment yet
             try:
                 with self.open(method, path, body, patience=patience or self.patience, **query) as response:
                     self.unanswered = dict(parse_qsl(response.headers.get("roost-unanswered", "")))

@@ -16,13 +16,14 @@ from roost.panes.pane import Pane
 
 T = TypeVar("T")
 LARGEST = 2**63 - 1  # of SQLite's integers
+to_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Ascii(JSONResponse):
     """An argument that is not UTF-8 holds lone surrogates, which only an escape can carry."""
 
     def render(self, content: object) -> bytes:
-        return json.dumps(content).encode()
+        return to_json(content).encode()
 
 
 def secret_of(request: Request) -> str | None:

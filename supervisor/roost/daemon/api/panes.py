@@ -2,29 +2,41 @@
 
 import json
 from typing import Annotated
+from weakref import WeakKeyDictionary
 
-from fastapi import Body, Query, Request
+from fastapi import Body, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from roost import shapes
-from roost.daemon.api.common import Ascii, TheFleet, ThePane, Timeout, secret_of, while_connected
+from roost.daemon.api.common import TheFleet, ThePane, Timeout, secret_of, to_json, while_connected
 from roost.daemon.api.elsewhere import TheOthers
 from roost.daemon.api.failures import documented
 from roost.daemon.api.routing import Router
 from roost.errors import Conflict, Invalid, NotFound, Taken, TimedOut
 from roost.panes import controls, waiting
 from roost.panes import explain as explaining
+from roost.panes.pane import Pane
 from roost.panes.starting import creation, launch, spawning
 from roost.panes.starting.plan import Plan
 
 router = Router(prefix="/v1", tags=["panes"], responses=documented(NotFound))
+_listed = WeakKeyDictionary[Pane, tuple[shapes.Pane, str]]()
 
 
 @router.get("/panes", response_model=list[shapes.Pane])
-async def list_panes(fleet: TheFleet, others: TheOthers) -> Ascii:
+async def list_panes(fleet: TheFleet, others: TheOthers) -> Response:
     """What `roost ls --json` prints."""
     remote = await others.panes()
-    return Ascii([pane.view() for pane in fleet.panes.values()] + remote, headers=others.headers)
+    listed = ",".join([*map(_as_json, fleet.panes.values()), *map(to_json, remote)])
+    return Response(f"[{listed}]", headers=others.headers, media_type="application/json")
+
+
+def _as_json(pane: Pane) -> str:
+    """A pane keeps its view until it changes, and so the text is kept for as long."""
+    view, kept = pane.view(), _listed.get(pane)
+    if kept is None or kept[0] is not view:
+        kept = _listed[pane] = view, to_json(view)
+    return kept[1]
 
 
 @router.post("/panes", status_code=201, responses=documented(Taken))
