@@ -6,7 +6,6 @@ from collections import defaultdict
 
 from roost import shapes
 from roost.errors import Conflict, Invalid, NotFound, RoostError, Taken
-from roost.machines import install
 from roost.machines.connection import control
 from roost.machines.machine import Machine
 from roost.machines.notices import Notices
@@ -75,6 +74,8 @@ class Roster:
 
     async def _connect(self, machine: Machine, command: str | None, *, installing: bool) -> None:
         if installing:
+            from roost.machines import install
+
             await asyncio.to_thread(install.install, machine.ssh)
             command = install.COMMAND
         if command:

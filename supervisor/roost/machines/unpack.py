@@ -11,9 +11,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tarfile
 import tempfile
-import venv
 from pathlib import Path
 
 READY = "roost-unpack "
@@ -26,6 +24,8 @@ def kind_of_python() -> str:
 
 
 def main() -> None:
+    import tarfile  # not above, as every daemon imports this module
+
     print(f"\n{READY}{kind_of_python()}", flush=True)
     requirements = json.loads(sys.stdin.buffer.readline())
     (releases := Path.home() / HOME / "releases").mkdir(parents=True, exist_ok=True)
@@ -45,6 +45,9 @@ def main() -> None:
 
 
 def _fill(release: Path, requirements: list[str]) -> None:
+    import tarfile
+    import venv
+
     venv.create(release, symlinks=True)
     python = str(release / "bin/python")
     with tarfile.open(fileobj=sys.stdin.buffer, mode="r|gz") as archive:

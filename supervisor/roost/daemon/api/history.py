@@ -1,4 +1,7 @@
-"""Routes for sessions and usage. They read every store that the daemon's environment or a pane's leads to."""
+"""Routes for sessions and usage. They read every store that the daemon's environment or a pane's leads to.
+
+The commands read the stores themselves, so most daemons never need the code that does.
+"""
 
 import asyncio
 import os
@@ -13,8 +16,7 @@ from roost.daemon.api.elsewhere import TheOthers
 from roost.daemon.api.failures import documented
 from roost.daemon.api.routing import Router
 from roost.errors import Conflict, NotFound, Taken
-from roost.history import merging, reports
-from roost.history.search import search as find
+from roost.history import merging
 from roost.panes import report as reporting
 from roost.panes.context import log
 from roost.panes.fleet import Fleet
@@ -30,6 +32,8 @@ _scanning = asyncio.Lock()  # a first scan is long, and several would take all t
 @router.get("/sessions", responses=documented(NotFound))
 async def list_sessions(fleet: TheFleet, vendor: str | None = None) -> list[StoredSession]:
     """The sessions that can be resumed, newest first."""
+    from roost.history import reports
+
     return await _scan(reports.sessions, fleet, vendor)
 
 
@@ -43,6 +47,8 @@ async def search(
     limit: Annotated[int, Query(ge=1, le=1000)] = 20,
 ) -> list[Hit]:
     """The sessions whose prompts and replies have all the words, best first."""
+    from roost.history.search import search as find
+
     here, there = await others.gather(list[Hit], partial(_scan, find, fleet, q, vendor, since, limit))
     return merging.hits(limit, here, *there.values())
 
@@ -76,6 +82,8 @@ async def usage(
     since: Since = 0,
 ) -> list[UsageRow]:
     """Tokens and cost, with every call counted once."""
+    from roost.history import reports
+
     here, there = await others.gather(list[UsageRow], partial(_scan, reports.usage, fleet, by, since))
     return merging.usage(by, here, merging.addressed(by, there))
 
