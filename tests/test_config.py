@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 
@@ -51,10 +50,3 @@ def test_a_mistake_is_named(tmp_path, text, said):
 def test_a_table_in_place_of_a_list_of_tables():
     with pytest.raises(Invalid, match=re.escape("Begin each with a line `[[panes]]`.")):
         config.read_as(Settings, {"panes": {"name": "api"}})
-
-
-def test_the_manual_s_example_loads_and_lists_every_action(tmp_path):
-    docs = Path(__file__).parents[1] / "docs"
-    example = (docs / "configuration.md").read_text().split("```toml")[1].split("```")[0]
-    assert load(tmp_path, example) != config.Config()
-    assert [action for action in config.DEFAULT_KEYS if f"`{action}`" not in (docs / "workspace.md").read_text()] == []

@@ -5,6 +5,7 @@ import re
 import shlex
 import tomllib
 import typing
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
@@ -49,7 +50,10 @@ def calls_in(line):
     words.whitespace_split = True
     commands = [[]]
     for word in words:
-        commands.append([]) if set(word) <= set(";&|>") else commands[-1].append(word)
+        if set(word) <= set(";&|>"):
+            commands.append([])
+        else:
+            commands[-1].append(word)
     return [command[command.index("roost") + 1 :] for command in commands if "roost" in command]
 
 
@@ -88,7 +92,8 @@ def settings(kind, table=""):
     """Each setting of a file, as a pattern for its dotted name."""
     for field in dataclasses.fields(kind):
         name, inner = table + field.name, field.type
-        if typing.get_origin(inner) is typing.get_origin(typing.Mapping) or field.name == "colors":
+        # A table of the user's own names, or of many alike, is documented as `accounts.NAME` or `colors.ROLE`.
+        if (typing.get_origin(inner) is Mapping and not table) or inner is config.Palette:
             name, inner = rf"{name}\.[A-Z]+", (typing.get_args(inner) or [None])[-1]
         yield from settings(inner, rf"{name}\.") if dataclasses.is_dataclass(inner) else [name]
 
