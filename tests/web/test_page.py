@@ -197,6 +197,7 @@ def test_the_screen_takes_keys_and_keeps_its_size(roost, paired):
     expect(page.locator(".terminal .bold")).to_have_text("<b>Enter</b> 33 111")
     button(page, "Ctrl+C").tap()
     expect(button(page, "Resume")).to_be_visible()
+    expect(button(page, "Ctrl+C")).to_be_hidden()
 
 
 def test_starting_an_agent_by_keyboard_and_going_back(roost, paired):

@@ -11,7 +11,7 @@ const moment = new Intl.DateTimeFormat(undefined, {
 });
 
 /** @param {number} number */
-export const count = (number) => compact.format(number);
+export const count = (number) => compact.format(number).replace("K", "k"); // as the commands write it
 
 /** @param {number} cost */
 export const dollars = (cost) => (cost > 0 && cost < 0.005 ? "<$0.01" : `$${cost.toFixed(2)}`);

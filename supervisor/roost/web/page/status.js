@@ -70,6 +70,6 @@ export function facts(...each) {
 }
 
 /** @param {Schemas["Error"]} error */
-export function failure({ fix, said, kind }) {
-  return h("div.notice.bad", {}, h("p", {}, fix ?? `It failed (${kind}).`), said && h("pre", {}, said));
+export function failure({ fix, said }) {
+  return h("div.notice.bad", {}, h("p", {}, fix ?? "It failed."), said && h("pre", {}, said));
 }

@@ -2,7 +2,7 @@
 
 import { at, follow, pause, post } from "../api.js";
 import { h, list } from "../dom.js";
-import { canAct } from "../live.js";
+import { canAct, live, watch } from "../live.js";
 import { styled } from "../sgr.js";
 import { recall, remember } from "../storage.js";
 import { button, form } from "../widgets.js";
@@ -46,7 +46,11 @@ export function screen({ name }, { signal }) {
   })();
   const wraps = h("input", { type: "checkbox", checked: !recall("unwrapped", false) });
   wraps.addEventListener("change", () => remember("unwrapped", !wraps.checked));
-  return [h("label.switch", {}, wraps, "Wrap long lines"), terminal, canAct() && keyboard(name)];
+  const dock = keyboard(name);
+  watch(signal, () => {
+    dock.hidden = live.panes.get(name)?.state === "exited";
+  });
+  return [h("label.switch", {}, wraps, "Wrap long lines"), terminal, canAct() && dock];
 }
 
 /** @param {string} name */
