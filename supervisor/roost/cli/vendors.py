@@ -63,7 +63,7 @@ def list_(as_json: bool) -> None:
 @click.option("--install", is_flag=True, help="Fetch the makers' pinned package into roost's cache, and verify that.")
 @click.option("--record", is_flag=True, help="After a pass, write fixtures/VENDOR/VERSION/ under the current folder.")
 @click.option("--only", metavar="CHECK", multiple=True, help="Run this check alone. May be repeated.")
-@click.option("--timeout", type=click.FloatRange(1, 500), default=90, show_default=True, help="Seconds for each wait.")
+@click.option("--timeout", type=click.FloatRange(1, 500), default=180, show_default=True, help="Seconds for each wait.")
 @json_option
 def verify(
     names: tuple[str, ...], install: bool, record: bool, only: tuple[str, ...], timeout: float, as_json: bool
