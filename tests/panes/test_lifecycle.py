@@ -227,3 +227,23 @@ def test_a_draft_in_a_shell_is_left_alone(bare):
     bare.client.keys("sh", ["Enter"])
     bare.shows("sh", "<script>")
     assert "<half>" in bare.client.screen("sh")["text"]
+
+
+def test_a_crashed_command_shows_its_last_line_and_a_stopped_one_no_status(bare):
+    scripts = {
+        "fails": "seq 20; echo no such table; exit 255",
+        "killed": "echo listening; kill -KILL $$",
+        "mute": "exit 3",
+    }
+    for name, script in scripts.items():
+        bare.client.create("shell", name=name, cwd=str(bare.project), args=["sh", "-c", script])
+        bare.wait(name, "exited")
+    bare.new("stopped", "shell", args=["sleep", "600"])
+    assert bare.client.stop("stopped")["exit_code"] is None
+    assert [row.partition("seen. ")[2] for row in bare.run("ls").stdout.splitlines()[1:]] == [
+        "Exit 255. no such table",
+        "It exited with status 137. Its last line: listening",
+        "It exited with status 3.",
+        "",
+    ]
+    assert bare.client.explain("stopped")["decided_by"]["says"] == "it was stopped"

@@ -15,10 +15,10 @@ def test_the_check_follows_each_turn_that_changed_files_once_it_is_trusted(roost
     folder = repo.agent(worktree="topic")
     (folder / ".roost.toml").write_text("check = 'true'")  # the agent's own copy counts for nothing
     repo.turn("touch one")
-    assert "is not trusted" in roost.client.pane("api")["caution"]
+    assert "is not trusted" in roost.client.pane("api")["warnings"][0]
     assert "is not trusted" in roost.run("check", "api").stderr
     assert "check: echo" in roost.run("trust", cwd=folder).stdout
-    assert (roost.client.pane("api")["caution"], runs.exists()) == (None, False)
+    assert (roost.client.pane("api")["warnings"], runs.exists()) == ([], False)
 
     repo.turn("touch two")
     assert [verdict(roost)[key] for key in ("passed", "exit_code", "output")] == [False, 1, "no {}"]

@@ -1,5 +1,6 @@
+from roost.terminal.rows import to_text
 from roost.ui.patch import lines_of
-from roost.ui.review_rows import drawn
+from roost.ui.review_rows import drawn, file_row
 from roost.ui.theme import Theme
 from support import eventually
 from ui.outer import Outer
@@ -86,3 +87,9 @@ def test_diff_on_a_terminal_uses_gits_pager_and_colours(roost, repo):
         outer.shows(r"paged:+\x1b]0;title\x07 caf")
         assert b"\x1b[35m+" in outer.received
     assert roost.run("diff", "one", text=False, input=b"").stdout.endswith(b"+\x1b]0;title\x07 caf\xe9\n")
+
+
+def test_a_files_name_is_cut_only_when_it_does_not_fit():
+    file = {"path": "tests/test_codes.py", "was": None, "status": "added", "binary": False, "added": 8, "removed": 0}
+    shown = [to_text(file_row(file, cols, (" ", ""), Theme())).strip() for cols in (30, 29)]
+    assert shown == ["A tests/test_codes.py +8 −0", "A …sts/test_codes.py +8 −0"]

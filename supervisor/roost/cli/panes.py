@@ -24,7 +24,7 @@ from roost.cli.arguments import (
 from roost.cli.asking import weak_guard, whole_question
 from roost.cli.limits import account_option, limit_notes, on_fail_option, on_limit_option
 from roost.cli.output import json_option, note, note_unanswered, print_json, print_table, print_text, span, tokens
-from roost.cli.work_notes import work_cells, work_fields, work_notes
+from roost.cli.work_notes import note_warnings, work_cells, work_fields, work_notes
 from roost.client import Client
 from roost.errors import Invalid
 from roost.text import excerpt, failure, inert, moment, retries
@@ -105,6 +105,7 @@ def show(pane: str, as_json: bool) -> None:
         "retrying": (again := found.get("retrying")) and retries(again),
         **work_fields(found),
         "notices": ", ".join(found.get("notices", ())) or None,
+        "warnings": " ".join(found.get("warnings", ())) or None,
         "error": error and failure(error, found["vendor"]),
         "ask": ask and f"{ask['id']} ({ask['kind']})",
     }
@@ -242,8 +243,7 @@ def budget(pane: str, limit: shapes.Budget | None, as_json: bool) -> None:
     """
     team = pane.startswith("@")
     panes = Client().set_team_budget(pane[1:], limit) if team else [Client().set_budget(pane, limit)]
-    for warning in {each.get("warning") for each in panes} - {None}:
-        note(str(warning))
+    note_warnings(panes)
     print_json(panes if team else panes[0]) if as_json else print_table(None, map(_row, panes))
 
 
@@ -259,10 +259,7 @@ def print_started(pane: shapes.Pane, as_json: bool) -> None:
         note(pane["drift"])
     if warning := weak_guard(pane):
         note(warning)
-    if warning := pane.get("warning"):
-        note(warning)
-    if caution := pane.get("caution"):
-        note(caution)
+    note_warnings([pane])
     print_json(pane) if as_json else click.echo(pane["name"])
 
 
@@ -293,7 +290,7 @@ def _note(pane: shapes.Pane) -> str:
         pane["queued"] and f"{pane['queued']} queued.",
         *limit_notes(pane),
         *work_notes(pane),
-        code and not failed.endswith(f"status {code}.") and f"Exit {code}.",
+        code and f"with status {code}." not in failed and f"Exit {code}.",
         failed,
         pane["drift"] and f"Untested version {pane['version']}.",
     )

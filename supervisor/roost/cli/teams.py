@@ -10,7 +10,7 @@ import click
 
 from roost.cli.arguments import budget_option, panes_named, read_text
 from roost.cli.output import json_option, note, print_json, print_table, span
-from roost.cli.work_notes import changes_cell
+from roost.cli.work_notes import changes_cell, note_warnings
 from roost.client import Client
 from roost.client.base import LEAST_PATIENCE
 from roost.errors import RoostError
@@ -36,8 +36,7 @@ def race(
     """
     names = [name.strip() for name in vendors.split(",")]
     panes = Client().race(names, read_text(prompt), team=team, base=base, budget=budget)
-    for caution in {pane["caution"] for pane in panes} - {None}:
-        note(str(caution))
+    note_warnings(panes)
     if as_json:
         return print_json(panes)
     click.echo("\n".join(pane["name"] for pane in panes))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from roost.cli.output import note
 from roost.text import tally, verdict
 
 if TYPE_CHECKING:
@@ -25,8 +27,13 @@ def work_notes(pane: shapes.Pane) -> list[str | None]:
         "Not yet seen." if pane["unseen"] else None,
         check and f"{check.capitalize()}.",
         f"Conflicts with {', '.join(conflicts)}." if conflicts else None,
-        pane.get("caution"),
+        *pane.get("warnings", ()),
     ]
+
+
+def note_warnings(panes: Iterable[shapes.Pane]) -> None:
+    for warning in dict.fromkeys(each for pane in panes for each in pane.get("warnings", ())):
+        note(warning)
 
 
 def work_fields(pane: shapes.Pane) -> dict[str, object]:

@@ -22,7 +22,7 @@ LAST_TIME = 2**35  # seconds; a date much later than this cannot be printed
 
 # A field means the same in every shape.
 NAMING = ("pane", "parent", "sender", "moved_to")
-ADVISING = ("why", "held", "fix", "needs", "caution", "warning", "note")  # these may suggest a command
+ADVISING = ("why", "held", "fix", "needs", "warning", "warnings", "note")  # these may suggest a command
 TIME = re.compile(r"(.*_)?(at|since|until)")
 VERBATIM = ("arguments",)  # an agent's own JSON
 SUGGESTION = re.compile(r"(`roost [a-z]+ |Did you mean )([\w.+-]+)")

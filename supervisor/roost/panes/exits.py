@@ -1,6 +1,7 @@
 """The end of a launch: bringing it about, and putting it on record. An `Exit` of None is a host that was killed."""
 
 import asyncio
+import signal
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 import psutil
 
 from roost import shapes
+from roost.catalog.registry import SHELL
 from roost.errors import RoostError, Unavailable
 from roost.host.client import HostClient
 from roost.host.messages import Exit
@@ -66,10 +68,10 @@ async def record(pane: Record, hosted: Launch, session: SessionFollower | None, 
     seated = pane.launch or hosted  # a guest, if the shell had one
     if ended is None:
         await sweep(hosted)
-    said, stopped = last_words(ended), pane.row.stopped
     session = session or SessionFollower.of(pane, seated, None)
+    said, stopped = last_words(ended, plain=seated.vendor == SHELL), pane.row.stopped
     await settle(pane, session, outcome_of(ended, stopped=stopped), said)
-    db, row, code = pane.db, pane.row, ended.code if ended else None
+    db, row, code = pane.db, pane.row, status_of(ended, stopped=stopped)
     error = explain(session.vendor.failures if session else (), said) if code != 0 and not stopped else None
     cut_off, entered = was_cut_off(ended, agent=session is not None), ended is None or ended.entered
     with db.transaction():
@@ -106,11 +108,20 @@ def was_cut_off(ended: Exit | None, *, agent: bool) -> bool:
     return agent and ended.code == 0 and ended.at - ended.input_at > QUIT_WITHIN
 
 
-def last_words(ended: Exit | None) -> str:
+def status_of(ended: Exit | None, *, stopped: bool) -> int | None:
+    """None if a stop forced the program out, as its status then only tells of roost's own signal."""
+    return None if ended is None or (stopped and ended.code) else ended.code
+
+
+def last_words(ended: Exit | None, *, plain: bool) -> str:
+    """A plain command ends on its error. An agent draws a frame around its own, and leaves only the frame if killed."""
     if ended is None:
         return "Its host was killed, or the machine went down."
     lines = [line for line in ended.text.splitlines() if line.strip()]
-    return ("" if ended.code > 128 else "\n".join(lines[-6:]).strip()) or f"It exited with status {ended.code}."
+    status, signalled = f"It exited with status {ended.code}.", ended.code - 128 in signal.valid_signals()
+    if plain and lines:
+        return f"{status} Its last line: {lines[-1].strip()}" if signalled else lines[-1].strip()
+    return ("" if signalled else "\n".join(lines[-6:]).strip()) or status
 
 
 def outcome_of(ended: Exit | None, *, stopped: bool) -> shapes.Outcome:

@@ -22,7 +22,7 @@ async def explain(pane: Pane) -> shapes.Explanation:
     elif pane.phase == "exited" or pane.live is None:
         code = launch and launch.exit_code
         ended = "its host is gone" if code is None else f"it exited with status {code}"
-        decided = shapes.Fact(source="process", says=ended + (", as it was stopped" if row.stopped else ""))
+        decided = shapes.Fact(source="process", says="it was stopped" if row.stopped and not code else ended)
     else:
         decision = state.decide(pane.live.snapshot(), time.time())
         decided = shapes.Fact(source=decision.source, says=decision.says)

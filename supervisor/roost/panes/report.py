@@ -39,7 +39,7 @@ def needs(pane: shapes.Pane, failed: Sequence[Prompt]) -> list[str]:
     found = [
         ask and f"It asks: {excerpt(ask.get('command') or ask['text'], 200)}",
         hold and hold["why"],
-        pane["queued"] and pane["warning"],
+        *(pane["warnings"] if pane["queued"] else ()),
         check and not check["passed"] and f"Its check failed: {excerpt(check['output'][-200:], 200)}",
         pane["conflicts"] and f"Its work collides with {', '.join(pane['conflicts'])}.",
         error and (exited or not failed) and failure(error, pane["vendor"]),

@@ -34,7 +34,7 @@ class Workplace(Row):
     changes: shapes.Changes | None = None
     verdict: shapes.Check | None = None
     checking: bool = False
-    caution: str | None = None
+    warning: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -73,7 +73,6 @@ class Pane(TypedDict):
     check: Check | None  # of its files as they are; None once they have changed again
     checking: bool
     conflicts: list[str]  # the panes and branches that its work collides with
-    caution: str | None  # what keeps its checkpoints, or its project's commands, from running
     budget: Budget | None
     account: str | None
     on_limit: str
@@ -82,7 +81,7 @@ class Pane(TypedDict):
     limited_until: float | None  # while its account is limited: when its waiting prompts are tried again
     retrying: Retrying | None
     moved_to: str | None  # the pane that took over its work
-    warning: str | None  # its budget in dollars may not be kept, or its work could not move
+    warnings: list[str]  # what does not work for it: checkpoints, its project's commands, its budget or a move
     restart: bool
     gateway: bool
     notices: list[str]  # of its last turn

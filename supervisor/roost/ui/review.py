@@ -226,7 +226,7 @@ class Review:
             return 0
         files = page.diff["files"]
         side = min(cols // 4, 44) if cols >= LISTS_BESIDE and files else 0
-        if self._laid_out != (facts := (side, pane["check"], pane["conflicts"], pane["caution"])):
+        if self._laid_out != (facts := (side, pane["check"], pane["conflicts"], pane["warnings"])):
             listed = [Line("listed", "", index) for index in range(0 if side or not files[1:] else len(files))]
             above, below = [*review_page.notes(page, pane), *listed], len(self._lines) - self._at
             self._lines = [*above, *page.lines[not above :]]

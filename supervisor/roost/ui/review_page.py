@@ -36,7 +36,7 @@ def notes(page: Page, pane: Pane) -> Iterator[Line]:
     failure = [f"$ {check['command']}", *check["output"].split("\n")[-12:]] if check and not check["passed"] else []
     said = [
         (turn and f"› {excerpt(turn['prompt'], 300)}", ""),
-        (pane["caution"], "asking"),
+        *((warning, "asking") for warning in pane["warnings"]),
         (diff["doubt"], "asking"),
         (not turn and pane["conflicts"] and f"It conflicts with {', '.join(pane['conflicts'])}.", "asking"),
         (diff["left_out"] and f"Left out, as too large or a repository: {', '.join(diff['left_out'])}", "asking"),

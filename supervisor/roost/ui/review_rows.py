@@ -33,16 +33,17 @@ def work_rows(pane: Pane, cols: int, theme: Theme) -> list[tuple[list[Span], lis
     found = [(left, [(f" {said}", color)] if said else [])] if left or said else []
     if conflicts:
         found.append(([(f"  ! conflicts: {', '.join(conflicts)}", theme.asking)], []))
-    if caution := pane.get("caution"):
-        found += [([(f"  {text}", theme.asking)], []) for text in wrap(f"! {caution}".partition(",")[0], cols - 4, 2)]
+    for warning in pane.get("warnings", ()):
+        found += [([(f"  {text}", theme.asking)], []) for text in wrap(f"! {warning}".partition(",")[0], cols - 4, 2)]
     return found
 
 
 def file_row(file: ChangedFile, cols: int, edge: Span, theme: Theme, style: str = "", under: str = "") -> str:
     letter = {"added": theme.done, "deleted": theme.failed}.get(file["status"], theme.asking)
     path = inert(f"{file['was']} → {file['path']}" if file["was"] else file["path"])
-    path = path if len(path) <= cols - 16 else "…" + path[-max(1, cols - 17) :]
     size = [("binary", theme.muted)] if file["binary"] else tally(file, theme)
+    room = cols - 6 - sum(len(text) for text, _ in size)
+    path = path if len(path) <= room else "…" + path[-max(1, room - 1) :]
     left = [edge, (f" {file['status'][0].upper()} ", letter), (path, style)]
     return line(cols, left, [(" ", ""), *size, (" ", "")], under=under)
 

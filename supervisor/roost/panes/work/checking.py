@@ -52,10 +52,10 @@ class Checker:
             if not project.trusted and (project.settings.check or project.settings.setup):
                 raise project.distrust("its commands do not run")
         except RoostError as error:
-            self.place.note(caution=str(error))
+            self.place.note(warning=str(error))
             return None
-        if not (self.place.row.caution or "").startswith("No checkpoint"):
-            self.place.note(caution=None)
+        if not (self.place.row.warning or "").startswith("No checkpoint"):
+            self.place.note(warning=None)
         return project
 
     def after_turn(self, kept: Checkpoint | None) -> None:
@@ -120,7 +120,7 @@ class Checker:
                     self.place.note("check.ended", checking=False, verdict=verdict)
             except RoostError as error:
                 with suppress(RoostError):
-                    self.place.note(caution=f"The check did not run: {error}")
+                    self.place.note(warning=f"The check did not run: {error}")
                 return error
             return verdict
 

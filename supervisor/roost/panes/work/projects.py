@@ -42,7 +42,7 @@ def trust(fleet: Fleet, folder: str, *, revoke: bool) -> shapes.Trust:
     project = with_file(fleet, folder)
     projects.trust(project.file, None if revoke else project.content, fleet.context.paths)
     for place in checkpoints.workplaces(fleet.db):
-        if revoke or place.caution:
+        if revoke or place.warning:
             fleet.panes[place.pane].work.checker.warn_if_untrusted()
     return shapes.Trust(file=str(project.file), trusted=not revoke, commands=list(_commands(project.settings)))
 

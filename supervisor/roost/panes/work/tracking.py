@@ -119,8 +119,8 @@ class Tracker:
         try:
             if self.place.row.root and time.time() > self._rests_until and self.pane.context.config().work.checkpoints:
                 now = await self.place.snapshot(go_on)
-                if (self.place.row.caution or "").startswith("No checkpoint"):
-                    self.place.note(caution=None)
+                if (self.place.row.warning or "").startswith("No checkpoint"):
+                    self.place.note(warning=None)
                 return now
         except (RoostError, OSError) as error:
             self._give_up(error)
@@ -130,7 +130,7 @@ class Tracker:
         if isinstance(error, Unavailable):
             raise error
         self._rests_until = time.time() + REST * isinstance(error, TooSlow)
-        self.place.note(caution=f"No checkpoint: {error}")
+        self.place.note(warning=f"No checkpoint: {error}")
 
     async def _open(self, since: float = math.inf) -> None:
         """Take what may be a turn's first checkpoint. It is no good if a file has changed `since` the turn began."""

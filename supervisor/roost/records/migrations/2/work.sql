@@ -7,7 +7,7 @@ CREATE TABLE workplaces (
     id INTEGER PRIMARY KEY, pane INTEGER NOT NULL UNIQUE REFERENCES panes ON DELETE CASCADE, folder TEXT NOT NULL,
     root TEXT, project TEXT NOT NULL,
     origin JSON TEXT, latest JSON TEXT, opening JSON TEXT, measured INTEGER NOT NULL, changes JSON TEXT,
-    verdict JSON TEXT, checking BOOLEAN NOT NULL, caution TEXT
+    verdict JSON TEXT, checking BOOLEAN NOT NULL, warning TEXT
 );
 CREATE TABLE checkpoints (
     id INTEGER PRIMARY KEY, turn INTEGER NOT NULL UNIQUE REFERENCES turns ON DELETE CASCADE,

@@ -17,7 +17,7 @@ export function review(pane, { query, signal }) {
   const { name } = pane;
   const turn = Number(query.get("turn")) || null;
   const scope = h("select", { "aria-label": "Which changes" });
-  const [undone, caution, checked, outcome, files] = [h("div"), h("div"), h("div"), h("div.stack"), h("div.stack")];
+  const [undone, warnings, checked, outcome, files] = [h("div"), h("div"), h("div"), h("div.stack"), h("div.stack")];
   const summary = h("div", {}, h("p.loading", {}, "Loading…"));
   const comments = commenting(name, files);
   scope.addEventListener("change", () => location.assign(link(name, `review${scope.value && `?turn=${scope.value}`}`)));
@@ -53,7 +53,7 @@ export function review(pane, { query, signal }) {
   });
   watch(signal, (news) => {
     if (!turn) show(checked, live.panes.get(name)?.check, (check) => checkView(name, check));
-    show(caution, live.panes.get(name)?.caution, (text) => h("p.notice", {}, text));
+    list(warnings, live.panes.get(name)?.warnings ?? [], (text) => h("p.notice", {}, text));
     if (concerns(news, name, /^(work\.|turn\.|check\.ended|pane\.state)/)) load();
   });
   const check = async () => toast((await post(at(name, "check"))).passed ? "The check passed." : "The check failed.");
@@ -65,7 +65,7 @@ export function review(pane, { query, signal }) {
     !turn && pane.branch && button("Land", async () => fill(outcome, await land(name)), ".primary"),
   );
   return [
-    h("div.stack.flow", {}, scope, canAct() && [actions, undone], outcome, caution, checked, summary, files),
+    h("div.stack.flow", {}, scope, canAct() && [actions, undone], outcome, warnings, checked, summary, files),
     canAct() && comments.dock,
   ];
 }
