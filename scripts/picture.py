@@ -1,17 +1,21 @@
-"""Make docs/workspace.svg from a real run: goose panes against the scripted model, seen through `roost attach`."""
+"""Make the pictures in docs/ from a real run: claude, codex and goose in a small project, on the scripted model."""
 
+import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest.mock import patch
 
 import svg
 
 from roost.catalog import registry
 from roost.terminal.screen import Colors
-from roost.ui.layout import Split, Tab, dump
 from roost.verify.install import install
+from roost.verify.model.request import Entry, Json
+from roost.verify.model.script import Move, next_move, say
 from roost.verify.sandbox import seal
 from roost.verify.stage import Stage
 
@@ -19,50 +23,141 @@ ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))
 
 from ui.outer import Outer  # noqa: E402
+from web.browsing import PHONE, chromium  # noqa: E402
 
 HUES = "2a2e36 e8737d 98c379 e5c07b 61afef c678dd 56b6c2 c8ccd4 6b7280 f08a93 a9d68b f0d08f 7dbdf5 d59be8 72cad4 ffffff"
 COLORS = Colors((208, 212, 220), (22, 24, 29), [tuple(bytes.fromhex(hue)) for hue in HUES.split()])
-SIZE = (120, 30)
+SIZE = (112, 28)
+PATIENCE = 120
 
-# Each pane's project, its prompt, and the state that the prompt leads to.
-PANES = {
-    "api": ("shop", "Add a health check. [[run:pytest tests/test_health.py]]", "awaiting_input"),
-    "checkout": ("shop", "Why is the cart slow? [[think:600]]", "working"),
-    "docs": ("shop", "Proofread the README. [[say:I fixed two typos and a dead link.]]", "idle"),
-    "search": ("site", "Index the blog. [[think:600]]", "working"),
-    "styles": ("site", None, "idle"),
+SHOP = """PRICES = {"tea": 3, "pie": 5}
+
+
+def total(order):
+    return sum(PRICES[item] for item in order)
+"""
+DISCOUNTED = """PRICES = {"tea": 3, "pie": 5}
+CODES = {"WELCOME": 0.1}
+
+
+def total(order, code=None):
+    full = sum(PRICES[item] for item in order)
+    return round(full * (1 - CODES.get(code, 0)), 2)
+"""
+TEST = """import unittest
+
+from shop import total
+
+
+class Codes(unittest.TestCase):
+    def test_welcome(self):
+        self.assertEqual(total(["pie"], "WELCOME"), 4.5)
+"""
+PROJECT = {"shop.py": SHOP, ".gitignore": "__pycache__\n", ".roost.toml": 'check = "python3 -m unittest"\n'}
+
+
+@dataclass(frozen=True)
+class Job:
+    vendor: str
+    prompt: str
+    directives: str  # what the model does at that prompt
+    state: str  # where that leads
+
+
+def writes(name: str, text: str) -> str:
+    return say(f"cat > {name} <<'END'\n{text}END").replace("say", "run", 1)
+
+
+JOBS = {
+    "orders": Job(
+        "claude",
+        "Keep the orders in SQLite",
+        '[[tool:Bash {"command": "python3 migrate.py --create orders.db", "description": "Create the database"}]]',
+        "awaiting_input",
+    ),
+    "discounts": Job(
+        "codex",
+        "Add discount codes, with a test",
+        writes("shop.py", DISCOUNTED) + writes("test_codes.py", TEST) + say("WELCOME now takes a tenth off."),
+        "idle",
+    ),
+    "cart": Job("goose", "Why is the cart slow?", "[[think:600]]", "working"),
+    "search": Job("claude", "Add a search box to the menu", "[[think:600]]", "working"),
 }
+
+
+def prompted(history: Sequence[Entry], tools: Mapping[str, Json], unscripted: str) -> Move:
+    """The model's move as if each prompt had its directives, which would clutter the screens."""
+
+    def directed(entry: Entry) -> Entry:
+        job = next((job for job in JOBS.values() if entry.kind == "prompt" and job.prompt in entry.text), None)
+        return replace(entry, text=f"{entry.text} {job.directives}") if job else entry
+
+    return next_move([directed(entry) for entry in history], tools, unscripted)
+
+
+def make_project(stage: Stage) -> Path:
+    (folder := stage.home / "shop").mkdir()
+    for name, text in PROJECT.items():
+        (folder / name).write_text(text)
+    (stage.home / ".gitconfig").write_text("[user]\nname = Demo\nemail = demo@example.invalid\n")
+    for words in (["init", "--initial-branch=main"], ["add", "."], ["commit", "-m", "Open the shop"]):
+        subprocess.run(["git", *words], cwd=folder, env=stage.env, check=True, capture_output=True)
+    # Under the home, a CLI shows a worktree's path from `~`, and not the stage's.
+    (worktrees := stage.home / ".local/state/roost/worktrees").mkdir(parents=True)
+    stage.paths.make_state()
+    (stage.paths.state / "worktrees").symlink_to(worktrees)
+    stage.client.trust(str(folder))
+    return folder
 
 
 @contextmanager
 def busy_workspace() -> Iterator[Stage]:
-    goose = install(registry.vendor("goose"), None)
+    executables = {job.vendor: install(registry.vendor(job.vendor)) for job in JOBS.values()}
     seal()
-    with Stage({"goose": goose}) as stage:
-        client, ids = stage.client, {}
-        for name, (project, _, _) in PANES.items():
-            (folder := stage.home / project).mkdir(exist_ok=True)
-            ids[name] = client.create("goose", name=name, cwd=str(folder), size=[90, 20])["id"]
-        for name, (_, prompt, state) in PANES.items():
-            sent = prompt and client.send(name, prompt)
-            if sent and state == "idle":
-                client.turn_of(sent["id"], timeout=60)
-            client.wait(name, state, timeout=60)
-        client.send("checkout", "Then write a test for it.")
-        tabs = [Tab(Split(False, 0.72, ids["api"], ids["docs"]))]
-        client.save_layout({**client.layout(), "document": {"tabs": dump(tabs), "focus": ids["api"]}})
+    with patch("roost.verify.model.server.next_move", prompted), Stage(executables) as stage:
+        client, folder = stage.client, str(make_project(stage))
+        for name, job in JOBS.items():
+            args = ["--permission-mode", "manual"] * (job.vendor == "claude")
+            client.create(job.vendor, name=name, cwd=folder, worktree=name, args=args, size=[82, 26])
+            if client.wait(name, "idle", "awaiting_input", timeout=PATIENCE)["ask"]:
+                client.approve(name)  # whether to trust the project
+            sent = client.send(name, job.prompt)
+            if job.state == "idle":
+                client.turn_of(sent["id"], timeout=PATIENCE)
+                assert client.check(name)["passed"]
+            client.wait(name, job.state, timeout=PATIENCE)
+        client.send("cart", "Then write a test for it")
+        client.create("shell", name="server", cwd=folder, args=["sleep", "600"])
         yield stage
 
 
-def shoot(outer: Outer, colors: Colors) -> str:
-    settled = time.monotonic() + 1
+def shoot_terminal(stage: Stage, outer: Outer, name: str) -> None:
+    settled = time.monotonic() + 2
     outer.until(lambda: time.monotonic() > settled)
+    assert stage.folder.name not in outer.text, outer.text
     screen = outer.terminal.screen
-    return svg.picture(screen.history(0), screen.cols, colors)
+    (ROOT / "docs" / name).write_text(svg.picture(screen.history(0), screen.cols, COLORS))
+
+
+def shoot_phone(stage: Stage) -> None:
+    with chromium() as browser:
+        page = browser.new_page(**PHONE | {"viewport": {"width": 390, "height": 610}}, device_scale_factor=2)
+        page.goto(stage.client.web()["pair_url"])
+        page.get_by_role("button", name="Approve").click(trial=True)
+        page.get_by_text("a tenth off").wait_for()
+        assert stage.folder.name not in page.inner_text("body")
+        page.screenshot(path=ROOT / "docs/phone.png", animations="disabled")
 
 
 if __name__ == "__main__":
-    with busy_workspace() as stage, Outer(stage, size=SIZE, colors=COLORS) as outer:
-        outer.shows("asking")
-        outer.shows(" 9s")
-        (ROOT / "docs/workspace.svg").write_text(shoot(outer, COLORS))
+    with busy_workspace() as stage:
+        shoot_phone(stage)
+        with Outer(stage, "attach", "orders", size=SIZE, colors=COLORS) as outer:
+            outer.shows("Do you want")
+            shoot_terminal(stage, outer, "workspace.svg")
+            outer.resize(SIZE[0], 24)
+            outer.press("C-b", "2", "C-b", "R")
+            outer.shows("CODES.get")
+            outer.press(*["j"] * 9, "c", "Refuse a code that does not exist.", "Enter")
+            shoot_terminal(stage, outer, "review.svg")

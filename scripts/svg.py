@@ -12,7 +12,7 @@ WIDTH, HEIGHT, MARGIN = 9, 19, 14
 FONTS = "ui-monospace,SFMono-Regular,Menlo,Consolas,'DejaVu Sans Mono',monospace"
 # Fonts leave gaps between box characters, so these are drawn: each as its arms, from the middle of the cell.
 ARMS = {"─": "lr", "━": "lr", "│": "ud", "├": "udr", "┤": "udl", "┬": "lrd", "┼": "udlr"}
-ARMS |= {"╭": "dr", "╮": "dl", "╰": "ur", "╯": "ul", "┴": "lru", "┷": "lru", "└": "ur"}
+ARMS |= {"╭": "dr", "╮": "dl", "╰": "ur", "╯": "ul", "┴": "lru", "┷": "lru", "└": "ur", "⎿": "ur"}
 STROKES = {"l": f"h{-WIDTH / 2}", "r": f"h{WIDTH / 2}", "u": f"v{-HEIGHT / 2}", "d": f"v{HEIGHT / 2}"}
 
 
