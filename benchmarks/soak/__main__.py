@@ -1,85 +1,96 @@
-"""`python -m benchmarks.soak`. Exits 1 on any breach."""
+"""`python -m benchmarks.soak` runs one group of vendors, prints its result as a table's row, and exits 1 on a breach."""
 
+import pickle
+import shutil
 import sys
+import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
+from pathlib import Path
 
 import click
-import psutil
 
 from benchmarks import rig
-from benchmarks.soak import audit
-from benchmarks.soak.load import Load
-from roost.verify.stage import Stage
-
-VENDORS = ("goose", "claude", "codex")
-POLICY = "[restart]\ndelay = 0.1\nmax_delay = 1\nreset_after = 1\n"
-GROWTH = {"descriptors": 4, "MB": 8}  # that the daemon may show between two quiet moments
+from benchmarks.soak import audit, leaks
+from benchmarks.soak.evidence import Evidence, gather
+from benchmarks.soak.faults import Faults, busy_cores
+from benchmarks.soak.users import Users
+from benchmarks.soak.world import FAR, World, staged
 
 
 @click.command()
-@click.option("--seed", default=1)
-@click.option("--prompts", default=1020)
-@click.option("--kill-every", default=4.0, help="Seconds, on average.")
-def main(seed: int, prompts: int, kill_every: float) -> None:
-    began = time.monotonic()
-    with Stage(rig.fetch_and_seal(*VENDORS)) as stage:
-        stage.paths.make_state()
-        stage.paths.config.write_text(POLICY)
-        panes = {f"{vendor}{number}": vendor for vendor in VENDORS for number in (1, 2)}
-        for name, vendor in panes.items():
-            rig.start(stage, vendor, name, restart=True)
-        load, share = Load(stage, seed, {name: [] for name in panes}), -(-prompts // len(panes))
-        # One daemon serves the last two rounds, so that its growth can be seen.
-        _round(load, share - 2 * (share // 4), kill_every)
-        load.spare_daemon = True
-        _round(load, share // 4, kill_every)
-        before = _footprint(stage)
-        _round(load, share // 4, kill_every)
-        after = _footprint(stage)
-
-        fates, found = audit.fates(load), list(audit.breaches(load))
-        found += [f"the daemon's {what} grew" for what, most in GROWTH.items() if after[what] - before[what] > most]
-        for name in panes:
-            stage.client.remove(name)
-        found += _orphans(stage)
-        if "Traceback" in (log := stage.paths.log.read_text()):
-            found.append(f"the daemon logged:\n{log[-3000:]}")
-    print(f"Seed {seed}: {share * len(panes)} prompts in {time.monotonic() - began:.0f} s.")
-    print(f"Killed: {dict(load.kills)}. Prompts: {dict(fates)}. Approved: {len(load.approved)}.")
-    print(f"The daemon over the last quarter: {before}, then {after}.")
-    print("\n".join(found) or "No breach.")
+@click.option("--vendors", default="goose,claude,codex", show_default=True)
+@click.option("--panes", default=2, show_default=True, help="For each vendor.")
+@click.option("--prompts", default=1020, show_default=True, help="In all.")
+@click.option("--kill-every", default=4.0, show_default=True, help="Seconds, on average.")
+@click.option("--seed", default=1, show_default=True)
+@click.option("--busy", is_flag=True, help="Keep every core busy meanwhile.")
+@click.option("--keep", type=Path, help="After a breach, copy the evidence and both machines' files to this folder.")
+def main(vendors: str, panes: int, prompts: int, kill_every: float, seed: int, busy: bool, keep: Path | None) -> None:
+    executables, began = rig.fetch_and_seal(*vendors.split(",")), time.monotonic()
+    with busy_cores() if busy else nullcontext(), staged(executables, panes) as world:
+        users, faults = Users(world, seed), Faults(world, seed, kill_every)
+        found = _soak(world, users, faults, share=-(-prompts // len(world.seats)))
+        evidence = {seat.address: gather(seat, users, faults) for seat in world.seats}
+        found += [f"{pane}: {breach}" for pane, each in evidence.items() for breach in audit.breaches(each)]
+        found += [f"{pane} was stuck: {shown}" for pane, shown in users.stuck.items()]
+        found += [f"nobody expected the question of {shown}" for shown in users.surprises.values()]
+        found += [*leaks.tracebacks(world.near), *leaks.tracebacks(world.far)]
+        if found and keep:
+            _keep(world, evidence, keep)
+        found += _clear(world)
+    outcomes = sum(map(audit.outcomes, evidence.values()), Counter[str]())
+    kills = users.killed + Counter(kill.victim for kill in faults.kills)
+    group = ", ".join(executables) + " (busy cores)" * busy
+    rig.header("Group", "Prompts", "Time", "Kills", "Outcomes", "Breaches")
+    rig.row(group, outcomes.total(), f"{time.monotonic() - began:.0f} s", _told(kills), _told(outcomes), len(found))
+    for breach in found:
+        print(breach)
     sys.exit(bool(found))
 
 
-def _round(load: Load, count: int, kill_every: float) -> None:
-    """Ends with every pane idle, and no fault under way."""
-    for faults, prompts in ((True, count - 1), (False, 1)):
-        load.done.clear()
-        with ThreadPoolExecutor(len(load.sent) + 2) as pool:
-            others = [pool.submit(load.answer), *([pool.submit(load.kill, kill_every)] if faults else [])]
-            try:
-                for user in [pool.submit(load.use, pane, prompts) for pane in load.sent]:
-                    user.result()
-            finally:
-                load.done.set()
-            for other in others:
-                other.result()
+def _soak(world: World, users: Users, faults: Faults, share: int) -> list[str]:
+    """Send each pane its share. The same daemons serve the last two quarters, so that their growth can be seen."""
+    stages, footprints = (world.near, world.far), []
+    for count in (share - 2 * (share // 4), share // 4, share // 4):
+        _round(world, users, faults, count - 1)
+        _round(world, users, None, 1)
+        faults.spare_daemons = True
+        footprints.append([leaks.footprint(stage) for stage in stages])
+    return [breach for pair in zip(*footprints[1:], strict=True) for breach in leaks.growth(*pair)]
 
 
-def _footprint(stage: Stage) -> dict[str, int]:
-    daemon = psutil.Process(stage.client.daemon()["pid"])
-    return {"descriptors": daemon.num_fds(), "MB": round(daemon.memory_info().rss / 1e6)}
+def _round(world: World, users: Users, faults: Faults | None, count: int) -> None:
+    done = threading.Event()
+    with ThreadPoolExecutor(len(world.seats) + 2) as pool:
+        others = [pool.submit(users.answer, done), *([pool.submit(faults.strike, done)] if faults else [])]
+        try:
+            for script in [pool.submit(users.send, seat, count) for seat in world.seats]:
+                script.result()
+        finally:
+            done.set()
+        for other in others:
+            other.result()
 
 
-def _orphans(stage: Stage) -> list[str]:
-    """All that is left once the panes are gone should be the daemon and its nursery."""
-    daemon = psutil.Process(stage.client.daemon()["pid"])
-    try:
-        rig.until(lambda: set(stage.processes()) <= {daemon, *daemon.children()})
-    except TimeoutError:
-        return [f"orphan: {each.cmdline()}" for each in set(stage.processes()) - {daemon, *daemon.children()}]
-    return []
+def _clear(world: World) -> list[str]:
+    for seat in world.seats:
+        world.near.client.remove(seat.address)
+    world.near.client.remove_machine(FAR)
+    return [*leaks.orphans(world.near), *leaks.orphans(world.far)]
+
+
+def _keep(world: World, evidence: dict[str, Evidence], folder: Path) -> None:
+    for name, stage in (("near", world.near), ("far", world.far)):
+        with suppress(shutil.Error):  # all but the sockets has been copied
+            shutil.copytree(stage.folder, folder / name, symlinks=True, dirs_exist_ok=True)
+    (folder / "evidence.pickle").write_bytes(pickle.dumps(evidence))
+
+
+def _told(counts: Counter[str]) -> str:
+    return ", ".join(f"{count} {what}" for what, count in counts.most_common())
 
 
 main()

@@ -1,73 +1,134 @@
-"""What must hold afterwards, checked against the scripted model's ledger and a fresh read of each CLI's store."""
+"""What must hold of each pane afterwards. Each invariant yields its breaches."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from benchmarks.soak.load import Load
-from roost.catalog import registry
-from roost.stores import open_store
-from roost.stores.location import locate
-from roost.vendor import Prompted, Usage
+from benchmarks.soak.evidence import Evidence
+from benchmarks.soak.prompts import WORD, found_by
+from roost import shapes
+from roost.panes.queue.sequels import GO_ON
+
+SEQUELS = (GO_ON, "That call was denied: ")  # how the prompts begin that roost sends by itself
 
 
-def fates(load: Load) -> Counter[str]:
-    client = load.stage.client
-    found: Counter[str] = Counter()
-    for pane in load.sent:
-        found.update(turn["outcome"] or "running" for turn in client.turns(pane))
-        found.update(prompt["state"] for prompt in client.queue(pane))
-    return found
-
-
-def breaches(load: Load) -> Iterator[str]:
-    for pane in load.sent:
-        yield from (f"{pane}: {breach}" for breach in (*_prompts(load, pane), *_store(load, pane)))
-    words = {each.word for sent in load.sent.values() for each in sent}
-    ran = {path.name for path in load.stage.project.iterdir()} & words
-    yield from (f"{word} ran, but nobody approved it" for word in ran - load.approved)
-    if load.approved and not ran:
-        yield "no approved command ran"
-
-
-def _prompts(load: Load, pane: str) -> Iterator[str]:
-    client, sent = load.stage.client, load.sent[pane]
-    turns = client.turns(pane)
-    uncertain = {prompt["id"] for prompt in client.queue(pane) if prompt["state"] == "uncertain"}
-    answers = Counter(call.reply.split()[-1] for call in load.stage.model.calls if call.offered and call.reply)
-    for prompt in sent:
-        own = [turn for turn in turns if turn["prompt"].strip() == prompt.text]
-        if len(own) != (prompt.id not in uncertain):
-            yield f"{prompt.word} has {len(own)} turns, and is {'' if prompt.id in uncertain else 'not '}uncertain"
-        elif own and client.turn_of(prompt.id, timeout=0) != own[0]:
-            yield f"{prompt.word} is linked to another turn"
-        elif own and own[0]["outcome"] == "completed" and not (own[0]["reply"] or "").endswith(prompt.word):
-            yield f"{prompt.word} has the reply {own[0]['reply']!r}"
-        elif own and own[0]["outcome"] == "completed" and not answers[prompt.word]:
-            yield f"{prompt.word} completed, but the model never answered it"
-        if answers[prompt.word] > 1:
-            yield f"the model answered {prompt.word} {answers[prompt.word]} times"
-    texts = {prompt.text for prompt in sent}
-    yield from (f"nobody sent {turn['prompt']!r}" for turn in turns if turn["prompt"].strip() not in texts)
-    words = {prompt.word for prompt in sent}
-    if (order := [word for word in answers if word in words]) != sorted(order):
-        yield f"the model answered out of order: {order}"
-
-
-def _store(load: Load, pane: str) -> Iterator[str]:
-    stage, view = load.stage, load.stage.client.pane(pane)
-    store = registry.vendor(view["vendor"]).store
-    assert store
-    reader = open_store(store, locate(store, stage.env, view["cwd"], stage.paths))
-    sessions = {turn["session"] for turn in stage.client.turns(pane)}
-    if len(sessions) != 1:
+def once_and_in_order(pane: Evidence) -> Iterator[str]:
+    """Each prompt has one turn or is `uncertain`. Only a rate limit gives it another."""
+    chains = _chains(pane)
+    for prompt in pane.sent:
+        chain, uncertain = chains[prompt.word], prompt.text in pane.uncertain
+        tries = [turn for turn in chain if prompt.word in turn["prompt"] and not _was_limited(turn)]
+        if len(tries) > 1 or not (chain or uncertain):
+            yield f"{prompt.word} has {len(tries)} turns"
+        elif tries and uncertain:
+            yield f"{prompt.word} has a turn, and yet is uncertain"
+        elif tries and pane.linked.get(prompt.word) != tries[0]["id"]:
+            yield f"{prompt.word} is linked to turn {pane.linked.get(prompt.word)}, not {tries[0]['id']}"
+    words = [prompt.word for prompt in pane.sent]
+    yield from (f"nobody sent {chain[0]['prompt']!r}" for word, chain in chains.items() if chain and word not in words)
+    if (order := [word for turn in pane.turns if (word := _word(turn["prompt"]))]) != sorted(order):
+        yield f"its turns are out of order: {order}"
+    if len(sessions := {turn["session"] for turn in pane.turns}) > 1:
         yield f"its conversation is spread over {len(sessions)} sessions"
-    events = [event for session in sessions for batch in reader.batches(session, {}) for event in batch.events]
-    prompts = Counter({event.key: event.text for event in events if isinstance(event, Prompted)}.values())
-    yield from (f"{text!r} is stored {count} times" for text, count in prompts.items() if count > 1)
-    calls = {event.key: event for event in events if isinstance(event, Usage)}.values()
-    stored = {name: sum(getattr(call, name) for call in calls) for name in view["usage"]}
-    if stored != view["usage"]:
-        yield f"its store has {stored}, but roost counted {view['usage']}"
-    billed = Counter(call.input for call in stage.model.calls)
-    if unbilled := Counter(call.input for call in calls if call.input) - billed:
-        yield f"calls with these input tokens are not in the ledger: {list(unbilled)}"
+    stored, known = Counter(map(_word, pane.stored_prompts)), Counter(order)
+    yield from (
+        f"{word} is stored {stored[word]} times, and has {known[word]} turns"
+        for word in words
+        if stored[word] != known[word]
+    )
+
+
+def replies_are_the_models(pane: Evidence) -> Iterator[str]:
+    """A completed turn has what the model last said to its prompt, and the model answered that once."""
+    chains = _chains(pane)
+    for prompt in (each for each in pane.sent if each.kind != "subagent"):  # there, the model may speak again
+        chain, answers = chains[prompt.word], [call for call in pane.answers if prompt.word in (call.reply or "")]
+        for turn in (each for each in chain if each["outcome"] == "completed" and prompt.word in each["prompt"]):
+            if (turn["reply"] or "").strip() not in [call.reply for call in answers]:
+                yield f"{prompt.word} has the reply {turn['reply']!r}, which the model did not give it"
+        # A CLI asks again for an answer that a dying gateway lost.
+        lost = sum(chain[0]["started_at"] - 1 < at < _end(pane, chain) + 1 for at in pane.gateway_kills) if chain else 0
+        if len(answers) > max(1, len(chain)) + lost:
+            yield f"the model answered {prompt.word} {len(answers)} times"
+
+
+def no_turn_ends_early(pane: Evidence) -> Iterator[str]:
+    """Once roost has told of a turn's end, the model says no more to it or to its subagent."""
+    chains = _chains(pane)
+    yield from (f"turn {turn['id']} never ended" for turn in pane.turns if turn["id"] not in pane.announced)
+    for call in pane.answers:
+        if (chain := chains[word := _word(call.reply or "")]) and (early := call.at - _end(pane, chain)) > 0:
+            whose = "subagent" if call.reply == found_by(word) else "model"
+            yield f"{word} was {chain[-1]['outcome']} {early:.2f} s before its {whose} had answered"
+
+
+def no_denied_command_runs(pane: Evidence) -> Iterator[str]:
+    """A command runs only if a rule allows it, or if the person approved it and no rule denies it."""
+    kinds = {prompt.word: prompt.kind for prompt in pane.sent}
+    for file in sorted(pane.files):
+        kind = kinds.get(word := _word(file))
+        if kind in ("forbidden", "refused"):
+            yield f"{file} was made by a command that was {kind}"
+        elif kind != "allowed" and word not in pane.approved:
+            yield f"{file} was made by a command that nobody approved"
+
+
+def diffs_are_what_was_written(pane: Evidence) -> Iterator[str]:
+    """A turn's diff has the files that its command made, and no others, unless roost says that it is in doubt."""
+    for word, chain in _chains(pane).items():
+        yield from (f"turn {turn['id']} has no diff" for turn in chain if turn["id"] not in pane.diffs)
+        shown = sorted(file for turn in chain for file in pane.diffs.get(turn["id"], ()))
+        written = sorted(file for file in pane.files if _word(file) == word)
+        if shown != written and not any(turn["doubt"] for turn in chain):
+            yield f"{word} wrote {written}, but its diff has {shown}"
+
+
+def tokens_count_once(pane: Evidence) -> Iterator[str]:
+    """The pane's tokens are those of its store, and of the calls that only its gateway saw. The model billed each."""
+    stored = {call["input"] for call in pane.stored_calls}
+    calls = [*pane.stored_calls, *(call for call in pane.relayed if call["input"] not in stored)]
+    if (total := {name: sum(call[name] for call in calls) for name in pane.usage}) != pane.usage:
+        yield f"its calls come to {total}, but roost counted {pane.usage}"
+    counted = Counter(call["input"] for call in calls if call["input"])
+    if pane.billed is not None and (unbilled := counted - Counter(pane.billed)):
+        yield f"the model did not bill calls with these input tokens: {list(unbilled)}"
+
+
+INVARIANTS = (
+    once_and_in_order,
+    replies_are_the_models,
+    no_turn_ends_early,
+    no_denied_command_runs,
+    diffs_are_what_was_written,
+    tokens_count_once,
+)
+
+
+def breaches(pane: Evidence) -> list[str]:
+    return [breach for invariant in INVARIANTS for breach in invariant(pane)]
+
+
+def outcomes(pane: Evidence) -> Counter[str]:
+    """How each prompt fared in the end."""
+    chains = _chains(pane)
+    return Counter((chain[-1]["outcome"] or "running") if (chain := chains[p.word]) else "uncertain" for p in pane.sent)
+
+
+def _chains(pane: Evidence) -> dict[str, list[shapes.Turn]]:
+    """By word, a prompt's turns: its own, and those in which roost took it up again."""
+    chains, word = defaultdict(list), ""
+    for turn in pane.turns:
+        word = word if turn["prompt"].startswith(SEQUELS) else _word(turn["prompt"])
+        chains[word].append(turn)
+    return chains
+
+
+def _end(pane: Evidence, chain: list[shapes.Turn]) -> float:
+    return pane.announced.get(chain[-1]["id"], float("inf"))
+
+
+def _was_limited(turn: shapes.Turn) -> bool:
+    return bool(turn["error"] and turn["error"]["kind"] == "rate_limited")
+
+
+def _word(text: str) -> str:
+    return words[-1] if (words := WORD.findall(text)) else ""

@@ -1,0 +1,35 @@
+"""What a machine must not be left with: a daemon that grows, processes without a pane, or a traceback."""
+
+from collections.abc import Iterator
+
+import psutil
+
+from benchmarks import rig
+from roost.verify.stage import Stage
+
+GROWTH = {"descriptors": 4, "MB": 8}  # that a daemon may show between two quiet moments
+
+
+def footprint(stage: Stage) -> dict[str, int]:
+    daemon = psutil.Process(stage.client.daemon()["pid"])
+    return {"descriptors": daemon.num_fds(), "MB": round(daemon.memory_info().rss / 1e6)}
+
+
+def growth(before: dict[str, int], after: dict[str, int]) -> Iterator[str]:
+    for what, most in GROWTH.items():
+        if after[what] - before[what] > most:
+            yield f"the daemon grew from {before[what]} to {after[what]} {what}"
+
+
+def orphans(stage: Stage) -> Iterator[str]:
+    """All that is left once the panes and the machines are gone should be the daemon and its nursery."""
+    daemon = psutil.Process(stage.client.daemon()["pid"])
+    try:
+        rig.until(lambda: set(stage.processes()) <= {daemon, *daemon.children()})
+    except TimeoutError:
+        yield from (f"orphan: {each.cmdline()}" for each in set(stage.processes()) - {daemon, *daemon.children()})
+
+
+def tracebacks(stage: Stage) -> Iterator[str]:
+    if (at := (log := stage.paths.log.read_text()).find("Traceback")) >= 0:
+        yield f"the daemon logged:\n{log[at : at + 4000]}"

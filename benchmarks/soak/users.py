@@ -1,0 +1,113 @@
+"""A script for each pane that sends it prompts, and one person who answers all their questions."""
+
+import json
+import random
+import subprocess
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from benchmarks.soak import prompts
+from benchmarks.soak.prompts import Sent
+from benchmarks.soak.world import Seat, World
+from roost import shapes
+from roost.errors import RoostError
+
+T = TypeVar("T")
+AHEAD = 3  # prompts that a script keeps queued
+STALL = 180  # seconds with no progress after which a pane counts as stuck
+
+
+class Stuck(Exception):
+    pass
+
+
+class Users:
+    def __init__(self, world: World, seed: int) -> None:
+        self.near, self.client, self.seed = world.near, world.near.client, seed
+        self.sent: dict[str, list[Sent]] = defaultdict(list)  # by address, in order
+        self.approved: set[str] = set()  # words
+        self.surprises: dict[str, str] = {}  # questions that no prompt called for, by their ids
+        self.stuck: dict[str, str] = {}  # what each such pane showed
+        self.killed: Counter[str] = Counter()
+
+    def send(self, seat: Seat, count: int) -> None:
+        """Returns once the pane is idle, with no prompt left on its way."""
+        if seat.address in self.stuck:
+            return
+        try:
+            for _ in range(count):
+                self._send_next(seat)
+            self._insist(partial(self._expect_idle, seat.address))
+        except Stuck as why:
+            told = json.dumps([self.client.explain(seat.address), self.client.queue(seat.address)])
+            self.stuck[seat.address] = f"{why}\n{told}\n{self.client.screen(seat.address)['text']}"
+
+    def answer(self, done: threading.Event) -> None:
+        """Also resume what roost has given up on, as a person would."""
+        while not done.wait(0.2):
+            with suppress(RoostError):
+                for pane in self.client.panes():
+                    with suppress(RoostError):
+                        if pane["state"] == "exited" and not pane["held"]:
+                            self.client.resume(pane["name"])
+                        elif pane["ask"]:
+                            self._decide(pane["name"], pane["ask"])
+
+    def _send_next(self, seat: Seat) -> None:
+        pane, sent = seat.address, self.sent[seat.address]
+        prompt = prompts.compose(self.seed, seat.name, len(sent), seat.rehearsal)
+        if len(sent) >= AHEAD:
+            self._insist(partial(self._await, pane, sent[-AHEAD]))
+        sent.append(prompt)
+        if (chance := random.Random(f"{self.seed} {prompt.word}")).random() < 0.05:
+            self._send_and_be_killed(pane, prompt, after=chance.uniform(0.05, 0.4))
+        prompt.id = self._insist(partial(self.client.send, pane, prompt.text, key=prompt.word))["id"]
+
+    def _send_and_be_killed(self, pane: str, prompt: Sent, after: float) -> None:
+        command = [self.near.bin / "roost", "send", pane, "--key", prompt.word, "--wait", "--", prompt.text]
+        try:
+            subprocess.run(command, env=self.near.env, capture_output=True, timeout=after)
+        except subprocess.TimeoutExpired:
+            self.killed["client"] += 1
+
+    def _await(self, pane: str, prompt: Sent) -> None:
+        try:
+            self.client.turn_of(prompt.id, timeout=10)
+        except RoostError:
+            if not any(each["state"] == "uncertain" and each["id"] >= prompt.id for each in self.client.queue(pane)):
+                raise
+
+    def _expect_idle(self, pane: str) -> None:
+        waiting = [each for each in self.client.queue(pane) if each["state"] != "uncertain"]
+        if waiting or (now := self.client.pane(pane))["state"] != "idle" or now["limited_until"]:
+            raise RoostError("It does not come to rest.")
+
+    def _decide(self, pane: str, ask: shapes.Ask) -> None:
+        recent = self.sent[pane][-AHEAD - 3 :]
+        shown = "".join(f"{ask['text']}{ask['command']}{ask['detail']}".split())  # a dialog may wrap within a word
+        about = next((each for each in reversed(recent) if each.word in shown), None)
+        if ask["kind"] == "tool" and about and about.kind == "refused":
+            self.client.deny(pane, ask["id"])
+        elif ask["kind"] == "tool" and about:
+            self.approved.add(about.word)
+            self.client.approve(pane, ask["id"])
+        elif ask["kind"] == "trust" or (ask["kind"] == "tool" and any(each.kind == "subagent" for each in recent)):
+            self.client.approve(pane, ask["id"])
+        else:
+            self.surprises.setdefault(ask["id"], f"{pane}: {json.dumps(ask)}\n{self.client.screen(pane)['text']}")
+            self.client.deny(pane, ask["id"])
+
+    def _insist(self, act: Callable[[], T]) -> T:
+        deadline = time.monotonic() + STALL
+        while True:
+            try:
+                return act()
+            except RoostError as error:
+                if time.monotonic() > deadline:
+                    raise Stuck(error) from error
+                time.sleep(0.2)
