@@ -15,12 +15,12 @@ from contextlib import closing, contextmanager
 from statistics import median, quantiles
 
 from playwright.sync_api import Page
-from tests.web.browsing import PHONE, chromium
 
 from benchmarks.rig import PATIENCE, Listener, fetch_and_seal, header, row, start
 from roost.records.database import Database
 from roost.records.rows import Turn
 from roost.verify.stage import Stage
+from tests.web.browsing import PHONE, chromium
 
 PANES, QUESTIONS, TURNS, FILES, LINES = 100, 10, 2000, 20, 20_000
 REPLY = "I changed **two** things in `api.py`:\n\n- the route\n- its test\n\n```python\nassert get('/health').ok\n```"
