@@ -26,7 +26,7 @@ def test_a_released_state_folder_opens(bare, release):
     shutil.copytree(release, bare.paths.config.parent, dirs_exist_ok=True)
     then, client = json.loads((release / "said.json").read_text()), bare.client
     now = {"panes": client.panes(), "layout": client.layout(), "events": list(client.events())[: len(then["events"])]}
-    for what in ("turns", "queue", "screen"):
+    for what in then.keys() - now.keys():
         now[what] = [getattr(client, what)(pane["name"]) for pane in then["panes"]]
     assert part_of(now, then) == then
     assert [tab.name for tab in layout.parse(now["layout"]["document"]["tabs"])] == ["work"]
