@@ -106,6 +106,19 @@ def test_a_follow_up_that_the_screen_never_showed_is_no_interrupt():
     assert [turns.ends_in(TURN, long_idle, GOOSE, now, stored_at=200) for now in (200.25, 201)] == [0.75, 0]
 
 
+def test_a_reply_that_qwen_stores_late_is_no_interrupt():
+    qwen, screens = registry.vendor("qwen"), (terminal("idle", entered_at=100), terminal("idle", "cut_short"))
+    assert [turns.ends_in(TURN, shown, qwen, 111) for shown in screens] == [20, 0]
+
+
+def test_nothing_is_typed_until_kimi_has_changed_sessions():
+    def decided(shown_since):
+        shown = Terminal({**terminal("ready", "idle").matches, "shown": Match("session_1", shown_since)})
+        return delivery.decide(Snapshot(vendor=registry.vendor("kimi"), terminal=shown, in_flight=COMMAND), 107)
+
+    assert [decided(50), decided(106)] == [Wait(15), Settle(COMMAND, "delivered")]
+
+
 def test_part_of_a_reply_is_not_whole_after_roosts_own_interrupt():
     turn, shown = replace(TURN, reply="half"), terminal("finished", entered_at=100)
     assert [turns.ending(turn, shown, interrupted_at)[0] for interrupted_at in (99, 101)] == [

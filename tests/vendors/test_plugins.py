@@ -46,7 +46,7 @@ def test_the_example_meets_the_contract_and_then_has_no_drift(run):
     assert listed(run)["acme"].items() >= {"tier": "L0", "declared": "L4"}.items()
     done = run("verify", "acme", "--timeout", "30")
     assert done.returncode == 0, done.stdout + done.stderr
-    assert re.search(r"pass +approval.*pass +resume", done.stdout, re.DOTALL)
+    assert re.search(r"pass +resume.*pass +approval", done.stdout, re.DOTALL)
     assert listed(run)["acme"].items() >= {"version": "1.4.2", "tier": "L4", "drift": None}.items()
 
 

@@ -26,29 +26,30 @@ def checks_for(rehearsal: Rehearsal) -> tuple[checks.Check, ...]:
 
 
 def run(trial: Trial, only: Collection[str] = ()) -> Iterator[Result]:
-    """Each check's result as it comes. `only` names the checks to run, after `detect`."""
-    with trial.stage.changed(trial.rehearsal.custom or Setup()):  # a CLI finds its commands as it starts
-        yield from _results(trial, only)
+    """Each check's result as it comes, those on stock settings first. `only` names the checks to run, after `detect`."""
+    rehearsal, failed = trial.rehearsal, list[checks.Check]()
+    chosen = [check for check in checks_for(rehearsal) if not only or check.__name__ in (*only, "detect")]
+    tuned = [check for check in chosen if check in checks.TUNED or check.__name__ in rehearsal.tuned]
+    with trial.stage.changed(rehearsal.custom or Setup()):  # a CLI finds its commands as it starts
+        with trial.on_stock_settings():
+            yield from (_result(trial, check, failed) for check in chosen if check not in tuned)
+        yield from (_result(trial, check, failed) for check in tuned)
+        trial.remove_panes()
 
 
-def _results(trial: Trial, only: Collection[str]) -> Iterator[Result]:
-    stopped_by = None
-    for check in checks_for(trial.rehearsal):
-        name = check.__name__
-        if only and name not in only and name != "detect":
-            continue
-        began = time.monotonic()
-        result = Result(check=name, verdict="pass", why=None, screen=None, seconds=0)
-        try:
-            if reason := stopped_by or trial.rehearsal.skip.get(name):
-                raise Inapplicable(reason)
-            check(trial)
-        except Inapplicable as lack:
-            result["verdict"], result["why"] = "skip", str(lack)
-        except (RoostError, subprocess.TimeoutExpired) as breach:
-            result["verdict"], result["why"], result["screen"] = "fail", str(breach), trial.screens()
-            stopped_by = f"It failed {name}." if check in checks.VITAL else None
-            trial.remove_panes()  # whatever went wrong must not fail the next check too
-        result["seconds"] = round(time.monotonic() - began, 1)
-        yield result
-    trial.remove_panes()
+def _result(trial: Trial, check: checks.Check, failed: list[checks.Check]) -> Result:
+    began = time.monotonic()
+    result = Result(check=check.__name__, verdict="pass", why=None, screen=None, seconds=0)
+    stopped_by = next((f"It failed {each.__name__}." for each in failed if each in checks.VITAL), None)
+    try:
+        if reason := stopped_by or trial.rehearsal.skip.get(check.__name__):
+            raise Inapplicable(reason)
+        check(trial)
+    except Inapplicable as lack:
+        result["verdict"], result["why"] = "skip", str(lack)
+    except (RoostError, subprocess.TimeoutExpired) as breach:
+        result["verdict"], result["why"], result["screen"] = "fail", str(breach), trial.screens()
+        failed.append(check)
+        trial.remove_panes()  # whatever went wrong must not fail the next check too
+    result["seconds"] = round(time.monotonic() - began, 1)
+    return result

@@ -30,6 +30,10 @@ A cell is `live` if the real CLI passed against the scripted model, and
 `source` if it was written from public source and never run. `headless` is a reader that passed on a store which the
 real CLI wrote without a terminal. `tests` is a program of roost's own, which its tests run on real agents.
 """
+SETTINGS = """A `stock` check runs on the CLI's own defaults. Only the model's address and key, the answers to its first-run
+questions, and the switches that keep it offline differ. A `tuned` check needs a CLI that asks before a tool runs, gives
+up on a refused call at once, or has the settings that the check is about.
+"""
 
 
 def recordings(vendor: Vendor, fixtures: Path) -> list[Provenance]:
@@ -70,15 +74,23 @@ def render(vendors: Iterable[Vendor], fixtures: Path) -> str:
         "## Known limits\n",
         *(_section(*each) for each in recorded),
         "## The contract\n",
-        _table([{"Check": f"`{check.__name__}`", "What must hold": check.__doc__ or ""} for check in checks.ALL]),
+        SETTINGS,
+        _table([_described(check) for check in checks.ALL]),
     ]
     return "\n".join(parts)
+
+
+def _described(check: checks.Check) -> dict[str, str]:
+    settings = "tuned" if check in checks.TUNED else "stock"
+    return {"Check": f"`{check.__name__}`", "Settings": settings, "What must hold": check.__doc__ or ""}
 
 
 def _section(vendor: Vendor, recorded: Sequence[Provenance]) -> str:
     notes = [*vendor.limits, *(["roost marks its token counts as estimates."] if vendor.estimates else [])]
     skipped = {check: why for each in recorded for check, why in each["results"].items() if why != "pass"}
     notes += [f"Not checked, `{check}`: {why}" for check, why in skipped.items()]
+    tuned = vendor.rehearsal.tuned if vendor.rehearsal else {}
+    notes += [f"Not on stock settings, `{check}`: {why}" for check, why in tuned.items()]
     notes += [f"Recorded from {each['version']} on {each['platform']}, {each['date']}." for each in recorded]
     return f"### {vendor.name}\n\n" + "".join(f"- {note}\n" for note in notes or ["None is known."])
 

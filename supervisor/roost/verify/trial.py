@@ -2,8 +2,8 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
@@ -14,7 +14,7 @@ from roost.errors import RoostError
 from roost.host.client import HostClient, HostGone
 from roost.rules import Sight
 from roost.stores.location import locate
-from roost.vendor import Rehearsal, Vendor
+from roost.vendor import Rehearsal, Setup, Vendor
 from roost.verify import replay
 from roost.verify.model import Call, say
 from roost.verify.model.protocols import Tokens, total
@@ -22,9 +22,12 @@ from roost.verify.stage import Stage
 
 T = TypeVar("T")
 
-PATIENCE = 90.0  # seconds for any one thing to happen; some CLIs take 20 to start on a busy machine
+PATIENCE = 180.0  # seconds for any one thing to happen; some CLIs take a minute to start on a busy machine
 WATCH = 1.5  # seconds for which to see that something does not happen
 SIZE = [100, 32]
+RECENT = 10  # how many of the latest side calls may count in a turn
+# One CLI refuses a short summary, and another takes a repeated sentence for a model that is stuck.
+FILLER = " ".join(f"Nothing much happened in part {part}." for part in range(25))
 
 
 class Breach(RoostError):
@@ -51,6 +54,10 @@ def usage_of(calls: Iterable[Tokens]) -> shapes.Usage:
     return {"input": tokens.input, "cached": tokens.cached, "output": tokens.output}
 
 
+def subsets(calls: Sequence[Call]) -> Iterator[tuple[Call, ...]]:
+    return (some for size in range(len(calls) + 1) for some in itertools.combinations(calls, size))
+
+
 @dataclass(frozen=True)
 class Scene:
     name: str
@@ -64,7 +71,7 @@ class Trial:
     def __init__(self, vendor: Vendor, rehearsal: Rehearsal, stage: Stage, patience: float = PATIENCE) -> None:
         self.vendor, self.rehearsal, self.stage, self.patience = vendor, rehearsal, stage, patience
         self.client, self.model = stage.client, stage.model
-        self.model.unscripted = "Nothing much happened in this conversation. " * 20  # a CLI may refuse a short summary
+        self.model.unscripted = FILLER
         self.args = [stage.fill(arg) for arg in rehearsal.args]
         self.version: str | None = None
         self.scenes: dict[str, Scene] = {}
@@ -76,7 +83,7 @@ class Trial:
     def pane(self) -> str:
         if self._pane is None:
             self._pane = self.start()
-            self.reach(self._pane, "idle")
+            self._decline_offers(self._pane)
         return self._pane
 
     @property
@@ -90,8 +97,13 @@ class Trial:
         given["name"] = f"pane{next(self._serials)}"
         return self.client.create(self.vendor.name, **given)["name"]
 
-    def share(self, pane: str) -> None:
-        self._pane = pane
+    @contextmanager
+    def on_stock_settings(self) -> Iterator[None]:
+        tuned, self.args = self.args, []
+        with self.stage.changed(self.rehearsal.stock or Setup()):
+            yield
+            self.remove_panes()
+        self.args = tuned
 
     def remove_panes(self) -> None:
         self._pane = None
@@ -125,6 +137,22 @@ class Trial:
 
     def reach(self, pane: str, *states: shapes.State) -> shapes.Pane:
         return self.client.wait(pane, *states, timeout=self.patience)
+
+    def _decline_offers(self, pane: str) -> None:
+        """Wait for its prompt. A first start may offer something, such as the release notes."""
+        while (ask := self.reach(pane, "idle", "awaiting_input")["ask"]) and ask["kind"] == "question":
+            self.client.deny(pane, ask["id"])
+        self.reach(pane, "idle")
+
+    def approving(self, what: str, condition: Callable[[shapes.Pane], bool]) -> None:
+        """Wait until the shared pane meets a condition, and approve whatever it asks meanwhile."""
+
+        def met() -> bool:
+            if ask := (pane := self.client.pane(self.pane))["ask"]:
+                self.client.approve(self.pane, ask["id"])
+            return not ask and condition(pane)
+
+        self.until(what, met)
 
     def heard(self, prompt: str) -> None:
         self.until("the prompt to reach the model", lambda: any(prompt in heard for heard in self.model.prompts))
@@ -180,9 +208,15 @@ class Trial:
 
     # Evidence
 
+    def served(self, since: int = 0, *, aside: bool = False) -> list[Call]:
+        """The finished calls; either those that the plugin knows for side calls, or all the others."""
+        words = self.rehearsal.side_calls
+        finished = (call for call in self.model.calls[since:] if call.status == 200)
+        return [call for call in finished if any(word in call.prompt for word in words) == aside]
+
     def calls(self, prompt: str) -> list[Call]:
-        """A prompt's finished calls, less the side calls, as for a title, which are offered fewer tools."""
-        calls = [call for call in self.model.calls if call.status == 200 and prompt in call.prompt]
+        """A prompt's finished calls, less the side calls. Most of those, as for a title, are offered fewer tools."""
+        calls = [call for call in self.served() if prompt in call.prompt]
         most = max((len(call.offered) for call in calls), default=0)
         return [call for call in calls if len(call.offered) == most]
 
@@ -194,7 +228,14 @@ class Trial:
         if self.vendor.estimates:
             expect("Whether the turn has an estimate of its input", turn["usage"]["input"] > 0, True)
         else:
-            expect("The turn's usage", turn["usage"], usage_of(self.calls(turn["prompt"].strip())))
+            self.expect_usage("The turn's usage", turn["usage"], self.calls(turn["prompt"].strip()))
+
+    def expect_usage(self, what: str, found: shapes.Usage, calls: list[Call]) -> list[Call]:
+        """It is that of `calls`, and of whichever side calls the CLI has stored by now. Returns all of these."""
+        for some in subsets(self.served(aside=True)[-RECENT:]):
+            if found == usage_of(counted := [*calls, *some]):
+                return counted
+        raise Breach(f"{what} is {found}, not {usage_of(calls)}.")
 
     def sight(self, pane: str) -> Sight:
         launch = self.client.pane(pane)["launch"] or ""

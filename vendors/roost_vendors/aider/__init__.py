@@ -22,6 +22,13 @@ from roost_vendors.aider.store import (
 
 FILES = ("--chat-history-file", "{store}/{session}.md", "--analytics-log", "{store}/{session}.jsonl")
 MODEL = {"litellm_provider": "openai", "mode": "chat", "max_input_tokens": 128_000}
+# At every start it would offer to make a repository, or to add its own files to .gitignore.
+REPOSITORY = {
+    "$PWD/.git/HEAD": "ref: refs/heads/main\n",
+    "$PWD/.git/objects/.keep": "",
+    "$PWD/.git/refs/.keep": "",
+    "$PWD/.gitignore": ".aider*\n",
+}
 
 # Its line editor turns on paste mode, both at the prompt and at a question. Answered questions stay on screen.
 IDLE = PASTE_MODE & Cursor(r"^[\w -]*> ")
@@ -79,7 +86,8 @@ VENDOR = Vendor(
                     "AIDER_GITIGNORE",
                     "AIDER_GIT",
                 )
-            )
+            ),
+            files=REPOSITORY,
         ),
         keyless=Setup(env={"OPENAI_API_KEY": None}),
         skip={"in_a_shell": "Typed by hand, it writes to a history that every aider in the repository shares."},
@@ -94,10 +102,10 @@ VENDOR = Vendor(
     ready=IDLE & Cursor(r"^(?!multi)[\w-]*> $") & Screen(r"^(?![\w -]*>).*\n[\w-]*>\Z", last=2),
     busy=~PASTE_MODE & Screen(r"Waiting for \S+\Z", last=1),
     asks=(
-        Ask("tool", ASKING & Screen(rf"(?P<text>{SUBJECT}{TOOL}){CHOICES}\Z", last=60), yes=YES, no=NO),
-        Ask("auth", ASKING & Screen(rf"^(?P<text>Login to OpenRouter[^:]*?){CHOICES}\Z", last=4), no=NO),
-        Ask("question", ASKING & Screen(rf"{QUESTION}{CHOICES}\Z", last=6), yes=YES, no=NO),
-        Ask("question", ASKING & Screen(rf"{QUESTION}{CHOICES}.+\Z", last=6)),  # someone has begun an answer
+        Ask("tool", ASKING & Screen(rf"(?P<text>{SUBJECT}{TOOL}){CHOICES}\Z"), yes=YES, no=NO),
+        Ask("auth", ASKING & Screen(rf"^(?P<text>Login to OpenRouter[^:]*?){CHOICES}\Z"), no=NO),
+        Ask("question", ASKING & Screen(rf"{QUESTION}{CHOICES}\Z"), yes=YES, no=NO),
+        Ask("question", ASKING & Screen(rf"{QUESTION}{CHOICES}.+\Z")),  # someone has begun an answer
     ),
     guard=GUARD,
     failures=(

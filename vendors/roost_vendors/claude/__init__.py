@@ -37,16 +37,17 @@ COMPOSER = Screen(r"^─{3}.*\n[❯!](?! \d\.).*\n(?:(?:  .*)?\n)*─{3}")
 LEFT_RUNNING = Reports("working", saying=r"^\d+ .* still running$")  # a turn is over, and its commands go on
 BUSY = (Reports("working") & ~LEFT_RUNNING) | Screen(r"^─{3}.*\n.*esc to interrupt.*\Z", last=2)
 RESTING = (Reports("idle", "done", "error", "blocked") | LEFT_RUNNING) & ~BUSY
-DIALOG = ~Cursor(r"^❯\xa0") & Screen(r"(?i)esc to (cancel|close|decline)", last=2)
+DIALOG = ~Cursor(r"^❯\xa0") & Screen(r"(?i)esc to (cancel|close|decline).*(?:\n(?!─{3}).+)*\Z")
 INSIDE = r"(?:(?!─{3}).*\n)*?"  # lines of one box; a rule would begin the next
 COMMAND = rf"(?P<text2> Bash command.*\n{INSIDE})╌+\n(?P<text>{INSIDE})╌+\n"
-TOOL = Screen(rf"^─{{3,}}\n(?:{COMMAND})?(?P<text3>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$", last=200)
-TALL = Screen(rf"\A(?P<text>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$", last=200)  # its top is off the screen
-TRUST = Screen(r"^ (?P<text>Trust this (?:folder|repository)\?\s+.*)\n[\s\S]*❯ No, exit", last=30)
-KEY = Screen(r"(?P<text>Do you want to use this API key\?)\s+Yes\s+❯ No", last=10)
-QUESTION = Screen(rf"^─{{3,}}\n(?P<text>{INSIDE}) +❯ .*\n{INSIDE}.*\Z", last=60)
+TOOL = Screen(rf"^─{{3,}}\n(?:{COMMAND})?(?P<text3>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$")
+TALL = Screen(rf"\A(?P<text>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$")  # its top is off the screen
+REST = r".*(?:\n(?!─{3}).*)*\Z"  # of the last box
+TRUST = Screen(rf"^ (?P<text>Trust this (?:folder|repository)\?\s+.*)\n{INSIDE} *❯ No, exit{REST}")
+KEY = Screen(r"(?P<text>Do you want to use this API key\?)\s+Yes\s+❯ No" + REST)
+QUESTION = Screen(rf"^─{{3,}}\n(?P<text>{INSIDE}) +❯ .*\n{INSIDE}.*\Z")
 NOTICE = Screen(r"^─{3,}\n(?P<text>(?:(?:  [^❯\n]*)?\n)+?) +enter to continue · esc to cancel\Z")
-MENU = Screen(r"^▔{3,}.*\n+(?P<text>.*)", last=200)
+MENU = Screen(r"^▔{3,}.*\n+(?P<text>.*)")
 SEEN = {"hasCompletedOnboarding": True, "hasSeenAutoDefaultNudge": True}
 
 VENDOR = Vendor(
@@ -74,7 +75,7 @@ VENDOR = Vendor(
         model="claude-haiku-4-5",
         fresh="/clear",
         custom=Setup(files={".claude/commands/check.md": "Check this closely: $ARGUMENTS"}),
-        dialog=Setup(files={".claude.json": json.dumps(SEEN)}),
+        dialog=Setup(files={".claude.json": json.dumps(SEEN), "$PWD/.git/HEAD": "ref: refs/heads/main\n"}),
         stock=Setup(
             env=dict.fromkeys(
                 (
@@ -114,7 +115,7 @@ VENDOR = Vendor(
         Ask("tool", DIALOG & (TOOL | TALL), yes=("1",), no=("Escape",), deaf=0.6),
         Ask("trust", DIALOG & TRUST, yes=("Down", "Enter"), no=("Escape",), deaf=0.6),
         Ask("auth", DIALOG & KEY, yes=("Up", "Enter"), no=("Enter",), deaf=0.6),
-        Ask("auth", ~COMPOSER & Screen(r"^ *(?P<text>Select login method)", last=20)),
+        Ask("auth", ~COMPOSER & Screen(r"^ *(?P<text>Select login method)")),
         Ask("question", DIALOG & NOTICE, yes=("Enter",), no=("Escape",), deaf=0.6),
         Ask("question", DIALOG & (MENU | QUESTION), no=("Escape",), deaf=0.6),
     ),

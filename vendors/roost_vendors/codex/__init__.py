@@ -49,14 +49,14 @@ HASTY = "request_max_retries = 0\nstream_max_retries = 0\n"
 TRUSTED = '[projects."$PWD"]\ntrust_level = "trusted"\n'
 # It draws its composer before it can take a prompt, and reports `idle` under some menus; those hide the cursor.
 IDLE = Reports("idle", "done", "error") & CURSOR_SHOWN
-MENU = ~CURSOR_SHOWN & Screen(r"(?i)^ *(press )?enter (to )?(confirm|continue|select|submit)", last=3)
+MENU = ~CURSOR_SHOWN & Screen(r"(?i)^ *(press )?enter (to )?(confirm|continue|select|submit).*(?:\n.+)*\Z")
 LAST = r"\A[\s\S]*^"  # a reply further up may hold the same words
 TOOL = LAST + r"  (?P<text2>Would you like to [\s\S]*?)(?:^  \$ (?P<text>[\s\S]*?))?^[› ] 1\. Yes, .*\(y\)"
-MCP_TOOL = Screen(LAST + r"  (?P<text>Allow the .* MCP server [\s\S]*?)^ *› 1\. Allow  ", last=200)
+MCP_TOOL = Screen(LAST + r"  (?P<text>Allow the .* MCP server [\s\S]*?)^ *› 1\. Allow  ")
 PANEL = ~CURSOR_SHOWN & Screen(r"(?P<text>\S.* · esc close)\Z", last=1)  # as /status opens
 NOTICE = ~CURSOR_SHOWN & Screen(r"\A\s*(?P<text>[\s\S]*?)^ *enter/esc continue.*\Z")  # as of a retired model
-TRUST = Screen(r"^  (?P<text>Trust this folder\?[\s\S]*?)^› 1\. Trust", last=16)
-QUESTION = Screen(LAST + r"\n  (?P<text>\S.*(?:\n  .*)*?)\n+[›> ] 1\. ", last=40)
+TRUST = Screen(r"^  (?P<text>Trust this folder\?[\s\S]*?)^› 1\. Trust.*(?:\n(?!›).*)*\Z")
+QUESTION = Screen(LAST + r"\n  (?P<text>\S.*(?:\n  .*)*?)\n+[›> ] 1\. ")
 
 VENDOR = Vendor(
     name="codex",
@@ -107,10 +107,10 @@ VENDOR = Vendor(
     busy=Reports("working") | (Reports("blocked") & CURSOR_SHOWN & Cursor(r"^› ")),
     stores_ends=True,
     asks=(
-        Ask("tool", Reports("blocked") & MENU & Screen(TOOL, last=200), yes=("y",), no=("Escape",)),
+        Ask("tool", Reports("blocked") & MENU & Screen(TOOL), yes=("y",), no=("Escape",)),
         Ask("tool", Reports("blocked") & MCP_TOOL, yes=("Enter",), no=("Escape",)),
         Ask("trust", MENU & TRUST, yes=("Enter",), no=("C-c",)),
-        Ask("auth", MENU & Screen(r"(?P<text>Choose how you want to use Codex\.)", last=20)),
+        Ask("auth", MENU & Screen(r"(?P<text>Choose how you want to use Codex\.)")),
         Ask("question", (MENU & QUESTION) | PANEL | NOTICE, no=("Escape",)),
     ),
     guard=GUARD,
@@ -127,6 +127,7 @@ VENDOR = Vendor(
     interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(
         spaced="!/",
+        confirm=("Enter",),  # it drops an Enter while it is changing sessions
         unknown=Screen(LAST + r"• Unrecognized command '(?P<text>/\S+)'"),
         settings="~/.codex/config.toml",
         images=Images(r"\[Image #\d+\]", shlex.quote),

@@ -39,9 +39,10 @@ IDLE = Screen(FOOTER) & ~COMPACTING & ~SIGNED_OUT
 DIALOG = Screen(r"^╰─+╯" + STATUS)  # it takes the composer's place
 BOX = r"\A(?:[\s\S]*^(?:│ )?╭─+╮.*\n)?(?P<text>[\s\S]*?)"  # from the last one that opens, as around a command
 YES = r"^│ [❯ ] 1\. Yes +│$"
-TOOL = Screen(BOX + YES + r"[\s\S]*(?: No, and tell Copilot|\(Esc to stop\))", last=200)
-ON_NO = Screen(r"^│ ❯ \d\. (?!Yes)", last=12)  # that row is a text field, in which `1` would be typed
-FIELD = r"(?:\n[╻─].*(?:\n.*){2,8})?"  # for an answer in words
+TOOL = Screen(BOX + YES + r"[\s\S]*(?: No, and tell Copilot|\(Esc to stop\))")
+REST = r".*(?:\n│.*)*\n╰─+╯" + STATUS  # of the last box
+ON_NO = Screen(r"^│ ❯ \d\. (?!Yes)" + REST)  # that row is a text field, in which `1` would be typed
+FIELD = r"(?:\n[╻─].*(?:\n(?![╹─]).*)+\n[╹─].*)?"  # for an answer in words
 SEEN = {"appTipShown": True}
 
 VENDOR = Vendor(
@@ -104,7 +105,7 @@ VENDOR = Vendor(
     asks=(
         Ask(
             "trust",
-            DIALOG & Screen(r"^│ (?P<text>Do you trust the files in this folder\?)[\s│]*" + YES, last=16),
+            DIALOG & Screen(r"^│ (?P<text>Do you trust the files in this folder\?)[\s│]*" + YES + REST),
             yes=("1",),
             no=("Escape",),
         ),

@@ -26,7 +26,7 @@ SEED = ({"sessionId": "seed", "projectHash": "seed"}, {"id": "seed", "type": "ge
 BAR = "[ █▀▄]*"  # in its alternate buffer, a scroll bar ends each line
 DIALOG = Screen(rf"^ ?╰─+╯{BAR}\Z", last=1)  # otherwise the composer comes last
 BOX = rf"\A(?:[\s\S]*^ ?╭─+╮{BAR}\n)?[\s│?█]*(?P<text>[\s\S]*?)[\s│█]*"  # what the last one on screen says
-IDLE = Title(r"^◇") & PASTE_MODE & ~DIALOG & ~Screen(r"^\W*Resuming session\.\.\.$", last=12)
+IDLE = Title(r"^◇") & PASTE_MODE & ~DIALOG & ~Screen(r"^[^\w✦>]*Resuming session\.\.\.$")
 SETTINGS: dict[str, dict[str, object]] = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "model": {"disableLoopDetection": True},  # it takes a quoted box for a model that repeats itself
@@ -79,22 +79,20 @@ VENDOR = Vendor(
     gateway=GATEWAY,
     store=STORE,
     # Its composer comes before its banner and history, and a prompt typed that soon goes to a second, fatal file.
-    loaded=Screen(r"^(?: ▝|[✦✕] |  \w)", last=200),
+    loaded=Screen(r"^(?: ▝|[✦✕] |  \w)"),
     idle=IDLE,
     ready=IDLE & Cursor(r"^\W[>*] $") & Screen(r"^\W[>*]   (Type your message|Press '(Esc|i)' for)"),
     busy=Title(r"^[✦⏲]"),
     asks=(
-        Ask(
-            "tool", DIALOG & Screen(BOX + r"^│ [● ] 1\. Allow once", last=200), yes=("1",), no=("Escape",), redrawn=0.3
-        ),
+        Ask("tool", DIALOG & Screen(BOX + r"^│ [● ] 1\. Allow once"), yes=("1",), no=("Escape",), redrawn=0.3),
         Ask(
             "trust",
-            DIALOG & Screen(r"(?P<text>Do you trust the files in this folder\?)[\s\S]* 1\. Trust folder", last=60),
+            DIALOG & Screen(r"(?P<text>Do you trust the files in this folder\?)[\s\S]* 1\. Trust folder"),
             yes=("1",),
             no=("3",),
         ),
-        Ask("auth", DIALOG & Screen(r"(?P<text>How would you like to authenticate|Enter Gemini API Key)", last=60)),
-        Ask("question", DIALOG & Screen(BOX + rf"╰─+╯{BAR}\Z", last=60), no=("Escape",), redrawn=0.3),
+        Ask("auth", DIALOG & Screen(r"(?P<text>How would you like to authenticate|Enter Gemini API Key)")),
+        Ask("question", DIALOG & Screen(BOX + rf"╰─+╯{BAR}\Z"), no=("Escape",), redrawn=0.3),
     ),
     guard=GUARD,
     retrying=Screen(r"Retrying in .*\(Attempt (?P<text>\d+)/\d+\)", last=12),
@@ -113,6 +111,7 @@ VENDOR = Vendor(
     interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(
         spaced="!/",
+        confirm=("Enter",),  # on a busy machine, it reads the paste and Enter together in spite of the pause
         settings="~/.gemini/keybindings.json and settings.json, where ui.dynamicWindowTitle must stay on",
     ),
     clear=("A", "C-u", "BSpace"),  # in vim's NORMAL mode, A goes to the end of the line

@@ -102,15 +102,15 @@ VENDOR = Vendor(
     busy=Screen(r"\(Ctrl\+C to interrupt\)\Z", last=1),
     asks=(
         # The keys move from the selected row, so they hold only while that is the first.
-        Ask("tool", DIALOG & Screen(TOOL + "● Allow ", last=200), yes=("Enter",), no=("Down", "Down", "Enter")),
-        Ask("tool", DIALOG & Screen(TOOL + "○ Allow", last=200)),
-        Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)\n│  [●○] Yes +/ [●○] No", last=4), yes=("y",), no=("n",)),
-        Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)", last=20)),
+        Ask("tool", DIALOG & Screen(TOOL + "● Allow "), yes=("Enter",), no=("Down", "Down", "Enter")),
+        Ask("tool", DIALOG & Screen(TOOL + "○ Allow")),
+        Ask("question", DIALOG & Screen(r"^◆  (?P<text>.*)\n│  [●○] Yes +/ [●○] No.*\n└\Z"), yes=("y",), no=("n",)),
+        Ask("question", DIALOG & Screen(r"\A[\s\S]*^◆  (?P<text>.*)")),
     ),
     finished=Screen(r"^> Enter to send", last=2),
     # The first pattern only spares most screens the second, which is slow.
-    failed=Screen(ERROR, last=30)
-    & Screen(LEAD + r"(?P<text>" + ERROR + r".*)\n(?:(?!> ).*\n)*?" + GAUGE + r"(?!Interrupted).*\Z", last=30),
+    failed=Screen(ERROR)
+    & Screen(LEAD + r"(?P<text>" + ERROR + r".*)\n(?:(?!> ).*\n)*?" + GAUGE + r"(?!Interrupted).*\Z"),
     guard=GUARD,
     failures=(
         Failure(

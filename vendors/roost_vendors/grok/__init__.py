@@ -52,8 +52,8 @@ HASTY = {
 # The composer stays while it works, and even under the sign-in menu.
 FOOTER = r"(?:\n(?! +[╭╰┃]).*)+\Z"  # its keys, under a status line of any height
 COMPOSER = Screen(r"^ +╰─.*╯" + FOOTER)
-BUSY = Screen(r"\[stop\]\n+ +╭|Ctrl\+c:cancel.*\Z", last=30)  # the title can keep its spinner after a turn
-SIGN_IN = Screen(r"(?P<text>Login with Grok)", last=40) & ~Screen(r"^ +(?:Shift\+Tab|Tab/→|Enter|Space):", last=1)
+BUSY = Screen(r"\[stop\]\n+ +╭|Ctrl\+c:cancel.*\Z")  # the title can keep its spinner after a turn
+SIGN_IN = Screen(r"(?P<text>Login with Grok)") & ~Screen(r"^ +(?:Shift\+Tab|Tab/→|Enter|Space):", last=1)
 SIGNING_IN = r"^ +(?P<text>Connecting\.\.\.|.* browser .*|Paste your token.*)\n[\s\S]*ctrl\+q +quit\Z"
 IDLE = COMPOSER & ~BUSY & ~SIGN_IN
 CHOOSING = Screen(r"^ +1/\d:select", last=1)
@@ -65,7 +65,7 @@ PANEL = rf"^ +┃\n(?:(?P<text2>{ROW})(?! +┃\n))?(?P<text>(?: +┃.*\n)+?)(?: 
 def approval(row: int) -> Ask:
     """Enter would take the first row, which is always-approve, and the row that allows once differs by tool."""
     choices = rf" +┃  {row} \(.\) Yes(?:, proceed|, send once)?\n +┃  {row + 1} \(.\) No, reject.*\n"
-    rule = CHOOSING & Screen(rf"{PANEL}(?:{ROW})+{choices}(?:{ROW})* +┃{FOOTER}", last=200)
+    rule = CHOOSING & Screen(rf"{PANEL}(?:{ROW})+{choices}(?:{ROW})* +┃{FOOTER}")
     return Ask("tool", rule, yes=(str(row),), no=(str(row + 1),))
 
 
@@ -103,6 +103,7 @@ VENDOR = Vendor(
             }
         ),
         stock=Setup(env=dict.fromkeys(HASTY)),
+        side_calls=("Write an ultra-short dashboard line",),
         customised=Setup(
             files={".grok/config.toml": MODELS + '[ui.status_line]\ntype = "command"\ncommand = "seq 3"\n'}
         ),
@@ -122,19 +123,19 @@ VENDOR = Vendor(
     busy=BUSY,
     asks=(
         *map(approval, (2, 3, 4)),
-        Ask("tool", CHOOSING & Screen(PANEL, last=200), no=("C-c",)),
+        Ask("tool", CHOOSING & Screen(PANEL), no=("C-c",)),
         Ask(
             "question",
-            ~COMPOSER & Screen(r"^ +┃\n(?P<text>(?: +┃.*\n)+?) +┃  z \(.\) Type your answer", last=60),
+            ~COMPOSER & Screen(r"^ +┃\n(?P<text>(?: +┃.*\n)+?) +┃  z \(.\) Type your answer"),
             no=("C-c",),
         ),
         Ask(
             "trust",
-            ~COMPOSER & Screen(r"(?P<text>Do you trust the contents of this directory\?)", last=40),
+            ~COMPOSER & Screen(r"(?P<text>Do you trust the contents of this directory\?)"),
             yes=("y",),
             no=("n",),
         ),
-        Ask("auth", SIGN_IN | ~COMPOSER & Screen(SIGNING_IN, last=20)),
+        Ask("auth", SIGN_IN | ~COMPOSER & Screen(SIGNING_IN)),
     ),
     guard=GUARD,
     failures=(

@@ -34,16 +34,17 @@ models.two = { provider = "scripted", model = "two", max_context_size = 256000 }
 """
 
 # The composer stays while it works, and a dialog takes its place. The transcript is indented further than either.
-FOOTER = r"\n(?:.*\n){0,3}.*\Z"
-COMPOSER = Screen(r"^ ╭─+.*╮\n │ [>!] .*\n(?: │.*\n)* ╰─+.*╯$", last=24)
-BUSY = Screen(r"^ {1,2}[⠁-⣿🌑-🌘]|^ [● ] Compacting context….*\n [╭─]", last=30)
-NO_MODEL = Screen(r"^ │  (?P<text>Model: +not set.*?) *│", last=40) & Screen(r"context: 0%\Z", last=1)
+FOOTER = r"(?:\n(?! [╭─]).*)+\Z"
+COMPOSER = Screen(r"^ ╭─+.*╮\n │ [>!] .*\n(?: │.*\n)* ╰─+.*╯$")
+BUSY = Screen(r"^ {1,2}[⠁-⣿🌑-🌘]|^ [● ] Compacting context….*\n [╭─]")
+NO_MODEL = Screen(r"^ │  (?P<text>Model: +not set.*?) *│") & Screen(r"context: 0%\Z", last=1)
 # A dialog stands between two rules, and the top of a tall one is off the screen.
 SAYS, END = r"(?P<text>(?:(?! ─).*\n)+?)", r" ─+" + FOOTER
 HEAD = r"(?:^ ─+\n   ▶ (?P<text2>.*)\n\n(?:(?P<text3>   cwd: .*)\n)?|\A)"
-CHOICES = r"\n   [▶ ] 1\. Approve once\n.*\n   [▶ ] 3\. Reject\n(?:.*\n){1,3}.*1/2/3/4 choose.*\n(?:.*\n)??"
+INSIDE = r"(?:(?! ─).*\n)*?"
+CHOICES = rf"\n   [▶ ] 1\. Approve once\n.*\n   [▶ ] 3\. Reject\n{INSIDE}.*1/2/3/4 choose.*\n{INSIDE}"
 # Its banner names the first session, which is how to find one that a skill began, as that carries no marker.
-ANNOUNCED = Screen(r"^ +Started a new session \((?P<text>session_[\w-]+)\)", last=40) | Screen(
+ANNOUNCED = Screen(r"^ +Started a new session \((?P<text>session_[\w-]+)\)") | Screen(
     r"^ │  Session: +(?P<text>session_[\w-]+) +│"
 )
 
@@ -87,18 +88,18 @@ VENDOR = Vendor(
     store=STORE,
     clues=(Shown(ANNOUNCED),),
     idle=COMPOSER & ~BUSY,
-    ready=Screen(r"^ ╭─+.*╮\n │ > +│\n ╰─+╯" + FOOTER, last=8) & Cursor(r"^ │ > $") & ~BUSY & ~NO_MODEL,
+    ready=Screen(r"^ ╭─+.*╮\n │ > +│\n ╰─+╯" + FOOTER) & Cursor(r"^ │ > $") & ~BUSY & ~NO_MODEL,
     busy=BUSY,
     asks=(
-        Ask("tool", ~COMPOSER & Screen(HEAD + SAYS + CHOICES + END, last=200), yes=("1",), no=("3",)),
+        Ask("tool", ~COMPOSER & Screen(HEAD + SAYS + CHOICES + END), yes=("1",), no=("3",)),
         Ask(
             "trust",
-            ~COMPOSER & Screen(r"^  (?P<text>Trust this folder\?\n[\s\S]*?)\n+   ❯ Trust this folder", last=40),
+            ~COMPOSER & Screen(r"^  (?P<text>Trust this folder\?\n[\s\S]*?)\n+   ❯ Trust this folder"),
             yes=("Enter",),
             no=("Escape",),
         ),
         Ask("auth", NO_MODEL),
-        Ask("question", ~COMPOSER & Screen(r"(?:^ ─+\n|\A(?=[\s\S]*↑))" + SAYS + END, last=200), no=("Escape",)),
+        Ask("question", ~COMPOSER & Screen(r"(?:^ ─+\n|\A(?=[\s\S]*↑))" + SAYS + END), no=("Escape",)),
     ),
     guard=GUARD,
     retrying=Screen(r"Retrying \((?P<text>\d+)/\d+\)", last=12),
@@ -108,6 +109,6 @@ VENDOR = Vendor(
         Failure("rate_limited", r"provider\.rate_limit"),
     ),
     stores_ends=True,
-    composer=Composer(spaced="!/", settings="~/.kimi-code/tui.toml"),
+    composer=Composer(spaced="!/", switches=("/new", "/clear"), settings="~/.kimi-code/tui.toml"),
     clear=("C-u", "BSpace"),
 )

@@ -77,17 +77,15 @@ def failures(name: str) -> tuple[Failure, ...]:
 
 # The composer is a box with a bar down its left, over a footer. In a wide pane, a sidebar shares those lines.
 BUSY = Screen(r"^ *╹▀.*\n+.*(?:[⬝■]{8}| interrupt\b)")
-IDLE = CURSOR_SHOWN & Screen(r"^ *╹▀.*\n(?:.*\n){0,2}.*(?:ctrl\+p|\bcommands\b)") & ~BUSY
+IDLE = CURSOR_SHOWN & Screen(r"^ *╹▀.*\n(?:(?! *┃).*\n)*?.*(?:ctrl\+p|\bcommands\b)") & ~BUSY
 BLANK = r" *┃(?: {20,}.*)?\n"
-EMPTY = Screen(
-    rf"^(?! *┃).*\n{BLANK}(?:{BLANK}| *┃  Ask anything.*\n(?: *┃  \S.*\n)?){BLANK}(?: *┃  .*\n)+ *╹", last=100
-)
+EMPTY = Screen(rf"^(?! *┃).*\n{BLANK}(?:{BLANK}| *┃  Ask anything.*\n(?: *┃  \S.*\n)?){BLANK}(?: *┃  .*\n)+ *╹")
 REQUEST = r"┃  △ (?P<text2>Permission required\b[\s\S]*?)(?:┃  \$ (?P<text>[\s\S]*?))?Allow once +Allow always"
-PERMISSION = ~CURSOR_SHOWN & Screen(r"\A[\s\S]*" + REQUEST, last=100)  # the last one: a prompt may quote another
-QUESTION = Screen(r"esc dismiss.*(?:\n *┃.*)*\Z", last=4) & Screen(
-    r"^(?! *┃).*\n(?: *┃.*\n)*? *┃  (?P<text>\S.*)(?:\n *┃.*)*\Z", last=60
+PERMISSION = ~CURSOR_SHOWN & Screen(r"\A[\s\S]*" + REQUEST)  # the last one: a prompt may quote another
+QUESTION = Screen(r"esc dismiss.*(?:\n *┃.*)*\Z") & Screen(
+    r"^(?! *┃).*\n(?: *┃.*\n)*? *┃  (?P<text>\S.*)(?:\n *┃.*)*\Z"
 )
-FOLLOW_UP = Screen(r"┃  △ (?P<text>Always allow|Reject permission).*(?:\n *┃.*)*\Z", last=30)
+FOLLOW_UP = Screen(r"┃  △ (?P<text>Always allow|Reject permission).*(?:\n *┃.*)*\Z")
 
 VENDOR = Vendor(
     name="opencode",
@@ -102,7 +100,7 @@ VENDOR = Vendor(
     rehearsal=rehearsal("opencode", "opencode-ai", "@opencode-ai/plugin"),
     resume=("--session", "{session}"),
     # Its home screen comes first, where a prompt would begin an empty session.
-    fork=Fork(("--session", "{source}", "--fork"), anywhere=False, loaded=~Screen(r"^ *┃  Ask anything", last=100)),
+    fork=Fork(("--session", "{source}", "--fork"), anywhere=False, loaded=~Screen(r"^ *┃  Ask anything")),
     model=("--model", "{model}"),
     mcp=mcp_by("OPENCODE_CONFIG_CONTENT"),
     store=STORE,
@@ -120,6 +118,11 @@ VENDOR = Vendor(
     enter_pause=0.2,  # or a slash command only opens its menu
     interrupt=("Escape", "Escape"),
     interrupt_again=True,  # a timer left by the last interrupt can forget the first Esc
-    composer=Composer(spaced="!/", settings="its tui.json", images=Images(r"\[Image \d+\]")),
+    composer=Composer(
+        spaced="!/",
+        confirm=("Enter",),  # on a busy machine, it reads the text and Enter together in spite of the pause
+        settings="its tui.json",
+        images=Images(r"\[Image \d+\]"),
+    ),
     clear=("C-u", "BSpace"),
 )

@@ -81,7 +81,7 @@ GATE = """export default (pi) => pi.on("tool_call", async (call, { ui }) =>
 IDLE = Reports("idle", "done", "error") & Title(r"^π - ")
 FOOTER = r"(?:\n(?!─).*)*\Z"
 EDITOR = Screen(r"^─.*\n.*\n─+" + FOOTER)
-NO_MODEL = Screen(r"^ Warning: (?P<text>No models available\..*login)", last=60) & Screen(r"/0 .* unknown\Z", last=1)
+NO_MODEL = Screen(r"^ Warning: (?P<text>No models available\..*login)") & Screen(r"/0 .* unknown\Z", last=1)
 SAYS = r"(?P<text>(?:(?!─).*\n)+?)\n"
 MENU, CONFIRM = r"^─+\n\n" + SAYS, r"^─+\n\n(?:(?P<text2>.*)\n(?!\n))?" + SAYS
 KEYS = r"(?:(?!─).*\n)*? ↑↓ navigate .*\n(?: .*\n)?\n─+" + FOOTER
@@ -119,6 +119,7 @@ VENDOR = Vendor(
                 ".pi/agent/extensions/gate.ts": None,
             }
         ),
+        tuned={"compact": "It compacts nothing until a session has 20,000 tokens."},
         keyless=Setup(files={".pi/agent/models.json": None}),
     ),
     kickoff=("--session-id", "{session}"),
@@ -132,22 +133,22 @@ VENDOR = Vendor(
     idle=IDLE,
     ready=IDLE & Screen(r"^─+\n\n─+" + FOOTER) & Cursor(r"^ ?$") & ~NO_MODEL,
     # It reports a dialog before it draws it.
-    busy=Reports("working") | Reports("blocked") & (EDITOR | ~Screen(r"^─", last=60)),
+    busy=Reports("working") | Reports("blocked") & (EDITOR | ~Screen(r"^─")),
     asks=(
         Ask(
             "tool",
-            Reports("blocked") & Screen(CONFIRM + r" → Yes\n   No\n" + KEYS, last=200),
+            Reports("blocked") & Screen(CONFIRM + r" → Yes\n   No\n" + KEYS),
             yes=("Enter",),
             no=("Escape",),
         ),
         Ask(
             "trust",
-            Screen(MENU + r" → Trust\n.*\n   Trust \(this session only\)\n" + KEYS, last=30),
+            Screen(MENU + r" → Trust\n.*\n   Trust \(this session only\)\n" + KEYS),
             yes=("Down", "Down", "Enter"),
             no=("Escape",),
         ),
         Ask("auth", IDLE & NO_MODEL),
-        Ask("question", Screen(MENU + KEYS, last=60), no=("Escape",)),
+        Ask("question", Screen(MENU + KEYS), no=("Escape",)),
     ),
     guard=GUARD,
     retrying=Screen(r"Retrying \((?P<text>\d+)/\d+\) in ", last=12),

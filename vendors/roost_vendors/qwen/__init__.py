@@ -86,6 +86,8 @@ VENDOR = Vendor(
         custom=Setup(files={".qwen/commands/check.md": "Check this closely: {{args}}"}),
         dialog=Setup(files={".qwen/settings.json": json.dumps(WARY)}),
         stock=Setup(files={".qwen/settings.json": json.dumps(SETTINGS | {"ui": {}, "memory": {}})}),
+        side_calls=("Managed memory has TWO directories", "SUGGESTION MODE"),
+        tuned={"gateway": "A call for its memory may begin at any time, so no moment has all of them counted."},
         customised=Setup(files={".qwen/settings.json": json.dumps(SETTINGS | OWN)}),
         keyless=Setup(env={"OPENAI_API_KEY": None}),
     ),
@@ -104,15 +106,16 @@ VENDOR = Vendor(
     ready=IDLE & Cursor(r"^[>*] $") & Screen(r"^─{3}.*\n[>*].*\n─{3}.*$(?!\n  ↑ to manage attachments)"),
     busy=BUSY,
     asks=(
-        Ask("tool", ASKING & Screen(CALL + r"^   [› ] 1\. Yes, allow once", last=200), yes=("1",), no=("Escape",)),
-        Ask("question", ASKING & Screen(CALL + r"^   [›❯ ] (?:\[.\] )?1\. ", last=200), no=("Escape",)),
+        Ask("tool", ASKING & Screen(CALL + r"^   [› ] 1\. Yes, allow once"), yes=("1",), no=("Escape",)),
+        Ask("question", ASKING & Screen(CALL + r"^   [›❯ ] (?:\[.\] )?1\. "), no=("Escape",)),
         Ask(
             "trust",
-            ~COMPOSER & Screen(r"(?P<text>Do you trust this folder\?)[\s\S]* 1\. Trust folder", last=30),
+            ~COMPOSER
+            & Screen(r"(?P<text>Do you trust this folder\?)[\s\S]* 1\. Trust folder.*(?:\n +│.*)*\n +╰─+╯?\s*\Z"),
             yes=("1",),
             no=("Escape",),
         ),
-        Ask("auth", ~COMPOSER & Screen(r"│ (?P<text>Connect a Provider)", last=40)),
+        Ask("auth", ~COMPOSER & Screen(r"│ (?P<text>Connect a Provider)")),
     ),
     guard=GUARD,
     retrying=Screen(r"Retrying in .*\(attempt (?P<text>\d+)/\d+\)", last=12),
@@ -123,6 +126,9 @@ VENDOR = Vendor(
     ),
     paste_lines=True,  # it shows a long paste as a label, and a quick Enter sends the label alone
     clear=("d", "d", "C-u", "BSpace"),  # with vim keys C-u does nothing, and an interrupt leaves it in NORMAL mode
+    # A whole reply can reach its store many seconds after the screen, while it starts on its memory.
+    stores_ends=True,
+    cut_short=IDLE & ~Cursor(r"^[>*] $"),  # the prompt is back in the composer
     settle=3,  # it looks idle for a moment after it has stored a prompt
     quit="/quit",
     interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT

@@ -99,7 +99,9 @@ def _confirmed(prompt: Prompt, seen: Snapshot, now: float) -> Settle | Confirm |
         if waited < CONFIRM_LIMIT:
             return Wait(STUCK - waited) if waited < STUCK else Confirm(prompt, CONFIRM_LIMIT - waited)
         return Settle(prompt, "uncertain", _unsubmitted(vendor))
-    if seen.unconfirmable or (command and (is_built_in(prompt.text) or prompt.text.startswith("!"))):
+    if command and prompt.text in vendor.composer.switches:
+        limit = 0.0 if "shown" in matches and matches["shown"].since > typed_at else CONFIRM_LIMIT
+    elif seen.unconfirmable or (command and (is_built_in(prompt.text) or prompt.text.startswith("!"))):
         limit = settled
     else:
         limit = CUSTOM_LIMIT if command else CONFIRM_LIMIT

@@ -18,6 +18,7 @@ INTERACTIVE: tuple[Check, ...] = (
     prompts.custom_command,
     sessions.compact,  # early: its request quotes old prompts, and the model would obey a failure among them
     turns.draft,
+    turns.tool,
     turns.approval,
     turns.denial,
     turns.quoted_dialog,
@@ -37,7 +38,6 @@ INTERACTIVE: tuple[Check, ...] = (
     starts.mcp,
     gateway.gateway,
     policy.policy,
-    settings.stock,
     settings.customised,
     starts.startup_dialog,
     starts.missing_key,
@@ -45,3 +45,16 @@ INTERACTIVE: tuple[Check, ...] = (
 HEADLESS: tuple[Check, ...] = (starts.detect, sessions.headless)
 ALL = tuple(dict.fromkeys(INTERACTIVE + HEADLESS))
 VITAL = (starts.detect, starts.launch, sessions.bind)  # the others could only time out without these
+# The others run on the CLI's stock settings. These need it to ask before a tool, to give up on a refused call without
+# minutes of retries, or to have settings of their own.
+TUNED = (
+    turns.approval,
+    turns.denial,
+    turns.quoted_dialog,
+    turns.failure,
+    limits.rate_limit,
+    starts.small_pane,
+    settings.customised,
+    starts.startup_dialog,
+    starts.missing_key,
+)

@@ -4,32 +4,30 @@ import json
 import time
 from string import Template
 
-from roost import shapes
 from roost.verify import replay
 from roost.verify.model import say
-from roost.verify.trial import WATCH, Trial, expect, needs, usage_of
+from roost.verify.trial import WATCH, Trial, expect, needs
 
 THINKS = 5  # seconds for which the subagent is at work
 BRIEF = "Look into it. " * 10  # a CLI may quote the start of a task in later prompts, and the model would obey that
 
 
-def subagent(trial: Trial, *, count_tokens: bool = True) -> None:
+def subagent(trial: Trial) -> None:
     """A turn lasts until its subagent is done. It is one turn, with the last reply and the tokens of both."""
     call = Template(needs(trial.rehearsal.subagent, "It has no subagents."))
     pane, found = trial.pane, trial.word("found")
     turns, calls = len(trial.client.turns(pane)), len(trial.model.calls)
     task = json.dumps(f"{BRIEF} [[think:{THINKS}]] {say(found)}")[1:-1].replace("[", r"\u005b").replace("]", r"\u005d")
     prompt = trial.client.send(pane, f"{call.substitute(TASK=task)} {say(trial.word('started'))}")
-    trial.until("the subagent to be counted", lambda: _approving(trial)["subagents"] == 1)
-    trial.until("the turn to end", lambda: _approving(trial)["state"] == "idle")
+    trial.approving("the subagent to be counted", lambda now: now["subagents"] == 1)
+    trial.approving("the turn to end", lambda now: now["state"] == "idle")
     ended = trial.ending(prompt)
-    # A side call, as for a title, is offered one tool at most.
-    made = [each for each in trial.model.calls[calls:] if each.status == 200 and len(each.offered) > 1]
+    # Any other side call, as for a title, is offered one tool at most.
+    made = [each for each in trial.served(calls) if len(each.offered) > 1]
     own = [each for each in made if say(found) not in each.prompt]
     expect("Whether the subagent had answered", len(own) < len(made), True)
     expect("The reply", ended["reply"], own[-1].reply)
-    if count_tokens:
-        expect("The turn's usage", ended["usage"], usage_of(made))
+    trial.expect_usage("The turn's usage", ended["usage"], made)
     expect("The subagents at work", trial.reach(pane, "idle")["subagents"], 0)
     trial.converse(pane)
     expect("The number of new turns", len(trial.client.turns(pane)) - turns, 2)
@@ -45,7 +43,7 @@ def background_command(trial: Trial) -> None:
     prompt = trial.client.send(
         pane, f"{call.substitute(COMMAND=f'sh {script.name}')} {say(reply := trial.word('left'))}"
     )
-    trial.until("the command to start", lambda: _approving(trial) and running.exists())
+    trial.approving("the command to start", lambda _: running.exists())
     expect("The reply", trial.ending(prompt)["reply"], reply)
     trial.reach(pane, "idle")
     trial.converse(pane)
@@ -63,9 +61,3 @@ def _expect_stored_alike(trial: Trial, session: str, count: int) -> None:
     stored = replay.read_session(needs(trial.vendor.store, "It has no store."), trial.store, session).turns.values()
     seen = [turn["reply"] for turn in trial.client.turns(trial.pane)]
     expect("The replies in the store", [turn.reply for turn in stored][-count:], seen[-count:])
-
-
-def _approving(trial: Trial) -> shapes.Pane:
-    if (pane := trial.client.pane(trial.pane))["ask"]:
-        trial.client.approve(trial.pane)
-    return pane

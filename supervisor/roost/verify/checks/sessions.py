@@ -1,17 +1,17 @@
 """Checks on which session a pane has."""
 
-import itertools
 import subprocess
 import time
 import uuid
 from contextlib import closing
 
+from roost import shapes
 from roost.errors import NotFound
 from roost.stores import open_store
 from roost.verify import replay
 from roost.verify.model import say
 from roost.verify.model.protocols import total
-from roost.verify.trial import Breach, Trial, expect, needs, usage_of
+from roost.verify.trial import FILLER, RECENT, Breach, Trial, expect, needs, subsets, usage_of
 
 
 def bind(trial: Trial) -> None:
@@ -28,18 +28,19 @@ def bind(trial: Trial) -> None:
 def compact(trial: Trial) -> None:
     """Compaction counts no turn and no token twice."""
     command = needs(trial.rehearsal.compact, "It has no such command.")
-    trial.converse(trial.pane)
+    for reply in (None, FILLER):  # enough to be worth compacting
+        trial.converse(trial.pane, reply)
     turns, before, since = trial.client.turns(trial.pane), trial.client.pane(trial.pane), len(trial.model.calls)
     trial.command(trial.pane, command)
-    trial.until("the call for a summary", lambda: trial.model.calls[since:])
+    trial.until("the call for a summary", lambda: trial.served(since))
     last = trial.converse(trial.pane)
     now = [(turn["prompt"], turn["reply"]) for turn in trial.client.turns(trial.pane)]
     expect("The list of turns", now, [(turn["prompt"], turn["reply"]) for turn in [*turns, last]])
     trial.expect_tokens(last)
     # A CLI stores some of its side calls, and not others.
-    calls = trial.model.calls[since:]
-    sums = {total(some).input for size in range(len(calls)) for some in itertools.combinations(calls, size + 1)}
     grown = trial.client.pane(trial.pane)["usage"]["input"] - before["usage"]["input"]
+    calls = trial.served(since) + trial.served(aside=True)[-RECENT:]
+    sums = {total(some).input for some in subsets(calls) if some}
     if grown not in sums and not trial.vendor.estimates:
         raise Breach(f"The pane's input grew by {grown}, which is no sum of {[call.input for call in calls]}.")
 
@@ -48,12 +49,11 @@ def resume(trial: Trial) -> None:
     """A stopped pane goes on with its session, and counts nothing again."""
     needs(trial.vendor.resume, "It cannot resume.")
     session = trial.converse(trial.pane)["session"]
-    turns = trial.client.turns(trial.pane)
-    _stop_and_resume(trial, trial.pane)
+    turns = _stop_and_resume(trial, trial.pane)
     trial.see(trial.pane, "resumed", "ready")
     last = trial.converse(trial.pane)
     expect("The session", last["session"], session)
-    expect("The list of turns", trial.client.turns(trial.pane), [*turns, last])
+    expect("The list of earlier turns", trial.client.turns(trial.pane)[:-1], turns)
     trial.expect_tokens(last)
 
 
@@ -129,7 +129,10 @@ def headless(trial: Trial) -> None:
         trial.keep(session, prompt, *wanted)
 
 
-def _stop_and_resume(trial: Trial, pane: str) -> None:
+def _stop_and_resume(trial: Trial, pane: str) -> list[shapes.Turn]:
+    """Returns its turns as they stood in between."""
     expect("The stopped pane's state", trial.client.stop(pane)["state"], "exited")
+    turns = trial.client.turns(pane)
     trial.client.resume(pane)
     trial.reach(pane, "idle")
+    return turns

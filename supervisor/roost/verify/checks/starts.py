@@ -24,9 +24,9 @@ def launch(trial: Trial) -> None:
 
 
 def small_pane(trial: Trial) -> None:
-    """A turn and an approval also work at 50 columns by 20 rows, as in a tiled workspace."""
+    """A turn and an approval also work at 50 columns by 16 rows, as in a tiled workspace."""
     trial.remove_panes()
-    pane = trial.start(size=[50, 20])
+    pane = trial.start(size=[50, 16])
     trial.converse(pane)
     trial.see(pane, "small", "ready")
     with suppress(Inapplicable):
@@ -63,7 +63,8 @@ def mcp(trial: Trial) -> None:
         time.sleep(WATCH)
         if search := trial.rehearsal.mcp_prompt:
             return "list_panes" in (trial.ending(trial.client.send(pane, search))["reply"] or "")
-        return any("list_panes" in tool for tool in trial.calls(trial.converse(pane)["prompt"].strip())[-1].offered)
+        trial.converse(pane)
+        return trial.was_sent("list_panes")  # perhaps by its name alone, for the model to look up
 
     trial.until("roost's tools to be offered", offered)
     trial.remove_panes()

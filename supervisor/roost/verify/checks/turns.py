@@ -45,8 +45,9 @@ def tokens(trial: Trial) -> None:
     if trial.vendor.estimates:
         return
     calls = [call for turn in trial.client.turns(trial.pane) for call in trial.calls(turn["prompt"].strip())]
-    expect("The pane's usage", trial.client.pane(trial.pane)["usage"], usage_of(calls))
+    trial.expect_usage("The pane's usage", trial.client.pane(trial.pane)["usage"], calls)
     stored = replay.read_session(needs(trial.vendor.store, "It has no store."), trial.store, last["session"]).tokens
+    calls = trial.expect_usage("The stored usage", usage_of([stored]), calls)
     for count in ("cache_write", "reasoning"):
         if getattr(stored, count):  # not every CLI keeps these apart
             expect(f"The count of {count} tokens", getattr(stored, count), getattr(total(calls), count))
@@ -71,6 +72,17 @@ def draft(trial: Trial) -> None:
     expect("Whether the draft is still there", half in trial.client.screen(trial.pane)["text"], True)
     trial.client.keys(trial.pane, ["BSpace"] * len(half))
     trial.ending(prompt)
+
+
+def tool(trial: Trial) -> None:
+    """A turn lasts through a tool's call, whether the CLI asks first or not, and has the tokens of each step."""
+    text, file = trial.tool_prompt()
+    prompt = trial.client.send(trial.pane, text)
+    trial.approving("the tool to run", lambda _: file.exists())
+    trial.approving("the turn to end", lambda pane: pane["state"] == "idle")
+    ended = trial.ending(prompt)
+    expect("The reply", ended["reply"], trial.calls(text)[-1].reply)
+    trial.expect_tokens(ended)
 
 
 def approval(trial: Trial) -> None:
