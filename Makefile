@@ -3,8 +3,9 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 VENDORS ?= kilo opencode gemini qwen aider copilot kimi claude codex grok pi goose droid
 JOBS ?= 2
+FUZZ_SECONDS ?= 60
 
-.PHONY: demo test lint contract verify bench soak
+.PHONY: demo test lint contract verify bench soak fuzz
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -41,3 +42,6 @@ bench: $(INSTALLED)
 
 soak: $(INSTALLED)
 	$(BIN)/python -m benchmarks.soak $(SOAK)
+
+fuzz: $(INSTALLED)
+	FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/pytest -q -s tests/fuzz

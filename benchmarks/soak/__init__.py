@@ -1,5 +1,5 @@
-"""A seeded fault soak: prompts flow through real CLIs while roost's processes, its connections and the agents are killed.
+"""A seeded fault soak: prompts flow through real CLIs while roost's processes, connections and agents are killed.
 
-`world` sets the panes up, `prompts` says what is sent, `users` send and answer, and `faults` kill. Afterwards `evidence`
+`world` sets the panes up, `prompts` says what is sent, `users` send and answer, and `faults` kill. Then `evidence`
 gathers what happened, and `audit` judges it. The seed fixes every choice; when each lands is up to the scheduler.
 """

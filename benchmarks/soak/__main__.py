@@ -1,4 +1,4 @@
-"""`python -m benchmarks.soak` runs one group of vendors, prints its result as a table's row, and exits 1 on a breach."""
+"""`python -m benchmarks.soak` runs one group of vendors, prints a table of the result, and exits 1 on a breach."""
 
 import pickle
 import shutil

@@ -17,7 +17,8 @@ def fuzz(check):
     deadline = time.monotonic() + SECONDS
     for seed in itertools.count():
         if seed >= QUICK and time.monotonic() > deadline:
-            return print(f"{seed:,} cases")
+            print(f"{seed:,} cases")
+            break
         try:
             check(random.Random(seed))
         except Exception as error:

@@ -71,7 +71,8 @@ def test_what_the_outer_terminal_sends_can_be_passed_on():
 
     def check(chance):
         data = damaged(chance, TYPED)
-        assert (events := decoded([data])) == decoded(pieces(chance, data)), data
+        events = decoded([data])
+        assert events == decoded(pieces(chance, data)), data
         modes = chance.choice(MODES)._replace(paste=True, mouse=1003, sgr_mouse=chance.random() < 0.5)
         for event in events[:50]:
             match event:

@@ -107,7 +107,7 @@ def test_a_follow_up_that_the_screen_never_showed_is_no_interrupt():
 
 
 def test_a_reply_that_qwen_stores_late_is_no_interrupt():
-    qwen, screens = registry.vendor("qwen"), (terminal("idle", entered_at=100), terminal("idle", "cut_short"))
+    qwen, screens = registry.vendor("qwen"), (terminal("idle", entered_at=100), terminal("idle", "returned"))
     assert [turns.ends_in(TURN, shown, qwen, 111) for shown in screens] == [20, 0]
 
 

@@ -153,7 +153,9 @@ class Pane(Record):
                 wait = 0
             except Exception as error:
                 if self.trouble != str(error):
-                    log.error("A step of pane %s failed: %s", self.id, error, exc_info=not isinstance(error, Unavailable))
+                    log.error(
+                        "A step of pane %s failed: %s", self.id, error, exc_info=not isinstance(error, Unavailable)
+                    )
                 wait, trouble = RETRY, trouble or str(error)
         self.trouble = trouble
         return wait

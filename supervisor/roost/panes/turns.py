@@ -29,7 +29,7 @@ def ends_in(turn: Turn, terminal: Terminal, vendor: Vendor, now: float, stored_a
     if turn.likely and came_back:
         return 0
     patience = vendor.settle
-    if vendor.stores_ends and not turn.likely and "cut_short" not in terminal.matches:
+    if vendor.stores_ends and not turn.likely and "returned" not in terminal.matches:
         patience = LAST_RESORT
     elif not (turn.likely or came_back):
         patience *= UNSEEN_START

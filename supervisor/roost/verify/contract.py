@@ -26,7 +26,7 @@ def checks_for(rehearsal: Rehearsal) -> tuple[checks.Check, ...]:
 
 
 def run(trial: Trial, only: Collection[str] = ()) -> Iterator[Result]:
-    """Each check's result as it comes, those on stock settings first. `only` names the checks to run, after `detect`."""
+    """Each check's result as it comes, those on stock settings first. `only` names the checks after `detect`."""
     rehearsal, failed = trial.rehearsal, list[checks.Check]()
     chosen = [check for check in checks_for(rehearsal) if not only or check.__name__ in (*only, "detect")]
     tuned = [check for check in chosen if check in checks.TUNED or check.__name__ in rehearsal.tuned]

@@ -30,9 +30,9 @@ A cell is `live` if the real CLI passed against the scripted model, and
 `source` if it was written from public source and never run. `headless` is a reader that passed on a store which the
 real CLI wrote without a terminal. `tests` is a program of roost's own, which its tests run on real agents.
 """
-SETTINGS = """A `stock` check runs on the CLI's own defaults. Only the model's address and key, the answers to its first-run
-questions, and the switches that keep it offline differ. A `tuned` check needs a CLI that asks before a tool runs, gives
-up on a refused call at once, or has the settings that the check is about.
+SETTINGS = """A `stock` check runs on the CLI's own defaults. Only the model's address and key, the answers to its
+first-run questions, and the switches that keep it offline differ. A `tuned` check needs a CLI that asks before a tool
+runs, gives up on a refused call at once, or has the settings that the check is about.
 """
 
 

@@ -128,12 +128,12 @@ VENDOR = Vendor(
     clear=("d", "d", "C-u", "BSpace"),  # with vim keys C-u does nothing, and an interrupt leaves it in NORMAL mode
     # A whole reply can reach its store many seconds after the screen, while it starts on its memory.
     stores_ends=True,
-    cut_short=IDLE & ~Cursor(r"^[>*] $"),  # the prompt is back in the composer
     settle=3,  # it looks idle for a moment after it has stored a prompt
     quit="/quit",
     interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(
         spaced="!",
+        returned=IDLE & ~Cursor(r"^[>*] $"),
         unknown=Screen(r"\A[\s\S]*^  ✕ Unknown command: (?P<text>/\S+)"),
         settings="~/.qwen/settings.json",
         images=Images(r"clipboard-[\d-]+|to manage attachments"),

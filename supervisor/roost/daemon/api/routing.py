@@ -60,6 +60,6 @@ class LazyRoute(BaseRoute):
     @cached_property
     def _route(self) -> BaseRoute:
         router = APIRouter(**self._shared)
-        options = {**self._declared.options, "responses": None}  # only the document needs those
+        options: dict[str, Any] = {**self._declared.options, "responses": None}  # only the document needs those
         router.add_api_route(self._path, self._declared.endpoint, **options)
         return router.routes[0]

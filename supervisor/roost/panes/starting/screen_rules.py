@@ -34,7 +34,7 @@ def rules_of(vendor: Vendor | None) -> dict[str, Form]:
             "unknown": vendor.composer.unknown,
             "normal": vendor.composer.normal and vendor.composer.normal & vendor.ready & idle,
             "finished": vendor.finished,
-            "cut_short": vendor.cut_short,
+            "returned": vendor.composer.returned,
             "loaded": loaded and loaded & idle,
         }
         rules["shown"] = next((clue.rule for clue in vendor.clues if isinstance(clue, Shown)), None)
