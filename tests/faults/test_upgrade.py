@@ -37,7 +37,8 @@ def test_an_upgrade_mid_turn_with_a_question_open_and_a_prompt_queued(roost, rel
     kept = ("pid", "launch", "session", "state", "queued")
     assert [[pane[name] for name in kept] for pane in after] == [[pane[name] for name in kept] for pane in before]
 
-    roost.client.approve("asking", before[0]["ask"]["id"])
+    assert after[0]["ask"]["text"] == before[0]["ask"]["text"]
+    roost.client.approve("asking", after[0]["ask"]["id"])
     (roost.project / "go").touch()
     assert [roost.turn_of(each)["reply"] for each in (asked, queued, running)] == ["across", "queued", "finished"]
     assert [turn["reply"] for turn in roost.client.turns("asking")] == ["before", "across", "queued"]
