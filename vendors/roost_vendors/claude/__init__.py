@@ -48,6 +48,7 @@ KEY = Screen(r"(?P<text>Do you want to use this API key\?)\s+Yes\s+❯ No" + RES
 QUESTION = Screen(rf"^─{{3,}}\n(?P<text>{INSIDE}) +❯ .*\n{INSIDE}.*\Z")
 NOTICE = Screen(r"^─{3,}\n(?P<text>(?:(?:  [^❯\n]*)?\n)+?) +enter to continue · esc to cancel\Z")
 MENU = Screen(r"^▔{3,}.*\n+(?P<text>.*)")
+RETRYING = Screen(r"(?i)^\S (?:(?P<text>[45]\d\d)\b)?.*retrying in .* attempt (?P<text2>\d+)/.*\n(?:(?:  .*)?\n)*─{3}")
 SEEN = {"hasCompletedOnboarding": True, "hasSeenAutoDefaultNudge": True}
 
 VENDOR = Vendor(
@@ -119,7 +120,7 @@ VENDOR = Vendor(
         Ask("question", DIALOG & NOTICE, yes=("Enter",), no=("Escape",), deaf=0.6),
         Ask("question", DIALOG & (MENU | QUESTION), no=("Escape",), deaf=0.6),
     ),
-    retrying=Screen(r"(?i)^\W*(?:(?P<text>[45]\d\d)\b)?.*retrying in .* attempt (?P<text2>\d+)/\d+", last=14),
+    retrying=RETRYING,
     guard=GUARD,
     failures=(
         Failure("no_key", r"Not logged in", fix="Run /login in the pane, or export a key and resume it."),

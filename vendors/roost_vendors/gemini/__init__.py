@@ -95,7 +95,7 @@ VENDOR = Vendor(
         Ask("question", DIALOG & Screen(BOX + rf"╰─+╯{BAR}\Z"), no=("Escape",), redrawn=0.3),
     ),
     guard=GUARD,
-    retrying=Screen(r"Retrying in .*\(Attempt (?P<text>\d+)/\d+\)", last=12),
+    retrying=Screen(r"Retrying in .*\(Attempt (?P<text>\d+)/\d+\)\s+\(esc"),
     failures=(
         Failure("no_key", r"must specify the GEMINI_API_KEY"),
         Failure(

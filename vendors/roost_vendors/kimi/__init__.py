@@ -102,7 +102,7 @@ VENDOR = Vendor(
         Ask("question", ~COMPOSER & Screen(r"(?:^ ─+\n|\A(?=[\s\S]*↑))" + SAYS + END), no=("Escape",)),
     ),
     guard=GUARD,
-    retrying=Screen(r"Retrying \((?P<text>\d+)/\d+\)", last=12),
+    retrying=Screen(r"Retrying \((?P<text>\d+)/\d+\) · .*\n(?:(?:  .*)?\n)* [╭─]"),
     failures=(
         Failure("signed_out", r"provider\.auth_error", fix="The key or sign-in was refused. Run /login in the pane."),
         Failure("quota", r"(?i)quota|usage limit"),

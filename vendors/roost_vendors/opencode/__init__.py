@@ -112,7 +112,7 @@ VENDOR = Vendor(
         Ask("question", QUESTION | FOLLOW_UP, no=("Escape",)),
     ),
     guard=GUARD,
-    retrying=Screen(r"\[retrying .*attempt #(?P<text>\d+)\]", last=12),
+    retrying=Screen(r"\[retrying .*attempt #(?P<text>\d+)\].*(?:\n(?! *[┃╹]).*)*\Z"),
     failures=failures("opencode"),
     stores_ends=True,
     enter_pause=0.2,  # or a slash command only opens its menu

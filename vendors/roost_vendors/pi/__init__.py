@@ -151,7 +151,7 @@ VENDOR = Vendor(
         Ask("question", Screen(MENU + KEYS), no=("Escape",)),
     ),
     guard=GUARD,
-    retrying=Screen(r"Retrying \((?P<text>\d+)/\d+\) in ", last=12),
+    retrying=Screen(r"^─+ . Retrying \((?P<text>\d+)/\d+\) in "),
     failures=(
         Failure("no_key", r"No API key", fix="Run /login in the pane, or export a key and resume it."),
         Failure("signed_out", r"^401\b"),

@@ -118,7 +118,7 @@ VENDOR = Vendor(
         Ask("auth", ~COMPOSER & Screen(r"│ (?P<text>Connect a Provider)")),
     ),
     guard=GUARD,
-    retrying=Screen(r"Retrying in .*\(attempt (?P<text>\d+)/\d+\)", last=12),
+    retrying=Screen(r"^ *↻ Retrying in .*\(attempt (?P<text>\d+)/\d+\)"),
     failures=(
         Failure("signed_out", r"^401 ", fix="The key or sign-in was refused. Run /auth in the pane."),
         Failure("quota", r"(?i)^429 .*quota"),

@@ -1,0 +1,26 @@
+import pytest
+
+from roost.catalog import registry
+from roost.rules import Sight, match
+
+# The foot of each CLI's screen as it waits to try a call again.
+FEET = {
+    "claude": "✻ API error · retrying in 1s · attempt 2/10\n\n──────\n❯ \n──────",
+    "pi": "── ⠋ Retrying (2/3) in 2s... (escape to cancel) ──────\n\n──────",
+    "gemini": " Cooling down... Retrying in 4s (Attempt 2/3) (esc to cancel, 0s)\n──────\n >   Type your message",
+    "kimi": "  🌒 Retrying (2/10) · APIProviderRateLimitError · in 1s\n     429 · Rate limit\n ╭──╮\n │ >│\n ╰──╯",
+    "opencode": "  ┃  Build\n  ╹▀▀▀▀▀▀\n   ⬝⬝⬝■■■■■ Rate limit reached. [retrying attempt #2]     esc interrupt",
+}
+
+
+@pytest.mark.parametrize("name", FEET)
+def test_a_retry_is_seen_above_a_status_line_of_any_height(name):
+    lines = FEET[name].split("\n") + ["  my own status line"] * 20
+    assert match(registry.vendor(name).retrying.form, Sight(lines)) == "2"
+
+
+@pytest.mark.parametrize("name", FEET)
+def test_a_tools_output_is_no_retry(name):
+    said = ["  Retrying (2/3) in 2s", "  Retrying in 4s (Attempt 2/3)", "  [retrying in 1s, attempt #2] attempt 2/3"]
+    lines = [*said, "", "  ┃", "──────", " ╭──╮"]
+    assert match(registry.vendor(name).retrying.form, Sight(lines)) is None
