@@ -65,7 +65,7 @@ PANEL = rf"^ +┃\n(?:(?P<text2>{ROW})(?! +┃\n))?(?P<text>(?: +┃.*\n)+?)(?: 
 def approval(row: int) -> Ask:
     """Enter would take the first row, which is always-approve, and the row that allows once differs by tool."""
     choices = rf" +┃  {row} \(.\) Yes(?:, proceed|, send once)?\n +┃  {row + 1} \(.\) No, reject.*\n"
-    rule = CHOOSING & Screen(rf"{PANEL}(?:{ROW})+{choices}(?:{ROW})* +┃{FOOTER}")
+    rule = CHOOSING & Screen(rf"{PANEL}(?:{ROW})+{choices}(?:{ROW})*(?: +┃\n)?(?:(?! +[╭╰┃]).*\n)*.*\Z")
     return Ask("tool", rule, yes=(str(row),), no=(str(row + 1),))
 
 
