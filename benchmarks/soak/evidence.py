@@ -1,12 +1,12 @@
 """All that is known of one pane afterwards, as plain values: from roost, the CLI's store, the model and the disk."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.soak.faults import Faults
-from benchmarks.soak.prompts import Sent
+from benchmarks.soak.prompts import WORD, Sent
 from benchmarks.soak.users import Users
 from benchmarks.soak.world import Seat
 from roost import shapes
@@ -15,6 +15,8 @@ from roost.stores import open_store
 from roost.stores.location import locate
 from roost.vendor import Event, Prompted, Usage
 from roost.verify.model import Call
+from roost.verify.model.protocols import total
+from roost.verify.trial import RECENT, subsets
 
 
 @dataclass
@@ -33,7 +35,7 @@ class Evidence:
     relayed: list[shapes.Usage]  # the calls that its gateway counted
     # What others say
     answers: list[Call]  # the model's, to this pane's prompts and their subagents, less side calls
-    billed: set[int] | None  # the input tokens of each call, which no two share; None if the CLI only estimates
+    billed: set[int] | None  # input tokens, in which no two calls are alike; None if the CLI only estimates
     stored_prompts: list[str]
     stored_calls: list[shapes.Usage]
     files: set[str]  # in its worktree
@@ -57,13 +59,13 @@ def gather(seat: Seat, users: Users, faults: Faults) -> Evidence:
         usage=view["usage"],
         relayed=[call["usage"] for call in client.calls(pane) if call["usage"]] if seat.gateway else [],
         answers=_answers(seat),
-        billed=None if seat.vendor.estimates else {call.input for call in seat.stage.model.calls},
+        billed=None if seat.vendor.estimates else _billed(seat),
         stored_prompts=list({each.key: each.text for each in stored if isinstance(each, Prompted)}.values()),
         stored_calls=[
             shapes.Usage(input=call.input or 0, cached=call.cached or 0, output=call.output or 0)
             for call in {each.key: each for each in stored if isinstance(each, Usage)}.values()
         ],
-        files={path.name for path in Path(view["cwd"]).iterdir()} - {".git"},
+        files={path.name for path in Path(view["cwd"]).glob("[!.]*")},
     )
 
 
@@ -84,6 +86,16 @@ def _stored(seat: Seat, cwd: str, sessions: set[str]) -> list[Event]:
     assert store
     with closing(open_store(store, locate(store, seat.stage.env, cwd, seat.stage.paths))) as reader:
         return [event for session in sessions for batch in reader.batches(session, {}) for event in batch.events]
+
+
+def _billed(seat: Seat) -> set[int]:
+    """Of each call, and of each prompt's calls together, as grok stores only a turn's sum."""
+    calls, by_word = seat.stage.model.calls, defaultdict[str, list[Call]](list)
+    for call in calls:
+        if call.status == 200 and (words := WORD.findall(call.prompt)) and words[-1].startswith(f"{seat.name}x"):
+            by_word[words[-1]].append(call)
+    sums = {total(some).input for own in by_word.values() for some in subsets(own[-RECENT:])}
+    return sums | {call.input for call in calls}
 
 
 def _answers(seat: Seat) -> list[Call]:

@@ -58,6 +58,7 @@ def _furnish(stage: Stage) -> None:
     (stage.home / ".gitconfig").write_text("[user]\nname = Soak\nemail = soak@example.invalid\n")
     for command in (("init", "--initial-branch=main"), ("commit", "--allow-empty", "--message=Begin")):
         subprocess.run(["git", *command, "--quiet"], cwd=stage.project, env=stage.env, check=True)
+    (stage.project / ".git/info/exclude").write_text(".aider*\n")  # as aider offers to at its first start
 
 
 def _seat(near: Stage, far: Stage, vendor: Vendor, number: int, *, remote: bool) -> Seat:

@@ -247,3 +247,14 @@ def test_a_crashed_command_shows_its_last_line_and_a_stopped_one_no_status(bare)
         "",
     ]
     assert bare.client.explain("stopped")["decided_by"]["says"] == "it was stopped"
+
+
+def test_nothing_of_a_killed_agent_goes_on_working(roost):
+    pid = roost.new()["pid"]
+    roost.client.send("api", "[[run:setsid sleep 100 & echo $! > new; mv new worker; wait]]")
+    roost.wait("api", "awaiting_input")
+    roost.client.approve("api")
+    eventually((note := roost.project / "worker").exists)
+    os.kill(pid, signal.SIGKILL)
+    roost.wait("api", "exited")
+    assert not alive(int(note.read_text()))

@@ -66,7 +66,8 @@ async def sweep(launch: Launch | None) -> None:
 
 async def record(pane: Record, hosted: Launch, session: SessionFollower | None, ended: Exit | None) -> None:
     seated = pane.launch or hosted  # a guest, if the shell had one
-    if ended is None:
+    # What was killed may be only a launcher, whose agent would go on working unseen.
+    if ended is None or (ended.code > 128 and hosted.vendor != SHELL):
         await sweep(hosted)
     session = session or SessionFollower.of(pane, seated, None)
     said, stopped = last_words(ended, plain=seated.vendor == SHELL), pane.row.stopped
