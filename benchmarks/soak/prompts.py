@@ -69,7 +69,7 @@ def _text(kind: str, word: str, rehearsal: Rehearsal, chance: random.Random) -> 
         case "approved" | "refused":
             return running(word)
         case "long question":
-            return running(f"{word} && echo {'and so on ' * chance.randrange(20, 120)}{word}")
+            return running(f"{word} && true {'and so on ' * chance.randrange(20, 120)}{word}")
         case "allowed":
             return running(f"allowed-{word}")
         case "forbidden":

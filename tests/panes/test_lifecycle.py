@@ -258,3 +258,26 @@ def test_nothing_of_a_killed_agent_goes_on_working(roost):
     os.kill(pid, signal.SIGKILL)
     roost.wait("api", "exited")
     assert not alive(int(note.read_text()))
+
+
+def test_a_pane_that_is_killed_before_it_has_a_session_starts_afresh(roost):
+    pane = roost.new(args=["--name", "mine"], restart=True)  # with a name of the user's, only a prompt binds it
+    assert pane["session"] is None
+    psutil.Process(pane["pid"]).parent().kill()
+    eventually(lambda: roost.client.pane("api")["pid"] not in (None, pane["pid"]))
+    assert roost.ask("api", "[[say:here]]")["reply"] == "here"
+
+
+def test_a_session_is_found_after_its_host_and_the_daemon_were_killed(roost):
+    agent = psutil.Process(roost.new(args=["--name", "mine"])["pid"])
+    agent.suspend()
+    sent = roost.client.send("api", "[[slow:30]]")
+    eventually(lambda: roost.client.queue("api")[0]["state"] == "typing")
+    with roost.stopped_daemon():
+        with roost.host("api") as host:
+            eventually(lambda: host.look().wait().entered_at)
+        agent.resume()
+        eventually(lambda: roost.model.prompts)
+        agent.parent().kill()
+    assert roost.turn_of(sent)["outcome"] == "failed"
+    assert roost.client.resume("api")["session"] == roost.turn_of(sent)["session"]

@@ -75,6 +75,8 @@ async def record(pane: Record, hosted: Launch, session: SessionFollower | None, 
     db, row, code = pane.db, pane.row, status_of(ended, stopped=stopped)
     error = explain(session.vendor.failures if session else (), said) if code != 0 and not stopped else None
     cut_off, entered = was_cut_off(ended, agent=session is not None), ended is None or ended.entered
+    if cut_off and session and session.search.in_vain:  # it died before it stored anything, so it can start afresh
+        entered = False
     with db.transaction():
         for each in (hosted, seated):
             db.update(each, ended_at=time.time(), exit_code=code, entered=entered, cut_off=cut_off or each.guest)

@@ -42,7 +42,7 @@ async def problems(pane: Pane) -> list[str]:
     if session := pane.live and pane.live.session:
         found += await pane.context.off_loop(_store_problems, session.reader, session.binding)
         found += [session.problem, session.skipped and f"Skipped {session.skipped}"]
-        found += [session.search.doubt if session.search else None, pane.context.watcher.problem]
+        found += [session.search.doubt, pane.context.watcher.problem]
     found += [pane.trouble, str(HostSilent()) if pane.phase == "unreachable" else None]
     return list(dict.fromkeys(filter(None, found)))
 

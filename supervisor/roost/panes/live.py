@@ -108,7 +108,7 @@ class LiveLaunch:
             await self.keyboard.interrupt_once(turn)
         elif not self._told_to_quit:
             if self.session and self.session.binding and not self.pane.queue.in_flight():
-                self.session.search = None  # on its way out, a CLI may fall back to an older session
+                self.session.searching = False  # on its way out, a CLI may fall back to an older session
             self._told_to_quit = await self.keyboard.quit()
         return turn is not None or self._told_to_quit
 

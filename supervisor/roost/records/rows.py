@@ -78,7 +78,7 @@ class Launch(Row):
     started_at: float
     ended_at: float | None = None
     exit_code: int | None = None
-    entered: bool = False  # Enter was pressed in it, so there may be a conversation
+    entered: bool = False  # Enter was pressed in it, and there may be a conversation
     cut_off: bool = False  # it ended by nobody's choice, so `restore` brings it back
 
 

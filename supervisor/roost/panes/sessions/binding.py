@@ -54,16 +54,20 @@ def _letters(rows: Iterable[str]) -> list[str]:
 
 
 class Search:
-    """Looks for the session of one launch. Each finding is a session and how it was found."""
+    """Looks for the session of one launch. Each finding is a session and how it was found.
 
-    def __init__(self, context: Context, vendor: Vendor, reader: Reader, host: HostClient) -> None:
+    Once the launch's host has gone, only the marker is left to go by.
+    """
+
+    def __init__(self, context: Context, vendor: Vendor, reader: Reader, host: HostClient | None) -> None:
         self.context, self.db, self.vendor, self.reader, self.host = context, context.db, vendor, reader, host
         self.doubt: str | None = None
+        self.in_vain = False  # the last look found no conversation that could be this launch's
         self._candidates: dict[str, Candidate] = {}
 
     async def announced(self, launch: Launch) -> tuple[str, str] | None:
         """A reply could quote the words, so the session must also be new, and never another pane's."""
-        shown, since = self.host.terminal.matches.get("shown"), launch.started_at - SLACK
+        shown, since = self.host and self.host.terminal.matches.get("shown"), launch.started_at - SLACK
         if shown is None or launches.bound_since(self.db, launch.store, shown.text, since):
             return None
         session = await self.context.off_loop(self.reader.find, shown.text)
@@ -101,7 +105,8 @@ class Search:
             if candidate.markers.isdisjoint(marks)
             and (candidate.cwd is None or os.path.realpath(candidate.cwd) == os.path.realpath(launch.cwd))
         ]
-        fitting = await _fitting(self.host, nearby)
+        self.in_vain = not any(candidate.prompt for candidate in nearby)
+        fitting = await _fitting(self.host, nearby) if self.host else []
         if not fitting:
             return None
         rivals = [self.context.panes.get(other.pane) for other in others if other.cwd == launch.cwd]

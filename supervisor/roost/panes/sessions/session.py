@@ -31,7 +31,8 @@ class SessionFollower:
         self.pane, self.context, self.db, self.launch_id = pane, pane.context, pane.db, launch.id
         self.vendor, self.reader, self.host = vendor, reader, host
         self.conversation = Conversation(self.db, pane.id, vendor.failures)
-        self.search = Search(self.context, vendor, reader, host) if host else None
+        self.search = Search(self.context, vendor, reader, host)
+        self.searching = True
         self.problem: str | None = None  # why the store cannot be read
         self.skipped: str | None = None  # the latest record that could not
         self._problem_since = self._stored_at = 0.0
@@ -64,7 +65,7 @@ class SessionFollower:
 
     @property
     def unconfirmable(self) -> str | None:
-        return self.problem if self.blind else self.search.doubt if self.search else None
+        return self.problem if self.blind else self.search.doubt
 
     def running_turn(self) -> Turn | None:
         return None if self.blind else self.conversation.open_turn()
@@ -104,6 +105,7 @@ class SessionFollower:
 
     async def read_last(self) -> None:
         """The process has ended, perhaps before its session was found."""
+        self.search.in_vain = False
         await self.read()
         if self.binding is None or self.pane.queue.in_flight():
             self._explained = -1.0
@@ -136,8 +138,7 @@ class SessionFollower:
             )
             self.db.update(launch, marker_due=False)
             self.db.emit("session.bound", self.pane.id, session=session, how=how)
-        if self.search:
-            self.search.doubt = None
+        self.search.doubt = None
         await self.read()
         return True
 
@@ -145,7 +146,7 @@ class SessionFollower:
         turn = self.conversation.open_turn()
         # While a turn only waits for its subagents, a person can still begin another session.
         free = turn is None or (turn.likely and in_background(turn) and self.terminal.entered_at != self._explained)
-        if self.search is None or not free:
+        if not (self.searching and free):
             return None
         launch, bound, entered_at = self.launch, self.binding, self.terminal.entered_at
         found = await self.search.announced(launch)
