@@ -31,7 +31,7 @@ model = "gpt-4.1"
 allow = ["touch *"]
 deny = ["rm -rf *"]
 """
-OF_EACH_PANE = ("turns", "queue", "screen", "calls", "audit", "failed")  # methods of the client
+OF_EACH_PANE = ("turns", "queue", "screen", "audit", "failed")  # methods of the client
 
 
 def main() -> None:
@@ -83,6 +83,7 @@ def _use(stage: Stage) -> None:
 def _said(client: Client) -> dict[str, object]:
     names = [pane["name"] for pane in client.panes()]
     of_each = {what: [getattr(client, what)(name) for name in names] for what in OF_EACH_PANE}
+    of_each["calls"] = [client.calls(pane["name"]) for pane in client.panes() if pane["gateway"]]
     return {"panes": client.panes(), "layout": client.layout(), "events": list(client.events()), **of_each}
 
 

@@ -27,7 +27,8 @@ def test_a_released_state_folder_opens(bare, release):
     then, client = json.loads((release / "said.json").read_text()), bare.client
     now = {"panes": client.panes(), "layout": client.layout(), "events": list(client.events())[: len(then["events"])]}
     for what in then.keys() - now.keys():
-        now[what] = [getattr(client, what)(pane["name"]) for pane in then["panes"]]
+        panes = [pane for pane in then["panes"] if what != "calls" or pane["gateway"]]
+        now[what] = [getattr(client, what)(pane["name"]) for pane in panes]
     assert part_of(now, then) == then
     assert [tab.name for tab in layout.parse(now["layout"]["document"]["tabs"])] == ["work"]
     assert config.load(bare.paths.config).vendors["goose"].model == "gpt-4.1"
