@@ -67,7 +67,7 @@ class Search:
 
     async def announced(self, launch: Launch) -> tuple[str, str] | None:
         """A reply could quote the words, so the session must also be new, and never another pane's."""
-        shown, since = self.host and self.host.terminal.matches.get("shown"), launch.started_at - SLACK
+        shown, since = self.host.terminal.matches.get("shown") if self.host else None, launch.started_at - SLACK
         if shown is None or launches.bound_since(self.db, launch.store, shown.text, since):
             return None
         session = await self.context.off_loop(self.reader.find, shown.text)
