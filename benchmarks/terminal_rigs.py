@@ -5,9 +5,7 @@ import select
 import shlex
 import subprocess
 import time
-from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 
 import pexpect
 import psutil
@@ -50,11 +48,8 @@ class Attached:
 
 
 class Rig:
-    def __init__(self, executables: Mapping[str, Path] | None = None) -> None:
-        self.stage = Stage(executables)
-
     def __enter__(self) -> "Rig":
-        self.stage.__enter__()
+        self.stage = Stage().__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
