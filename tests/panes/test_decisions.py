@@ -177,3 +177,8 @@ def test_a_nested_cli_does_not_speak_for_the_pane(tmp_path):
         assert process_session.sessions_of(outer.pid, clue, tmp_path, started_at=0) == ["outer"]
         (tmp_path / f"outer.{outer.pid}").unlink()  # now it is only a launcher
         assert process_session.sessions_of(outer.pid, clue, tmp_path, started_at=0) == ["nested"]
+
+
+def test_text_that_only_looks_like_a_command_should_leave_a_record():
+    texts = ("/exit", "!ls", "/tmp is full, why?")
+    assert [delivery.leaves_no_record(replace(COMMAND, text=text)) for text in texts] == [True, True, False]

@@ -16,7 +16,7 @@ from roost.host.client import HostClient
 from roost.host.messages import Exit
 from roost.panes import restart
 from roost.panes.context import log
-from roost.panes.queue.delivery import acts_as_command
+from roost.panes.queue.delivery import leaves_no_record
 from roost.panes.record import Record
 from roost.panes.sessions.programs import unshared
 from roost.panes.sessions.session import SessionFollower
@@ -98,7 +98,7 @@ async def settle(pane: Record, session: SessionFollower | None, otherwise: shape
             log.exception("The last read of pane %s failed", pane.id)
         session.unwatch()
         session.end_open_turn(otherwise, said)
-    if (prompt := pane.queue.in_flight()) and prompt.typed_at and acts_as_command(prompt):
+    if (prompt := pane.queue.in_flight()) and prompt.typed_at and leaves_no_record(prompt):
         pane.queue.move(prompt, "delivered")
     elif prompt:
         pane.queue.move(prompt, "uncertain", "The agent ended before it stored the prompt.")

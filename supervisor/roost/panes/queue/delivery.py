@@ -81,6 +81,11 @@ def acts_as_command(prompt: Prompt) -> bool:
     return is_command(prompt.text) and not prompt.as_text
 
 
+def leaves_no_record(prompt: Prompt) -> bool:
+    """Any other slash command may be a custom one, or only text such as `/tmp is full`."""
+    return acts_as_command(prompt) and (is_built_in(prompt.text) or prompt.text.startswith("!"))
+
+
 def _has_draft(seen: Snapshot) -> bool:
     return "idle" in seen.terminal.matches and "ready" not in seen.terminal.matches
 
@@ -101,7 +106,7 @@ def _confirmed(prompt: Prompt, seen: Snapshot, now: float) -> Settle | Confirm |
         return Settle(prompt, "uncertain", _unsubmitted(vendor))
     if command and prompt.text in vendor.composer.switches:
         limit = 0.0 if "shown" in matches and matches["shown"].since > typed_at else CONFIRM_LIMIT
-    elif seen.unconfirmable or (command and (is_built_in(prompt.text) or prompt.text.startswith("!"))):
+    elif seen.unconfirmable or leaves_no_record(prompt):
         limit = settled
     else:
         limit = CUSTOM_LIMIT if command else CONFIRM_LIMIT
