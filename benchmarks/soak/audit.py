@@ -9,6 +9,7 @@ from roost import shapes
 from roost.panes.queue.sequels import GO_ON
 
 SEQUELS = (GO_ON, "That call was denied: ")  # how the prompts begin that roost sends by itself
+LIMITED = 15  # seconds after a refusal for which roost may still hold the account's queues, on a busy machine
 
 
 def once_and_in_order(pane: Evidence) -> Iterator[str]:
@@ -25,8 +26,10 @@ def once_and_in_order(pane: Evidence) -> Iterator[str]:
             yield f"{prompt.word} is linked to turn {pane.linked.get(prompt.word)}, not {tries[0]['id']}"
     words = [prompt.word for prompt in pane.sent]
     yield from (f"nobody sent {chain[0]['prompt']!r}" for word, chain in chains.items() if chain and word not in words)
-    if (order := [word for turn in pane.turns if (word := _word(turn["prompt"]))]) != sorted(order):
-        yield f"its turns are out of order: {order}"
+    order = [word for turn in pane.turns if (word := _word(turn["prompt"]))]
+    in_line = [word for turn in pane.turns if (word := _word(turn["prompt"])) and not _may_overtake(pane, turn)]
+    if in_line != sorted(in_line):
+        yield f"its turns are out of order: {in_line}"
     if len(sessions := {turn["session"] for turn in pane.turns}) > 1:
         yield f"its conversation is spread over {len(sessions)} sessions"
     stored, known = Counter(map(_word, pane.stored_prompts)), Counter(order)
@@ -124,6 +127,11 @@ def _chains(pane: Evidence) -> dict[str, list[shapes.Turn]]:
 
 def _end(pane: Evidence, chain: list[shapes.Turn]) -> float:
     return pane.announced.get(chain[-1]["id"], float("inf"))
+
+
+def _may_overtake(pane: Evidence, turn: shapes.Turn) -> bool:
+    """A prompt that is sent during a rate limit is tried at once, ahead of those that wait."""
+    return any(-1 < turn["started_at"] - at < LIMITED for at in pane.refusals)
 
 
 def _was_limited(turn: shapes.Turn) -> bool:

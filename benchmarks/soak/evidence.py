@@ -1,6 +1,7 @@
 """All that is known of one pane afterwards, as plain values: from roost, the CLI's store, the model and the disk."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +40,7 @@ class Evidence:
     stored_prompts: list[str]
     stored_calls: list[shapes.Usage]
     files: set[str]  # in its worktree
+    refusals: Sequence[float] = ()  # when the model answered any pane with a rate limit
 
 
 def gather(seat: Seat, users: Users, faults: Faults) -> Evidence:
@@ -66,6 +68,7 @@ def gather(seat: Seat, users: Users, faults: Faults) -> Evidence:
             for call in {each.key: each for each in stored if isinstance(each, Usage)}.values()
         ],
         files={path.name for path in Path(view["cwd"]).glob("[!.]*")},
+        refusals=[call.at for call in seat.stage.model.calls if call.status == 429],
     )
 
 
