@@ -90,6 +90,26 @@ def test_opencodes_fork_counts_once_even_in_another_channels_file(home):
     assert home.input() == before > 0
 
 
+def test_opencodes_former_folder_counts_once_even_after_it_was_copied_into_the_database(home):
+    def tokens():
+        [row] = reports.usage(home.paths, home.env, "vendor", warn=pytest.fail)
+        return row["calls"], row["input"], row["output"]
+
+    data = home.folder / ".local/share/opencode"
+    with home.take_database("opencode", data / "opencode.db") as database:
+        database.executescript("DELETE FROM part; DELETE FROM message; DELETE FROM session WHERE rowid > 1")
+        shutil.copytree(RECORDED / "opencode-1.1.65", data / "storage")  # two turns, one with a subagent
+        assert tokens() == (4, 5174, 226)
+        same = ("ses_d3d4c06dbffe2GDPd3Fq4RrTFa", "/tmp/roost-recorded/project")
+        database.execute("UPDATE session SET (id, directory) = (?, ?)", same)
+        for path in data.glob("storage/message/*/*.json"):
+            copy = "INSERT INTO message SELECT ?1, id, ?2 ->> '$.time.created', 0, ?2 FROM session"
+            database.execute(copy, (path.stem, path.read_text()))
+    assert tokens() == (4, 5174, 226)
+    shutil.rmtree(data / "storage")
+    assert tokens() == (4, 5174, 226)
+
+
 def test_a_goose_session_from_before_the_ledger_counts_once_when_it_is_carried_forward(home):
     with home.take_database("goose", ".local/share/goose/sessions/sessions.db") as database:
         before = home.input()

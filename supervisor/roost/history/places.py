@@ -1,8 +1,9 @@
 """The stores to read: where this environment leads, where each account does, and wherever a pane's did."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from roost.stores import open_store
 from roost.stores.location import further, locate
 from roost.stores.reader import StoreProblem
 from roost.system.paths import Paths
-from roost.vendor import Vendor
+from roost.vendor import Database, Vendor
 
 SHORTEST_PREFIX = 4
 
@@ -49,6 +50,13 @@ def places(
             if location:
                 found.setdefault((each.name, os.path.realpath(location)), Place(each, location, name))
     return list(found.values())
+
+
+def former(current: Iterable[Place], paths: Paths, env: Mapping[str, str]) -> list[Place]:
+    """Where these places' CLIs kept their sessions before they had a database."""
+    vendors = {place.vendor.name: place.vendor for place in current}.values()
+    older = [replace(each, store=each.store.former) for each in vendors if isinstance(each.store, Database)]
+    return [Place(each, location, None) for each in older if (location := located_by(each, env, paths))]
 
 
 def configured(paths: Paths, warn: Callable[[str], None] = ignore) -> config.Config:

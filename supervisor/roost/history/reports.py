@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from roost.history.places import Place, configured, ignore, places
+from roost.history.places import Place, configured, former, ignore, places
 from roost.history.scan import Progress, Scan, Warn
 from roost.records import index, tenures
 from roost.records import usage as indexed
@@ -54,7 +54,8 @@ def usage(
     """Every call since then, counted once. Days come oldest first, and other rows largest first."""
     worktrees = tenures.worktrees(paths) if by == "project" else {}
     with index.opened(paths) as database:
-        _refresh(Scan(database, warn, progress), places(paths, env, warn=warn))
+        current = places(paths, env, warn=warn)
+        _refresh(Scan(database, warn, progress), [*current, *former(current, paths, env)])
         if by == "pane":
             held = ((tenure.session, tenure.pane) for tenure in tenures.tenures(paths))
             indexed.lend_panes(database, tenures.calls(paths), held)

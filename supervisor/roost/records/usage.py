@@ -8,7 +8,8 @@ from roost.config import Price
 from roost.shapes import Grouping, UsageRow
 
 # An agent that is driven through another vendor writes its own store too. Its tokens count from that one,
-# which is the fuller, and it is listed from the other, which resumes it as it ran.
+# which is the fuller, and it is listed from the other, which resumes it as it ran. A former store's
+# sessions are copies in the same way, once the CLI has moved them into its database.
 TWINS = """
     CREATE TEMP TABLE twins AS SELECT copy.id AS copy, own.id AS own, copy.session AS session
     FROM sessions copy JOIN sessions own ON own.session = copy.twin AND own.store != copy.store AND own.cwd = copy.cwd

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from roost.vendor import (
     Continued,
     Database,
     Event,
+    Files,
+    JsonFile,
+    Opened,
     Prompted,
     Record,
     Rows,
@@ -115,19 +119,26 @@ def read_tools(parts: list[Record], turn: str | None) -> Iterator[Event]:
 def read_tokens(row: Record) -> Iterator[Event]:
     match row["data"]:
         case {"tokens": {"cache": cache} as used, "time": {"completed": at}} if used["input"] or used["output"]:
+            read = used["input"] + cache["read"] + cache["write"]
+            included = used.get("total") == read + used["output"]  # older releases count reasoning as output too
             yield Usage(
                 key=row["id"],
                 model=row["data"]["modelID"],
-                input=used["input"] + cache["read"] + cache["write"],
+                input=read,
                 cached=cache["read"],
                 cache_write=cache["write"],
-                output=used["output"] + used["reasoning"],
+                output=used["output"] + (0 if included else used["reasoning"]),
                 reasoning=used["reasoning"],
                 cost=row["data"].get("cost") or None,  # it writes 0 for a model whose price it does not know
                 fingerprint=f"{row['data']['time']['created']}:{at}:{used['input']}:{used['output']}",
                 turn=row.get("turn"),
                 at=at / 1e3,
             )
+
+
+def read_former_session(session: Record) -> Iterator[Event]:
+    """It names the session under which the database may have the same calls."""
+    yield Opened(cwd=session.get("directory"), session=session.get("parentID", session["id"]))
 
 
 def store_of(name: str) -> Database:
@@ -139,4 +150,10 @@ def store_of(name: str) -> Database:
     )
 
 
-STORE = store_of("opencode")
+# Before 1.2 each record was a file. Some releases copied these into the database, and the current one ignores them.
+STORAGE = Files(
+    where=("$XDG_DATA_HOME/opencode/storage", "$HOME/.local/share/opencode/storage"),
+    transcript=JsonFile("session/*/ses_{session}.json", read_former_session),
+    beside=(JsonFile("message/ses_{session}/*.json", lambda data: read_tokens({"id": data["id"], "data": data})),),
+)
+STORE = replace(store_of("opencode"), former=STORAGE)
