@@ -8,7 +8,7 @@ import pytest
 from roost.catalog import registry
 from roost.config import Restart
 from roost.host.messages import Exit, Match, Terminal
-from roost.panes import restart, state, turns
+from roost.panes import exits, restart, state, turns
 from roost.panes.queue import delivery
 from roost.panes.queue.delivery import Clear, Settle, Type, Wait
 from roost.panes.sessions import process_session, programs
@@ -143,6 +143,11 @@ def test_no_restart_after_a_clean_exit_a_shutdown_or_a_refused_key():
     assert not restart.deserved(Exit(0))
     assert not restart.deserved(Exit(1, hangup=True))
     assert not restart.deserved(Exit(1), None, {"kind": "signed_out"})
+
+
+@pytest.mark.parametrize(("code", "cut_off"), [(1, False), (128, False), (137, True), (255, False)])
+def test_only_a_status_that_stands_for_a_signal_is_a_cut(code, cut_off):
+    assert exits.was_cut_off(Exit(code), agent=True) == cut_off
 
 
 def test_a_known_failure_is_cut_and_an_unknown_one_is_not():

@@ -1,6 +1,7 @@
 """What a host says, as typed values."""
 
 import json
+import signal
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,6 +60,11 @@ class Exit(NamedTuple):
     entered: bool = False  # Enter was ever pressed
     text: str = ""
     ansi: str = ""
+
+    @property
+    def signalled(self) -> bool:
+        """A launcher reports its child's signal as a shell does, so the two are not told apart."""
+        return self.code - 128 in signal.valid_signals()
 
     @classmethod
     def of(cls, wire: Message) -> "Exit":

@@ -1,7 +1,6 @@
 """The end of a launch: bringing it about, and putting it on record. An `Exit` of None is a host that was killed."""
 
 import asyncio
-import signal
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
@@ -67,7 +66,7 @@ async def sweep(launch: Launch | None) -> None:
 async def record(pane: Record, hosted: Launch, session: SessionFollower | None, ended: Exit | None) -> None:
     seated = pane.launch or hosted  # a guest, if the shell had one
     # What was killed may be only a launcher, whose agent would go on working unseen.
-    if ended is None or (ended.code > 128 and hosted.vendor != SHELL):
+    if ended is None or (ended.signalled and hosted.vendor != SHELL):
         await sweep(hosted)
     session = session or SessionFollower.of(pane, seated, None)
     said, stopped = last_words(ended, plain=seated.vendor == SHELL), pane.row.stopped
@@ -106,7 +105,7 @@ async def settle(pane: Record, session: SessionFollower | None, otherwise: shape
 
 def was_cut_off(ended: Exit | None, *, agent: bool) -> bool:
     """Whether a launch ended by nobody's choice. Some agents exit 0 on a hang-up, so their status does not tell."""
-    if ended is None or ended.hangup or ended.code > 128:
+    if ended is None or ended.hangup or ended.signalled:
         return True
     return agent and ended.code == 0 and ended.at - ended.input_at > QUIT_WITHIN
 
@@ -121,10 +120,10 @@ def last_words(ended: Exit | None, *, plain: bool) -> str:
     if ended is None:
         return "Its host was killed, or the machine went down."
     lines = [line for line in ended.text.splitlines() if line.strip()]
-    status, signalled = f"It exited with status {ended.code}.", ended.code - 128 in signal.valid_signals()
+    status = f"It exited with status {ended.code}."
     if plain and lines:
-        return f"{status} Its last line: {lines[-1].strip()}" if signalled else lines[-1].strip()
-    return ("" if signalled else "\n".join(lines[-6:]).strip()) or status
+        return f"{status} Its last line: {lines[-1].strip()}" if ended.signalled else lines[-1].strip()
+    return ("" if ended.signalled else "\n".join(lines[-6:]).strip()) or status
 
 
 def outcome_of(ended: Exit | None, *, stopped: bool) -> shapes.Outcome:

@@ -97,7 +97,7 @@ def in_force(vendor: Vendor | None, drift: str | None, *, loaded: bool, awaited:
 
 def refused(folder: Path, ended: Exit | None) -> bool:
     """Whether a CLI may have ended because it does not take the hook, as after an update."""
-    if ended is None or ended.entered or not 0 < ended.code <= 128 or not (folder / "hook").exists():
+    if ended is None or ended.entered or ended.signalled or not ended.code or not (folder / "hook").exists():
         return False
     said = ended.text.lower()
     named = any(word in said for word in ("hook", "plugin", "extension", folder.name))
