@@ -10,7 +10,7 @@ import os
 import random
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from statistics import median
 
 from benchmarks.terminal_rigs import Attached, Rig, RoostRig, TmuxRig
 
-Row = tuple[str, str, list[float], str]  # the measure, its unit, roost's and tmux's figures, and the target
+Row = tuple[str, str, list[float], str]  # the measure, its unit, roost's and its peer's figures, and the target
 RIGS = (RoostRig, TmuxRig)
 ECHO = "echo ready; exec cat"
 # A recording asks the terminal questions, whose answers must be read, and may leave any mode on, which takes a reset.
@@ -72,7 +72,7 @@ def echo() -> Iterator[Row]:
             outers[-1].time(b"", b"ready")
             outers[-1].idle(1)
         samples = [[keystroke(outer) for outer in outers] for _ in range(300)]  # in turns, so both meet the same load
-        yield "Key echo, median", "ms", [median(column) for column in zip(*samples, strict=True)], "2x"
+        yield "Key echo, median", "ms", [median(column) for column in zip(*samples, strict=True)], "1.5x"
         time.sleep(3)
         before = [rig.cpu() for rig in rigs]
         time.sleep(5)
@@ -107,8 +107,8 @@ def drain() -> Iterator[Row]:
             marks = [b"END%d" % n for n in range(1, 10)]
             samples = [[outer.idle(0.2) or outer.time(b"go\r", mark) for outer in outers] for mark in marks]
         ours, theirs, bare = map(median, zip(*samples, strict=True))
-        yield f"Draining 20 MB of {kind}, attached, median", "s", [ours, theirs], "0.25x"
-        yield "The same, with a bare PTY in roost's place", "s", [bare, theirs], ""
+        yield f"Draining 20 MB of {kind}, attached, median", "s", [ours, theirs], ""
+        yield "The same, beside a bare PTY", "s", [ours, bare], "1.25x"
 
 
 def attach() -> Iterator[Row]:
@@ -134,7 +134,7 @@ def memory() -> Iterator[Row]:
         time.sleep(5)
         return rig.memory()
 
-    yield "Memory (PSS), 50 panes of 10,000 lines", "MB", each(measure), "1x"
+    yield "Memory (PSS), 50 panes of 10,000 lines", "MB", each(measure), "0.75x"
 
 
 def chatter() -> Iterator[Row]:
@@ -167,14 +167,17 @@ def chatter() -> Iterator[Row]:
 MEASURES = {measure.__name__: measure for measure in (echo, flood, drain, attach, memory, chatter)}
 
 
+def print_rows(rows: Iterable[Row]) -> None:
+    print("| Measure | roost | peer | Ratio | Target |\n| --- | --- | --- | --- | --- |")
+    for label, unit, (ours, theirs), target in rows:
+        ratio = f"{ours / theirs:.2f}x" if theirs > 0.01 else ""
+        places = 2 if min(ours, theirs) < 5 and ours < 20 else 0
+        figures = " | ".join(f"{figure:.{places}f}{' ' * (unit != '%')}{unit}" for figure in (ours, theirs))
+        print(f"| {label} | {figures} | {ratio} | {target} |", flush=True)
+
+
 def main(names: list[str] | None = None) -> None:
-    print("| Measure | roost | tmux | Ratio | Target |\n| --- | --- | --- | --- | --- |")
-    for name in names or MEASURES:
-        for label, unit, (ours, theirs), target in MEASURES[name]():
-            ratio = f"{ours / theirs:.2f}x" if theirs > 0.01 else ""
-            places = 2 if min(ours, theirs) < 5 and ours < 20 else 0
-            figures = " | ".join(f"{figure:.{places}f}{' ' * (unit != '%')}{unit}" for figure in (ours, theirs))
-            print(f"| {label} | {figures} | {ratio} | {target} |", flush=True)
+    print_rows(row for name in names or MEASURES for row in MEASURES[name]())
 
 
 if __name__ == "__main__":

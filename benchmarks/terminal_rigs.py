@@ -5,7 +5,9 @@ import select
 import shlex
 import subprocess
 import time
+from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
 import pexpect
 import psutil
@@ -48,8 +50,11 @@ class Attached:
 
 
 class Rig:
+    def __init__(self, executables: Mapping[str, Path] | None = None) -> None:
+        self.stage = Stage(executables)
+
     def __enter__(self) -> "Rig":
-        self.stage = Stage().__enter__()
+        self.stage.__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
