@@ -149,3 +149,8 @@ def test_a_limit_refuses_one_key_until_it_lifts_and_comes_only_once(model):
     eventually(lambda: call("[[limit:1]]") == (200, None))
     assert call("[[limit:600]]") == (429, "600")
     assert (call("another prompt")[0], call("another prompt", key="two")[0]) == (429, 200)
+
+
+def test_a_request_for_a_summary_does_not_answer_the_prompt_before_it():
+    history = [Entry("prompt", "[[say:reply]]"), Entry("prompt", "Sum it up. The history is being compacted.")]
+    assert next_move(history, SHELL).text == "ok"

@@ -10,6 +10,7 @@ from roost.verify.model.request import Entry, Json
 DIRECTIVE = re.compile(r"\[\[(say|echo|run|tool|slow|think|fail|limit):((?:\\.|[^\\])*?)\]\](?!\])", re.DOTALL)
 SHELL = re.compile(r"(?i)(?:.*__|.*\.)?(?:bash|shell(?:_command)?|exec_command|execute|run_(?:shell|terminal)_c\w+)")
 GRADE = "<severity>N</severity>"  # a CLI that has its model judge each tool call asks for this
+COMPACTING = "The history is being compacted"  # copilot asks for a summary beside a turn, after its prompt
 BLANKS = {"boolean": False, "integer": 60_000, "number": 60_000, "array": []}
 
 
@@ -38,6 +39,8 @@ def say(text: str) -> str:
 def next_move(history: Sequence[Entry], tools: Mapping[str, Json], unscripted: str = "ok") -> Move:
     if history and not tools and GRADE in history[-1].text:
         return Move(history[-1].text, "<severity>0</severity>")
+    if history and COMPACTING in history[-1].text:
+        return Move(history[-1].text, unscripted)
     prompt, results = _current_turn(history)
     directives = _directives(prompt)
     given = dict(directives)
