@@ -111,6 +111,11 @@ def test_a_reply_that_qwen_stores_late_is_no_interrupt():
     assert [turns.ends_in(TURN, shown, qwen, 111) for shown in screens] == [20, 0]
 
 
+def test_a_reply_after_which_the_cli_went_on_working_waits_for_a_later_one():
+    shown, early = terminal("idle", since=110), replace(TURN, likely="completed", ended_at=105)
+    assert [turns.ends_in(turn, shown, GOOSE, 110) for turn in (early, replace(early, ended_at=109.5))] == [1, 0]
+
+
 def test_nothing_is_typed_until_kimi_has_changed_sessions():
     def decided(shown_since):
         shown = Terminal({**terminal("ready", "idle").matches, "shown": Match("session_1", shown_since)})

@@ -10,6 +10,7 @@ from roost.vendor import Vendor
 LAST_RESORT = 30  # seconds of idleness that end a turn whose end the store should have had
 UNSEEN_START = 5  # how many times longer to wait on a turn during which the CLI never looked busy
 FOLLOW_UP = 2  # seconds that a CLI gets to take up what its last subagent found
+LINGER = 1  # seconds of work after a reply, as for a user's hook, from which another reply may yet be stored
 LOOK_AGAIN = 2  # seconds; a subagent's own file may appear after the record that names it
 
 
@@ -26,7 +27,7 @@ def ends_in(turn: Turn, terminal: Terminal, vendor: Vendor, now: float, stored_a
     if subagents.unheard(turn):
         return max(0.0, FOLLOW_UP - elapsed(now, max(idle.since, turn.ended_at or 0)))
     came_back = idle.since > terminal.entered_at  # or else the screen may only be lagging behind the store
-    if turn.likely and came_back:
+    if turn.likely and came_back and idle.since - (turn.ended_at or idle.since) < LINGER:
         return 0
     patience = vendor.settle
     if vendor.stores_ends and not turn.likely and "returned" not in terminal.matches:

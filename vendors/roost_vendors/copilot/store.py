@@ -39,6 +39,11 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
             yield Opened(cwd=cwd)
         case "user.message", _ if data.get("isAutopilotContinuation") or data.get("source", "").startswith(OWN_SOURCES):
             yield Continued()
+        case "hook.end", {"hookType": "agentStop", "output": {"decision": "block"}}:
+            memory["sent_back"] = True  # the hook's reason follows, as though a person had queued it
+            yield Continued()
+        case "user.message", {"delivery": delivery} if memory.pop("sent_back", False) and delivery == "queued":
+            yield Continued()
         case "user.message", {"content": text}:
             yield Prompted(text, steers=data.get("delivery") == "steering", key=record["id"], at=at)
         case ("assistant.turn_start", _) | ("assistant.message", {"toolRequests": [_, *_]}):

@@ -110,6 +110,7 @@ VENDOR = Vendor(
     quit="/quit",
     interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(
+        blocked=Screen(r"\A[\s\S]*^⚠ +Agent execution blocked: (?P<text>.*)"),
         spaced="!/",
         confirm=("Enter",),  # on a busy machine, it reads the paste and Enter together in spite of the pause
         settings="~/.gemini/keybindings.json and settings.json, where ui.dynamicWindowTitle must stay on",

@@ -9,9 +9,11 @@ from roost.vendor import (
     Files,
     JsonFile,
     JsonLines,
+    Memory,
     Opened,
     Prompted,
     Record,
+    Remembering,
     TextFile,
     ToolCalled,
     ToolReturned,
@@ -25,7 +27,8 @@ FOLDER = re.compile(r"\A<session_context>[\s\S]*?Workspace Directories:\*\*\n  -
 NUDGES = ("Please continue.", "System: Potential loop detected")  # its own words, stored with the prompt for display
 
 
-def read(record: Record) -> Iterator[Event]:
+@Remembering
+def read(record: Record, memory: Memory) -> Iterator[Event]:
     yield from read_tokens(record)
     text, at = text_of(record.get("content")), when(record.get("timestamp"))
     match record:
@@ -35,9 +38,14 @@ def read(record: Record) -> Iterator[Event]:
             yield Opened(cwd=folder[1])
         case {"type": "user", "content": [{"functionResponse": _}, *_]}:
             pass
-        case {"type": "user", "displayContent": _} if text.startswith(NUDGES):
+        case {"type": "warning"} if text.startswith("Agent execution blocked"):
+            memory["sent_back"] = True  # if the hook was one for a turn's end, its reason follows like a nudge
+        case {"type": "user", "displayContent": shown} if text.startswith(NUDGES) or (
+            memory.pop("sent_back", False) and not text.startswith(text_of(shown))
+        ):
             yield Continued()
         case {"type": "user"} if text and not text.startswith(("<session_context>", "<hook_context>")):
+            memory.pop("sent_back", None)
             # Where a prompt names files, `content` has their text as well.
             yield Prompted(text_of(record.get("displayContent")) or text, key=record["id"], at=at)
         case {"type": "gemini", "toolCalls": [_, *_] as calls}:
@@ -55,8 +63,9 @@ def read(record: Record) -> Iterator[Event]:
 def read_whole(session: Record) -> Iterator[Event]:
     """Older releases keep a session as one document."""
     yield Opened(session=session["sessionId"])
+    memory: Memory = {}
     for message in session["messages"]:
-        yield from read(message)
+        yield from read(message, memory)
 
 
 def read_whole_tokens(session: Record) -> Iterator[Event]:

@@ -59,6 +59,7 @@ IDLE = COMPOSER & ~BUSY & ~SIGN_IN
 CHOOSING = Screen(r"^ +1/\d:select", last=1)
 ROW = r" +┃ +[^\s█].*\n"
 # A description, then the command or the path, then the rows to choose from.
+BLOCKED = r"^ +┃  (?P<text>Prompt blocked by .*\n(?: +┃.*\n)+?) +┃  1 \(.\) Edit"  # by a user's hook
 PANEL = rf"^ +┃\n(?:(?P<text2>{ROW})(?! +┃\n))?(?P<text>(?: +┃.*\n)+?)(?: +┃  ← → .*\n)? +┃\n(?= +┃  1 \()"
 
 
@@ -80,6 +81,7 @@ VENDOR = Vendor(
     limits=(
         "A turn's tokens are stored only as it ends.",
         "Its title, summary, suggestion and compaction calls are not counted.",
+        "When a hook of yours sends it back to work, it stores both replies as one text.",
         "It saves a model given by `--model` as the default in its own config.",
         "roost's MCP server comes with an agent file, which takes the default agent's place.",
     ),
@@ -129,6 +131,7 @@ VENDOR = Vendor(
             ~COMPOSER & Screen(r"^ +┃\n(?P<text>(?: +┃.*\n)+?) +┃  z \(.\) Type your answer"),
             no=("C-c",),
         ),
+        Ask("question", ~COMPOSER & Screen(BLOCKED), no=("3",)),
         Ask(
             "trust",
             ~COMPOSER & Screen(r"(?P<text>Do you trust the contents of this directory\?)"),
@@ -150,5 +153,10 @@ VENDOR = Vendor(
     interrupt=("C-c",),
     clear=("C-u",),
     quit="/quit",
-    composer=Composer(spaced="!/", settings="~/.grok/config.toml", images=Images(r"\[Image #\d+\]")),
+    composer=Composer(
+        blocked=Screen(r"\A[\s\S]*⚠ Prompt blocked by \S+ (?P<text>.*)"),
+        spaced="!/",
+        settings="~/.grok/config.toml",
+        images=Images(r"\[Image #\d+\]"),
+    ),
 )

@@ -48,6 +48,10 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
             yield ToolReturned(said, key=call, failed=status == "failed", at=at)
         case "retry_state", {"type": "exhausted", "reason": said}:  # the end says `rate_limit`, also of a quota
             yield TurnEnded("failed", said=said, sure=False, at=at)
+        case "hook_execution", {"event_name": "user_prompt_submit", "prompt_id": prompt, "runs": runs}:
+            memory["blocked"] = prompt if any(run["status"].get("blocked") for run in runs) else None
+        case "turn_completed", {"prompt_id": prompt} if prompt == memory.get("blocked"):
+            pass  # there was no turn, and these are the tokens of the one before
         case "turn_completed", {"stop_reason": reason}:
             memory["spawned"] = []
             yield from read_tokens(record)

@@ -59,6 +59,7 @@ VENDOR = Vendor(
     limits=(
         "It turns each tab in a prompt into four spaces.",
         "Its calls are stored under the model's alias, so one set by `KIMI_MODEL_NAME` has no name and no price.",
+        "Once a hook of yours has refused a prompt, it runs no more of them until you stop and resume the pane.",
         "No flag adds an MCP server; put roost's in the project's `.mcp.json`.",
     ),
     rehearsal=Rehearsal(
@@ -109,6 +110,11 @@ VENDOR = Vendor(
         Failure("rate_limited", r"provider\.rate_limit"),
     ),
     stores_ends=True,
-    composer=Composer(spaced="!/", switches=("/new", "/clear"), settings="~/.kimi-code/tui.toml"),
+    composer=Composer(
+        blocked=Screen(r"\A[\s\S]*^ ● UserPromptSubmit hook blocked\n+(?P<text>.*)"),
+        spaced="!/",
+        switches=("/new", "/clear"),
+        settings="~/.kimi-code/tui.toml",
+    ),
     clear=("C-u", "BSpace"),
 )

@@ -132,6 +132,7 @@ VENDOR = Vendor(
     quit="/quit",
     interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(
+        blocked=Screen(r"\A[\s\S]*^  ✕ UserPromptSubmit operation blocked by hook:\n(?P<text>.*)"),
         spaced="!",
         returned=IDLE & ~Cursor(r"^[>*] $"),
         unknown=Screen(r"\A[\s\S]*^  ✕ Unknown command: (?P<text>/\S+)"),

@@ -114,6 +114,8 @@ def _confirmed(prompt: Prompt, seen: Snapshot, now: float) -> Settle | Confirm |
         return Wait(limit - waited)
     if command:
         return Settle(prompt, "delivered")
+    if "blocked" in matches and matches["blocked"].since > typed_at:
+        return Settle(prompt, "uncertain", f'It was typed, but a hook refused it: "{matches["blocked"].text}".')
     why = seen.unconfirmable or f"{vendor.name} stored no record of it in this pane's session."
     return Settle(prompt, "uncertain", f"It was typed, but: {why}")
 

@@ -32,6 +32,7 @@ def rules_of(vendor: Vendor | None) -> dict[str, Form]:
             "failed": vendor.failed,
             "retrying": vendor.retrying,
             "unknown": vendor.composer.unknown,
+            "blocked": vendor.composer.blocked,
             "normal": vendor.composer.normal and vendor.composer.normal & vendor.ready & idle,
             "finished": vendor.finished,
             "returned": vendor.composer.returned,
