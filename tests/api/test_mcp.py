@@ -1,6 +1,7 @@
 import asyncio
 import json
 import re
+import subprocess
 
 import mcp
 import pytest
@@ -35,6 +36,22 @@ def tool(name, **arguments):
 
 def plain(roost, name="parent", **options):
     return roost.new(name, "shell", args=["cat"], **options)
+
+
+@pytest.mark.parametrize(("methods", "answered"), [(["server/discover"], 0), (["server/discover", "initialize"], 1)])
+def test_a_client_that_gave_up_on_its_probe_gets_the_older_protocol(bare, methods, answered):
+    client = {"name": "c", "version": "1"}
+    newer = {"protocolVersion": "2026-07-28", "clientInfo": client, "clientCapabilities": {}}
+    params = {
+        "server/discover": {"_meta": {f"io.modelcontextprotocol/{name}": value for name, value in newer.items()}},
+        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client},
+    }
+    requests = [{"jsonrpc": "2.0", "id": n, "method": each, "params": params[each]} for n, each in enumerate(methods)]
+    with bare.popen("mcp", stdin=subprocess.PIPE) as server:
+        server.stdin.write("".join(json.dumps(request) + "\n" for request in requests))
+        server.stdin.flush()
+        answer = json.loads(server.stdout.readline())
+    assert (answer["id"], "tools" in answer["result"]["capabilities"], server.returncode) == (answered, True, 0)
 
 
 def test_real_goose_starts_a_second_agent_and_reports_its_reply(roost):
