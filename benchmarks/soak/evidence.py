@@ -98,7 +98,7 @@ def _billed(seat: Seat) -> set[int]:
         if call.status == 200 and (words := WORD.findall(call.prompt)) and words[-1].startswith(f"{seat.name}x"):
             by_word[words[-1]].append(call)
     sums = {total(some).input for own in by_word.values() for some in subsets(own[-RECENT:])}
-    return sums | {call.input for call in calls}
+    return sums | {call.input or call.begun for call in calls}
 
 
 def _answers(seat: Seat) -> list[Call]:

@@ -4,63 +4,95 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from roost.vendor import Usage
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelPrice
+    from genai_prices.types import ModelInfo, ModelPrice
 
 PERIOD = 1800  # seconds; prices change by the day, and some by the time of day, on the half hour
+
+
+class Rates(NamedTuple):
+    """Dollars for a million tokens of each kind, in a request whose input is `over` this many."""
+
+    over: int
+    input: float
+    cached: float
+    cache_write: float
+    cache_write_1h: float
+    output: float
+    reasoning: float
+    thousand_requests: float
 
 
 def cost(usage: Usage) -> float | None:
     """Dollars: the store's own figure, else the list price of the time. None, never 0, for an unknown model."""
     if usage.cost:
         return usage.cost
-    price = _list_price(usage.model, int((usage.at or time.time()) // PERIOD)) if usage.model else None
-    return None if price is None else _bill(usage, price)
+    for rates in _tiers(usage.model, int((usage.at or time.time()) // PERIOD)) if usage.model else ():
+        if usage.input > rates.over:  # a long request is billed wholly at its tier's rates
+            return _bill(usage, rates)
+    return None
 
 
-def _bill(usage: Usage, price: ModelPrice) -> float:
+def _bill(usage: Usage, rates: Rates) -> float:
     """What `genai_prices.calc_price` gives, at a speed fit for a whole history."""
+    millionths = (
+        max(0, usage.input - usage.cached - usage.cache_write) * rates.input
+        + usage.cached * rates.cached
+        + max(0, usage.cache_write - usage.cache_write_1h) * rates.cache_write
+        + usage.cache_write_1h * rates.cache_write_1h
+        + max(0, usage.output - usage.reasoning) * rates.output
+        + usage.reasoning * rates.reasoning
+    )
+    return millionths / 1e6 + rates.thousand_requests / 1e3
 
+
+@lru_cache(maxsize=1024)
+def _tiers(model: str, period: int) -> list[Rates]:
+    """The highest first; none for an unknown model, or a time that no calendar has."""
+    with suppress(ValueError, OverflowError):
+        if listed := _listed(model):
+            price = listed.get_prices(datetime.fromtimestamp(period * PERIOD, UTC))
+            starts = {tier.start for each in vars(price).values() for tier in getattr(each, "tiers", ())}
+            return [_rates(price, over) for over in sorted({-1, *starts}, reverse=True)]
+    return []
+
+
+def _rates(price: ModelPrice, over: int) -> Rates:
     def rate(name: str, otherwise: float = 0) -> float:
         listed = vars(price).get(name)
         if listed is None:
             return otherwise
-        # A long request is billed wholly at its tier's rate.
-        reached = [tier.price for tier in getattr(listed, "tiers", ()) if usage.input > tier.start]
+        reached = [tier.price for tier in getattr(listed, "tiers", ()) if over >= tier.start]
         return float(reached[-1] if reached else getattr(listed, "base", listed))
 
     read, output = rate("input_mtok"), rate("output_mtok")
     write = rate("cache_write_mtok", read)
-    millionths = (
-        max(0, usage.input - usage.cached - usage.cache_write) * read
-        + usage.cached * rate("cache_read_mtok", read)
-        + max(0, usage.cache_write - usage.cache_write_1h) * write
-        + usage.cache_write_1h * rate("cache_write_1h_mtok", write)
-        + max(0, usage.output - usage.reasoning) * output
-        + usage.reasoning * rate("output_reasoning_mtok", output)
+    return Rates(
+        over=over,
+        input=read,
+        cached=rate("cache_read_mtok", read),
+        cache_write=write,
+        cache_write_1h=rate("cache_write_1h_mtok", write),
+        output=output,
+        reasoning=rate("output_reasoning_mtok", output),
+        thousand_requests=rate("requests_kcount"),
     )
-    return millionths / 1e6 + rate("requests_kcount") / 1e3
 
 
 @lru_cache(maxsize=1024)
-def _list_price(model: str, period: int) -> ModelPrice | None:
+def _listed(model: str) -> ModelInfo | None:
     import genai_prices
 
     for name, provider in _names(model):
-        try:
-            at = datetime.fromtimestamp(period * PERIOD, UTC)
-            found = genai_prices.calc_price(
-                genai_prices.Usage(), name, provider_id=provider, genai_request_timestamp=at
-            )
-        except (LookupError, ValueError, OverflowError):
-            continue
-        return found.model_price
+        with suppress(LookupError, ValueError):
+            return genai_prices.calc_price(genai_prices.Usage(), name, provider_id=provider).model
     return None
 
 

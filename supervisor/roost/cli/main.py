@@ -1,5 +1,6 @@
 """The table of commands."""
 
+import gc
 import importlib
 import os
 import sys
@@ -105,4 +106,7 @@ def cli(ctx: click.Context) -> None:
 
 
 def main() -> None:
-    cli(prog_name="roost")
+    try:
+        cli(prog_name="roost")
+    finally:
+        gc.freeze()  # Python's collections as it exits would take a fifth of the time of `roost ls`

@@ -1,5 +1,6 @@
 """Reading what the index keeps of each session. A large history is shared among the processor's cores."""
 
+import gc
 import os
 import signal
 import sys
@@ -49,6 +50,7 @@ def _begin_work(reader: Reader) -> None:
 
     global _reader
     _reader = reader
+    gc.set_threshold(100_000)  # records come and go by the million, and hold no cycles
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
 

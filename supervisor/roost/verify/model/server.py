@@ -35,6 +35,7 @@ class Call(Tokens):
     offered: tuple[str, ...]  # the tools; a side call, as for a title, mostly has none
     tool: str | None = None  # the one called
     reply: str | None = None
+    begun: int = 0  # the input tokens of an answer that was hung up on, which the CLI may have stored
 
 
 class ScriptedModel(ThreadingHTTPServer):
@@ -183,5 +184,6 @@ def _call(status: int, answer: Dialect, move: Move, offered: tuple[str, ...]) ->
         model=answer.model,
         prompt=move.prompt,
         offered=offered,
+        begun=answer.tokens.input * (status == HUNG_UP),
         **(served if status == 200 else {}),
     )
