@@ -22,7 +22,7 @@ from roost.catalog import registry
 from roost.verify.model.server import BEAT
 from roost.verify.stage import Stage
 
-AGENTS, KEYS = 50, 1500
+AGENTS, KEYS = 50, 1000
 TURN = 10  # seconds
 
 
@@ -72,7 +72,8 @@ def main() -> None:
                     for outer in (first, second):
                         outer.time(b"", "❯".encode())
                         outer.idle(1)
-                    samples = [(keystroke(first), keystroke(second)) for _ in range(KEYS)]
+                    # Under load an erasure and the next key can share a frame, so that key must be another.
+                    samples = [(keystroke(first, key), keystroke(second, key)) for key in (b"Q", b"Z") * (KEYS // 2)]
             finally:
                 done.set()
             assert all(pane["queued"] for pane in ours.stage.client.panes()[1:]), "some agents ran out of work"

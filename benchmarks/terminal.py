@@ -48,8 +48,8 @@ def outputs() -> Iterator[tuple[str, bytes]]:
     yield "a log", b"".join(varied_lines(220_000))[:20_000_000]
 
 
-def keystroke(outer: Attached) -> float:
-    took = outer.time(b"Q", b"Q")
+def keystroke(outer: Attached, key: bytes = b"Q") -> float:
+    took = outer.time(key, key)
     os.write(outer.fd, b"\x7f")
     outer.idle(0.02)
     return took * 1000

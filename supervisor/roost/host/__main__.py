@@ -6,12 +6,14 @@ It reads one launch a line on stdin, and answers each with a line on stdout.
 import gc
 import json
 import os
+import re
 import signal
 import sys
 import traceback
 from contextlib import suppress
 from typing import NoReturn
 
+from roost import rules
 from roost.host.host import Host
 from roost.host.protocol import Message, encode
 from roost.terminal.screen import engine
@@ -32,6 +34,8 @@ def main() -> None:
 
 def fork_host(spec: Message) -> bytes:
     engine(spec.get("engine"))  # imported here, to be shared
+    with suppress(re.error):
+        rules.holding(spec.get("rules") or {}, rules.Sight([]))  # and their patterns compiled
     gc.freeze()
     reader, writer = os.pipe()
     with open(reader, "rb") as answer:

@@ -1,9 +1,10 @@
 """How soon to act on output: at once for a person who is typing, and seldom for a stream that nobody watches."""
 
+import sys
 from math import inf
 
 FLOOD = 1 << 16  # bytes
-TRICKLE = 2048  # bytes that can wait in a PTY without holding up the program
+TRICKLE = 2048 if sys.platform == "linux" else 512  # bytes that can wait in a PTY without holding up the program
 AFTER_INPUT = 0.5  # for this long, and short of a flood, every read is judged and painted
 SETTLE = 0.008  # otherwise output is judged this long after it began,
 STREAK = 4  # until it has gone on for this many judgements,
