@@ -90,7 +90,7 @@ def of_turn(db: Database, turn: int) -> Checkpoint | None:
 
 
 def turns_after(db: Database, pane: int, turn: int) -> list[Turn]:
-    return db.select(Turn, "pane = ? AND id > ? ORDER BY id", pane, turn)
+    return list(db.few(Turn, "pane = ? AND id > ? ORDER BY id", pane, turn))
 
 
 def last_ended(db: Database, pane: int) -> int:

@@ -106,6 +106,8 @@ class View:
 
     def skipped(self) -> int:
         """The rows left off the top of a pane that is taller than its place. Its last lines and its cursor show."""
+        if len(self._rows) <= self.area.rows:
+            return 0
         last = max((y for y, row in enumerate(self._rows) if row), default=0)
         below = max(0, max(last, self._cursor[1]) + 1 - self.area.rows)
         return min(below, self._cursor[1]) if self.modes.cursor else below
