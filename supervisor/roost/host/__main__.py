@@ -11,11 +11,13 @@ import signal
 import sys
 import traceback
 from contextlib import suppress
+from functools import cache
 from typing import NoReturn
 
 from roost import rules
 from roost.host.host import Host
 from roost.host.protocol import Message, encode
+from roost.terminal.emulator import Emulator
 from roost.terminal.screen import engine
 
 MOST_FAULTS = 1000
@@ -33,10 +35,7 @@ def main() -> None:
 
 
 def fork_host(spec: Message) -> bytes:
-    engine(spec.get("engine"))  # imported here, to be shared
-    with suppress(re.error):
-        rules.holding(spec.get("rules") or {}, rules.Sight([]))  # and their patterns compiled
-    gc.freeze()
+    rehearse(spec.get("engine"), json.dumps(spec.get("rules") or {}))
     reader, writer = os.pipe()
     with open(reader, "rb") as answer:
         try:
@@ -46,6 +45,17 @@ def fork_host(spec: Message) -> bytes:
             os.close(writer)
         os.waitpid(middle, 0)
         return answer.readline() or encode({"error": "The host died as it started."})
+
+
+@cache
+def rehearse(engine_name: str | None, forms: str) -> None:
+    """Draw and judge a screen here first. What that imports and compiles is then shared, and not made in each host."""
+    emulator = Emulator(engine(engine_name)(80, 24, 0))
+    emulator.feed(b"\x1b[1mroost")
+    emulator.screen.changed_rows()
+    with suppress(re.error):
+        rules.holding(json.loads(forms), emulator.sight())
+    gc.freeze()
 
 
 def detach(spec: Message, answer: int) -> NoReturn:
