@@ -122,6 +122,16 @@ def test_a_goose_session_from_before_the_ledger_counts_once_when_it_is_carried_f
     assert home.input() == before
 
 
+def test_an_older_goose_is_read_before_and_after_a_current_one_resumes_its_session(home):
+    location = home.folder / ".local/share/goose/sessions/sessions.db"
+    location.parent.mkdir(parents=True)
+    fixture.restore_store(RECORDED / "goose-1.34.0", home.folder).rename(location)
+    [listed] = home.sessions()
+    assert (home.input(), replies(location, listed)) == (3702, ["first reply", "ok"])
+    fixture.restore_store(RECORDED / "goose-1.34.0-resumed", home.folder).rename(location)
+    assert (home.input(), replies(location, listed)) == (4970, ["first reply", "ok", "third reply"])
+
+
 def test_codex_counts_the_same_with_and_without_a_record_for_each_call(home):
     location = shutil.copytree(FIXTURES / "codex/0.177.3/store", home.folder / ".codex")
     both = home.input()

@@ -39,11 +39,19 @@ class DatabaseReader(Reader):
     def _parts(self, session: str, cursor: Bookmark) -> list[Part]:
         parts = []
         with self._snapshot() as database:
-            for index, rows in enumerate(self.store.rows):
+            for index, rows in self._queries(database):
                 parts.append(self._part(database, rows, session, f"{session}/{index}", cursor))
                 if parts[-1].more:
                     break
         return parts
+
+    def _version(self, database: sqlite3.Connection) -> object:
+        return self.store.schema and database.execute(self.store.schema[0]).fetchone()[0]
+
+    def _queries(self, database: sqlite3.Connection) -> list[tuple[int, Rows]]:
+        """Those that fit this file, each with its place among them all."""
+        version = self._version(database) if any(rows.schemas for rows in self.store.rows) else None
+        return [each for each in enumerate(self.store.rows) if each[1].schemas is None or version in each[1].schemas]
 
     def _part(self, database: sqlite3.Connection, rows: Rows, session: str, name: str, cursor: Bookmark) -> Part:
         place = cursor.get(name, {})
@@ -81,7 +89,7 @@ class DatabaseReader(Reader):
 
     def records(self, session: str) -> Iterator[str]:
         with self._snapshot() as database:
-            for rows in self.store.rows:
+            for _, rows in self._queries(database):
                 for row in database.execute(rows.sql, {"session": session, "after": -1}):
                     yield json.dumps(dict(row), ensure_ascii=False, default=bytes.hex) + "\n"
 
@@ -97,10 +105,9 @@ class DatabaseReader(Reader):
     def notes(self) -> list[str]:
         if self.store.schema is None:
             return []
-        query, known = self.store.schema
         with self._snapshot() as database:
-            version = database.execute(query).fetchone()[0]
-        return [] if version in known else [f"{self.location} has the unfamiliar schema {version}."]
+            version = self._version(database)
+        return [] if version in self.store.schema[1] else [f"{self.location} has the unfamiliar schema {version}."]
 
     def close(self) -> None:
         if self._held.connection:

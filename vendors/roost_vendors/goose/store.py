@@ -18,13 +18,19 @@ from roost.vendor import (
     text_of,
 )
 
+LEDGERED = 15  # the schema from which each call's tokens are stored, and a delegate names its parent
+OLDER, NEWER = range(LEDGERED), range(LEDGERED, 1000)
+COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost")
 SESSIONS = """
     SELECT id, name, working_dir AS cwd,
            CAST(strftime('%s', created_at) AS INTEGER) AS created_at,
            CAST(strftime('%s', updated_at) AS INTEGER) AS updated_at
     FROM sessions WHERE session_type != 'sub_agent'"""
-MESSAGES = """
-    SELECT id AS seq, message_id, role, content_json, metadata_json, created_timestamp
+MESSAGES = f"""
+    SELECT id AS seq, message_id, role, content_json, metadata_json, created_timestamp,
+        created_timestamp >= (
+            SELECT CAST(strftime('%s', min(applied_at)) AS INTEGER) FROM schema_version WHERE version >= {LEDGERED}
+        ) AS metered
     FROM messages WHERE session_id = :session AND id > :after ORDER BY id"""
 # A delegate in the background is at work from the row that says it started until it replies without calling a tool.
 # Either row may be stored first, so each row stands for how the delegate is now.
@@ -49,12 +55,10 @@ LEDGER = """
       AND id > :after ORDER BY id"""
 # A session from before there was a ledger has only its totals. If it is resumed, they become its first row there.
 TOTALS = """
-    SELECT 0 AS seq, id AS carried, json_extract(model_config_json, '$.model_name') AS model,
-        accumulated_input_tokens AS input_tokens, accumulated_output_tokens AS output_tokens,
-        accumulated_cache_read_tokens AS cache_read_tokens, accumulated_cache_write_tokens AS cache_write_tokens,
-        accumulated_cost AS cost, CAST(strftime('%s', updated_at) AS INTEGER) AS created_timestamp
-    FROM sessions WHERE :after < 0 AND accumulated_input_tokens > 0
-      AND id IN (SELECT :session UNION SELECT id FROM sessions WHERE parent_session_id = :session)
+    SELECT 0 AS seq, json_extract(model_config_json, '$.model_name') AS model,
+        CAST(strftime('%s', updated_at) AS INTEGER) AS at, *
+    FROM sessions WHERE :after < 0 AND accumulated_input_tokens > 0 AND """
+OF_FAMILY = """id IN (SELECT :session UNION SELECT id FROM sessions WHERE parent_session_id = :session)
       AND NOT EXISTS (SELECT 1 FROM usage_ledger WHERE session_id = sessions.id)"""
 
 
@@ -78,7 +82,7 @@ def read_message(row: Record) -> Iterator[Event]:
             yield TurnEnded("failed", said=said.partition("\n\n")[0], sure=False, at=at)
         case "assistant", {"toolRequest": _}:
             yield Continued()
-        case "assistant", {"text": _} if "usage" not in (row["metadata_json"] or {}):
+        case "assistant", {"text": _} if row["metered"] and "usage" not in (row["metadata_json"] or {}):
             yield Replied(text)  # an interrupt sometimes leaves the part that had streamed, with no usage
         case "assistant", {"text": _}:
             # 1.50 stores the text before a tool call as a row of its own, just like a reply.
@@ -116,6 +120,12 @@ def read_ledger(row: Record) -> Iterator[Event]:
     )
 
 
+def read_totals(session: Record) -> Iterator[Event]:
+    """Older schemas lack some of the columns."""
+    totals = {name: session.get(f"accumulated_{name}") for name in COUNTS}
+    yield from read_ledger({**session, **totals, "carried": session["id"], "created_timestamp": session["at"]})
+
+
 STORE = Database(
     where=(
         "$GOOSE_PATH_ROOT/data/sessions/sessions.db",
@@ -125,9 +135,10 @@ STORE = Database(
     sessions=SESSIONS,
     rows=(
         Rows(MESSAGES, read_message, json=("content_json", "metadata_json")),
-        Rows(LEDGER, read_ledger),
-        Rows(DELEGATES, read_delegate),
-        Rows(TOTALS, read_ledger),
+        Rows(LEDGER, read_ledger, schemas=NEWER),
+        Rows(DELEGATES, read_delegate, schemas=NEWER),
+        Rows(TOTALS + OF_FAMILY, read_totals, schemas=NEWER),
+        Rows(TOTALS + "id = :session", read_totals, schemas=OLDER),
     ),
     schema=("SELECT max(version) FROM schema_version", (16, 17)),
 )
