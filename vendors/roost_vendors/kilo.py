@@ -16,6 +16,7 @@ VENDOR = replace(
         "It runs some commands unasked, among them `mv` and `cp`, unless its `permission` setting says otherwise.",
         "Without its hook, `approve` takes the selected answer, which is `Allow once` unless a person has moved it.",
         "The tokens of title calls and of interrupted calls are not stored.",
+        "On a busy machine it would ask whether to turn off its slow snapshots. roost has it wait for them instead.",
     ),
     rehearsal=replace(
         opencode.rehearsal(
@@ -31,7 +32,10 @@ VENDOR = replace(
         background='[[tool:background_process {"action": "start", "command": "$COMMAND"}]]',
         fails=("401", "429", "500", "quota"),
     ),
-    env={"KILO_NO_DAEMON": "1"},  # or a server that is already running takes the turns
+    env={
+        "KILO_NO_DAEMON": "1",  # or a server that is already running takes the turns
+        "KILO_SNAPSHOT_TRACK_TIMEOUT_MS": "3600000",  # or ten slow seconds stop a turn at a question
+    },
     mcp=opencode.mcp_by("KILO_CONFIG_CONTENT"),
     store=store_of("kilo"),
     asks=(
