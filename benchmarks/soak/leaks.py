@@ -1,5 +1,6 @@
 """What a machine must not be left with: a daemon that grows, processes without a pane, or a traceback."""
 
+import time
 from collections.abc import Iterator
 
 import psutil
@@ -11,8 +12,12 @@ GROWTH = {"descriptors": 4, "MB": 8}  # that a daemon may show between two quiet
 
 
 def footprint(stage: Stage) -> dict[str, int]:
-    daemon = psutil.Process(stage.client.daemon()["pid"])
-    return {"descriptors": daemon.num_fds(), "MB": round(daemon.memory_info().rss / 1e6)}
+    """Descriptors are the fewest in three seconds: the last turns' checkpoints may still be running git, over pipes."""
+    daemon, counts = psutil.Process(stage.client.daemon()["pid"]), []
+    for _ in range(30):
+        counts.append(daemon.num_fds())
+        time.sleep(0.1)
+    return {"descriptors": min(counts), "MB": round(daemon.memory_info().rss / 1e6)}
 
 
 def growth(before: dict[str, int], after: dict[str, int]) -> Iterator[str]:
