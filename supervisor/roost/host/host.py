@@ -18,7 +18,7 @@ from roost.host.timers import Timers
 from roost.host.typist import Typist
 from roost.host.viewers import Viewers
 from roost.host.wire import Wire
-from roost.system import ipc
+from roost.system import ipc, memory
 from roost.terminal.emulator import Emulator
 from roost.terminal.screen import Colors, engine
 
@@ -107,7 +107,11 @@ class Host:
             self.timers.within(0, self._paint)
 
     def compact_soon(self) -> None:
-        self.timers.within(COMPACT_AFTER, self.emulator.screen.compact)
+        self.timers.within(COMPACT_AFTER, self._compact)
+
+    def _compact(self) -> None:
+        self.emulator.screen.compact()
+        memory.give_back()
 
     def _read(self) -> None:
         if self._pace.interactive:
@@ -141,7 +145,7 @@ class Host:
         self.typist.saw_output()
         self._resting = not self.viewers.all and pace.may_rest(size)
         self.timers.within(pace.until_judging(), self._judge)
-        self.timers.within(COMPACT_AFTER * (10 if pace.steady else 1), emulator.screen.compact)
+        self.timers.within(COMPACT_AFTER * (10 if pace.steady else 1), self._compact)
         return True
 
     def _touched(self) -> None:

@@ -1,1 +1,1 @@
-"""The operating system: where files go, other processes, sockets and locks."""
+"""The operating system: where files go, other processes, sockets, locks and memory."""
