@@ -112,3 +112,7 @@ def test_an_event_past_the_limits_costs_only_itself(odd, monkeypatch):
 )
 def test_retry_after_is_seconds_or_a_date(header, at):
     assert protocols.reset_time(header, 100) == at
+
+
+def test_half_a_surrogate_pair_in_a_models_name_is_replaced():
+    assert read("chat", rb'{"model": "big\ud800", "usage": {"prompt_tokens": 3}}').model == "big?"

@@ -86,7 +86,7 @@ class Tally:
         for event in document if isinstance(document, list) else [document]:
             model, usage, final = protocols.reported(event) if isinstance(event, dict) else (None, None, False)
             if model and isinstance(model, str):
-                self.model = model[:200]
+                self.model = model[:200].encode(errors="replace").decode()  # JSON can hold half a surrogate pair
             if usage and isinstance(usage, dict):
                 # Anthropic's last event may give only the counts that have changed.
                 earlier = self._usage if self.protocol == "anthropic" and len(self._usage) < 100 else {}
