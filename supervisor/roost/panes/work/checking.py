@@ -54,7 +54,7 @@ class Checker:
         except RoostError as error:
             self.place.note(warning=str(error))
             return None
-        if not (self.place.row.warning or "").startswith("No checkpoint"):
+        if not self.place.checkpoint_failed:
             self.place.note(warning=None)
         return project
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from roost.errors import RoostError, Unavailable
 from roost.host.client import HostClient
 from roost.panes.work.checking import Checker
-from roost.panes.work.workplace import BUSY, Place, Span
+from roost.panes.work.workplace import BUSY, NO_CHECKPOINT, Place, Span
 from roost.prompts import is_command
 from roost.records import checkpoints
 from roost.records.checkpoints import Checkpoint, Snapshot
@@ -119,7 +119,7 @@ class Tracker:
         try:
             if self.place.row.root and time.time() > self._rests_until and self.pane.context.config().work.checkpoints:
                 now = await self.place.snapshot(go_on)
-                if (self.place.row.warning or "").startswith("No checkpoint"):
+                if self.place.checkpoint_failed:
                     self.place.note(warning=None)
                 return now
         except (RoostError, OSError) as error:
@@ -130,7 +130,7 @@ class Tracker:
         if isinstance(error, Unavailable):
             raise error
         self._rests_until = time.time() + REST * isinstance(error, TooSlow)
-        self.place.note(warning=f"No checkpoint: {error}")
+        self.place.note(warning=f"{NO_CHECKPOINT}: {error}")
 
     async def _open(self, since: float = math.inf) -> None:
         """Take what may be a turn's first checkpoint. It is no good if a file has changed `since` the turn began."""

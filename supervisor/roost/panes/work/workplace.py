@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from roost.panes.record import Record
 
 BUSY = ("working", "awaiting_input")
+NO_CHECKPOINT = "No checkpoint"  # how the warning of a failed checkpoint begins
 TIME_LIMIT = 20  # seconds for each git command of a checkpoint, for which a prompt may be waiting
 
 
@@ -68,6 +69,10 @@ class Place:
     @property
     def worktree(self) -> Worktree | None:
         return worktrees.at(self.db, self.row.root or "")
+
+    @property
+    def checkpoint_failed(self) -> bool:
+        return (self.row.warning or "").startswith(NO_CHECKPOINT)
 
     def project(self) -> project.Project:
         return project.require(self.checkout.root, self.pane.context.paths)
