@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from roost.client import Client
 from roost.verify.install import write_launcher
 from support import PATIENCE
-from web.browsing import button
+from web.answering import answer
 
 
 def test_a_browser_and_other_commands_reach_the_sealed_demo_until_it_is_stopped(real, visit, tmp_path):
@@ -19,7 +19,7 @@ def test_a_browser_and_other_commands_reach_the_sealed_demo_until_it_is_stopped(
         try:
             link, home = demo.stdout.readline().strip(), demo.stdout.readline().strip().removeprefix("ROOST_HOME=")
             page = visit(link)
-            button(page.get_by_role("article", name="deploy"), "Approve").tap()
+            answer(page.get_by_role("article", name="deploy"), "Approve")
             expect(page.get_by_role("article", name="deploy")).to_contain_text("Shipped.")
             assert Client(home, start=False).turns("deploy")[0]["reply"] == "Shipped."
         finally:

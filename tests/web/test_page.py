@@ -12,6 +12,7 @@ from roost.verify.model.script import say
 from roost.verify.sshd import Sshd
 from roost.verify.stage import Stage
 from support import eventually
+from web.answering import answer
 from web.browsing import DESK, PHONE, button
 
 
@@ -68,11 +69,8 @@ def test_the_inbox_has_the_oldest_first_and_a_tap_never_lands_on_the_next(roost,
     expect(page.get_by_role("article", name="older")).to_contain_text("touch older")
 
     assert tap_as_one_goes(page, "older", "newer", lambda: roost.client.deny("older")) == "ignored"
-    make_ask(roost, "older", "touch older")  # now the last; the page may scroll back when it goes
-    expect(page.locator("article h2")).to_have_text(["newer", "older"])
-    assert tap_as_one_goes(page, "older", "newer", lambda: roost.client.stop("older")) == "ignored"
 
-    button(page, "Approve").tap()
+    answer(page, "Approve")
     assert roost.turn_of(asked)["reply"] == "ran"
     assert (roost.project / "newer").exists() and not (roost.project / "older").exists()
     finished = page.get_by_role("article", name="newer")
@@ -81,20 +79,34 @@ def test_the_inbox_has_the_oldest_first_and_a_tap_never_lands_on_the_next(roost,
     expect(finished).to_have_count(0)
 
 
+@pytest.mark.parametrize(
+    ("height", "scrolled", "tap"), [(900, False, "taken"), (300, False, "taken"), (300, True, "ignored")]
+)
+def test_a_card_that_goes_from_below_holds_up_a_tap_only_if_the_page_scrolls_back(roost, paired, height, scrolled, tap):
+    roost.new("above"), roost.new("below")
+    make_ask(roost, "above", "touch above")
+    make_ask(roost, "below", "touch below")
+    page = paired(screen=PHONE | {"viewport": {"width": 390, "height": height}})
+    expect(page.locator("article h2")).to_have_text(["above", "below"])
+    if scrolled:
+        page.evaluate("scrollTo(0, document.documentElement.scrollHeight)")
+    assert tap_as_one_goes(page, "below", "above", lambda: roost.client.stop("below")) == tap
+
+
 def test_an_answer_that_comes_late_is_not_given_to_the_next_question(roost, paired):
     roost.new()
     first = make_ask(roost, "api", "touch first")
     page, held = paired(service_workers="block"), []
     page.route("**/answer", lambda route: held.append(route))
     with page.expect_request("**/answer"):
-        button(page, "Approve").tap()
+        answer(page, "Approve")
     roost.client.deny("api")
     roost.turn_of(first)
     make_ask(roost, "api", "touch second")
     expect(page.get_by_role("article")).to_contain_text("touch second")
-    with page.expect_response("**/answer") as answer:
+    with page.expect_response("**/answer") as late:
         held[0].continue_()
-    assert answer.value.status == 409
+    assert late.value.status == 409
     assert roost.client.pane("api")["state"] == "awaiting_input"
 
 
@@ -118,7 +130,7 @@ def test_a_conversation(roost, paired):
     expect(page.locator(".pending")).to_contain_text(f"Queued. {eventually(lambda: roost.client.pane('api')['held'])}")
     button(page, "Cancel").tap()
     expect(page.locator(".pending")).to_have_count(0)
-    button(page, "Deny").tap()
+    answer(page, "Deny")
     roost.wait("api", "idle")
     assert not (roost.project / "never").exists()
 
@@ -261,7 +273,7 @@ def test_a_pane_on_another_machine(roost, paired, real):
         expect(page.locator(".terminal")).to_contain_text("touch there")
         page.get_by_role("link", name="Back to inbox").tap()
         card = page.get_by_role("article", name="far:goose")
-        button(card, "Approve").tap()
+        answer(card, "Approve")
         expect(card).to_contain_text("Made it.")
         assert (far.project / "there").exists()
         sshd.cut()

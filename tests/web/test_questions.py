@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from roost.catalog import registry
 from roost.verify.stage import Stage
 from support import Roost
+from web.answering import answer
 from web.browsing import button
 
 pytestmark = pytest.mark.contract
@@ -31,21 +32,21 @@ def test_options_a_diff_and_a_reason(roost, paired):
     roost.new("api", "claude", args=list(registry.vendor("claude").rehearsal.args))
     page, colour = paired(), asked("Which colour?", "Red", "Blue")
     prompt = call("AskUserQuestion", questions=[colour])
-    button(page, "Blue About Blue").tap()
+    answer(page, "Blue About Blue")
     assert '"Blue"' in roost.turn_of(prompt)["reply"]
 
     prompt = call("AskUserQuestion", questions=[colour, asked("Which sizes?", "Small", "Large", multiple=True)])
     page.get_by_role("checkbox", name="Small").tap()
     page.get_by_role("checkbox", name="Large").tap()
     page.get_by_label("Your own answer").fill("Green")
-    button(page, "Answer").tap()
+    answer(page, "Answer")
     reply = roost.turn_of(prompt)["reply"]
     assert '"Green"' in reply and "Small, Large" in reply
 
     lines = [f"<b>line {number}</b>" for number in range(60)]
     prompt = call("Write", file_path=str(roost.project / "new.html"), content="\n".join(lines) + "\n")
     expect(page.locator(".line.added")).to_have_text(lines)
-    button(page, "Deny with a reason…").tap()
+    answer(page, "Deny with a reason…")
     page.get_by_label("What the agent is told").fill("Use Markdown.")
     button(page.get_by_role("dialog"), "Deny").tap()
     roost.turn_of(prompt)

@@ -110,12 +110,13 @@ function choices({ options, takes }, give) {
  * @param {Element} view
  */
 export function steady(view) {
-  const height = view.scrollHeight; // a page that gets shorter may scroll back, which moves all of it
+  const height = document.documentElement.scrollHeight;
+  const atEnd = scrollY + innerHeight > height - 1; // only then has a page that got shorter had to scroll back
   for (const answers of view.querySelectorAll(".answers")) {
     const top = Math.round(answers.getBoundingClientRect().top + scrollY);
     const before = places.get(answers);
     let timer = before?.timer;
-    if (before?.top !== top || height < before.height) {
+    if (before?.top !== top || (atEnd && height < before.height)) {
       clearTimeout(timer);
       answers.ariaDisabled = "true";
       timer = setTimeout(() => answers.removeAttribute("aria-disabled"), SETTLE);
