@@ -5,10 +5,9 @@ from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
+from roost.catalog import SHELL
 from roost.errors import NotFound, RoostError
 from roost.vendor import Vendor
-
-SHELL = "shell"  # not a vendor: a pane for any plain command
 
 
 def names() -> list[str]:

@@ -41,9 +41,9 @@ def panes_named(client: Client, names: Iterable[str]) -> list[shapes.Pane]:
 
 
 def complete_vendor(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
-    from roost.catalog import registry
+    from roost.catalog import SHELL, registry
 
-    return [name for name in (*registry.names(), registry.SHELL) if name.startswith(start)]
+    return [name for name in (*registry.names(), SHELL) if name.startswith(start)]
 
 
 def _seconds(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:

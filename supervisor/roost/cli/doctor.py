@@ -71,14 +71,14 @@ def _print(findings: list[Finding]) -> None:
 
 def _config(paths: Paths) -> Finding:
     from roost import config
-    from roost.catalog import registry
+    from roost.catalog import SHELL, registry
 
     try:
         loaded = config.load(paths.config)
     except RoostError as error:
         return Finding("fail", "config", error.message, error.fix or "Mend the file, or move it away.")
     try:
-        for name in sorted({*loaded.vendors, *(each.vendor for each in loaded.accounts.values())} - {registry.SHELL}):
+        for name in sorted({*loaded.vendors, *(each.vendor for each in loaded.accounts.values())} - {SHELL}):
             registry.vendor(name)
     except RoostError as error:
         return Finding("warn", "config", f"{paths.config} has settings that are not used. {error.message}", error.fix)

@@ -106,6 +106,7 @@ def cli(ctx: click.Context) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # loading a command makes many objects, and none of them is garbage
     try:
         cli(prog_name="roost")
     finally:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -51,9 +50,9 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) 
     cells = [[inert(" ".join(str("-" if cell is None else cell).split())) for cell in row] for row in rows]
     table = [list(header), *cells] if header else cells
     widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
-    room = max(20, shutil.get_terminal_size().columns - sum(widths[:-1]) - 2 * len(widths[:-1]))
+    room = max(20, _columns() - sum(widths[:-1]) - 2 * len(widths[:-1])) if header and sys.stdout.isatty() else None
     for row in table:
-        last = _fit(row[-1], room) if header and sys.stdout.isatty() else row[-1]
+        last = _fit(row[-1], room) if room else row[-1]
         padded = [
             click.style(cell, fg=COLORS.get(cell)) + " " * (width - _width(cell))
             for cell, width in zip(row[:-1], widths, strict=False)
@@ -71,6 +70,12 @@ def span(seconds: float) -> str:
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
     return f"{max(0, int(seconds))}s"
+
+
+def _columns() -> int:
+    import shutil  # which loads three compression libraries
+
+    return shutil.get_terminal_size().columns
 
 
 def _width(text: str) -> int:

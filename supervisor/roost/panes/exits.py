@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import psutil
 
 from roost import shapes
-from roost.catalog.registry import SHELL
+from roost.catalog import SHELL
 from roost.errors import RoostError, Unavailable
 from roost.host.client import HostClient
 from roost.host.messages import Exit

@@ -2,7 +2,7 @@
 
 import time
 
-from roost.catalog import registry
+from roost.catalog import SHELL, registry
 from roost.host.client import HostClient
 from roost.panes import state
 from roost.panes.gateway import generation
@@ -40,7 +40,7 @@ class LiveLaunch:
 
     async def begin(self) -> None:
         """A plugin may be removed while its panes run. They then have no rules, so nothing is typed into them."""
-        orphaned = self.vendor is None and self.launch.vendor != registry.SHELL
+        orphaned = self.vendor is None and self.launch.vendor != SHELL
         await self.host.watch({} if orphaned else rules_of(self.vendor), agent=self.vendor is not None)
         await self.desk.begin()
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import psutil
 
 from roost import marker
-from roost.catalog import drift, registry
+from roost.catalog import SHELL, drift, registry
 from roost.catalog.probe import known_version
 from roost.errors import RoostError
 from roost.panes import exits
@@ -37,7 +37,7 @@ class GuestWatch:
 
     @classmethod
     def of(cls, pane: Record, launch: Launch) -> "GuestWatch | None":
-        return cls(pane, launch) if launch.vendor == registry.SHELL else None
+        return cls(pane, launch) if launch.vendor == SHELL else None
 
     async def successor(self, live: LiveLaunch) -> Launch | None:
         """The launch that takes over the terminal from the live one, if any does."""

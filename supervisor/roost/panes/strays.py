@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from roost import marker
-from roost.catalog import registry
+from roost.catalog import SHELL, registry
 from roost.host.client import HostClient, HostGone, HostSilent, host_lives
 from roost.panes.context import Context
 from roost.panes.shell import recognise
@@ -39,7 +39,7 @@ async def _enrol(context: Context, token: str, pid: int, env: dict[str, str]) ->
         pane=0,
         token=token,
         secret=env.get(processes.TAG, token),
-        vendor=registry.SHELL,
+        vendor=SHELL,
         cwd=cwd,
         pid=pid,
         marker="",

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from roost.catalog import registry
+from roost.catalog import SHELL, registry
 from roost.errors import Invalid, TooLarge
 from roost.prompts import is_command, vetted
 from roost.text import excerpt
@@ -79,7 +79,7 @@ def check(task: Task, pinned: str | None) -> None:
     name = excerpt(task.vendor, 80)
     if pinned not in (None, task.vendor):
         raise Invalid(f"The task names the vendor '{name}', but --vendor allows only {pinned}.")
-    if task.vendor == registry.SHELL or registry.vendor(task.vendor[:80]).store is None:
+    if task.vendor == SHELL or registry.vendor(task.vendor[:80]).store is None:
         raise Invalid(f"roost cannot read the turns of {name}, so it cannot run a task.")
     # Several CLIs run a line that begins with `!` in a shell, and ask nobody.
     if is_command(vetted(task.prompt)):

@@ -1,4 +1,7 @@
-"""What the keys after the prefix do. `ACTIONS` has one entry for each name in the config's `[keys]`."""
+"""What the keys after the prefix do. `ACTIONS` has one entry for each name in the config's `[keys]`.
+
+The larger dialogs are imported when they are first opened, so that the first paint does not wait for them.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +11,11 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
+from roost.catalog import SHELL
 from roost.errors import RoostError
 from roost.terminal.keys import encode_paste
-from roost.ui import attention, history, layout
+from roost.ui import attention, layout
 from roost.ui.dialogs import Choice, Confirm, Field, Help, Menu
-from roost.ui.new_agent import SHELL, NewAgent
-from roost.ui.questions import questions
-from roost.ui.review import Review, fixable
 from roost.ui.scrollback import Scrollback
 from roost.ui.theme import BOLD
 from roost.ui.workspace import Workspace
@@ -62,6 +63,8 @@ def start(
 
 
 def new_agent(space: Workspace) -> None:
+    from roost.ui.new_agent import NewAgent
+
     def reopen(error: str) -> None:
         form.error, space.dialog, space.stale = error, space.dialog or form, True
 
@@ -87,12 +90,34 @@ def new_agent(space: Workspace) -> None:
     space.link.call(space.link.machines, offer_machines)
 
 
+def answer_questions(space: Workspace) -> None:
+    from roost.ui.questions import questions
+
+    questions(space)
+
+
+def find_session(space: Workspace) -> None:
+    from roost.ui import history
+
+    history.find(space)
+
+
+def fork(space: Workspace) -> None:
+    from roost.ui import history
+
+    history.carry_over(space)
+
+
 def review(space: Workspace) -> None:
+    from roost.ui.review import Review
+
     if space.pane:
         space.dialog = Review(space, space.pane)
 
 
 def fix(space: Workspace) -> None:
+    from roost.ui.review import fixable
+
     if (pane := space.pane) and fixable(pane) == "conflicts" and not pane["conflicts"]:
         space.say(f"{pane['name']} has no failed check and no conflict.")
     elif pane:
@@ -262,14 +287,14 @@ _WAYS = {"left": (-1, 0), "down": (0, 1), "up": (0, -1), "right": (1, 0)}
 
 ACTIONS: dict[str, Action] = {
     "attention": go_to_waiting,
-    "questions": questions,
+    "questions": answer_questions,
     "new_agent": new_agent,
     "review": review,
     "fix": fix,
     "choose": choose,
     "resume": resume,
-    "find_session": history.find,
-    "fork": history.carry_over,
+    "find_session": find_session,
+    "fork": fork,
     "split_right": partial(start, across=True),
     "split_down": partial(start, across=False),
     **{f"focus_{way}": partial(move_focus, dx=dx, dy=dy) for way, (dx, dy) in _WAYS.items()},

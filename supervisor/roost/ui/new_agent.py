@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from roost.catalog import SHELL
 from roost.system.paths import Paths
 from roost.terminal.keys import Key, key_name
 from roost.ui.dialogs import CANCEL, Box, Field
@@ -18,7 +19,6 @@ from roost.work.checkout import locate
 if TYPE_CHECKING:
     from roost.shapes import Pane, PaneOptions, Vendor
 
-SHELL = "shell"
 HINTS = {"Vendor": "type to filter", "Name": "by default, the vendor's", "Worktree": "a branch, or none", "Prompt": ""}
 PATH = "Path"
 PLACES = {"in a new tab": None, "beside": True, "below": False}

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from roost.host import protocol
 from roost.host.client import HostClient
-from roost.host.untrusted import UntrustedWire
 from roost.system import ipc
 from roost.terminal import rows
 from roost.ui.canvas import Strips, block
@@ -31,6 +30,8 @@ class RemoteView(View):
         return bool(self.launch) and not (self.host or self.absence or self.opening or self._last_words is not None)
 
     def open(self, folder: Path) -> None:
+        from roost.host.untrusted import UntrustedWire
+
         self.folder = folder
         self._read_exit()
         if self._last_words is None:

@@ -7,7 +7,7 @@ from typing import Any
 from starlette.types import ASGIApp, Message, Scope
 from typing_extensions import TypedDict
 
-from roost.catalog.registry import SHELL
+from roost.catalog import SHELL
 from roost.errors import Forbidden, Invalid
 
 FIELDS = {"vendor", "cwd", "machine", "name", "model", "prompt", "worktree"}

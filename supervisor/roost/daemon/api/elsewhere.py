@@ -10,7 +10,7 @@ from urllib.parse import quote
 from fastapi import Depends, Request, Response
 
 from roost import shapes
-from roost.catalog.registry import SHELL
+from roost.catalog import SHELL
 from roost.errors import NotFound, RoostError
 from roost.machines.machine import Machine
 from roost.panes.fleet import Fleet

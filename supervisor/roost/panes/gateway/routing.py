@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
-from roost.catalog import registry
+from roost.catalog import SHELL, registry
 from roost.gateway.messages import Spec
 from roost.host.protocol import LOCK
 from roost.vendor import Extra, Gateway, Start, Unroutable, Vendor
@@ -26,7 +26,7 @@ PROXIES = ("http_proxy", "https_proxy", "all_proxy")
 
 
 def gateway_of(program: str) -> Gateway:
-    vendor: Vendor | None = None if program == registry.SHELL else registry.vendor(program)
+    vendor: Vendor | None = None if program == SHELL else registry.vendor(program)
     if vendor is None or vendor.gateway is None:
         why = "it is not an agent" if vendor is None else "roost has no tested way to lead its model calls there"
         raise Unroutable(f"{program} cannot use the gateway: {why}.", "docs/gateway.md lists the vendors that can.")

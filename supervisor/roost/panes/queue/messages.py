@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from roost import shapes
-from roost.catalog.registry import SHELL
+from roost.catalog import SHELL
 from roost.errors import Conflict, Forbidden, Invalid, NotFound, TimedOut
 from roost.panes import controls
 from roost.panes.fleet import Fleet

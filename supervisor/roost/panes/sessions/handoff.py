@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from roost import marker, shapes
-from roost.catalog import registry
+from roost.catalog import SHELL, registry
 from roost.errors import Conflict, Invalid, RoostError, Unavailable
 from roost.history import briefing, transcript
 from roost.history.tools import with_tools
@@ -63,7 +63,7 @@ class Copied:
 
 async def hand_off(fleet: Fleet, pane: Pane, request: shapes.Handoff) -> Pane:
     source, caller = await _at_rest(pane), creation.caller_of(request)
-    if request["vendor"] == registry.SHELL:
+    if request["vendor"] == SHELL:
         raise Invalid("A shell cannot take over a conversation.")
     target = accounts.Target(registry.vendor(request["vendor"]).name, request.get("account"))
     text = await briefed(pane, source) or _nothing_said(pane)

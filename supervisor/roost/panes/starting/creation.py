@@ -11,7 +11,7 @@ from dataclasses import replace
 import psutil
 
 from roost import shapes
-from roost.catalog import registry
+from roost.catalog import SHELL, registry
 from roost.config import VendorDefaults
 from roost.errors import Invalid, Taken
 from roost.panes.fleet import Fleet
@@ -80,7 +80,7 @@ async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: 
     session = request.get("session")
     if session is None:
         return await plan(fleet.context, row, caller)
-    if row.vendor == registry.SHELL:
+    if row.vendor == SHELL:
         raise Invalid("A shell has no sessions.")
     if not request.get("account") and (name := await accounts.holding(fleet.context, row, caller.env, session)):
         row = fleet.db.update(row, account=name) if row.id else replace(row, account=name)
@@ -99,7 +99,7 @@ async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: 
 def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
     """The row that a request asks for, with what it inherits from its parent and from the config."""
     program = request["vendor"]
-    vendor = None if program == registry.SHELL else registry.vendor(program)
+    vendor = None if program == SHELL else registry.vendor(program)
     defaults = fleet.context.config().vendors.get(program, VendorDefaults())
     parent = pane.row if (pane := _parent(fleet, request)) else None
     if parent:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from roost.catalog import registry
+from roost.catalog import SHELL, registry
 from roost.errors import Conflict, RoostError, Unavailable
 from roost.panes.gateway import generation
 from roost.panes.record import Record
@@ -90,9 +90,7 @@ async def plan_resume(pane: Record, caller: Caller, *, printed: bool = False) ->
 
 def _where_it_was(row: PaneRow, launch: Launch | None) -> PaneRow:
     """A shell may have changed its folder."""
-    return (
-        replace(row, cwd=launch.cwd) if launch and row.vendor == registry.SHELL and os.path.isdir(launch.cwd) else row
-    )
+    return replace(row, cwd=launch.cwd) if launch and row.vendor == SHELL and os.path.isdir(launch.cwd) else row
 
 
 async def _was_used(pane: Record, launch: Launch, binding: Binding) -> bool:

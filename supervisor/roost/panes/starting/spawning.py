@@ -1,7 +1,7 @@
 """Panes that agents start: what an agent may ask for, and what such a pane gets and may do."""
 
 from roost import shapes
-from roost.catalog.registry import SHELL
+from roost.catalog import SHELL
 from roost.errors import Forbidden
 from roost.panes.fleet import Fleet
 from roost.panes.gateway.routing import without_gateway

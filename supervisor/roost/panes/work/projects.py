@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 
 from roost import shapes
-from roost.catalog.registry import SHELL
+from roost.catalog import SHELL
 from roost.config import VendorDefaults
 from roost.errors import Conflict, Forbidden, Invalid, RoostError, Taken
 from roost.panes.fleet import Fleet

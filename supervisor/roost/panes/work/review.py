@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from roost import shapes
-from roost.catalog.registry import SHELL
+from roost.catalog import SHELL
 from roost.errors import Conflict, Invalid, NotFound
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane

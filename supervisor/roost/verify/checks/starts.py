@@ -4,8 +4,8 @@ import shlex
 import time
 from contextlib import suppress
 
+from roost.catalog import SHELL
 from roost.catalog.probe import probe
-from roost.catalog.registry import SHELL
 from roost.verify.model import say
 from roost.verify.trial import SIZE, WATCH, Breach, Inapplicable, Trial, expect, needs
 
