@@ -11,6 +11,7 @@ from typing import Any, NewType, TypeVar, cast, get_args, get_origin
 from roost.errors import Invalid
 from roost.policy.checking import checked
 from roost.terminal.keys import KEY_NAMES, parse_key
+from roost.text import suggestion
 
 T = TypeVar("T")
 Color = NewType("Color", str)
@@ -221,13 +222,13 @@ def _read_scalar(kind: Any, value: Any, key: str, most: int) -> Any:
         color = str(value)
         if color in COLOR_NAMES or re.fullmatch(r"#[0-9a-fA-F]{6}|1?[0-9]{1,2}|2[0-4][0-9]|25[0-5]", color):
             return color
-        advice = _suggest(color, COLOR_NAMES) or 'Use a name such as "blue", a number up to 255, or "#rrggbb".'
+        advice = suggestion(color, COLOR_NAMES, "`") or 'Use a name such as "blue", a number up to 255, or "#rrggbb".'
         raise Invalid(f"`{key}` is {value!r}, which is not a colour.", advice)
     if kind is KeyName:
         if isinstance(value, str) and parse_key(value):
             return value
         guess = re.sub(r"(?i)\b(?:(c)(?:trl|ontrol)|(s)hift|(m)eta|alt)[-+]", _tmux_prefix, str(value))
-        advice = f"Did you mean `{guess}`?" if parse_key(guess) else _suggest(guess, KEY_NAMES)
+        advice = f"Did you mean `{guess}`?" if parse_key(guess) else suggestion(guess, KEY_NAMES, "`")
         raise Invalid(f"`{key}` is {value!r}, which is not a key.", advice or 'Use tmux\'s names, such as "C-a".')
     if type(value) is not kind and (kind, type(value)) != (float, int):
         wanted = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}[kind]
@@ -242,7 +243,7 @@ def _table(value: object, key: str, names: Iterable[str] | None) -> Iterable[tup
         raise Invalid(f"`{key}` must be a table, not {value!r}.", f"Put its settings under a line `[{key}]`.")
     for name in value:
         if names is not None and name not in names:
-            advice = _suggest(name, names) or f"The settings here are {', '.join(names)}."
+            advice = suggestion(name, names, "`") or f"The settings here are {', '.join(names)}."
             raise Invalid(f"{_join(key, name)!a} is not a setting.".replace("'", "`"), advice)
     return value.items()
 
@@ -253,12 +254,6 @@ def _check_bindings(config: Config) -> None:
         for name in names:
             if (owner := owners.setdefault(parse_key(name), f"keys.{action}")) != f"keys.{action}":
                 raise Invalid(f"`{owner}` and `keys.{action}` both use {name!r}.", "Give one of them another key.")
-
-
-def _suggest(word: str, choices: Iterable[str]) -> str:
-    from difflib import get_close_matches
-
-    return "".join(f"Did you mean `{match}`?" for match in get_close_matches(word, list(choices), n=1))
 
 
 def _tmux_prefix(found: re.Match[str]) -> str:

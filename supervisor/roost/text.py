@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -25,6 +26,13 @@ def cut(text: str, limit: int) -> str:
 def excerpt(text: str, limit: int) -> str:
     """One inert line of at most `limit` characters."""
     return cut(inert(" ".join(text.split(maxsplit=limit)[:limit])), limit)
+
+
+def suggestion(word: str, choices: Iterable[str], quote: str = "") -> str:
+    """A sentence that offers the choice nearest to a misspelt word, or "" if none is near."""
+    from difflib import get_close_matches
+
+    return "".join(f"Did you mean {quote}{near}{quote}?" for near in get_close_matches(word[:100], list(choices), n=1))
 
 
 def failure(error: shapes.Error, vendor: str) -> str:

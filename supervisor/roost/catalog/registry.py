@@ -1,12 +1,12 @@
 """Vendors, ours too, register by the `roost.vendors` entry point."""
 
 from collections.abc import Collection
-from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
 from roost.catalog import SHELL
 from roost.errors import NotFound, RoostError
+from roost.text import suggestion
 from roost.vendor import Vendor
 
 
@@ -18,8 +18,7 @@ def names() -> list[str]:
 def vendor(name: str) -> Vendor:
     for entry in entry_points(group="roost.vendors", name=name):
         return _load(entry)
-    near = get_close_matches(name, [*names(), SHELL], n=1)
-    raise NotFound(f"No vendor is named {name!r}.", f"Did you mean {near[0]}?" if near else "See `roost vendors`.")
+    raise NotFound(f"No vendor is named {name!r}.", suggestion(name, [*names(), SHELL]) or "See `roost vendors`.")
 
 
 def _load(entry: EntryPoint) -> Vendor:

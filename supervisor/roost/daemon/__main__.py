@@ -36,8 +36,9 @@ def main() -> None:
     os.close(tell)
     os.close(told)
     os.dup2(log, sys.stderr.fileno())
-    # FastAPI would load this only to refuse its models, and does without it if it is missing.
-    sys.modules["pydantic.v1"] = None  # type: ignore[assignment]
+    # FastAPI would load these for old models and for forms. roost has neither, and it does without what is missing.
+    for unused in ("pydantic.v1", "python_multipart", "multipart"):
+        sys.modules[unused] = None  # type: ignore[assignment]
     gc.disable()  # loading makes a great many objects, and none of them is garbage
     from roost.daemon.server import serve
 

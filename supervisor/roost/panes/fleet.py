@@ -4,7 +4,6 @@ import asyncio
 import hmac
 import shutil
 from contextlib import suppress
-from difflib import get_close_matches
 from pathlib import Path
 
 import psutil
@@ -19,7 +18,7 @@ from roost.panes.starting.plan import Caller
 from roost.records import launches, panes, upkeep
 from roost.records.rows import Launch, PaneRow
 from roost.system import processes
-from roost.text import excerpt
+from roost.text import excerpt, suggestion
 
 OWNER_POLL = 0.25  # seconds
 HEAD_START = 2  # seconds that adoption may keep the first requests waiting, so that they see no stale state
@@ -46,10 +45,8 @@ class Fleet:
     def named(self, name: str) -> Pane:
         if pane := self.panes.get(panes.id_of(self.db, name) or 0):
             return pane
-        near = get_close_matches(name[:100], [pane.row.name for pane in self.panes.values()], n=1)
-        raise NotFound(
-            f"No pane is named '{excerpt(name, 80)}'.", f"Did you mean {near[0]}?" if near else "See `roost ls`."
-        )
+        advice = suggestion(name, [pane.row.name for pane in self.panes.values()])
+        raise NotFound(f"No pane is named '{excerpt(name, 80)}'.", advice or "See `roost ls`.")
 
     def launch_of(self, given: str, *, listed: bool = False) -> Launch | None:
         """The launch whose secret this is, if any launch's is meant. With `listed`, its listed id will do too."""

@@ -12,7 +12,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
-from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 from roost.catalog import SHELL, registry
 from roost.gateway.messages import Spec
@@ -82,6 +81,8 @@ def without_gateway(env: Mapping[str, str]) -> dict[str, str]:
 
 
 def proxy_for(upstream: SplitResult, env: Mapping[str, str]) -> str | None:
+    from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+
     proxy = _setting(env, f"{upstream.scheme}_proxy") or _setting(env, "all_proxy")
     if not proxy or proxy_bypass_environment(upstream.netloc, {"no": _setting(env, "no_proxy")}):
         return None
