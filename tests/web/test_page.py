@@ -178,9 +178,26 @@ def test_a_prompt_on_a_bad_connection_arrives_once(roost, paired):
     assert [turn["reply"] for turn in roost.client.turns("api")] == ["once", "next"]
 
 
+def kept_files(page):
+    """When the fetch of each of the page's files began and ended, once all are kept for use offline."""
+    copies = r"""async () => {
+        const fetched = performance.getEntriesByType("resource").filter(({ name }) => /\.(js|css)$/.test(name));
+        const kept = await Promise.all(fetched.map(({ name }) => caches.match(name, { ignoreVary: true })));
+        const last = new Map(fetched.map((entry) => [entry.name, [entry.startTime, entry.responseEnd]]));
+        return kept.every(Boolean) && [...last.values()];
+    }"""
+    return eventually(lambda: page.evaluate(copies), "the page's files to be kept")
+
+
+def test_keeping_its_files_leaves_connections_free_for_questions(paired):
+    spans = kept_files(paired("inbox"))
+    at_once = max(sum(start <= moment < end for start, end in spans) for moment, _ in spans)
+    assert 1 <= at_once <= 2  # the browser's clock is coarse, so neighbours may seem to overlap
+
+
 def test_it_says_when_it_is_offline_and_catches_up(roost, paired):
     page = paired("agents")
-    eventually(lambda: page.evaluate("caches.match('/main.js').then(Boolean)"), "the page's files to be kept")
+    kept_files(page)
     roost.kill_daemon()
     expect(page.get_by_role("alert")).to_contain_text("Offline")
     page.reload()

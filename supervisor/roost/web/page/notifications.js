@@ -12,9 +12,23 @@ export async function install() {
   );
   navigator.serviceWorker.addEventListener("message", (event) => location.assign(event.data));
   const files = performance.getEntriesByType("resource").filter(({ name }) => /\.(js|css|svg)$/.test(name));
-  await (await caches.open("page")).addAll([
-    ...new Set(["/", "/icon.svg", ...files.map(({ name }) => new URL(name).pathname)]),
-  ]);
+  await keep(new Set(["/", "/icon.svg", ...files.map(({ name }) => new URL(name).pathname)]));
+}
+
+/**
+ * Fetch one file at a time, or a question would wait for one of the browser's six connections. Store none until all
+ * have come, as files of two releases may not work together.
+ * @param {Set<string>} paths
+ */
+async function keep(paths) {
+  const copies = new Map();
+  for (const path of paths) {
+    const response = await fetch(path);
+    if (!response.ok) throw new Error(`${path} answered ${response.status}`);
+    copies.set(path, new Response(await response.blob(), response));
+  }
+  const cache = await caches.open("page");
+  await Promise.all([...copies].map(([path, copy]) => cache.put(path, copy)));
 }
 
 /** @param {Device} device */
