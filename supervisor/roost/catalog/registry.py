@@ -31,10 +31,14 @@ def _load(entry: EntryPoint) -> Vendor:
     return loaded
 
 
+def unless_shell(name: str) -> Vendor | None:
+    return None if name == SHELL else vendor(name)
+
+
 def if_present(name: str) -> Vendor | None:
     """None for a shell, and for a plugin that has been removed or broken while its panes ran."""
     try:
-        return None if name == SHELL else vendor(name)
+        return unless_shell(name)
     except RoostError:
         return None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from roost.catalog import SHELL
 from roost.policy.wording import in_full
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def whole_question(pane: str, ask: shapes.Ask) -> str:
 
 def weak_guard(pane: shapes.Pane) -> str | None:
     """What to tell someone who has rules that this pane may get around."""
-    if pane["guard"] == "hook" or pane["vendor"] == "shell" or pane.get("machine"):  # its rules are not here
+    if pane["guard"] == "hook" or pane["vendor"] == SHELL or pane.get("machine"):  # its rules are not here
         return None
     from roost import config
     from roost.system.paths import Paths

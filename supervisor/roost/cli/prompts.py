@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from roost.catalog import SHELL
 from roost.cli.arguments import pane_argument, panes_argument, panes_named, read_text, timeout_option
 from roost.cli.asking import whole_question
 from roost.cli.output import json_option, note, print_json, print_json_list, print_table, print_text, span, tokens
@@ -57,7 +58,7 @@ def send(
     options: shapes.SendOptions = {"queue": not no_queue, "interrupt": cut_in, "key": key}
     if attach:
         options["attach"] = [os.path.abspath(path) for path in attach]
-    if waiting and not team and client.pane(pane)["vendor"] == "shell":
+    if waiting and not team and client.pane(pane)["vendor"] == SHELL:
         raise Invalid(
             f"{pane} runs a plain command, which has no turns to wait for.", "Use `roost wait` or `roost screen`."
         )

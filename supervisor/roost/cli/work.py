@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
+from roost.catalog import SHELL
 from roost.cli.arguments import pane_argument, panes_named
 from roost.cli.output import json_option, note, print_json, print_table, print_text
 from roost.client import Client
@@ -159,7 +160,7 @@ def discard_each(names: Sequence[str], as_json: bool) -> None:
 
 
 def _offer(client: Client, pane: str, what: Literal["check", "conflicts"], send: bool, *, asking: bool) -> None:
-    if client.pane(pane)["vendor"] == "shell":
+    if client.pane(pane)["vendor"] == SHELL:
         return
     if asking and not send and sys.stdin.isatty() and sys.stderr.isatty():
         send = click.confirm(f"Hand it to {pane}?", err=True)

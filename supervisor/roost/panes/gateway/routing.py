@@ -13,10 +13,10 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
-from roost.catalog import SHELL, registry
+from roost.catalog import registry
 from roost.gateway.messages import Spec
 from roost.host.protocol import LOCK
-from roost.vendor import Extra, Gateway, Start, Unroutable, Vendor
+from roost.vendor import Extra, Gateway, Start, Unroutable
 
 VARIABLE = "ROOST_GATEWAY"
 LOOPBACK = "127.0.0.1"
@@ -25,7 +25,7 @@ PROXIES = ("http_proxy", "https_proxy", "all_proxy")
 
 
 def gateway_of(program: str) -> Gateway:
-    vendor: Vendor | None = None if program == SHELL else registry.vendor(program)
+    vendor = registry.unless_shell(program)
     if vendor is None or vendor.gateway is None:
         why = "it is not an agent" if vendor is None else "roost has no tested way to lead its model calls there"
         raise Unroutable(f"{program} cannot use the gateway: {why}.", "docs/gateway.md lists the vendors that can.")

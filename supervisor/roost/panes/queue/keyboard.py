@@ -5,7 +5,7 @@ import json
 import time
 
 from roost import marker, prompts
-from roost.catalog import SHELL, registry
+from roost.catalog import registry
 from roost.errors import Conflict
 from roost.host.client import HostClient
 from roost.host.messages import Match, Typed
@@ -21,7 +21,7 @@ AT_ONCE = 40  # lines that one go at clearing deletes
 
 def check_fits(name: str, host: HostClient | None = None, *, images: bool = False) -> None:
     """Refuse a prompt that could never be typed into a pane of this vendor."""
-    vendor = None if name == SHELL else registry.vendor(name)
+    vendor = registry.unless_shell(name)
     if vendor and vendor.ready.form == Reports().form:
         raise Conflict(
             f"roost cannot tell when {name} is ready for a prompt, so it never types one.",

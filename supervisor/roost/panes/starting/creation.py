@@ -99,7 +99,7 @@ async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: 
 def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
     """The row that a request asks for, with what it inherits from its parent and from the config."""
     program = request["vendor"]
-    vendor = None if program == SHELL else registry.vendor(program)
+    vendor = registry.unless_shell(program)
     defaults = fleet.context.config().vendors.get(program, VendorDefaults())
     parent = pane.row if (pane := _parent(fleet, request)) else None
     if parent:

@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from roost import marker, shapes
-from roost.catalog import SHELL, drift, registry
+from roost.catalog import drift, registry
 from roost.catalog.probe import probe
 from roost.config import VendorDefaults
 from roost.errors import Conflict, Invalid, NotFound
@@ -76,7 +76,7 @@ async def plan(
     """`previous` is the pane's last launch, whose store a resume must use."""
     if not os.path.isdir(pane.cwd):
         raise Invalid(f"The folder {pane.cwd} does not exist.")
-    vendor, token = None if pane.vendor == SHELL else registry.vendor(pane.vendor), os.urandom(8).hex()
+    vendor, token = registry.unless_shell(pane.vendor), os.urandom(8).hex()
     secret = f"{token}+{os.urandom(16).hex()}"
     launch = Launch(pane=pane.id, token=token, secret=secret, vendor=pane.vendor, cwd=pane.cwd, marker="", started_at=0)
     home = accounts.variables(context.config(), pane.vendor, pane.account) if pane.account else {}
