@@ -13,7 +13,7 @@ import psutil
 from roost import shapes
 from roost.catalog import registry
 from roost.verify.install import install
-from roost.verify.sandbox import seal
+from roost.verify.network_seal import seal
 from roost.verify.stage import Stage
 
 PATIENCE = 120
@@ -42,7 +42,7 @@ def until(condition: Callable[[], object]) -> None:
 
 
 def roost_processes(stage: Stage) -> list[psutil.Process]:
-    """The daemon, the nursery and the hosts."""
+    """The daemon, the fork server and the hosts."""
     found = []
     for process in stage.processes():
         try:

@@ -16,7 +16,7 @@ from roost.terminal.screen import Colors
 from roost.verify.install import install
 from roost.verify.model.request import Entry, Json
 from roost.verify.model.script import Move, next_move, say
-from roost.verify.sandbox import seal
+from roost.verify.network_seal import seal
 from roost.verify.stage import Stage
 
 ROOT = Path(__file__).parents[1]

@@ -15,7 +15,7 @@ from roost.client import Client
 from roost.system import processes
 from roost.ui import layout
 from roost.verify.install import install
-from roost.verify.sandbox import seal
+from roost.verify.network_seal import seal
 from roost.verify.stage import Stage
 
 REPOSITORY = Path(__file__).parents[1]

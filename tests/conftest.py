@@ -12,7 +12,7 @@ from roost.catalog import registry
 from roost.errors import RoostError
 from roost.system.paths import Paths
 from roost.verify.install import install
-from roost.verify.sandbox import seal
+from roost.verify.network_seal import seal
 from roost.verify.stage import Stage
 from support import Roost
 

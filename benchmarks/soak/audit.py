@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from benchmarks.soak.evidence import Evidence
 from benchmarks.soak.prompts import WORD, found_by
 from roost import shapes
-from roost.panes.queue.sequels import GO_ON
+from roost.panes.queue.retries import GO_ON
 
-SEQUELS = (GO_ON, "That call was denied: ")  # how the prompts begin that roost sends by itself
+RETRIES = (GO_ON, "That call was denied: ")  # how the prompts begin that roost sends by itself
 LIMITED = 15  # seconds after a refusal for which roost may still hold the account's queues, on a busy machine
 
 
@@ -120,7 +120,7 @@ def _chains(pane: Evidence) -> dict[str, list[shapes.Turn]]:
     """By word, a prompt's turns: its own, and those in which roost took it up again."""
     chains, word = defaultdict(list), ""
     for turn in pane.turns:
-        word = word if turn["prompt"].startswith(SEQUELS) else _word(turn["prompt"])
+        word = word if turn["prompt"].startswith(RETRIES) else _word(turn["prompt"])
         chains[word].append(turn)
     return chains
 

@@ -15,7 +15,7 @@ from roost.errors import RoostError
 from roost.stores import open_store
 from roost.stores.location import locate
 from roost.vendor import Event, Prompted, Usage
-from roost.verify.model import Call
+from roost.verify.model import ServedCall
 from roost.verify.model.protocols import total
 from roost.verify.trial import RECENT, subsets
 
@@ -35,7 +35,7 @@ class Evidence:
     usage: shapes.Usage
     relayed: list[shapes.Usage]  # the calls that its gateway counted
     # What others say
-    answers: list[Call]  # the model's, to this pane's prompts and their subagents, less side calls
+    answers: list[ServedCall]  # the model's, to this pane's prompts and their subagents, less side calls
     billed: set[int] | None  # input tokens, in which no two calls are alike; None if the CLI only estimates
     stored_prompts: list[str]
     stored_calls: list[shapes.Usage]
@@ -93,7 +93,7 @@ def _stored(seat: Seat, cwd: str, sessions: set[str]) -> list[Event]:
 
 def _billed(seat: Seat) -> set[int]:
     """Of each call, and of each prompt's calls together, as grok stores only a turn's sum."""
-    calls, by_word = seat.stage.model.calls, defaultdict[str, list[Call]](list)
+    calls, by_word = seat.stage.model.calls, defaultdict[str, list[ServedCall]](list)
     for call in calls:
         if call.status == 200 and (words := WORD.findall(call.prompt)) and words[-1].startswith(f"{seat.name}x"):
             by_word[words[-1]].append(call)
@@ -101,7 +101,7 @@ def _billed(seat: Seat) -> set[int]:
     return sums | {call.input or call.begun for call in calls}
 
 
-def _answers(seat: Seat) -> list[Call]:
+def _answers(seat: Seat) -> list[ServedCall]:
     """A side call, as for a title, is offered one tool at most. Where none is offered any, it goes to another model."""
     calls = [call for call in seat.stage.model.calls if call.reply and f"{seat.name}x" in call.reply]
     usual = [model for model, _ in Counter(call.model for call in calls).most_common(1)]

@@ -27,7 +27,7 @@ def growth(before: dict[str, int], after: dict[str, int]) -> Iterator[str]:
 
 
 def orphans(stage: Stage) -> Iterator[str]:
-    """All that is left once the panes and the machines are gone should be the daemon and its nursery."""
+    """All that is left once the panes and the machines are gone should be the daemon and its fork server."""
     daemon = psutil.Process(stage.client.daemon()["pid"])
     try:
         rig.until(lambda: set(stage.processes()) <= {daemon, *daemon.children()})

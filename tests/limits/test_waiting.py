@@ -7,7 +7,7 @@ import pytest
 from limits.queues import held, notices, queue, replies
 from roost.errors import Conflict
 from roost.panes.queue.holds import APART
-from roost.panes.queue.sequels import GO_ON
+from roost.panes.queue.retries import GO_ON
 from roost.verify.model import say
 from support import eventually
 

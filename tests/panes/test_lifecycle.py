@@ -191,7 +191,7 @@ def test_restart_resumes_the_session_and_replays_nothing(roost):
     assert (turn["reply"], turn["session"], roost.model.calls[-1].model) == ("goes on", pane["session"], "gpt-4.1")
     assert len(roost.client.turns("api")) == 2
     assert roost.client.stop("api")["held"] is None
-    eventually(lambda: sum("roost.host" in each.cmdline() for each in roost.processes()) == 1, "only the nursery")
+    eventually(lambda: sum("roost.host" in each.cmdline() for each in roost.processes()) == 1, "only the fork server")
 
 
 def test_restart_gives_up_visibly(bare):

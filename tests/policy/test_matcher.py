@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from roost.errors import Invalid
 from roost.policy.checking import checked
-from roost.policy.verdict import Call, Policy, decide
+from roost.policy.verdict import Policy, ToolUse, decide
 
 POLICY = Policy(
     allow=["pytest *", "git status", "git diff *", "echo *", "cat *"],
@@ -20,7 +20,7 @@ PERMISSIVE = Policy(allow=["*"], deny=["rm -rf *"])
 
 
 def decision(command, policy=POLICY):
-    return decide(policy, Call("shell", command)).decision
+    return decide(policy, ToolUse("shell", command)).decision
 
 
 @pytest.mark.parametrize(
@@ -101,16 +101,16 @@ def test_a_protected_path_is_found_in_any_tools_arguments_and_through_a_link(tmp
         {"input": patch},
         {"filePath": "link"},
     ):
-        assert decide(POLICY, Call("edit", None, arguments, str(tmp_path))).decision == "deny"
-    assert decide(POLICY, Call("write", None, {"path": ".gitignore", "file_text": ".env"})).decision == "ask"
+        assert decide(POLICY, ToolUse("edit", None, arguments, str(tmp_path))).decision == "deny"
+    assert decide(POLICY, ToolUse("write", None, {"path": ".gitignore", "file_text": ".env"})).decision == "ask"
 
 
 def test_what_was_cut_or_is_past_a_limit_is_never_allowed():
     deep = "echo " + "$(echo " * 5000 + ")" * 5000
-    assert decide(PERMISSIVE, Call("shell", "ls", whole=False))[::3] == ("ask", True)
-    assert decide(PERMISSIVE._replace(always=["ls"]), Call("shell", "ls", whole=False)).decision == "ask"
-    assert decide(PERMISSIVE, Call("shell", "echo " + "x " * 200_000))[::3] == ("ask", True)
-    assert decide(PERMISSIVE, Call("shell", "eval " * 150 + "ls"))[::3] == ("ask", True)
+    assert decide(PERMISSIVE, ToolUse("shell", "ls", whole=False))[::3] == ("ask", True)
+    assert decide(PERMISSIVE._replace(always=["ls"]), ToolUse("shell", "ls", whole=False)).decision == "ask"
+    assert decide(PERMISSIVE, ToolUse("shell", "echo " + "x " * 200_000))[::3] == ("ask", True)
+    assert decide(PERMISSIVE, ToolUse("shell", "eval " * 150 + "ls"))[::3] == ("ask", True)
     assert decision(f"{deep}; rm -rf x", PERMISSIVE) == "deny"
 
 

@@ -8,7 +8,7 @@ from roost.host.messages import Match, Terminal
 from roost.panes.questions import asks, notes
 from roost.panes.questions.answers import chosen
 from roost.policy import post
-from roost.policy.verdict import Call
+from roost.policy.verdict import ToolUse
 from roost.vendor import Choice
 
 CODEX = registry.vendor("codex")
@@ -17,7 +17,7 @@ SAME = "touch a-long-name-that-both-have\n" * 7
 
 def noted(folder, *commands):
     for at, command in enumerate(commands):
-        post.put(f"{folder}/{at}.ask", {"at": at, "call": Call("Bash", command)._asdict()})
+        post.put(f"{folder}/{at}.ask", {"at": at, "call": ToolUse("Bash", command)._asdict()})
     return notes.read(str(folder), CODEX.guard.hook, {}).values()
 
 

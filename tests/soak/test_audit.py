@@ -7,7 +7,7 @@ import pytest
 from benchmarks.soak import audit
 from benchmarks.soak.evidence import Evidence
 from benchmarks.soak.prompts import Sent, found_by
-from roost.verify.model import Call
+from roost.verify.model import ServedCall
 
 KINDS = ("plain", "approved", "refused", "forbidden", "subagent")
 PLAIN, APPROVED, REFUSED, FORBIDDEN, SUBAGENT = WORDS = [f"acme1x{number:04}" for number in range(len(KINDS))]
@@ -19,7 +19,7 @@ def turn(number, word):
 
 
 def answer(reply, at):
-    return Call(at=at, status=200, model="m", prompt=reply, offered=("bash", "task"), reply=reply)
+    return ServedCall(at=at, status=200, model="m", prompt=reply, offered=("bash", "task"), reply=reply)
 
 
 def tokens(count):

@@ -1,6 +1,6 @@
 from roost.client import Client
 from roost.ui import layout
-from roost.ui.link import Link, Mirror
+from roost.ui.link import DaemonLink, Mirror
 from support import eventually
 
 
@@ -8,7 +8,7 @@ def test_an_edit_made_while_the_daemon_is_down_is_kept_and_saved(bare):
     bare.new("sh", "shell")
     bare.kill_daemon()
     complaints = []
-    link = Link(Client(bare.folder / "roost", start=False), lambda _: None, complaints.append)
+    link = DaemonLink(Client(bare.folder / "roost", start=False), lambda _: None, complaints.append)
     link.start()
     link.save(lambda tabs: [tabs[0]._replace(name="kept")], None)
     link.deliver()

@@ -52,7 +52,7 @@ def test_a_change_of_setup_is_undone():
 def test_a_sealed_process_has_loopback_and_no_route():
     program = """
 import socket
-from roost.verify.sandbox import seal
+from roost.verify.network_seal import seal
 if seal():
     server = socket.create_server(("127.0.0.1", 0))
     socket.create_connection(server.getsockname())

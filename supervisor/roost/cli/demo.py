@@ -31,10 +31,10 @@ def demo(web: bool, as_json: bool) -> None:
     and on a terminal it then opens the workspace.
     """
     from roost.catalog.probe import probe
-    from roost.verify import casting
+    from roost.verify import executables
     from roost.verify.demo import demo_vendor, story, workspace
-    from roost.verify.doorway import Doorway
     from roost.verify.install import install
+    from roost.verify.port_forward import PortForward
     from roost.verify.stage import Stage
 
     vendor = demo_vendor()
@@ -42,11 +42,11 @@ def demo(web: bool, as_json: bool) -> None:
         executable = probe(vendor.program, os.environ, Paths.current().cache).path
     except Invalid:  # missing, or another program of its name
         executable = str(install(vendor))
-    doorway = Doorway() if web else None
-    casting.close_doors()
+    forward = PortForward() if web else None
+    executables.close_doors()
     with Stage({vendor.name: executable}) as stage:
-        if doorway:
-            return _serve(stage, vendor.name, doorway.open(), as_json)
+        if forward:
+            return _serve(stage, vendor.name, forward.open(), as_json)
         if as_json:
             return print_json(list(story(stage, vendor.name)))
         for step in story(stage, vendor.name):

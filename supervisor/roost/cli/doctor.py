@@ -145,7 +145,7 @@ def _engine() -> Finding:
 def _sandbox() -> Finding:
     import subprocess
 
-    trial = "from roost.verify.sandbox import seal; raise SystemExit(not seal())"
+    trial = "from roost.verify.network_seal import seal; raise SystemExit(not seal())"
     if subprocess.run([sys.executable, "-P", "-c", trial], capture_output=True).returncode == 0:
         return Finding("ok", "sandbox", "`roost vendors verify` and `roost demo` can cut a CLI off the network")
     says = "`roost vendors verify` and `roost demo` cannot cut a CLI off the network here. Panes are not affected."

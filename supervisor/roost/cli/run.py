@@ -17,7 +17,7 @@ from roost.text import failure
 
 if TYPE_CHECKING:
     from roost import shapes
-    from roost.tasks.runner import OnAsk
+    from roost.run.runner import OnAsk
 
 READ_LIMIT = 10  # seconds
 
@@ -51,14 +51,14 @@ def run(
     PROMPT of - reads it from stdin. ARGS, after --, go to the agent's CLI. Exits 0 if the turn completed, 1 if it
     failed, 2 for an invalid task, 124 past the deadline, and 130 or 143 for a signal.
     """
-    from roost.tasks import result, task
-    from roost.tasks.limits import Limits, Stopped
-    from roost.tasks.runner import Runner
+    from roost.run import result, task
+    from roost.run.deadline import Deadline, Stopped
+    from roost.run.runner import Runner
 
-    limits, task_id, vendor, pane = Limits(), None, "", None
+    deadline, task_id, vendor, pane = Deadline(), None, "", None
     args = words[2:] if source is None else words
     try:
-        with limits.within(READ_LIMIT):
+        with deadline.within(READ_LIMIT):
             if (source is None and len(words) < 2) or (args and "--" not in sys.argv):
                 raise Invalid("Give either --task FILE, or VENDOR and one quoted PROMPT.", "ARGS go after --.")
             if source is None:
@@ -76,7 +76,7 @@ def run(
     else:
         seconds = min(each for each in (asked.seconds, timeout, task.LONGEST_RUN) if each is not None)
         runner = Runner(Client(), replace(asked, seconds=seconds), on_ask, lambda text: note(f"roost: {text}"))
-        ending = runner.run(limits, cast("shapes.PaneOptions", {**options, "args": list(args)}))
+        ending = runner.run(deadline, cast("shapes.PaneOptions", {**options, "args": list(args)}))
         vendor, pane = asked.vendor, runner.pane
     print_json(result.line(task_id, ending, pane))
     if ending.error:

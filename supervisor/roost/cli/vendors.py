@@ -74,7 +74,7 @@ def verify(
     A version that passes is remembered, and no longer counts as drift.
     """
     from roost.catalog import drift
-    from roost.verify import casting, contract, fixture
+    from roost.verify import contract, executables, fixture
     from roost.verify.stage import Stage
     from roost.verify.trial import Trial
 
@@ -82,8 +82,8 @@ def verify(
         raise Invalid(f"No check is named {unknown[0]!r}.", f"They are: {', '.join(contract.NAMES)}.")
     if only and record:
         raise Invalid("A recording needs the whole contract.", "Leave out --only.")
-    roles = casting.cast(names, fetch=install)
-    casting.close_doors()
+    roles = executables.cast(names, fetch=install)
+    executables.close_doors()
     say, reports = note if as_json else print_text, []
     for role in roles:
         say(f"{role.vendor.name}: {role.executable}")

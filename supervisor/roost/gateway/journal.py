@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from roost.gateway.messages import JOURNAL, Call
+from roost.gateway.messages import JOURNAL, JournalCall
 
 
 class Journal:
@@ -17,7 +17,7 @@ class Journal:
         self._unwritten = bytearray(b"\n" if self._size else b"")  # a gateway that died may have left half a line
         self.billed = 0  # where the last line that has tokens ends
 
-    def call(self, call: Call) -> None:
+    def call(self, call: JournalCall) -> None:
         self._append({"call": call})
         if call["usage"]:
             self.billed = self._size

@@ -2,7 +2,7 @@
 
 On the gateway's socket, each line is `{"launch": TOKEN, VERB: VALUE}`. The daemon says `open` with a `Spec`, `terms`
 with `Terms`, or `close`, and each is answered in order, with `error` or null. The gateway says `news` when a launch's
-journal has grown. A journal's lines are `{"call": Call}` and `{"event": KIND, "data": {...}}`.
+journal has grown. A journal's lines are `{"call": JournalCall}` and `{"event": KIND, "data": {...}}`.
 """
 
 from typing import Literal, TypedDict
@@ -41,7 +41,7 @@ class Terms(TypedDict):
     judged: int | None  # how much of the journal that verdict has seen; None without a budget
 
 
-class Call(TypedDict):
+class JournalCall(TypedDict):
     """A model call as far as it has got. A later line with the same key replaces it."""
 
     key: str

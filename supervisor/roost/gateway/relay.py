@@ -12,7 +12,7 @@ from yarl import URL
 
 from roost.gateway import protocols
 from roost.gateway.admission import Admission
-from roost.gateway.messages import BROKEN, HUNG_UP, Call
+from roost.gateway.messages import BROKEN, HUNG_UP, JournalCall
 from roost.gateway.protocols import Refusal
 from roost.gateway.tally import READABLE, Tally
 
@@ -33,7 +33,7 @@ class Relay:
         self._answer: web.StreamResponse | None = None
         self._sent = 0
         named = MODEL_IN_PATH.search(request.path)
-        self.call = Call(
+        self.call = JournalCall(
             key=os.urandom(8).hex(),
             at=time.time(),
             session=request.headers.get(self.spec["session_header"] or "", "")[:200] or None,

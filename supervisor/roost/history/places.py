@@ -10,7 +10,7 @@ from typing import NamedTuple
 from roost import config
 from roost.catalog import registry
 from roost.errors import Invalid, NotFound
-from roost.records import tenures
+from roost.records import pane_sessions
 from roost.stores import open_store
 from roost.stores.location import further, locate
 from roost.stores.reader import StoreProblem
@@ -37,7 +37,7 @@ def places(
     vendors, broken = ([registry.vendor(vendor)], {}) if vendor else registry.load_all()
     for problem in broken.values():
         warn(problem)
-    accounts, used = configured(paths, warn).accounts, tenures.stores(paths)
+    accounts, used = configured(paths, warn).accounts, pane_sessions.stores(paths)
     found: dict[tuple[str, str], Place] = {}
     for each in vendors:
         homes = {name: account.variables for name, account in accounts.items() if account.vendor == each.name}

@@ -5,7 +5,7 @@ from functools import cache
 
 from roost.history.places import Place, configured, former, ignore, places
 from roost.history.scan import Progress, Scan, Warn
-from roost.records import index, tenures
+from roost.records import index, pane_sessions
 from roost.records import usage as indexed
 from roost.shapes import Grouping, StoredSession, UsageRow
 from roost.system.paths import Paths
@@ -25,7 +25,7 @@ def sessions(
     with index.opened(paths) as database:
         _refresh(Scan(database, warn, progress), resumable)
         rows = indexed.sessions(database)
-    latest = {tenure.pane: tenure for tenure in tenures.tenures(paths)}
+    latest = {bound.pane: bound for bound in pane_sessions.every(paths)}
     holders = {(each.store, each.session): each for each in sorted(latest.values(), key=lambda each: each.running)}
     return [
         StoredSession(
@@ -52,13 +52,13 @@ def usage(
     progress: Progress = ignore,
 ) -> list[UsageRow]:
     """Every call since then, counted once. Days come oldest first, and other rows largest first."""
-    worktrees = tenures.worktrees(paths) if by == "project" else {}
+    worktrees = pane_sessions.worktrees(paths) if by == "project" else {}
     with index.opened(paths) as database:
         current = places(paths, env, warn=warn)
         _refresh(Scan(database, warn, progress), [*current, *former(current, paths, env)])
         if by == "pane":
-            held = ((tenure.session, tenure.pane) for tenure in tenures.tenures(paths))
-            indexed.lend_panes(database, tenures.calls(paths), held)
+            held = ((bound.session, bound.pane) for bound in pane_sessions.every(paths))
+            indexed.lend_panes(database, pane_sessions.calls(paths), held)
         project = cache(lambda folder: folder and project_of(folder, worktrees))
         return indexed.totals(database, by, since, configured(paths).prices, project)
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from roost.history.gleaning import glean_all
+from roost.history.extract import extract_all
 from roost.records import scanned
-from roost.records.scanned import Gleaned
+from roost.records.scanned import Extracted
 from roost.stores import open_store
 from roost.stores.reader import Reader, Session, StoreProblem
 from roost.vendor import Database, Vendor
@@ -53,16 +53,16 @@ class Scan:
         stamps = scanned.stamps(self.index, store)
         stamped = [(session, stamp_of(vendor, reader, session)) for session in sessions]
         due = [(session, stamp) for session, stamp in stamped if stamp is None or stamp != stamps.get(session.id)]
-        jobs = [Gleaned(session, scanned.cursor(self.index, store, session.id), stamp) for session, stamp in due]
-        gleaned = self._glean(vendor, reader, jobs)
-        while some := list(islice(gleaned, COMMIT)):
+        jobs = [Extracted(session, scanned.cursor(self.index, store, session.id), stamp) for session, stamp in due]
+        extracted = self._extract(vendor, reader, jobs)
+        while some := list(islice(extracted, COMMIT)):
             scanned.record(self.index, store, some)
 
-    def _glean(self, vendor: Vendor, reader: Reader, jobs: list[Gleaned]) -> Iterator[Gleaned]:
+    def _extract(self, vendor: Vendor, reader: Reader, jobs: list[Extracted]) -> Iterator[Extracted]:
         one_file = isinstance(vendor.store, Database)
-        for done, found in enumerate(glean_all(reader, jobs, shared=not one_file)):
+        for done, found in enumerate(extract_all(reader, jobs, shared=not one_file)):
             self.progress(vendor.name, done, len(jobs))
-            if isinstance(found, Gleaned):
+            if isinstance(found, Extracted):
                 yield found
             elif one_file:
                 raise StoreProblem(found)

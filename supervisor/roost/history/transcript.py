@@ -13,7 +13,7 @@ from roost import shapes
 from roost.catalog import registry
 from roost.errors import NotFound
 from roost.history.places import places
-from roost.records import tenures
+from roost.records import pane_sessions
 from roost.records.replay import replayed
 from roost.shapes import Exchange, ToolCall
 from roost.stores import open_store
@@ -27,7 +27,7 @@ from roost.vendor import Prompted
 def reading(paths: Paths, env: Mapping[str, str], name: str, session: str, pane: str | None = None) -> Iterator[Reader]:
     """The store that has a session. A pane's is the one that it was launched with."""
     vendor = registry.vendor(name)
-    own = [Path(each.store) for each in tenures.tenures(paths) if (each.pane, each.session) == (pane, session)]
+    own = [Path(each.store) for each in pane_sessions.every(paths) if (each.pane, each.session) == (pane, session)]
     for location in own or [place.location for place in places(paths, env, name)]:
         if vendor.store and location.exists():
             with closing(open_store(vendor.store, location)) as reader:

@@ -5,20 +5,18 @@ import logging
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple
 
 from roost import config
 from roost.gateway.client import GatewayClient
-from roost.panes.starting.nursery import Nursery
+from roost.panes.presence import Presence
+from roost.panes.starting.fork_server import ForkServer
 from roost.records.database import Database
 from roost.stores import open_store
 from roost.stores.reader import Reader
 from roost.stores.watch import Watcher
 from roost.system.paths import Paths
 from roost.vendor import Vendor
-
-if TYPE_CHECKING:
-    from roost.panes.pane import Pane
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
@@ -29,10 +27,11 @@ class Context:
     def __init__(self, paths: Paths) -> None:
         self.paths = paths
         self.db = Database(paths.database)
-        self.nursery = Nursery()
+        self.fork_server = ForkServer()
         self.gateway = GatewayClient(paths.state)
         self.watcher = Watcher()
-        self.panes: dict[int, Pane] = {}
+        self.presences: dict[int, Presence] = {}  # by pane
+        self.landing: set[int] = set()  # the panes whose work is being landed
         self.readers: dict[tuple[str, str], Reader] = {}  # by vendor and location
         self._reading = ThreadPoolExecutor(3)  # its own, so that no read waits for a slow git or probe
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -53,7 +52,7 @@ class Context:
         return await asyncio.get_running_loop().run_in_executor(self._reading, read, *args)
 
     def wake(self, panes: Iterable[int]) -> None:
-        for pane in filter(None, map(self.panes.get, panes)):
+        for pane in filter(None, map(self.presences.get, panes)):
             pane.woken.set()
 
     def start(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:

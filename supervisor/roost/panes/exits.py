@@ -15,8 +15,8 @@ from roost.host.client import HostClient
 from roost.host.messages import Exit
 from roost.panes import restart
 from roost.panes.context import log
+from roost.panes.pane_state import PaneState
 from roost.panes.queue.delivery import leaves_no_record
-from roost.panes.record import Record
 from roost.panes.sessions.programs import unshared
 from roost.panes.sessions.session import SessionFollower
 from roost.panes.snapshot import elapsed
@@ -63,7 +63,7 @@ async def sweep(launch: Launch | None) -> None:
         await processes.end(await asyncio.to_thread(lambda: unshared(processes.tagged(launch.secret))), grace=1)
 
 
-async def record(pane: Record, hosted: Launch, session: SessionFollower | None, ended: Exit | None) -> None:
+async def record(pane: PaneState, hosted: Launch, session: SessionFollower | None, ended: Exit | None) -> None:
     seated = pane.launch or hosted  # a guest, if the shell had one
     # What was killed may be only a launcher, whose agent would go on working unseen.
     if ended is None or (ended.signalled and hosted.vendor != SHELL):
@@ -86,7 +86,7 @@ async def record(pane: Record, hosted: Launch, session: SessionFollower | None, 
     pane.set_state("exited")
 
 
-async def settle(pane: Record, session: SessionFollower | None, otherwise: shapes.Outcome, said: str) -> None:
+async def settle(pane: PaneState, session: SessionFollower | None, otherwise: shapes.Outcome, said: str) -> None:
     """A program has ended: read its store once more, and close what that leaves open."""
     if session:
         try:
@@ -135,7 +135,7 @@ def outcome_of(ended: Exit | None, *, stopped: bool) -> shapes.Outcome:
 
 
 @asynccontextmanager
-async def _lingering(pane: Record) -> AsyncIterator[HostClient | None]:
+async def _lingering(pane: PaneState) -> AsyncIterator[HostClient | None]:
     if host := pane.launch and HostClient.connect(pane.context.paths.launch(pane.launch.token)):
         host.listen(lambda _: None)
         with closing(host), suppress(RoostError):
@@ -144,13 +144,13 @@ async def _lingering(pane: Record) -> AsyncIterator[HostClient | None]:
         yield None
 
 
-async def kept_caller(pane: Record) -> Caller | None:
+async def kept_caller(pane: PaneState) -> Caller | None:
     async with _lingering(pane) as host:
         return Caller(*await host.environment()) if host else None
     return None
 
 
-async def release(pane: Record) -> None:
+async def release(pane: PaneState) -> None:
     async with _lingering(pane) as host:
         if host:
             await host.release()

@@ -26,7 +26,8 @@ HEAD_START = 2  # seconds that adoption may keep the first requests waiting, so 
 
 class Fleet:
     def __init__(self, context: Context) -> None:
-        self.context, self.db, self.panes = context, context.db, context.panes
+        self.context, self.db = context, context.db
+        self.panes: dict[int, Pane] = {}
         self.waits: list[tuple[int, int]] = []  # which agent's pane waits on which pane
         self.start_report: dict[str, list[str]] = {"adopted": [], "lost": [], "repaired": []}
         self.news = asyncio.Event()  # set, and replaced, at each event

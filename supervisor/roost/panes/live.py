@@ -6,16 +6,17 @@ from roost.catalog import SHELL, registry
 from roost.host.client import HostClient
 from roost.panes import state
 from roost.panes.gateway import generation
-from roost.panes.questions.desk import Desk
+from roost.panes.pane_state import PaneState
+from roost.panes.questions.open_questions import OpenQuestions
 from roost.panes.queue import delivery
 from roost.panes.queue.budget import Meter
 from roost.panes.queue.holds import Holds
 from roost.panes.queue.keyboard import Keyboard
-from roost.panes.record import Record
-from roost.panes.sessions import whereabouts
+from roost.panes.sessions import store_location
 from roost.panes.sessions.session import SessionFollower
 from roost.panes.snapshot import Snapshot, elapsed, soonest
 from roost.panes.starting.screen_rules import rules_of
+from roost.panes.work.tracking import Tracker
 from roost.records import subagents
 from roost.records.rows import Launch, Turn
 
@@ -24,15 +25,15 @@ RETRY = 0.1
 
 
 class LiveLaunch:
-    def __init__(self, pane: Record, launch: Launch, host: HostClient) -> None:
-        self.pane, self.launch, self.host = pane, launch, host
+    def __init__(self, pane: PaneState, launch: Launch, host: HostClient, work: Tracker) -> None:
+        self.pane, self.launch, self.host, self.work = pane, launch, host, work
         self.vendor = registry.if_present(launch.vendor)
         self.session = SessionFollower.of(pane, launch, host)
         self.keyboard = Keyboard(host, self.vendor, pane.queue)
         self.meter = Meter(pane)
         self.holds = Holds(pane, self.meter)
-        self.gateway = generation.Link(pane, launch, host) if pane.row.gateway else None
-        self.desk = Desk(pane, launch, self.vendor, host, lambda: self.turn is not None)
+        self.gateway = generation.GatewayLink(pane, launch, host) if pane.row.gateway else None
+        self.questions = OpenQuestions(pane, launch, self.vendor, host, lambda: self.turn is not None)
         self._starting = True
         fork = self.vendor.fork if self.vendor and pane.row.fork_of else None
         self._loading = bool((self.vendor and self.vendor.loaded) or (fork and fork.loaded))
@@ -42,7 +43,7 @@ class LiveLaunch:
         """A plugin may be removed while its panes run. They then have no rules, so nothing is typed into them."""
         orphaned = self.vendor is None and self.launch.vendor != SHELL
         await self.host.watch({} if orphaned else rules_of(self.vendor), agent=self.vendor is not None)
-        await self.desk.begin()
+        await self.questions.begin()
 
     @property
     def turn(self) -> Turn | None:
@@ -59,7 +60,7 @@ class LiveLaunch:
             hold=front.why,
             stranded=self.keyboard.stranded,
             starting=self._starting and elapsed(time.time(), self.launch.started_at) < START_LIMIT,
-            noted=self.desk.noted(),
+            noted=self.questions.noted(),
             loading=self._loading,
             unconfirmable=self.session.unconfirmable if self.session else None,
         )
@@ -68,7 +69,7 @@ class LiveLaunch:
         """Returns the seconds after which to step again even if nothing happens."""
         if not self._placed and self.host.terminal.matches.keys() - {"active"}:
             await self._find_store()
-        wait = await self.desk.step()
+        wait = await self.questions.step()
         if self.session:
             wait = soonest(wait, await self.session.follow(self.keyboard.interrupted_at))
         must_cut = await self.gateway.keep(self.meter, self.turn) if self.gateway else await self.meter.check()
@@ -78,13 +79,13 @@ class LiveLaunch:
 
     def publish(self) -> float | None:
         """Show the state that the pane is in now. Returns the seconds after which time alone may change it."""
-        self.desk.see()
-        if self.desk.unsettled:
-            return self.desk.unsettled
+        self.questions.see()
+        if self.questions.unsettled:
+            return self.questions.unsettled
         seen, now = self.snapshot(), time.time()
         decided = state.decide(seen, now)
         self._starting = seen.starting and decided.state not in ("idle", "working", "running")
-        if seen.next and not (seen.hold or decided.ask) and (busy := self.pane.work.busy):
+        if seen.next and not (seen.hold or decided.ask) and (busy := self.work.busy):
             self.pane.set_state("working", held=busy)
         else:
             self.pane.set_state(decided.state, decided.ask, state.why_held(seen, decided.state))
@@ -117,7 +118,7 @@ class LiveLaunch:
         self._placed, session = True, self.session
         if not (session and self.vendor) or ((binding := session.binding) and binding.turn):
             return
-        if moved := await whereabouts.moved(self.pane, session.launch, self.vendor):
+        if moved := await store_location.moved(self.pane, session.launch, self.vendor):
             session.unwatch()
             self.launch, self.session = moved, SessionFollower.of(self.pane, moved, self.host)
 
@@ -126,7 +127,7 @@ class LiveLaunch:
             self._loading = False
         match delivery.decide(self.snapshot(), time.time()):
             case delivery.Type(queued):
-                if (prompt := await self.pane.work.before_typing(queued, self.host)) is None:
+                if (prompt := await self.work.before_typing(queued, self.host)) is None:
                     return None
                 await self.keyboard.type(prompt, self.pane.db.get(Launch, self.launch.id))
                 if self.session:

@@ -21,12 +21,13 @@ from roost.panes import exits, restart
 from roost.panes.context import Context, log
 from roost.panes.gateway import generation
 from roost.panes.live import LiveLaunch
+from roost.panes.pane_state import PaneState
 from roost.panes.questions import guard
-from roost.panes.record import Record
 from roost.panes.shell import GuestWatch
 from roost.panes.snapshot import soonest
 from roost.panes.starting import launch
 from roost.panes.starting.plan import Caller
+from roost.panes.work.tracking import Tracker
 from roost.records import launches
 from roost.records.rows import Launch
 
@@ -35,10 +36,10 @@ GREETING = 1  # seconds after which a host that is being adopted counts as unrea
 RETRY = 1  # seconds after a step that failed
 
 
-class Pane(Record):
+class Pane(PaneState):
     def __init__(self, context: Context, pane_id: int) -> None:
         super().__init__(context, pane_id)
-        self.host: HostClient | None = None
+        self.work = Tracker(self)
         self.live: LiveLaunch | None = None  # the guest's, while a shell has one
         self.caller: Caller | None = None  # kept for restarts
         self.trouble: str | None = None  # why the last step failed
@@ -49,7 +50,7 @@ class Pane(Record):
         self._inbox: deque[tuple[Callable[[], Awaitable[Any]], asyncio.Future[Any]]] = deque()
         self._removed = False
         if self.launch and not self._hosted:
-            self.phase = "exited"
+            self.presence.phase = "exited"
         context.start(self._own())
 
     # What anyone may call
@@ -118,6 +119,7 @@ class Pane(Record):
     def retire(self) -> None:
         """The pane's row has gone, and its task ends."""
         self._removed = True
+        del self.context.presences[self.id]
         self.woken.set()
 
     # The task
@@ -192,7 +194,7 @@ class Pane(Record):
 
     def _enter(self, phase: shapes.Phase) -> None:
         if phase != self.phase:
-            self.phase = phase
+            self.presence.phase = phase
             self.changed()
 
     async def _reach(self, patience: float) -> None:
@@ -203,7 +205,8 @@ class Pane(Record):
             if (fresh := HostClient.connect(folder)) is None:
                 return self._enter("unreachable" if host_lives(folder) and not Exit.left_in(folder) else "exited")
             fresh.listen(lambda _: self.woken.set())
-            self.host = fresh
+            self.presence.host = fresh
+        assert self.host
         hello = await self.host.greeted(patience)
         if not self.host.exit:
             await self._seat(self.launch or self._hosted)
@@ -221,8 +224,8 @@ class Pane(Record):
         if self.live and self.live.session:
             self.live.session.unwatch()
         if self.live:
-            self.live.desk.close()
-        self.live = LiveLaunch(self, seated, self.host)
+            self.live.questions.close()
+        self.live = LiveLaunch(self, seated, self.host, self.work)
         self._guests = self._guests or GuestWatch.of(self, self._hosted)
         await self.live.begin()
 
@@ -266,7 +269,7 @@ class Pane(Record):
         ended = (self.host and self.host.exit) or Exit.left_in(self.context.paths.launch(hosted.token))
         self.save()
         if self.live:
-            self.live.desk.close()
+            self.live.questions.close()
         if self._starter and not self.row.stopped and guard.refused(self.context.paths.launch(hosted.token), ended):
             self.caller = replace(self._starter, hooks=False)
             self.db.update(self.row, restart_at=time.time())
@@ -274,7 +277,7 @@ class Pane(Record):
         if self.host:
             self.host.close()
         await generation.close(self)
-        self._hosted = self._guests = self.host = self.live = None
+        self._hosted = self._guests = self.presence.host = self.live = None
         if self.row.restart and not self.row.restart_at:
             await exits.release(self)
         return 0 if self.row.restart_at else None

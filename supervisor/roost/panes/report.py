@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from roost import shapes
-from roost.panes.context import Context
+from roost.panes.fleet import Fleet
 from roost.panes.queue import budget
 from roost.records import audit, limits, spending, views
 from roost.records import report as period
@@ -18,10 +18,11 @@ MOST_TURNS = 200  # of each pane
 LONGEST_TEXT = 2000  # characters of a prompt or a reply
 
 
-async def report(context: Context, since: float | None) -> list[shapes.PaneReport]:
+async def report(fleet: Fleet, since: float | None) -> list[shapes.PaneReport]:
+    context = fleet.context
     since, prices = time.time() - DAY if since is None else since, context.config().prices
     audit.collect(context.db, context.paths.state)
-    panes = [pane.view() for pane in context.panes.values()]
+    panes = [pane.view() for pane in fleet.panes.values()]
 
     def read(db: Database) -> list[shapes.PaneReport]:
         with db.transaction():

@@ -7,7 +7,7 @@ from roost import shapes
 from roost.config import Restart
 from roost.errors import RoostError
 from roost.host.messages import Exit
-from roost.panes.record import Record
+from roost.panes.pane_state import PaneState
 from roost.vendor.failures import explain
 
 HOPELESS = ("no_key", "signed_out")
@@ -38,7 +38,7 @@ def decide(policy: Restart, attempts: int, uptime: float) -> Again | GiveUp:
     return Again(attempts + 1, min(policy.delay * 2 ** min(attempts, 64), policy.max_delay))
 
 
-def plan(pane: Record, uptime: float) -> None:
+def plan(pane: PaneState, uptime: float) -> None:
     try:
         policy = pane.context.config().restart
     except RoostError as error:
@@ -46,12 +46,12 @@ def plan(pane: Record, uptime: float) -> None:
     return record(pane, decide(policy, pane.row.restarts, uptime))
 
 
-def after_failed_start(pane: Record, error: RoostError) -> None:
+def after_failed_start(pane: PaneState, error: RoostError) -> None:
     pane.db.update(pane.row, error=explain((), str(error)))
     plan(pane, uptime=0)
 
 
-def record(pane: Record, decided: Again | GiveUp) -> None:
+def record(pane: PaneState, decided: Again | GiveUp) -> None:
     match decided:
         case Again(attempt, delay):
             told = {"attempt": attempt, "delay": delay}

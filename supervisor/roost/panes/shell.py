@@ -14,7 +14,7 @@ from roost.catalog.probe import known_version
 from roost.errors import RoostError
 from roost.panes import exits
 from roost.panes.live import LiveLaunch
-from roost.panes.record import Record
+from roost.panes.pane_state import PaneState
 from roost.panes.sessions.programs import is_prompt, is_script, vendor_of
 from roost.records.rows import Launch
 from roost.stores.location import locate, variables
@@ -29,14 +29,14 @@ LOOKS = (0, 0.1, 0.4, 1.5, 4)  # seconds; a shell hands over the terminal before
 class GuestWatch:
     """Watches who has a shell's terminal."""
 
-    def __init__(self, pane: Record, shell: Launch) -> None:
+    def __init__(self, pane: PaneState, shell: Launch) -> None:
         self.pane, self.db, self.shell = pane, pane.db, shell
         self._foreground: int | None = None
         self._entered_at = 0.0
         self._looks: list[float] = []
 
     @classmethod
-    def of(cls, pane: Record, launch: Launch) -> "GuestWatch | None":
+    def of(cls, pane: PaneState, launch: Launch) -> "GuestWatch | None":
         return cls(pane, launch) if launch.vendor == SHELL else None
 
     async def successor(self, live: LiveLaunch) -> Launch | None:

@@ -11,7 +11,7 @@ import time
 from typing import Any
 
 from roost.policy import post
-from roost.policy.verdict import Call, Verdict, decide
+from roost.policy.verdict import ToolUse, Verdict, decide
 
 BLOCK = 2  # the exit status by which every CLI is told to block a call
 LOOK = 5  # seconds between looks at whether the CLI is still there
@@ -63,13 +63,13 @@ def _reply_to(event: str, verdict: Verdict, replies: dict[str, str]) -> str | No
     return "block" if verdict.decision == "deny" or verdict.doubt else None
 
 
-def _call_in(told: dict[str, Any], hook: dict[str, Any]) -> Call:
+def _call_in(told: dict[str, Any], hook: dict[str, Any]) -> ToolUse:
     tool = next(told[key] for key in hook["tool"] if key in told)
     arguments = next((told[key] for key in hook["arguments"] if key in told), None)
     if isinstance(arguments, str) and arguments.startswith("{"):
         arguments = json.loads(arguments)
     command = arguments.get(hook["shells"].get(tool)) if isinstance(arguments, dict) else None
-    return Call(tool, None if command is None else str(command), arguments, told.get("cwd"))
+    return ToolUse(tool, None if command is None else str(command), arguments, told.get("cwd"))
 
 
 def _greet(folder: str) -> None:
@@ -79,7 +79,7 @@ def _greet(folder: str) -> None:
         post.ring(f"{folder}/bell")
 
 
-def _ask(folder: str, call: Call, answers: str) -> None:
+def _ask(folder: str, call: ToolUse, answers: str) -> None:
     stem = f"{folder}/asks/{post.fresh_id()}"
     waiting = None if answers == "keys" else post.listen(f"{stem}.wait")
     post.put(f"{stem}.ask", {"at": time.time(), "call": call._asdict()})

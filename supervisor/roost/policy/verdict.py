@@ -34,7 +34,7 @@ class Policy(NamedTuple):
         return self._replace(allow=allow, deny=deny, protect=protect, always=always)
 
 
-class Call(NamedTuple):
+class ToolUse(NamedTuple):
     tool: str
     command: str | None = None  # of a shell tool
     arguments: object = None
@@ -61,7 +61,7 @@ class Verdict(NamedTuple):
     doubt: bool = False  # it could not be checked against what is forbidden, so only a person may approve it
 
 
-def decide(policy: Policy, call: Call) -> Verdict:
+def decide(policy: Policy, call: ToolUse) -> Verdict:
     if not (policy.forbids or policy.allow or policy.always):
         return Verdict("ask")
     from roost.policy.shell import Line
@@ -98,7 +98,7 @@ def _denied(policy: Policy, line: "Line") -> Verdict | None:
     return None
 
 
-def _protected(policy: Policy, call: Call, line: "Line | None") -> Verdict | None:
+def _protected(policy: Policy, call: ToolUse, line: "Line | None") -> Verdict | None:
     if not policy.protect:
         return None
     from roost.policy.patterns import Protection, absolute

@@ -8,7 +8,7 @@ from roost import marker, shapes
 from roost.records import subagents, turns, views
 from roost.records.database import Database
 from roost.records.queue import Queue
-from roost.records.rows import Binding, Call, PaneRow, Turn
+from roost.records.rows import Binding, CallRow, PaneRow, Turn
 from roost.stores.reader import COUNTS, Batch
 from roost.text import cut
 from roost.vendor import (
@@ -153,8 +153,8 @@ class Conversation:
 
     def _count(self, usage: Usage, turn: int | None, binding: Binding) -> None:
         counts = {name: getattr(usage, name) or 0 for name in COUNTS}
-        call = Call(pane=self.pane, key=usage.key or "", turn=turn, model=usage.model, cost=usage.cost, **counts)
-        if known := self.db.first(Call, "pane = ? AND key = ?", self.pane, call.key):
+        call = CallRow(pane=self.pane, key=usage.key or "", turn=turn, model=usage.model, cost=usage.cost, **counts)
+        if known := self.db.first(CallRow, "pane = ? AND key = ?", self.pane, call.key):
             if replace(call, id=known.id, turn=known.turn) == known or not any(counts.values()):
                 return
             self.db.update(known, **counts, model=call.model, cost=call.cost)

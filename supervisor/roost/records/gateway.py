@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from roost import shapes
 from roost.records.database import Database
-from roost.records.rows import Call, PaneRow, Row, Turn
+from roost.records.rows import CallRow, PaneRow, Row, Turn
 from roost.stores.reader import COUNTS
 
 NOTICE = "Ran without the gateway"
@@ -77,7 +77,7 @@ def count(db: Database, call: Relayed, usage: Mapping[str, int]) -> None:
     db.update(call, input=counts["input"], cached=counts["cached"], output=counts["output"])
     if call.stored is None:
         _drop_stand_in(db, call)
-        db.insert(Call(pane=call.pane, key=STAND_IN + call.key, turn=None, model=call.model, cost=None, **counts))
+        db.insert(CallRow(pane=call.pane, key=STAND_IN + call.key, turn=None, model=call.model, cost=None, **counts))
 
 
 def pair(db: Database, current: Generation) -> None:

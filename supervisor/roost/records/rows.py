@@ -119,7 +119,7 @@ class Turn(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Call(Row):
+class CallRow(Row):
     """The tokens of one call to a model."""
 
     table = "calls"

@@ -37,7 +37,7 @@ class PricedCall(NamedTuple):
 
 
 @dataclass
-class Gleaned:
+class Extracted:
     """What the index keeps of a stretch of one session, and the cursor that follows that stretch."""
 
     session: Session
@@ -89,14 +89,14 @@ def cursor(index: Connection, store: int, session: str) -> Bookmark:
     return dict(json.loads(found[0])) if found else {}
 
 
-def record(index: Connection, store: int, gleaned: Iterable[Gleaned]) -> None:
+def record(index: Connection, store: int, extracted: Iterable[Extracted]) -> None:
     """All or none. Keys are random, so a commit writes much of the index, and is best shared by many sessions."""
     with index:
-        for new in gleaned:
+        for new in extracted:
             _record(index, store, new)
 
 
-def _record(index: Connection, store: int, new: Gleaned) -> None:
+def _record(index: Connection, store: int, new: Extracted) -> None:
     name = (storable(new.session.id), store)
     added = "INSERT OR IGNORE INTO sessions (session, store, created_at) VALUES (?, ?, ?)"
     index.execute(added, (*name, new.session.created_at))

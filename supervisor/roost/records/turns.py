@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from roost.records.database import Database
-from roost.records.rows import Call, Turn
+from roost.records.rows import CallRow, Turn
 
 PAGE = 1 << 20  # characters of prompts and replies
 
@@ -62,5 +62,5 @@ def any_in(db: Database, pane: int, session: str) -> bool:
     return bool(db.value("SELECT 1 FROM turns WHERE pane = ? AND session = ?", pane, session))
 
 
-def calls(db: Database, pane: int) -> Iterator[Call]:
-    return db.each(Call, "pane = ?", pane)
+def calls(db: Database, pane: int) -> Iterator[CallRow]:
+    return db.each(CallRow, "pane = ?", pane)

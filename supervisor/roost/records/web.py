@@ -31,7 +31,7 @@ class Site(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Link(Row):
+class PairingLink(Row):
     table = "web_links"
     digest: str
     read_only: bool
@@ -59,8 +59,8 @@ def save_site(db: Database, new: Site) -> None:
         db.insert(new)
 
 
-def open_link(db: Database, digest: str, now: float) -> Link | None:
-    return db.first(Link, "digest = ? AND expires_at > ?", digest, now)
+def open_link(db: Database, digest: str, now: float) -> PairingLink | None:
+    return db.first(PairingLink, "digest = ? AND expires_at > ?", digest, now)
 
 
 def drop_links(db: Database, expiring_before: float) -> None:

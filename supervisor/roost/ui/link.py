@@ -23,7 +23,7 @@ BETWEEN_FETCHES = 0.05
 BETWEEN_TRIES = 1.0
 
 
-class Snapshot(NamedTuple):
+class Overview(NamedTuple):
     panes: dict[int, Pane]
     tabs: layout.Tabs
     focus: Any  # where the last client to leave was
@@ -38,14 +38,14 @@ class Mirror:
         self._saved: Layout = {"revision": -1, "document": {}}
         self._tabs: layout.Tabs = []
 
-    def fetch(self, edits: list[layout.Edit] | None = None, focus: int | None = None) -> Snapshot:
+    def fetch(self, edits: list[layout.Edit] | None = None, focus: int | None = None) -> Overview:
         """The panes and the layout, after saving any changes on top of what other clients have saved."""
         while True:
             self._catch_up()
             tabs = self._tabs
             for edit in edits or ():
                 tabs = layout.reconcile(edit(tabs), self._panes)
-            snapshot = Snapshot(dict(self._panes), tabs, focus or self._saved["document"].get("focus"))
+            snapshot = Overview(dict(self._panes), tabs, focus or self._saved["document"].get("focus"))
             with suppress(Conflict):
                 if edits:
                     document = {"tabs": layout.dump(tabs), "focus": snapshot.focus}
@@ -65,10 +65,10 @@ class Mirror:
             self._tabs = layout.reconcile(layout.parse(self._saved["document"].get("tabs")), self._panes)
 
 
-class Link:
+class DaemonLink:
     """Callbacks run on the main thread, in `deliver`, once `fd` is readable."""
 
-    def __init__(self, client: Client, update: Callable[[Snapshot], None], complain: Callable[[str], None]) -> None:
+    def __init__(self, client: Client, update: Callable[[Overview], None], complain: Callable[[str], None]) -> None:
         self.client = client
         self.fd, self._wake = os.pipe()
         self._update, self._complain = update, complain
@@ -154,6 +154,6 @@ class Link:
                 self._saved.notify()
             time.sleep(BETWEEN_FETCHES)
 
-    def _offer(self, snapshot: Snapshot, edits_in_it: int) -> None:
+    def _offer(self, snapshot: Overview, edits_in_it: int) -> None:
         if edits_in_it == self._edited:  # or else it would undo what the user has just done, and a newer one is due
             self._update(snapshot)

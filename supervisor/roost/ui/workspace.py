@@ -21,7 +21,7 @@ from roost.ui import attention, layout, sidebar
 from roost.ui.bindings import Bindings
 from roost.ui.dialogs import Dialog
 from roost.ui.layout import Divider, Rect
-from roost.ui.link import BETWEEN_TRIES, Link, Snapshot
+from roost.ui.link import BETWEEN_TRIES, DaemonLink, Overview
 from roost.ui.remote import RemoteView
 from roost.ui.scrollback import Scrollback
 from roost.ui.theme import theme
@@ -36,10 +36,10 @@ RECENT_ROWS = 800
 
 
 class Workspace:
-    def __init__(self, client: Client, paths: Paths, config: Config, start: Snapshot, size: tuple[int, int]) -> None:
+    def __init__(self, client: Client, paths: Paths, config: Config, start: Overview, size: tuple[int, int]) -> None:
         self.config, self._paths, self.size = config, paths, size
         self.bindings = Bindings(config)
-        self.link = Link(client, self.update, self.complain)
+        self.link = DaemonLink(client, self.update, self.complain)
         self.timers = Timers()
         self.theme = theme(config.colors, None, bool(os.environ.get("NO_COLOR")))
         self._colors: Colors | None = None
@@ -128,7 +128,7 @@ class Workspace:
         self.link.save(change, self.focus)
         self.settle()
 
-    def update(self, snapshot: Snapshot) -> None:
+    def update(self, snapshot: Overview) -> None:
         for pane in (each for each in snapshot.panes.values() if each is not self.panes.get(each["id"])):
             in_sight = self.in_front and pane["id"] in self.places
             if not in_sight and (news := attention.news(self.panes.get(pane["id"]), pane)):

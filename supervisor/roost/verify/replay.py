@@ -14,7 +14,7 @@ from roost.panes.snapshot import Snapshot
 from roost.panes.starting.screen_rules import rules_of
 from roost.records import turns
 from roost.records.replay import replayed
-from roost.records.rows import Call, Turn
+from roost.records.rows import CallRow, Turn
 from roost.rules import Sight
 from roost.stores import open_store
 from roost.stores.reader import Batch, Part
@@ -34,7 +34,7 @@ class Expected(TypedDict):
 @dataclass(frozen=True)
 class StoredSession:
     turns: dict[str, Turn]  # the outcome is None where only the screen tells
-    calls: dict[str, Call]
+    calls: dict[str, CallRow]
 
     @property
     def tokens(self) -> Tokens:

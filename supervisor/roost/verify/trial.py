@@ -16,7 +16,7 @@ from roost.rules import Sight
 from roost.stores.location import locate
 from roost.vendor import Rehearsal, Setup, Vendor
 from roost.verify import replay
-from roost.verify.model import Call, say
+from roost.verify.model import ServedCall, say
 from roost.verify.model.protocols import Tokens, total
 from roost.verify.stage import Stage
 
@@ -54,7 +54,7 @@ def usage_of(calls: Iterable[Tokens]) -> shapes.Usage:
     return {"input": tokens.input, "cached": tokens.cached, "output": tokens.output}
 
 
-def subsets(calls: Sequence[Call]) -> Iterator[tuple[Call, ...]]:
+def subsets(calls: Sequence[ServedCall]) -> Iterator[tuple[ServedCall, ...]]:
     return (some for size in range(len(calls) + 1) for some in itertools.combinations(calls, size))
 
 
@@ -208,13 +208,13 @@ class Trial:
 
     # Evidence
 
-    def served(self, since: int = 0, *, aside: bool = False) -> list[Call]:
+    def served(self, since: int = 0, *, aside: bool = False) -> list[ServedCall]:
         """The finished calls; either those that the plugin knows for side calls, or all the others."""
         words = self.rehearsal.side_calls
         finished = (call for call in self.model.calls[since:] if call.status == 200)
         return [call for call in finished if any(word in call.prompt for word in words) == aside]
 
-    def calls(self, prompt: str) -> list[Call]:
+    def calls(self, prompt: str) -> list[ServedCall]:
         """A prompt's finished calls, less the side calls. Most of those, as for a title, are offered fewer tools."""
         calls = [call for call in self.served() if prompt in call.prompt]
         most = max((len(call.offered) for call in calls), default=0)
@@ -230,7 +230,7 @@ class Trial:
         else:
             self.expect_usage("The turn's usage", turn["usage"], self.calls(turn["prompt"].strip()))
 
-    def expect_usage(self, what: str, found: shapes.Usage, calls: list[Call]) -> list[Call]:
+    def expect_usage(self, what: str, found: shapes.Usage, calls: list[ServedCall]) -> list[ServedCall]:
         """It is that of `calls`, and of whichever side calls the CLI has stored by now. Returns all of these."""
         for some in subsets(self.served(aside=True)[-RECENT:]):
             if found == usage_of(counted := [*calls, *some]):

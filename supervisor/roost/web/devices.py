@@ -14,7 +14,7 @@ from roost import shapes
 from roost.errors import NotFound, RoostError, Unauthorized, Unavailable
 from roost.records import web
 from roost.records.database import Database
-from roost.records.web import Device, Link
+from roost.records.web import Device, PairingLink
 from roost.text import excerpt
 
 LINK_LIFE = 600  # seconds
@@ -39,7 +39,7 @@ class Devices:
         """A code that pairs one device, and when it expires."""
         code, now = secrets.token_urlsafe(16), time.time()
         web.drop_links(self._db, now)
-        link = self._db.insert(Link(digest=_digest(code), read_only=read_only, expires_at=now + LINK_LIFE))
+        link = self._db.insert(PairingLink(digest=_digest(code), read_only=read_only, expires_at=now + LINK_LIFE))
         self._misses.clear()  # or a stranger's guesses could keep the owner out
         return code, link.expires_at
 

@@ -58,7 +58,7 @@ async def report(
     fleet: TheFleet, others: TheOthers, since: Annotated[float | None, Query(ge=0, allow_inf_nan=False)] = None
 ) -> list[PaneReport]:
     """What each pane has done since then, by default in the last day. Those that need you come first."""
-    here, there = await others.gather(list[PaneReport], partial(reporting.report, fleet.context, since))
+    here, there = await others.gather(list[PaneReport], partial(reporting.report, fleet, since))
     return merging.reports(here, *there.values())
 
 

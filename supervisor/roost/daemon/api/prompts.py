@@ -16,7 +16,7 @@ from roost.daemon.api.failures import documented
 from roost.daemon.api.routing import Router
 from roost.errors import Conflict, NotFound, TimedOut, TooLarge
 from roost.panes import waiting
-from roost.panes.queue import messages, sequels
+from roost.panes.queue import messages, retries
 from roost.panes.starting import spawning
 from roost.records import turns, views
 from roost.records.machines import RemotePrompt
@@ -59,7 +59,7 @@ async def cancel(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
 
 @router.post("/panes/{pane}/prompts/{prompt}/retry", responses=documented(Conflict))
 async def retry(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
-    return await messages.revise(pane, prompt, partial(sequels.retry, pane))
+    return await messages.revise(pane, prompt, partial(retries.retry, pane))
 
 
 @router.get("/prompts/{prompt}/turn", responses=documented(TimedOut, Conflict))

@@ -10,12 +10,12 @@ from contextlib import suppress
 from typing import Any, cast
 
 from roost.errors import Unavailable
-from roost.gateway.messages import BROKEN, HUNG_UP, JOURNAL, Call, Terms
+from roost.gateway.messages import BROKEN, HUNG_UP, JOURNAL, JournalCall, Terms
 from roost.host.client import HostClient
 from roost.panes.gateway import routing
+from roost.panes.pane_state import PaneState
 from roost.panes.queue import limits
 from roost.panes.queue.budget import Meter
-from roost.panes.record import Record
 from roost.records import gateway as records
 from roost.records.rows import Launch, Turn
 
@@ -23,10 +23,10 @@ BATCH = 1 << 18  # bytes of a journal that are taken in at a time
 FIELDS = ("session", "child", "model", "status", "first_byte", "seconds")
 
 
-class Link:
+class GatewayLink:
     """Keeps the gateway's terms for a live launch up to date, and brings the gateway back if it dies."""
 
-    def __init__(self, pane: Record, launch: Launch, host: HostClient) -> None:
+    def __init__(self, pane: PaneState, launch: Launch, host: HostClient) -> None:
         self.pane, self.launch, self.host = pane, launch, host
         self._told: Terms | None = None
 
@@ -48,14 +48,14 @@ class Link:
         self._told = terms
 
 
-async def begin(pane: Record, launch: Launch, env: Mapping[str, str]) -> None:
+async def begin(pane: PaneState, launch: Launch, env: Mapping[str, str]) -> None:
     """Before the CLI starts, as some call their provider at once."""
     if pane.row.gateway:
         records.begin(pane.db, pane.id, launch.token)
         await _open(pane, launch.token, env, _terms(pane, launch.id, sealed=False))
 
 
-async def seal(pane: Record) -> None:
+async def seal(pane: PaneState) -> None:
     if current := records.generation(pane.db, pane.id):
         with suppress(Unavailable):  # nothing may keep a pane from being stopped
             terms = Terms(sessions=[], store=None, sealed=True, spent=None, judged=None)
@@ -63,7 +63,7 @@ async def seal(pane: Record) -> None:
             take_in(pane)
 
 
-async def close(pane: Record) -> None:
+async def close(pane: PaneState) -> None:
     if current := records.generation(pane.db, pane.id):
         await pane.context.gateway.close(current.launch)
         while take_in(pane) > current.taken:
@@ -72,15 +72,15 @@ async def close(pane: Record) -> None:
         pane.db.delete(current)
 
 
-def hear(pane: Record, kind: str) -> None:
+def hear(pane: PaneState, kind: str) -> None:
     """Called as an event commits, so that nobody who waits for it sees the store's calls ahead of the gateway's."""
     if kind in ("usage.recorded", "turn.ended", "launch.exited"):
         with suppress(Unavailable):
             take_in(pane)
 
 
-def take_in(pane: Record) -> int:
-    """Record what is new in the journal, together with the place that it has been read to. Returns that place."""
+def take_in(pane: PaneState) -> int:
+    """PaneState what is new in the journal, together with the place that it has been read to. Returns that place."""
     if (current := records.generation(pane.db, pane.id)) is None:
         return 0
     lines = []
@@ -112,7 +112,7 @@ def _parsed(line: bytes) -> dict[str, Any]:
     return {}
 
 
-def _record(pane: Record, call: Call) -> None:
+def _record(pane: PaneState, call: JournalCall) -> None:
     db = pane.db
     known = records.find(db, pane.id, call["key"])
     known = known or db.insert(records.Relayed(pane=pane.id, key=call["key"], at=call["at"]))
@@ -126,18 +126,18 @@ def _record(pane: Record, call: Call) -> None:
             _tell_limits(pane, call, row.status)
 
 
-def _tell_limits(pane: Record, call: Call, status: int) -> None:
+def _tell_limits(pane: PaneState, call: JournalCall, status: int) -> None:
     earlier, resets_at = pane.retries_seen["attempts"] if pane.retries_seen else 0, call["resets_at"]
     limits.saw_call(pane, status, earlier + 1, resets_at if resets_at and resets_at > time.time() else None)
     if status < 300:
         limits.lift(pane, call["at"])
 
 
-def _terms(pane: Record, launch: int, sealed: bool, spent: str | None = None, judged: int | None = None) -> Terms:
+def _terms(pane: PaneState, launch: int, sealed: bool, spent: str | None = None, judged: int | None = None) -> Terms:
     sessions, store = records.sessions(pane.db, launch), pane.db.get(Launch, launch).store
     return Terms(sessions=sessions, store=store, sealed=sealed, spent=spent, judged=judged)
 
 
-async def _open(pane: Record, token: str, env: Mapping[str, str], terms: Terms) -> None:
+async def _open(pane: PaneState, token: str, env: Mapping[str, str], terms: Terms) -> None:
     pane.context.gateway.wakers[token] = pane.woken.set
     await pane.context.gateway.open(token, open=routing.spec_in(env), terms=terms)

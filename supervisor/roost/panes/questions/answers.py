@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from roost import shapes
 from roost.errors import Conflict, Invalid
 from roost.panes.pane import Pane
-from roost.panes.questions.desk import Open
+from roost.panes.questions.open_questions import Open
 from roost.text import CONTROL, excerpt
 from roost.vendor import Choice, Given
 
@@ -21,21 +21,21 @@ async def give(pane: Pane, answer: shapes.Answer) -> None:
     meant = answer.get("ask") or (pane.row.ask and pane.row.ask["id"])
 
     async def work() -> None:
-        desk, name = (await pane.running()).desk, pane.row.name
-        asking = await desk.current()
+        questions, name = (await pane.running()).questions, pane.row.name
+        asking = await questions.current()
         if asking is None or not meant:
             raise Conflict(f"{name} is not asking anything.")
         if (found := asking.known_as(meant)) is None:
             raise Conflict(f"{name} now asks something else.", f"Read it with `roost show {name}`.")
         given = _given(found, answer, wanted, name)
         if "always" not in wanted:
-            return await desk.answer(found, given, "person")
+            return await questions.answer(found, given, "person")
         before = pane.row.policy.get("always", [])
-        desk.keep_approved([*before, found.call.subject])  # first, as the next call may be the same
+        questions.keep_approved([*before, found.call.subject])  # first, as the next call may be the same
         try:
-            await desk.answer(found, given, "person", found.call.subject)
+            await questions.answer(found, given, "person", found.call.subject)
         except Exception:
-            desk.keep_approved(before)
+            questions.keep_approved(before)
             raise
 
     await pane.do(work)

@@ -12,7 +12,7 @@ from roost.host.client import HostClient
 from roost.host.messages import Terminal
 from roost.panes.snapshot import elapsed
 from roost.panes.starting.screen_rules import REPORTED, asks_of
-from roost.policy.verdict import Call
+from roost.policy.verdict import ToolUse
 from roost.text import cut
 from roost.vendor import Ask, Seen, Vendor
 
@@ -30,7 +30,7 @@ class Question:
     ask: Ask
     since: float
     shown: str  # all that the rule yields
-    call: Call
+    call: ToolUse
     shape: shapes.Ask
 
     def lingers(self, now: "Question | None", last_key_at: float) -> bool:
@@ -51,13 +51,13 @@ def question_on(terminal: Terminal, vendor: Vendor | None) -> Question | None:
             shown = found.text or status.get("msg") or "It is waiting for an answer."
             read = vendor.guard.dialog if vendor and kind == "tool" else None
             seen = (read and read(shown)) or Seen(whole=kind in ("trust", "auth"))
-            call = Call(seen.tool or "", seen.command, dict(seen.arguments), whole=seen.whole)
+            call = ToolUse(seen.tool or "", seen.command, dict(seen.arguments), whole=seen.whole)
             ask_id = f"{zlib.crc32(f'{name}{found.since}{cut(shown, LONGEST_ASK)!a}'.encode()):08x}"
             return Question(name, ask, found.since, shown, call, _shape(ask_id, kind, ask, shown, call))
     return None
 
 
-def _shape(ask_id: str, kind: str, ask: Ask, shown: str, call: Call) -> shapes.Ask:
+def _shape(ask_id: str, kind: str, ask: Ask, shown: str, call: ToolUse) -> shapes.Ask:
     takes: list[shapes.Reply] = ["approve"] if ask.yes else []
     takes += ["always"] if ask.yes and kind == "tool" and call.whole else []
     takes += (["deny", "reason"] if kind == "tool" else ["deny"]) if ask.no else []

@@ -15,7 +15,7 @@ from roost.errors import Invalid
 from roost.host.messages import Exit
 from roost.policy import post
 from roost.policy.checking import checked
-from roost.policy.verdict import Call, Policy, decide
+from roost.policy.verdict import Policy, ToolUse, decide
 from roost.records.rows import Launch, PaneRow
 from roost.system.paths import Paths
 from roost.vendor import Extra, Hook, Hooking, Vendor
@@ -68,7 +68,7 @@ def test(paths: Paths, command: str, cwd: str | None, pane: PaneRow | None, laun
             if kept and kept.exists()
             else brief(paths, pane.cwd if pane else cwd or home, home, pane)
         )
-        verdict = decide(post.policy_of(told), Call("", command))
+        verdict = decide(post.policy_of(told), ToolUse("", command))
     except (OSError, ValueError) as error:
         raise Invalid(f"The policy cannot be read: {error}.") from None
     return shapes.Ruling(decision=verdict.decision, rule=verdict.rule, why=verdict.why)

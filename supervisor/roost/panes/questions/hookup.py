@@ -10,10 +10,10 @@ from pathlib import Path
 
 from roost.errors import Conflict
 from roost.host.messages import Terminal
+from roost.panes.pane_state import PaneState
 from roost.panes.questions import notes
 from roost.panes.questions.asks import TAKES, Question
 from roost.panes.questions.notes import Note
-from roost.panes.record import Record
 from roost.panes.snapshot import elapsed
 from roost.policy import post
 from roost.records import audit
@@ -24,7 +24,7 @@ POLL = 0.01
 
 
 class Hookup:
-    def __init__(self, pane: Record, hook: Hook, folder: Path) -> None:
+    def __init__(self, pane: PaneState, hook: Hook, folder: Path) -> None:
         self.pane, self.hook, self.folder = pane, hook, folder
         self.loaded = False
         self._due: float | None = None  # when it should have loaded

@@ -10,7 +10,7 @@ from typing import Any
 from roost import shapes
 from roost.panes.questions.asks import LONGEST_ASK, Question
 from roost.policy import post
-from roost.policy.verdict import Call
+from roost.policy.verdict import ToolUse
 from roost.rules import FRAME
 from roost.text import cut
 from roost.vendor import Hook, Request
@@ -26,7 +26,7 @@ UNSEEN = dict.fromkeys(map(ord, FRAME + "\r\n"))
 class Note:
     stem: str  # its path, less the ending
     at: float
-    call: Call
+    call: ToolUse
     request: Request
     shape: shapes.Ask
 
@@ -44,7 +44,7 @@ def read(folder: str, hook: Hook, known: dict[str, Note]) -> dict[str, Note]:
 
 
 def _note(stem: str, told: dict[str, Any], hook: Hook) -> Note:
-    call = Call(**told["call"])
+    call = ToolUse(**told["call"])
     try:
         request = hook.read(call.tool, call.arguments) or Request()
     except (LookupError, TypeError, AttributeError):  # a model may send any arguments

@@ -11,7 +11,7 @@ from roost import prices, shapes
 from roost.config import Price
 from roost.errors import Invalid, NotFound
 from roost.panes.context import Context
-from roost.panes.record import Record
+from roost.panes.pane_state import PaneState
 from roost.records import spending
 from roost.records.database import Database
 from roost.records.spending import TeamBudget
@@ -68,7 +68,7 @@ def _how_to_price(model: str) -> str:
 
 
 class Meter:
-    def __init__(self, pane: Record) -> None:
+    def __init__(self, pane: PaneState) -> None:
         self.pane = pane
         self.overspent: str | None = None  # why the pane must stop
         self.applies = False  # it has a budget, or shares one
@@ -103,7 +103,7 @@ class Meter:
             pane.insist("pane.warning", {"warning": warning}, warning=warning)
 
 
-async def left(pane: Record) -> shapes.Budget | None:
+async def left(pane: PaneState) -> shapes.Budget | None:
     """What remains of a pane's own budget."""
     budget, own = pane.row.budget, _prices_of(pane.context, {})
 
@@ -118,9 +118,8 @@ async def left(pane: Record) -> shapes.Budget | None:
     return await pane.db.read_aside(read, budget.copy()) if budget else None
 
 
-async def set_for_team(context: Context, team: str, budget: shapes.Budget | None) -> list[shapes.Pane]:
+def set_for_team(db: Database, team: str, budget: shapes.Budget | None) -> list[int]:
     """Returns the panes that share it."""
-    db = context.db
     known, members = spending.team_budget(db, team), spending.members(db, team)
     if not (known or members):
         raise NotFound(f"No pane is in the team '{excerpt(team, 80)}'.", "`roost new --team` puts one there.")
@@ -133,9 +132,7 @@ async def set_for_team(context: Context, team: str, budget: shapes.Budget | None
             db.delete(known)
         for member in members:
             db.emit("budget.set", member, team=team, budget=budget)
-    panes = [context.panes[member] for member in members]
-    await asyncio.gather(*(pane.catch_up() for pane in panes))
-    return [pane.view() for pane in panes]
+    return list(members)
 
 
 async def _weigh(context: Context, team: TeamBudget, own: Prices) -> TeamBudget:

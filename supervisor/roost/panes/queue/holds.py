@@ -5,9 +5,9 @@ import time
 from typing import NamedTuple
 
 from roost import shapes
-from roost.panes.queue import accounts, limits, sequels
+from roost.panes.pane_state import PaneState
+from roost.panes.queue import accounts, limits, retries
 from roost.panes.queue.budget import Meter
-from roost.panes.record import Record
 from roost.panes.snapshot import Snapshot
 from roost.records import limits as waiting
 from roost.records.rows import PaneRow, Prompt
@@ -26,7 +26,7 @@ class Front(NamedTuple):
 
 
 class Holds:
-    def __init__(self, pane: Record, meter: Meter) -> None:
+    def __init__(self, pane: PaneState, meter: Meter) -> None:
         self.pane, self.meter = pane, meter
 
     def front(self) -> Front:
@@ -53,7 +53,7 @@ class Holds:
     def step(self) -> float | None:
         """Returns the seconds after which to step again even if nothing happens."""
         pane = self.pane
-        sequels.judge(pane)
+        retries.judge(pane)
         row, limit, now = pane.row, limits.of(pane), time.time()
         if now < limit.until:
             return min(limit.until - now, LOOK)

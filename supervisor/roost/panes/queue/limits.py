@@ -1,13 +1,13 @@
 """A rate limit or a spent quota. It belongs to the account, so what one pane meets holds the others too."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from roost import config, shapes
 from roost.errors import Invalid
 from roost.panes.context import Context
-from roost.panes.record import Record
+from roost.panes.pane_state import PaneState
 from roost.records import limits
 from roost.records.limits import Limit
 from roost.vendor import Allowance, Event
@@ -38,12 +38,12 @@ def policy_of(context: Context) -> config.Limits:
         return config.Limits()
 
 
-def of(pane: Record) -> Limit:
+def of(pane: PaneState) -> Limit:
     row, launch = pane.row, pane.launch
     return limits.of(pane.db, launch.vendor if launch else row.vendor, row.account, launch.store if launch else None)
 
 
-def meet(pane: Record, said: str, resets_at: float | None = None, at: float | None = None) -> None:
+def meet(pane: PaneState, said: str, resets_at: float | None = None, at: float | None = None) -> None:
     """The provider has refused this pane. All that is queued on its account now waits."""
     limit, at = of(pane), at or time.time()
     new = refused(limit, policy_of(pane.context), resets_at or reset_time(said, at), at)
@@ -57,7 +57,7 @@ def meet(pane: Record, said: str, resets_at: float | None = None, at: float | No
     pane.context.wake(limits.panes_on(pane.db, limit))
 
 
-def lift(pane: Record, asked_at: float) -> None:
+def lift(pane: PaneState, asked_at: float) -> None:
     """The provider has served this pane. A turn that began before the refusal does not cut the wait short."""
     limit, now = of(pane), time.time()
     if not limit.refusals or (asked_at < limit.since and now < limit.until):
@@ -69,7 +69,7 @@ def lift(pane: Record, asked_at: float) -> None:
     pane.context.wake(limits.panes_on(pane.db, limit))
 
 
-def saw_call(pane: Record, status: int, attempts: int, resets_at: float | None) -> None:
+def saw_call(pane: PaneState, status: int, attempts: int, resets_at: float | None) -> None:
     """A gateway has passed on one of the pane's calls, so there is no need to wait for the turn to fail."""
     passing = status in (408, 429) or status >= 500
     pane.retries_seen = shapes.Retrying(status=status, attempts=attempts) if passing else None
@@ -77,7 +77,7 @@ def saw_call(pane: Record, status: int, attempts: int, resets_at: float | None) 
         meet(pane, "HTTP 429", resets_at)
 
 
-def hear(pane: Record, events: Iterable[Event]) -> None:
+def hear(pane: PaneState, events: Iterable[Event]) -> None:
     """Keep what a store says of its account's windows."""
     if latest := {event.name: event for event in events if isinstance(event, Allowance)}:
         limit = of(pane)
@@ -101,11 +101,11 @@ def with_windows(known: list[shapes.LimitWindow], allowances: Iterable[Allowance
     return list(windows.values())
 
 
-def listed(context: Context) -> list[shapes.AccountLimit]:
+def listed(context: Context, panes: Mapping[int, PaneState]) -> list[shapes.AccountLimit]:
     """The accounts of the config, those that panes are on, and those of which something is known."""
     db, now = context.db, time.time()
     named = (limits.of(db, account.vendor, name, None) for name, account in context.config().accounts.items())
-    used = (of(pane) for pane in context.panes.values() if pane.launch and pane.launch.store)
+    used = (of(pane) for pane in panes.values() if pane.launch and pane.launch.store)
     found = {(limit.vendor, limit.home): limit for limit in (*named, *used, *limits.every(db))}
     return [
         shapes.AccountLimit(
@@ -116,7 +116,7 @@ def listed(context: Context) -> list[shapes.AccountLimit]:
             limited_until=limit.until if limited else None,
             said=limit.said if limited else None,
             windows=[each for each in limit.windows if (each["resets_at"] or now) >= now],
-            panes=[context.panes[pane].row.name for pane in limits.panes_on(db, limit)],
+            panes=[panes[pane].row.name for pane in limits.panes_on(db, limit)],
         )
         for limit in sorted(found.values(), key=lambda each: (each.vendor, each.account or ""))
     ]

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from roost import marker
 from roost.host.client import HostClient, HostGone, HostSilent
@@ -14,9 +13,6 @@ from roost.records import forks, launches, turns
 from roost.records.rows import Launch, PaneRow
 from roost.stores.reader import Bookmark, Reader, Session
 from roost.vendor import Opened, Prompted, Vendor
-
-if TYPE_CHECKING:
-    from roost.panes.pane import Pane
 
 SLACK = 1.5  # seconds; some stores keep whole seconds
 STORED_WITHIN = 10  # seconds after an Enter
@@ -109,18 +105,20 @@ class Search:
         fitting = await _fitting(self.host, nearby) if self.host else []
         if not fitting:
             return None
-        rivals = [self.context.panes.get(other.pane) for other in others if other.cwd == launch.cwd]
-        if len(fitting) > 1 or any([await self._may_have(rival, fitting) for rival in rivals if rival]):
+        rivals = [other.pane for other in others if other.cwd == launch.cwd]
+        if len(fitting) > 1 or any([await self._may_have(rival, fitting) for rival in rivals]):
             sessions = " or ".join(each.session.id for each in fitting)
             self.doubt = f"The same prompt was typed elsewhere too, so its session may be {sessions}."
             return None
         return fitting[0].session.id, "it holds the prompt that was typed here"
 
-    async def _may_have(self, rival: "Pane", candidates: list[Candidate]) -> bool:
+    async def _may_have(self, pane: int, candidates: list[Candidate]) -> bool:
         """Whether another pane's last Enter led to no turn of its own, and fits too. One not yet reached may."""
+        if (rival := self.context.presences.get(pane)) is None:
+            return False
         if rival.host is None or rival.phase in ("starting", "unreachable"):
             return rival.phase != "exited"
-        unexplained = turns.last_start(self.db, rival.id) < rival.host.terminal.entered_at - SLACK
+        unexplained = turns.last_start(self.db, pane) < rival.host.terminal.entered_at - SLACK
         return unexplained and bool(await _fitting(rival.host, candidates))
 
     def _read(self, session: Session) -> Candidate:

@@ -18,7 +18,7 @@ from roost.history import briefing, transcript
 from roost.history.tools import with_tools
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
-from roost.panes.queue import accounts, messages, sequels
+from roost.panes.queue import accounts, messages, retries
 from roost.panes.starting import creation
 from roost.panes.work import review
 from roost.records import forks, limits, panes
@@ -121,7 +121,7 @@ async def pass_queue(pane: Pane, new: Pane, told: str | None) -> bool:
         with pane.db.transaction():
             for number, prompt in enumerate(waiting := limits.queued(pane.db, pane.id)):
                 text = told + briefing.NEXT + prompt.text if told and not number else prompt.text
-                sequels.follow(new.queue, prompt, replace(prompt, text=text, waited=False, tries=0))
+                retries.follow(new.queue, prompt, replace(prompt, text=text, waited=False, tries=0))
                 pane.queue.move(prompt, "cancelled", f"It moved to {new.row.name}.")
             pane.amend("pane.moved", {"to": new.row.name}, moved_to=new.id)
         new.woken.set()

@@ -8,8 +8,8 @@ from roost.catalog import registry
 from roost.host.client import HostClient
 from roost.host.messages import Terminal
 from roost.panes import turns
+from roost.panes.pane_state import PaneState
 from roost.panes.queue import limits
-from roost.panes.record import Record
 from roost.panes.sessions.binding import SLACK, Search
 from roost.panes.snapshot import elapsed, soonest
 from roost.records import launches
@@ -27,7 +27,9 @@ PATIENCE = 5  # seconds for which an unreadable store holds up the pane
 
 
 class SessionFollower:
-    def __init__(self, pane: Record, launch: Launch, vendor: Vendor, reader: Reader, host: HostClient | None) -> None:
+    def __init__(
+        self, pane: PaneState, launch: Launch, vendor: Vendor, reader: Reader, host: HostClient | None
+    ) -> None:
         self.pane, self.context, self.db, self.launch_id = pane, pane.context, pane.db, launch.id
         self.vendor, self.reader, self.host = vendor, reader, host
         self.conversation = Conversation(self.db, pane.id, vendor.failures)
@@ -40,7 +42,7 @@ class SessionFollower:
         self._explained = -1.0  # the Enter whose session is known
 
     @classmethod
-    def of(cls, pane: Record, launch: Launch, host: HostClient | None) -> "SessionFollower | None":
+    def of(cls, pane: PaneState, launch: Launch, host: HostClient | None) -> "SessionFollower | None":
         """None for a program that has no store."""
         vendor = registry.if_present(launch.vendor)
         reader = vendor and pane.context.reader(vendor, launch.store)

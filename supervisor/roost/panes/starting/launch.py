@@ -9,7 +9,7 @@ from dataclasses import replace
 from roost.catalog import SHELL, registry
 from roost.errors import Conflict, RoostError, Unavailable
 from roost.panes.gateway import generation
-from roost.panes.record import Record
+from roost.panes.pane_state import PaneState
 from roost.panes.sessions.session import SessionFollower
 from roost.panes.starting.plan import Caller, Plan, plan
 from roost.panes.starting.screen_rules import rules_of
@@ -21,7 +21,7 @@ SIZE = (120, 40)  # until a client gives the pane another
 RESUMED, PINNED, BY_HAND = "it was resumed", "roost chose its id", "it was bound by hand"
 
 
-async def start(pane: Record, planned: Plan, caller: Caller, size: Sequence[int] | None = None) -> Launch:
+async def start(pane: PaneState, planned: Plan, caller: Caller, size: Sequence[int] | None = None) -> Launch:
     """The launch is recorded before its host starts, so that a daemon's crash leaves no host unknown."""
     context, db, previous = pane.context, pane.db, pane.launch
     pane.save()
@@ -54,7 +54,7 @@ async def start(pane: Record, planned: Plan, caller: Caller, size: Sequence[int]
         if planned.session and follower and not await follower.bind(planned.session, how):
             raise Conflict(f"The session {planned.session} has just been opened in another pane.")
         await generation.begin(pane, launch, planned.env)
-        pid = await context.nursery.spawn(spec)
+        pid = await context.fork_server.spawn(spec)
     except (RoostError, OSError) as error:
         await generation.close(pane)
         shutil.rmtree(folder, ignore_errors=True)
@@ -70,7 +70,7 @@ async def start(pane: Record, planned: Plan, caller: Caller, size: Sequence[int]
     return launch
 
 
-async def plan_resume(pane: Record, caller: Caller, *, printed: bool = False) -> tuple[PaneRow, Plan]:
+async def plan_resume(pane: PaneState, caller: Caller, *, printed: bool = False) -> tuple[PaneRow, Plan]:
     """A fresh start takes the place of a resume only where there was never a conversation."""
     row, launch = replace(pane.row, gateway=False) if printed else pane.row, pane.launch
     binding = launch and launches.last_binding(pane.db, launch)
@@ -93,7 +93,7 @@ def _where_it_was(row: PaneRow, launch: Launch | None) -> PaneRow:
     return replace(row, cwd=launch.cwd) if launch and row.vendor == SHELL and os.path.isdir(launch.cwd) else row
 
 
-async def _was_used(pane: Record, launch: Launch, binding: Binding) -> bool:
+async def _was_used(pane: PaneState, launch: Launch, binding: Binding) -> bool:
     """Most CLIs store a session only at its first prompt, and cannot resume one that had none."""
     if binding.created_at is not None or binding.how in (RESUMED, BY_HAND):
         return True

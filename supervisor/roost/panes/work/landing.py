@@ -36,7 +36,7 @@ async def land(pane: Pane, *, squash: bool, message: str | None, check: bool) ->
 
     async def hold() -> None:
         place.check_at_rest()
-        pane.work.landing = True
+        pane.context.landing.add(pane.id)
         await pane.work.checker.cancel()
 
     await pane.do(hold)
@@ -44,7 +44,7 @@ async def land(pane: Pane, *, squash: bool, message: str | None, check: bool) ->
         async with _landing[tree.repository]:
             return await _land(pane, tree, project if check and project.settings.check else None, message, squash)
     finally:
-        pane.work.landing = False
+        pane.context.landing.discard(pane.id)
         pane.woken.set()
 
 

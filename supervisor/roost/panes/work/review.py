@@ -13,7 +13,7 @@ from roost.panes.work import conflicts
 from roost.panes.work.workplace import Place, Span
 from roost.records import checkpoints
 from roost.records.checkpoints import Checkpoint
-from roost.records.rows import Turn
+from roost.records.rows import PaneRow, Turn
 from roost.work import diffs, running, snapshots, wording
 
 EXEC_LIMIT, EXEC_OUTPUT = 3600, 1 << 20  # seconds, and bytes
@@ -93,5 +93,5 @@ async def _tell(fleet: Fleet, pane: Pane, text: str, key: str | None = None) -> 
 def _shared(pane: Pane) -> str | None:
     places = checkpoints.workplaces(pane.db, pane.work.place.row.root)
     busy = [each.pane for each in places if each.pane != pane.id and checkpoints.standing(pane.db, each.pane, most=1)]
-    names = ", ".join(pane.context.panes[each].row.name for each in busy)
+    names = ", ".join(pane.db.get(PaneRow, each).name for each in busy)
     return f"The folder is shared with {names}, whose work shows here too." if names else None

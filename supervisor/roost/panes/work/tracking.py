@@ -17,12 +17,12 @@ from roost.panes.work.workplace import BUSY, NO_CHECKPOINT, Place, Span
 from roost.prompts import is_command
 from roost.records import checkpoints
 from roost.records.checkpoints import Checkpoint, Snapshot
-from roost.records.rows import Launch, Prompt, Turn
+from roost.records.rows import Launch, PaneRow, Prompt, Turn
 from roost.work import diffs, snapshots, wording
 from roost.work.git import TooSlow
 
 if TYPE_CHECKING:
-    from roost.panes.record import Record
+    from roost.panes.pane_state import PaneState
 
 STALE = 120  # seconds after which a checkpoint that began no turn is not taken for the start of one
 REST = 600  # seconds without checkpoints, after one that took too long
@@ -33,15 +33,18 @@ BROUGHT_IN = "It brought in commits that it did not make, as by a merge, a pull 
 
 
 class Tracker:
-    def __init__(self, pane: Record) -> None:
+    def __init__(self, pane: PaneState) -> None:
         self.pane, self.db = pane, pane.db
         self.place = Place(pane)
         self.checker = Checker(self.place)
-        self.landing = False
         self.setup: asyncio.Task[None] | None = None  # it holds up the pane's task, so a stop cancels it from outside
         self._opening: asyncio.Task[None] | None = None
         self._entered_at: float | None = None  # None until the first step
         self._rests_until = 0.0
+
+    @property
+    def landing(self) -> bool:
+        return self.pane.id in self.pane.context.landing
 
     @property
     def busy(self) -> str | None:
@@ -209,7 +212,7 @@ class Tracker:
         doubt = self.db.get(Checkpoint, kept.id).doubt
         for other in checkpoints.alongside(self.db, kept):
             self.db.update(other, doubt=shared.format(self.pane.row.name))
-            doubt = shared.format(self.pane.context.panes[other.pane].row.name)
+            doubt = shared.format(self.db.get(PaneRow, other.pane).name)
         if not doubt and opening["head"] and closing["head"] not in (opening["head"], None):
             git = await self.place.git()
             times = await git.maybe(

@@ -15,6 +15,7 @@ from roost.panes.starting.plan import Caller
 from roost.panes.work import conflicts
 from roost.records import checkpoints, worktrees
 from roost.records.checkpoints import Snapshot, Workplace
+from roost.records.rows import PaneRow
 from roost.records.worktrees import Worktree
 from roost.system import processes
 from roost.work import diffs, merging, project, snapshots
@@ -22,7 +23,7 @@ from roost.work.checkout import Checkout, locate, project_of
 from roost.work.git import Git
 
 if TYPE_CHECKING:
-    from roost.panes.record import Record
+    from roost.panes.pane_state import PaneState
 
 BUSY = ("working", "awaiting_input")
 NO_CHECKPOINT = "No checkpoint"  # how the warning of a failed checkpoint begins
@@ -43,7 +44,7 @@ class Span(NamedTuple):
 
 
 class Place:
-    def __init__(self, pane: Record) -> None:
+    def __init__(self, pane: PaneState) -> None:
         self.pane, self.db = pane, pane.db
         self.host: HostClient | None = None
         self._caller = Caller(os.environ)
@@ -145,10 +146,10 @@ class Place:
         """Nobody may be changing the checkout: no agent, and no merge or rebase."""
         checkout = self.checkout
         for place in checkpoints.workplaces(self.db, str(checkout.root)):
-            other = self.pane.context.panes[place.pane]
-            if other.work.landing:
-                raise Conflict(f"{other.row.name} is being landed.", "Wait for that.")
-            if other.row.state in BUSY:
-                raise Conflict(f"{other.row.name} is in the middle of a turn.", "Wait for it, or interrupt it.")
+            other = self.db.get(PaneRow, place.pane)
+            if other.id in self.pane.context.landing:
+                raise Conflict(f"{other.name} is being landed.", "Wait for that.")
+            if other.state in BUSY:
+                raise Conflict(f"{other.name} is in the middle of a turn.", "Wait for it, or interrupt it.")
         if what := checkout.unfinished:
             raise Conflict(f"A {what} is under way in {checkout.root}.", "Finish it, or abort it.")

@@ -11,6 +11,6 @@
 """
 
 from roost.verify.model.script import say
-from roost.verify.model.server import Call, ScriptedModel
+from roost.verify.model.server import ScriptedModel, ServedCall
 
-__all__ = ["Call", "ScriptedModel", "say"]
+__all__ = ["ScriptedModel", "ServedCall", "say"]

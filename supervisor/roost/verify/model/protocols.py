@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from roost.records.rows import Call
+from roost.records.rows import CallRow
 from roost.verify.model.request import Json
 from roost.verify.model.script import ToolCall
 
@@ -20,7 +20,7 @@ class Tokens:
     reasoning: int = 0
 
 
-def total(calls: Iterable[Tokens | Call]) -> Tokens:
+def total(calls: Iterable[Tokens | CallRow]) -> Tokens:
     counts = [(call.input, call.cached, call.cache_write, call.output, call.reasoning) for call in calls]
     return Tokens(*map(sum, zip(*counts, strict=True)))
 

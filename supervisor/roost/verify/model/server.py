@@ -25,7 +25,7 @@ KEY_HEADERS = ("Authorization", "X-Api-Key", "X-Goog-Api-Key")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Call(Tokens):
+class ServedCall(Tokens):
     """One line of the ledger. Only a call with status 200 has a reply and tokens."""
 
     at: float  # when its last byte went out, by `time.time`
@@ -49,7 +49,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.unscripted = "ok"  # the reply to a prompt that names none
         self.prompts: list[str] = []  # one for each call, as soon as it arrives
         self.bodies: deque[bytes] = deque(maxlen=8)  # of the latest requests
-        self.calls: list[Call] = []  # the ledger; a call is in it before the CLI can see its end
+        self.calls: list[ServedCall] = []  # the ledger; a call is in it before the CLI can see its end
         self.serials = itertools.count(1)
         self.closing = False
         self._limits: dict[float, tuple[str, float]] = {}  # by length: the key that is refused, and until when
@@ -176,9 +176,9 @@ def _filler(seconds: float) -> list[str]:
     return [f"word{beat}" + (" " if (beat + 1) % 10 else "\n\n") for beat in range(round(seconds / BEAT))]
 
 
-def _call(status: int, answer: Dialect, move: Move, offered: tuple[str, ...]) -> Call:
+def _call(status: int, answer: Dialect, move: Move, offered: tuple[str, ...]) -> ServedCall:
     served: request.Json = {"tool": move.tool and move.tool.name, "reply": answer.text, **asdict(answer.tokens)}
-    return Call(
+    return ServedCall(
         at=time.time(),
         status=status,
         model=answer.model,

@@ -14,7 +14,7 @@ from roost.errors import Invalid
 from roost.system.paths import Paths
 from roost.vendor import Rehearsal, Vendor
 from roost.verify.install import install
-from roost.verify.sandbox import seal
+from roost.verify.network_seal import seal
 
 
 @dataclass(frozen=True)

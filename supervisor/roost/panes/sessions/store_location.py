@@ -7,7 +7,7 @@ from contextlib import suppress
 import psutil
 
 from roost.errors import RoostError
-from roost.panes.record import Record
+from roost.panes.pane_state import PaneState
 from roost.panes.sessions.programs import is_script, vendor_of
 from roost.records.rows import Launch
 from roost.stores.location import locate, variables
@@ -15,7 +15,7 @@ from roost.system import processes
 from roost.vendor import Vendor
 
 
-async def moved(pane: Record, launch: Launch, vendor: Vendor) -> Launch | None:
+async def moved(pane: PaneState, launch: Launch, vendor: Vendor) -> Launch | None:
     """The launch with its store put right, if that was wrong."""
     if (store := vendor.store) is None:
         return None

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from roost import marker, prices
-from roost.records.scanned import Gleaned, PricedCall, storable
+from roost.records.scanned import Extracted, PricedCall, storable
 from roost.stores.reader import COUNTS, Reader, StoreProblem
 from roost.text import cut
 from roost.vendor import Opened, Prompted, Usage
@@ -22,12 +22,12 @@ MOST_WORKERS = 8
 _reader: Reader  # a worker's
 
 
-def glean_all(reader: Reader, jobs: Sequence[Gleaned], *, shared: bool) -> Iterator[Gleaned | str]:
+def extract_all(reader: Reader, jobs: Sequence[Extracted], *, shared: bool) -> Iterator[Extracted | str]:
     """Each job read on from its cursor, or why it could not be, in order. A `shared` reader outlives a fork."""
     workers = min(os.cpu_count() or 1, len(jobs) // SHARE, MOST_WORKERS)
     # A fork is not safe beside other threads, as in the daemon, or with macOS's system libraries.
     if workers < 2 or not shared or threading.active_count() > 1 or sys.platform != "linux":
-        yield from (_glean(reader, job) for job in jobs)
+        yield from (_extract(reader, job) for job in jobs)
         return
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
@@ -55,11 +55,11 @@ def _begin_work(reader: Reader) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _work(job: Gleaned) -> Gleaned | str:
-    return _glean(_reader, job)
+def _work(job: Extracted) -> Extracted | str:
+    return _extract(_reader, job)
 
 
-def _glean(reader: Reader, job: Gleaned) -> Gleaned | str:
+def _extract(reader: Reader, job: Extracted) -> Extracted | str:
     session, new = job.session, replace(job, cwd=job.session.cwd, calls=[])
     at, recognised = session.updated_at, bool(job.cursor)
     calls: dict[str | None, tuple[Usage, float]] = {}

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 
 from roost import shapes
 from roost.errors import NotFound, TimedOut, Unavailable
+from roost.host.client import HostClient
 from roost.panes.context import Context
-from roost.panes.work.tracking import Tracker
+from roost.panes.presence import Presence
 from roost.records import launches, views
 from roost.records.queue import Queue
 from roost.records.rows import Launch, PaneRow
@@ -18,18 +19,25 @@ from roost.records.rows import Launch, PaneRow
 T = TypeVar("T")
 
 
-class Record:
+class PaneState:
     def __init__(self, context: Context, pane_id: int) -> None:
         self.context, self.db, self.id = context, context.db, pane_id
         self.queue = Queue(self.db, pane_id)
-        self.work = Tracker(self)
-        self.phase: shapes.Phase = "starting"
-        self.woken = asyncio.Event()  # set, the pane's task takes a step
+        self.presence = context.presences[pane_id] = Presence()
+        self.woken = self.presence.woken
         self.calls_counted = 0  # it grows whenever the pane's tokens change
         self.retries_seen: shapes.Retrying | None = None  # by a gateway
         self.unsaved: list[tuple[str, Mapping[str, object], dict[str, Any]]] = []
         self._view: shapes.Pane | None = None
         self._changed = asyncio.Event()
+
+    @property
+    def phase(self) -> shapes.Phase:
+        return self.presence.phase
+
+    @property
+    def host(self) -> HostClient | None:
+        return self.presence.host
 
     @property
     def row(self) -> PaneRow:

@@ -10,10 +10,10 @@ from typing import Literal
 from roost import shapes
 from roost.client import Client
 from roost.errors import NotFound, RoostError, TimedOut
-from roost.tasks import result
-from roost.tasks.limits import Limits, Stopped
-from roost.tasks.result import Ending
-from roost.tasks.task import Task
+from roost.run import result
+from roost.run.deadline import Deadline, Stopped
+from roost.run.result import Ending
+from roost.run.task import Task
 from roost.text import excerpt
 
 OnAsk = Literal["fail", "deny", "approve", "wait"]
@@ -31,14 +31,14 @@ class Runner:
         self.pane: shapes.Pane | None = None  # as last seen
         self._told: str | None = None  # the latest ask that was left to a person
 
-    def run(self, limits: Limits, options: shapes.PaneOptions) -> Ending:
+    def run(self, deadline: Deadline, options: shapes.PaneOptions) -> Ending:
         try:
-            with limits.within(self.task.seconds):
+            with deadline.within(self.task.seconds):
                 ending = self._attempt(options)
         except Stopped as stop:
             ending = result.stopped(stop, self.pane)
         if ending.status != "invalid":
-            self._clean_up(limits)
+            self._clean_up(deadline)
         return ending
 
     def _attempt(self, options: shapes.PaneOptions) -> Ending:
@@ -104,10 +104,10 @@ class Runner:
             return self._look()
         return self.pane
 
-    def _clean_up(self, limits: Limits) -> None:
+    def _clean_up(self, deadline: Deadline) -> None:
         """Removing reads the store once more, so the last tokens count too."""
         try:
-            with limits.within(CLEAN_UP, cancellable=False), suppress(NotFound):
+            with deadline.within(CLEAN_UP, cancellable=False), suppress(NotFound):
                 self.pane = self.client.remove(self.name)
         except (Stopped, RoostError):
             self.tell(f"The pane {self.name} is not yet gone. The daemon removes it once this process has ended.")

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from roost.errors import RoostError
-from roost.tasks import task
+from roost.run import task
 from support import PATIENCE
 
 GOOD = {"version": 1, "taskId": "t-1", "vendor": "goose", "prompt": "héllo", "maxDurationMs": 1500}

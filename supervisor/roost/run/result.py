@@ -5,8 +5,8 @@ from typing import Literal
 
 from roost import shapes
 from roost.errors import RoostError
-from roost.tasks.limits import Stopped
-from roost.tasks.task import VERSION
+from roost.run.deadline import Stopped
+from roost.run.task import VERSION
 
 Status = Literal["completed", "failed", "invalid", "timed_out", "cancelled"]
 

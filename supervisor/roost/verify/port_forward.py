@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 
 
-class Doorway(socketserver.ThreadingTCPServer):
+class PortForward(socketserver.ThreadingTCPServer):
     """Passes connections on to the same port inside. Make it before the seal, and `open` it after.
 
     A socket stays in the network where it was made, so this one listens outside while its connections go inside.

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from roost import shapes
 from roost.errors import Conflict
+from roost.panes.pane_state import PaneState
 from roost.panes.queue import accounts, limits
-from roost.panes.record import Record
 from roost.records import limits as waiting
 from roost.records import views
 from roost.records.queue import Queue
@@ -26,7 +26,7 @@ def is_taken_up(on_limit: str | None, prompt: Prompt | None, most: int, *, acted
     return on_limit not in (None, accounts.PAUSE) or bool(prompt and prompt.waited and not acted)
 
 
-def judge(pane: Record) -> None:
+def judge(pane: PaneState) -> None:
     """Act once on each turn that has ended."""
     while turns := waiting.unjudged(pane.db, pane.id):
         with pane.db.transaction():
@@ -45,7 +45,7 @@ def follow(queue: Queue, earlier: Prompt | None, sequel: Prompt) -> Prompt:
     return added
 
 
-def retry(pane: Record, prompt_id: int) -> None:
+def retry(pane: PaneState, prompt_id: int) -> None:
     """Queue a prompt again. One that failed goes first, and sets a halted queue going."""
     prompt = pane.queue.get(prompt_id)
     if prompt.sequel:
@@ -57,12 +57,12 @@ def retry(pane: Record, prompt_id: int) -> None:
         pane.db.update(pane.queue.retry(prompt_id), waited=False, tries=0)
 
 
-def release(pane: Record) -> None:
+def release(pane: PaneState) -> None:
     if pane.row.halted:
         pane.amend("queue.released", {}, halted=None)
 
 
-def _judge(pane: Record, turn: Turn, prompt: Prompt | None) -> None:
+def _judge(pane: PaneState, turn: Turn, prompt: Prompt | None) -> None:
     if turn.outcome == "completed":
         if pane.row.moved_to:  # it is at work again
             pane.db.update(pane.row, moved_to=None)
@@ -76,7 +76,7 @@ def _judge(pane: Record, turn: Turn, prompt: Prompt | None) -> None:
         pane.amend("queue.halted", {"turn": turn.id}, halted=why)
 
 
-def _waits(pane: Record, turn: Turn, error: shapes.Error, prompt: Prompt | None) -> bool:
+def _waits(pane: PaneState, turn: Turn, error: shapes.Error, prompt: Prompt | None) -> bool:
     """Returns whether the failed turn is to be tried again."""
     if error["kind"] not in limits.KINDS:
         return False

@@ -11,14 +11,14 @@ from functools import partial
 from roost import shapes
 from roost.errors import Conflict, RoostError, Unavailable
 from roost.host.client import HostClient
+from roost.panes.pane_state import PaneState
 from roost.panes.questions import asks, choosing, guard
 from roost.panes.questions.asks import Question
 from roost.panes.questions.hookup import Hookup
 from roost.panes.questions.notes import Note
-from roost.panes.record import Record
 from roost.panes.snapshot import elapsed
 from roost.policy import post
-from roost.policy.verdict import Call, Verdict, decide
+from roost.policy.verdict import ToolUse, Verdict, decide
 from roost.prompts import vetted
 from roost.records import audit
 from roost.records.rows import Launch, Prompt
@@ -34,7 +34,7 @@ class Open:
     """The question that a pane is waiting on. It has a note, a dialog, or both."""
 
     shape: shapes.Ask
-    call: Call
+    call: ToolUse
     note: Note | None
     dialog: Question | None
 
@@ -49,9 +49,9 @@ class Open:
         return Open.on_screen(self.dialog) if self.dialog and ask_id == self.dialog.shape["id"] else None
 
 
-class Desk:
+class OpenQuestions:
     def __init__(
-        self, pane: Record, launch: Launch, vendor: Vendor | None, host: HostClient, in_turn: Callable[[], bool]
+        self, pane: PaneState, launch: Launch, vendor: Vendor | None, host: HostClient, in_turn: Callable[[], bool]
     ) -> None:
         self.pane, self.launch, self.vendor, self.host, self._in_turn = pane, launch, vendor, host, in_turn
         self.folder = pane.context.paths.launch(launch.token)
@@ -175,7 +175,7 @@ class Desk:
         if still and still.shape["id"] == found.shape["id"] and ("approve" if given.approve else "deny") in takes:
             await self.answer(still, given, by, verdict.rule if by == "policy" else None)
 
-    def _verdict(self, call: Call) -> Verdict:
+    def _verdict(self, call: ToolUse) -> Verdict:
         try:
             policy = post.policy_of(post.get(f"{self.folder}/policy.json"))
         except (OSError, ValueError, RoostError):

@@ -15,7 +15,7 @@ class Stopped(BaseException):
         self.late = number == signal.SIGALRM
 
 
-class Limits:
+class Deadline:
     """While this lives, signals act only inside `within`; elsewhere they wait for the next such block."""
 
     def __init__(self) -> None:

@@ -12,7 +12,7 @@ from roost.errors import Unavailable
 from roost.system.paths import Paths
 
 
-class Tenure(NamedTuple):
+class PaneSession(NamedTuple):
     """A pane's hold on a session."""
 
     pane: str
@@ -22,12 +22,12 @@ class Tenure(NamedTuple):
     running: bool
 
 
-def tenures(paths: Paths) -> list[Tenure]:
+def every(paths: Paths) -> list[PaneSession]:
     """Oldest first."""
     query = """
         SELECT name, launches.vendor, store, session, launches.ended_at IS NULL
         FROM bindings JOIN launches ON launch = launches.id JOIN panes ON pane = panes.id ORDER BY bindings.id"""
-    return [Tenure(*row) for row in _rows(paths, query)]
+    return [PaneSession(*row) for row in _rows(paths, query)]
 
 
 def stores(paths: Paths) -> list[tuple[str, str]]:

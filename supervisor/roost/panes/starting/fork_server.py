@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from roost.errors import Invalid, RoostError
 
 
-class Nursery:
+class ForkServer:
     """The process from which hosts are forked, so that they share its memory."""
 
     def __init__(self) -> None:
