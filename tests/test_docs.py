@@ -10,7 +10,9 @@ from pathlib import Path
 
 import click
 import pytest
+from packaging.version import Version
 
+import roost
 from roost import config
 from roost.cli.main import cli
 from roost.system.paths import Paths
@@ -18,7 +20,7 @@ from roost.work import project
 
 ROOT = Path(__file__).parents[1]
 MANUAL = {path: path.read_text() for path in sorted(ROOT.glob("docs/*.md"))}
-PAGES = {ROOT / "README.md": (ROOT / "README.md").read_text(), **MANUAL}
+PAGES = {path: path.read_text() for path in (ROOT / "README.md", ROOT / "CHANGELOG.md")} | MANUAL
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 PLACEHOLDER = re.compile(r"[A-Z][A-Z-]*")  # such as PANE
 
@@ -142,6 +144,11 @@ def test_toml_loads(page, tmp_path):
 def test_the_index_has_every_page():
     index = ROOT / "docs/README.md"
     assert {page.name for page in MANUAL} - {index.name, *links(index)} == set()
+
+
+def test_the_changelog_begins_with_this_version():
+    newest = re.findall(r"^## (\S+)", PAGES[ROOT / "CHANGELOG.md"], re.MULTILINE)[0]
+    assert newest == Version(roost.__version__).base_version
 
 
 def test_every_command_and_flag_is_documented():
