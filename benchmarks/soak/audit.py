@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from benchmarks.soak.evidence import Evidence
 from benchmarks.soak.prompts import WORD, found_by
 from roost import shapes
-from roost.panes.queue.retries import GO_ON
+from roost.limits.retries import GO_ON
 
 RETRIES = (GO_ON, "That call was denied: ")  # how the prompts begin that roost sends by itself
 LIMITED = 15  # seconds after a refusal for which roost may still hold the account's queues, on a busy machine

@@ -7,8 +7,8 @@ import pytest
 
 from roost import config
 from roost.errors import Invalid
-from roost.panes.queue.limits import refused, with_windows
-from roost.records.limits import Limit
+from roost.limits.queries import Limit
+from roost.limits.rate_limits import refused, with_windows
 from roost.ui import attention
 from roost.vendor import Allowance, Window
 from roost.vendor.resets import reset_time

@@ -7,7 +7,7 @@ import pytest
 from limits.queues import held
 from repositories import running
 from roost.catalog import registry
-from roost.panes.queue.retries import GO_ON
+from roost.limits.retries import GO_ON
 from roost.verify.model import say
 from roost.verify.stage import Stage
 from support import Roost

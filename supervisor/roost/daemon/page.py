@@ -9,12 +9,12 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roost.daemon.api import failures
-from roost.daemon.api.common import Ascii
-from roost.daemon.api.limit import BodyLimit
+from roost.daemon.api.body_size import BodyLimit
 from roost.daemon.gate import refuse
 from roost.errors import RoostError, TooLarge
 from roost.records import web
 from roost.records.database import Database
+from roost.routing.common import Ascii
 from roost.web import access, projects
 from roost.web.devices import Devices
 from roost.web.routes import build_router

@@ -13,12 +13,12 @@ from roost.daemon.api import build_app
 from roost.daemon.listener import Listener, listen
 from roost.daemon.site import Site
 from roost.errors import Unavailable
+from roost.limits.feature import Limits
 from roost.machines.notices import Notices
 from roost.machines.roster import Roster
 from roost.panes import notify
 from roost.panes.context import Context
 from roost.panes.fleet import Fleet
-from roost.panes.queue import moving
 from roost.panes.work import expiry, landing, worktrees
 from roost.records import events, upkeep
 from roost.system.paths import Paths
@@ -43,6 +43,7 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, leaving.set)
     fleet = Fleet(context)
+    context.features.listed = [Limits(fleet)]
     app = build_app()
     site = app.state.site = Site(app, context)
     notices = Notices(context, site.notify)
@@ -50,7 +51,7 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     context.start(context.watcher.poll())
     context.start(_prune(context))
     await fleet.adopt_all()
-    moving.listen(fleet)
+    await context.features.recover()
     await worktrees.recover(fleet)
     await landing.recover(fleet)
     context.start(expiry.keep_small(context))

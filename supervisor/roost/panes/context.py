@@ -9,6 +9,7 @@ from typing import Any, TypeVar, TypeVarTuple
 
 from roost import config
 from roost.gateway.client import GatewayClient
+from roost.panes.features import Features
 from roost.panes.presence import Presence
 from roost.panes.starting.fork_server import ForkServer
 from roost.records.database import Database
@@ -27,6 +28,7 @@ class Context:
     def __init__(self, paths: Paths) -> None:
         self.paths = paths
         self.db = Database(paths.database)
+        self.features = Features()
         self.fork_server = ForkServer()
         self.gateway = GatewayClient(paths.state)
         self.watcher = Watcher()

@@ -71,6 +71,7 @@ async def record(pane: PaneState, hosted: Launch, session: SessionFollower | Non
     session = session or SessionFollower.of(pane, seated, None)
     said, stopped = last_words(ended, plain=seated.vendor == SHELL), pane.row.stopped
     await settle(pane, session, outcome_of(ended, stopped=stopped), said)
+    pane.announce_turns()
     db, row, code = pane.db, pane.row, status_of(ended, stopped=stopped)
     error = explain(session.vendor.failures if session else (), said) if code != 0 and not stopped else None
     cut_off, entered = was_cut_off(ended, agent=session is not None), ended is None or ended.entered
@@ -81,6 +82,7 @@ async def record(pane: PaneState, hosted: Launch, session: SessionFollower | Non
             db.update(each, ended_at=time.time(), exit_code=code, entered=entered, cut_off=cut_off or each.guest)
         told = {"exit_code": code, "error": error}
         pane.amend("launch.exited", told, error=error or row.error, unseen="failed" if error else row.unseen)
+        pane.context.features.exited(db.get(Launch, hosted.id))
         if row.restart and not stopped and restart.deserved(ended, error, row.error):
             restart.plan(pane, uptime=elapsed(time.time(), hosted.started_at))
     pane.set_state("exited")

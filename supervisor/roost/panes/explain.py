@@ -31,8 +31,8 @@ async def explain(pane: Pane) -> shapes.Explanation:
         facts.append(shapes.Fact(source="binding", says=f"session {binding.session}: {binding.how}"))
     elif launch and launch.store:
         facts.append(shapes.Fact(source="binding", says=f"none yet; `roost bind {row.name} SESSION` sets one"))
-    if row.held:
-        facts.append(shapes.Fact(source="queue", says=row.held))
+    if row.why_waiting:
+        facts.append(shapes.Fact(source="queue", says=row.why_waiting))
     return shapes.Explanation(pane=row.name, state=row.state, decided_by=decided, facts=facts, problems=found)
 
 

@@ -129,6 +129,7 @@ class Fleet:
         launch = pane.launch
         with self.db.transaction():
             self.db.emit("pane.removed", pane.id)
+            self.context.features.removed(pane.row)
             self.db.delete(pane.row)
         self.panes.pop(pane.id).retire()
         if launch:

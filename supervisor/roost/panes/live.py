@@ -9,7 +9,6 @@ from roost.panes.gateway import generation
 from roost.panes.pane_state import PaneState
 from roost.panes.questions.open_questions import OpenQuestions
 from roost.panes.queue import delivery
-from roost.panes.queue.budget import Meter
 from roost.panes.queue.holds import Holds
 from roost.panes.queue.keyboard import Keyboard
 from roost.panes.sessions import store_location
@@ -30,8 +29,7 @@ class LiveLaunch:
         self.vendor = registry.if_present(launch.vendor)
         self.session = SessionFollower.of(pane, launch, host)
         self.keyboard = Keyboard(host, self.vendor, pane.queue)
-        self.meter = Meter(pane)
-        self.holds = Holds(pane, self.meter)
+        self.holds = Holds(pane)
         self.gateway = generation.GatewayLink(pane, launch, host) if pane.row.gateway else None
         self.questions = OpenQuestions(pane, launch, self.vendor, host, lambda: self.turn is not None)
         self._starting = True
@@ -72,10 +70,7 @@ class LiveLaunch:
         wait = await self.questions.step()
         if self.session:
             wait = soonest(wait, await self.session.follow(self.keyboard.interrupted_at))
-        must_cut = await self.gateway.keep(self.meter, self.turn) if self.gateway else await self.meter.check()
-        if must_cut and not await self.call_off() and (turn := self.turn) and not turn.likely:
-            wait = soonest(wait, await self.keyboard.interrupt_once(turn))
-        return soonest(wait, self.holds.step(), await self._deliver())
+        return soonest(wait, await self._obey_features(), await self._deliver())
 
     def publish(self) -> float | None:
         """Show the state that the pane is in now. Returns the seconds after which time alone may change it."""
@@ -86,7 +81,7 @@ class LiveLaunch:
         decided = state.decide(seen, now)
         self._starting = seen.starting and decided.state not in ("idle", "working", "running")
         if seen.next and not (seen.hold or decided.ask) and (busy := self.work.busy):
-            self.pane.set_state("working", held=busy)
+            self.pane.set_state("working", why_waiting=busy)
         else:
             self.pane.set_state(decided.state, decided.ask, state.why_held(seen, decided.state))
         self.holds.publish(seen)
@@ -112,6 +107,19 @@ class LiveLaunch:
                 self.session.searching = False  # on its way out, a CLI may fall back to an older session
             self._told_to_quit = await self.keyboard.quit()
         return turn is not None or self._told_to_quit
+
+    async def _obey_features(self) -> float | None:
+        pane = self.pane
+        taken = generation.take_in(pane) if self.gateway else 0
+        pane.announce_turns()
+        orders = await pane.context.features.step(pane.id, self.turn, self.host.terminal)
+        if self.gateway:
+            await self.gateway.amend(orders.stop, taken if orders.call_by_call else None)
+        if not (orders.stop and (turn := self.turn)) or (self.gateway and self.gateway.can_stop(turn)):
+            return orders.wait
+        if await self.call_off():
+            return 0
+        return soonest(orders.wait, None if turn.likely else await self.keyboard.interrupt_once(turn))
 
     async def _find_store(self) -> None:
         """Once the CLI has drawn something, and before it has a turn in which it could start others like it."""

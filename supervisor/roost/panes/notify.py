@@ -10,7 +10,6 @@ from roost.errors import RoostError
 from roost.panes.context import Context, log
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
-from roost.panes.queue.holds import waits
 from roost.records import turns
 from roost.records.rows import PaneRow
 from roost.text import excerpt
@@ -32,7 +31,7 @@ def listen(fleet: Fleet, *also: Listener) -> None:
         kind = _kind(event, row := pane.row)
         if kind == "finished":
             limited.discard(pane.id)
-        elif kind == "held" and waits(row):
+        elif kind == "held" and row.hold and row.hold["kind"] == "limit":
             if pane.id in limited:
                 return
             limited.add(pane.id)

@@ -184,9 +184,9 @@ class Pane(PaneState):
         wait = None
         if self.phase == "exited":
             row = self.row
-            self.set_state("exited", held=f"Restart {row.restarts} follows." if row.restart_at else None)
+            self.set_state("exited", why_waiting=f"Restart {row.restarts} follows." if row.restart_at else None)
         elif self.phase == "unreachable":
-            self.set_state("unknown", held=HostSilent().message)
+            self.set_state("unknown", why_waiting=HostSilent().message)
         elif self.live:
             wait = self.live.publish()
         self.save()

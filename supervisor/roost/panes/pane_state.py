@@ -12,7 +12,7 @@ from roost.errors import NotFound, TimedOut, Unavailable
 from roost.host.client import HostClient
 from roost.panes.context import Context
 from roost.panes.presence import Presence
-from roost.records import launches, views
+from roost.records import launches, turns, views
 from roost.records.queue import Queue
 from roost.records.rows import Launch, PaneRow
 
@@ -26,7 +26,6 @@ class PaneState:
         self.presence = context.presences[pane_id] = Presence()
         self.woken = self.presence.woken
         self.calls_counted = 0  # it grows whenever the pane's tokens change
-        self.retries_seen: shapes.Retrying | None = None  # by a gateway
         self.unsaved: list[tuple[str, Mapping[str, object], dict[str, Any]]] = []
         self._view: shapes.Pane | None = None
         self._changed = asyncio.Event()
@@ -92,9 +91,22 @@ class PaneState:
             self.amend(event, data, **changes)
             del self.unsaved[0]
 
-    def set_state(self, new: shapes.State, ask: shapes.Ask | None = None, held: str | None = None) -> None:
-        row, shown = self.row, {"state": new, "ask": ask, "held": held}
+    def set_state(self, new: shapes.State, ask: shapes.Ask | None = None, why_waiting: str | None = None) -> None:
+        row, shown = self.row, {"state": new, "ask": ask, "held": why_waiting}
         if (new, ask) != (row.state, row.ask):
-            self.insist("pane.state", shown, **shown, since=time.time())
-        elif held != row.held:
-            self.insist("pane.held", shown, held=held)
+            self.insist("pane.state", shown, state=new, ask=ask, why_waiting=why_waiting, since=time.time())
+        elif why_waiting != row.why_waiting:
+            self.insist("pane.held", shown, why_waiting=why_waiting)
+
+    def announce_turns(self) -> None:
+        """Tell the features of each turn's start and end: once, in order, and in one transaction with what they do."""
+        features = self.context.features
+        while due := turns.unannounced(self.db, self.id):
+            with self.db.transaction():
+                for turn in due:
+                    if not turn.announced:
+                        features.turn_started(turn)
+                    if turn.outcome:
+                        features.turn_ended(turn)
+                    self.db.update(turn, announced=True, judged=turn.outcome is not None)
+            self.changed()

@@ -6,10 +6,10 @@ from typing import Any
 
 from roost import shapes
 from roost.panes.fleet import Fleet
-from roost.panes.queue import budget
-from roost.records import audit, limits, spending, views
+from roost.records import audit, spending, views
 from roost.records import report as period
 from roost.records.database import Database
+from roost.records.queue import Queue
 from roost.records.rows import PaneRow, Prompt, Turn
 from roost.text import cut, excerpt, failure
 
@@ -70,11 +70,11 @@ def waits(events: Iterable[period.Happened]) -> list[shapes.Wait]:
     return found
 
 
-def _of(db: Database, row: PaneRow, pane: shapes.Pane, since: float, prices: budget.Prices) -> shapes.PaneReport:
+def _of(db: Database, row: PaneRow, pane: shapes.Pane, since: float, prices: spending.Prices) -> shapes.PaneReport:
     ids = period.turn_ids(db, row.id, since)
     calls = list(spending.of_pane_since(db, row.id, since))
-    costs = [cost for call in calls if (cost := budget.cost(call, prices)) is not None]
-    failed = [prompt for prompt in limits.failed(db, row.id) if prompt.turn in ids]
+    costs = [cost for call in calls if (cost := spending.cost(call, prices)) is not None]
+    failed = [prompt for prompt in Queue(db, row.id).failed() if prompt.turn in ids]
     return shapes.PaneReport(
         pane=row.name,
         vendor=pane["vendor"],

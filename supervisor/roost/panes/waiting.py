@@ -41,12 +41,8 @@ async def for_turn(fleet: Fleet, prompt_id: int, timeout: float | None, waiter: 
         if prompt.state in ("uncertain", "cancelled"):
             raise Conflict(f"Prompt {prompt_id} is {prompt.state}. {prompt.why}", f"See `roost queue {row.name}`.")
         _check_alive(pane)
-        if pane.live and prompt.state == "queued" and pane.live.meter.overspent:
-            raise Conflict(
-                f"Prompt {prompt_id} is held. {pane.live.meter.overspent}", f"`roost budget {row.name}` sets another."
-            )
-        if prompt.state == "queued" and row.hold and row.hold["kind"] == "failure" and not prompt.urgent:
-            raise Conflict(f"Prompt {prompt_id} is held.", row.hold["why"])
+        if pane.live and prompt.state == "queued" and (front := pane.live.holds.front()).lasts:
+            raise Conflict(f"Prompt {prompt_id} is held. {front.why}", front.fix)
         if pane.live and turn and pane.live.session and pane.live.session.blind:
             raise Conflict(f"The turn cannot be read: {pane.live.session.problem}")
         return None

@@ -58,6 +58,15 @@ class Queue:
     def in_flight(self) -> Prompt | None:
         return self.db.first(Prompt, "pane = ? AND state = 'typing'", self.pane)
 
+    def uncertain(self) -> Prompt | None:
+        return self.db.first(Prompt, "pane = ? AND state = 'uncertain'", self.pane)
+
+    def failed(self) -> list[Prompt]:
+        """Those whose turn failed, and that nothing has taken up again."""
+        lost = "(SELECT outcome FROM turns WHERE turns.id = turn) = 'failed'"
+        where = f"pane = ? AND state = 'delivered' AND sequel IS NULL AND {lost} ORDER BY id"
+        return self.db.select(Prompt, where, self.pane)
+
     def last_typed(self) -> Prompt | None:
         return self.db.first(Prompt, "pane = ? AND typed_at IS NOT NULL ORDER BY typed_at DESC", self.pane)
 

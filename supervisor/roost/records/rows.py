@@ -32,8 +32,8 @@ class PaneRow(Row):
     account: str | None = None
     on_limit: str | None = None
     on_fail: shapes.OnFail = "go"
-    halted: str | None = None  # why a failure has stopped its queue
-    hold: shapes.Hold | None = None
+    failure_hold: str | None = None  # why a failure has stopped its queue, until the user lets it go on
+    hold: shapes.Hold | None = None  # of all that holds its queue, the one that is shown
     limited_until: float | None = None
     retrying: shapes.Retrying | None = None
     moved_to: int | None = None
@@ -49,7 +49,7 @@ class PaneRow(Row):
     state: shapes.State = "starting"
     since: float
     ask: shapes.Ask | None = None
-    held: str | None = None
+    why_waiting: str | None = None  # why its next prompt has not been typed, even if that needs nobody
     error: shapes.Error | None = None
     unseen: shapes.Outcome | None = None
 
@@ -110,7 +110,8 @@ class Turn(Row):
     likely: shapes.Outcome | None = None  # how the store says it ended, unless it goes on
     said: str | None = None
     acted: bool = False  # it has called a tool
-    judged: bool = False  # what follows from its end, such as a wait for a limit, has been set going
+    announced: bool = False  # the features have been told of its start
+    judged: bool = False  # they have been told of its end, and have set going what follows from it
     subagents: dict[str, str] = field(default_factory=dict)  # how each stands; see `subagents.py`
     outcome: shapes.Outcome | None = None
     error: shapes.Error | None = None

@@ -1,51 +1,28 @@
-"""Queries about what panes and teams have spent."""
+"""Queries about what a pane has spent."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
-from roost import shapes
+from roost import prices
+from roost.config import Price
 from roost.records.database import Database
-from roost.records.rows import Row
 from roost.vendor import Usage
 
 USED = "model, input, output, cached, cache_write, cache_write_1h, reasoning, cost"
-MEMBERS = """
-    WITH RECURSIVE members(id) AS (
-        SELECT id FROM panes WHERE team = ? UNION SELECT panes.id FROM panes JOIN members ON parent = members.id)
-    SELECT id FROM members"""
+Prices = Mapping[str, Price]
+_listed_cost = lru_cache(maxsize=1 << 14)(prices.cost)
 
 
-@dataclass(frozen=True, kw_only=True)
-class TeamBudget(Row):
-    table = "team_budgets"
-    team: str
-    budget: shapes.Budget
-    since: float  # a member that was removed after this still counts
-    overspent: str | None = None
-
-
-def team_budget(db: Database, team: str) -> TeamBudget | None:
-    return db.first(TeamBudget, "team = ?", team)
-
-
-def budgets_over(db: Database, pane: int) -> list[TeamBudget]:
-    """That of its team, and those of the panes that spawned it."""
-    teams = """
-        WITH RECURSIVE line(team, parent) AS (
-            SELECT team, parent FROM panes WHERE id = ?
-            UNION SELECT panes.team, panes.parent FROM panes JOIN line ON panes.id = line.parent)
-        SELECT team FROM line"""
-    return db.select(TeamBudget, f"team IN ({teams})", pane)
-
-
-def members(db: Database, team: str) -> list[int]:
-    """With the panes that they spawned."""
-    return [pane for (pane,) in db.run(MEMBERS, team)]
+def cost(call: Usage, own: Prices) -> float | None:
+    """A price in the config comes before any other."""
+    if price := own.get(call.model or ""):
+        return price.dollars(call.input, call.cached, call.cache_write, call.output)
+    return _listed_cost(call)
 
 
 def of_pane(db: Database, pane: int) -> Iterator[Usage]:
-    return _usages(db.run(f"SELECT {USED} FROM calls WHERE pane = ?", pane))
+    return usages(db.run(f"SELECT {USED} FROM calls WHERE pane = ?", pane))
 
 
 def of_pane_since(db: Database, pane: int, since: float) -> Iterator[Usage]:
@@ -53,24 +30,8 @@ def of_pane_since(db: Database, pane: int, since: float) -> Iterator[Usage]:
     first = """
         SELECT min(calls.id) FROM turns JOIN calls ON turn = turns.id
         WHERE turns.pane = ?1 AND (outcome IS NULL OR ended_at >= ?2)"""
-    return _usages(db.run(f"SELECT {USED} FROM calls WHERE pane = ?1 AND id >= ({first})", pane, since))
+    return usages(db.run(f"SELECT {USED} FROM calls WHERE pane = ?1 AND id >= ({first})", pane, since))
 
 
-def of_team(db: Database, team: str, since: float) -> Iterator[Usage]:
-    query = f"""
-        SELECT {USED} FROM calls WHERE pane IN ({MEMBERS})
-        UNION ALL SELECT {USED} FROM past_calls WHERE team = ? AND removed_at >= ?"""
-    return _usages(db.run(query, team, team, since))
-
-
-def usual_model(db: Database, pane: int, vendor: str) -> str | None:
-    """The pane's latest; or else the latest that a vendor's CLI chose by itself."""
-    own = "SELECT model FROM calls WHERE pane = ? ORDER BY id DESC"
-    others = """
-        SELECT calls.model FROM calls JOIN panes ON pane = panes.id
-        WHERE vendor = ? AND panes.model IS NULL ORDER BY calls.id DESC"""
-    return db.value(own, pane) or db.value(others, vendor) or None
-
-
-def _usages(rows: Iterable[Any]) -> Iterator[Usage]:
+def usages(rows: Iterable[Any]) -> Iterator[Usage]:
     return (Usage(**row) for row in rows)

@@ -39,6 +39,14 @@ def still_open(db: Database, pane: int) -> list[Turn]:
     return list(db.few(Turn, f"id IN ({ids}) ORDER BY id", pane))
 
 
+def unannounced(db: Database, pane: int) -> list[Turn]:
+    """The first of the turns whose start or end has not been acted on."""
+    due = """
+        SELECT id FROM turns INDEXED BY unjudged_turns
+        WHERE pane = ? AND NOT judged AND (outcome IS NOT NULL OR NOT announced)"""
+    return list(db.few(Turn, f"id IN ({due}) ORDER BY id LIMIT 100", pane))
+
+
 def keyed(db: Database, pane: int, key: str | None) -> int | None:
     """The turn that the prompt with this key began or joined."""
     begun = db.value("SELECT id FROM turns WHERE pane = ? AND key = ?", pane, key)

@@ -15,7 +15,6 @@ from roost.daemon.api import (
     forwarding,
     gateway,
     history,
-    limits,
     machines,
     panes,
     projects,
@@ -24,10 +23,12 @@ from roost.daemon.api import (
     web,
     work,
 )
-from roost.daemon.api.common import Ascii, secret_of
-from roost.daemon.api.limit import BodyLimit
+from roost.daemon.api.body_size import BodyLimit
 from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
+from roost.limits import routes as limits
 from roost.panes.starting import spawning
+from roost.routing.common import Ascii, secret_of
+from roost.routing.refusals import Refusal, documented
 
 # A misspelt option is refused, as it would otherwise pass for a default.
 for shape in (
@@ -85,13 +86,13 @@ def build_app() -> FastAPI:
 
 def document() -> dict[str, Any]:
     """The routes, in OpenAPI."""
-    other = {"model": failures.Refusal, "description": "Another refusal. 424 means that a CLI, a store or git failed."}
+    other = {"model": Refusal, "description": "Another refusal. 424 means that a CLI, a store or git failed."}
     app = FastAPI(
         title="roost",
         summary="Start coding agents, prompt them, and follow what they do.",
         version=roost.__version__,
         generate_unique_id_function=lambda route: route.name,
-        responses={**failures.documented(Invalid, Unauthorized, Forbidden, Unavailable), "4XX": other},
+        responses={**documented(Invalid, Unauthorized, Forbidden, Unavailable), "4XX": other},
     )
     for module in MODULES:
         app.include_router(module.router.to_document())

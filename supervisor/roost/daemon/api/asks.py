@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import Body, Query
 
 from roost import shapes
-from roost.daemon.api.common import TheFleet, ThePane
-from roost.daemon.api.failures import documented
-from roost.daemon.api.routing import Router
 from roost.errors import Conflict, NotFound
 from roost.panes.questions import answers, guard
 from roost.records import audit
+from roost.routing.common import TheFleet, ThePane
+from roost.routing.refusals import documented
+from roost.routing.router import Router
 
 router = Router(prefix="/v1", responses=documented(NotFound))
 

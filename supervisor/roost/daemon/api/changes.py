@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 
 from roost import shapes
-from roost.daemon.api.common import Ascii, TheFleet
 from roost.daemon.api.elsewhere import TheOthers
-from roost.daemon.api.routing import Router
 from roost.records import layout as layouts
+from roost.routing.common import Ascii, TheFleet
+from roost.routing.router import Router
 
 router = Router(prefix="/v1", include_in_schema=False)
 

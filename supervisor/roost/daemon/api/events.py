@@ -8,10 +8,10 @@ from fastapi import Header, Query, Response
 from fastapi.responses import StreamingResponse
 
 from roost import shapes
-from roost.daemon.api.common import LARGEST, TheFleet
-from roost.daemon.api.routing import Router
 from roost.panes.fleet import Fleet
 from roost.records import events
+from roost.routing.common import LARGEST, TheFleet
+from roost.routing.router import Router
 
 router = Router(prefix="/v1", tags=["events"])
 After = Annotated[int, Query(ge=0, le=LARGEST)]

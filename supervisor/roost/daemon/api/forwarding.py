@@ -17,15 +17,15 @@ from fastapi import Depends, FastAPI, Header, Request, Response
 from fastapi.responses import StreamingResponse
 
 from roost import shapes
-from roost.daemon.api.common import Ascii, PromptId, while_connected
 from roost.daemon.api.elsewhere import Elsewhere, in_scope
-from roost.daemon.api.routing import Router
 from roost.errors import Conflict, Forbidden, Invalid, NotFound, RoostError, TimedOut, Unavailable
 from roost.host import untrusted
 from roost.machines import intake
 from roost.machines.connection import Lost, Reply
 from roost.machines.machine import Machine
 from roost.records.machines import RemotePrompt
+from roost.routing.common import Ascii, PromptId, while_connected
+from roost.routing.router import Router
 from roost.text import excerpt
 
 T = TypeVar("T")

@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import Query
 
 from roost import shapes
-from roost.daemon.api.common import LARGEST, ThePane
-from roost.daemon.api.failures import documented
-from roost.daemon.api.routing import Router
 from roost.errors import Conflict, NotFound
 from roost.panes.gateway import generation
 from roost.records import gateway as records
+from roost.routing.common import LARGEST, ThePane
+from roost.routing.refusals import documented
+from roost.routing.router import Router
 
 router = Router(prefix="/v1", tags=["gateway"])
 

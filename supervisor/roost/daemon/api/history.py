@@ -11,17 +11,16 @@ from typing import Annotated, TypeVar
 
 from fastapi import Query
 
-from roost.daemon.api.common import TheFleet, ThePane
 from roost.daemon.api.elsewhere import TheOthers
-from roost.daemon.api.failures import documented
-from roost.daemon.api.routing import Router
-from roost.errors import Conflict, NotFound, Taken
+from roost.errors import NotFound
 from roost.history import merging
 from roost.panes import report as reporting
 from roost.panes.context import log
 from roost.panes.fleet import Fleet
-from roost.panes.sessions import handoff as handing
-from roost.shapes import Fork, Grouping, Handoff, Hit, Pane, PaneReport, StoredSession, UsageRow
+from roost.routing.common import TheFleet
+from roost.routing.refusals import documented
+from roost.routing.router import Router
+from roost.shapes import Grouping, Hit, PaneReport, StoredSession, UsageRow
 
 T = TypeVar("T")
 router = Router(prefix="/v1", tags=["history"])
@@ -60,18 +59,6 @@ async def report(
     """What each pane has done since then, by default in the last day. Those that need you come first."""
     here, there = await others.gather(list[PaneReport], partial(reporting.report, fleet, since))
     return merging.reports(here, *there.values())
-
-
-@router.post("/panes/{pane}/handoff", status_code=201, responses=documented(NotFound, Conflict, Taken))
-async def handoff(fleet: TheFleet, pane: ThePane, request: Handoff) -> Pane:
-    """Go on with the conversation in a new pane of another vendor or account, in the same folder."""
-    return (await handing.hand_off(fleet, pane, request)).view()
-
-
-@router.post("/panes/{pane}/fork", status_code=201, responses=documented(NotFound, Conflict, Taken))
-async def fork(fleet: TheFleet, pane: ThePane, request: Fork) -> Pane:
-    """Start a new pane with a copy of the conversation."""
-    return (await handing.fork(fleet, pane, request)).view()
 
 
 @router.get("/usage")

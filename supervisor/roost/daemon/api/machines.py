@@ -10,12 +10,12 @@ from fastapi import Depends, Query, Request
 from fastapi.responses import StreamingResponse
 
 from roost import shapes
-from roost.daemon.api.common import LARGEST, TheFleet, ThePane
-from roost.daemon.api.failures import documented
-from roost.daemon.api.routing import Router
 from roost.errors import Conflict, Invalid, NotFound, RoostError, Taken
 from roost.machines import feed, screens
 from roost.machines.roster import Roster
+from roost.routing.common import LARGEST, TheFleet, ThePane
+from roost.routing.refusals import documented
+from roost.routing.router import Router
 from roost.text import inert
 
 Flag = Literal["--raw", "--tools", "--json"]

@@ -8,16 +8,16 @@ from fastapi import Body, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from roost import shapes
-from roost.daemon.api.common import TheFleet, ThePane, Timeout, secret_of, to_json, while_connected
 from roost.daemon.api.elsewhere import TheOthers
-from roost.daemon.api.failures import documented
-from roost.daemon.api.routing import Router
 from roost.errors import Conflict, Invalid, NotFound, Taken, TimedOut
 from roost.panes import controls, waiting
 from roost.panes import explain as explaining
 from roost.panes.pane import Pane
 from roost.panes.starting import creation, launch, spawning
 from roost.panes.starting.plan import Plan
+from roost.routing.common import TheFleet, ThePane, Timeout, secret_of, to_json, while_connected
+from roost.routing.refusals import documented
+from roost.routing.router import Router
 
 router = Router(prefix="/v1", tags=["panes"], responses=documented(NotFound))
 _listed = WeakKeyDictionary[Pane, tuple[shapes.Pane, str]]()
@@ -126,13 +126,6 @@ async def mark_seen(pane: ThePane) -> shapes.Pane:
     return pane.view()
 
 
-@router.post("/panes/{pane}/budget")
-async def set_budget(pane: ThePane, budget: Annotated[shapes.Budget | None, Body(embed=True)] = None) -> shapes.Pane:
-    pane.amend("budget.set", {"budget": budget}, budget=creation.checked_budget(budget))
-    await pane.catch_up()
-    return pane.view()
-
-
 @router.post("/panes/{pane}/stop")
 async def stop(pane: ThePane) -> shapes.Pane:
     await pane.stop()
@@ -160,7 +153,8 @@ async def pane_command(pane: ThePane, caller: shapes.Caller | None = None) -> sh
 @router.post("/command")
 async def session_command(fleet: TheFleet, request: shapes.NewPane) -> shapes.Command:
     """The vendor's own command that would resume a session."""
-    row, caller = creation.describe(fleet, {**request, "gateway": False}), creation.caller_of(request)
+    caller = creation.caller_of(request)
+    row = await creation.describe(fleet, {**request, "gateway": False}, caller)
     return _command(await creation.plan_new(fleet, row, request, caller))
 
 

@@ -5,13 +5,13 @@ from typing import Annotated
 from fastapi import Body, Request
 
 from roost import shapes
-from roost.daemon.api.common import TheFleet, secret_of
 from roost.daemon.api.elsewhere import TheOthers
-from roost.daemon.api.failures import documented
-from roost.daemon.api.routing import Router
 from roost.errors import Conflict, NotFound
 from roost.panes.starting import creation
 from roost.panes.work import projects, races
+from roost.routing.common import TheFleet, secret_of
+from roost.routing.refusals import documented
+from roost.routing.router import Router
 
 router = Router(prefix="/v1", tags=["work"], responses=documented(NotFound, Conflict))
 Folder = Annotated[str, Body(embed=True, description="Any folder of the project.")]

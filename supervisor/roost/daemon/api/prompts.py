@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import AsyncIterator
-from functools import partial
 from typing import Annotated
 
 from fastapi import Depends, Header, Query, Request, Response
@@ -10,16 +9,16 @@ from fastapi.responses import StreamingResponse
 
 from roost import shapes
 from roost.daemon.api import forwarding
-from roost.daemon.api.common import LARGEST, Ascii, PromptId, TheFleet, ThePane, Timeout, secret_of, while_connected
 from roost.daemon.api.elsewhere import TheOthers
-from roost.daemon.api.failures import documented
-from roost.daemon.api.routing import Router
 from roost.errors import Conflict, NotFound, TimedOut, TooLarge
 from roost.panes import waiting
-from roost.panes.queue import messages, retries
+from roost.panes.queue import messages
 from roost.panes.starting import spawning
 from roost.records import turns, views
 from roost.records.machines import RemotePrompt
+from roost.routing.common import LARGEST, Ascii, PromptId, TheFleet, ThePane, Timeout, secret_of, while_connected
+from roost.routing.refusals import documented
+from roost.routing.router import Router
 
 router = Router(prefix="/v1", tags=["prompts"], responses=documented(NotFound))
 
@@ -55,11 +54,6 @@ async def list_queue(pane: ThePane) -> list[shapes.Prompt]:
 @router.post("/panes/{pane}/prompts/{prompt}/cancel", responses=documented(Conflict))
 async def cancel(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
     return await messages.revise(pane, prompt, pane.queue.cancel)
-
-
-@router.post("/panes/{pane}/prompts/{prompt}/retry", responses=documented(Conflict))
-async def retry(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
-    return await messages.revise(pane, prompt, partial(retries.retry, pane))
 
 
 @router.get("/prompts/{prompt}/turn", responses=documented(TimedOut, Conflict))

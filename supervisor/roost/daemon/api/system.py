@@ -3,20 +3,29 @@
 import json
 from typing import Annotated
 
-from fastapi import Body
+from fastapi import Body, Depends, Request
 from pydantic_core import from_json
 
 from roost import shapes
 from roost.daemon import diagnostics
-from roost.daemon.api.common import TheFleet, TheListener
-from roost.daemon.api.failures import documented
 from roost.daemon.api.machines import TheRoster
-from roost.daemon.api.routing import Router
 from roost.daemon.api.web import TheSite
+from roost.daemon.listener import Listener
 from roost.errors import Conflict, Invalid
 from roost.records import layout as layouts
+from roost.routing.common import TheFleet
+from roost.routing.refusals import documented
+from roost.routing.router import Router
 
 router = Router(tags=["system"])
+
+
+async def _listener(request: Request) -> Listener:
+    listener: Listener = request.app.state.listener
+    return listener
+
+
+TheListener = Annotated[Listener, Depends(_listener)]
 
 
 @router.get("/health", openapi_extra={"security": []})

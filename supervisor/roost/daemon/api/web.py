@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import Body, Depends, Request
 
 from roost import shapes
-from roost.daemon.api.common import TheFleet, secret_of
-from roost.daemon.api.routing import Router
 from roost.daemon.site import Site
 from roost.panes.work import projects
+from roost.routing.common import TheFleet, secret_of
+from roost.routing.router import Router
 
 router = Router(prefix="/v1/web", include_in_schema=False)
 

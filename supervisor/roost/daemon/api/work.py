@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from fastapi import Body, Query
 
 from roost import shapes
-from roost.daemon.api.common import LARGEST, Ascii, TheFleet, ThePane
-from roost.daemon.api.failures import documented
-from roost.daemon.api.routing import Router
 from roost.errors import Conflict, NotFound
 from roost.panes.work import landing, pruning, review, undoing
+from roost.routing.common import LARGEST, Ascii, TheFleet, ThePane
+from roost.routing.refusals import documented
+from roost.routing.router import Router
 
 router = Router(prefix="/v1", tags=["work"], responses=documented(NotFound, Conflict))
 

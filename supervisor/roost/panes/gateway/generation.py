@@ -4,7 +4,6 @@ opened ──▶ sealed, as a stop begins ──▶ closed, once the process has
 """
 
 import json
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, cast
@@ -14,8 +13,6 @@ from roost.gateway.messages import BROKEN, HUNG_UP, JOURNAL, JournalCall, Terms
 from roost.host.client import HostClient
 from roost.panes.gateway import routing
 from roost.panes.pane_state import PaneState
-from roost.panes.queue import limits
-from roost.panes.queue.budget import Meter
 from roost.records import gateway as records
 from roost.records.rows import Launch, Turn
 
@@ -30,14 +27,11 @@ class GatewayLink:
         self.pane, self.launch, self.host = pane, launch, host
         self._told: Terms | None = None
 
-    async def keep(self, meter: Meter, turn: Turn | None) -> bool:
-        """Returns whether a spent budget must interrupt the turn, which the gateway cannot stop if it never sees it."""
-        taken = take_in(self.pane)
-        spent = await meter.check()
-        await self._amend(spent, taken if meter.applies else None)
-        return bool(spent and turn and not records.served(self.pane.db, turn))
+    def can_stop(self, turn: Turn) -> bool:
+        """The gateway cannot stop a turn whose calls it never sees."""
+        return bool(records.served(self.pane.db, turn))
 
-    async def _amend(self, spent: str | None, judged: int | None) -> None:
+    async def amend(self, spent: str | None, judged: int | None) -> None:
         client, token = self.pane.context.gateway, self.launch.token
         terms = _terms(self.pane, self.launch.id, self.pane.row.stopped, spent, judged)
         if token not in client.opened:
@@ -80,7 +74,7 @@ def hear(pane: PaneState, kind: str) -> None:
 
 
 def take_in(pane: PaneState) -> int:
-    """PaneState what is new in the journal, together with the place that it has been read to. Returns that place."""
+    """Record what is new in the journal, together with the place that it has been read to. Returns that place."""
     if (current := records.generation(pane.db, pane.id)) is None:
         return 0
     lines = []
@@ -123,14 +117,7 @@ def _record(pane: PaneState, call: JournalCall) -> None:
     if known.status is None and row.status is not None:
         db.emit("gateway.called", pane.id, call=row.id, status=row.status, model=row.model, child=row.child)
         if not call["refused"] and row.status != HUNG_UP:
-            _tell_limits(pane, call, row.status)
-
-
-def _tell_limits(pane: PaneState, call: JournalCall, status: int) -> None:
-    earlier, resets_at = pane.retries_seen["attempts"] if pane.retries_seen else 0, call["resets_at"]
-    limits.saw_call(pane, status, earlier + 1, resets_at if resets_at and resets_at > time.time() else None)
-    if status < 300:
-        limits.lift(pane, call["at"])
+            pane.context.features.call_answered(pane.id, call)
 
 
 def _terms(pane: PaneState, launch: int, sealed: bool, spent: str | None = None, judged: int | None = None) -> Terms:

@@ -93,7 +93,7 @@ async def _deliver(pane: Pane, prompt: Prompt, now_or_never: bool) -> shapes.Pro
 
     async def withdraw() -> None:
         if waiting():
-            why = pane.row.held or ""
+            why = pane.row.why_waiting or ""
             pane.db.update(pane.queue.cancel(prompt.id), message=_fresh_key())  # the sender may try its key again
             raise Conflict(f"{pane.row.name} cannot take a prompt now.", why)
 

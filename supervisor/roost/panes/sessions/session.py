@@ -9,7 +9,6 @@ from roost.host.client import HostClient
 from roost.host.messages import Terminal
 from roost.panes import turns
 from roost.panes.pane_state import PaneState
-from roost.panes.queue import limits
 from roost.panes.sessions.binding import SLACK, Search
 from roost.panes.snapshot import elapsed, soonest
 from roost.records import launches
@@ -100,7 +99,7 @@ class SessionFollower:
             if self.conversation.apply(binding, batch).turn != binding.turn:
                 self._explained = entered_at
             self._stored_at = time.time() if batch.events else self._stored_at
-            limits.hear(self.pane, batch.events)
+            self.context.features.store_read(self.pane.id, batch.events)
             self.skipped = batch.skipped[-1] if batch.skipped else self.skipped
             if not batch.more:
                 return

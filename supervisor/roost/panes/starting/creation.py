@@ -1,7 +1,6 @@
 """Making a pane: all that was asked for is checked before anything starts."""
 
 import itertools
-import math
 import os
 import re
 import time
@@ -18,7 +17,7 @@ from roost.panes.fleet import Fleet
 from roost.panes.gateway import routing
 from roost.panes.pane import Pane
 from roost.panes.questions import guard
-from roost.panes.queue import accounts, messages
+from roost.panes.queue import messages
 from roost.panes.queue.keyboard import check_fits
 from roost.panes.starting import launch, ports, spawning
 from roost.panes.starting.plan import Caller, Plan, plan
@@ -42,7 +41,7 @@ async def create(
     parent = _parent(fleet, request)
     caller = await spawning.inherited(parent) if parent else caller_of(request)
     sender = parent.row.name if parent else None
-    row, size, prompt = describe(fleet, request), request.get("size"), request.get("prompt")
+    row, size, prompt = await describe(fleet, request, caller), request.get("size"), request.get("prompt")
     if size is not None and not (len(size) == 2 and all(2 <= side <= 1000 for side in size)):
         raise Invalid("The size is columns and rows, each from 2 to 1000.")
     text = None if prompt is None else messages.worded(prompt, sender)
@@ -82,8 +81,6 @@ async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: 
         return await plan(fleet.context, row, caller)
     if row.vendor == SHELL:
         raise Invalid("A shell has no sessions.")
-    if not request.get("account") and (name := await accounts.holding(fleet.context, row, caller.env, session)):
-        row = fleet.db.update(row, account=name) if row.id else replace(row, account=name)
     planned = await plan(fleet.context, row, caller, Session(session, 0))
     # Several CLIs resume only from the session's own folder.
     reader = fleet.context.reader(registry.vendor(row.vendor), planned.launch.store)
@@ -96,7 +93,7 @@ async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: 
     return await plan(fleet.context, row, caller, Session(session, 0))
 
 
-def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
+async def describe(fleet: Fleet, request: shapes.NewPane, caller: Caller) -> PaneRow:
     """The row that a request asks for, with what it inherits from its parent and from the config."""
     program = request["vendor"]
     vendor = registry.unless_shell(program)
@@ -115,12 +112,9 @@ def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
     if not os.path.isabs(cwd) or CONTROL.search(cwd):
         raise Invalid(f"The folder '{excerpt(cwd, 200)}' is not an absolute path in plain UTF-8.")
     _check_passable("An argument", [*args, model or "", request.get("session") or "", request.get("worktree") or ""])
-    config, env = fleet.context.config(), request.get("env", {})
-    inherited = parent.account if parent and parent.vendor == program else None
-    account = accounts.chosen(config, program, request.get("account") or inherited, env)
     name, team = request.get("name"), request.get("team")
-    return PaneRow(
-        name=_spare_name(fleet, program) if name is None else free_name(fleet, name),
+    row = PaneRow(
+        name="",
         vendor=program,
         cwd=cwd,
         model=model,
@@ -134,26 +128,19 @@ def describe(fleet: Fleet, request: shapes.NewPane) -> PaneRow:
         parent=parent.id if parent else None,
         depth=parent.depth + 1 if parent else 0,
         branch=parent.branch if parent and cwd == parent.cwd else None,
-        port=ports.spare(fleet.db),
-        budget=(parent and parent.budget) or checked_budget(request.get("budget")),
-        account=account,
-        on_limit=accounts.checked_on_limit(config, request.get("on_limit"), accounts.Target(program, account)),
-        on_fail=request.get("on_fail") or "go",
         owner=_owner(request.get("owner")),
         since=time.time(),
     )
+    row = await fleet.context.features.describe(row, request, caller.env)
+    # These come after the wait, in which another request could have taken them.
+    name = _spare_name(fleet, program) if name is None else free_name(fleet, name)
+    return replace(row, name=name, port=ports.spare(fleet.db))
 
 
 def free_name(fleet: Fleet, name: str) -> str:
     if _is_taken(fleet, _checked("name", name)):
         raise Taken(f"A pane is already named {name}.", f"Choose another name, or `roost rm {name}`.")
     return name
-
-
-def checked_budget(budget: shapes.Budget | None) -> shapes.Budget | None:
-    if budget and not all(0 < limit < math.inf for limit in (budget.get("tokens", 1), budget.get("dollars", 1))):
-        raise Invalid("A budget must be more than 0.")
-    return budget or None
 
 
 def _checked(what: str, name: str) -> str:

@@ -20,7 +20,6 @@ from roost.host.protocol import INBOX
 from roost.panes.context import Context
 from roost.panes.gateway import routing
 from roost.panes.questions import guard
-from roost.panes.queue import accounts
 from roost.panes.starting.extras import combine
 from roost.records.launches import holder
 from roost.records.rows import Launch, PaneRow
@@ -79,8 +78,8 @@ async def plan(
     vendor, token = registry.unless_shell(pane.vendor), os.urandom(8).hex()
     secret = f"{token}+{os.urandom(16).hex()}"
     launch = Launch(pane=pane.id, token=token, secret=secret, vendor=pane.vendor, cwd=pane.cwd, marker="", started_at=0)
-    home = accounts.variables(context.config(), pane.vendor, pane.account) if pane.account else {}
-    kept = dict.fromkeys(vendor.unset if vendor else ()) | home | (previous.store_env if previous else {})
+    added = dict(context.features.launch_variables(pane))
+    kept = dict.fromkeys(vendor.unset if vendor else ()) | added | (previous.store_env if previous else {})
     env = _environment(
         context.paths, pane, secret, guard.without_hooks(routing.without_gateway(caller.env), context.paths), kept
     )

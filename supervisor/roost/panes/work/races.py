@@ -10,7 +10,7 @@ from roost.catalog import registry
 from roost.errors import NotFound, RoostError
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
-from roost.panes.queue import budget, messages
+from roost.panes.queue import messages
 from roost.panes.starting import creation
 from roost.panes.work import pruning, review
 from roost.records import checkpoints, spending
@@ -75,8 +75,8 @@ async def _standing(pane: Pane) -> shapes.Standing:
     )
 
 
-def _cost(db: Database, pane: int, prices: budget.Prices) -> float | None:
-    costs = [budget.cost(call, prices) for call in spending.of_pane(db, pane)]
+def _cost(db: Database, pane: int, prices: spending.Prices) -> float | None:
+    costs = [spending.cost(call, prices) for call in spending.of_pane(db, pane)]
     return None if None in costs else sum(filter(None, costs), 0.0)
 
 

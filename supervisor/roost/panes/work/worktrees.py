@@ -171,7 +171,7 @@ async def _make(tree: Worktree, start: str, git: Git) -> None:
 
 async def _furnish(pane: Pane, git: Git, project: Project) -> None:
     if project.trusted and project.settings.setup:
-        pane.set_state("starting", held="The project's setup is running.")
+        pane.set_state("starting", why_waiting="The project's setup is running.")
     pane.work.setup = setup = asyncio.create_task(furnishing.furnish(git, project))
     await asyncio.wait([setup])
     if setup.cancelled():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from roost.verify.checks import background, gateway, limits, policy, prompts, sessions, settings, starts, turns
+from roost.verify.checks import background, gateway, policy, prompts, rate_limits, sessions, settings, starts, turns
 from roost.verify.trial import Trial
 
 Check = Callable[[Trial], None]
@@ -26,7 +26,7 @@ INTERACTIVE: tuple[Check, ...] = (
     background.background_command,
     turns.interrupt,
     turns.failure,
-    limits.rate_limit,
+    rate_limits.rate_limit,
     prompts.attachment,
     sessions.resume,
     sessions.new_session,
@@ -52,7 +52,7 @@ TUNED = (
     turns.denial,
     turns.quoted_dialog,
     turns.failure,
-    limits.rate_limit,
+    rate_limits.rate_limit,
     starts.small_pane,
     settings.customised,
     starts.startup_dialog,

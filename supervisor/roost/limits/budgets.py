@@ -2,32 +2,28 @@
 
 import asyncio
 import json
+import math
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import lru_cache
 
-from roost import prices, shapes
-from roost.config import Price
+from roost import shapes
 from roost.errors import Invalid, NotFound
+from roost.limits import budget_queries
+from roost.limits.budget_queries import TeamBudget
 from roost.panes.context import Context
 from roost.panes.pane_state import PaneState
 from roost.records import spending
 from roost.records.database import Database
-from roost.records.spending import TeamBudget
+from roost.records.spending import Prices, cost
 from roost.text import excerpt
 from roost.vendor import Usage
 
-Prices = Mapping[str, Price]
-_listed_cost = lru_cache(maxsize=1 << 14)(prices.cost)
-_weighing = asyncio.Lock()  # so that an older verdict on a team never lands after a newer one
 
-
-def cost(call: Usage, own: Prices) -> float | None:
-    """A price in the config comes before any other."""
-    if price := own.get(call.model or ""):
-        return price.dollars(call.input, call.cached, call.cache_write, call.output)
-    return _listed_cost(call)
+def checked(budget: shapes.Budget | None) -> shapes.Budget | None:
+    if budget and not all(0 < limit < math.inf for limit in (budget.get("tokens", 1), budget.get("dollars", 1))):
+        raise Invalid("A budget must be more than 0.")
+    return budget or None
 
 
 def verdict(calls: Iterable[Usage], budget: shapes.Budget, own: Prices, who: str = "It") -> str | None:
@@ -68,8 +64,9 @@ def _how_to_price(model: str) -> str:
 
 
 class Meter:
-    def __init__(self, pane: PaneState) -> None:
+    def __init__(self, pane: PaneState, weighing: asyncio.Lock) -> None:
         self.pane = pane
+        self._weighing = weighing  # shared, so that an older verdict on a team never lands after a newer one
         self.overspent: str | None = None  # why the pane must stop
         self.applies = False  # it has a budget, or shares one
         self._own: str | None = None  # the same, by its own budget alone
@@ -78,14 +75,14 @@ class Meter:
 
     async def check(self) -> str | None:
         pane, budget = self.pane, self.pane.row.budget
-        teams = spending.budgets_over(pane.db, pane.id)
+        teams = budget_queries.budgets_over(pane.db, pane.id)
         budgets = [each for each in (budget, *(team.budget for team in teams)) if each]
         self.applies = bool(budgets)
         if self.overspent or self._checked != (budgets, pane.calls_counted, self._prices):
             self._prices = _prices_of(pane.context, self._prices) if budgets else {}
         if (reading := (budgets, pane.calls_counted, self._prices)) != self._checked:
             self._own = await pane.db.read_aside(_of_pane, pane.id, budget, self._prices) if budget else None
-            teams = [await _weigh(pane.context, team, self._prices) for team in teams]
+            teams = [await _weigh(pane.context, team, self._prices, self._weighing) for team in teams]
             await self._forewarn(in_dollars=any("dollars" in each for each in budgets))
             self._checked = reading
         overspent = self._own or next((team.overspent for team in teams if team.overspent), None)
@@ -97,7 +94,7 @@ class Meter:
     async def _forewarn(self, *, in_dollars: bool) -> None:
         pane, row, warning = self.pane, self.pane.row, None
         if in_dollars and (launch := pane.launch) and launch.store and not pane.view()["usage"]["input"]:
-            model = row.model or spending.usual_model(pane.db, pane.id, launch.vendor)
+            model = row.model or budget_queries.usual_model(pane.db, pane.id, launch.vendor)
             warning = await asyncio.to_thread(forewarning, launch.vendor, model, self._prices)
         if warning != row.warning and (in_dollars or self._checked):
             pane.insist("pane.warning", {"warning": warning}, warning=warning)
@@ -120,7 +117,7 @@ async def left(pane: PaneState) -> shapes.Budget | None:
 
 def set_for_team(db: Database, team: str, budget: shapes.Budget | None) -> list[int]:
     """Returns the panes that share it."""
-    known, members = spending.team_budget(db, team), spending.members(db, team)
+    known, members = budget_queries.team_budget(db, team), budget_queries.members(db, team)
     if not (known or members):
         raise NotFound(f"No pane is in the team '{excerpt(team, 80)}'.", "`roost new --team` puts one there.")
     with db.transaction():
@@ -135,15 +132,15 @@ def set_for_team(db: Database, team: str, budget: shapes.Budget | None) -> list[
     return list(members)
 
 
-async def _weigh(context: Context, team: TeamBudget, own: Prices) -> TeamBudget:
+async def _weigh(context: Context, team: TeamBudget, own: Prices, weighing: asyncio.Lock) -> TeamBudget:
     """One member works out the verdict, and the others are woken to read it."""
     db = context.db
-    async with _weighing:
+    async with weighing:
         team = db.find(TeamBudget, team.id) or team
         overspent = await db.read_aside(_of_team, team, own)
         if overspent != team.overspent:
             team = db.update(team, overspent=overspent)
-            context.wake(spending.members(db, team.team))
+            context.wake(budget_queries.members(db, team.team))
     return team
 
 
@@ -158,4 +155,4 @@ def _of_pane(db: Database, pane: int, budget: shapes.Budget, own: Prices) -> str
 
 
 def _of_team(db: Database, team: TeamBudget, own: Prices) -> str | None:
-    return verdict(spending.of_team(db, team.team, team.since), team.budget, own, f"The team {team.team}")
+    return verdict(budget_queries.of_team(db, team.team, team.since), team.budget, own, f"The team {team.team}")

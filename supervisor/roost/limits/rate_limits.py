@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from roost import config, shapes
 from roost.errors import Invalid
+from roost.gateway.messages import JournalCall
+from roost.limits import queries
+from roost.limits.queries import Limit
 from roost.panes.context import Context
 from roost.panes.pane_state import PaneState
-from roost.records import limits
-from roost.records.limits import Limit
 from roost.vendor import Allowance, Event
 from roost.vendor.resets import reset_time
 
@@ -40,7 +41,7 @@ def policy_of(context: Context) -> config.Limits:
 
 def of(pane: PaneState) -> Limit:
     row, launch = pane.row, pane.launch
-    return limits.of(pane.db, launch.vendor if launch else row.vendor, row.account, launch.store if launch else None)
+    return queries.of(pane.db, launch.vendor if launch else row.vendor, row.account, launch.store if launch else None)
 
 
 def meet(pane: PaneState, said: str, resets_at: float | None = None, at: float | None = None) -> None:
@@ -48,13 +49,13 @@ def meet(pane: PaneState, said: str, resets_at: float | None = None, at: float |
     limit, at = of(pane), at or time.time()
     new = refused(limit, policy_of(pane.context), resets_at or reset_time(said, at), at)
     with pane.db.transaction():
-        limits.save(
+        queries.save(
             pane.db, limit, said=said, since=at, until=new.until, resets_at=new.resets_at, refusals=new.refusals
         )
-        limits.set_waiting(pane.db, limit, waited=True)
+        queries.set_waiting(pane.db, limit, waited=True)
         told = {"vendor": limit.vendor, "account": limit.account, "until": new.until, "resets_at": new.resets_at}
         pane.db.emit("limit.met", pane.id, **told)
-    pane.context.wake(limits.panes_on(pane.db, limit))
+    pane.context.wake(queries.panes_on(pane.db, limit))
 
 
 def lift(pane: PaneState, asked_at: float) -> None:
@@ -63,18 +64,19 @@ def lift(pane: PaneState, asked_at: float) -> None:
     if not limit.refusals or (asked_at < limit.since and now < limit.until):
         return
     with pane.db.transaction():
-        limits.save(pane.db, limit, said=None, until=min(now, limit.until), resets_at=None, refusals=0)
-        limits.set_waiting(pane.db, limit, waited=False)
+        queries.save(pane.db, limit, said=None, until=min(now, limit.until), resets_at=None, refusals=0)
+        queries.set_waiting(pane.db, limit, waited=False)
         pane.db.emit("limit.lifted", pane.id, vendor=limit.vendor, account=limit.account)
-    pane.context.wake(limits.panes_on(pane.db, limit))
+    pane.context.wake(queries.panes_on(pane.db, limit))
 
 
-def saw_call(pane: PaneState, status: int, attempts: int, resets_at: float | None) -> None:
-    """A gateway has passed on one of the pane's calls, so there is no need to wait for the turn to fail."""
-    passing = status in (408, 429) or status >= 500
-    pane.retries_seen = shapes.Retrying(status=status, attempts=attempts) if passing else None
-    if status == 429 and resets_at:
+def saw_call(pane: PaneState, call: JournalCall) -> None:
+    """A gateway has passed on one of the pane's calls, so there is no need to wait for the turn to end."""
+    status, resets_at = call["status"], call["resets_at"]
+    if status == 429 and resets_at and resets_at > time.time():
         meet(pane, "HTTP 429", resets_at)
+    elif status and status < 300:
+        lift(pane, call["at"])
 
 
 def hear(pane: PaneState, events: Iterable[Event]) -> None:
@@ -82,7 +84,7 @@ def hear(pane: PaneState, events: Iterable[Event]) -> None:
     if latest := {event.name: event for event in events if isinstance(event, Allowance)}:
         limit = of(pane)
         if (windows := with_windows(limit.windows, latest.values())) != limit.windows:
-            limits.save(pane.db, limit, windows=windows)
+            queries.save(pane.db, limit, windows=windows)
 
 
 def with_windows(known: list[shapes.LimitWindow], allowances: Iterable[Allowance]) -> list[shapes.LimitWindow]:
@@ -104,9 +106,9 @@ def with_windows(known: list[shapes.LimitWindow], allowances: Iterable[Allowance
 def listed(context: Context, panes: Mapping[int, PaneState]) -> list[shapes.AccountLimit]:
     """The accounts of the config, those that panes are on, and those of which something is known."""
     db, now = context.db, time.time()
-    named = (limits.of(db, account.vendor, name, None) for name, account in context.config().accounts.items())
+    named = (queries.of(db, account.vendor, name, None) for name, account in context.config().accounts.items())
     used = (of(pane) for pane in panes.values() if pane.launch and pane.launch.store)
-    found = {(limit.vendor, limit.home): limit for limit in (*named, *used, *limits.every(db))}
+    found = {(limit.vendor, limit.home): limit for limit in (*named, *used, *queries.every(db))}
     return [
         shapes.AccountLimit(
             vendor=limit.vendor,
@@ -116,7 +118,7 @@ def listed(context: Context, panes: Mapping[int, PaneState]) -> list[shapes.Acco
             limited_until=limit.until if limited else None,
             said=limit.said if limited else None,
             windows=[each for each in limit.windows if (each["resets_at"] or now) >= now],
-            panes=[panes[pane].row.name for pane in limits.panes_on(db, limit)],
+            panes=[panes[pane].row.name for pane in queries.panes_on(db, limit)],
         )
         for limit in sorted(found.values(), key=lambda each: (each.vendor, each.account or ""))
     ]

@@ -65,26 +65,9 @@ def next_try(db: Database, pane: int) -> Prompt | None:
     return db.first(Prompt, "pane = ? AND state = 'queued' AND tries", pane)
 
 
-def uncertain(db: Database, pane: int) -> int | None:
-    prompt = db.first(Prompt, "pane = ? AND state = 'uncertain'", pane)
-    return prompt.id if prompt else None
-
-
-def unjudged(db: Database, pane: int) -> list[Turn]:
-    """The first of the turns that have ended, and have not been acted on."""
-    due = "SELECT id FROM turns INDEXED BY unjudged_turns WHERE pane = ? AND NOT judged AND outcome IS NOT NULL"
-    return list(db.few(Turn, f"id IN ({due}) ORDER BY id LIMIT 100", pane))
-
-
 def is_latest(db: Database, turn: Turn) -> bool:
     return not db.value("SELECT 1 FROM turns WHERE pane = ? AND id > ?", turn.pane, turn.id)
 
 
 def prompt_of(db: Database, turn: Turn) -> Prompt | None:
     return db.first(Prompt, "turn = ?", turn.id)
-
-
-def failed(db: Database, pane: int) -> list[Prompt]:
-    """Those whose turn failed, and that nothing has taken up again."""
-    lost = "(SELECT outcome FROM turns WHERE turns.id = turn) = 'failed'"
-    return db.select(Prompt, f"pane = ? AND state = 'delivered' AND sequel IS NULL AND {lost} ORDER BY id", pane)

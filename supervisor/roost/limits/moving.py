@@ -7,14 +7,12 @@ from contextlib import suppress
 
 from roost import shapes
 from roost.errors import NotFound, RoostError
+from roost.limits import accounts, budgets, handoff, queries
+from roost.limits.accounts import Target
+from roost.limits.waits import waits
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
-from roost.panes.queue import accounts, budget
-from roost.panes.queue.accounts import Target
-from roost.panes.queue.holds import waits
-from roost.panes.sessions import handoff
 from roost.panes.starting import spawning
-from roost.records import limits
 
 EVENTS = ("pane.hold", "pane.state", "prompt.queued")
 
@@ -52,7 +50,7 @@ def _due(pane: Pane) -> Target | None:
     row, now = pane.row, time.time()
     if not (pane.live and waits(row) and pane.queue.next()) or pane.live.turn or pane.queue.in_flight():
         return None
-    limited = {Target(each.vendor, each.account) for each in limits.every(pane.db) if now < each.until}
+    limited = {Target(each.vendor, each.account) for each in queries.every(pane.db) if now < each.until}
     if Target(row.vendor, row.account) not in limited:
         return None
     return next((target for target in accounts.targets(row.on_limit) if target not in limited), None)
@@ -67,7 +65,7 @@ async def _move(fleet: Fleet, pane: Pane, target: Target) -> bool:
         new = fleet.panes.get(pane.row.moved_to or 0)
         if new is None or new.phase == "exited":
             new = await _start(fleet, pane, target, others)
-        elif not limits.next_try(pane.db, pane.id):
+        elif not queries.next_try(pane.db, pane.id):
             briefing = None  # it has been told all that happened here
     except RoostError as error:
         why = f"Its work could not move to {target}: {error}"
@@ -82,7 +80,7 @@ async def _start(fleet: Fleet, pane: Pane, target: Target, others: Sequence[Targ
     options: shapes.PaneOptions = {
         "on_limit": _policy(others),
         "owner": int(row.owner[0]) if row.owner else None,
-        "budget": await budget.left(pane),
+        "budget": await budgets.left(pane),
     }
     return await handoff.successor(fleet, pane, target, caller.env, caller.umask, options)
 

@@ -16,12 +16,13 @@ from roost.catalog import SHELL, registry
 from roost.errors import Conflict, Invalid, RoostError, Unavailable
 from roost.history import briefing, transcript
 from roost.history.tools import with_tools
+from roost.limits import accounts, queries, retries
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
-from roost.panes.queue import accounts, messages, retries
+from roost.panes.queue import messages
 from roost.panes.starting import creation
 from roost.panes.work import review
-from roost.records import forks, limits, panes
+from roost.records import forks, panes
 from roost.records.rows import PaneRow
 from roost.stores import open_store
 from roost.stores.reader import Reader
@@ -71,7 +72,7 @@ async def hand_off(fleet: Fleet, pane: Pane, request: shapes.Handoff) -> Pane:
     return await _told(fleet, new, None if await pass_queue(pane, new, text) else text + briefing.CARRY_ON)
 
 
-async def fork(fleet: Fleet, pane: Pane, request: shapes.Fork) -> Pane:
+async def fork_pane(fleet: Fleet, pane: Pane, request: shapes.Fork) -> Pane:
     """A CLI that has no fork, or none for another folder, gets a briefing instead."""
     source, row, caller = await _at_rest(pane), pane.row, creation.caller_of(request)
     copied = await asyncio.to_thread(_copied, source)
@@ -119,7 +120,7 @@ async def pass_queue(pane: Pane, new: Pane, told: str | None) -> bool:
 
     async def work() -> bool:
         with pane.db.transaction():
-            for number, prompt in enumerate(waiting := limits.queued(pane.db, pane.id)):
+            for number, prompt in enumerate(waiting := queries.queued(pane.db, pane.id)):
                 text = told + briefing.NEXT + prompt.text if told and not number else prompt.text
                 retries.follow(new.queue, prompt, replace(prompt, text=text, waited=False, tries=0))
                 pane.queue.move(prompt, "cancelled", f"It moved to {new.row.name}.")

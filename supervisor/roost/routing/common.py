@@ -9,7 +9,6 @@ from urllib.parse import unquote
 from fastapi import Depends, Path, Query, Request
 from fastapi.responses import JSONResponse
 
-from roost.daemon.listener import Listener
 from roost.errors import TimedOut
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
@@ -37,14 +36,6 @@ async def _fleet(request: Request) -> Fleet:
 
 
 TheFleet = Annotated[Fleet, Depends(_fleet)]
-
-
-async def _listener(request: Request) -> Listener:
-    listener: Listener = request.app.state.listener
-    return listener
-
-
-TheListener = Annotated[Listener, Depends(_listener)]
 
 
 async def _pane(fleet: TheFleet, pane: str) -> Pane:

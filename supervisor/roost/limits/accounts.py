@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
-from roost.catalog import registry
+from roost import shapes
+from roost.catalog import SHELL, registry
 from roost.config import Config
 from roost.errors import Invalid
 from roost.panes.context import Context
@@ -41,7 +43,18 @@ def variables(config: Config, vendor: str, name: str | None) -> dict[str, str]:
     return account.variables
 
 
-def chosen(config: Config, vendor: str, name: str | None, env: Mapping[str, str]) -> str | None:
+async def choose(context: Context, row: PaneRow, request: shapes.NewPane, env: Mapping[str, str]) -> str | None:
+    """A new pane's account: the one named, the one that has its session, its parent's, or its environment's."""
+    named, session = request.get("account"), request.get("session")
+    parent = context.db.find(PaneRow, row.parent) if row.parent else None
+    inherited = parent.account if parent and parent.vendor == row.vendor else None
+    account = _named_or_implied(context.config(), row.vendor, named or inherited, env)
+    if session and not named and row.vendor != SHELL:
+        return await _holding(context, replace(row, account=account), env, session) or account
+    return account
+
+
+def _named_or_implied(config: Config, vendor: str, name: str | None, env: Mapping[str, str]) -> str | None:
     """The account that was named; or else the one that this environment leads to anyway."""
     if name is not None:
         variables(config, vendor, name)
@@ -50,7 +63,7 @@ def chosen(config: Config, vendor: str, name: str | None, env: Mapping[str, str]
     return next((each for each in fitting if config.accounts[each].variables.items() <= env.items()), None)
 
 
-async def holding(context: Context, pane: PaneRow, env: Mapping[str, str], session: str) -> str | None:
+async def _holding(context: Context, pane: PaneRow, env: Mapping[str, str], session: str) -> str | None:
     """The account that has a session, unless the pane's own store has it."""
     vendor, config = registry.vendor(pane.vendor), context.config()
     names = [name for name, account in config.accounts.items() if account.vendor == vendor.name]

@@ -1,0 +1,3 @@
+ALTER TABLE panes RENAME COLUMN held TO why_waiting;
+ALTER TABLE panes RENAME COLUMN halted TO failure_hold;
+ALTER TABLE turns ADD COLUMN announced BOOLEAN NOT NULL DEFAULT 1;

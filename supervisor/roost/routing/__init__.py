@@ -1,0 +1,1 @@
+"""What any folder needs to declare routes. The daemon serves them."""
