@@ -20,17 +20,17 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
-RELEASE = "2fbb1fc"
+RELEASES = {"0.1.0": "2fbb1fc", "0.2.0": "dc26181"}  # the last is the latest
 
 
-def install_release(repository):
-    """The last release, from the repository's history, in a folder for PYTHONPATH. It shares this one's libraries."""
-    folder = Paths.current().cache / "releases" / RELEASE
+def install_release(repository, commit):
+    """A release, from the repository's history, in a folder for PYTHONPATH. It shares this one's libraries."""
+    folder = Paths.current().cache / "releases" / commit
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         draft = tempfile.mkdtemp(dir=folder.parent)
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", draft]
-        subprocess.run([*pip, f"git+{repository.as_uri()}@{RELEASE}"], check=True)
+        subprocess.run([*pip, f"git+{repository.as_uri()}@{commit}"], check=True)
         os.rename(draft, folder)
     return folder
 
@@ -54,7 +54,8 @@ def pytest_configure(config):
             if os.environ.get("CI"):
                 raise pytest.UsageError(f"In CI every real CLI must be fetched. {error}") from None
             print(error)
-    config.fetched["released"] = str(install_release(config.rootpath))
+    for version, commit in RELEASES.items():
+        config.fetched[f"roost@{version}"] = str(install_release(config.rootpath, commit))
     if not seal() and os.environ.get("CI"):
         raise pytest.UsageError("In CI the real CLIs must have a network namespace of their own.")
 
@@ -78,9 +79,15 @@ def real(pytestconfig):
 
 
 @pytest.fixture(scope="session")
-def released(pytestconfig):
-    """With this as a stage's PYTHONPATH, its roost is the last release."""
-    return pytestconfig.fetched["released"]
+def releases(pytestconfig):
+    """The folder of each release of roost, by its version. See `Roost.running`."""
+    return {version: pytestconfig.fetched[f"roost@{version}"] for version in RELEASES}
+
+
+@pytest.fixture(scope="session")
+def released(releases):
+    """The folder of the last release."""
+    return [*releases.values()][-1]
 
 
 @pytest.fixture

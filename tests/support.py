@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 
 import psutil
 
+from roost.client import Client
 from roost.host.client import HostClient
 from roost.system.processes import is_alive
 
@@ -90,6 +91,19 @@ class Roost:
         self.kill_daemon()
         yield
         self._launches = {}
+
+    @contextmanager
+    def running(self, release):
+        """Within the block, the daemon and the commands are a release's. The first request after it is an upgrade."""
+        own, home = self.env.get("PYTHONPATH"), self.folder / "roost"
+        self.env["PYTHONPATH"] = release
+        self.json("daemon", "start")
+        self.stage.client = Client(home, env=self.env, start=False)  # which leaves an older daemon alone
+        yield
+        del self.env["PYTHONPATH"]
+        if own:
+            self.env["PYTHONPATH"] = own
+        self.stage.client = Client(home, env=self.env)
 
     def host(self, name):
         """A client of the pane's host. While the daemon is stopped, it is the pane as last listed."""

@@ -22,12 +22,12 @@ def refusal(roost, *args, code=1):
     return done.stderr
 
 
-def test_a_missing_or_older_roost_says_which_side_to_change(strangers, released):
+def test_a_missing_or_older_roost_says_which_side_to_change(strangers, releases):
     near, far = strangers.near, strangers.far
-    write_launcher(far.home / "old", "env", f"PYTHONPATH={released}", sys.executable, "-P", "-m", "roost")
+    write_launcher(far.home / "old", "env", f"PYTHONPATH={releases['0.1.0']}", sys.executable, "-P", "-m", "roost")
     assert "far has no program /no/roost" in refusal(near, "add", "far", "--command", "/no/roost")
     said = refusal(near, "add", "far", "--command", "~/old")
-    assert "The roost on far is older" in said and "--install" in said
+    assert "roost failed on far" in said and "--install" in said
     for version, fix in (("99.0", "Upgrade roost on this machine."), ("0.0.1", "roost machines upgrade far")):
         greeting = f'roost-link {{"version": "{version}", "capabilities": [], "state": "/x"}}'
         write_launcher(far.home / "other", "sh", "-c", 'echo "$0"; cat', greeting)
@@ -47,6 +47,21 @@ def test_a_daemon_of_the_last_release_is_replaced_under_its_panes(strangers, rel
     near.json("machines", "rm", "far")
     assert near.json("ls") == [] and alive(old["pid"])
     eventually(lambda: not [each for each in near.processes() if each.name() == "ssh"], "ssh to end")
+
+
+def test_a_machine_that_still_has_the_last_release_can_be_used(strangers, released):
+    near, far = strangers.near, strangers.far
+    write_launcher(far.home / "old", "env", f"PYTHONPATH={released}", sys.executable, "-P", "-m", "roost")
+    with near.running(released):
+        near.json("machines", "add", "far", "--command", "~/old")
+        strangers.new("sh", "shell")
+        near.wait("far:sh", "running")
+    with strangers.cut():  # so that all it knows of the pane is what the last release stored
+        assert "far:sh" in near.run("ls").stdout
+    assert strangers.machine()["version"] == "0.2.0"
+    near.client.send("far:sh", "echo $((6 * 7))")
+    near.shows("far:sh", "42")
+    assert near.run("show", "far:sh").returncode == 0
 
 
 def test_a_path_is_never_shell_text(strangers):

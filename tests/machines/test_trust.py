@@ -47,6 +47,10 @@ def test_a_reply_of_the_wrong_shape_is_refused(raw):
 def test_another_version_may_lack_a_field_or_add_one():
     said = {"kind": "odd", "said": "half a pair: \udc80", "newer": 1}
     assert intake.conform(shapes.Error, dict(said)) == {"kind": "odd", "said": said["said"], "fix": None}
+    ask = intake.conform(shapes.Ask, {"id": "1", "kind": "tool", "text": "Run it?"})
+    assert (ask["command"], ask["options"], ask["whole"]) == (None, [], False)
+    with pytest.raises(intake.Unreadable, match="output"):  # a count is never made up
+        intake.conform(shapes.Usage, {"input": 1, "cached": 0})
 
 
 @given(st.lists(st.sampled_from([*"\x1b[]\\;08m?a\x07\x9b\n", "\x1b]8;;", "\x1b[0;1m", "\x1b\\", "\x1b]52;c;?"])))

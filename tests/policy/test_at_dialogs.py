@@ -68,19 +68,3 @@ def test_a_bad_rule_is_refused_by_name(roost):
     for command in (("new", "goose"), ("policy", "test", "ls")):
         done = roost.run(*command)
         assert (done.returncode, "'curl * | sh' in `policy.deny`" in done.stderr) == (2, True)
-
-
-def test_a_pane_of_the_last_release_gets_the_policy_at_its_dialogs(roost, released):
-    own = roost.env.get("PYTHONPATH")
-    roost.env["PYTHONPATH"] = released
-    roost.run("new", "goose", "--name", "old")
-    roost.wait("old", "idle")
-    roost.kill_daemon()
-    roost.env.pop("PYTHONPATH")
-    roost.env.update({"PYTHONPATH": own} if own else {})
-    roost.paths.config.write_text(RULES)
-    assert roost.run("send", "old", "[[run:touch ok1]] [[say:allowed]]", "--wait").stdout == "allowed\n"
-    assert (roost.client.pane("old")["guard"], decisions(roost)) == (
-        "dialog",
-        [("touch ok1", "allow", "policy", "touch ok*")],
-    )

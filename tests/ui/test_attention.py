@@ -3,6 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from roost import shapes
 from roost.config import DEFAULT_KEYS, Config
 from roost.terminal import rows
 from roost.terminal.keys import Key
@@ -15,7 +16,9 @@ from roost.ui.theme import Theme
 
 def pane(number, state="idle", ask=None, **fields):
     return {
-        **dict.fromkeys(("drift", "error", "unseen", "branch", "version")),
+        **dict.fromkeys(shapes.Pane.__annotations__),
+        "notices": [],
+        "warnings": [],
         "id": number,
         "name": f"p{number}",
         "vendor": "acme",
@@ -24,7 +27,7 @@ def pane(number, state="idle", ask=None, **fields):
         "queued": 0,
         "usage": {"input": 12_000, "cached": 0, "output": 400},
         "estimated": False,
-        "ask": ask and {"id": f"{number}:{ask}", "kind": "tool", "text": ask},
+        "ask": ask and {"id": f"{number}:{ask}", "kind": "tool", "text": ask, "command": None},
         **fields,
     }
 

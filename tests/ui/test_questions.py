@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from roost import shapes
 from roost.terminal.keys import Key
 from roost.ui.questions import Questions
 from roost.ui.theme import Theme
@@ -14,7 +15,7 @@ TOOL = ["approve", "always", "deny", "reason"]
 def asking(number, text, takes=TOOL, **more):
     ask = {"id": text, "kind": "tool", "text": text, "command": None, "detail": None, "options": [], "whole": True}
     pane = {"id": number, "name": f"p{number}", "vendor": "acme", "state": "awaiting_input", "since": number}
-    return {**pane, "unseen": None, "error": None, "ask": {**ask, "takes": takes, **more}}
+    return {**dict.fromkeys(shapes.Pane.__annotations__), **pane, "ask": {**ask, "takes": takes, **more}}
 
 
 class Person:

@@ -27,7 +27,7 @@ def whole_question(pane: str, ask: shapes.Ask) -> str:
 
 def weak_guard(pane: shapes.Pane) -> str | None:
     """What to tell someone who has rules that this pane may get around."""
-    if pane["guard"] == "hook" or pane["vendor"] == SHELL or pane.get("machine"):  # its rules are not here
+    if pane["guard"] == "hook" or pane["vendor"] == SHELL or pane["machine"]:  # its rules are not here
         return None
     from roost import config
     from roost.system.paths import Paths

@@ -9,7 +9,8 @@ import click
 
 from roost.cli.output import json_option, note, print_json
 from roost.client import Client
-from roost.errors import RoostError
+from roost.client.transport import START_LIMIT
+from roost.errors import RoostError, Unavailable
 from roost.system import ipc
 from roost.system.paths import Paths
 
@@ -47,7 +48,7 @@ def stop(as_json: bool) -> None:
 
 
 def stop_daemon(paths: Paths) -> "shapes.Daemon | None":
-    found = Client().daemon() if ipc.is_locked(paths.lock) else None
+    found = _running(paths)
     if found:
         import psutil
 
@@ -60,6 +61,19 @@ def stop_daemon(paths: Paths) -> "shapes.Daemon | None":
                 raise RoostError(f"The daemon, pid {found['pid']}, has not stopped.", "Killing it is safe.")
             time.sleep(0.01)
     return found
+
+
+def _running(paths: Paths) -> "shapes.Daemon | None":
+    """The daemon that holds the lock, once it listens. One of an older release is not replaced."""
+    deadline = time.monotonic() + START_LIMIT
+    while ipc.is_locked(paths.lock):
+        try:
+            return Client(start=False).daemon()
+        except Unavailable:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+    return None
 
 
 def _print(client: Client, as_json: bool) -> None:

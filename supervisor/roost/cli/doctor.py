@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 COLORS = {"ok": "green", "warn": "yellow", "fail": "red"}
 ANSWER_LIMIT = 5  # seconds
 LOW_ROOM = 100 << 20
-RESTART = "Run `roost daemon stop`; the panes run on, and the next command starts a new daemon."
 
 
 class Finding(NamedTuple):
@@ -156,7 +155,8 @@ def _daemon(paths: Paths) -> tuple[Finding, shapes.Diagnostics | None]:
     try:
         daemon = Client(patience=ANSWER_LIMIT).daemon()  # one that hangs is a finding too
         if daemon["version"] != roost.__version__:
-            return Finding("warn", "daemon", f"It is {daemon['version']}, not {roost.__version__}.", RESTART), None
+            says = f"It is {daemon['version']}, and this command is {roost.__version__}."
+            return Finding("warn", "daemon", says, "Upgrade this roost too, or run the newer one."), None
         return Finding("ok", "daemon", f"roost {daemon['version']}, pid {daemon['pid']}"), Client().diagnostics()
     except RoostError as error:
         fix = f"Read {paths.log}. If it hangs, kill the `roost.daemon` process; the panes run on."

@@ -94,11 +94,11 @@ def resolved(target: str, session: str | None) -> tuple[str, str | None]:
             return Client().pane(target)["name"], None
     except NotFound:
         with suppress(NotFound):
-            place, whole = identify(Paths.current(), environment(), target)
+            place, whole = identify(migrated_paths(), environment(), target)
             return place.vendor.name, whole
         raise
     with suppress(NotFound):  # whoever uses it says so in its own words
-        return target, identify(Paths.current(), environment(), session, target)[1]
+        return target, identify(migrated_paths(), environment(), session, target)[1]
     return target, session
 
 
@@ -116,7 +116,7 @@ def usage(by: Grouping, since: float, as_csv: bool, as_json: bool) -> None:
     if by == "pane":
         Client().panes()  # a daemon that was down takes in what it missed
     with telling() as callbacks:
-        rows = reports.usage(Paths.current(), environment(), by, since, **callbacks)
+        rows = reports.usage(migrated_paths(), environment(), by, since, **callbacks)
     rows = merging.usage(by, rows, elsewhere(lambda client: client.usage(by, since)))
     if as_json:
         print_json(rows)
@@ -146,12 +146,12 @@ def export(target: str, session: str | None, raw: bool, tools: bool, as_json: bo
         raise Invalid("Give --raw or --json, not both.")
     target, session = resolved(target, session)
     pane = Client().pane(target) if session is None else None
-    if pane and pane.get("machine"):
+    if pane and pane["machine"]:
         return export_remote(target, ["--raw"] * raw + ["--tools"] * tools + ["--json"] * as_json)
     vendor, session, name = (pane["vendor"], pane["session"], target) if pane else (target, session, None)
     if session is None:
         raise NotFound(f"{target} has no session.", f"`roost screen {target}` prints what it shows.")
-    store = reading(Paths.current(), environment(), vendor, session, name)
+    store = reading(migrated_paths(), environment(), vendor, session, name)
     if raw:
         with store as reader:
             return _print_verbatim(reader.records(session))
@@ -178,7 +178,7 @@ def _of_pane(pane: str, vendor: str) -> Iterator[Exchange]:
     own = Client().each_turn(pane)
     first = next(own, None)
     session = first["session"] if first else Client().pane(pane)["session"] or ""
-    with suppress(NotFound), reading(Paths.current(), environment(), vendor, session, pane) as reader:
+    with suppress(NotFound), reading(migrated_paths(), environment(), vendor, session, pane) as reader:
         yield from stored_turns(reader, vendor, session, first)
     yield from cast("Iterator[Exchange]", chain([first] if first else [], own))
 
@@ -194,7 +194,16 @@ def _sessions(vendor: str | None) -> list[StoredSession]:
     from roost.history import reports
 
     with telling() as callbacks:
-        return reports.sessions(Paths.current(), environment(), vendor, **callbacks)
+        return reports.sessions(migrated_paths(), environment(), vendor, **callbacks)
+
+
+def migrated_paths() -> Paths:
+    """These commands read the database without a daemon, but only a daemon can migrate it."""
+    from roost.records import pane_sessions
+
+    if pane_sessions.is_outdated(paths := Paths.current()):
+        Client().daemon()
+    return paths
 
 
 def environment() -> dict[str, str]:
@@ -232,7 +241,7 @@ def _fitting(sessions: list[StoredSession], query: str) -> list[StoredSession]:
     from roost.history.search import search
 
     with telling() as callbacks:
-        hits = search(Paths.current(), environment(), query, limit=10 * PAGE, **callbacks)
+        hits = search(migrated_paths(), environment(), query, limit=10 * PAGE, **callbacks)
     others = {(each["vendor"], each["account"], each["session"]): each for each in sessions}
     found: list[StoredSession] = [
         {**each, "prompt": hit["snippet"]}

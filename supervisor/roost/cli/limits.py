@@ -41,13 +41,8 @@ def limits(as_json: bool) -> None:
 
 
 def limit_notes(pane: shapes.Pane) -> list[str | None]:
-    """For `ls`. A daemon of the first release has none of these fields."""
-    hold, until, retrying, successor = (
-        pane.get("hold"),
-        pane.get("limited_until"),
-        pane.get("retrying"),
-        pane.get("moved_to"),
-    )
+    """For `ls`."""
+    hold, until, retrying, successor = pane["hold"], pane["limited_until"], pane["retrying"], pane["moved_to"]
     return [
         retries(retrying) if retrying else None,
         hold["why"] if hold else pane["held"],

@@ -14,7 +14,7 @@ import click
 
 from roost.cli.output import json_option, note, note_unanswered, print_json, print_table, span
 from roost.client import Client
-from roost.errors import NotFound, RoostError
+from roost.errors import RoostError
 from roost.system.paths import Paths
 from roost.text import inert
 
@@ -136,21 +136,10 @@ def link(restart: bool) -> None:
 
     session = dict(os.environ)
     os.environ.update(link.login(session)[0])  # a profile may say where the state folder is
-    if restart or _daemon_is_older():
+    if restart:
         stop_daemon(Paths.current())
     Client().daemon()
     link.serve(Paths.current().state, session)
-
-
-def _daemon_is_older() -> bool:
-    """roost has been upgraded here, and the daemon from before that still runs."""
-    from roost import __version__
-
-    try:
-        Client().machines()
-    except NotFound:
-        return True
-    return Client().daemon()["version"] != __version__
 
 
 def _sign_in(client: Client, name: str, destination: str | None) -> None:

@@ -98,14 +98,14 @@ def show(pane: str, as_json: bool) -> None:
         **{key: value for key, value in found.items() if key not in ("id", "launch", "phase", "since", "estimated")},
         "state": f"{_state(found)} for {span(time.time() - found['since'])}",
         "usage": f"{tokens(used, estimated=found['estimated'])}: {parts}",
-        "subagents": f"{found['subagents']} at work" if found.get("subagents") else None,
+        "subagents": f"{found['subagents']} at work" if found["subagents"] else None,
         "budget": ", ".join(f"{limit} {unit}" for unit, limit in (found["budget"] or {}).items()) or None,
-        "hold": (hold := found.get("hold")) and hold["why"] != found["held"] and hold["why"],
-        "limited_until": (until := found.get("limited_until")) and moment(until),
-        "retrying": (again := found.get("retrying")) and retries(again),
+        "hold": (hold := found["hold"]) and hold["why"] != found["held"] and hold["why"],
+        "limited_until": (until := found["limited_until"]) and moment(until),
+        "retrying": (again := found["retrying"]) and retries(again),
         **work_fields(found),
-        "notices": ", ".join(found.get("notices", ())) or None,
-        "warnings": " ".join(found.get("warnings", ())) or None,
+        "notices": ", ".join(found["notices"]) or None,
+        "warnings": " ".join(found["warnings"]) or None,
         "error": error and failure(error, found["vendor"]),
         "ask": ask and f"{ask['id']} ({ask['kind']})",
     }
@@ -280,13 +280,13 @@ def _row(pane: shapes.Pane) -> Sequence[object]:
 
 
 def _state(pane: shapes.Pane) -> str:
-    return "unreachable" if pane.get("phase") == "unreachable" else pane["state"]
+    return "unreachable" if pane["phase"] == "unreachable" else pane["state"]
 
 
 def _note(pane: shapes.Pane) -> str:
     code, failed = pane["exit_code"], failure(pane["error"], pane["vendor"]) if pane["error"] else ""
     notes = (
-        pane["ask"] and (pane["ask"].get("command") or pane["ask"]["text"]),
+        pane["ask"] and (pane["ask"]["command"] or pane["ask"]["text"]),
         pane["queued"] and f"{pane['queued']} queued.",
         *limit_notes(pane),
         *work_notes(pane),

@@ -85,7 +85,7 @@ def _turn_of(client: Client, prompt: shapes.Prompt, deadline: float) -> shapes.T
         with suppress(TimedOut):
             return client.turn_of(prompt["id"], timeout=1)
         pane = client.pane(name := prompt["pane"])
-        if (hold := pane.get("hold")) and hold != held and hold["kind"] != "uncertain":
+        if (hold := pane["hold"]) and hold != held and hold["kind"] != "uncertain":
             note(f"{name} is held. {hold['why']}")
             held = hold
         if (ask := pane["ask"]) and ask != told:
@@ -105,7 +105,7 @@ def _print_turns(client: Client, prompts: list[shapes.Prompt], deadline: float, 
             status = max(status, error.exit_code)
             continue
         turns.append(turn)
-        for notice in turn.get("notices", ()) if turn else ():
+        for notice in turn["notices"] if turn else ():
             note(f"roost: {prompt['pane']}: {notice}.")
         if turn and turn["outcome"] != "completed":
             why = failure(turn["error"], client.pane(turn["pane"])["vendor"]) if turn["error"] else ""
@@ -183,7 +183,7 @@ def turns(pane: str, as_json: bool) -> None:
         (
             turn["id"],
             *[turn["pane"]] * team,
-            ", ".join([turn["outcome"] or "running", *turn.get("notices", ())]),
+            ", ".join([turn["outcome"] or "running", *turn["notices"]]),
             span((turn["ended_at"] or time.time()) - turn["started_at"]),
             tokens(turn["usage"]),
             turn_cell(turn),

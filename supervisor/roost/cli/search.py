@@ -6,11 +6,10 @@ import time
 import click
 
 from roost.cli.arguments import complete_vendor
-from roost.cli.history import PAGE, environment, folder, since_option, telling
+from roost.cli.history import PAGE, environment, folder, migrated_paths, since_option, telling
 from roost.cli.machines import elsewhere
 from roost.cli.output import json_option, note, print_json, print_table, span
 from roost.shapes import Hit
-from roost.system.paths import Paths
 
 SHORT = 13  # characters of an id that a terminal is shown; some CLIs' ids begin with the time
 
@@ -31,7 +30,7 @@ def search(words: tuple[str, ...], vendor: str | None, since: float, limit: int,
     from roost.history.search import search as find
 
     with telling() as callbacks:
-        hits = find(Paths.current(), environment(), " ".join(words), vendor, since, limit + 1, **callbacks)
+        hits = find(migrated_paths(), environment(), " ".join(words), vendor, since, limit + 1, **callbacks)
     remote = elsewhere(
         lambda client: client.search(" ".join(words), vendor=vendor, since=since, limit=min(limit + 1, 1000))
     )

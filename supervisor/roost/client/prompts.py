@@ -33,8 +33,7 @@ class Prompts(Base):
 
     def each_turn(self, pane: str, after: int = 0) -> Iterator[shapes.Turn]:
         """The turns that follow an id, fetched a page at a time."""
-        # A daemon of the first release gives them all, whatever is asked.
-        while page := [t for t in self._call("GET", at(pane, "turns"), after=after, limit=1000) if t["id"] > after]:
+        while page := self._call("GET", at(pane, "turns"), after=after, limit=1000):
             yield from page
             after = page[-1]["id"]
 

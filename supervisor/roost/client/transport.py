@@ -1,4 +1,4 @@
-"""HTTP to the daemon: over its unix socket, starting it if need be, or over the TCP listener with a token."""
+"""HTTP to the daemon: over its unix socket, starting or replacing it if need be, or over TCP with a token."""
 
 import json
 import os
@@ -10,10 +10,12 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
+import roost
 from roost.client.response import Response
 from roost.errors import Invalid, RoostError, TimedOut, Unavailable, error_class
 from roost.system import ipc
 from roost.system.paths import Paths
+from roost.versions import is_older
 
 START_LIMIT = 30  # seconds
 RESTART_LIMIT = 10  # seconds for which a listener that has answered before may be away
@@ -36,6 +38,7 @@ class Transport:
         self.paths, self.url, self.env, self.start = paths, url, env, start
         self._address = _address(url) if url else None
         self._reached, self._started_at = False, 0.0
+        self._is_current = False  # the daemon has been seen to be no older than this client
         host = urlsplit(url).netloc.rpartition("@")[2] if url else "localhost"
         self._headers = {"Host": host, "Content-Type": "application/json", "Connection": "close"}
         if scope != "all":
@@ -78,6 +81,28 @@ class Transport:
     ) -> Response:
         if given := {name: value for name, value in query.items() if value is not None}:
             path += "?" + urlencode(given, doseq=True, errors="replace")
+        if self.start and not self._address and not self._is_current:
+            self._replace_older(patience)
+        return self._request(method, path, body, patience)
+
+    def _replace_older(self, patience: float | None) -> None:
+        """An older daemon would ignore what it does not know of a request, so it is sent none but this question."""
+        for tried in range(TRIES):
+            try:
+                with self._request("GET", "/v1/daemon", None, patience) as response:
+                    version = json.loads(response.read())["version"]
+            except ConnectionError:  # another client may be replacing it
+                time.sleep(0.05 * tried)
+                continue
+            if not is_older(version):
+                self._is_current = True
+                return
+            if complaint := self._start():
+                raise Unavailable(f"The daemon is still that of roost {version}. {complaint}")
+        fix = "If you have gone back to an older roost, start this program again. Otherwise see `roost doctor`."
+        raise Unavailable(f"No daemon of roost {roost.__version__} or later answers.", fix)
+
+    def _request(self, method: str, path: str, body: object, patience: float | None) -> Response:
         began = time.monotonic()
         content = "" if body is None else json.dumps(body)
         head = "".join(f"{name}: {value}\r\n" for name, value in self._headers.items())
@@ -118,16 +143,17 @@ class Transport:
                 raise Unavailable(f"Cannot reach {self.paths.socket}: {error.strerror}.") from None
             if child or time.monotonic() > deadline:
                 raise Unavailable(f"The daemon did not start. {child or ''}", f"Its log is {self.paths.log}.")
-            child = self._start()
+            if ipc.is_locked(self.paths.lock):  # by one that does not listen yet
+                self._started_at = time.monotonic()
+                time.sleep(0.01)
+            else:
+                child = self._start()
 
     def _start(self) -> str | None:
-        """Start a daemon unless one holds the lock, and return its complaint if it has one."""
+        """Start a daemon, which takes the place of an older one. Returns its complaint if it has one."""
         import subprocess
 
         self._started_at = time.monotonic()
-        if ipc.is_locked(self.paths.lock):
-            time.sleep(0.01)
-            return None
         # The command returns once its socket listens, or once it finds that another daemon won the lock.
         paths = (self.paths.state, self.paths.config, self.paths.cache)
         started = subprocess.run(

@@ -20,11 +20,12 @@ def main() -> None:
     if os.fork():  # before any use of SQLite, which on macOS does not survive a fork
         os.close(tell)
         sys.exit(0 if os.read(told, 1) else 1)
+    from roost.daemon import takeover
     from roost.records.database import Database
 
     try:
         paths.make_state()
-        if ipc.take_lock(paths.lock) is None:
+        if not takeover.take_lock(paths):
             os.write(tell, b".")
             return
         Database(paths.database).close()  # migrate while the client can still be told why that failed

@@ -31,8 +31,12 @@ class HostGone(Conflict):
 class HostSilent(RoostError):
     """It lives, but does not answer, as when it has been suspended."""
 
-    def __init__(self) -> None:
-        super().__init__("The pane's host does not answer.", "roost keeps trying, and `roost stop` ends it.")
+    def __init__(
+        self,
+        message: str = "The pane's host does not answer.",
+        fix: str = "roost keeps trying, and `roost stop` ends it.",
+    ) -> None:
+        super().__init__(message, fix)
 
 
 def host_lives(folder: Path) -> bool:
@@ -101,10 +105,6 @@ class HostClient:
     def running(self) -> bool:
         return self.exit is None and not self.wire.ended
 
-    def can(self, capability: str) -> bool:
-        """Whether the host's greeting named this. A host outlives upgrades, so it may be of any release."""
-        return self.hello is not None and capability in self.hello.capabilities
-
     # Supervising
 
     def greeted(self, limit: float = ANSWER_LIMIT) -> Answer[Hello]:
@@ -146,7 +146,7 @@ class HostClient:
     ) -> Answer[Typed]:
         """Paste `text` and press Enter, if the rule `ready` holds. A ticket is typed only once.
 
-        A host that has the capability pastes the `parts` instead, or adds the line `inbox` to its launch's inbox.
+        If they are given, the host pastes the `parts` instead, or adds the line `inbox` to its launch's inbox.
         """
         how = {"guard": "ready", "paste": True, "pause": pause, "lines": lines, "spare_draft": spare_draft}
         return self.request("submit", Typed.of, TYPING_LIMIT, id=ticket, text=text, parts=parts, inbox=inbox, **how)
@@ -181,7 +181,7 @@ class HostClient:
         self.send({"op": "view", "cols": cols, "rows": rows})
 
     def view_passively(self) -> None:
-        """Get frames at whatever size the pane has. This needs the capability `passive`."""
+        """Get frames at whatever size the pane has."""
         self.send({"op": "view", "passive": True})
 
     def input(self, data: str, kind: str = "key") -> None:

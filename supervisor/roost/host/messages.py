@@ -15,6 +15,11 @@ class Hello(NamedTuple):
     host_pid: int
     capabilities: frozenset[str]
 
+    @property
+    def supported(self) -> bool:
+        """A host of roost 0.1 names no capability. It can only be stopped."""
+        return bool(self.capabilities)
+
 
 class Match(NamedTuple):
     """A rule that holds."""
@@ -35,7 +40,7 @@ class Terminal(NamedTuple):
     @classmethod
     def of(cls, wire: Message) -> "Terminal":
         matches = {name: Match(found["text"], found["since"]) for name, found in wire["matches"].items()}
-        return cls(matches, wire["status"], wire["entered_at"], wire["foreground"], wire.get("draft", False))
+        return cls(matches, wire["status"], wire["entered_at"], wire["foreground"], wire["draft"])
 
 
 class Typed(NamedTuple):

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 VERSION = 1
-CAPABILITIES = ("passive", "parts", "inbox", "agent")  # what this host can do that one of the first release cannot
+CAPABILITIES = ("passive", "parts", "inbox", "agent")  # the additions to the protocol that this host knows
 
 SOCKET = "host.sock"
 LOCK = "host.lock"

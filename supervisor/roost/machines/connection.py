@@ -19,6 +19,7 @@ from roost.machines import intake, ssh, unpack
 from roost.machines.link import CAPABILITIES, MARK, PLAIN_PATH
 from roost.system import ipc
 from roost.text import excerpt
+from roost.versions import is_older
 
 # `--install` puts roost in the first folder, and pipx in the last. Neither is on the PATH that sshd gives a command.
 PATH = f"$HOME/{unpack.HOME}/current/bin:$PATH:$HOME/.local/bin"
@@ -109,8 +110,8 @@ class Connection:
 
     def mismatch(self, why: str) -> RoostError:
         """An error that says which side to upgrade."""
-        name, theirs, ours = self._ssh.name, _numbers(self.version), _numbers(roost.__version__)
-        fix = "Upgrade roost on this machine." if theirs > ours else f"Run `roost machines upgrade {name}`."
+        name, is_newer = self._ssh.name, self.version != roost.__version__ and not is_older(self.version)
+        fix = "Upgrade roost on this machine." if is_newer else f"Run `roost machines upgrade {name}`."
         return Unavailable(f"{name} has roost {self.version}, and this machine has {roost.__version__}. {why}", fix)
 
     async def login(self) -> shapes.Caller:
@@ -197,12 +198,10 @@ class Connection:
         if status in (126, 127):
             fix = f"`roost machines add {name} {self._ssh.destination} --install` puts it there, or --command names it."
             return Unavailable(f"{name} has no {f'program {command}' if command else 'roost on its PATH'}.", fix)
-        if "No such command" in said:
-            fix = f"Upgrade it there, as with `roost machines add {name} {self._ssh.destination} --install`."
-            return Unavailable(f"The roost on {name} is older than this one, and cannot be reached from here.", fix)
         if status == ssh.FAILED:
             return self._ssh.failure(said)
-        return Unavailable(f'roost failed on {name}. It said: "{ssh.last_words(said)}"')
+        fix = f"`roost machines add {name} {self._ssh.destination} --install` puts this version there."
+        return Unavailable(f'roost failed on {name}. It said: "{ssh.last_words(said)}"', fix)
 
 
 async def control(way: ssh.Ssh, *request: str) -> bool:
@@ -223,7 +222,3 @@ async def _tail(stream: asyncio.StreamReader | None) -> str:
     while stream and (more := await stream.read(1 << 16)):
         kept = (kept + more)[-4096:]
     return kept.decode(errors="replace")
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"[0-9]+", version)]

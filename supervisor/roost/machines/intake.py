@@ -26,6 +26,7 @@ ADVISING = ("why", "held", "fix", "needs", "warning", "warnings", "note")  # the
 TIME = re.compile(r"(.*_)?(at|since|until)")
 VERBATIM = ("arguments",)  # an agent's own JSON
 SUGGESTION = re.compile(r"(`roost [a-z]+ |Did you mean )([\w.+-]+)")
+EMPTY: dict[str, Callable[[], object]] = {"list_type": list, "bool_type": bool}  # by pydantic's complaint at a null
 _adapter = cache(TypeAdapter)
 
 
@@ -50,18 +51,27 @@ def parse(raw: bytes) -> Any:
 
 
 def conform(shape: type[T], value: Any) -> T:
-    """A field that another version lacks is null, if it may be. One that it adds is dropped."""
+    """A field that another version lacks is null, false or empty, if it may be. One that it adds is dropped."""
     adapter = _adapter(cast(Any, shape))
     try:
-        try:
-            return cast(T, adapter.validate_python(value))
-        except ValidationError as invalid:
-            for *path, field in (each["loc"] for each in invalid.errors() if each["type"] == "missing"):
-                reduce(getitem, path, value)[field] = None
         return cast(T, adapter.validate_python(value))
     except ValidationError as invalid:
-        first = invalid.errors()[0]
-        raise Unreadable(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        missing = {each["loc"] for each in invalid.errors() if each["type"] == "missing"}
+    for place in missing:
+        _put(value, place, None)
+    try:
+        return cast(T, adapter.validate_python(value))
+    except ValidationError as invalid:
+        for each in invalid.errors():
+            if each["loc"] not in missing or each["type"] not in EMPTY:
+                raise Unreadable(f"{'.'.join(map(str, each['loc']))}: {each['msg']}") from None
+            _put(value, each["loc"], EMPTY[each["type"]]())
+    return cast(T, adapter.validate_python(value))
+
+
+def _put(value: Any, place: tuple[int | str, ...], filler: object) -> None:
+    try:
+        reduce(getitem, place[:-1], value)[place[-1]] = filler
     except (LookupError, TypeError):
         raise Unreadable("a field is missing") from None
 

@@ -40,12 +40,21 @@ def next_delay(last: float, problem: RoostError, *, held: bool) -> float:
     return FIRST_DELAY if held else min(last * 2, LONGEST_DELAY)
 
 
+def _last_seen(stored: dict[int, shapes.Pane]) -> dict[int, shapes.Pane]:
+    """An earlier release may have stored them, with fewer fields. One that no longer reads is fetched again."""
+    panes = {}
+    for pane_id, pane in stored.items():
+        with suppress(intake.Unreadable):
+            panes[pane_id] = intake.conform(shapes.Pane, pane)
+    return panes
+
+
 class Machine:
     def __init__(self, context: Context, row: MachineRow, notices: Notices) -> None:
         self.context, self.db, self.row, self.name = context, context.db, row, row.name
         self.state: shapes.MachineState = "connecting"
         self.problem: RoostError | None = None
-        self.panes = machines.panes(self.db, row.id)  # as last seen
+        self.panes = _last_seen(machines.panes(self.db, row.id))
         self.outbox = Outbox(self)
         self.addresses = intake.Addresses(
             row.name, row.id, lambda: {pane["name"] for pane in self.panes.values()}, self.outbox.id_here

@@ -21,7 +21,6 @@ from roost.terminal.keys import check_keys
 
 PRESS_AGAIN = 2  # seconds
 FRAME = 0.1  # seconds between the screens that a follower gets
-POLL = 0.5  # the same, from a host that cannot say when its screen changes
 
 
 async def interrupt(pane: Pane, wanted: Callable[[], bool] = lambda: True) -> None:
@@ -81,16 +80,13 @@ async def follow_screen(pane: Pane) -> AsyncIterator[str]:
     if host := pane.launch and HostClient.connect(pane.context.paths.launch(pane.launch.token)):
         host.listen(lambda _: stirred.set())
         with closing(host), suppress(HostGone):
-            await host.greeted()
-            if passive := host.can("passive"):
-                host.view_passively()
+            host.view_passively()
             while host.running:
                 stirred.clear()
                 if (now := marker.hidden(await host.screen(ansi=True))) != shown:
                     yield (shown := now)
-                await asyncio.sleep(FRAME if passive else POLL)
-                if passive:
-                    await stirred.wait()
+                await asyncio.sleep(FRAME)
+                await stirred.wait()
     if (last := await screen(pane, ansi=True, history=0)) != shown:
         yield last
 

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 
 from roost import shapes
-from roost.host.client import HostSilent
 from roost.panes import state
 from roost.panes.live import LiveLaunch
 from roost.panes.pane import Pane
@@ -18,7 +17,7 @@ async def explain(pane: Pane) -> shapes.Explanation:
     row, launch, found = pane.row, pane.launch, await problems(pane)
     facts = []
     if pane.phase == "unreachable":
-        decided = shapes.Fact(source="process", says="its host holds its lock, but does not answer")
+        decided = shapes.Fact(source="process", says="its host holds its lock, but cannot be used")
     elif pane.phase == "exited" or pane.live is None:
         code = launch and launch.exit_code
         ended = "its host is gone" if code is None else f"it exited with status {code}"
@@ -43,7 +42,7 @@ async def problems(pane: Pane) -> list[str]:
         found += await pane.context.off_loop(_store_problems, session.reader, session.binding)
         found += [session.problem, session.skipped and f"Skipped {session.skipped}"]
         found += [session.search.doubt, pane.context.watcher.problem]
-    found += [pane.trouble, str(HostSilent()) if pane.phase == "unreachable" else None]
+    found += [pane.trouble, str(pane.why_unreachable()) if pane.phase == "unreachable" else None]
     return list(dict.fromkeys(filter(None, found)))
 
 

@@ -79,7 +79,9 @@ class Pane(PaneState):
             if self._hosted:
                 await self._advance()  # it may have ended a moment ago
             if self._hosted:
-                raise HostSilent if self.phase == "unreachable" else Conflict(f"{self.row.name} is still running.")
+                if self.phase == "unreachable":
+                    raise self.why_unreachable()
+                raise Conflict(f"{self.row.name} is still running.")
             self.db.update(self.row, restarts=0)
             await self._relaunch(caller)
 
@@ -90,6 +92,12 @@ class Pane(PaneState):
             ended = self.host and self.host.exit
             return {**super().view(), "pid": None, "exit_code": ended.code if ended else None}
         return super().view()
+
+    def why_unreachable(self) -> HostSilent:
+        if self.host and self.host.hello and not self.host.hello.supported:
+            fix = f"`roost stop {self.row.name}` and then `roost resume {self.row.name}` carry it on."
+            return HostSilent("roost 0.1 started this pane, and this release cannot drive it.", fix)
+        return HostSilent()
 
     def reachable(self) -> HostClient:
         if self.host and self.host.hello and self.host.running:
@@ -186,7 +194,7 @@ class Pane(PaneState):
             row = self.row
             self.set_state("exited", why_waiting=f"Restart {row.restarts} follows." if row.restart_at else None)
         elif self.phase == "unreachable":
-            self.set_state("unknown", why_waiting=HostSilent().message)
+            self.set_state("unknown", why_waiting=str(self.why_unreachable()))
         elif self.live:
             wait = self.live.publish()
         self.save()
@@ -209,6 +217,8 @@ class Pane(PaneState):
         assert self.host
         hello = await self.host.greeted(patience)
         if not self.host.exit:
+            if not hello.supported:
+                raise self.why_unreachable()
             await self._seat(self.launch or self._hosted)
         if self.host.exit:
             return self._enter("exited")

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from roost.errors import Unavailable
+from roost.records import backup
 from roost.records.rows import Row
 from roost.records.schema import MIGRATIONS
 
@@ -47,20 +47,22 @@ class Database:
         applied = self.value("PRAGMA user_version")
         if applied > len(MIGRATIONS):
             raise Unavailable(f"{self.path} was written by a later roost.", "Upgrade roost.")
+        if 0 < applied < len(MIGRATIONS):
+            backup.make(self._connection, Path(self.path), applied)
         if not self.value("PRAGMA auto_vacuum"):
             with suppress(Unavailable):  # this copies the file, and there may be no room for that today
                 self.script("PRAGMA auto_vacuum=INCREMENTAL; VACUUM")
         self.script("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON")
         self.script(f"PRAGMA journal_size_limit={LOG_SIZE}")
-        for version, script in enumerate(MIGRATIONS[applied:], applied + 1):
-            self.script(f"BEGIN; {script}; PRAGMA user_version={version}; COMMIT")
+        if scripts := ";\n".join(MIGRATIONS[applied:]):  # as one, so that the older release can go on if any fails
+            self.script(f"BEGIN; {scripts}; PRAGMA user_version={len(MIGRATIONS)}; COMMIT")
 
     def close(self) -> None:
         self._connection.close()
 
     async def flush(self) -> None:
         """Put all that is committed on the disk itself. Without this a commit outlasts a crash, but not a power cut."""
-        await asyncio.to_thread(_sync, f"{self.path}-wal")
+        await asyncio.to_thread(backup.sync, Path(f"{self.path}-wal"))
 
     async def read_aside(self, read: Callable[Concatenate["Database", P], T], *args: P.args, **named: P.kwargs) -> T:
         """Do a long read in a thread, on a connection of its own."""
@@ -179,11 +181,6 @@ class Database:
             self._kept.pop(table, None)
             self._kept.pop(None, None)
         return cursor
-
-
-def _sync(path: str) -> None:
-    with open(path, "rb") as file:
-        os.fsync(file.fileno())
 
 
 def _storable(value: object) -> object:

@@ -9,6 +9,7 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 from roost.errors import Unavailable
+from roost.records.schema import MIGRATIONS
 from roost.system.paths import Paths
 
 
@@ -40,23 +41,26 @@ def calls(paths: Paths) -> Iterator[tuple[str, str, str]]:
     query = """
         SELECT store, key, name FROM calls JOIN panes ON calls.pane = panes.id
         JOIN (SELECT DISTINCT pane, store FROM launches WHERE store IS NOT NULL) USING (pane)"""
-    yield from _rows(paths, "SELECT store, key, name FROM past_calls", version=2)
+    yield from _rows(paths, "SELECT store, key, name FROM past_calls")
     yield from _rows(paths, query)
 
 
 def worktrees(paths: Paths) -> dict[str, str]:
     """The repository of each worktree that roost has made, by its path."""
-    former = dict(_rows(paths, "SELECT path, repository FROM former_worktrees", version=2))
+    former = dict(_rows(paths, "SELECT path, repository FROM former_worktrees"))
     return former | dict(_rows(paths, "SELECT path, repository FROM worktrees"))
 
 
-def _rows(paths: Paths, query: str, version: int = 1) -> Iterator[Any]:
-    """There are none while an older daemon keeps the database in a version before the one that the query needs."""
+def is_outdated(paths: Paths) -> bool:
+    """Whether a daemon has yet to migrate the database. Until then, no other query here may be made."""
+    return any(version < len(MIGRATIONS) for (version,) in _rows(paths, "PRAGMA user_version"))
+
+
+def _rows(paths: Paths, query: str) -> Iterator[Any]:
     if not paths.database.exists():
         return
     try:  # Apple's SQLite cannot open a WAL as `ro`
         with closing(sqlite3.connect(f"{paths.database.as_uri()}?mode=rw", uri=True)) as db:
-            if db.execute("PRAGMA user_version").fetchone()[0] >= version:
-                yield from db.execute(query)
+            yield from db.execute(query)
     except sqlite3.Error as error:
         raise Unavailable(f"Cannot use {paths.database}: {error}.", "Run `roost doctor`.") from None

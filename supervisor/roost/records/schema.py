@@ -1,6 +1,7 @@
 """The database's migrations. `PRAGMA user_version` counts those applied; a released one is never edited.
 
-Each is a numbered folder in `migrations/`, whose scripts run in one transaction, in the order of their names.
+Each is a numbered folder in `migrations/`, whose scripts run in the order of their names. All that are due run in one
+transaction.
 """
 
 from pathlib import Path

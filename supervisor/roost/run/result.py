@@ -57,5 +57,5 @@ def line(task_id: str | None, ending: Ending, pane: shapes.Pane | None) -> dict[
         "session": pane["session"] if pane else None,
         "error": ending.error,
         **({key: pane[key] for key in ("branch", "cwd", "changes", "check")} if pane and pane["changes"] else {}),
-        **({"notices": pane["notices"]} if pane and pane.get("notices") else {}),
+        **({"notices": pane["notices"]} if pane and pane["notices"] else {}),
     }

@@ -98,7 +98,7 @@ class Runner:
 
     def _look(self) -> shapes.Pane:
         self.pane = self.client.pane(self.name)
-        if successor := self.pane.get("moved_to"):  # the daemon removes the pane that is left behind
+        if successor := self.pane["moved_to"]:  # the daemon removes the pane that is left behind
             self.name = successor
             self.tell(f"It met a limit, and goes on in the pane {successor}.")
             return self._look()

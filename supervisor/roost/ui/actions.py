@@ -43,7 +43,7 @@ def start(
     place = fitted[0][-1]
 
     def create() -> Callable[[], object]:
-        cwd, machine = (_folder_of(origin), origin.get("machine")) if origin else (None, None)
+        cwd, machine = (_folder_of(origin), origin["machine"]) if origin else (None, None)
         wanted: PaneOptions = {"cwd": cwd, "machine": machine, "size": [place.cols, place.rows - 1]}
         wanted.update(options or {})
         try:
@@ -74,7 +74,7 @@ def new_agent(space: Workspace) -> None:
             space.stale = True
 
     def offer_machines(machines: list[Machine]) -> None:
-        latest = {pane.get("machine"): pane.get("project", "") for pane in space.panes.values()}
+        latest = {pane["machine"]: pane["project"] for pane in space.panes.values()}
         names = [None, *(each["name"] for each in machines if each["state"] == "connected")]
         form.offer_machines({name: latest.get(name, "") for name in names})
         look(form.machine)
@@ -87,7 +87,7 @@ def new_agent(space: Workspace) -> None:
     form = NewAgent(origin, origin and _folder_of(origin), lambda wanted: start(space, *wanted, refused=reopen), look)
     space.dialog = form
     space.hold()
-    space.link.call(space.link.machines, offer_machines)
+    space.link.call(space.link.client.machines, offer_machines)
 
 
 def answer_questions(space: Workspace) -> None:
@@ -275,7 +275,7 @@ def _folder_of(pane: Pane) -> str | None:
     import psutil
 
     folder = pane["cwd"]
-    if pane.get("machine"):
+    if pane["machine"]:
         return folder
     if pane["vendor"] == SHELL and pane["pid"] and pane["state"] != "exited":
         with suppress(psutil.Error):

@@ -47,23 +47,23 @@ _QUIET = {"starting": "◌", "idle": "○", "running": "›", "exited": "■"}
 
 def mark(pane: Pane) -> Mark:
     state = pane["state"]
-    if pane.get("machine") and pane["phase"] == "unreachable":
+    if pane["machine"] and pane["phase"] == "unreachable":
         return LOST
     if state == "awaiting_input":
         return ASKING
     if state == "working":
-        return RETRYING if pane.get("retrying") else WORKING
-    if hold := pane.get("hold"):
+        return RETRYING if pane["retrying"] else WORKING
+    if hold := pane["hold"]:
         return LIMITED if hold["kind"] == "limit" else HELD
     if pane["unseen"] == "failed" or (pane["error"] and state != "starting"):
         return FAILED
-    if pane.get("checking"):
+    if pane["checking"]:
         return CHECKING
-    if (check := pane.get("check")) and not check["passed"]:
+    if (check := pane["check"]) and not check["passed"]:
         return CHECK_FAILED
     if pane["unseen"] == "completed":
         return DONE
-    return Mark(_QUIET.get(state, "?"), "limited" if state == "idle" and pane.get("limited_until") else state, "muted")
+    return Mark(_QUIET.get(state, "?"), "limited" if state == "idle" and pane["limited_until"] else state, "muted")
 
 
 def most_urgent(panes: Iterable[Pane]) -> Mark | None:
@@ -80,14 +80,14 @@ def waiting(panes: Iterable[Pane]) -> list[Pane]:
 def detail(pane: Pane) -> str:
     """The question, what holds it, or what went wrong."""
     if pane["ask"]:
-        return pane["ask"].get("command") or pane["ask"]["text"] or pane["ask"]["kind"]
-    if hold := pane.get("hold"):
+        return pane["ask"]["command"] or pane["ask"]["text"] or pane["ask"]["kind"]
+    if hold := pane["hold"]:
         return hold["why"]
-    if retrying := pane.get("retrying"):
+    if retrying := pane["retrying"]:
         return retries(retrying)
-    if successor := pane.get("moved_to"):
+    if successor := pane["moved_to"]:
         return f"Its work moved to {successor}."
-    limited = f"Limited until {moment(until)}. " if (until := pane.get("limited_until")) else ""
+    limited = f"Limited until {moment(until)}. " if (until := pane["limited_until"]) else ""
     if mark(pane) == FAILED and (error := pane["error"]):
         return limited + (error["fix"] or error["said"] or error["kind"])
     if mark(pane) == CHECK_FAILED and (check := pane["check"]):

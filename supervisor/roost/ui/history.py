@@ -57,15 +57,15 @@ def carry_over(space: Workspace) -> None:
         space.dialog = Field("Branch", "", lambda branch: _open(space, partial(client.fork, name, worktree=branch)))
 
     def choices() -> list[Choice]:
-        usable = (each["name"] for each in startable(client.vendors(pane.get("machine"))))
-        named = [] if pane.get("machine") else [each for each in client.limits() if each["account"]]
+        usable = (each["name"] for each in startable(client.vendors(pane["machine"])))
+        named = [] if pane["machine"] else [each for each in client.limits() if each["account"]]
         targets = [*((vendor, None) for vendor in usable), *((each["vendor"], each["account"]) for each in named)]
         ways: dict[str, Callable[[], object]] = {
             "Fork it here": partial(_open, space, partial(client.fork, name)),
             "Fork it in a new worktree": in_worktree,
         }
         for vendor, account in targets:
-            if (vendor, account) != (pane["vendor"], pane.get("account")):
+            if (vendor, account) != (pane["vendor"], pane["account"]):
                 hand_off = partial(client.handoff, name, vendor, account=account)
                 ways[f"Hand it off to {vendor}{f':{account}' if account else ''}"] = partial(_open, space, hand_off)
         return [Choice([(excerpt(label, 60), "")], [], {"Enter": way}) for label, way in ways.items()]

@@ -12,11 +12,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from roost.client import Client
-from roost.errors import Conflict, NotFound, RoostError
+from roost.errors import Conflict, RoostError
 from roost.ui import layout
 
 if TYPE_CHECKING:
-    from roost.shapes import Layout, Machine, Pane
+    from roost.shapes import Layout, Pane
 
 T = TypeVar("T")
 BETWEEN_FETCHES = 0.05
@@ -53,11 +53,7 @@ class Mirror:
                 return snapshot
 
     def _catch_up(self) -> None:
-        try:
-            news = self._client._call("GET", "/v1/changes", cursor=self._cursor, revision=self._saved["revision"])
-        except NotFound:  # a daemon of the first release. The layout is read first, so that it names no newer pane
-            news = {"cursor": "", "layout": self._client.layout(), "panes": self._client.panes()}
-            news["ids"] = [pane["id"] for pane in news["panes"]]
+        news = self._client._call("GET", "/v1/changes", cursor=self._cursor, revision=self._saved["revision"])
         known, same_ids = self._panes | {pane["id"]: pane for pane in news["panes"]}, news["ids"] == list(self._panes)
         self._panes = {each: known[each] for each in news["ids"]}
         self._cursor, self._saved = news["cursor"], news["layout"] or self._saved
@@ -103,12 +99,6 @@ class DaemonLink:
                 self._stale.set()
 
         threading.Thread(target=run, daemon=True).start()
-
-    def machines(self) -> list[Machine]:
-        """This blocks, so it is for `call`."""
-        with suppress(RoostError):  # a daemon of the first release has none
-            return self.client.machines()
-        return []
 
     def save(self, edit: layout.Edit, focus: int | None) -> None:
         self._focus = focus

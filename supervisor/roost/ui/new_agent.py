@@ -42,7 +42,7 @@ class NewAgent:
     cols = 72
 
     def __init__(self, origin: Pane | None, folder: str | None, start: Callable[[Wanted], object], look: Look) -> None:
-        self._look, self._origin = look, origin and origin.get("machine")
+        self._look, self._origin = look, origin and origin["machine"]
         self._machines: dict[str | None, str] = {self._origin: ""}  # each with a likely folder
         self._start, self._memory = start, Paths.current().state / "last-vendor"
         self._fields = {label: Field(label, "", len, 20_000 if label == "Prompt" else 200) for label in HINTS}
@@ -156,7 +156,7 @@ class NewAgent:
 def _folders(origin: Pane | None, folder: str | None) -> dict[str, str | None]:
     """Two agents in one worktree muddle each other's work, so that is never the default."""
     if origin and origin["branch"]:
-        checkout = None if origin.get("machine") else locate(origin["cwd"])
+        checkout = None if origin["machine"] else locate(origin["cwd"])
         main = str(checkout.main) if checkout else origin["project"]
         return {"the main checkout": main, f"share with {origin['name']}": folder}
     return {"here": folder}

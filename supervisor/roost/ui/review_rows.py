@@ -25,15 +25,15 @@ def tally(changes: Changes | ChangedFile, theme: Theme) -> list[Span]:
 
 def work_rows(pane: Pane, cols: int, theme: Theme) -> list[tuple[list[Span], list[Span]]]:
     """For the sidebar: a pane's changes and its check, and what it conflicts with."""
-    changes, check, conflicts = pane.get("changes"), pane.get("check"), pane.get("conflicts")
-    said = verdict(check, checking=pane.get("checking", False))
+    changes, check, conflicts = pane["changes"], pane["check"], pane["conflicts"]
+    said = verdict(check, checking=pane["checking"])
     said = None if said == attention.mark(pane).word else said
     color = theme.working if not check else theme.done if check["passed"] else theme.failed
     left = [("  ", ""), *tally(changes, theme)] if changes and changes["files"] else []
     found = [(left, [(f" {said}", color)] if said else [])] if left or said else []
     if conflicts:
         found.append(([(f"  ! conflicts: {', '.join(conflicts)}", theme.asking)], []))
-    for warning in pane.get("warnings", ()):
+    for warning in pane["warnings"]:
         found += [([(f"  {text}", theme.asking)], []) for text in wrap(f"! {warning}".partition(",")[0], cols - 4, 2)]
     return found
 

@@ -74,12 +74,12 @@ class Sidebar(NamedTuple):
             facts = " · ".join(filter(None, (pane["vendor"], attention.tokens(pane), pane["branch"])))
             if pane["queued"] or not pane["name"].startswith(facts):
                 yield row([(f"  {facts}", theme.muted)], [(f" {pane['queued']} queued", "")] if pane["queued"] else [])
-            if count := pane.get("subagents"):
+            if count := pane["subagents"]:
                 yield row([(f"  {count} subagent{'s' * (count > 1)} at work", color)], [])
             yield from (row(*sides) for sides in work_rows(pane, self.cols, theme))
             if pane["drift"]:
                 yield row([(f"  ! untested {pane['version'] or 'version'}", theme.muted)], [])
-        for notice in pane.get("notices", ()):
+        for notice in pane["notices"]:
             yield from (row([(f"  {text}", theme.asking)], []) for text in wrap(f"! {notice}", self.cols - 4, 2))
         if detail := attention.gist(pane):
             for text in wrap(detail, self.cols - 4, (4, 3, 2)[density]):

@@ -107,8 +107,8 @@ class Workspace:
     def projects(self) -> dict[str, list[Pane]]:
         groups: dict[str, list[Pane]] = {}
         for pane in self.panes.values():
-            above, _, name = (project := pane.get("project", pane["cwd"])).rpartition("/")
-            folder = f"{above}/{pane['machine']}:{name}" if pane.get("machine") else project
+            above, _, name = (project := pane["project"]).rpartition("/")
+            folder = f"{above}/{pane['machine']}:{name}" if pane["machine"] else project
             groups.setdefault(folder, []).append(pane)
         return groups
 
@@ -228,7 +228,7 @@ class Workspace:
             if view:
                 view.hide()
             folder = self._paths.launch(launch) if launch else None
-            view = self.views[pane["id"]] = RemoteView(launch) if pane.get("machine") else View(launch, folder)
+            view = self.views[pane["id"]] = RemoteView(launch) if pane["machine"] else View(launch, folder)
         if view.show(area) and self._colors:
             view.colors(self._colors)
         if isinstance(view, RemoteView):

@@ -19,7 +19,7 @@ AGAIN = 1.5  # seconds between two interrupts of one turn
 AT_ONCE = 40  # lines that one go at clearing deletes
 
 
-def check_fits(name: str, host: HostClient | None = None, *, images: bool = False) -> None:
+def check_fits(name: str, *, images: bool = False) -> None:
     """Refuse a prompt that could never be typed into a pane of this vendor."""
     vendor = registry.unless_shell(name)
     if vendor and vendor.ready.form == Reports().form:
@@ -29,8 +29,6 @@ def check_fits(name: str, host: HostClient | None = None, *, images: bool = Fals
         )
     if images and not (vendor and vendor.composer.images):
         raise Conflict(f"roost cannot attach an image to a prompt for {name}.", "Name the file in the prompt instead.")
-    if images and host and host.hello and not host.can("parts"):
-        raise Conflict("An earlier roost started this pane, and cannot attach images.", "Stop and resume it.")
 
 
 class Keyboard:

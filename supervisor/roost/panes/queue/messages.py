@@ -49,7 +49,7 @@ async def send(fleet: Fleet, panes: Sequence[Pane], message: shapes.Message) -> 
     now_or_never, images = not message.get("queue", True), message.get("attach", [])
     text = with_images(text, images)
     for pane in panes:
-        check_fits(pane.view()["vendor"], pane.host, images=bool(images))
+        check_fits(pane.view()["vendor"], images=bool(images))
         if sender:
             _check_agent_may_send(pane, urgent)
         _check_takes(pane, at_once=now_or_never and not urgent)
