@@ -44,6 +44,15 @@ class Peer:
         return facts
 
 
+def spec_of(folder, argv, **changes):
+    """A launch for the fork server, in a folder that is made for it."""
+    folder.mkdir()
+    spec = {"launch": folder.name, "folder": str(folder), "argv": argv, "cwd": str(folder), "umask": 0o022}
+    spec |= {"env": {"PATH": os.environ["PATH"], "TERM": "xterm-256color", "LANG": "C.UTF-8"}}
+    spec |= {"cols": 80, "rows": 24, "scrollback": 10_000, "engine": None, "linger": False, "rules": {}}
+    return spec | changes
+
+
 class Hosts:
     def __init__(self, root):
         self.root = root
@@ -53,11 +62,7 @@ class Hosts:
 
     def launch(self, argv, **changes):
         folder = self.root / str(len(list(self.root.iterdir())))
-        folder.mkdir()
-        spec = {"launch": folder.name, "folder": str(folder), "argv": argv, "cwd": str(folder), "umask": 0o022}
-        spec |= {"env": {"PATH": os.environ["PATH"], "TERM": "xterm-256color", "LANG": "C.UTF-8"}}
-        spec |= {"cols": 80, "rows": 24, "scrollback": 10_000, "engine": None, "linger": False, "rules": {}}
-        self.server.stdin.write(json.dumps(spec | changes).encode() + b"\n")
+        self.server.stdin.write(json.dumps(spec_of(folder, argv, **changes)).encode() + b"\n")
         self.server.stdin.flush()
         answer = json.loads(self.server.stdout.readline())
         if "host_pid" in answer:

@@ -3,11 +3,11 @@
 import time
 
 import pytest
-from roost.limits.waits import APART
 
 from limits.queues import held, notices, queue, replies
 from roost.errors import Conflict
 from roost.limits.retries import GO_ON
+from roost.limits.waits import APART
 from roost.verify.model import say
 from support import eventually
 

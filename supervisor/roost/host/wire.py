@@ -29,7 +29,8 @@ class Wire:
         try:
             del self.backlog[: os.write(self.fd, self.backlog)]
         except BlockingIOError:
-            self.ended |= len(self.backlog) > LONGEST_BACKLOG
+            if len(self.backlog) > LONGEST_BACKLOG:
+                self._give_up()
         except OSError:
             self.backlog.clear()  # the other end is gone; what it sent first can still be read
 
@@ -51,3 +52,10 @@ class Wire:
             pass
         self.ended = True
         return []
+
+    def _give_up(self) -> None:
+        """The other end does not read. The shutdown makes this one readable, so whoever drives it learns of the end."""
+        self.ended = True
+        self.backlog.clear()
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)
