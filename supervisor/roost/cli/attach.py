@@ -5,6 +5,7 @@ import os
 import click
 
 from roost.cli.arguments import complete_pane
+from roost.cli.caller import inside_roost
 from roost.client import Client
 from roost.errors import Invalid
 from roost.system.paths import Paths
@@ -19,8 +20,7 @@ def attach(pane: str | None = None) -> None:
     from roost.ui import app
 
     paths = Paths.current()
-    # A pane of another roost, such as a demo's, is just a terminal to this one.
-    if (launch := os.environ.get("ROOST_LAUNCH")) and paths.launch(launch.partition("+")[0]).exists():
+    if inside_roost():
         raise Invalid(
             "This is already inside a roost pane, where the workspace would show itself without end.",
             "Switch panes with Ctrl+B w, or attach from another terminal.",

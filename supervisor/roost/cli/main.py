@@ -39,6 +39,7 @@ COMMANDS = {
     },
 }
 MODULES = {name: module for group in COMMANDS.values() for module, names in group.items() for name in names.split()}
+WITHOUT_DAEMON = ("attach", "search", "sessions", "usage", "export")  # the daemon refuses an agent the others
 
 
 class Roost(click.Group):
@@ -99,6 +100,10 @@ def _advice(error: click.UsageError) -> str:
 @click.pass_context
 def cli(ctx: click.Context) -> None:
     """Run coding agents side by side, and know which of them needs you. With no command, open the workspace."""
+    if (command := ctx.invoked_subcommand or "attach") in WITHOUT_DAEMON:
+        from roost.cli.caller import check_is_user
+
+        check_is_user(command)
     if ctx.invoked_subcommand is None:
         from roost.cli.attach import attach
 

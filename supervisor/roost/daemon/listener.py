@@ -5,6 +5,7 @@ import os
 import secrets
 import socket
 from collections.abc import Callable
+from typing import Any, cast
 
 import uvicorn
 from starlette.datastructures import Headers
@@ -27,6 +28,15 @@ async def listen(app: ASGIApp, listening: socket.socket) -> Callable[[], None]:
         app, interface="asgi3", lifespan="off", log_config=None, access_log=False, ws="none", proxy_headers=False
     )
     config.load()
+    protocol: Any = config.http_protocol_class
+
+    def connect(**given: Any) -> Any:
+        """uvicorn tells an app nothing of a unix socket's peer. So each request's `state` gets its connection."""
+        state: dict[str, Any] = {}
+        state["connection"] = protocol(**given | {"app_state": state})
+        return state["connection"]
+
+    config.http_protocol_class = cast("Any", connect)
     server = uvicorn.Server(config)
     server.lifespan = config.lifespan_class(config)
     await server.startup([listening])

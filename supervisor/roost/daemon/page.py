@@ -39,6 +39,7 @@ class Page:
             await send(message)
 
         try:
+            scope["agent"] = None  # only the user can pair a device
             device = scope["device"] = self._admit(scope)
         except RoostError as error:
             return await refuse(error, receive, guarded)

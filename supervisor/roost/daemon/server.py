@@ -10,6 +10,7 @@ from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 
 from roost.daemon.api import build_app
+from roost.daemon.callers import Callers
 from roost.daemon.listener import Listener, listen
 from roost.daemon.site import Site
 from roost.errors import Unavailable
@@ -56,10 +57,11 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     await landing.recover(fleet)
     context.start(expiry.keep_small(context))
     app.state.roster = Roster(context, notices)
-    app.state.fleet, app.state.listener = fleet, Listener(app, paths)
+    callers = Callers(app, fleet)
+    app.state.fleet, app.state.listener = fleet, Listener(callers, paths)
     await app.state.listener.reopen()
     await site.reopen()
-    hang_up = await listen(app, listener)
+    hang_up = await listen(callers, listener)
     await leaving.wait()
     hang_up()
     paths.socket.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from time import monotonic
 
 from roost.host import protocol, requests
+from roost.host.admission import admits
 from roost.host.judge import Judge
 from roost.host.pace import LONGEST_FRAME, SETTLE, Pace
 from roost.host.program import Program
@@ -18,7 +19,7 @@ from roost.host.timers import Timers
 from roost.host.typist import Typist
 from roost.host.viewers import Viewers
 from roost.host.wire import Wire
-from roost.system import ipc, memory
+from roost.system import ipc, memory, peers
 from roost.terminal.emulator import Emulator
 from roost.terminal.screen import Colors, engine
 
@@ -40,6 +41,7 @@ class Host:
         self.emulator = Emulator(engine(spec.get("engine"))(spec["cols"], spec["rows"], spec["scrollback"]))
         with suppress(KeyError, OSError, TypeError, ValueError), open(spec["colors_file"], "rb") as file:
             self.emulator.set_colors(Colors(*json.load(file)))
+        peers.adopt_orphans()
         self.program = Program(spec["argv"], spec["cwd"], spec["env"], spec["umask"], spec["cols"], spec["rows"])
         self.timers = Timers()
         self.judge = Judge(self.emulator, spec.get("rules") or {})
@@ -194,12 +196,16 @@ class Host:
 
     def _accept(self) -> None:
         with suppress(OSError):
-            wire = Wire(self._server.accept()[0])
+            connection = self._server.accept()[0]
+            if not admits(connection, self.spec["folder"]):
+                return connection.close()
+            wire = Wire(connection)
             self._wires[wire.fd] = wire
             ids = {"launch": self.spec["launch"], "pid": self.program.pid, "host_pid": os.getpid()}
             wire.send({"op": "hello", "protocol": protocol.VERSION, "capabilities": protocol.CAPABILITIES, **ids})
             if self._exit:
                 wire.send({"op": "exit", **self._exit})
+        return None
 
     def _serve(self, wire: Wire) -> None:
         for request in wire.receive():
@@ -217,7 +223,7 @@ class Host:
             if not self._exit:
                 self.program.signal(signal.SIGHUP, signal.SIGCONT)
                 self.timers.within(HANGUP_GRACE, lambda: self.program.signal(signal.SIGKILL))
-        if not self._exit and (code := self.program.exit_code()) is not None:
+        if (code := self.program.reap()) is not None and not self._exit:
             self._finish(code)
 
     def _finish(self, code: int) -> None:

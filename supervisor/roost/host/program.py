@@ -88,9 +88,11 @@ class Program:
         if self.foreground() == self.pid:
             self.signal(signal.SIGCONT)
 
-    def exit_code(self) -> int | None:
-        pid, status = os.waitpid(self.pid, os.WNOHANG)
-        if not pid:
-            return None
-        code = os.waitstatus_to_exitcode(status)
-        return code if code >= 0 else 128 - code
+    def reap(self) -> int | None:
+        """Collect the children that have ended, adopted ones too. Returns the program's status if it is one of them."""
+        code = None
+        with suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if ended[0] == self.pid:
+                    code = os.waitstatus_to_exitcode(ended[1])
+        return code if code is None or code >= 0 else 128 - code

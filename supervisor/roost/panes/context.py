@@ -34,6 +34,7 @@ class Context:
         self.watcher = Watcher()
         self.presences: dict[int, Presence] = {}  # by pane
         self.landing: set[int] = set()  # the panes whose work is being landed
+        self.notifying: set[int] = set()  # the pids of the user's notify commands that are running
         self.readers: dict[tuple[str, str], Reader] = {}  # by vendor and location
         self._reading = ThreadPoolExecutor(3)  # its own, so that no read waits for a slow git or probe
         self._tasks: set[asyncio.Task[Any]] = set()

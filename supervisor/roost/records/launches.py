@@ -20,6 +20,10 @@ def by_token(db: Database, token: str) -> Launch | None:
     return db.first(Launch, "token = ? AND NOT guest", token)
 
 
+def guests(db: Database, shell: Launch) -> list[Launch]:
+    return db.select(Launch, "token = ? AND guest", shell.token)
+
+
 def tokens(db: Database) -> set[str]:
     return {token for (token,) in db.run("SELECT token FROM launches")}
 

@@ -120,3 +120,7 @@ def of_message(db: Database, key: str | None) -> list[Prompt]:
 
 def _ticket() -> str:
     return os.urandom(8).hex()
+
+
+def ever_sent(db: Database, pane: int) -> bool:
+    return db.first(Prompt, "pane = ?", pane) is not None

@@ -4,12 +4,12 @@ import asyncio
 import json
 from collections.abc import Coroutine
 from typing import Annotated, Any, TypeVar
-from urllib.parse import unquote
 
 from fastapi import Depends, Path, Query, Request
 from fastapi.responses import JSONResponse
 
 from roost.errors import TimedOut
+from roost.panes.agents import Agent
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 
@@ -25,9 +25,17 @@ class Ascii(JSONResponse):
         return to_json(content).encode()
 
 
-def secret_of(request: Request) -> str | None:
-    """The caller's `ROOST_LAUNCH`, if it runs in a pane."""
-    return unquote(request.headers.get("Roost-Launch", "")) or None
+def agent_of(request: Request) -> Agent | None:
+    """Each listener says who is calling. None is the user."""
+    agent: Agent | None = request.scope["agent"]
+    return agent
+
+
+async def _agent(request: Request) -> Agent | None:
+    return agent_of(request)
+
+
+TheAgent = Annotated[Agent | None, Depends(_agent)]
 
 
 async def _fleet(request: Request) -> Fleet:

@@ -50,5 +50,5 @@ async def _get(api: ASGIApp, scope: Scope, path: str) -> list[dict[str, Any]]:
         sent.append(message)
 
     request = {"method": "GET", "path": path, "raw_path": path.encode(), "query_string": b"", "headers": []}
-    await api({"type": "http", "asgi": scope["asgi"], **request}, receive, send)
+    await api({"type": "http", "asgi": scope["asgi"], "agent": scope["agent"], **request}, receive, send)
     return json.loads(b"".join(each.get("body", b"") for each in sent)) if sent[0]["status"] == 200 else []

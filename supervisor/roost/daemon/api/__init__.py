@@ -8,6 +8,7 @@ from pydantic import with_config
 import roost
 from roost import shapes
 from roost.daemon.api import (
+    agents,
     asks,
     changes,
     events,
@@ -26,8 +27,7 @@ from roost.daemon.api import (
 from roost.daemon.api.body_size import BodyLimit
 from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
 from roost.limits import routes as limits
-from roost.panes.starting import spawning
-from roost.routing.common import Ascii, secret_of
+from roost.routing.common import Ascii
 from roost.routing.refusals import Refusal, documented
 
 # A misspelt option is refused, as it would otherwise pass for a default.
@@ -69,7 +69,10 @@ class App(FastAPI):
 
 
 def build_app() -> FastAPI:
-    """Its `state` needs a `fleet`, a `roster`, a `listener` and a `site` before it serves."""
+    """Its `state` needs a `fleet`, a `roster`, a `listener` and a `site` before it serves.
+
+    Each request's scope needs an `agent`, which `daemon/callers.py` finds.
+    """
     app = App(
         docs_url=None,
         redoc_url=None,
@@ -78,6 +81,7 @@ def build_app() -> FastAPI:
     )
     app.add_middleware(BodyLimit)
     failures.install(app)
+    agents.install(app)
     forwarding.install(app)
     for module in MODULES:
         app.routes.extend(module.router.to_serve(default_response_class=Ascii, dependencies=[Depends(_receive)]))
@@ -103,6 +107,5 @@ def document() -> dict[str, Any]:
 
 async def _receive(request: Request) -> None:
     """Refuse an agent what it may not do, and pass on what is for another machine."""
-    if secret := secret_of(request):
-        spawning.check_caller(request.app.state.fleet, secret, acts=request.method != "GET")
+    agents.check_route(request)
     await forwarding.forward(request)

@@ -15,13 +15,15 @@ from roost.errors import NotFound, RoostError
 from roost.machines.machine import Machine
 from roost.panes.fleet import Fleet
 from roost.panes.queue import messages
+from roost.routing.common import agent_of
 
 T = TypeVar("T")
 
 
 def in_scope(request: Request) -> Mapping[str, Machine]:
-    """There are none for an agent's tools, or for another machine's daemon."""
-    return {} if request.headers.get("Roost-Scope") == "here" else dict(request.app.state.roster.machines)
+    """There are none for an agent, or for another machine's daemon."""
+    here = agent_of(request) or request.headers.get("Roost-Scope") == "here"
+    return {} if here else dict(request.app.state.roster.machines)
 
 
 class Elsewhere:

@@ -8,14 +8,15 @@ from fastapi import Body, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from roost import shapes
+from roost.daemon.api import agents
 from roost.daemon.api.elsewhere import TheOthers
 from roost.errors import Conflict, Invalid, NotFound, Taken, TimedOut
 from roost.panes import controls, waiting
 from roost.panes import explain as explaining
 from roost.panes.pane import Pane
-from roost.panes.starting import creation, launch, spawning
+from roost.panes.starting import creation, launch
 from roost.panes.starting.plan import Plan
-from roost.routing.common import TheFleet, ThePane, Timeout, secret_of, to_json, while_connected
+from roost.routing.common import TheAgent, TheFleet, ThePane, Timeout, to_json, while_connected
 from roost.routing.refusals import documented
 from roost.routing.router import Router
 
@@ -40,9 +41,9 @@ def _as_json(pane: Pane) -> str:
 
 
 @router.post("/panes", status_code=201, responses=documented(Taken))
-async def create_pane(http: Request, fleet: TheFleet, others: TheOthers, request: shapes.NewPane) -> shapes.Pane:
+async def create_pane(agent: TheAgent, fleet: TheFleet, others: TheOthers, request: shapes.NewPane) -> shapes.Pane:
     """Start a pane, or resume a `session` in a new one. Answers once its process runs."""
-    spawning.check_speaks_for(fleet, secret_of(http), request.get("parent"))
+    request = agents.new_pane(fleet, agent, request)
     if request.get("machine"):
         return await others.create(request)
     return (await creation.create(fleet, request)).view()
@@ -54,8 +55,9 @@ async def show_pane(pane: ThePane) -> shapes.Pane:
 
 
 @router.delete("/panes/{pane}")
-async def remove_pane(fleet: TheFleet, pane: ThePane) -> shapes.Pane:
+async def remove_pane(agent: TheAgent, fleet: TheFleet, pane: ThePane) -> shapes.Pane:
     """Stop the pane if it runs, and forget it."""
+    agents.check_removal(agent, pane)
     return await fleet.remove(pane)
 
 
@@ -120,8 +122,8 @@ async def rename(fleet: TheFleet, pane: ThePane, name: Annotated[str, Body(embed
 
 
 @router.post("/panes/{pane}/seen")
-async def mark_seen(pane: ThePane) -> shapes.Pane:
-    if pane.row.unseen:
+async def mark_seen(agent: TheAgent, pane: ThePane) -> shapes.Pane:
+    if pane.row.unseen and agent is None:
         pane.amend("pane.seen", {}, unseen=None)
     return pane.view()
 

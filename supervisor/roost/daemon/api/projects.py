@@ -2,14 +2,14 @@
 
 from typing import Annotated
 
-from fastapi import Body, Request
+from fastapi import Body
 
 from roost import shapes
 from roost.daemon.api.elsewhere import TheOthers
 from roost.errors import Conflict, NotFound
 from roost.panes.starting import creation
 from roost.panes.work import projects, races
-from roost.routing.common import TheFleet, secret_of
+from roost.routing.common import TheFleet
 from roost.routing.refusals import documented
 from roost.routing.router import Router
 
@@ -18,11 +18,8 @@ Folder = Annotated[str, Body(embed=True, description="Any folder of the project.
 
 
 @router.post("/project/trust")
-async def trust(
-    request: Request, fleet: TheFleet, folder: Folder, revoke: Annotated[bool, Body()] = False
-) -> shapes.Trust:
+async def trust(fleet: TheFleet, folder: Folder, revoke: Annotated[bool, Body()] = False) -> shapes.Trust:
     """Let the commands of a project's `.roost.toml` run, for as long as the file stays as it is."""
-    projects.check_is_person(fleet, secret_of(request))
     return projects.trust(fleet, folder, revoke=revoke)
 
 
@@ -35,9 +32,8 @@ async def up(
 
 
 @router.post("/project/save")
-async def save(request: Request, fleet: TheFleet, folder: Folder) -> shapes.Saved:
+async def save(fleet: TheFleet, folder: Folder) -> shapes.Saved:
     """Write the project's panes, and their layout, to its file."""
-    projects.check_is_person(fleet, secret_of(request))
     return await projects.save(fleet, folder)
 
 

@@ -8,15 +8,24 @@ from fastapi import Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from roost import shapes
-from roost.daemon.api import forwarding
+from roost.daemon.api import agents, forwarding
 from roost.daemon.api.elsewhere import TheOthers
 from roost.errors import Conflict, NotFound, TimedOut, TooLarge
 from roost.panes import waiting
 from roost.panes.queue import messages
-from roost.panes.starting import spawning
 from roost.records import turns, views
 from roost.records.machines import RemotePrompt
-from roost.routing.common import LARGEST, Ascii, PromptId, TheFleet, ThePane, Timeout, secret_of, while_connected
+from roost.routing.common import (
+    LARGEST,
+    Ascii,
+    PromptId,
+    TheAgent,
+    TheFleet,
+    ThePane,
+    Timeout,
+    agent_of,
+    while_connected,
+)
 from roost.routing.refusals import documented
 from roost.routing.router import Router
 
@@ -24,10 +33,9 @@ router = Router(prefix="/v1", tags=["prompts"], responses=documented(NotFound))
 
 
 async def _message(
-    request: Request, fleet: TheFleet, message: shapes.Message, idempotency_key: Annotated[str | None, Header()] = None
+    agent: TheAgent, fleet: TheFleet, message: shapes.Message, idempotency_key: Annotated[str | None, Header()] = None
 ) -> shapes.Message:
-    spawning.check_speaks_for(fleet, secret_of(request), message.get("sender"))
-    return {**message, "key": message.get("key") or idempotency_key}
+    return {**agents.message(fleet, agent, message), "key": message.get("key") or idempotency_key}
 
 
 TheMessage = Annotated[shapes.Message, Depends(_message)]
@@ -66,7 +74,7 @@ async def wait_for_turn(
     waiter: str | None = None,
 ) -> shapes.Turn | None:
     """Answers once the prompt's own turn has ended; with null for a slash command. 408 at the timeout."""
-    spawning.check_speaks_for(fleet, secret_of(request), waiter)
+    waiter = agents.speaker(fleet, agent_of(request), waiter)
     if waiter is None and (remote := fleet.db.find(RemotePrompt, prompt)):
         return await while_connected(request, forwarding.turn_of(others, remote, timeout))
     return await while_connected(request, waiting.for_turn(fleet, prompt, timeout, waiter))

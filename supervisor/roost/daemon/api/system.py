@@ -39,6 +39,11 @@ async def daemon_status(fleet: TheFleet) -> shapes.Daemon:
     return diagnostics.daemon(fleet)
 
 
+@router.get("/v1/user/{command}", include_in_schema=False)
+async def check_is_user(command: str) -> None:
+    """For a command that does its work without the daemon. Like any route, this is refused to an agent."""
+
+
 @router.get("/v1/diagnostics")
 async def diagnose(
     fleet: TheFleet, listener: TheListener, site: TheSite, roster: TheRoster, path: str | None = None

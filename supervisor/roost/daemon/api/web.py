@@ -6,8 +6,6 @@ from fastapi import Body, Depends, Request
 
 from roost import shapes
 from roost.daemon.site import Site
-from roost.panes.work import projects
-from roost.routing.common import TheFleet, secret_of
 from roost.routing.router import Router
 
 router = Router(prefix="/v1/web", include_in_schema=False)
@@ -23,15 +21,12 @@ TheSite = Annotated[Site, Depends(_site)]
 
 @router.put("")
 async def open_web(
-    request: Request,
-    fleet: TheFleet,
     site: TheSite,
     host: Annotated[str | None, Body()] = None,
     port: Annotated[int | None, Body(ge=0, le=65535)] = None,
     url: Annotated[str | None, Body()] = None,
     read_only: Annotated[bool, Body()] = False,
 ) -> shapes.Web:
-    projects.check_is_person(fleet, secret_of(request))
     return await site.open(host, port, url, read_only=read_only)
 
 

@@ -39,17 +39,3 @@ async def inherited(parent: Pane) -> Caller:
 
 def is_agents_command(row: PaneRow) -> bool:
     return row.vendor == SHELL and row.depth > 0
-
-
-def check_caller(fleet: Fleet, secret: str, *, acts: bool) -> None:
-    """Nobody approved a command that an agent started, so it must not be `roost approve` by another road."""
-    launch = fleet.launch_of(secret)
-    if acts and launch and is_agents_command(fleet.db.get(PaneRow, launch.pane)):
-        raise Forbidden("A command that an agent started may read from roost, but not act through it.")
-
-
-def check_speaks_for(fleet: Fleet, secret: str | None, claimed: str | None) -> None:
-    """What runs in a pane speaks for that pane alone. The user's own programs may name any pane's launch."""
-    own = fleet.launch_of(secret) if secret else None
-    if own and claimed is not None and fleet.calling(claimed).id != own.pane:
-        raise Forbidden("A pane cannot speak for another.")

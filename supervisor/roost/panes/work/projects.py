@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from roost import shapes
 from roost.catalog import SHELL
 from roost.config import VendorDefaults
-from roost.errors import Conflict, Forbidden, Invalid, RoostError, Taken
+from roost.errors import Conflict, Invalid, RoostError, Taken
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.starting import creation
 from roost.panes.starting.plan import Caller
-from roost.records import checkpoints, launches, layout, panes
+from roost.records import checkpoints, layout, panes
 from roost.work import project as projects
 from roost.work import saving
 from roost.work.checkout import project_of
@@ -22,13 +22,6 @@ from roost.work.project import Project, SavedPane, Settings
 BY_SHELL = ["sh", "-c"]
 
 _starting = asyncio.Lock()  # so that two `up` at once start nothing twice
-
-
-def check_is_person(fleet: Fleet, secret: str | None) -> None:
-    """An agent that could trust a file that it wrote could run any command, with no approval."""
-    hosted = fleet.launch_of(secret) if secret else None
-    if hosted and (seated := launches.current(fleet.db, hosted.pane)) and seated.vendor != SHELL:
-        raise Forbidden("An agent may not do this.", "Run it yourself, outside the agent's pane.")
 
 
 def with_file(fleet: Fleet, folder: str) -> Project:

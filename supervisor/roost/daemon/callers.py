@@ -1,0 +1,52 @@
+"""Finding out who has sent a request, from the process at the other end of its connection."""
+
+import asyncio
+import socket
+from urllib.parse import unquote
+
+import psutil
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from roost.daemon import gate
+from roost.errors import Forbidden, RoostError
+from roost.panes import agents
+from roost.panes.fleet import Fleet
+from roost.system import peers
+
+
+class Callers:
+    """Gives the routes `scope["agent"]`, which is None for the user."""
+
+    def __init__(self, app: ASGIApp, fleet: Fleet) -> None:
+        self._app, self._fleet = app, fleet
+        self._last_by_tcp: list[int] = []
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            claimed = unquote(Headers(scope=scope).get("Roost-Launch", ""))
+            scope["agent"] = agents.identify(self._fleet, await self._origin(scope), claimed)
+        except psutil.NoSuchProcess:
+            return await gate.refuse(_gone(), receive, send)
+        except RoostError as error:
+            return await gate.refuse(error, receive, send)
+        return await self._app(scope, receive, send)
+
+    async def _origin(self, scope: Scope) -> peers.Origin:
+        transport, pid = scope["state"]["connection"].transport, None
+        if not transport.is_closing():
+            if (connection := transport.get_extra_info("socket")).family == socket.AF_UNIX:
+                pid = peers.pid_of(connection)
+            elif pid := await asyncio.to_thread(peers.tcp_peer, scope["client"], scope["server"], self._last_by_tcp):
+                self._last_by_tcp = [pid]
+            else:
+                await asyncio.sleep(0)  # for a hang-up during the search to be noticed
+        if pid:
+            return peers.origin(pid, str(self._fleet.context.paths.state))
+        if transport.is_closing():
+            raise _gone()
+        return peers.Origin([])  # no process of the user's has it, as when sshd forwards the port
+
+
+def _gone() -> Forbidden:
+    return Forbidden("The caller left before roost could tell who it was.", "Wait for the answer to a request.")
