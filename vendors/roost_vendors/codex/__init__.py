@@ -66,7 +66,7 @@ VENDOR = Vendor(
         install="npm install -g @openai/codex",
         shared=r".*/codex app-server (.*--managed-daemon|daemon )",
     ),
-    verified=("0.177.3",),
+    verified=("0.177.4", "0.177.3"),
     limits=(
         "roost passes `--no-daemon`. Typed by hand without it, codex runs its turns in a server that no pane owns.",
         "A running command survives an interrupt, and an interrupted turn's partial reply is not stored.",

@@ -94,7 +94,7 @@ VENDOR = Vendor(
         help=r"^pi - AI coding assistant",
         install="npm install -g @earendil-works/pi-coding-agent",
     ),
-    verified=("1.10.0",),
+    verified=("1.11.0", "1.10.0"),
     limits=(
         "It never asks before a tool runs, unless an extension makes it.",
         "An extension's question that is taller than the pane hides its choices, and must be answered by hand.",
