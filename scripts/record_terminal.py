@@ -16,8 +16,8 @@ from pathlib import Path
 import pexpect
 
 from roost.terminal.emulator import Emulator
+from roost.terminal.engines import engine
 from roost.terminal.keys import encode_key, parse_key
-from roost.terminal.screen import engine
 
 COLS, ROWS = 100, 30
 QUIET, LONGEST = 4, 25  # seconds

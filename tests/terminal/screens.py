@@ -6,7 +6,7 @@ from pathlib import Path
 
 from roost.terminal import rows
 from roost.terminal.emulator import Emulator
-from roost.terminal.screen import engine
+from roost.terminal.engines import engine
 from roost.terminal.style import Style, restyle
 
 ENGINES = ("ghostty", "pyte")

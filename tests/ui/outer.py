@@ -9,8 +9,9 @@ import pexpect
 
 from roost.terminal import rows
 from roost.terminal.emulator import Emulator
+from roost.terminal.engines import engine
 from roost.terminal.keys import Mouse, encode_key, encode_mouse, parse_key
-from roost.terminal.screen import Colors, engine
+from roost.terminal.screen import Colors
 
 PATIENCE = 60
 DARK = Colors((208, 212, 220), (22, 24, 29))

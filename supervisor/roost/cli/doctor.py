@@ -122,7 +122,7 @@ def _private(path: Path, mode: int) -> Iterator[Finding]:
 
 
 def _engine() -> Finding:
-    from roost.terminal.screen import engine
+    from roost.terminal.engines import engine
 
     chosen = os.environ.get("ROOST_SCREEN")
     try:

@@ -18,7 +18,7 @@ from roost import rules
 from roost.host.host import Host
 from roost.host.protocol import Message, encode
 from roost.terminal.emulator import Emulator
-from roost.terminal.screen import engine
+from roost.terminal.engines import engine
 
 MOST_FAULTS = 1000
 

@@ -21,7 +21,8 @@ from roost.host.viewers import Viewers
 from roost.host.wire import Wire
 from roost.system import ipc, memory, peers
 from roost.terminal.emulator import Emulator
-from roost.terminal.screen import Colors, engine
+from roost.terminal.engines import engine
+from roost.terminal.screen import Colors
 
 GULP = 1 << 16  # bytes of output between looks at the sockets
 COMPACT_AFTER = 2.0

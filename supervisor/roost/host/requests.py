@@ -3,20 +3,44 @@
 import os
 import re
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from roost.host.judge import Judge
+from roost.host.program import Program
 from roost.host.protocol import INBOX, Message
-from roost.host.typist import Guard, Reply
+from roost.host.typist import Guard, Reply, Typist
+from roost.host.viewers import Viewers
 from roost.host.wire import Wire
 from roost.terminal import rows
+from roost.terminal.emulator import Emulator
 from roost.terminal.keys import check_keys
 from roost.terminal.screen import Colors, Engine
 
-if TYPE_CHECKING:
-    from roost.host.host import Host
+
+class Served(Protocol):
+    """The parts of a host that requests act on."""
+
+    spec: Message
+    program: Program
+    emulator: Emulator
+    judge: Judge
+    typist: Typist
+    viewers: Viewers
+    watchers: set[Wire]
+    lingers: bool
+
+    def look(self) -> Message: ...
+
+    def drain(self) -> None: ...
+
+    def viewers_changed(self) -> None: ...
+
+    def paint_soon(self) -> None: ...
+
+    def compact_soon(self) -> None: ...
 
 
-def handle(host: "Host", wire: Wire, request: Message) -> None:
+def handle(host: Served, wire: Wire, request: Message) -> None:
     def reply(fields: Message) -> None:
         wire.send({"op": "reply", "n": request.get("n") if isinstance(request, dict) else None, **fields})
 
@@ -31,7 +55,7 @@ def styled(screen: Engine, history: int) -> str:
     return rows.to_ansi("\n".join(screen.history(history))).rstrip("\n")
 
 
-def _for_viewer(host: "Host", wire: Wire, request: Message) -> bool:
+def _for_viewer(host: Served, wire: Wire, request: Message) -> bool:
     """Viewers' messages get no reply. Returns whether this was one."""
     match request["op"]:
         case "input":
@@ -60,7 +84,7 @@ def _for_viewer(host: "Host", wire: Wire, request: Message) -> bool:
     return True
 
 
-def _for_supervisor(host: "Host", wire: Wire, request: Message, reply: Reply) -> None:
+def _for_supervisor(host: Served, wire: Wire, request: Message, reply: Reply) -> None:
     get = request.get
     guard = Guard(get("guard"), get("since"), bool(get("spare_draft")))
     match request:

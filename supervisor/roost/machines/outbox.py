@@ -6,26 +6,42 @@ import re
 import time
 from collections import defaultdict
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import Protocol, TypeVar
 from urllib.parse import quote
 
 from roost import shapes
 from roost.errors import Conflict, Invalid, NotFound, RoostError
 from roost.machines.connection import Lost
+from roost.panes.context import Context
 from roost.panes.queue.messages import LONGEST_KEY, LONGEST_QUEUE
 from roost.prompts import vetted
 from roost.records import machines
-from roost.records.machines import RemotePrompt
-
-if TYPE_CHECKING:
-    from roost.machines.machine import Machine
+from roost.records.machines import MachineRow, RemotePrompt
 
 T = TypeVar("T")
 
 
+class Recipient(Protocol):
+    """What an outbox needs of its machine."""
+
+    context: Context
+    row: MachineRow
+    name: str
+    state: shapes.MachineState
+    panes: dict[int, shapes.Pane]
+
+    def find(self, address: str) -> shapes.Pane | None: ...
+
+    def stir(self, *, logged: bool = True) -> None: ...
+
+    async def call(
+        self, shape: type[T], method: str, target: str, body: object = None, *, pane: str | None = None
+    ) -> T: ...
+
+
 class Outbox:
-    def __init__(self, machine: "Machine") -> None:
-        self._machine, self._db, self._id = machine, machine.db, machine.row.id
+    def __init__(self, machine: Recipient) -> None:
+        self._machine, self._db, self._id = machine, machine.context.db, machine.row.id
         self._turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)  # one prompt at a time for each pane
 
     async def send(self, pane: shapes.Pane, message: shapes.Message) -> shapes.Prompt:

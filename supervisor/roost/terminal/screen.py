@@ -1,7 +1,6 @@
 """The interface that both screen engines meet."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 Rgb = Sequence[int]
@@ -58,20 +57,3 @@ class Engine(Protocol):
 
     def compact(self) -> None:
         """Give back memory. Called when output pauses."""
-
-
-@cache
-def engine(name: str | None = None) -> Callable[[int, int, int], Engine]:
-    """libghostty-vt where its wheel is installed, and pyte elsewhere or when named.
-
-    It makes a screen from columns, rows and lines of scrollback.
-    """
-    from importlib.util import find_spec
-
-    if name != "pyte" and find_spec("pyghostty"):
-        from roost.terminal.ghostty import GhosttyScreen
-
-        return GhosttyScreen
-    from roost.terminal.pyte_screen import PyteScreen
-
-    return PyteScreen
