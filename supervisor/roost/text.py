@@ -59,6 +59,10 @@ def count(tokens: int) -> str:
     return str(tokens)
 
 
+def plural(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def tally(changes: shapes.Changes | shapes.ChangedFile) -> str:
     return f"+{changes['added']} −{changes['removed']}"
 

@@ -44,7 +44,10 @@ def status(as_json: bool) -> None:
 def stop(as_json: bool) -> None:
     """Stop the daemon. The panes go on running."""
     found = stop_daemon(Paths.current())
-    print_json(found) if as_json else note("The daemon has stopped." if found else "The daemon is not running.")
+    if as_json:
+        print_json(found)
+    else:
+        note("The daemon has stopped." if found else "The daemon is not running.")
 
 
 def stop_daemon(paths: Paths) -> "shapes.Daemon | None":
@@ -78,4 +81,7 @@ def _running(paths: Paths) -> "shapes.Daemon | None":
 
 def _print(client: Client, as_json: bool) -> None:
     found = client.daemon()
-    print_json(found) if as_json else click.echo(f"roost {found['version']}, pid {found['pid']}, at {found['socket']}")
+    if as_json:
+        print_json(found)
+    else:
+        click.echo(f"roost {found['version']}, pid {found['pid']}, at {found['socket']}")

@@ -29,12 +29,12 @@ def calls(pane: str, as_json: bool) -> None:
 
 
 def _row(call: shapes.Call) -> tuple[object, ...]:
-    used = call["usage"]
+    used, model = call["usage"], call["model"] or "-"
     return (
         time.strftime("%H:%M:%S", time.localtime(call["at"])),
         call["turn"],
         call["status"],
         *(None if seconds is None else f"{seconds:.2f}s" for seconds in (call["first_byte"], call["seconds"])),
         *((f"{used['input']:,}", f"{used['cached']:,}", f"{used['output']:,}") if used else (None,) * 3),
-        (call["model"] or "-") + " (subagent)" * call["child"],
+        f"{model} (subagent)" if call["child"] else model,
     )

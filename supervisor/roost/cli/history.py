@@ -147,7 +147,8 @@ def export(target: str, session: str | None, raw: bool, tools: bool, as_json: bo
     target, session = resolved(target, session)
     pane = Client().pane(target) if session is None else None
     if pane and pane["machine"]:
-        return export_remote(target, ["--raw"] * raw + ["--tools"] * tools + ["--json"] * as_json)
+        flags = {"--raw": raw, "--tools": tools, "--json": as_json}
+        return export_remote(target, [flag for flag, given in flags.items() if given])
     vendor, session, name = (pane["vendor"], pane["session"], target) if pane else (target, session, None)
     if session is None:
         raise NotFound(f"{target} has no session.", f"`roost screen {target}` prints what it shows.")

@@ -124,7 +124,10 @@ def upgrade(name: str, as_json: bool) -> None:
 def rm(name: str, as_json: bool) -> None:
     """Forget a machine. Its panes go on running there."""
     gone = Client().remove_machine(name)
-    print_json(gone) if as_json else note(f"Removed {name}. Its panes go on running there.")
+    if as_json:
+        print_json(gone)
+    else:
+        note(f"Removed {name}. Its panes go on running there.")
 
 
 @machines.command(hidden=True)
@@ -153,7 +156,10 @@ def _sign_in(client: Client, name: str, destination: str | None) -> None:
 def _connected(machine: shapes.Machine, as_json: bool) -> None:
     name = machine["name"]
     hint = f"`roost new VENDOR --machine {name} --cwd FOLDER` starts an agent there."
-    print_json(machine) if as_json else note(f"{name} is connected, with roost {machine['version']}. {hint}")
+    if as_json:
+        print_json(machine)
+    else:
+        note(f"{name} is connected, with roost {machine['version']}. {hint}")
 
 
 def _row(machine: shapes.Machine) -> tuple[object, ...]:

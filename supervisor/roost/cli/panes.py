@@ -244,7 +244,10 @@ def budget(pane: str, limit: shapes.Budget | None, as_json: bool) -> None:
     team = pane.startswith("@")
     panes = Client().set_team_budget(pane[1:], limit) if team else [Client().set_budget(pane, limit)]
     note_warnings(panes)
-    print_json(panes if team else panes[0]) if as_json else print_table(None, map(_row, panes))
+    if as_json:
+        print_json(panes if team else panes[0])
+    else:
+        print_table(None, map(_row, panes))
 
 
 def print_pane(pane: shapes.Pane, as_json: bool) -> None:
@@ -260,7 +263,10 @@ def print_started(pane: shapes.Pane, as_json: bool) -> None:
     if warning := weak_guard(pane):
         note(warning)
     note_warnings([pane])
-    print_json(pane) if as_json else click.echo(pane["name"])
+    if as_json:
+        print_json(pane)
+    else:
+        click.echo(pane["name"])
 
 
 def _each(act: Callable[[Client, str], shapes.Pane], names: Sequence[str], done: str, as_json: bool) -> None:
@@ -270,7 +276,10 @@ def _each(act: Callable[[Client, str], shapes.Pane], names: Sequence[str], done:
     known = [pane["name"] for pane in panes_named(client, names)]  # a misspelt name ends none of them
     with ThreadPoolExecutor(16) as pool:
         panes = list(pool.map(lambda name: act(client, name), known))
-    print_json(panes) if as_json else note(f"{done} {', '.join(known)}.")
+    if as_json:
+        print_json(panes)
+    else:
+        note(f"{done} {', '.join(known)}.")
 
 
 def _row(pane: shapes.Pane) -> Sequence[object]:

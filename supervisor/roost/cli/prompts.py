@@ -182,7 +182,7 @@ def turns(pane: str, as_json: bool) -> None:
     rows = [
         (
             turn["id"],
-            *[turn["pane"]] * team,
+            *([turn["pane"]] if team else []),
             ", ".join([turn["outcome"] or "running", *turn["notices"]]),
             span((turn["ended_at"] or time.time()) - turn["started_at"]),
             tokens(turn["usage"]),
@@ -192,7 +192,7 @@ def turns(pane: str, as_json: bool) -> None:
         )
         for turn in found
     ]
-    header = ("ID", *["PANE"] * team, "OUTCOME", "TOOK", "USAGE", "CHANGES", "PROMPT", "REPLY")
+    header = ("ID", *(["PANE"] if team else []), "OUTCOME", "TOOK", "USAGE", "CHANGES", "PROMPT", "REPLY")
     return print_table(header, rows) if rows else note("No turns yet.")
 
 

@@ -14,7 +14,7 @@ from roost.cli.history import folder, since_option
 from roost.cli.output import json_option, note, note_unanswered, print_json, span, tokens
 from roost.client import Client
 from roost.history.tables import dollars
-from roost.text import excerpt, inert, moment, tally
+from roost.text import excerpt, inert, moment, plural, tally
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -87,11 +87,11 @@ def _turn(turn: shapes.Turn, width: int) -> Iterator[str]:
     answer = turn["error"]["said"] if turn["error"] else turn["reply"] or turn["outcome"] or "running"
     yield f"      {excerpt(answer, 2 * width - 6)}"
     if work := _work(turn["changes"], turn["check"]):
-        yield f"      {work}{', since undone' * turn['undone']}"
+        yield f"      {work}{', since undone' if turn['undone'] else ''}"
 
 
 def _work(changes: shapes.Changes | None, check: shapes.Check | None) -> str:
     files = changes["files"] if changes else 0
-    changed = changes and files and f"{files} file{'s' * (files > 1)} {tally(changes)}"
+    changed = changes and files and f"{plural(files, 'file')} {tally(changes)}"
     checked = check and ("check passed" if check["passed"] else click.style("check failed", fg="red"))
     return ", ".join(each for each in (changed, checked) if isinstance(each, str))

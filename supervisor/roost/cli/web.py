@@ -39,12 +39,18 @@ def web(
         if settings:
             raise Invalid("--off takes no other option.")
         Client().stop_web()
-        print_json({"url": None, "pair_url": None}) if as_json else note("The page is off.")
+        if as_json:
+            print_json({"url": None, "pair_url": None})
+        else:
+            note("The page is off.")
     else:
         site = Client().web(port=port, host=host, url=url, read_only=read_only)
         if site["warning"]:
             note(f"Warning: {site['warning']}")
-        print_json(site) if as_json else _invite(site)
+        if as_json:
+            print_json(site)
+        else:
+            _invite(site)
 
 
 def _invite(site: shapes.Web) -> None:
@@ -93,4 +99,7 @@ def devices(as_json: bool) -> None:
 def revoke(device: str, as_json: bool) -> None:
     """Shut a device out at once."""
     gone = Client().revoke(device)
-    print_json(gone) if as_json else note(f"Revoked {gone['name']}.")
+    if as_json:
+        print_json(gone)
+    else:
+        note(f"Revoked {gone['name']}.")

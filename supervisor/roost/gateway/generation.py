@@ -76,7 +76,10 @@ def _trusting(*certificates: str) -> ssl.SSLContext:
     context = ssl.create_default_context()
     for path in certificates:
         try:
-            context.load_verify_locations(capath=path) if os.path.isdir(path) else context.load_verify_locations(path)
+            if os.path.isdir(path):
+                context.load_verify_locations(capath=path)
+            else:
+                context.load_verify_locations(path)
         except OSError as error:
             raise OSError(f"the certificates in {path} cannot be read ({error.strerror})") from None
     return context

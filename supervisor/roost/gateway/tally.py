@@ -45,7 +45,10 @@ class Tally:
     def finish(self) -> None:
         """The answer has ended."""
         if not self._overlong:
-            self._read_event(bytes(self._held)) if self._streams else self._read(self._held)
+            if self._streams:
+                self._read_event(bytes(self._held))
+            else:
+                self._read(self._held)
         self._held.clear()
 
     def _take(self, data: bytes) -> None:

@@ -32,8 +32,9 @@ class Gist:
             self.first = self.first or asked
             reply, outcome = turn["reply"], turn["outcome"]
             answer = [_message(f"Turn {self.count}, the agent", reply, SIZE // 2)] if reply else []
-            ending = [f"Turn {self.count} did not finish."] * (outcome in ("failed", "interrupted"))
-            self.latest.append([asked] * (self.count > 1) + answer + ending)
+            if outcome in ("failed", "interrupted"):
+                answer.append(f"Turn {self.count} did not finish.")
+            self.latest.append([asked, *answer] if self.count > 1 else answer)
             yield turn
 
 
@@ -51,7 +52,7 @@ def briefing(gist: Gist, vendor: str, files: Sequence[str], export: str) -> str:
         if (room := room - _size([message])) < 0:
             break
         kept.insert(0, message)
-    gap = ["Some turns are left out here."] * (len(kept) < len(messages) or gist.count > LATEST)
+    gap = ["Some turns are left out here."] if len(kept) < len(messages) or gist.count > LATEST else []
     return "\n\n".join([opening, gist.first, *gap, *kept, *closing, ""])
 
 

@@ -82,7 +82,7 @@ def _tool(call: ToolCall) -> str:
         for name, value in call["arguments"].items()
     )
     blocks = [_fenced(text) for text in ("\n".join(given), call["result"]) if text]
-    return "\n\n".join([f"Called {_code(call['name'])}{', which failed' * call['failed']}:", *blocks])
+    return "\n\n".join([f"Called {_code(call['name'])}{', which failed' if call['failed'] else ''}:", *blocks])
 
 
 def _fenced(text: str) -> str:

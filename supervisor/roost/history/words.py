@@ -71,7 +71,8 @@ def snippet(text: str, place: int) -> str:
     start = max(0, bisect_left(range(len(text)), place, key=lambda end: len(folded(text[:end]))) - BEFORE)
     if start and (gap := re.search(r"\s", text[start : start + BEFORE])):
         start += gap.end()
-    return "…" * bool(start) + " ".join(text[start : start + SNIPPET].split()) + "…" * (start + SNIPPET < len(text))
+    before, after = "…" if start else "", "…" if start + SNIPPET < len(text) else ""
+    return before + " ".join(text[start : start + SNIPPET].split()) + after
 
 
 def _tokens(word: str) -> tuple[str, ...]:

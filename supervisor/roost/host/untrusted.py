@@ -30,7 +30,9 @@ def placed(text: str, cols: int) -> str:
     text = row(text)
     if len(_STYLE.sub("", text)) > cols:
         return rows.crop(text, 0, cols)
-    return text + rows.UNLINK * ("\x1b]" in text) + rows.RESET * ("\x1b[" in text and not text.endswith(rows.RESET))
+    unlink = rows.UNLINK if "\x1b]" in text else ""
+    reset = rows.RESET if "\x1b[" in text and not text.endswith(rows.RESET) else ""
+    return text + unlink + reset
 
 
 def screen(text: str) -> str:

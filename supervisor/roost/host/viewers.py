@@ -93,7 +93,9 @@ class Viewers:
 
     def _fit(self) -> bool:
         size = self.all[user].size if (user := self._user()) else None
-        return size is not None and self._resize((size[0], max(size[1], LEAST_ROWS * self._agent)))
+        if size and self._agent:
+            size = size[0], max(size[1], LEAST_ROWS)
+        return size is not None and self._resize(size)
 
     def _resize(self, size: tuple[int, int]) -> bool:
         screen = self._emulator.screen

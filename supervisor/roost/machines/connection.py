@@ -97,7 +97,7 @@ class Connection:
             limit=LONGEST_LINE,
         )
         self._complaints = asyncio.create_task(_tail(self._link.stderr))
-        said = await self._ask(f"{re.sub('^~/', './', command or 'roost')}\n{'--restart' * restart}")
+        said = await self._ask(f"{re.sub('^~/', './', command or 'roost')}\n{'--restart' if restart else ''}")
         if said is None:
             raise await self._failure(command)
         greeting = intake.conform(Greeting, said)

@@ -43,7 +43,7 @@ class Stop:
     async def of(cls, launch: Launch, host: HostClient | None, *, politely: bool) -> "Stop":
         pid = host.hello.pid if host and host.hello else launch.pid
         parent, family = await asyncio.to_thread(processes.hosted_tree, pid)
-        return cls(time.monotonic() + QUIT_LIMIT * politely, pid, family, parent)
+        return cls(time.monotonic() + (QUIT_LIMIT if politely else 0), pid, family, parent)
 
     async def force(self, launch: Launch, host: HostClient | None) -> None:
         """TERM, then KILL; and the same for a host that does not report the exit."""

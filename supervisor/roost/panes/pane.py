@@ -149,7 +149,10 @@ class Pane(PaneState):
             if not self._removed and (wait := await self._step()) is not None:
                 timer = asyncio.get_running_loop().call_later(wait, self.woken.set)
             if done and not done.cancelled():
-                done.set_exception(failure) if failure else done.set_result(result)
+                if failure:
+                    done.set_exception(failure)
+                else:
+                    done.set_result(result)
 
     async def _step(self) -> float | None:
         """Whatever goes wrong, the pane goes on to show its state, and tries again."""

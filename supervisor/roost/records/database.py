@@ -41,7 +41,10 @@ class Database:
         except sqlite3.Error as error:
             raise Unavailable(f"Cannot open {path}: {error}.") from None
         self._connection.row_factory = sqlite3.Row
-        self._migrate() if writes else self.script("PRAGMA query_only=ON")
+        if writes:
+            self._migrate()
+        else:
+            self.script("PRAGMA query_only=ON")
 
     def _migrate(self) -> None:
         applied = self.value("PRAGMA user_version")

@@ -117,7 +117,7 @@ class Texts:
         query = """
             SELECT session, id, at, -bm25(words) FROM words CROSS JOIN pieces ON id = words.rowid
             WHERE words MATCH ? AND at >= ?"""
-        return map(Match._make, self.db.execute(query, (f'"{phrase}"' + "*" * prefix, since)))
+        return map(Match._make, self.db.execute(query, (f'"{phrase}"*' if prefix else f'"{phrase}"', since)))
 
     def messages(self, piece: int) -> list[Message]:
         (packed,) = self.db.execute("SELECT messages FROM contents WHERE id = ?", (piece,)).fetchone()

@@ -51,7 +51,7 @@ class RowReader:
             lib.rows_next(self._rows)
             lib.rows_get(self._rows, RenderStateRowData.RAW, byref(row))
             lib.row_get(row, lib.ROW_WRAP, byref(wraps))
-            page.append(self._row(y, joined=wraps.value) + rows.WRAP * wraps.value)
+            page.append(self._row(y, joined=wraps.value) + (rows.WRAP if wraps.value else ""))
         return page
 
     def _rewind(self) -> None:

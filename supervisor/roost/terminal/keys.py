@@ -184,7 +184,8 @@ def _kitty(key: Key, flags: int) -> str:
     if name in CODES:
         return _csi(CODES[name], mods, "u")
     base = name.lower()[0]
-    mods |= SHIFT * (base != name)
+    if base != name:
+        mods |= SHIFT
     code = f"{ord(base)}:{ord(name)}" if flags & ALTERNATE_KEYS and base != name else ord(base)
     return f"\x1b[{code};{mods + 1};{ord(name)}u" if flags & ASSOCIATED_TEXT and is_text else _csi(code, mods, "u")
 

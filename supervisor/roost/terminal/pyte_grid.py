@@ -48,7 +48,7 @@ class Line:
             runs.append(("".join(self.cells[x : (x := x + len(list(same)))]), *look))
         if runs[-1][1:] == PLAIN and not self.wraps:
             runs[-1] = (runs[-1][0].rstrip(" "), *PLAIN)
-        return rows.join(runs) + rows.WRAP * self.wraps
+        return rows.join(runs) + (rows.WRAP if self.wraps else "")
 
 
 class Grid(pyte.Screen):

@@ -44,7 +44,7 @@ def restyle(style: Style, parameters: str) -> Style:
         elif code in (39, 49, 59):
             style = _painted(style, tens, ())
         elif tens in (3, 4, 9, 10) and unit < 8:
-            style = _painted(style, tens, (unit + 8 * (tens > 4),))
+            style = _painted(style, tens, (unit + 8 if tens > 4 else unit,))
     return style
 
 

@@ -31,7 +31,7 @@ def attach(client: Client, paths: Paths, config: Config, pane: str | None) -> No
     focus = client.pane(pane)["id"] if pane is not None else None
     space = Workspace(client, paths, config, Mirror(client).fetch(focus=focus), outer.size())
     space.zoomed = focus is not None and len(space.tab) > 1
-    with outer.taken_over(farewell=outer.CLEAR_STATUS * config.notify.status):
+    with outer.taken_over(farewell=outer.CLEAR_STATUS if config.notify.status else ""):
         App(space).run()
     for view in space.views.values():
         view.hide()
@@ -188,6 +188,7 @@ class App:
 
     def _track_mouse(self) -> str:
         view = self._space.view
-        wanted = outer.track_mouse(every_motion=bool(view and view.modes.mouse == 1003)) * self._space.config.mouse
+        every_motion = bool(view and view.modes.mouse == 1003)
+        wanted = outer.track_mouse(every_motion=every_motion) if self._space.config.mouse else ""
         before, self._tracking = self._tracking, wanted
         return "" if wanted == before else wanted

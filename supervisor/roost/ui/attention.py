@@ -134,7 +134,7 @@ def age(pane: Pane, now: float) -> tuple[str, float]:
 
 def tokens(pane: Pane) -> str:
     used = pane["usage"]["input"] + pane["usage"]["output"]
-    return "~" * pane["estimated"] + count(used) if used else ""
+    return f"{'~' if pane['estimated'] else ''}{count(used)}" if used else ""
 
 
 def _episode(pane: Pane) -> object:

@@ -41,7 +41,8 @@ class Field:
         shown = self.text[-room:]
         while width((shown, "")) > room:
             shown = shown[1:]
-        return line(cols, [*lead, (shown, ""), (" " * focused, REVERSE), *[hint] * (not self.text)])
+        spans = [*lead, (shown, ""), (" " if focused else "", REVERSE)]
+        return line(cols, spans if self.text else [*spans, hint])
 
 
 class Confirm(NamedTuple):

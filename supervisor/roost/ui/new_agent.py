@@ -56,7 +56,7 @@ class NewAgent:
 
     def offer(self, vendors: list[Vendor]) -> None:
         usable = startable(vendors)
-        notes = {v["name"]: f"{v['version'] or ''}{'  ! untested' * bool(v['drift'])}" for v in usable}
+        notes = {v["name"]: f"{v['version'] or ''}{'  ! untested' if v['drift'] else ''}" for v in usable}
         notes[SHELL], last = "" if usable else "no agent CLI is installed", ""
         with suppress(OSError):
             last = self._memory.read_text(errors="replace")

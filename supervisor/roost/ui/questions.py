@@ -97,7 +97,8 @@ class Questions:
         self._top = min(self._top, max(0, len(text) - room))
         shown = [line(cols, [(f"  {row}", _style(row, ask, theme))]) for row in text[self._top : self._top + room]]
         part = f" · lines {self._top + 1}–{self._top + len(shown)} of {len(text)}" if len(text) > room else ""
-        moves = ["↑↓ choose"] * (len(asking) > 1) + ["PgDn more"] * bool(part) + ["Enter go there"]
+        offered = {"↑↓ choose": len(asking) > 1, "PgDn more": bool(part), "Enter go there": True}
+        moves = [move for move, applies in offered.items() if applies]
         return Box(f"Questions{part}", [*listed, *gap, *shown, *gap, *keys][:rows], " · ".join(moves))
 
     def _heading(self, pane: Pane, cols: int, selected: bool, theme: Theme) -> str:
@@ -164,7 +165,10 @@ def questions(space: Workspace) -> None:
         taken: list[Pane] = []
 
         def settle() -> None:
-            space.say(f"{done}: {name}") if taken else refused()
+            if taken:
+                space.say(f"{done}: {name}")
+            else:
+                refused()
             space.stale = True
 
         space.link.call(lambda: taken.append(call(ask=ask)), always=settle)

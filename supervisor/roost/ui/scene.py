@@ -87,9 +87,9 @@ class Scene:
         color = getattr(theme, mark.role)
         note = (mark.word, color) if mark.role != "muted" else None
         if back:
-            note = (f"scrollback {back.bottom - back.top:,}/{back.bottom:,}{'+' * back.partial}", theme.accent)
+            note = (f"scrollback {back.bottom - back.top:,}/{back.bottom:,}{'+' if back.partial else ''}", theme.accent)
         elif pane["state"] == "exited":
-            note = (f"exited {pane['exit_code'] or ''}".strip() + " · Enter resumes" * focused, color)
+            note = (f"exited {pane['exit_code'] or ''}".strip() + (" · Enter resumes" if focused else ""), color)
         elif space.zoomed:
             note = ("zoomed", theme.accent)
         name = (pane["name"], theme.accent + BOLD if focused else "")
@@ -130,14 +130,14 @@ class Scene:
             return [(f"{space.hint} ", "")]
         counts = Counter(map(attention.mark, space.panes.values()))
         spans = [
-            (f" {mark.glyph} {counts[mark]}{f' {mark.word}' * (cols >= 110)} ", getattr(theme, mark.role))
+            (f" {mark.glyph} {counts[mark]}{f' {mark.word}' if cols >= 110 else ''} ", getattr(theme, mark.role))
             for mark in attention.URGENCY
             if counts[mark]
         ]
         wanted = {"attention": "go there"} if counts[attention.ASKING] else {"help": "keys"}
-        return spans + [(f"  {space.bindings.prefix_name} {space.bindings.hints(**wanted)} ", theme.muted)] * (
-            cols >= 70
-        )
+        if cols >= 70:
+            spans.append((f"  {space.bindings.prefix_name} {space.bindings.hints(**wanted)} ", theme.muted))
+        return spans
 
     def _tabs(self, room: int, y: int) -> list[Span]:
         """As many tabs as fit, always with the current one."""
@@ -173,7 +173,7 @@ class Scene:
         outside, padded = min(dialog.cols, cols), height >= 20 and dialog.cols != dialogs.WHOLE
         if outside < 12 or height < 4:
             return
-        box = dialog.box(outside - 2, height - 3 - 2 * padded, self._theme)
+        box = dialog.box(outside - 2, height - (5 if padded else 3), self._theme)
         top, inside, bottom = dialogs.framed(box, outside, padded, self._theme)
         area = Rect((cols - outside) // 2, (height - len(inside) - 3) // 2, outside, len(inside) + 2)
         side = line(1, [("│", self._theme.accent)])

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
+from roost.text import plural
 from roost.ui import attention
 from roost.ui.review_rows import work_rows
 from roost.ui.spans import Span, line, wrap
@@ -75,7 +76,7 @@ class Sidebar(NamedTuple):
             if pane["queued"] or not pane["name"].startswith(facts):
                 yield row([(f"  {facts}", theme.muted)], [(f" {pane['queued']} queued", "")] if pane["queued"] else [])
             if count := pane["subagents"]:
-                yield row([(f"  {count} subagent{'s' * (count > 1)} at work", color)], [])
+                yield row([(f"  {plural(count, 'subagent')} at work", color)], [])
             yield from (row(*sides) for sides in work_rows(pane, self.cols, theme))
             if pane["drift"]:
                 yield row([(f"  ! untested {pane['version'] or 'version'}", theme.muted)], [])

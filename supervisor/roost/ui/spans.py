@@ -53,8 +53,8 @@ def _cut(spans: Sequence[Span], room: int) -> list[Span]:
     for text, style in spans if room > 0 else ():
         columns = cells(text)
         if len(columns) >= room:
-            halved = columns[room - 1] == rows.TAIL
-            kept.append(("".join(columns[: room - 1 - halved]) + "…" + " " * halved, style))
+            ending = "… " if columns[room - 1] == rows.TAIL else "…"  # a wide character is not cut in half
+            kept.append(("".join(columns[: room - len(ending)]) + ending, style))
             break
         kept.append(("".join(columns), style))
         room -= len(columns)

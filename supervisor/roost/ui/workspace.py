@@ -17,6 +17,7 @@ from roost.config import Config
 from roost.host.timers import Timers
 from roost.system.paths import Paths
 from roost.terminal.screen import Colors
+from roost.text import plural
 from roost.ui import attention, layout, sidebar
 from roost.ui.bindings import Bindings
 from roost.ui.dialogs import Dialog
@@ -132,8 +133,10 @@ class Workspace:
         for pane in (each for each in snapshot.panes.values() if each is not self.panes.get(each["id"])):
             in_sight = self.in_front and pane["id"] in self.places
             if not in_sight and (news := attention.news(self.panes.get(pane["id"]), pane)):
-                notify = self.config.notify
-                self.output += "\a" * notify.bell + f"\x1b]9;roost: {news}\x1b\\" * notify.desktop
+                if self.config.notify.bell:
+                    self.output += "\a"
+                if self.config.notify.desktop:
+                    self.output += f"\x1b]9;roost: {news}\x1b\\"
         if (self.panes, self.tabs) == (snapshot.panes, snapshot.tabs):
             return
         survivors = [pane for pane in self.tab if pane in snapshot.panes]
@@ -192,7 +195,7 @@ class Workspace:
         if text:
             self.clipboard = text
             self.output += f"\x1b]52;c;{b64encode(text.encode(errors='replace')).decode()}\x1b\\"
-            self.say(f"Copied {len(text):,} character{'s' * (len(text) > 1)}")
+            self.say(f"Copied {plural(len(text), 'character')}")
 
     def hold(self) -> None:
         """Keep what is typed from now on until `release`, as it is meant for something that is on its way."""

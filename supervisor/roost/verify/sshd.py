@@ -58,7 +58,7 @@ class Sshd:
         (config := self.folder / "config").write_text("\n".join(lines))
         (log := self.folder / "log").write_text("")
         sshd = [shutil.which("sshd", path=SYSTEM_PATH) or "sshd", "-D", "-f", str(config), "-E", str(log)]
-        self._server = psutil.Popen([*AS_ROOT * (os.geteuid() == 0), *sshd], env={"PATH": SYSTEM_PATH})
+        self._server = psutil.Popen([*AS_ROOT, *sshd] if os.geteuid() == 0 else sshd, env={"PATH": SYSTEM_PATH})
         while "Server listening" not in log.read_text():
             if self._server.poll() is not None:
                 raise RoostError(f"sshd did not start. {log.read_text()}")
@@ -83,7 +83,8 @@ class Sshd:
         found = []
         for process in [self._server, *self._server.children(recursive=True)] if self._server else ():
             with suppress(psutil.NoSuchProcess):
-                found += [process] * process.name().startswith("sshd")
+                if process.name().startswith("sshd"):
+                    found.append(process)
         return found
 
     def _signal(self, number: int) -> None:

@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote
 
@@ -102,8 +101,11 @@ class Elsewhere:
         machines = self.machines.values() if sender is None else ()
         remote = [(machine, pane) for machine in machines for pane in machine.panes.values() if hears(pane)]
         message = {**message, "key": message.get("key") or os.urandom(16).hex()}
-        with suppress(*[NotFound] * bool(remote)):
+        try:
             sent = await messages.send(fleet, messages.members(fleet, team, sender), message)
+        except NotFound:
+            if not remote:
+                raise
         return sent + await asyncio.gather(*(machine.outbox.send(pane, message) for machine, pane in remote))
 
 

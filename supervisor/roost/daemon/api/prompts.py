@@ -97,7 +97,9 @@ async def list_turns(
     async def whole() -> AsyncIterator[str]:
         yield "["
         for number, page in enumerate(turns.pages(db, pane.id, after)):
-            yield ", " * bool(number) + ", ".join(json.dumps(views.turn(db, row, turn)) for turn in page)
+            if number:
+                yield ", "
+            yield ", ".join(json.dumps(views.turn(db, row, turn)) for turn in page)
         yield "]"
 
     return StreamingResponse(whole(), media_type="application/json")

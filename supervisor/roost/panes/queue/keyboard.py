@@ -104,7 +104,8 @@ class Keyboard:
         if hopeless or (last.state == "delivered" and not interrupted) or not await self._is_alone(last):
             return False
         times = min(lines, AT_ONCE)
-        self._clears += times * (await self.host.press(self.vendor.clear * times, gap=0.02, guard="idle")).typed
+        if (await self.host.press(self.vendor.clear * times, gap=0.02, guard="idle")).typed:
+            self._clears += times
         return True
 
     async def _is_alone(self, prompt: Prompt) -> bool:
