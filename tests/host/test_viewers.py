@@ -44,7 +44,7 @@ def test_a_program_learns_the_outer_colours_before_anyone_views_it(hosts, tmp_pa
 def test_a_passive_viewer_never_resizes_the_pane(hosts):
     active = hosts.run("while read x; do stty size; done")
     passive = Peer(active.folder)
-    assert passive.client.can("passive")
+    assert "passive" in passive.client.hello.capabilities
     passive.client.view_passively()
     assert passive.next("frame")["size"] == [80, 24]
     active.client.view(50, 10)
