@@ -56,7 +56,7 @@ def test_limited_work_moves_to_another_account_and_each_prompt_is_done_once(acco
     assert (later["pane"], later["prompt"]) == ("api-work", say("four"))
     old, new = roost.client.panes()
     assert (old["moved_to"], new["account"], new["on_limit"]) == ("api-work", "work", "continue")
-    assert new["budget"] == {"tokens": 100_000 - old["usage"]["input"] - old["usage"]["output"]}
+    assert (new["budget"], new["budget_of"]) == ({"tokens": 100_000}, "api")
     assert [(each["account"], each["limited"]) for each in roost.client.limits()] == [(None, True), ("work", False)]
     ran = roost.run("run", "goose", say("five"), "--on-limit", "goose:work")
     assert json.loads(ran.stdout)["reply"] == "five"
@@ -73,11 +73,16 @@ def test_a_handoff_tells_the_conversation_the_files_and_where_the_rest_is(accoun
     assert (Path(new["cwd"]), new["branch"]) == (folder, "feature")
     told = eventually(lambda: roost.client.turns("next"))[0]["prompt"]
     assert all(words in told for words in ("tee made.txt", "> the last word", "- made.txt (added)"))
-    export = Path(re.search(r"in the file (\S+)", told)[1]).read_text()
+    export = (file := Path(re.search(r"in the file (\S+)", told)[1])).read_text()
     assert "command: echo printed | tee made.txt" in export and "```\nprinted\n```" in export
     first, second = roost.json("export", "api", "--tools")["turns"]
     assert (["printed" in call["result"] for call in first["tools"]], second["tools"]) == ([True], [])
     assert [row["key"] for row in roost.json("usage", "--by", "project")] == [str(repository.folder)]
+    assert roost.run("handoff", "api", "goose", "--name", "next").returncode != 0
+    roost.client.remove("api")
+    assert list(file.parent.iterdir()) == [file]
+    roost.client.remove("next")
+    assert not file.exists()
 
 
 def test_a_fork_takes_the_uncommitted_changes_and_counts_nothing_twice(roost):

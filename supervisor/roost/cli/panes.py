@@ -239,7 +239,7 @@ def bind(pane: str, session: str, as_json: bool) -> None:
 def budget(pane: str, limit: shapes.Budget | None, as_json: bool) -> None:
     """Change the budget of a pane or a @TEAM.
 
-    LIMIT is tokens, as 50k, dollars, as 2usd, or none. A team's panes share theirs.
+    LIMIT is tokens, as 50k, dollars, as 2usd, or none. The panes that share that budget all get the new one.
     """
     team = pane.startswith("@")
     panes = Client().set_team_budget(pane[1:], limit) if team else [Client().set_budget(pane, limit)]

@@ -9,10 +9,19 @@ from roost.records.rows import Row
 from roost.records.spending import USED, usages
 from roost.vendor import Usage
 
-MEMBERS = """
-    WITH RECURSIVE members(id) AS (
-        SELECT id FROM panes WHERE team = ? UNION SELECT panes.id FROM panes JOIN members ON parent = members.id)
-    SELECT id FROM members"""
+IN_TEAM = "SELECT pane FROM lineage WHERE ancestor IN (SELECT id FROM panes WHERE team = ?1)"
+DERIVED = "SELECT pane FROM lineage WHERE ancestor = ?1"
+ANCESTORS = "SELECT ancestor FROM lineage WHERE pane = ?1"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PaneBudget(Row):
+    """It covers a pane and all that derive from it, and outlasts that pane."""
+
+    table = "budgets"
+    pane: int
+    budget: shapes.Budget
+    overspent: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,30 +33,53 @@ class TeamBudget(Row):
     overspent: str | None = None
 
 
+SharedBudget = PaneBudget | TeamBudget
+
+
+def add_ancestors(db: Database, pane: int, source: int | None) -> None:
+    """A pane is its own first ancestor. The others are its source's."""
+    query = "INSERT OR IGNORE INTO lineage SELECT ?2, ancestor FROM lineage WHERE pane = ?1 UNION SELECT ?2, ?2"
+    db.run(query, source, pane)
+
+
+def derived(db: Database, pane: int) -> list[int]:
+    """The listed panes that have this one among their ancestors."""
+    return [each for (each,) in db.run(f"SELECT id FROM panes WHERE id IN ({DERIVED}) ORDER BY id", pane)]
+
+
+def members(db: Database, team: str) -> list[int]:
+    """With the panes that derive from them."""
+    return [each for (each,) in db.run(f"SELECT id FROM panes WHERE id IN ({IN_TEAM}) ORDER BY id", team)]
+
+
+def sharers(db: Database, shared: SharedBudget) -> list[int]:
+    return derived(db, shared.pane) if isinstance(shared, PaneBudget) else members(db, shared.team)
+
+
+def is_shared(db: Database, budget: PaneBudget) -> bool:
+    return bool(db.value(f"{DERIVED} AND pane != ancestor", budget.pane))
+
+
 def team_budget(db: Database, team: str) -> TeamBudget | None:
     return db.first(TeamBudget, "team = ?", team)
 
 
-def budgets_over(db: Database, pane: int) -> list[TeamBudget]:
-    """That of its team, and those of the panes that spawned it."""
-    teams = """
-        WITH RECURSIVE line(team, parent) AS (
-            SELECT team, parent FROM panes WHERE id = ?
-            UNION SELECT panes.team, panes.parent FROM panes JOIN line ON panes.id = line.parent)
-        SELECT team FROM line"""
-    return db.select(TeamBudget, f"team IN ({teams})", pane)
+def nearest(db: Database, pane: int) -> PaneBudget | None:
+    return db.first(PaneBudget, f"pane IN ({ANCESTORS}) ORDER BY pane DESC", pane)
 
 
-def members(db: Database, team: str) -> list[int]:
-    """With the panes that they spawned."""
-    return [pane for (pane,) in db.run(MEMBERS, team)]
+def covering(db: Database, pane: int) -> list[SharedBudget]:
+    """Those of its ancestors, nearest first, and then those of their teams."""
+    own = db.few(PaneBudget, f"pane IN ({ANCESTORS}) ORDER BY pane DESC", pane)
+    return [*own, *db.few(TeamBudget, f"team IN (SELECT team FROM panes WHERE id IN ({ANCESTORS}))", pane)]
 
 
-def of_team(db: Database, team: str, since: float) -> Iterator[Usage]:
-    query = f"""
-        SELECT {USED} FROM calls WHERE pane IN ({MEMBERS})
-        UNION ALL SELECT {USED} FROM past_calls WHERE team = ? AND removed_at >= ?"""
-    return usages(db.run(query, team, team, since))
+def spent_under(db: Database, shared: SharedBudget) -> Iterator[Usage]:
+    """The calls of panes that have been removed count too."""
+    both = f"SELECT {USED} FROM calls WHERE pane IN ({{}}) UNION ALL SELECT {USED} FROM past_calls WHERE {{}}"
+    if isinstance(shared, PaneBudget):
+        return usages(db.run(both.format(DERIVED, f"pane IN ({DERIVED})"), shared.pane))
+    return usages(db.run(both.format(IN_TEAM, "team = ?1 AND removed_at >= ?2"), shared.team, shared.since))
 
 
 def usual_model(db: Database, pane: int, vendor: str) -> str | None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from roost import shapes
 from roost.gateway.messages import JournalCall
 from roost.host.messages import Terminal
-from roost.limits import accounts, budgets, failures, moving, queries, rate_limits, retries, waits
+from roost.limits import accounts, budgets, exports, failures, moving, queries, rate_limits, retries, waits
+from roost.limits.meter import Meter
 from roost.limits.retrying import RetryWatch
 from roost.panes.features import Feature, Front, Orders
 from roost.panes.fleet import Fleet
@@ -20,7 +21,7 @@ from roost.vendor import Event
 class Watched:
     """What is kept in memory of a running pane."""
 
-    meter: budgets.Meter
+    meter: Meter
     retries: RetryWatch
 
 
@@ -31,15 +32,17 @@ class Limits(Feature):
         self._weighing = asyncio.Lock()
 
     async def describe(self, row: PaneRow, request: shapes.NewPane, env: Mapping[str, str]) -> PaneRow:
-        parent = self.panes.get(row.parent or 0)
         own = accounts.Target(row.vendor, await accounts.choose(self.context, row, request, env))
         return replace(
             row,
-            budget=(parent and parent.row.budget) or budgets.checked(request.get("budget")),
+            budget=budgets.checked(request.get("budget")),
             account=own.account,
             on_limit=accounts.checked_on_limit(self.context.config(), request.get("on_limit"), own),
             on_fail=request.get("on_fail") or "go",
         )
+
+    def created(self, row: PaneRow) -> None:
+        budgets.begin(self.context.db, row)
 
     def launch_variables(self, row: PaneRow) -> Mapping[str, str]:
         return accounts.variables(self.context.config(), row.vendor, row.account) if row.account else {}
@@ -77,11 +80,12 @@ class Limits(Feature):
 
     def removed(self, row: PaneRow) -> None:
         self._watched.pop(row.id, None)
+        exports.remove_with(self.context, row.id)
 
     async def recover(self) -> None:
         moving.listen(self.fleet)
 
     def _watch(self, pane: int) -> Watched:
         if pane not in self._watched:
-            self._watched[pane] = Watched(budgets.Meter(self.panes[pane], self._weighing), RetryWatch(self.panes[pane]))
+            self._watched[pane] = Watched(Meter(self.panes[pane], self._weighing), RetryWatch(self.panes[pane]))
         return self._watched[pane]

@@ -1,22 +1,19 @@
 """Carrying a pane's conversation over to a new pane: by a briefing, or by its CLI's own fork."""
 
 import asyncio
-import os
-import tempfile
 import time
-from collections.abc import Mapping
-from contextlib import closing, suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
-from pathlib import Path
 from typing import NoReturn
 
 from roost import marker, shapes
 from roost.catalog import SHELL, registry
 from roost.errors import Conflict, Invalid, RoostError, Unavailable
-from roost.history import briefing, transcript
-from roost.history.tools import with_tools
-from roost.limits import accounts, queries, retries
+from roost.history import briefing
+from roost.limits import accounts, budgets, exports, queries, retries
+from roost.limits.exports import Source
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.queue import messages
@@ -24,33 +21,7 @@ from roost.panes.starting import creation
 from roost.panes.work import review
 from roost.records import forks, panes
 from roost.records.rows import PaneRow
-from roost.stores import open_store
-from roost.stores.reader import Reader
-from roost.vendor import Prompted, Usage, Vendor
-
-KEPT = 30 * 86400  # seconds for which an export stays
-
-
-@dataclass(frozen=True)
-class Source:
-    """A pane's conversation."""
-
-    name: str
-    vendor: Vendor
-    store: Path
-    session: str
-    cwd: str
-
-    @classmethod
-    def of(cls, pane: Pane) -> "Source | None":
-        launch, session = pane.launch, pane.view()["session"]
-        if not (launch and launch.store and session):
-            return None
-        return cls(pane.row.name, registry.vendor(launch.vendor), Path(launch.store), session, launch.cwd)
-
-    def reader(self) -> closing[Reader]:
-        assert self.vendor.store
-        return closing(open_store(self.vendor.store, self.store))
+from roost.vendor import Prompted, Usage
 
 
 @dataclass
@@ -67,9 +38,10 @@ async def hand_off(fleet: Fleet, pane: Pane, request: shapes.Handoff) -> Pane:
     if request["vendor"] == SHELL:
         raise Invalid("A shell cannot take over a conversation.")
     target = accounts.Target(registry.vendor(request["vendor"]).name, request.get("account"))
-    text = await briefed(pane, source) or _nothing_said(pane)
-    new = await successor(fleet, pane, target, caller.env, caller.umask, {"name": request.get("name")})
-    return await _told(fleet, new, None if await pass_queue(pane, new, text) else text + briefing.CARRY_ON)
+    async with briefed(pane, source) as told:
+        text = told or _nothing_said(pane)
+        new = await successor(fleet, pane, target, caller.env, caller.umask, {"name": request.get("name")})
+        return await _told(fleet, new, None if await pass_queue(pane, new, text) else text + briefing.CARRY_ON)
 
 
 async def fork_pane(fleet: Fleet, pane: Pane, request: shapes.Fork) -> Pane:
@@ -79,13 +51,13 @@ async def fork_pane(fleet: Fleet, pane: Pane, request: shapes.Fork) -> Pane:
     if not copied.prompts:
         _nothing_said(pane)
     own = source.vendor.fork is not None and (source.vendor.fork.anywhere or not request.get("worktree"))
-    text = None if own else f"{await briefed(pane, source)}{briefing.STAND_BY}"
     # Some stores keep whole seconds, and the fork's first prompt must not share one with what it copied.
     await asyncio.sleep(min(1, copied.until + 1 - time.time()))
 
     def prepare(new: PaneRow) -> None:
         fleet.db.update(new, args=row.args if row.vendor == new.vendor else new.args, on_limit=row.on_limit)
         fleet.db.update(new, policy=row.policy)
+        budgets.derive(fleet.db, new.id, row.id)
         if own:
             fleet.db.update(new, fork_of=source.session, copied_until=copied.until)
             forks.inherit(fleet.db, new.id, copied.prompts, copied.calls)
@@ -95,8 +67,9 @@ async def fork_pane(fleet: Fleet, pane: Pane, request: shapes.Fork) -> Pane:
     name = request.get("name") or _name(fleet, row.name, "fork")
     asked = _like(pane, accounts.Target(source.vendor.name, row.account), env, caller.umask)
     asked.update({"name": name, "model": row.model, "gateway": row.gateway, "worktree": request.get("worktree")})
-    new = await creation.create(fleet, asked, row.cwd if request.get("worktree") else None, prepare)
-    return await _told(fleet, _placed(new, row), text)
+    async with briefed(pane, None if own else source) as told:
+        new = await creation.create(fleet, asked, row.cwd if request.get("worktree") else None, prepare)
+        return await _told(fleet, _placed(new, row), told and told + briefing.STAND_BY)
 
 
 async def successor(
@@ -109,6 +82,7 @@ async def successor(
 
     def prepare(new: PaneRow) -> None:
         fleet.db.update(new, policy=row.policy)
+        budgets.derive(fleet.db, new.id, row.id)
         if new.vendor == row.vendor:
             fleet.db.update(new, args=row.args, model=row.model)
 
@@ -131,16 +105,26 @@ async def pass_queue(pane: Pane, new: Pane, told: str | None) -> bool:
     return await pane.do(work)
 
 
-async def briefed(pane: Pane, source: Source) -> str | None:
-    """How the first prompt of the pane that takes over begins; None if nothing has been said."""
+@asynccontextmanager
+async def briefed(pane: Pane, source: Source | None) -> AsyncIterator[str | None]:
+    """How the first prompt of the pane that takes over begins; None if nothing has been said.
+
+    The export that it names is deleted after the block, unless such a prompt has been queued.
+    """
+    if source is None:
+        yield None
+        return
     files: list[str] = []
     with suppress(RoostError):  # it is in no repository
         files = [f"{each['path']} ({each['status']})" for each in (await review.diff(pane, patch=False))["files"]]
     try:
-        gist, export = await asyncio.to_thread(_export, source, pane.context.paths.state / "handoffs")
+        gist, export = await asyncio.to_thread(exports.write, source, exports.folder_of(pane.context))
     except OSError as error:
         raise Unavailable(f"Cannot export the conversation: {error}.") from None
-    return marker.escaped(briefing.briefing(gist, source.vendor.name, files, export)) if gist.count else None
+    try:
+        yield marker.escaped(briefing.briefing(gist, source.vendor.name, files, export)) if gist.count else None
+    finally:
+        exports.remove_if_unused(pane.context, export)
 
 
 async def _at_rest(pane: Pane) -> Source:
@@ -169,7 +153,6 @@ def _like(pane: Pane, target: accounts.Target, env: Mapping[str, str], umask: in
         restart=row.restart,
         on_ask=row.on_ask,
         on_fail=row.on_fail,
-        budget=row.budget,
     )
 
 
@@ -201,17 +184,3 @@ def _copied(source: Source) -> Copied:
                 (copied.prompts if isinstance(event, Prompted) else copied.calls).add(event.key or "")
                 copied.until = max(copied.until, event.at or 0)
     return copied
-
-
-def _export(source: Source, folder: Path) -> tuple[briefing.Gist, str]:
-    folder.mkdir(exist_ok=True)
-    for old in folder.iterdir():
-        with suppress(OSError):
-            if old.stat().st_mtime < time.time() - KEPT:
-                old.unlink()
-    gist, (handle, path) = briefing.Gist(), tempfile.mkstemp(".md", f"{source.name}-", folder)
-    with source.reader() as reader, os.fdopen(handle, "w", encoding="utf-8", errors="replace") as file:
-        turns = with_tools(gist.noting(transcript.stored_turns(reader, source.vendor.name, source.session)), reader)
-        parts = transcript.markdown(source.name, source.vendor.name, source.session, source.cwd, turns)
-        file.writelines(f"{part}\n" for part in parts)
-    return gist, path

@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from roost import shapes
 from roost.errors import NotFound, RoostError
-from roost.limits import accounts, budgets, handoff, queries
+from roost.limits import accounts, handoff, queries
 from roost.limits.accounts import Target
+from roost.limits.exports import Source
 from roost.limits.waits import waits
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
@@ -60,18 +61,17 @@ async def _move(fleet: Fleet, pane: Pane, target: Target) -> bool:
     """Returns whether to try another target."""
     others = [each for each in accounts.targets(pane.row.on_limit) if each != target]
     try:
-        source = handoff.Source.of(pane)
-        briefing = await handoff.briefed(pane, source) if source else None
-        new = fleet.panes.get(pane.row.moved_to or 0)
-        if new is None or new.phase == "exited":
-            new = await _start(fleet, pane, target, others)
-        elif not queries.next_try(pane.db, pane.id):
-            briefing = None  # it has been told all that happened here
+        async with handoff.briefed(pane, Source.of(pane)) as briefing:
+            new = fleet.panes.get(pane.row.moved_to or 0)
+            if new is None or new.phase == "exited":
+                new = await _start(fleet, pane, target, others)
+            elif not queries.next_try(pane.db, pane.id):
+                briefing = None  # it has been told all that happened here
+            await handoff.pass_queue(pane, new, briefing)
     except RoostError as error:
         why = f"Its work could not move to {target}: {error}"
         pane.amend("move.failed", {"why": why}, on_limit=_policy(others), warning=why)
         return True
-    await handoff.pass_queue(pane, new, briefing)
     return False
 
 
@@ -80,7 +80,6 @@ async def _start(fleet: Fleet, pane: Pane, target: Target, others: Sequence[Targ
     options: shapes.PaneOptions = {
         "on_limit": _policy(others),
         "owner": int(row.owner[0]) if row.owner else None,
-        "budget": await budgets.left(pane),
     }
     return await handoff.successor(fleet, pane, target, caller.env, caller.umask, options)
 

@@ -71,3 +71,12 @@ def is_latest(db: Database, turn: Turn) -> bool:
 
 def prompt_of(db: Database, turn: Turn) -> Prompt | None:
     return db.first(Prompt, "turn = ?", turn.id)
+
+
+def texts_with(db: Database, pane: int, words: str) -> list[str]:
+    return [text for (text,) in db.run("SELECT text FROM prompts WHERE pane = ? AND instr(text, ?)", pane, words)]
+
+
+def is_mentioned(db: Database, words: str, besides: int | None) -> bool:
+    """By a prompt of any pane but that one."""
+    return bool(db.value("SELECT 1 FROM prompts WHERE pane IS NOT ? AND instr(text, ?)", besides, words))

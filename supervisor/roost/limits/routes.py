@@ -28,9 +28,12 @@ async def list_limits(fleet: TheFleet) -> list[shapes.AccountLimit]:
 
 
 @router.post("/panes/{pane}/budget", responses=documented(NotFound))
-async def set_budget(pane: ThePane, budget: Annotated[shapes.Budget | None, Body(embed=True)] = None) -> shapes.Pane:
-    pane.amend("budget.set", {"budget": budget}, budget=budgets.checked(budget))
-    await pane.catch_up()
+async def set_budget(
+    fleet: TheFleet, pane: ThePane, budget: Annotated[shapes.Budget | None, Body(embed=True)] = None
+) -> shapes.Pane:
+    """It covers the panes that come from this one. If this one shares another's budget, that is the one changed."""
+    sharers = budgets.set_for_pane(fleet.db, pane.id, budgets.checked(budget))
+    await asyncio.gather(*(fleet.panes[each].catch_up() for each in sharers))
     return pane.view()
 
 

@@ -21,7 +21,7 @@ LAUNCH = re.compile(r"[0-9a-f]{1,32}")
 LAST_TIME = 2**35  # seconds; a date much later than this cannot be printed
 
 # A field means the same in every shape.
-NAMING = ("pane", "parent", "sender", "moved_to")
+NAMING = ("pane", "parent", "sender", "moved_to", "budget_of")
 ADVISING = ("why", "held", "fix", "needs", "warning", "warnings", "note")  # these may suggest a command
 TIME = re.compile(r"(.*_)?(at|since|until)")
 VERBATIM = ("arguments",)  # an agent's own JSON

@@ -41,6 +41,9 @@ class Feature:
         """A pane is asked for. Check the feature's own options, and add them to the row, which is not yet stored."""
         return row
 
+    def created(self, row: PaneRow) -> None:
+        """The row has been stored in this transaction."""
+
     def launch_variables(self, row: PaneRow) -> Mapping[str, str]:
         """A launch is being planned. These are added to its environment."""
         return {}
@@ -85,6 +88,10 @@ class Features(Feature):
         for feature in self.listed:
             row = await feature.describe(row, request, env)
         return row
+
+    def created(self, row: PaneRow) -> None:
+        for feature in self.listed:
+            feature.created(row)
 
     def launch_variables(self, row: PaneRow) -> Mapping[str, str]:
         return {name: value for feature in self.listed for name, value in feature.launch_variables(row).items()}

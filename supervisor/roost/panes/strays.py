@@ -58,6 +58,7 @@ async def _enrol(context: Context, token: str, pid: int, env: dict[str, str]) ->
         row = db.insert(
             PaneRow(name=name, vendor=launch.vendor, cwd=cwd, args=[] if vendor else argv, since=time.time())
         )
+        context.features.created(row)
         launch = db.insert(replace(launch, pane=row.id))
         db.emit("pane.created", row.id, vendor=row.vendor, cwd=cwd)
         opening = (*vendor.kickoff, *vendor.resume) if vendor else ()

@@ -28,7 +28,8 @@ class PaneRow(Row):
     depth: int = 0
     branch: str | None = None
     port: int | None = None
-    budget: shapes.Budget | None = None
+    budget: shapes.Budget | None = None  # the nearest of those that cover it
+    budget_of: int | None = None  # the pane that was given that one
     account: str | None = None
     on_limit: str | None = None
     on_fail: shapes.OnFail = "go"

@@ -40,7 +40,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         error=row.error,
         unseen=row.unseen,
         team=row.team,
-        parent=db.value("SELECT name FROM panes WHERE id = ?", row.parent),
+        parent=_name_of(db, row.parent),
         branch=row.branch,
         project=place.project if place else row.cwd,
         port=row.port,
@@ -49,18 +49,23 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         checking=bool(place and place.checking),
         conflicts=worktrees.collisions(db, place.root if place else None),
         budget=row.budget,
+        budget_of=_name_of(db, row.budget_of) if row.budget_of != row.id else None,
         account=row.account,
         on_limit=row.on_limit or "pause",
         on_fail=row.on_fail,
         hold=row.hold if row.state != "exited" else None,
         limited_until=row.limited_until if row.state != "exited" else None,
         retrying=row.retrying if row.state != "exited" else None,
-        moved_to=db.value("SELECT name FROM panes WHERE id = ?", row.moved_to) if row.moved_to else None,
+        moved_to=_name_of(db, row.moved_to),
         warnings=[each for each in (place.warning if place else None, row.warning) if each],
         restart=row.restart,
         gateway=row.gateway,
         notices=gateway.notices(db, row),
     )
+
+
+def _name_of(db: Database, pane: int | None) -> str | None:
+    return db.value("SELECT name FROM panes WHERE id = ?", pane) if pane else None
 
 
 def turn(db: Database, owner: PaneRow, row: Turn) -> shapes.Turn:

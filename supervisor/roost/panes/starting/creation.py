@@ -49,6 +49,7 @@ async def create(
         check_fits(row.vendor)
     with fleet.db.transaction():
         row = fleet.db.insert(row)
+        fleet.context.features.created(row)
         if prepare:
             prepare(row)
         fleet.db.emit("pane.created", row.id, vendor=row.vendor, cwd=row.cwd)
