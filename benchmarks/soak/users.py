@@ -48,13 +48,15 @@ class Users:
             self.stuck[seat.address] = f"{why}\n{told}\n{self.client.screen(seat.address)['text']}"
 
     def answer(self, done: threading.Event) -> None:
-        """Also resume what roost has given up on, as a person would."""
+        """Also resume what roost has given up on, and go on past a turn that was cut off, as a person would."""
         while not done.wait(0.2):
             with suppress(RoostError):
                 for pane in self.client.panes():
                     with suppress(RoostError):
                         if pane["state"] == "exited" and not pane["held"]:
                             self.client.resume(pane["name"])
+                        elif pane["hold"] and pane["hold"]["kind"] == "failure":
+                            self.client.release(pane["name"])
                         elif pane["ask"]:
                             self._decide(pane["name"], pane["ask"])
 

@@ -42,6 +42,11 @@ def failure(error: shapes.Error, vendor: str) -> str:
     return f'{error["fix"]} {vendor} said: "{error["said"]}"' if error["said"] else error["fix"]
 
 
+def gist(error: shapes.Error) -> str:
+    """The CLI's own words, or roost's where it had none."""
+    return error["said"] or error["fix"] or ""
+
+
 def moment(at: float) -> str:
     """A local time, with its date unless that is today's."""
     today = time.localtime(at)[:3] == time.localtime()[:3]

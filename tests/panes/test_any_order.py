@@ -106,7 +106,7 @@ class Pane(RuleBasedStateMachine):
         batch = Batch(self.store[self.binding.cursor.get("at", 0) :], {"at": len(self.store)}, False, [])
         self.binding = self.conversation.apply(self.binding, batch)
         if (turn := self.conversation.open_turn()) and turns.ends_in(turn, self.told, VENDOR, self.now) == 0:
-            self.conversation.end(turn, *turns.ending(turn, self.told))
+            self.conversation.end(turn, turns.ending(turn, self.told)[0])
         turn, in_flight = self.conversation.open_turn(), self.queue.in_flight()
         seen = Snapshot(vendor=VENDOR, terminal=self.told, turn=turn, in_flight=in_flight, next=self.queue.next())
         match delivery.decide(seen, self.now):

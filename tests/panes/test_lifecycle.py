@@ -163,7 +163,7 @@ def test_a_killed_host_fails_its_turn_and_leaves_no_agent(roost):
     roost.shows("api", "word1")
     psutil.Process(pid).parent().kill()
     turn = roost.turn_of(sent)
-    assert (turn["outcome"], "host was killed" in turn["error"]["said"], alive(pid)) == ("failed", True, False)
+    assert (turn["outcome"], "host was killed" in turn["error"]["fix"], alive(pid)) == ("failed", True, False)
     assert roost.client.restore() == [{"pane": "api", "error": None}]
 
 
@@ -242,7 +242,8 @@ def test_a_crashed_command_shows_its_last_line_and_a_stopped_one_no_status(bare)
     assert bare.client.stop("stopped")["exit_code"] is None
     assert [row.partition("seen. ")[2] for row in bare.run("ls").stdout.splitlines()[1:]] == [
         "Exit 255. no such table",
-        "It exited with status 137. Its last line: listening",
+        "It exited with status 137. `roost resume killed` brings it back, and `roost restore` all that were cut off. "
+        'shell said: "listening"',
         "It exited with status 3.",
         "",
     ]

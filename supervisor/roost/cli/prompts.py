@@ -21,7 +21,7 @@ from roost.cli.work_notes import turn_cell
 from roost.client import Client
 from roost.client.base import LEAST_PATIENCE
 from roost.errors import Invalid, RoostError, TimedOut
-from roost.text import excerpt, failure
+from roost.text import excerpt, failure, gist
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -123,7 +123,7 @@ def _print_turns(client: Client, prompts: list[shapes.Prompt], deadline: float, 
 @click.option("--cancel", type=int, metavar="ID", help="Withdraw a prompt.")
 @click.option("--retry", type=int, metavar="ID", help="Queue a failed, uncertain or cancelled prompt again.")
 @click.option("--failed", is_flag=True, help="List the prompts whose turns failed instead.")
-@click.option("--go", is_flag=True, help="Go on after a failure that stopped the queue.")
+@click.option("--go", is_flag=True, help="Go on after a failed turn or check that stopped the queue.")
 @json_option
 def queue(pane: str, cancel: int | None, retry: int | None, failed: bool, go: bool, as_json: bool) -> None:
     """List the prompts that an agent has not yet taken."""
@@ -188,7 +188,7 @@ def turns(pane: str, as_json: bool) -> None:
             tokens(turn["usage"]),
             turn_cell(turn),
             excerpt(turn["prompt"], 32),
-            excerpt(turn["error"]["said"] if turn["error"] else turn["reply"] or "", 200),
+            excerpt(gist(turn["error"]) if turn["error"] else turn["reply"] or "", 200),
         )
         for turn in found
     ]

@@ -14,7 +14,7 @@ from roost.cli.history import folder, since_option
 from roost.cli.output import json_option, note, note_unanswered, print_json, span, tokens
 from roost.client import Client
 from roost.history.tables import dollars
-from roost.text import excerpt, inert, moment, plural, tally
+from roost.text import excerpt, gist, inert, moment, plural, tally
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -84,7 +84,7 @@ def _page(pane: shapes.PaneReport, width: int) -> Iterator[str]:
 def _turn(turn: shapes.Turn, width: int) -> Iterator[str]:
     (glyph, color), at = MARKS[turn["outcome"]], moment(turn["started_at"])
     yield f"  {click.style(glyph, fg=color)} {at}  {excerpt(turn['prompt'], width - len(at) - 6)}"
-    answer = turn["error"]["said"] if turn["error"] else turn["reply"] or turn["outcome"] or "running"
+    answer = gist(turn["error"]) if turn["error"] else turn["reply"] or turn["outcome"] or "running"
     yield f"      {excerpt(answer, 2 * width - 6)}"
     if work := _work(turn["changes"], turn["check"]):
         yield f"      {work}{', since undone' if turn['undone'] else ''}"

@@ -19,7 +19,7 @@ from roost.vendor import Event
 
 @dataclass(frozen=True)
 class Watched:
-    """What is kept in memory of a running pane."""
+    """What is kept in memory of a pane."""
 
     meter: Meter
     retries: RetryWatch
@@ -30,6 +30,7 @@ class Limits(Feature):
         self.fleet, self.context, self.panes = fleet, fleet.context, fleet.panes
         self._watched: dict[int, Watched] = {}
         self._weighing = asyncio.Lock()
+        fleet.db.listeners.append(self._hear)
 
     async def describe(self, row: PaneRow, request: shapes.NewPane, env: Mapping[str, str]) -> PaneRow:
         own = accounts.Target(row.vendor, await accounts.choose(self.context, row, request, env))
@@ -73,10 +74,10 @@ class Limits(Feature):
         if turn.outcome == "completed":
             retries.after_success(pane, turn, prompt)
         elif turn.error and not retries.take_up(pane, turn, turn.error, prompt):
-            failures.after_failure(pane, turn, prompt)
+            failures.after_failure(pane, turn)
 
     def exited(self, launch: Launch) -> None:
-        self._watched.pop(launch.pane, None)
+        failures.after_exit(self.panes[launch.pane], launch)
 
     def removed(self, row: PaneRow) -> None:
         self._watched.pop(row.id, None)
@@ -84,6 +85,10 @@ class Limits(Feature):
 
     async def recover(self) -> None:
         moving.listen(self.fleet)
+
+    def _hear(self, pane: int | None, event: str) -> None:
+        if pane in self.panes and event != "pane.removed":
+            failures.end_waiver(self.panes[pane])
 
     def _watch(self, pane: int) -> Watched:
         if pane not in self._watched:

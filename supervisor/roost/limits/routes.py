@@ -17,6 +17,7 @@ from roost.records.rows import Prompt, Turn
 from roost.routing.common import PromptId, TheFleet, ThePane
 from roost.routing.refusals import documented
 from roost.routing.router import Router
+from roost.text import gist
 
 router = Router(prefix="/v1", tags=["limits"])
 
@@ -60,7 +61,7 @@ async def retry(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
 
 @router.post("/panes/{pane}/release", responses=documented(NotFound))
 async def release(pane: ThePane) -> shapes.Pane:
-    """Let a queue go on that a failure has halted."""
+    """Let a queue go on that a failed turn or check has stopped."""
     failures.release(pane)
     await pane.catch_up()
     return pane.view()
@@ -80,4 +81,4 @@ async def fork(fleet: TheFleet, pane: ThePane, request: shapes.Fork) -> shapes.P
 
 def _with_reason(pane: Pane, prompt: Prompt) -> shapes.Prompt:
     error = pane.db.get(Turn, prompt.turn or 0).error
-    return {**views.prompt(pane.row, prompt), "why": error["said"] if error else None}
+    return {**views.prompt(pane.row, prompt), "why": gist(error) if error else None}

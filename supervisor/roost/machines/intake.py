@@ -144,5 +144,7 @@ class Addresses:
 def out_of_reach(pane: shapes.Pane, why: str, last_seen: float) -> shapes.Pane:
     """A pane of a lost machine. Nothing that may have changed since is shown as it was."""
     unknown: Any = {"state": "unknown", "phase": "unreachable", "since": last_seen, "held": why}
-    passing = dict.fromkeys(("ask", "unseen", "error", "exit_code", "hold", "limited_until", "retrying", "check"))
+    passing = dict.fromkeys(
+        ("ask", "unseen", "error", "earlier_error", "exit_code", "hold", "limited_until", "retrying", "check")
+    )
     return cast(shapes.Pane, {**pane, **unknown, **passing, "checking": False})

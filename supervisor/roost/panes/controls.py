@@ -111,6 +111,6 @@ async def bind(pane: Pane, session: str) -> None:
                 f"The session {session} is open in the pane {launches.holder(pane.db, bound.store, session)}."
             )
         if pane.phase == "exited":
-            await exits.settle(pane, follower, "interrupted", "")
+            await exits.settle(pane, follower, "interrupted")
 
     await pane.do(work)

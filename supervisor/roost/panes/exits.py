@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 
@@ -21,10 +21,13 @@ from roost.panes.sessions.programs import unshared
 from roost.panes.sessions.session import SessionFollower
 from roost.panes.snapshot import elapsed
 from roost.panes.starting.plan import Caller
+from roost.records import turns
 from roost.records.rows import Launch
 from roost.system import processes
+from roost.vendor import Failure
 from roost.vendor.failures import explain
 
+CUT_OFF = "cut_off"  # the kind of error of what ended by nobody's choice
 QUIT_LIMIT = 4  # seconds that an agent gets to leave by itself
 REPORT_LIMIT = 3  # seconds that its host then gets to say so
 QUIT_WITHIN = 10  # seconds from a person's last key to an exit that they asked for
@@ -63,18 +66,33 @@ async def sweep(launch: Launch | None) -> None:
         await processes.end(await asyncio.to_thread(lambda: unshared(processes.tagged(launch.secret))), grace=1)
 
 
-async def record(pane: PaneState, hosted: Launch, session: SessionFollower | None, ended: Exit | None) -> None:
+async def record(
+    pane: PaneState,
+    hosted: Launch,
+    session: SessionFollower | None,
+    ended: Exit | None,
+    *,
+    stopped: bool,
+    revivable: bool,
+) -> None:
+    """`stopped` if roost brought it about. It is not `revivable` if its environment was lost with its host."""
     seated = pane.launch or hosted  # a guest, if the shell had one
     # What was killed may be only a launcher, whose agent would go on working unseen.
     if ended is None or (ended.signalled and hosted.vendor != SHELL):
         await sweep(hosted)
     session = session or SessionFollower.of(pane, seated, None)
-    said, stopped = last_words(ended, plain=seated.vendor == SHELL), pane.row.stopped
-    await settle(pane, session, outcome_of(ended, stopped=stopped), said)
-    pane.announce_turns()
-    db, row, code = pane.db, pane.row, status_of(ended, stopped=stopped)
-    error = explain(session.vendor.failures if session else (), said) if code != 0 and not stopped else None
     cut_off, entered = was_cut_off(ended, agent=session is not None), ended is None or ended.entered
+    cause = cause_of(ended, session.vendor.failures if session else (), plain=seated.vendor == SHELL, cut_off=cut_off)
+    await settle(pane, session, outcome_of(ended, stopped=stopped), cause)
+    db, code, last = pane.db, status_of(ended, stopped=stopped), turns.last(pane.db, pane.id)
+    if cut_off and not stopped and last and last.outcome == "interrupted" and not last.judged:
+        db.update(last, error=cause)  # nobody asked for that interrupt
+    pane.announce_turns()
+    row, error = pane.row, cause if (cut_off or code != 0) and not stopped else None
+    restarts = row.restart and revivable and not stopped and restart.deserved(ended, error, row.error)
+    if error and cut_off and not restarts:
+        advice = f"`roost resume {row.name}` brings it back, and `roost restore` all that were cut off."
+        error = shapes.Error(kind=CUT_OFF, fix=f"{error['fix']} {advice}", said=error["said"])
     if cut_off and session and session.search.in_vain:  # it died before it stored anything, so it can start afresh
         entered = False
     with db.transaction():
@@ -82,13 +100,15 @@ async def record(pane: PaneState, hosted: Launch, session: SessionFollower | Non
             db.update(each, ended_at=time.time(), exit_code=code, entered=entered, cut_off=cut_off or each.guest)
         told = {"exit_code": code, "error": error}
         pane.amend("launch.exited", told, error=error or row.error, unseen="failed" if error else row.unseen)
-        pane.context.features.exited(db.get(Launch, hosted.id))
-        if row.restart and not stopped and restart.deserved(ended, error, row.error):
+        if restarts:
             restart.plan(pane, uptime=elapsed(time.time(), hosted.started_at))
+        pane.context.features.exited(db.get(Launch, hosted.id))
     pane.set_state("exited")
 
 
-async def settle(pane: PaneState, session: SessionFollower | None, otherwise: shapes.Outcome, said: str) -> None:
+async def settle(
+    pane: PaneState, session: SessionFollower | None, otherwise: shapes.Outcome, cause: shapes.Error | None = None
+) -> None:
     """A program has ended: read its store once more, and close what that leaves open."""
     if session:
         try:
@@ -98,7 +118,7 @@ async def settle(pane: PaneState, session: SessionFollower | None, otherwise: sh
         except Exception:  # such as a store that cannot be read, which must not keep a pane from ending
             log.exception("The last read of pane %s failed", pane.id)
         session.unwatch()
-        session.end_open_turn(otherwise, said)
+        session.end_open_turn(otherwise, cause)
     if (prompt := pane.queue.in_flight()) and prompt.typed_at and leaves_no_record(prompt):
         pane.queue.move(prompt, "delivered")
     elif prompt:
@@ -117,15 +137,19 @@ def status_of(ended: Exit | None, *, stopped: bool) -> int | None:
     return None if ended is None or (stopped and ended.code) else ended.code
 
 
-def last_words(ended: Exit | None, *, plain: bool) -> str:
-    """A plain command ends on its error. An agent draws a frame around its own, and leaves only the frame if killed."""
+def cause_of(ended: Exit | None, failures: Iterable[Failure], *, plain: bool, cut_off: bool) -> shapes.Error:
+    """A plain command ends on its error. An agent draws a frame around its own, and leaves only the frame if killed.
+
+    `said` has the program's words alone. roost's own go in `fix`.
+    """
     if ended is None:
-        return "Its host was killed, or the machine went down."
+        return shapes.Error(kind=CUT_OFF, fix="Its host was killed, or the machine went down.", said="")
     lines = [line for line in ended.text.splitlines() if line.strip()]
-    status = f"It exited with status {ended.code}."
-    if plain and lines:
-        return f"{status} Its last line: {lines[-1].strip()}" if ended.signalled else lines[-1].strip()
-    return ("" if ended.signalled else "\n".join(lines[-6:]).strip()) or status
+    said, status = "\n".join(lines[-1:] if plain else lines[-6:]).strip(), f"It exited with status {ended.code}."
+    if cut_off:
+        why = status if ended.code else "It was made to quit, as by a shutdown."
+        return shapes.Error(kind=CUT_OFF, fix=why, said=said if plain else "")
+    return explain(failures, said) if said else shapes.Error(kind="exited", fix=status, said="")
 
 
 def outcome_of(ended: Exit | None, *, stopped: bool) -> shapes.Outcome:

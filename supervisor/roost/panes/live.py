@@ -137,6 +137,8 @@ class LiveLaunch:
             case delivery.Type(queued):
                 if (prompt := await self.work.before_typing(queued, self.host)) is None:
                     return None
+                if queued.state == "queued" and self.holds.front().why:  # it arose meanwhile, as when a check failed
+                    return 0
                 await self.keyboard.type(prompt, self.pane.db.get(Launch, self.launch.id))
                 if self.session:
                     self.session.watch()

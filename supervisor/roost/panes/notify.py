@@ -6,6 +6,7 @@ from asyncio.subprocess import DEVNULL
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from roost import shapes
 from roost.errors import RoostError
 from roost.panes.context import Context, log
 from roost.panes.fleet import Fleet
@@ -75,7 +76,7 @@ async def _notify(pane: Pane, kind: str, then: PaneRow, also: Sequence[Listener]
         if kind == "finished":
             await pane.catch_up()  # the turn may have spent its budget
             await pane.work.checked()
-        text = _text(kind, then, pane.row, (last and last.reply) or "")
+        text = _text(kind, then, pane.view(), (last and last.reply) or "")
         if kind == "finished" and (check := pane.view()["check"]) and not check["passed"] and text is not None:
             kind, text = "failed", f"The check failed: {check['output'][-160:]}"
         if text is not None:
@@ -84,12 +85,12 @@ async def _notify(pane: Pane, kind: str, then: PaneRow, also: Sequence[Listener]
             await run_command(pane.context, pane.row.name, kind, text, then.ask["id"] if then.ask else "")
 
 
-def _text(kind: str, then: PaneRow, now: PaneRow, reply: str) -> str | None:
+def _text(kind: str, then: PaneRow, now: shapes.Pane, reply: str) -> str | None:
     """None if the news has been seen or overtaken since."""
     if kind == "asks":
-        return then.ask.get("command") or then.ask["text"] if then.ask and now.ask else None
+        return then.ask.get("command") or then.ask["text"] if then.ask and now["ask"] else None
     if kind == "held":
-        return now.hold["why"] if now.hold and then.hold and now.hold["kind"] == then.hold["kind"] else None
+        return now["hold"]["why"] if now["hold"] and then.hold and now["hold"]["kind"] == then.hold["kind"] else None
     if kind == "failed":
-        return then.error["fix"] or then.error["said"] if then.error and now.unseen else None
-    return reply if now.unseen and not (now.hold and now.hold["kind"] == "budget") else None
+        return then.error["fix"] or then.error["said"] if then.error and now["unseen"] else None
+    return reply if now["unseen"] and not (now["hold"] and now["hold"]["kind"] == "budget") else None

@@ -286,7 +286,8 @@ class Pane(PaneState):
         if self._starter and not self.row.stopped and guard.refused(self.context.paths.launch(hosted.token), ended):
             self.caller = replace(self._starter, hooks=False)
             self.db.update(self.row, restart_at=time.time())
-        await exits.record(self, hosted, self.live.session if self.live else None, ended)
+        session, revivable = self.live.session if self.live else None, bool(ended or self.caller)
+        await exits.record(self, hosted, session, ended, stopped=self.row.stopped, revivable=revivable)
         if self.host:
             self.host.close()
         await generation.close(self)

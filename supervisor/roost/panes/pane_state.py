@@ -98,6 +98,12 @@ class PaneState:
         elif why_waiting != row.why_waiting:
             self.insist("pane.held", shown, why_waiting=why_waiting)
 
+    def mark_seen(self) -> None:
+        if self.view()["unseen"]:
+            with self.db.transaction():
+                turns.mark_seen(self.db, self.id)
+                self.amend("pane.seen", {}, unseen=None)
+
     def announce_turns(self) -> None:
         """Tell the features of each turn's start and end: once, in order, and in one transaction with what they do."""
         features = self.context.features

@@ -8,7 +8,6 @@ from roost.config import Restart
 from roost.errors import RoostError
 from roost.host.messages import Exit
 from roost.panes.pane_state import PaneState
-from roost.vendor.failures import explain
 
 HOPELESS = ("no_key", "signed_out")
 
@@ -47,7 +46,7 @@ def plan(pane: PaneState, uptime: float) -> None:
 
 
 def after_failed_start(pane: PaneState, error: RoostError) -> None:
-    pane.db.update(pane.row, error=explain((), str(error)))
+    pane.db.update(pane.row, error=shapes.Error(kind="exited", fix=str(error), said=""))
     plan(pane, uptime=0)
 
 
@@ -58,6 +57,9 @@ def record(pane: PaneState, decided: Again | GiveUp) -> None:
             pane.amend("restart.planned", told, restarts=attempt, restart_at=time.time() + delay)
         case GiveUp(why):
             row = pane.row
-            fix = f"roost gave up restarting it. {why} Mend the cause, then `roost resume {row.name}`."
-            error = shapes.Error(kind="gave_up", fix=fix, said=row.error["said"] if row.error else "")
+            said = row.error["said"] if row.error else ""
+            cause = row.error["fix"] if row.error and not said else None
+            advice = f"Mend the cause, then `roost resume {row.name}`."
+            fix = " ".join(filter(None, ("roost gave up restarting it.", why, cause, advice)))
+            error = shapes.Error(kind="gave_up", fix=fix, said=said)
             pane.amend("restart.gave_up", {"why": why}, restart_at=None, error=error, unseen="failed")

@@ -70,7 +70,7 @@ class GuestWatch:
 
     async def _see_off(self, live: LiveLaunch) -> Launch:
         guest, queue = live.launch, self.pane.queue
-        await exits.settle(self.pane, live.session, "interrupted", "")
+        await exits.settle(self.pane, live.session, "interrupted")
         stopped = self.pane.row.stopped  # then the guest is what a resume brings back
         with self.db.transaction():
             while not stopped and (prompt := queue.next()):  # the shell would run it as a command

@@ -10,7 +10,7 @@ from roost.records.database import Database
 from roost.records.queue import Queue
 from roost.records.rows import Binding, CallRow, PaneRow, Turn
 from roost.stores.reader import COUNTS, Batch
-from roost.text import cut
+from roost.text import cut, gist
 from roost.vendor import (
     Allowance,
     Continued,
@@ -53,17 +53,18 @@ class Conversation:
                     self.end(turn)
             return self.db.update(binding, cursor=batch.cursor, turn=current, history_before=before)
 
-    def end_all(self, otherwise: shapes.Outcome = "interrupted", said: str | None = None) -> None:
+    def end_all(self, otherwise: shapes.Outcome = "interrupted", cause: shapes.Error | None = None) -> None:
         """Nothing more will be stored. A turn whose subagents were still at work has been cut short."""
         for turn in turns.still_open(self.db, self.pane):
             if subagents.in_background(turn):
                 turn = replace(turn, likely=None, ended_at=None)
-            self.end(turn, otherwise, said)
+            self.end(turn, otherwise, cause)
 
-    def end(self, turn: Turn, otherwise: shapes.Outcome = "interrupted", said: str | None = None) -> None:
+    def end(self, turn: Turn, otherwise: shapes.Outcome = "interrupted", cause: shapes.Error | None = None) -> None:
         """Close a turn as its store has it, or `otherwise` if the store does not say."""
         outcome = turn.likely or otherwise
-        error = self.failure(turn.said or said or "It gave no reason.") if outcome == "failed" else None
+        known = self.failure(turn.said) if turn.said else cause
+        error = (known or self.failure("It gave no reason.")) if outcome == "failed" else None
         reply = (turn.reply or "") if outcome == "completed" else None
         with self.db.transaction():
             self.db.update(turn, outcome=outcome, reply=reply, error=error, ended_at=turn.ended_at or time.time())
@@ -73,7 +74,7 @@ class Conversation:
                 self.pane,
                 turn=turn.id,
                 outcome=outcome,
-                excerpt=cut(error["said"] if error else reply or "", 200),
+                excerpt=cut(gist(error) if error else reply or "", 200),
                 usage=views.usage(self.db, "turn", turn.id),
             )
 

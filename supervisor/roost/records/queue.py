@@ -62,8 +62,8 @@ class Queue:
         return self.db.first(Prompt, "pane = ? AND state = 'uncertain'", self.pane)
 
     def failed(self) -> list[Prompt]:
-        """Those whose turn failed, and that nothing has taken up again."""
-        lost = "(SELECT outcome FROM turns WHERE turns.id = turn) = 'failed'"
+        """Those whose turn failed or was cut off, and that nothing has taken up again."""
+        lost = "(SELECT error FROM turns WHERE turns.id = turn) IS NOT NULL"
         where = f"pane = ? AND state = 'delivered' AND sequel IS NULL AND {lost} ORDER BY id"
         return self.db.select(Prompt, where, self.pane)
 

@@ -15,7 +15,7 @@ from roost.vendor import Failure
 class Replay(Conversation):
     """There is no screen to tell what the store leaves out, and no clock: such an end or time stays unknown."""
 
-    def end(self, turn: Turn, otherwise: shapes.Outcome = "interrupted", said: str | None = None) -> None:
+    def end(self, turn: Turn, otherwise: shapes.Outcome = "interrupted", cause: shapes.Error | None = None) -> None:
         self.db.update(turn, outcome=turn.likely or otherwise)
 
     def timed(self, at: float | None) -> float:

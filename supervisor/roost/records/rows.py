@@ -34,6 +34,7 @@ class PaneRow(Row):
     on_limit: str | None = None
     on_fail: shapes.OnFail = "go"
     failure_hold: str | None = None  # why a failure has stopped its queue, until the user lets it go on
+    check_waived: bool = False  # the user has let its queue go past the check that failed last
     hold: shapes.Hold | None = None  # of all that holds its queue, the one that is shown
     limited_until: float | None = None
     retrying: shapes.Retrying | None = None
@@ -113,6 +114,7 @@ class Turn(Row):
     acted: bool = False  # it has called a tool
     announced: bool = False  # the features have been told of its start
     judged: bool = False  # they have been told of its end, and have set going what follows from it
+    unseen_failure: bool = False  # it failed, and the user has not yet looked
     subagents: dict[str, str] = field(default_factory=dict)  # how each stands; see `subagents.py`
     outcome: shapes.Outcome | None = None
     error: shapes.Error | None = None

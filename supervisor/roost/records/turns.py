@@ -47,6 +47,20 @@ def unannounced(db: Database, pane: int) -> list[Turn]:
     return list(db.few(Turn, f"id IN ({due}) ORDER BY id LIMIT 100", pane))
 
 
+def unseen_failure(db: Database, pane: int) -> Turn | None:
+    """The latest, however many turns have gone well since."""
+    latest = "SELECT max(id) FROM turns INDEXED BY unseen_failures WHERE pane = ? AND unseen_failure"
+    return db.first(Turn, f"id = ({latest})", pane)
+
+
+def mark_seen(db: Database, pane: int) -> None:
+    db.run("UPDATE turns INDEXED BY unseen_failures SET unseen_failure = 0 WHERE pane = ? AND unseen_failure", pane)
+
+
+def last(db: Database, pane: int) -> Turn | None:
+    return db.first(Turn, "pane = ? ORDER BY id DESC", pane)
+
+
 def keyed(db: Database, pane: int, key: str | None) -> int | None:
     """The turn that the prompt with this key began or joined."""
     begun = db.value("SELECT id FROM turns WHERE pane = ? AND key = ?", pane, key)

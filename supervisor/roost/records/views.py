@@ -15,6 +15,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
     launch = launches.current(db, row.id)
     binding = launch and launches.last_binding(db, launch)
     place = checkpoints.workplace(db, row.id)
+    failed = turns.unseen_failure(db, row.id)
     return shapes.Pane(
         id=row.id,
         name=row.name,
@@ -38,7 +39,8 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         estimated=bool(launch and launch.estimates),
         exit_code=launch.exit_code if launch else None,
         error=row.error,
-        unseen=row.unseen,
+        earlier_error=failed.error if failed and not row.error else None,
+        unseen="failed" if failed else row.unseen,
         team=row.team,
         parent=_name_of(db, row.parent),
         branch=row.branch,

@@ -63,7 +63,8 @@ class Pane(TypedDict):
     estimated: bool  # the token counts are the CLI's guesses
     exit_code: int | None
     error: Error | None  # of the last turn, or of a launch that died
-    unseen: Outcome | None  # how a turn ended that nobody has looked at
+    earlier_error: NotRequired[Error | None]  # of a turn before that, until somebody has looked
+    unseen: Outcome | None  # how a turn ended that nobody has looked at; `failed` if any of several did
     team: str | None
     parent: str | None
     branch: str | None

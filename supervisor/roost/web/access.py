@@ -19,7 +19,7 @@ SHARED = {
         rf"|{PANE}(/(turns|prompts|screen/stream|diff))?"
     ),
     "POST": re.compile(
-        rf"/v1/panes|{PANE}/(answer|prompts|prompts/\d+/(cancel|retry)|interrupt|stop|resume|keys|seen"
+        rf"/v1/panes|{PANE}/(answer|prompts|prompts/\d+/(cancel|retry)|release|interrupt|stop|resume|keys|seen"
         r"|check|comments|fix|undo|redo|land)"
     ),
 }

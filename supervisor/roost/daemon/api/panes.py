@@ -123,8 +123,8 @@ async def rename(fleet: TheFleet, pane: ThePane, name: Annotated[str, Body(embed
 
 @router.post("/panes/{pane}/seen")
 async def mark_seen(agent: TheAgent, pane: ThePane) -> shapes.Pane:
-    if pane.row.unseen and agent is None:
-        pane.amend("pane.seen", {}, unseen=None)
+    if agent is None:
+        pane.mark_seen()
     return pane.view()
 
 

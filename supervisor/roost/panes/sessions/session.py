@@ -112,8 +112,8 @@ class SessionFollower:
             self._explained = -1.0
             await self._look_for_session()
 
-    def end_open_turn(self, otherwise: shapes.Outcome = "interrupted", said: str | None = None) -> None:
-        self.conversation.end_all(otherwise, said)
+    def end_open_turn(self, otherwise: shapes.Outcome = "interrupted", cause: shapes.Error | None = None) -> None:
+        self.conversation.end_all(otherwise, cause)
 
     async def bind(self, session: str, how: str, history_before: float = math.inf) -> bool:
         """From now on this launch has `session`, whose records before the given time are not this pane's.
@@ -181,5 +181,6 @@ class SessionFollower:
             return 0
         if (wait := turns.ends_in(latest, terminal, self.vendor, time.time(), self._stored_at)) != 0:
             return wait
-        self.conversation.end(latest, *turns.ending(latest, terminal, interrupted_at))
+        outcome, said = turns.ending(latest, terminal, interrupted_at)
+        self.conversation.end(latest, outcome, self.conversation.failure(said) if said else None)
         return 0

@@ -42,9 +42,10 @@ export function inbox({ parts: [wanted], signal }) {
 
 /** Only what its card shows, so that other changes leave a half-written answer alone. @param {Pane} pane */
 function gist(pane) {
-  const { name, vendor, since, ask, error, hold, changes, check, conflicts } = pane;
+  const { name, vendor, since, ask, error, earlier_error: earlier, hold, changes, check, conflicts } = pane;
+  const cutOff = pane.state === "exited" && error?.kind === "cut_off";
   const about = { name, vendor, since, ask, word: mark(pane), project: projectName(projectOf(pane)) };
-  return { ...about, ended: ask ? null : { error, hold, changes, check, conflicts } };
+  return { ...about, ended: ask ? null : { error, earlier, cutOff, hold, changes, check, conflicts } };
 }
 
 /** @param {ReturnType<typeof gist>} pane */
@@ -57,6 +58,7 @@ function card({ name, vendor, since, ask, word, project, ended }) {
     return element;
   }
   const said = h("div", {}, ended?.hold ? h("p.notice", {}, ended.hold.why) : ended?.error && failure(ended.error));
+  if (ended?.earlier) said.append(h("p", {}, "An earlier turn failed."), failure(ended.earlier));
   if (!said.firstChild) {
     whenNear(element, async () => {
       const [turn] = await turnsBefore(name, null, 1).catch(() => []);
@@ -66,6 +68,8 @@ function card({ name, vendor, since, ask, word, project, ended }) {
   const actions = h(
     "div.actions.wide",
     {},
+    canAct() && !!ended?.cutOff && button("Resume", () => post(at(name, "resume")), ".primary"),
+    canAct() && ended?.hold?.kind === "failure" && button("Go on", () => post(at(name, "release"))),
     canAct() && !ended?.hold && button("Dismiss", () => post(at(name, "seen"))),
     h("a.button", { href: link(name) }, "Open"),
     !!ended?.changes?.files && h("a.button", { href: link(name, "review") }, "Review"),

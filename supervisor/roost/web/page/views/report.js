@@ -51,7 +51,7 @@ function line(turn) {
     "div",
     {},
     h("strong", {}, excerpt(turn.prompt, 100)),
-    h("p", {}, excerpt(turn.reply ?? turn.error?.said ?? "", 200)),
+    h("p", {}, excerpt(turn.reply ?? (turn.error?.said || turn.error?.fix || ""), 200)),
     facts(date(turn.started_at), outcome, ...workFacts(turn)),
   );
 }
