@@ -3,7 +3,6 @@
 import json
 
 from roost.vendor import (
-    Ask,
     Background,
     Composer,
     Cursor,
@@ -21,6 +20,7 @@ from roost.vendor import (
     Setup,
     Vendor,
 )
+from roost_vendors.claude.dialogs import ASKS, COMPOSER, DIALOG
 from roost_vendors.claude.gateway import GATEWAY
 from roost_vendors.claude.hook import GUARD
 from roost_vendors.claude.store import STORE
@@ -32,22 +32,9 @@ def mcp(server: McpServer) -> Extra:
     return Extra(args=("--mcp-config={folder}/mcp.json",), files={"mcp.json": json.dumps({"mcpServers": servers})})
 
 
-# A dialog takes the composer's place. After a refused key the composer is back, though it still reports `blocked`.
-COMPOSER = Screen(r"^─{3}.*\n[❯!](?! \d\.).*\n(?:(?:  .*)?\n)*─{3}")
 LEFT_RUNNING = Reports("working", saying=r"^\d+ .* still running$")  # a turn is over, and its commands go on
 BUSY = (Reports("working") & ~LEFT_RUNNING) | Screen(r"^─{3}.*\n.*esc to interrupt.*\Z", last=2)
 RESTING = (Reports("idle", "done", "error", "blocked") | LEFT_RUNNING) & ~BUSY
-DIALOG = ~Cursor(r"^❯\xa0") & Screen(r"(?i)esc to (cancel|close|decline).*(?:\n(?!─{3}).+)*\Z")
-INSIDE = r"(?:(?!─{3}).*\n)*?"  # lines of one box; a rule would begin the next
-COMMAND = rf"(?P<text2> Bash command.*\n{INSIDE})╌+\n(?P<text>{INSIDE})╌+\n"
-TOOL = Screen(rf"^─{{3,}}\n(?:{COMMAND})?(?P<text3>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$")
-TALL = Screen(rf"\A(?P<text>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$")  # its top is off the screen
-REST = r".*(?:\n(?!─{3}).*)*\Z"  # of the last box
-TRUST = Screen(rf"^ (?P<text>Trust this (?:folder|repository)\?\s+.*)\n{INSIDE} *❯ No, exit{REST}")
-KEY = Screen(r"(?P<text>Do you want to use this API key\?)\s+Yes\s+❯ No" + REST)
-QUESTION = Screen(rf"^─{{3,}}\n(?P<text>{INSIDE}) +❯ .*\n{INSIDE}.*\Z")
-NOTICE = Screen(r"^─{3,}\n(?P<text>(?:(?:  [^❯\n]*)?\n)+?) +enter to continue · esc to cancel\Z")
-MENU = Screen(r"^▔{3,}.*\n+(?P<text>.*)")
 RETRYING = Screen(r"(?i)^\S (?:(?P<text>[45]\d\d)\b)?.*retrying in .* attempt (?P<text2>\d+)/.*\n(?:(?:  .*)?\n)*─{3}")
 SEEN = {"hasCompletedOnboarding": True, "hasSeenAutoDefaultNudge": True}
 
@@ -112,14 +99,7 @@ VENDOR = Vendor(
     # A suggestion may stand right of the cursor.
     ready=Screen(r"^─{3}.*\n❯.*\n─{3}") & Cursor(r"^❯\xa0$") & RESTING,
     busy=BUSY,
-    asks=(
-        Ask("tool", DIALOG & (TOOL | TALL), yes=("1",), no=("Escape",), deaf=0.6),
-        Ask("trust", DIALOG & TRUST, yes=("Down", "Enter"), no=("Escape",), deaf=0.6),
-        Ask("auth", DIALOG & KEY, yes=("Up", "Enter"), no=("Enter",), deaf=0.6),
-        Ask("auth", ~COMPOSER & Screen(r"^ *(?P<text>Select login method)")),
-        Ask("question", DIALOG & NOTICE, yes=("Enter",), no=("Escape",), deaf=0.6),
-        Ask("question", DIALOG & (MENU | QUESTION), no=("Escape",), deaf=0.6),
-    ),
+    asks=ASKS,
     retrying=RETRYING,
     guard=GUARD,
     failures=(

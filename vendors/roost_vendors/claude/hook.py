@@ -68,7 +68,9 @@ def reply(arguments: Any, given: Given) -> object:
             for each, labels in zip(arguments["questions"], given.chosen, strict=True)
         }
         return at_ask("allow", updatedInput={**arguments, "answers": answers})
-    return at_ask("allow", updatedInput=arguments) if "plan" in arguments else at_ask("allow")
+    # A plan is approved only by an answer that repeats its arguments, of which an empty plan may have none.
+    is_plan = "plan" in arguments or arguments.keys() <= {"planFilePath", "allowedPrompts"}
+    return at_ask("allow", updatedInput=arguments) if is_plan else at_ask("allow")
 
 
 GUARD = Guard(

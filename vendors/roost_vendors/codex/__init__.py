@@ -53,9 +53,10 @@ MENU = ~CURSOR_SHOWN & Screen(r"(?i)^ *(press )?enter (to )?(confirm|continue|se
 LAST = r"\A[\s\S]*^"  # a reply further up may hold the same words
 TOOL = LAST + r"  (?P<text2>Would you like to [\s\S]*?)(?:^  \$ (?P<text>[\s\S]*?))?^[› ] 1\. Yes, .*\(y\)"
 MCP_TOOL = Screen(LAST + r"  (?P<text>Allow the .* MCP server [\s\S]*?)^ *› 1\. Allow  ")
-PANEL = ~CURSOR_SHOWN & Screen(r"(?P<text>\S.* · esc close)\Z", last=1)  # as /status opens
+PANEL = ~CURSOR_SHOWN & Screen(r"(?P<text>\S.* · esc (?:close|back))\Z", last=1)  # as /status opens
 NOTICE = ~CURSOR_SHOWN & Screen(r"\A\s*(?P<text>[\s\S]*?)^ *enter/esc continue.*\Z")  # as of a retired model
 TRUST = Screen(r"^  (?P<text>Trust this folder\?[\s\S]*?)^› 1\. Trust.*(?:\n(?!›).*)*\Z")
+HOOKS = Screen(r"^  (?P<text>Hooks need review\n[\s\S]*?)^› 1\. Review hooks\n  2\. Trust all.*(?:\n(?!›).*)*\Z")
 QUESTION = Screen(LAST + r"\n  (?P<text>\S.*(?:\n  .*)*?)\n+[›> ] 1\. ")
 
 VENDOR = Vendor(
@@ -110,6 +111,7 @@ VENDOR = Vendor(
         Ask("tool", Reports("blocked") & MENU & Screen(TOOL), yes=("y",), no=("Escape",)),
         Ask("tool", Reports("blocked") & MCP_TOOL, yes=("Enter",), no=("Escape",)),
         Ask("trust", MENU & TRUST, yes=("Enter",), no=("C-c",)),
+        Ask("trust", MENU & HOOKS, yes=("Down", "Enter"), no=("Escape",)),
         Ask("auth", MENU & Screen(r"(?P<text>Choose how you want to use Codex\.)")),
         Ask("question", (MENU & QUESTION) | PANEL | NOTICE, no=("Escape",)),
     ),

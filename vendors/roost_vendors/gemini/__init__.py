@@ -11,6 +11,7 @@ from roost.vendor import (
     Package,
     Program,
     Rehearsal,
+    Rule,
     Screen,
     Setup,
     Title,
@@ -27,6 +28,8 @@ BAR = "[ █▀▄]*"  # in its alternate buffer, a scroll bar ends each line
 DIALOG = Screen(rf"^ ?╰─+╯{BAR}\Z", last=1)  # otherwise the composer comes last
 BOX = rf"\A(?:[\s\S]*^ ?╭─+╮{BAR}\n)?[\s│?█]*(?P<text>[\s\S]*?)[\s│█]*"  # what the last one on screen says
 IDLE = Title(r"^◇") & PASTE_MODE & ~DIALOG & ~Screen(r"^[^\w✦>]*Resuming session\.\.\.$")
+# What the folder contains is added to the box a moment later, and would make it another question.
+TRUST = Screen(r"(?P<text>Do you trust the files in this folder\?)[\s\S]* 1\. (?P<text2>Trust folder.*?) *(?:│|$)")
 SETTINGS: dict[str, dict[str, object]] = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "model": {"disableLoopDetection": True},  # it takes a quoted box for a model that repeats itself
@@ -34,6 +37,13 @@ SETTINGS: dict[str, dict[str, object]] = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
 }
 OWN = {"general": SETTINGS["general"] | {"vimMode": True}, "ui": {"useAlternateBuffer": True}}
+
+
+def offering(first: str) -> Rule:
+    """The last box, if its choices begin with this one. That is looked for first, as `BOX` takes seconds to fail."""
+    row = rf"^ ?│ +(?:● )?1\. {first}(?![\s\S]*^ ?╭)"
+    return DIALOG & Screen(row) & Screen(BOX + row)
+
 
 VENDOR = Vendor(
     name="gemini",
@@ -84,13 +94,12 @@ VENDOR = Vendor(
     ready=IDLE & Cursor(r"^\W[>*] $") & Screen(r"^\W[>*]   (Type your message|Press '(Esc|i)' for)"),
     busy=Title(r"^[✦⏲]"),
     asks=(
-        Ask("tool", DIALOG & Screen(BOX + r"^│ [● ] 1\. Allow once"), yes=("1",), no=("Escape",), redrawn=0.3),
-        Ask(
-            "trust",
-            DIALOG & Screen(r"(?P<text>Do you trust the files in this folder\?)[\s\S]* 1\. Trust folder"),
-            yes=("1",),
-            no=("3",),
-        ),
+        Ask("tool", offering("Allow once"), yes=("1",), no=("Escape",), redrawn=0.3),
+        Ask("trust", DIALOG & TRUST, yes=("1",), no=("3",)),
+        Ask("trust", offering(r"Yes *│.*\n.* 2\. Yes, and remember the directories"), yes=("1",), no=("3",)),
+        # Esc does not close the one about a project's own agents.
+        Ask("trust", offering(r"(?:Acknowledge and Enable|Accept and Load)"), yes=("1",), no=("2",)),
+        Ask("question", offering(r"Yes *│.*\n.* 2\. No\b"), yes=("1",), no=("2",)),
         Ask("auth", DIALOG & Screen(r"(?P<text>How would you like to authenticate|Enter Gemini API Key)")),
         Ask("question", DIALOG & Screen(BOX + rf"╰─+╯{BAR}\Z"), no=("Escape",), redrawn=0.3),
     ),

@@ -1,0 +1,47 @@
+"""The dialogs that claude opens, as it starts and as it works. Keys that move hold only while the cursor has not."""
+
+from roost.vendor import Ask, Cursor, Screen
+
+# A dialog takes the composer's place. After a refused key the composer is back, though it still reports `blocked`.
+COMPOSER = Screen(r"^─{3}.*\n[❯!](?! \d\.).*\n(?:(?:  .*)?\n)*─{3}")
+KEYS = r"(?:esc to (?:cancel|close|decline)|(?:enter|space) to \w+ · esc to )"
+DIALOG = ~Cursor(r"^❯\xa0") & Screen(rf"(?i){KEYS}.*(?:\n(?!─{{3}}).+)*\Z")
+INSIDE = r"(?:(?!─{3}).*\n)*?"  # lines of one box; a rule would begin the next
+COMMAND = rf"(?P<text2> Bash command.*\n{INSIDE})╌+\n(?P<text>{INSIDE})╌+\n"
+TOOL = Screen(rf"^─{{3,}}\n(?:{COMMAND})?(?P<text3>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$")
+TALL = Screen(rf"\A(?P<text>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$")  # its top is off the screen
+REST = r".*(?:\n(?!─{3}).*)*\Z"  # of the last box
+TRUST = Screen(rf"^ (?P<text>Trust this (?:folder|repository)\?\s+.*)\n{INSIDE} *❯ No, exit{REST}")
+KEY = Screen(r"(?P<text>Do you want to use this API key\?)\s+Yes\s+❯ No" + REST)
+TOP = r"(?:^─{3,}\n|\A)"  # in a small pane, a box's top is off the screen
+QUESTION = Screen(rf"{TOP}(?P<text>{INSIDE}) +❯ .*\n{INSIDE}.*\Z")
+NOTICE = Screen(r"^─{3,}\n(?P<text>(?:(?:  [^❯\n]*)?\n)+?) +enter to continue · esc to cancel\Z")
+MENU = Screen(r"^▔{3,}.*\n+(?P<text>.*)")
+SERVERS = Screen(rf"{TOP}(?P<text>{INSIDE}) +❯ (?P<text2>\[✔\] .*\n(?: +\[✔\] .*\n)+) +Enable selected{REST}")
+DEAF = 0.6
+
+
+def offering(rows: str) -> Screen:
+    """A box that ends in these rows to choose from."""
+    return Screen(rf"{TOP}(?P<text>{INSIDE}) +{rows}{REST}")
+
+
+ADDED_FOLDER = offering(r"❯ No, start without it\n +Yes, add it")
+IMPORTS = offering(r"❯ No, disable external imports\n +Yes, allow external imports")
+SERVER = offering(rf"Use this MCP server\n +Use this and all future {INSIDE} +❯ Continue without")
+BYPASS = offering(r"❯ No, exit\n +Yes, I accept")
+BAD_SETTINGS = offering(r"❯ 1\. Fix with Claude\n.*\n +3\. Continue without these settings")
+
+ASKS = (
+    Ask("tool", DIALOG & (TOOL | TALL), yes=("1",), no=("Escape",), deaf=DEAF),
+    Ask("trust", DIALOG & (TRUST | IMPORTS | BYPASS), yes=("Down", "Enter"), no=("Escape",), deaf=DEAF),
+    Ask("trust", DIALOG & ADDED_FOLDER, yes=("Down", "Enter"), no=("Enter",), deaf=DEAF),  # Esc would make it exit
+    Ask("trust", DIALOG & SERVER, yes=("Up", "Up", "Enter"), no=("Escape",), deaf=DEAF),
+    # Up goes round to the last server, and the button is below that.
+    Ask("trust", DIALOG & SERVERS, yes=("Up", "Down", "Enter"), no=("Escape",), deaf=DEAF),
+    Ask("auth", DIALOG & KEY, yes=("Up", "Enter"), no=("Enter",), deaf=DEAF),
+    Ask("auth", ~COMPOSER & Screen(r"^ *(?P<text>Select login method)")),
+    Ask("question", DIALOG & BAD_SETTINGS, yes=("3",), no=("Escape",), deaf=DEAF),
+    Ask("question", DIALOG & NOTICE, yes=("Enter",), no=("Escape",), deaf=DEAF),
+    Ask("question", DIALOG & (MENU | QUESTION), no=("Escape",), deaf=DEAF),
+)
