@@ -20,7 +20,7 @@ demo: $(INSTALLED)
 	$(BIN)/roost demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q -n 3 -m 'not contract'
+	$(BIN)/pytest -q -rs -n 3 -m 'not contract'
 
 lint: $(INSTALLED) node_modules/installed
 	$(BIN)/ruff check .

@@ -3,7 +3,21 @@
 import subprocess
 import sys
 
-ALL = ("terminal", "crowd", "turns", "hook", "scale", "api", "history", "search", "work", "web", "gateway", "machines")
+ALL = (
+    "terminal",
+    "crowd",
+    "turns",
+    "hook",
+    "scale",
+    "api",
+    "history",
+    "search",
+    "work",
+    "web",
+    "gateway",
+    "sandbox",
+    "machines",
+)
 
 failed = False
 for name in sys.argv[1:] or ALL:

@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from roost.catalog import registry
 from roost.errors import RoostError
+from roost.sandbox import proof
 from roost.system.paths import Paths
 from roost.verify.install import install
 from roost.verify.network_seal import seal
@@ -88,6 +89,15 @@ def releases(pytestconfig):
 def released(releases):
     """The folder of the last release."""
     return [*releases.values()][-1]
+
+
+@pytest.fixture(scope="session")
+def sandbox(tmp_path_factory):
+    """The system's engine. Without one that works the test is skipped, which in CI is a failure."""
+    try:
+        return proof.proven(Paths.under(tmp_path_factory.mktemp("proof")))
+    except RoostError as lack:
+        return (pytest.fail if os.environ.get("CI") else pytest.skip)(lack.message)
 
 
 @pytest.fixture

@@ -16,6 +16,8 @@ from roost.text import suggestion
 T = TypeVar("T")
 Color = NewType("Color", str)
 KeyName = NewType("KeyName", str)
+Port = NewType("Port", int)
+Host = NewType("Host", str)
 
 _HUES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 COLOR_NAMES = (*_HUES, *(f"bright_{hue}" for hue in _HUES))
@@ -71,6 +73,7 @@ class VendorDefaults:
     model: str | None = None
     args: tuple[str, ...] = ()
     gateway: bool = False
+    sandbox: bool = False
 
 
 @dataclass(frozen=True)
@@ -135,6 +138,15 @@ class Policy:
 
 
 @dataclass(frozen=True)
+class Sandbox:
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    hosts: tuple[Host, ...] = ()
+    ports: tuple[Port, ...] = ()
+    env: tuple[str, ...] = ()  # patterns for variables that would be taken for secrets
+
+
+@dataclass(frozen=True)
 class Notify:
     bell: bool = True
     desktop: bool = True  # OSC 9
@@ -167,6 +179,7 @@ class Config:
     restart: Restart = Restart()
     mcp: Mcp = Mcp()
     policy: Policy = Policy()
+    sandbox: Sandbox = Sandbox()
     limits: Limits = Limits()
     accounts: Mapping[str, Account] = field(default_factory=dict)
     prices: Mapping[str, Price] = field(default_factory=dict)
@@ -224,6 +237,14 @@ def _read_scalar(kind: Any, value: Any, key: str, most: int) -> Any:
             return color
         advice = suggestion(color, COLOR_NAMES, "`") or 'Use a name such as "blue", a number up to 255, or "#rrggbb".'
         raise Invalid(f"`{key}` is {value!r}, which is not a colour.", advice)
+    if kind is Port:
+        if type(value) is int and 0 < value < 1 << 16:
+            return value
+        raise Invalid(f"`{key}` holds {value!r}, which is not a port.", "Use a number from 1 to 65535.")
+    if kind is Host:
+        if isinstance(value, str) and re.fullmatch(r"(?a)(\*|(\*\.)?[\w.-]+|\[[\da-f:]+\])(:\d+)?|[\da-f:]+", value):
+            return value
+        raise Invalid(f"`{key}` holds {value!r}, which is not a host.", 'Write it as "example.com" or "*.example.com".')
     if kind is KeyName:
         if isinstance(value, str) and parse_key(value):
             return value

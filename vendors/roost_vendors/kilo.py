@@ -5,6 +5,7 @@ from dataclasses import replace
 from roost.vendor import Ask, Program
 from roost_vendors import opencode
 from roost_vendors.opencode.hook import guard_by
+from roost_vendors.opencode.needs import needs_of
 from roost_vendors.opencode.store import store_of
 
 VENDOR = replace(
@@ -37,6 +38,7 @@ VENDOR = replace(
         "KILO_SNAPSHOT_TRACK_TIMEOUT_MS": "3600000",  # or ten slow seconds stop a turn at a question
     },
     mcp=opencode.mcp_by("KILO_CONFIG_CONTENT"),
+    needs=needs_of("kilo", "@kilocode/plugin", "api.kilo.ai"),
     store=store_of("kilo"),
     asks=(
         Ask("tool", opencode.PERMISSION, yes=("Enter",), no=("Escape", "Enter")),  # Esc only opens a box for a reason

@@ -89,6 +89,7 @@ panes_argument = click.argument("panes", metavar="PANE...", nargs=-1, required=T
 timeout_option = click.option(
     "--timeout", callback=_seconds, metavar="S", help="Give up, with exit 124: after seconds, or as 10m or 2h."
 )
+sandbox_option = click.option("--sandbox/--no-sandbox", default=None, help="Confine it to its checkout and its model.")
 gateway_option = click.option("--gateway/--no-gateway", default=None, help="Lead its model calls through roost.")
 budget_option = click.option(
     "--budget", callback=parse_budget, metavar="N", help="Stop past this: 50k tokens, or 2usd."

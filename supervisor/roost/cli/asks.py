@@ -24,7 +24,9 @@ ask_option = click.option("--ask", metavar="ID", help="Only if this is still the
 @click.command()
 @pane_argument
 @ask_option
-@click.option("--always", is_flag=True, help="Allow this very call in this pane from now on.")
+@click.option(
+    "--always", is_flag=True, help="From now on, allow this very call in this pane, or this host in this project."
+)
 @json_option
 def approve(pane: str, ask: str | None, always: bool, as_json: bool) -> None:
     """Say yes, this once, to what a pane asks.

@@ -45,7 +45,7 @@ def doctor(repair: bool, as_json: bool) -> None:
     """
     paths = Paths.current()
     # The folders come before the daemon, whose start would mend the state folder's mode.
-    findings = [_config(paths), *_folders(paths), _database(paths, repair), _engine(), _sandbox()]
+    findings = [_config(paths), *_folders(paths), _database(paths, repair), _engine(), _sandbox(paths), _seal()]
     daemon, diagnostics = _daemon(paths)
     findings.append(daemon)
     if findings[0].status != "fail":
@@ -141,14 +141,25 @@ def _engine() -> Finding:
     )
 
 
-def _sandbox() -> Finding:
+def _sandbox(paths: Paths) -> Finding:
+    from roost.sandbox import proof
+
+    try:
+        proven = proof.prove(paths)
+    except RoostError as error:
+        return Finding("warn", "sandbox", f"{error.message} `--sandbox` and confined checks will not start.", error.fix)
+    caches = "" if proven.overlays else "; caches start empty in it, as it has no overlays here"
+    return Finding("ok", "sandbox", f"{proven.path} held its decoys{caches}")
+
+
+def _seal() -> Finding:
     import subprocess
 
     trial = "from roost.verify.network_seal import seal; raise SystemExit(not seal())"
     if subprocess.run([sys.executable, "-P", "-c", trial], capture_output=True).returncode == 0:
-        return Finding("ok", "sandbox", "`roost vendors verify` and `roost demo` can cut a CLI off the network")
+        return Finding("ok", "offline", "`roost vendors verify` and `roost demo` can cut a CLI off the network")
     says = "`roost vendors verify` and `roost demo` cannot cut a CLI off the network here. Panes are not affected."
-    return Finding("warn", "sandbox", says, "That takes Linux, with unprivileged user namespaces allowed.")
+    return Finding("warn", "offline", says, "That takes Linux, with unprivileged user namespaces allowed.")
 
 
 def _daemon(paths: Paths) -> tuple[Finding, shapes.Diagnostics | None]:

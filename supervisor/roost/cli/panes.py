@@ -20,6 +20,7 @@ from roost.cli.arguments import (
     panes_named,
     parse_budget,
     read_text,
+    sandbox_option,
 )
 from roost.cli.asking import weak_guard, whole_question
 from roost.cli.limits import account_option, limit_notes, on_fail_option, on_limit_option
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
 @on_limit_option
 @on_fail_option
 @gateway_option
+@sandbox_option
 @click.option(
     "--on-ask",
     type=click.Choice(("wait", "deny", "approve")),

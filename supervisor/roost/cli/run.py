@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from roost.cli.arguments import budget_option, complete_vendor, gateway_option, read_text, timeout_option
+from roost.cli.arguments import (
+    budget_option,
+    complete_vendor,
+    gateway_option,
+    read_text,
+    sandbox_option,
+    timeout_option,
+)
 from roost.cli.limits import account_option, on_limit_option
 from roost.cli.output import note, print_json
 from roost.client import Client
@@ -41,6 +48,7 @@ READ_LIMIT = 10  # seconds
 @account_option
 @on_limit_option
 @gateway_option
+@sandbox_option
 @budget_option
 @click.option("--json", is_flag=True, expose_value=False, help="The result is always JSON.")
 def run(

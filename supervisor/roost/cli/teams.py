@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from roost.cli.arguments import budget_option, panes_named, read_text
+from roost.cli.arguments import budget_option, panes_named, read_text, sandbox_option
 from roost.cli.output import json_option, note, print_json, print_table, span
 from roost.cli.work_notes import changes_cell, note_warnings
 from roost.client import Client
@@ -25,17 +25,16 @@ if TYPE_CHECKING:
 @click.argument("prompt")
 @click.option("--team", metavar="T", help="By default, race.")
 @click.option("--base", metavar="REF", help="What their branches start from.")
+@sandbox_option
 @budget_option
 @json_option
-def race(
-    vendors: str, prompt: str, team: str | None, base: str | None, budget: shapes.Budget | None, as_json: bool
-) -> None:
+def race(vendors: str, prompt: str, as_json: bool, **options: Any) -> None:
     """Give one task to several agents, each in a worktree.
 
     PROMPT of - reads it from stdin. A vendor may be named twice. The budget is for each agent.
     """
     names = [name.strip() for name in vendors.split(",")]
-    panes = Client().race(names, read_text(prompt), team=team, base=base, budget=budget)
+    panes = Client().race(names, read_text(prompt), **options)
     note_warnings(panes)
     if as_json:
         return print_json(panes)

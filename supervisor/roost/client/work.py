@@ -80,6 +80,7 @@ class Work(Base):
         team: str | None = None,
         base: str | None = None,
         budget: shapes.Budget | None = None,
+        sandbox: bool | None = None,
     ) -> list[shapes.Pane]:
         """Give one prompt to several new agents, each in a worktree. `budget` is for each."""
         body: dict[str, object] = {
@@ -88,6 +89,7 @@ class Work(Base):
             "team": team,
             "base": base,
             "budget": budget,
+            "sandbox": sandbox,
         }
         body |= {"folder": _whole(folder), "caller": self._caller()}
         return cast("list[shapes.Pane]", self._call("POST", "/v1/races", body))

@@ -22,6 +22,7 @@ from roost.panes.context import Context
 from roost.panes.fleet import Fleet
 from roost.panes.work import expiry, landing, worktrees
 from roost.records import events, upkeep
+from roost.sandbox.expiry import expire
 from roost.system.paths import Paths
 
 LOG_SIZE = 1 << 20  # and one older log is kept
@@ -74,4 +75,5 @@ async def _prune(context: Context) -> None:
         with suppress(Unavailable):
             events.prune(context.db)
         await upkeep.give_back_space(context.db)
+        await asyncio.to_thread(expire, context.paths)
         await asyncio.sleep(PRUNE_EVERY)

@@ -149,6 +149,8 @@ def _like(pane: Pane, target: accounts.Target, env: Mapping[str, str], umask: in
         cwd=pane.launch.cwd if pane.launch else row.cwd,
         mcp=row.mcp and registry.vendor(target.vendor).mcp is not None,
         gateway=row.gateway and registry.vendor(target.vendor).gateway is not None,
+        sandbox=row.sandbox or None,
+        unattended=row.unattended,
         team=row.team,
         restart=row.restart,
         on_ask=row.on_ask,

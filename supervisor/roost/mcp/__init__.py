@@ -74,6 +74,8 @@ class Tools:
         """List the panes, with their states. Yours has "you": true."""
         await self._admit()
         panes = await _call(self._client.panes)
+        for own in [pane for pane in panes if pane["launch"] == self._listed and pane["sandbox"]]:
+            panes = [pane for pane in panes if pane["sandbox"] and pane["project"] == own["project"]]
         return _json([_brief(pane) | ({"you": True} if pane["launch"] == self._listed else {}) for pane in panes])
 
     async def start_pane(

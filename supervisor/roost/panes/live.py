@@ -11,6 +11,7 @@ from roost.panes.questions.open_questions import OpenQuestions
 from roost.panes.queue import delivery
 from roost.panes.queue.holds import Holds
 from roost.panes.queue.keyboard import Keyboard
+from roost.panes.sandboxing.live import LiveSandbox
 from roost.panes.sessions import store_location
 from roost.panes.sessions.session import SessionFollower
 from roost.panes.snapshot import Snapshot, elapsed, soonest
@@ -28,7 +29,8 @@ class LiveLaunch:
         self.pane, self.launch, self.host, self.work = pane, launch, host, work
         self.vendor = registry.if_present(launch.vendor)
         self.session = SessionFollower.of(pane, launch, host)
-        self.keyboard = Keyboard(host, self.vendor, pane.queue)
+        self.sandbox = LiveSandbox(pane, launch) if pane.row.sandbox else None
+        self.keyboard = Keyboard(host, self.vendor, pane.queue, self.sandbox)
         self.holds = Holds(pane)
         self.gateway = generation.GatewayLink(pane, launch, host) if pane.row.gateway else None
         self.questions = OpenQuestions(pane, launch, self.vendor, host, lambda: self.turn is not None)
@@ -42,6 +44,11 @@ class LiveLaunch:
         orphaned = self.vendor is None and self.launch.vendor != SHELL
         await self.host.watch({} if orphaned else rules_of(self.vendor), agent=self.vendor is not None)
         await self.questions.begin()
+
+    def close(self) -> None:
+        self.questions.close()
+        if self.sandbox:
+            self.sandbox.network.close()
 
     @property
     def turn(self) -> Turn | None:
@@ -58,7 +65,7 @@ class LiveLaunch:
             hold=front.why,
             stranded=self.keyboard.stranded,
             starting=self._starting and elapsed(time.time(), self.launch.started_at) < START_LIMIT,
-            noted=self.questions.noted(),
+            noted=self.questions.noted() or (self.sandbox.network.asked() if self.sandbox else None),
             loading=self._loading,
             unconfirmable=self.session.unconfirmable if self.session else None,
         )
@@ -68,8 +75,13 @@ class LiveLaunch:
         if not self._placed and self.host.terminal.matches.keys() - {"active"}:
             await self._find_store()
         wait = await self.questions.step()
+        if self.sandbox:  # first, so that a turn's commits are there when its end is known
+            wait = soonest(wait, await self.sandbox.commits.sync())
         if self.session:
             wait = soonest(wait, await self.session.follow(self.keyboard.interrupted_at))
+        if self.sandbox:
+            typed = self.pane.queue.in_flight() or "busy" in self.host.terminal.matches
+            self.sandbox.network.step(at_work=bool(self.vendor is None or self.turn or typed))
         return soonest(wait, await self._obey_features(), await self._deliver())
 
     def publish(self) -> float | None:

@@ -23,6 +23,7 @@ from roost.panes.gateway import generation
 from roost.panes.live import LiveLaunch
 from roost.panes.pane_state import PaneState
 from roost.panes.questions import guard
+from roost.panes.sandboxing.live import Commits
 from roost.panes.shell import GuestWatch
 from roost.panes.snapshot import soonest
 from roost.panes.starting import launch
@@ -237,7 +238,7 @@ class Pane(PaneState):
         if self.live and self.live.session:
             self.live.session.unwatch()
         if self.live:
-            self.live.questions.close()
+            self.live.close()
         self.live = LiveLaunch(self, seated, self.host, self.work)
         self._guests = self._guests or GuestWatch.of(self, self._hosted)
         await self.live.begin()
@@ -282,7 +283,9 @@ class Pane(PaneState):
         ended = (self.host and self.host.exit) or Exit.left_in(self.context.paths.launch(hosted.token))
         self.save()
         if self.live:
-            self.live.questions.close()
+            self.live.close()
+        if self.row.sandbox:
+            await Commits(self, hosted).sync()
         if self._starter and not self.row.stopped and guard.refused(self.context.paths.launch(hosted.token), ended):
             self.caller = replace(self._starter, hooks=False)
             self.db.update(self.row, restart_at=time.time())

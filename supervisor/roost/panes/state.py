@@ -25,6 +25,8 @@ class Decision:
 
 def decide(seen: Snapshot, now: float) -> Decision:
     matches, reported = seen.terminal.matches, seen.terminal.status["state"] if seen.terminal.status else None
+    if seen.noted and seen.noted["kind"] == "network":
+        return Decision("awaiting_input", "sandbox", "it wants a host that is not listed", seen.noted)
     if seen.noted:
         return Decision("awaiting_input", "hook", f"it asks about {seen.noted['tool']}", seen.noted)
     if question := asks.question_on(seen.terminal, seen.vendor):

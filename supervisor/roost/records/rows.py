@@ -22,6 +22,8 @@ class PaneRow(Row):
     args: list[str] = field(default_factory=list)
     mcp: bool = False
     gateway: bool = False
+    sandbox: bool = False
+    unattended: bool = False
     restart: bool = False
     team: str | None = None
     parent: int | None = None

@@ -62,6 +62,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         warnings=[each for each in (place.warning if place else None, row.warning) if each],
         restart=row.restart,
         gateway=row.gateway,
+        sandbox=row.sandbox,
         notices=gateway.notices(db, row),
     )
 

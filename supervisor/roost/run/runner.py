@@ -44,6 +44,7 @@ class Runner:
     def _attempt(self, options: shapes.PaneOptions) -> Ending:
         ours: shapes.PaneOptions = {**options, "name": self.name, "owner": os.getpid()}
         ours["on_ask"] = "wait" if self.on_ask == "fail" else self.on_ask
+        ours["unattended"] = self.on_ask != "wait"
         try:
             self.pane = self.client.create(self.task.vendor, **ours)
         except RoostError as error:

@@ -21,7 +21,7 @@ class Option(TypedDict):
 
 class Ask(TypedDict):
     id: str
-    kind: str  # tool, plan, question, trust or auth
+    kind: str  # tool, plan, question, trust, auth or network
     text: str  # what is asked, in brief
     tool: str | None  # by the CLI's own name for it
     command: str | None  # of a shell tool

@@ -86,6 +86,7 @@ class Pane(TypedDict):
     warnings: list[str]  # what does not work for it: checkpoints, its project's commands, its budget or a move
     restart: bool
     gateway: bool
+    sandbox: bool
     notices: list[str]  # of its last turn
 
 
@@ -177,6 +178,8 @@ class PaneOptions(TypedDict):
     on_fail: NotRequired[OnFail | None]
     mcp: NotRequired[bool]
     gateway: NotRequired[bool | None]  # by default, as the config says
+    sandbox: NotRequired[bool | None]  # the same
+    unattended: NotRequired[bool]  # nobody will answer, so its sandbox refuses a host that is not listed
     on_ask: NotRequired[OnAsk]  # for a tool call that the policy leaves open
     owner: NotRequired[int | None]  # a pid; the pane is removed when that process ends
     parent: NotRequired[str | None]  # the ROOST_LAUNCH of the agent that asks; the new pane inherits from its pane

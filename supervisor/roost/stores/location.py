@@ -26,6 +26,11 @@ def further(store: Store, env: Mapping[str, str], cwd: str, paths: Paths) -> lis
     return [Path(found) for pattern in _places(store.also, values) for found in sorted(glob.glob(pattern))]
 
 
+def places(templates: Iterable[str], env: Mapping[str, str]) -> list[str]:
+    """Those of the templates that are absolute paths in this environment."""
+    return list(_places(templates, {name: value for name, value in env.items() if value}))
+
+
 def _values(env: Mapping[str, str], cwd: str, paths: Paths) -> dict[str, str]:
     values = {"HOME": str(Path.home())} | {name: value for name, value in env.items() if value}
     return values | {"PWD": cwd, "ROOST_STORES": str(paths.state / "stores")}

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 HINTS = {"Vendor": "type to filter", "Name": "by default, the vendor's", "Worktree": "a branch, or none", "Prompt": ""}
 PATH = "Path"
 PLACES = {"in a new tab": None, "beside": True, "below": False}
+SANDBOX = {"as configured": None, "yes": True, "no": False}
 LISTED = 6  # vendors
 _PYTHON = os.path.realpath(sys.executable)
 Look = Callable[[str | None], object]  # asks for the vendors of a machine
@@ -49,6 +50,7 @@ class NewAgent:
         self._fields[PATH] = Field(PATH, "", len, 1000)
         self._folders = _folders(origin, folder)
         self._choices = {"Machine": [], "Folder": list(self._folders), "Open": list(PLACES) if origin else []}
+        self._choices["Sandbox"] = list(SANDBOX)
         self._chosen = dict.fromkeys(("Vendor", *self._choices), 0)
         self._at = 0
         self._vendors: dict[str, str] | None = None  # with what to say of each
@@ -74,7 +76,7 @@ class NewAgent:
     def _labels(self) -> list[str]:
         """On another machine than the focused pane's, the folder is typed."""
         chosen = [label for label, choices in self._choices.items() if choices[1:]]
-        typed = ["Machine", PATH, *(label for label in chosen if label == "Open")]
+        typed = ["Machine", PATH, *(label for label in chosen if label in ("Open", "Sandbox"))]
         return [*HINTS, *(chosen if self.machine == self._origin else typed)]
 
     @property
@@ -115,6 +117,8 @@ class NewAgent:
             self._memory.write_text(vendor)
         options: PaneOptions = {"name": given["Name"], "worktree": given["Worktree"], "prompt": given["Prompt"]}
         options["cwd"] = list(self._folders.values())[self._chosen["Folder"]]
+        if (sandbox := list(SANDBOX.values())[self._chosen["Sandbox"]]) is not None:
+            options["sandbox"] = sandbox
         if self.machine != self._origin:
             options |= {"machine": self.machine, "cwd": given[PATH]}
         self._start(Wanted(vendor, list(PLACES.values())[self._chosen["Open"]], options))

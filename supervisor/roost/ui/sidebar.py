@@ -72,7 +72,8 @@ class Sidebar(NamedTuple):
         age = (attention.age(pane, self.now)[0].rjust(4), theme.muted)
         yield row([(f"{mark.glyph} ", color), (pane["name"], name)], [state, age])
         if density < 2:
-            facts = " · ".join(filter(None, (pane["vendor"], attention.tokens(pane), pane["branch"])))
+            vendor = f"{pane['vendor']} (sandbox)" if pane["sandbox"] else pane["vendor"]
+            facts = " · ".join(filter(None, (vendor, attention.tokens(pane), pane["branch"])))
             if pane["queued"] or not pane["name"].startswith(facts):
                 yield row([(f"  {facts}", theme.muted)], [(f" {pane['queued']} queued", "")] if pane["queued"] else [])
             if count := pane["subagents"]:

@@ -63,6 +63,7 @@ def row(vendor: Vendor, recorded: Sequence[Provenance]) -> dict[str, str]:
         "Failures": evidence(vendor.failures, "failure"),
         "MCP": evidence(vendor.mcp, "mcp"),
         "Gateway": evidence(vendor.gateway, "gateway"),
+        "Sandbox": evidence(vendor.needs.folders, "sandbox"),
     }
 
 

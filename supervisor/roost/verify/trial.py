@@ -73,6 +73,7 @@ class Trial:
         self.client, self.model = stage.client, stage.model
         self.model.unscripted = FILLER
         self.args = [stage.fill(arg) for arg in rehearsal.args]
+        self.options: shapes.PaneOptions = {}  # for every pane that it starts
         self.version: str | None = None
         self.scenes: dict[str, Scene] = {}
         self.turns: dict[str, list[replay.Expected]] = {}  # by session, for the panes that are gone
@@ -93,6 +94,7 @@ class Trial:
 
     def start(self, **options: Unpack[shapes.PaneOptions]) -> str:
         given: shapes.PaneOptions = {"cwd": str(self.stage.project), "size": SIZE, "args": self.args}
+        given.update(self.options)
         given.update(options)
         given["name"] = f"pane{next(self._serials)}"
         return self.client.create(self.vendor.name, **given)["name"]

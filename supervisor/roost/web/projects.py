@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from roost.catalog import SHELL
 from roost.errors import Forbidden, Invalid
 
-FIELDS = {"vendor", "cwd", "machine", "name", "model", "prompt", "worktree"}
+FIELDS = {"vendor", "cwd", "machine", "name", "model", "prompt", "worktree", "sandbox"}
 
 
 class Project(TypedDict):
@@ -34,6 +34,8 @@ async def check_start(api: ASGIApp, scope: Scope, body: bytes) -> None:
         raise Invalid("The body is not a JSON object.") from None
     if request.keys() - FIELDS or request.get("vendor") == SHELL:
         raise Forbidden(f"The page starts only agents, and takes only {', '.join(sorted(FIELDS))}.")
+    if request.get("sandbox", True) is not True:
+        raise Forbidden("The page can ask for a sandbox, but cannot turn one off.")
     wanted = {"machine": request.get("machine"), "path": request.get("cwd")}
     if wanted not in await known(api, scope, past=False) and wanted not in await known(api, scope, past=True):
         raise Forbidden("roost does not know that project.", "Start the first agent there from a terminal.")

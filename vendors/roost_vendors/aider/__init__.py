@@ -16,6 +16,7 @@ from roost.vendor import (
     Vendor,
 )
 from roost_vendors.aider.hook import GUARD
+from roost_vendors.aider.needs import NEEDS
 from roost_vendors.aider.store import (
     STORE,
 )
@@ -95,6 +96,7 @@ VENDOR = Vendor(
     kickoff=FILES,
     resume=(*FILES, "--restore-chat-history"),
     model=("--model", "{model}"),
+    needs=NEEDS,
     store=STORE,
     estimates=True,
     idle=IDLE,

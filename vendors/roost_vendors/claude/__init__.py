@@ -23,6 +23,7 @@ from roost.vendor import (
 from roost_vendors.claude.dialogs import ASKS, COMPOSER, DIALOG
 from roost_vendors.claude.gateway import GATEWAY
 from roost_vendors.claude.hook import GUARD
+from roost_vendors.claude.needs import NEEDS
 from roost_vendors.claude.store import STORE
 
 
@@ -93,6 +94,7 @@ VENDOR = Vendor(
     unset=("CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"),
     mcp=mcp,
     gateway=GATEWAY,
+    needs=NEEDS,
     store=STORE,
     clues=(PidFile("sessions/{pid}.json", lambda process, _: process.get("sessionId")),),
     idle=COMPOSER & RESTING & ~DIALOG,

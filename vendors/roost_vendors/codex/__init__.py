@@ -24,6 +24,7 @@ from roost.vendor import (
 )
 from roost_vendors.codex.gateway import GATEWAY
 from roost_vendors.codex.hook import GUARD
+from roost_vendors.codex.needs import NEEDS
 from roost_vendors.codex.store import STORE
 
 
@@ -100,6 +101,7 @@ VENDOR = Vendor(
     unset=("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
     mcp=mcp,
     gateway=GATEWAY,
+    needs=NEEDS,
     store=STORE,
     clues=(OpenFile(r"/thread-writer-locks/([0-9a-f-]{36})\.lock$"),),
     idle=IDLE,

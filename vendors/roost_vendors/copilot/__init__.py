@@ -18,6 +18,7 @@ from roost.vendor import (
     Vendor,
 )
 from roost_vendors.copilot.hook import GUARD
+from roost_vendors.copilot.needs import NEEDS
 from roost_vendors.copilot.store import STORE
 
 
@@ -96,6 +97,7 @@ VENDOR = Vendor(
     model=("--model", "{model}"),
     unset=("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_LOADER_PID"),
     mcp=mcp,
+    needs=NEEDS,
     store=STORE,
     clues=(PidFile("session-state/{session}/inuse.{pid}.lock"),),
     stores_ends=True,

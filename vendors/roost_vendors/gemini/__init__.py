@@ -19,6 +19,7 @@ from roost.vendor import (
 )
 from roost_vendors.gemini.gateway import GATEWAY
 from roost_vendors.gemini.hook import GUARD
+from roost_vendors.gemini.needs import NEEDS
 from roost_vendors.gemini.store import STORE
 
 # As it starts, gemini deletes each transcript in its folder that has no message yet, a running neighbour's too, and
@@ -87,6 +88,7 @@ VENDOR = Vendor(
     resume=("--resume", "{session}"),
     model=("--model", "{model}"),
     gateway=GATEWAY,
+    needs=NEEDS,
     store=STORE,
     # Its composer comes before its banner and history, and a prompt typed that soon goes to a second, fatal file.
     loaded=Screen(r"^(?: ▝|[✦✕] |  \w)"),

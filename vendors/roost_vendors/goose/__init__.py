@@ -23,12 +23,15 @@ from roost.vendor import (
 )
 from roost_vendors.goose.gateway import GATEWAY
 from roost_vendors.goose.hook import GUARD
+from roost_vendors.goose.needs import NEEDS
 from roost_vendors.goose.store import STORE
 
 
 def mcp(server: McpServer) -> Extra:
-    command = join([*(f"{name}={value}" for name, value in server.env.items()), server.command, *server.args])
-    return Extra(args=("--with-extension", f"{server.name}:{command}"))
+    """It saves an extension with its session, and refuses to be given it again. So what it saves names no launch."""
+    command = join(["env", *(f"{name}={value}" for name, value in server.env.items()), server.command, *server.args])
+    saved = join(["/bin/sh", "-c", 'eval "exec $ROOST_MCP"'])
+    return Extra(args=("--with-extension", f"{server.name}:{saved}"), env={"ROOST_MCP": command}, saved=True)
 
 
 # Answered questions stay on screen, and a reply can quote one; only a real one hides the cursor.
@@ -95,6 +98,7 @@ VENDOR = Vendor(
     model=("--model", "{model}"),
     mcp=mcp,
     gateway=GATEWAY,
+    needs=NEEDS,
     store=STORE,
     clues=(Shown(PASTE_MODE & Screen(r"^Started a new session · (?P<text>\S+)\n  [━╌].*\n> .*\Z", last=3)),),
     idle=PASTE_MODE,  # on only while its line editor waits

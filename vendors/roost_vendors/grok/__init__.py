@@ -23,6 +23,7 @@ from roost.vendor import (
     Vendor,
 )
 from roost_vendors.grok.hook import GUARD
+from roost_vendors.grok.needs import NEEDS
 from roost_vendors.grok.store import STORE
 
 
@@ -117,6 +118,7 @@ VENDOR = Vendor(
     fork=Fork(("--resume", "{source}", "--fork-session", "--session-id", "{session}"), anywhere=False),
     model=("--model", "{model}"),
     mcp=mcp,
+    needs=NEEDS,
     store=STORE,
     clues=(PidFile("active_sessions.json", active_session),),
     idle=IDLE,

@@ -18,6 +18,7 @@ from roost.vendor import (
     Vendor,
 )
 from roost_vendors.kimi.hook import GUARD
+from roost_vendors.kimi.needs import NEEDS
 from roost_vendors.kimi.store import STORE
 
 
@@ -86,6 +87,7 @@ VENDOR = Vendor(
     own_kickoff=("-S", "--session", "-c", "--continue"),
     resume=("--session", "{session}"),
     model=("--model", "{model}"),
+    needs=NEEDS,
     store=STORE,
     clues=(Shown(ANNOUNCED),),
     idle=COMPOSER & ~BUSY,

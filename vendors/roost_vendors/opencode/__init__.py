@@ -21,6 +21,7 @@ from roost.vendor import (
     Vendor,
 )
 from roost_vendors.opencode.hook import GUARD
+from roost_vendors.opencode.needs import NEEDS
 from roost_vendors.opencode.store import STORE
 
 
@@ -103,6 +104,7 @@ VENDOR = Vendor(
     fork=Fork(("--session", "{source}", "--fork"), anywhere=False, loaded=~Screen(r"^ *┃  Ask anything")),
     model=("--model", "{model}"),
     mcp=mcp_by("OPENCODE_CONFIG_CONTENT"),
+    needs=NEEDS,
     store=STORE,
     idle=IDLE,
     ready=IDLE & EMPTY & Cursor(r"^ *┃  $"),

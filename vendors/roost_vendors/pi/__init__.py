@@ -22,6 +22,7 @@ from roost.vendor import (
     Vendor,
 )
 from roost_vendors.pi.hook import GUARD
+from roost_vendors.pi.needs import NEEDS
 from roost_vendors.pi.store import STORE
 
 
@@ -129,6 +130,7 @@ VENDOR = Vendor(
     model=("--model", "{model}"),
     env={"PI_PROGRAM_STATUS": "1"},
     mcp=mcp,
+    needs=NEEDS,
     store=STORE,
     idle=IDLE,
     ready=IDLE & Screen(r"^─+\n\n─+" + FOOTER) & Cursor(r"^ ?$") & ~NO_MODEL,

@@ -25,6 +25,7 @@ from roost.vendor import (
 )
 from roost_vendors.qwen.gateway import GATEWAY
 from roost_vendors.qwen.hook import GUARD
+from roost_vendors.qwen.needs import NEEDS
 from roost_vendors.qwen.store import STORE
 
 
@@ -99,6 +100,7 @@ VENDOR = Vendor(
     unset=("QWEN_CODE_SESSION_ID",),
     mcp=mcp,
     gateway=GATEWAY,
+    needs=NEEDS,
     store=STORE,
     clues=(PidFile("projects/*/chats/*.runtime.json", session_of),),
     idle=IDLE,

@@ -1,6 +1,7 @@
 """What an agent may ask of the daemon: what the MCP tools do, and no more. A route not named here is refused."""
 
 import os
+import re
 import time
 from contextlib import suppress
 from typing import Any, cast
@@ -9,18 +10,19 @@ from fastapi import FastAPI, Request, Response
 
 from roost import shapes
 from roost.daemon.api import failures
-from roost.errors import Forbidden, Unavailable
+from roost.errors import Forbidden, Invalid, Unavailable
 from roost.panes.agents import Agent
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.records import audit, queue
+from roost.records.rows import Prompt
 from roost.routing.common import agent_of
 from roost.text import excerpt
 
 READS = {"health", "list_panes", "show_pane", "wait", "screen", "list_turns", "wait_for_turn", "diff", "list_calls"}
 # Each of these narrows an agent's request further. `mark_seen` does nothing for one, and `roost diff` calls it.
 ACTS = {"create_pane", "send", "send_team", "remove_pane", "mark_seen"}
-CHOICES = {"vendor", "name", "args", "prompt", "parent"}  # of a new pane; it inherits the rest
+CHOICES = {"vendor", "name", "args", "prompt", "parent", "sandbox"}  # of a new pane; it inherits the rest
 UNUSED = {"env", "umask", "size"}  # which every client sends
 RULE = "an agent is not the user"
 
@@ -36,6 +38,8 @@ def install(app: FastAPI) -> None:
 
 def check_route(request: Request) -> None:
     agent, route = agent_of(request), request.scope["route"].name
+    if agent and agent.pane:
+        _check_stays_inside(request.app.state.fleet, agent.pane, request.path_params)
     if agent is None or route in READS:
         return
     if agent.secret is None and route != "mark_seen":
@@ -44,6 +48,20 @@ def check_route(request: Request) -> None:
         )
     if route not in ACTS:
         raise Forbidden("Only the user may do this, and the caller is an agent.", "Ask the user to do it.")
+
+
+def _check_stays_inside(fleet: Fleet, caller: int, named: dict[str, Any]) -> None:
+    """Another pane could read, or do, what the caller's sandbox keeps from it."""
+    if (own := fleet.panes.get(caller)) is None or not own.row.sandbox:
+        return
+    if not re.fullmatch(r"[0-9]{1,18}", number := named.get("prompt", "0")):
+        raise Invalid("A prompt's id is a number.")
+    prompt = fleet.db.find(Prompt, int(number))
+    for other in fleet.panes.values():
+        row = other.row
+        meant = row.name == named.get("pane") or row.team == named.get("team", "") or (prompt and prompt.pane == row.id)
+        if meant and not (row.sandbox and other.view()["project"] == own.view()["project"]):
+            raise Forbidden("An agent in a sandbox may reach only the sandboxed panes of its own project.")
 
 
 def speaker(fleet: Fleet, agent: Agent | None, claimed: str | None) -> str | None:

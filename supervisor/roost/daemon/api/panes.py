@@ -156,7 +156,7 @@ async def pane_command(pane: ThePane, caller: shapes.Caller | None = None) -> sh
 async def session_command(fleet: TheFleet, request: shapes.NewPane) -> shapes.Command:
     """The vendor's own command that would resume a session."""
     caller = creation.caller_of(request)
-    row = await creation.describe(fleet, {**request, "gateway": False}, caller)
+    row = await creation.describe(fleet, {**request, "gateway": False, "sandbox": False}, caller)
     return _command(await creation.plan_new(fleet, row, request, caller))
 
 

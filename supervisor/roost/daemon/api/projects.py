@@ -46,11 +46,13 @@ async def race(
     team: Annotated[str | None, Body()] = None,
     base: Annotated[str | None, Body()] = None,
     budget: shapes.Budget | None = None,
+    sandbox: Annotated[bool | None, Body()] = None,
     caller: shapes.Caller | None = None,
 ) -> list[shapes.Pane]:
     """Give one prompt to several new agents, each in a worktree. All of them start, or none does."""
     given = creation.caller_of(caller)
     shared = shapes.NewPane(vendor="", cwd=folder, base=base, budget=budget, env=dict(given.env), umask=given.umask)
+    shared["sandbox"] = sandbox
     return await races.start(fleet, vendors, prompt, team, shared)
 
 

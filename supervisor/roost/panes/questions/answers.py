@@ -21,7 +21,13 @@ async def give(pane: Pane, answer: shapes.Answer) -> None:
     meant = answer.get("ask") or (pane.row.ask and pane.row.ask["id"])
 
     async def work() -> None:
-        questions, name = (await pane.running()).questions, pane.row.name
+        live = await pane.running()
+        questions, name = live.questions, pane.row.name
+        if live.sandbox and (ask := live.sandbox.network.asked()) and ask["id"] == meant:
+            if not wanted <= set(ask["takes"]):
+                raise Conflict("It is a matter of yes or no.", "It takes `roost approve` or `roost deny`.")
+            always, reason = "always" in wanted, answer.get("reason")
+            return live.sandbox.network.answer(approve="approve" in wanted, always=always, reason=reason)
         asking = await questions.current()
         if asking is None or not meant:
             raise Conflict(f"{name} is not asking anything.")

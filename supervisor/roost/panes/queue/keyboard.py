@@ -10,6 +10,7 @@ from roost.errors import Conflict
 from roost.host.client import HostClient
 from roost.host.messages import Match, Typed
 from roost.panes.queue.delivery import acts_as_command, spares_draft
+from roost.panes.sandboxing.live import LiveSandbox
 from roost.panes.snapshot import elapsed
 from roost.records.queue import Queue
 from roost.records.rows import Launch, Prompt, Turn
@@ -32,7 +33,8 @@ def check_fits(name: str, *, images: bool = False) -> None:
 
 
 class Keyboard:
-    def __init__(self, host: HostClient, vendor: Vendor | None, queue: Queue) -> None:
+    def __init__(self, host: HostClient, vendor: Vendor | None, queue: Queue, sandbox: LiveSandbox | None) -> None:
+        self.sandbox = sandbox
         self.host, self.vendor, self.queue, self.db = host, vendor, queue, queue.db
         self.stranded = False
         self._clears = 0
@@ -64,6 +66,9 @@ class Keyboard:
         composer, command = vendor.composer, acts_as_command(prompt)
         text = prompt.text if command else prompts.shielded(prompt.text, composer)
         images = await asyncio.to_thread(prompts.images_in, prompt.text) if composer.images else []
+        if images and self.sandbox and prompt.sender is None:  # an agent must not be shown a file by naming it
+            copies = await asyncio.to_thread(self.sandbox.show, images)
+            text, images = "\n".join(copies.get(line, line) for line in text.split("\n")), list(copies.values())
         parts, line = prompts.parts_of(text, images, composer, ending), None
         if composer.inbox and not command:
             line = composer.inbox.line((prompt.text if composer.inbox.verbatim else text) + ending, images)

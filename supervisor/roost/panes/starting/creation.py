@@ -113,7 +113,9 @@ async def describe(fleet: Fleet, request: shapes.NewPane, caller: Caller) -> Pan
     if not os.path.isabs(cwd) or CONTROL.search(cwd):
         raise Invalid(f"The folder '{excerpt(cwd, 200)}' is not an absolute path in plain UTF-8.")
     _check_passable("An argument", [*args, model or "", request.get("session") or "", request.get("worktree") or ""])
-    name, team = request.get("name"), request.get("team")
+    name, team, sandbox = request.get("name"), request.get("team"), request.get("sandbox")
+    if parent:  # an agent may only tighten
+        sandbox = parent.sandbox or sandbox or None
     row = PaneRow(
         name="",
         vendor=program,
@@ -122,6 +124,8 @@ async def describe(fleet: Fleet, request: shapes.NewPane, caller: Caller) -> Pan
         args=args,
         mcp=request.get("mcp", bool(parent and parent.mcp and vendor and vendor.mcp)),
         gateway=gateway,
+        sandbox=defaults.sandbox if sandbox is None else sandbox,
+        unattended=parent.unattended if parent else request.get("unattended", False),
         restart=request.get("restart", False),
         on_ask=parent.on_ask if parent else request.get("on_ask", "wait"),
         policy=guard.handed_down(fleet.context.paths, pane.launch) if pane else {},

@@ -72,7 +72,7 @@ async def start(pane: PaneState, planned: Plan, caller: Caller, size: Sequence[i
 
 async def plan_resume(pane: PaneState, caller: Caller, *, printed: bool = False) -> tuple[PaneRow, Plan]:
     """A fresh start takes the place of a resume only where there was never a conversation."""
-    row, launch = replace(pane.row, gateway=False) if printed else pane.row, pane.launch
+    row, launch = replace(pane.row, gateway=False, sandbox=False) if printed else pane.row, pane.launch
     binding = launch and launches.last_binding(pane.db, launch)
     if launch is None or launch.store is None or (launch.guest and binding is None):
         return row, await plan(pane.context, _where_it_was(row, launch), caller)

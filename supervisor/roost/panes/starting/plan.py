@@ -20,9 +20,11 @@ from roost.host.protocol import INBOX
 from roost.panes.context import Context
 from roost.panes.gateway import routing
 from roost.panes.questions import guard
+from roost.panes.sandboxing import planning
 from roost.panes.starting.extras import combine
 from roost.records.launches import holder
 from roost.records.rows import Launch, PaneRow
+from roost.sandbox.engine import Command
 from roost.stores.location import locate, variables
 from roost.stores.reader import Session, StoreProblem
 from roost.system import processes, ssh_agent
@@ -84,7 +86,8 @@ async def plan(
         context.paths, pane, secret, guard.without_hooks(routing.without_gateway(caller.env), context.paths), kept
     )
     if vendor is None:
-        return Plan(launch, _command(pane.args or [env.get("SHELL") or "/bin/sh"], env, pane.cwd), env)
+        planned = Plan(launch, _command(pane.args or [env.get("SHELL") or "/bin/sh"], env, pane.cwd), env)
+        return await _confined(context.paths, planned, None, None) if pane.sandbox else planned
 
     defaults = context.config().vendors.get(vendor.name, VendorDefaults())
     installed = await asyncio.to_thread(probe, vendor.program, env, context.paths.cache, defaults.command)
@@ -97,7 +100,11 @@ async def plan(
     fresh = vendor.fork.args if vendor.fork and pane.fork_of else () if own_kickoff else vendor.kickoff
     opening = vendor.resume if resume else fresh
     mark, session = marker.mint(), resume.id if resume else str(uuid.uuid4())
-    extras = [_mcp(vendor, secret, env)] if pane.mcp else []
+    server = _mcp_server(secret, env) if pane.mcp else None
+    extras = [_mcp(vendor, server, context.paths.launch(token) if pane.sandbox else None)] if server else []
+    if (resume and previous) or (pane.fork_of and not resume):
+        extras = [replace(each, args=()) if each.saved else each for each in extras]
+    extras += [planning.extra(vendor, pane.args)] if pane.sandbox else []
     if pane.gateway:
         start, folder = Start(env, Path(pane.cwd), pane.args, pane.model), context.paths.launch(token)
         extras.append(await asyncio.to_thread(routing.through_gateway, vendor.name, start, folder))
@@ -128,7 +135,7 @@ async def plan(
         drift=drift.drift(vendor, installed.version, drift.passed(context.paths, vendor)),
         estimates=vendor.estimates,
     )
-    return Plan(
+    planned = Plan(
         replace(launch, guard=guard.in_force(vendor, launch.drift, loaded=False, awaited="hook" in extra.files)),
         argv=[installed.path, *_filled(ours, values), *theirs],
         env=env | dict(zip(settings, _filled(settings.values(), values), strict=True)),
@@ -136,6 +143,13 @@ async def plan(
         session=session if pinned and store else None,
         resumed=resume is not None,
     )
+    return await _confined(context.paths, planned, vendor, server) if pane.sandbox else planned
+
+
+async def _confined(paths: Paths, planned: Plan, vendor: Vendor | None, server: McpServer | None) -> Plan:
+    command = Command(planned.argv, planned.env)
+    confined = await asyncio.to_thread(planning.confine, paths, planned.launch, vendor, command, planned.files, server)
+    return replace(planned, argv=confined.command.argv, env=confined.command.env, files=confined.files)
 
 
 def _environment(
@@ -179,13 +193,16 @@ async def _check_resumable(
         raise Conflict(f"The session {session.id} is open in the pane {name}.", "Stop that pane first.")
 
 
-def _mcp(vendor: Vendor, secret: str, env: Mapping[str, str]) -> Extra:
+def _mcp(vendor: Vendor, server: McpServer, sandboxed: Path | None) -> Extra:
+    """`sandboxed` is the launch's folder, if the server must be reached from a sandbox."""
     if vendor.mcp is None:
         raise Invalid(f"{vendor.name} has no way to add an MCP server for one launch.")
+    return vendor.mcp(planning.through_socket(server, sandboxed) if sandboxed else server)
+
+
+def _mcp_server(secret: str, env: Mapping[str, str]) -> McpServer:
     homes = {name: env[name] for name in ("ROOST_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME") if name in env}
-    return vendor.mcp(
-        McpServer("roost", sys.executable, ("-P", "-m", "roost", "mcp"), {processes.TAG: secret, **homes})
-    )
+    return McpServer("roost", sys.executable, ("-P", "-m", "roost", "mcp"), {processes.TAG: secret, **homes})
 
 
 def _without(flags: Sequence[str], args: Sequence[str]) -> list[str]:

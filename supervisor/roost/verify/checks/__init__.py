@@ -2,7 +2,18 @@
 
 from collections.abc import Callable
 
-from roost.verify.checks import background, gateway, policy, prompts, rate_limits, sessions, settings, starts, turns
+from roost.verify.checks import (
+    background,
+    gateway,
+    policy,
+    prompts,
+    rate_limits,
+    sandbox,
+    sessions,
+    settings,
+    starts,
+    turns,
+)
 from roost.verify.trial import Trial
 
 Check = Callable[[Trial], None]
@@ -38,6 +49,7 @@ INTERACTIVE: tuple[Check, ...] = (
     starts.mcp,
     gateway.gateway,
     policy.policy,
+    sandbox.sandbox,
     settings.customised,
     starts.startup_dialog,
     starts.missing_key,

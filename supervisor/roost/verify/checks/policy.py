@@ -47,6 +47,15 @@ def policy(trial: Trial) -> None:
         trial.client.stop(pane)
 
 
+def denied_while_running(trial: Trial, pane: str) -> None:
+    """A rule that is added now holds in a pane that has already started."""
+    with _denying(trial):
+        prompt = trial.client.send(pane, f"[[run:mkdir {(denied := trial.word('denied'))}]] [[echo:]]")
+        trial.ending(prompt)
+        expect("Whether the denied command ran", (trial.stage.project / denied).exists(), False)
+        expect("Whether the audit has it", _audited(trial, pane, denied), True)
+
+
 @contextmanager
 def _denying(trial: Trial) -> Iterator[None]:
     config = trial.stage.paths.config

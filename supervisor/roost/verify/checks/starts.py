@@ -57,17 +57,20 @@ def mcp(trial: Trial) -> None:
     """Given roost's MCP server for one launch, it offers the model roost's tools."""
     needs(trial.vendor.mcp, "It takes no MCP server for one launch.")
     trial.remove_panes()
-    pane = trial.start(mcp=True)
+    await_tools(trial, trial.start(mcp=True))
+    trial.remove_panes()
 
+
+def await_tools(trial: Trial, pane: str) -> None:
     def offered() -> bool:  # some CLIs take prompts while their servers are still starting
         time.sleep(WATCH)
         if search := trial.rehearsal.mcp_prompt:
             return "list_panes" in (trial.ending(trial.client.send(pane, search))["reply"] or "")
+        trial.model.bodies.clear()
         trial.converse(pane)
         return trial.was_sent("list_panes")  # perhaps by its name alone, for the model to look up
 
     trial.until("roost's tools to be offered", offered)
-    trial.remove_panes()
 
 
 def startup_dialog(trial: Trial) -> None:

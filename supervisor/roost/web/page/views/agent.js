@@ -28,7 +28,12 @@ export function agent(visit) {
     const renamed = [...live.panes.values()].find((each) => each.id === shown.id && each.name !== name);
     if (renamed) return location.replace(link(renamed.name, path));
     const pane = live.panes.get(name);
-    const about = pane && [pane.vendor, pane.branch ?? projectName(projectOf(pane)), spending(priced(pane))];
+    const about = pane && [
+      pane.vendor,
+      pane.sandbox && "sandbox",
+      pane.branch ?? projectName(projectOf(pane)),
+      spending(priced(pane)),
+    ];
     show(title, { word: pane ? mark(pane) : "gone", about }, ({ word }) =>
       h("div", {}, h("header", {}, h("h1", {}, name), badge(word)), facts(...(about ?? []))),
     );

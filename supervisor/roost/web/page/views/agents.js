@@ -32,6 +32,13 @@ function row(pane) {
     "a.row",
     { href: link(pane.name) },
     h("header", {}, h("strong", {}, pane.name), badge(mark(pane)), age(pane.since)),
-    facts(pane.vendor, pane.branch, ...workFacts(pane), spending(pane), pane.queued && `${pane.queued} queued`),
+    facts(
+      pane.vendor,
+      pane.sandbox && "sandbox",
+      pane.branch,
+      ...workFacts(pane),
+      spending(pane),
+      pane.queued && `${pane.queued} queued`,
+    ),
   );
 }

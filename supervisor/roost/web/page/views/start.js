@@ -41,15 +41,20 @@ async function choices() {
 
   const prompt = h("textarea", { rows: 4 });
   const [name, branch] = [0, 1].map(() => h("input", { autocapitalize: "off", spellcheck: "false" }));
+  const sandbox = h("select", {}, h("option", { value: "" }, "As configured"), h("option", { value: "yes" }, "Yes"));
+  sandbox.value = recall("sandbox", "");
   keepDraft("draft", prompt);
   const submit = async () => {
     const { machine, path } = JSON.parse(project.value);
     const given = { name: name.value.trim(), worktree: branch.value.trim(), prompt: prompt.value.trim(), machine };
-    const options = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
+    const options = Object.fromEntries(
+      Object.entries({ ...given, sandbox: !!sandbox.value }).filter(([, value]) => value),
+    );
     /** @type {Pane} */
     const pane = await post("/v1/panes", { vendor: vendor.value, cwd: path, ...options });
     remember("draft", "");
     remember("vendor", vendor.value);
+    remember("sandbox", sandbox.value);
     location.replace(link(pane.name));
   };
   return form(
@@ -60,6 +65,7 @@ async function choices() {
     field("First prompt", prompt),
     field("Name", name, "Optional"),
     field("Branch", branch, "Optional. With one, the agent works in a worktree of its own."),
+    field("Sandbox", sandbox, "It confines the agent to its checkout and its model."),
     h("button.button.primary", {}, "Start"),
   );
 }

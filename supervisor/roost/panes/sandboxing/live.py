@@ -1,0 +1,85 @@
+"""The daemon's end of a running sandbox."""
+
+import asyncio
+import json
+import os
+import shutil
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from roost.errors import RoostError
+from roost.panes.pane_state import PaneState
+from roost.panes.sandboxing import planning
+from roost.panes.sandboxing.network import HostQuestions
+from roost.records.rows import Launch
+from roost.sandbox import confinement, proof
+from roost.sandbox.clone import Clone
+from roost.sandbox.repository import Repository
+
+RETRY = 2  # seconds
+ROUNDS = 3
+NOT_TAKEN = "Its latest commit is still only in its sandbox."
+
+
+class LiveSandbox:
+    def __init__(self, pane: PaneState, launch: Launch) -> None:
+        self.folder = pane.context.paths.launch(launch.token)
+        self.commits = Commits(pane, launch)
+        self.network = HostQuestions(pane, self.folder / planning.QUESTIONS, self.commits.project or launch.cwd)
+
+    def show(self, images: Sequence[str]) -> dict[str, str]:
+        """Where the agent can read a copy of each. This is for a thread."""
+        folder = self.folder / planning.ATTACHED
+        copies = {image: f"{folder}/{os.urandom(4).hex()}{Path(image).suffix}" for image in images}
+        for image, copy in copies.items():
+            shutil.copyfile(image, copy)
+        return copies
+
+
+class Commits:
+    """Keeps the checkout's branch the same inside and outside."""
+
+    def __init__(self, pane: PaneState, launch: Launch) -> None:
+        self.pane = pane
+        try:
+            note = json.loads((pane.context.paths.launch(launch.token) / planning.NOTE).read_text())
+        except (OSError, ValueError):
+            note = {}
+        self.project: str | None = note.get("project")
+        self._repository: list[str] | None = note.get("repository")
+        self._clone: Clone | None = None
+        self._signs: object = None
+        self._failures, self._retry_at = 0, 0.0
+
+    async def sync(self) -> float | None:
+        """Returns the seconds after which to try again."""
+        if self._repository is None or not os.path.isdir(self._repository[1]):
+            return None
+        if (left := self._retry_at - time.monotonic()) > 0:
+            return left
+        try:
+            clone = self._clone = self._clone or await asyncio.to_thread(self._open, *self._repository)
+            for _ in range(ROUNDS):
+                if (signs := clone.signs()) == self._signs:
+                    break
+                if kept := await asyncio.to_thread(clone.sync):
+                    self._warn(f"Its branch moved as it committed. The commit is kept as {kept}.")
+                self._signs = signs
+        except (RoostError, OSError) as error:
+            self._failures += 1
+            self._retry_at = time.monotonic() + min(60, RETRY * self._failures)
+            self._warn(f"{NOT_TAKEN} {error}")
+            return RETRY
+        self._failures = 0
+        if (self.pane.row.warning or "").startswith(NOT_TAKEN):
+            self._warn(None)
+        return None
+
+    def _open(self, root: str, git_dir: str, common: str) -> Clone:
+        paths, env = self.pane.context.paths, {"HOME": str(Path.home()), **os.environ}
+        return Clone(Repository(root, git_dir, common, env), confinement.clones(paths), proof.proven(paths))
+
+    def _warn(self, warning: str | None) -> None:
+        if warning != self.pane.row.warning:
+            self.pane.insist("pane.warning", {"warning": warning}, warning=warning)

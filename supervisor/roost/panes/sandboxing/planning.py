@@ -1,0 +1,83 @@
+"""Putting a launch's command in its sandbox."""
+
+import json
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from roost.errors import Unavailable
+from roost.panes.gateway import routing
+from roost.panes.sandboxing.places import place_of
+from roost.records.rows import Launch
+from roost.sandbox import agents, confinement, engine, proof
+from roost.sandbox.clone import Clone
+from roost.sandbox.confinement import Program
+from roost.sandbox.engine import Command
+from roost.sandbox.rules import PathRule
+from roost.system.paths import Paths
+from roost.vendor import Extra, McpServer, Vendor
+
+# In the launch's folder
+SOCKET, QUESTIONS, ATTACHED, NOTE, REAL_HOOK = "helpers.sock", "network", "attached", "sandbox.json", "hook.outside"
+UNSEEN = ("policy.json", NOTE, REAL_HOOK, QUESTIONS)
+EVENTS = ("start", "call", "ask")
+
+
+@dataclass(frozen=True)
+class Confined:
+    command: Command
+    files: Mapping[str, str]
+
+
+def extra(vendor: Vendor, args: Sequence[str]) -> Extra:
+    needs = vendor.needs
+    chosen = any(arg.partition("=")[0] in needs.own_sandbox for arg in args)
+    return Extra(args=() if chosen else needs.args)
+
+
+def through_socket(server: McpServer, folder: Path) -> McpServer:
+    program, *args = engine.inside("call", f"{folder}/{SOCKET}", "mcp")
+    return McpServer(server.name, program, tuple(args), {})
+
+
+def confine(
+    paths: Paths,
+    launch: Launch,
+    vendor: Vendor | None,
+    command: Command,
+    files: Mapping[str, str],
+    mcp: McpServer | None,
+) -> Confined:
+    """This reads files and runs git, so it is for a thread."""
+    sandbox, folder, env = proof.proven(paths), paths.launch(launch.token), command.env
+    files, helpers = {**files, f"{QUESTIONS}/.keep": "", f"{ATTACHED}/.keep": ""}, {}
+    if "hook" in files:
+        files[REAL_HOOK] = files["hook"]
+        files["hook"] = f'exec {shlex.join(engine.inside("call", f"{folder}/{SOCKET}"))} "$1"\n'
+        helpers = {event: ["/bin/sh", f"{folder}/{REAL_HOOK}", event] for event in EVENTS}
+    if mcp:
+        helpers["mcp"] = [mcp.command, *mcp.args]
+    shown = [f"{folder}/{name}" for name in {*(name.partition("/")[0] for name in files), SOCKET} if name not in UNSEEN]
+    try:
+        place = place_of(paths, launch.cwd, env)
+        agent = agents.Agent(programs=command.argv[:1])
+        if vendor:
+            agent = agents.agent(vendor, command.argv, env, launch.store)
+        program = Program(
+            env,
+            agent=agent,
+            clone=Clone(place.repository, confinement.clones(paths), sandbox) if place.repository else None,
+            given=[PathRule(path, "read") for path in shown],
+            ports=[routing.spec_in(env)["port"]] if routing.VARIABLE in env else [],
+            questions=f"{folder}/{QUESTIONS}",
+        )
+        rules = confinement.rules_for(paths, place, program)
+    except OSError as error:
+        raise Unavailable(f"The sandbox could not be prepared: {error}.") from None
+    variables = {**rules.variables, **(vendor.needs.env if vendor else {})}
+    rules = replace(rules, socket=f"{os.path.realpath(folder)}/{SOCKET}", helpers=helpers, variables=variables)
+    git = place.repository and [place.repository.root, place.repository.git_dir, place.repository.common]
+    files[NOTE] = json.dumps({"project": place.project, "repository": git})
+    return Confined(sandbox.command(rules, command.argv, env), files)

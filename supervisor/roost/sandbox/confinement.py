@@ -1,0 +1,142 @@
+"""The rules for one program in one checkout."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from roost.config import Sandbox
+from roost.errors import Invalid
+from roost.sandbox import caches, engine, environment, grants, system, toolchains
+from roost.sandbox.agents import Agent, project_folder
+from roost.sandbox.clone import Clone
+from roost.sandbox.outside.admission import split
+from roost.sandbox.plan import Network
+from roost.sandbox.repository import Repository
+from roost.sandbox.rules import PathRule, Rules, is_within, settled, trail
+from roost.system.paths import Paths
+
+ALWAYS_OBEYED = (".git/", ".roost.toml", ".envrc")
+LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+OWN_PORTS = 10
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a program works, and what the user has let into it."""
+
+    folder: str
+    project: str  # the main checkout, or else the folder
+    repository: Repository | None
+    granted: Sandbox
+
+
+@dataclass(frozen=True)
+class Program:
+    env: Mapping[str, str] = field(repr=False)
+    networked: bool = False  # it keeps the machine's network
+    agent: Agent = field(default_factory=Agent)
+    clone: Clone | None = None  # without one, the repository is read-only
+    given: Sequence[PathRule] = ()  # by roost, which may have yet to make them
+    ports: Sequence[int] = ()
+    questions: str | None = None
+
+
+def clones(paths: Paths) -> Path:
+    return paths.state / "sandbox" / "clones"
+
+
+def rules_for(paths: Paths, place: Place, program: Program) -> Rules:
+    """This reads files and runs git, so it is for a thread."""
+    env = {"HOME": str(Path.home())} | {name: value for name, value in program.env.items() if value}
+    folder, repository, agent = os.path.realpath(place.folder), place.repository, program.agent
+    root, home = repository.root if repository else folder, os.path.realpath(env["HOME"])
+    granted = {
+        kind: [_absolute(each, home, root) for each in getattr(place.granted, kind)] for kind in ("read", "write")
+    }
+    writable = [root, *granted["write"], *(rule.path for rule in agent.paths if rule.access == "write")]
+    writable = [os.path.realpath(path) for path in writable]
+    if wide := next((path for path in writable if is_within(home, path)), None):
+        raise Invalid(
+            f"A sandbox cannot be given {wide} to write to, as that would be all of your home folder.",
+            "Work in a project's own folder, and name only folders below your home under [sandbox].",
+        )
+    obeyed = [os.path.join(top, name) for top in {root, folder} for name in (*ALWAYS_OBEYED, *agent.project)]
+    shown = [*toolchains.paths(env, writable, agent.programs), *engine.own_paths()]
+    git, variables = list[PathRule](), dict[str, str]()
+    if repository:
+        users, own = repository.settings()
+        git, variables = program.clone.prepare(own) if program.clone else (repository.read_only(own), {})
+        shown += [*repository.users_files(users, own), *repository.lenders()]
+        obeyed += repository.obeyed([*users, *own])
+    shown += [PathRule(path, "read") for path in granted["read"]]
+    placeholders = [path[:-1] for path in obeyed if path.endswith("/") and _can_stand_in(path[:-1])]
+    own_folders = {f"{top}/{name}": files for top in {root, folder} for name, files in agent.project_folders.items()}
+    wanted = [
+        *system.paths(),
+        PathRule(place.project, "hidden"),
+        PathRule(env["HOME"], "private"),
+        *caches.paths(env),
+        *(rule for rule in shown if not is_within(rule.path, root)),
+        *agent.paths,
+        *(PathRule(path, "write") for path in (*granted["write"], root)),
+        *trail(place.folder)[0],
+        *_kept_as_they_are([path.rstrip("/") for path in obeyed], placeholders, root),
+        *(rule for path, files in own_folders.items() for rule in project_folder(path, files)),
+        *git,
+        *_roosts_own(paths, writable),
+        *program.given,
+    ]
+    return Rules(
+        paths=settled(wanted, [*placeholders, *(rule.path for rule in program.given)]),
+        folder=folder,
+        network=None if program.networked else _network(place.granted, program, env),
+        slots=str(grants.folder_of(paths, "caches", place.project)),
+        placeholders=placeholders,
+        dropped=environment.dropped(env, [*place.granted.env, *agent.variables], networked=program.networked),
+        variables=variables,
+    )
+
+
+def _absolute(path: str, home: str, root: str) -> str:
+    return os.path.join(root, home + path[1:] if path == "~" or path.startswith("~/") else path)
+
+
+def _can_stand_in(path: str) -> bool:
+    """An empty folder is nothing to git. One that is there already may be another sandbox's."""
+    if os.path.realpath(path) != path or not os.access(os.path.dirname(path), os.W_OK):
+        return False
+    return not os.path.exists(path) or (os.path.isdir(path) and not os.listdir(path))
+
+
+def _kept_as_they_are(obeyed: Sequence[str], placeholders: Sequence[str], root: str) -> Iterator[PathRule]:
+    """The folders above each are mounted too, or it could be moved away with them, and another put in its place."""
+    present = [path for path in obeyed if path in placeholders or os.path.exists(path)]
+    for path in present:
+        above = (str(each) for each in Path(path).parents)
+        yield from (PathRule(each, "write") for each in above if is_within(each, root))
+    yield from (PathRule(path, "read") for path in present)
+
+
+def _roosts_own(paths: Paths, writable: Sequence[str]) -> list[PathRule]:
+    """Whatever else has been granted."""
+    code = (os.path.dirname(os.path.dirname(engine.INSIDE)), os.path.realpath(sys.prefix))
+    exposed = [path for path in code if any(is_within(path, each) for each in writable)]
+    hidden = (paths.state, paths.config, paths.cache / "versions")
+    return [*(PathRule(path, "read") for path in exposed), *(PathRule(str(path), "hidden") for path in hidden)]
+
+
+def _network(granted: Sandbox, program: Program, env: Mapping[str, str]) -> Network:
+    models = program.agent.models
+    local = [int(port) for host, port in map(split, models) if host in LOOPBACK and port]
+    ports = sorted({*granted.ports, *program.ports, *local})
+    first = int(port) if (port := env.get("ROOST_PORT", "")).isdigit() else None
+    return Network(
+        hosts=list(granted.hosts),
+        models=list(models),
+        unneeded=list(program.agent.unneeded),
+        ports=ports,
+        serves=[each for each in range(first, first + OWN_PORTS) if each not in ports] if first else [],
+        questions=program.questions,
+    )

@@ -1,0 +1,110 @@
+"""What a sandbox sees of a checkout's repository, and which of the checkout's files git would run."""
+
+import os
+import re
+import subprocess
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from roost.errors import RoostError
+from roost.sandbox.caches import SIGN_IN
+from roost.sandbox.engine import outside_projects
+from roost.sandbox.rules import PathRule, is_within
+from roost.text import excerpt
+
+TIME_LIMIT = 120
+OBEYING_NOTHING = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
+# Settings that hold secrets, or need what is not inside.
+LEFT_OUT = re.compile(
+    r"(credential|url|include|includeif|sendemail|imap|gpg|maintenance)\..*|http\..*(header|cookie|proxy|key).*"
+    r"|.*(token|password|secret|gpgsign|signingkey)|core\.(fsmonitor|sshcommand|askpass)"
+)
+NAMING_FILES = ("core.excludesfile", "core.attributesfile", "commit.template", "core.hookspath")
+Setting = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: str  # of the checkout
+    git_dir: str
+    common: str
+    env: Mapping[str, str] = field(repr=False)
+
+    def git(self, *args: str, given: str = "", fine: Collection[int] = (0,)) -> str:
+        """Only for commands that read none of the checkout's files."""
+        kept = {name: value for name, value in self.env.items() if not name.startswith("GIT_") or "CONFIG" in name}
+        try:
+            done = subprocess.run(
+                ["git", *OBEYING_NOTHING, "--git-dir", self.git_dir, *args],
+                env={**kept, "PATH": outside_projects(self.env.get("PATH", os.defpath))},
+                cwd=self.root if os.path.isdir(self.root) else "/",
+                input=os.fsencode(given),
+                capture_output=True,
+                timeout=TIME_LIMIT,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise RoostError(f"git did not run for the sandbox: {error}.") from None
+        if done.returncode not in fine:
+            raise RoostError(f'git failed for the sandbox. It said: "{excerpt(os.fsdecode(done.stderr[-500:]), 500)}"')
+        return os.fsdecode(done.stdout)
+
+    def settings(self) -> tuple[list[Setting], list[Setting]]:
+        """The user's and the repository's, less what must stay outside."""
+        words = self.git("config", "--list", "--show-scope", "-z").split("\0")
+        users, own = list[Setting](), list[Setting]()
+        for scope, entry in zip(words[::2], words[1::2], strict=False):
+            name, has_value, value = entry.partition("\n")
+            if scope in ("global", "local", "worktree") and not LEFT_OUT.fullmatch(name):
+                (users if scope == "global" else own).append((name, SIGN_IN.sub("", value) if has_value else "true"))
+        return users, own
+
+    def obeyed(self, settings: Sequence[Setting]) -> list[str]:
+        """What git outside would run from the checkout: hooks, and the settings of submodules. Folders end in `/`."""
+        chosen = dict(settings).get("core.hookspath")
+        hooks = os.path.join(self.root, self._expanded(chosen)) if chosen else f"{self.common}/hooks"
+        names = os.listdir(hooks) if os.path.isdir(hooks) else []
+        # husky's folder holds only stubs, which run the scripts in the one above.
+        folder = os.path.realpath(hooks).removesuffix("/_")
+        found = [f"{folder}/"] if folder != self.root else []
+        found += [os.path.realpath(f"{hooks}/{name}") for name in names if os.path.islink(f"{hooks}/{name}")]
+        for entry in self.git("ls-files", "--stage", "-z").split("\0"):
+            if entry.startswith("160000 "):
+                path = os.path.join(self.root, entry.partition("\t")[2])
+                found.append(f"{path}/.git" if os.path.lexists(f"{path}/.git") else f"{path}/")
+        return [path for path in found if is_within(path, self.root) and not is_within(path, self.common)]
+
+    def users_files(self, users: Sequence[Setting], own: Sequence[Setting]) -> list[PathRule]:
+        home = self.env["HOME"]
+        config = self.env.get("XDG_CONFIG_HOME") or f"{home}/.config"
+        named = [self._expanded(value) for name, value in (*users, *own) if name in NAMING_FILES]
+        files = [f"{config}/git/ignore", f"{config}/git/attributes", *filter(os.path.isabs, named)]
+        shown = [PathRule(path, "read") for path in files if not is_within(path, self.root) and path != os.devnull]
+        return [PathRule(f"{home}/.gitconfig", "text", written(users)), *shown]
+
+    def lenders(self) -> list[PathRule]:
+        """The repositories from which this one borrows objects."""
+        try:
+            with open(f"{self.common}/objects/info/alternates", errors="surrogateescape") as file:
+                return [PathRule(line, "read") for line in file.read().splitlines() if os.path.isabs(line)]
+        except FileNotFoundError:
+            return []
+
+    def read_only(self, own: Sequence[Setting]) -> list[PathRule]:
+        return [PathRule(self.common, "read"), PathRule(f"{self.common}/config", "text", written(own))]
+
+    def _expanded(self, path: str) -> str:
+        return self.env["HOME"] + path[1:] if path.startswith("~/") else path
+
+
+def written(settings: Iterable[Setting]) -> str:
+    """As a file of git's."""
+    lines = []
+    for name, value in settings:
+        section, *middle, key = name.split(".")
+        lines.append(f"[{section} {_quoted('.'.join(middle))}]" if middle else f"[{section}]")
+        lines.append(f"\t{key} = {_quoted(value)}")
+    return "\n".join([*lines, ""])
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

@@ -1,0 +1,97 @@
+"""An agent commits on its branch, and can do nothing else to the repository."""
+
+from boxes import Box
+from support import eventually
+
+
+def commit(box, name):
+    made = box.says(f"echo {name} > {name} && git add {name} && git commit -qm {name} && git rev-parse HEAD")
+    box.roost.client.explain(box.name)  # which has the pane take a step
+    return made
+
+
+def test_its_commits_arrive_and_no_other_change_does(bare, shop):
+    shop.git("remote", "add", "origin", "https://me:a-decoy@example.invalid/shop")
+    before, config = shop.git("rev-parse", "main"), (shop.folder / ".git/config").read_text()
+    box = Box(bare, cwd=str(shop.folder), worktree="work")
+    made = commit(box, "one")
+    assert shop.git("log", "--format=%H %an", "-1", "work") == f"{made} Test"
+    assert shop.git("status", "--porcelain", at=box.folder) == ""
+    assert box.says("git remote get-url origin") == "https://example.invalid/shop"
+
+    box.says("git branch -f main HEAD; git tag v1; git config core.fsmonitor 'touch ran'")
+    box.can(
+        f"cd {shop.folder}/.git; echo > hooks/pre-commit; echo > refs/heads/main; rm -rf objects /run/roost/objects/*"
+    )
+    amended = box.says("git -c core.fsmonitor= commit -q --amend -m other && git rev-parse HEAD")
+    bare.client.stop("box")
+    assert shop.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags").split() == [
+        *(before, "refs/heads/main"),
+        *(amended, "refs/heads/work"),
+    ]
+    assert (shop.folder / ".git/config").read_text() == config
+    assert not (shop.folder / ".git/hooks/pre-commit").exists()
+    shop.git("fsck", "--strict")
+
+
+def test_it_follows_what_the_user_does_to_the_branch(bare, shop):
+    shop.commit("both", "base\n")
+    box = Box(bare, cwd=str(shop.folder), worktree="work")
+    shop.commit("theirs", at=box.folder)
+    shop.commit("both", "main\n")
+    bare.client.explain("box")
+    assert box.says("git log --format=%s -1; git log --format=%s -1 main; git status --porcelain") == "theirs\nboth"
+
+    commit(box, "both")
+    assert "CONFLICT" in shop.git("-c", "alias.try=!git merge main || true", "try", at=box.folder)
+    bare.client.explain("box")
+    assert box.says("git status --porcelain") == "UU both"
+    merged = commit(box, "both")
+    assert shop.git("rev-parse", "work", "work^2").split() == [merged, shop.git("rev-parse", "main")]
+    assert shop.git("status", "--porcelain", at=box.folder) == ""
+    assert "MERGE_HEAD" not in str(list((shop.folder / ".git/worktrees").rglob("*")))
+
+
+def test_a_commit_is_kept_if_the_branch_moved_while_no_daemon_ran(bare, shop):
+    box = Box(bare, cwd=str(shop.folder), worktree="work")
+    with bare.stopped_daemon():
+        made = box.says("git commit -q --allow-empty -m inside && git rev-parse HEAD")
+        shop.commit("outside", at=box.folder)
+    assert made[:12] in eventually(lambda: bare.client.pane("box")["warnings"])[0]
+    assert shop.git("rev-parse", f"refs/roost/sandbox/{made[:12]}") == made
+    assert shop.git("log", "--format=%s", "-1", "work") == "outside"
+
+
+def test_in_the_main_checkout_what_git_would_run_stays_the_users(bare, shop):
+    shop.commit(".husky/pre-commit", "#!/bin/sh\necho hooked > hooked\n")
+    (shop.folder / ".husky/pre-commit").chmod(0o755)
+    shop.git("config", "core.hooksPath", ".husky")
+    (shop.folder / "staged").write_text("the user's")
+    box = Box(bare, cwd=str(shop.folder))
+    shop.git("add", "staged")
+    assert not box.can("echo planted >> .husky/pre-commit")
+    assert not box.can("mv .husky old")
+    nested = (
+        "git init -q sub && git -C sub commit -q --allow-empty -m x && git -C sub config core.fsmonitor 'touch ../ran'"
+    )
+    box.says(f"{nested} && git add sub; rm -f ran")
+    made = commit(box, "one")
+    (shop.folder / "ran").unlink(missing_ok=True)
+    assert (shop.git("rev-parse", "main"), (shop.folder / "hooked").exists()) == (made, True)
+    assert "A  staged" in shop.git("status", "--porcelain")
+    assert not (shop.folder / "ran").exists()
+
+
+def test_links_and_fifos_in_its_clone_lead_nowhere(bare, shop):
+    (decoy := bare.home / "decoys").mkdir()
+    (decoy / "work").write_text("a decoy")
+    box = Box(bare, cwd=str(shop.folder), worktree="work")
+    box.says(
+        f'cd "$(git rev-parse --git-dir)"; rm -r refs/heads packed-refs index info; ln -s {decoy} refs/heads; '
+        f"ln -s {decoy} info; ln -s {decoy}/work index; mkfifo packed-refs"
+    )
+    bare.client.stop("box")
+    shop.commit("outside", at=box.folder)
+    bare.client.resume("box")
+    assert {path.name: path.read_text() for path in decoy.iterdir()} == {"work": "a decoy"}
+    assert box.says("git log --format=%s -1") == "outside"
