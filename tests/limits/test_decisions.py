@@ -1,6 +1,6 @@
 """Reset times, delays and what a person is shown, from plain values."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -38,6 +38,10 @@ def local(*parts):
         ("You've hit your weekly limit · resets Mon\n12:00am", local(2026, 12, 28)),
         (f"Claude AI usage limit reached|{NOW + 60:.0f}", NOW + 60),
         ("Your limit will reset at 2026-12-27 08:00:00", local(2026, 12, 27, 8)),
+        ("Please wait 5 minutes before trying again.", NOW + 300),
+        ("Please wait for your limit to reset in 2 hours 5 minutes.", NOW + 7500),
+        ("You will regain access on 2027-01-01 at 00:00 UTC.", datetime(2027, 1, 1, tzinfo=UTC).timestamp()),
+        ("The quota will reset at 01-02 07:33:16 UTC.", datetime(2027, 1, 2, 7, 33, 16, tzinfo=UTC).timestamp()),
         *((said, None) for said in ("429", "resets 2pm", "resets 25:61", "resets 3pm (No/Where)", "retry in 99 days")),
     ],
 )
@@ -45,10 +49,21 @@ def test_a_reset_time_is_read_from_the_words(said, expected):
     assert reset_time(said, NOW) == expected
 
 
-def test_a_reset_time_may_name_its_zone():
-    at, tokyo = 1_798_000_000, ZoneInfo("Asia/Tokyo")
-    found = reset_time("You've hit your limit · resets 3:30pm (Asia/Tokyo)", at)
-    assert f"{datetime.fromtimestamp(found, tokyo):%H:%M}" == "15:30" and found - at < 86400
+@pytest.mark.parametrize(
+    ("written", "zone"),
+    [
+        ("(Asia/Tokyo)", "Asia/Tokyo"),
+        ("(Etc/GMT-3)", "Europe/Moscow"),
+        ("(UTC)", "UTC"),
+        ("GMT-3", "America/Sao_Paulo"),
+        ("GMT+5:30", "Asia/Kolkata"),
+        ("PST", "America/Los_Angeles"),
+    ],
+)
+def test_a_reset_time_may_name_its_zone(written, zone):
+    at = 1_798_000_000
+    found = reset_time(f"Access resets at 3:30\u202fPM {written}.", at)
+    assert f"{datetime.fromtimestamp(found, ZoneInfo(zone)):%H:%M}" == "15:30" and found - at < 86400
 
 
 def test_the_delay_doubles_up_to_its_most_but_not_while_the_limit_holds():

@@ -1,6 +1,5 @@
 """Forks, windows and retries on the other real CLIs."""
 
-import json
 import time
 
 import pytest
@@ -42,17 +41,15 @@ def test_a_fork_has_the_conversation_and_counts_none_of_it(real, forking):
 
 def test_the_windows_that_codex_stores_are_shown_and_give_the_reset_time(real):
     with Stage({"codex": real("codex")}) as stage:
-        roost, resets_at = Roost(stage), int(time.time()) + 5000
+        roost = Roost(stage)
         roost.new(vendor="codex")
-        roost.ask("api", say("one"))
-        (rollout,) = stage.home.glob(".codex/sessions/*/*/*/rollout-*")
-        window = {"used_percent": 100, "window_minutes": 300, "resets_at": resets_at}
-        with rollout.open("a") as file:  # the scripted model sends no such figures
-            payload = {"type": "token_count", "info": None, "rate_limits": {"primary": window}}
-            file.write(json.dumps({"type": "event_msg", "payload": payload}) + "\n")
+        roost.ask("api", f"[[used:100]] {say('one')}")
         eventually(lambda: "100% of 5h" in roost.run("limits").stdout)
-        roost.ask("api", "[[fail:429]]")
-        assert roost.client.limits()[0]["resets_at"] == resets_at
+        roost.ask("api", "[[fail:openai-overloaded]]")
+        [limit] = roost.client.limits()
+        assert limit["resets_at"] is None and limit["limited_until"] <= time.time() + 60
+        roost.ask("api", "[[fail:chatgpt-credits]]")
+        assert roost.client.limits()[0]["resets_at"] == limit["windows"][0]["resets_at"]
 
 
 def test_claude_says_that_it_is_retrying(real):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from roost.errors import Invalid, Unavailable
 from roost.prompts import enterable, is_command, vetted
 from roost.records import events, views
-from roost.records.conversation import Conversation
+from roost.records.conversation import UNPROMPTED, Conversation
 from roost.records.database import Database
 from roost.records.queue import Queue
 from roost.records.rows import Binding, Launch, PaneRow, Prompt, Turn
@@ -237,10 +237,16 @@ def test_an_old_turn_that_is_stored_again_tells_nothing_of_the_running_one():
 
 
 @pytest.mark.parametrize("sure", [True, False])
-def test_what_follows_the_end_of_a_command_left_running_is_part_of_no_turn(sure):
-    fold, follow_up = Fold(), (Continued(woken=True), Continued(), used("2", 10), said("it has ended"))
-    turns = fold(prompt("a"), used("1", 1), TurnEnded("completed", reply="serving", sure=sure), *follow_up)
-    assert (turns, fold.output) == ([("a", "completed", "serving", 1)], 11)
+def test_what_a_cli_begins_by_itself_is_a_turn_however_often_it_is_read(sure):
+    first = (prompt("a"), used("1", 1), TurnEnded("completed", reply="serving", sure=sure))
+    fold, follow_up = Fold(), (Continued(woken=True, key="w"), Continued(), used("2", 10), said("it has ended"))
+    turns = [("a", "completed", "serving", 1), (UNPROMPTED, "completed", "it has ended", 10)]
+    assert fold(*first, *follow_up) == fold(*first, *follow_up) == turns
+
+
+def test_a_wake_within_a_turn_begins_none_when_it_is_read_again():
+    fold, events = Fold(), (prompt("a"), Continued(woken=True, key="w"), said("done"))
+    assert fold(*events) == fold(*events) == [("a", "completed", "done", 0)]
 
 
 def test_a_kept_row_is_never_stale(tmp_path):

@@ -10,6 +10,7 @@ import pytest
 from roost import marker
 from roost.catalog import registry
 from roost.panes.turns import ending
+from roost.records.conversation import UNPROMPTED
 from roost.rules import Sight
 from roost.stores import open_store
 from roost.vendor import ToolCalled, ToolReturned
@@ -46,9 +47,13 @@ def test_the_store_gives_each_turn_and_token(folder, tmp_path):
     for session, expected in fixture.load(folder, "sessions").items():
         stored = replay.read_session(vendor.store, location, session)
         assert asdict(stored.tokens) == expected["tokens"]
-        turns = iter(expected["turns"])
+        prompted = [each for each in expected["turns"] if each["prompt"] != UNPROMPTED]
+        turns = iter(prompted)
         found = []
         for turn in stored.turns.values():
+            if turn.unprompted:
+                assert turn.outcome == "completed" and turn.reply
+                continue
             prompt = marker.hidden(turn.prompt).strip()
             really = next((each for each in turns if prompt in (each["prompt"], "\\" + each["prompt"])), None)
             assert really, f"{prompt!r} was no prompt, or is out of order"
@@ -57,7 +62,7 @@ def test_the_store_gives_each_turn_and_token(folder, tmp_path):
                 found.append(really)
             else:  # the screen may be all that tells of an interrupt or a failure
                 assert turn.outcome in (really["outcome"], None)
-        assert found == [each for each in expected["turns"] if each["outcome"] == "completed"]
+        assert found == [each for each in prompted if each["outcome"] == "completed"]
 
 
 @each_with("provenance")

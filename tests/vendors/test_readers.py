@@ -9,6 +9,7 @@ import pytest
 
 from roost import rules
 from roost.catalog import registry
+from roost.records.conversation import UNPROMPTED
 from roost.rules import Sight
 from roost.stores import open_store
 from roost.vendor import Allowance, Opened, Window
@@ -146,7 +147,8 @@ def test_pi_takes_a_prompt_that_waited_for_a_tool_into_the_running_turn():
             ["/x y"],
         ),
         ("<command-name>/model</command-name>", {}, []),
-        ("<task-notification><task-id>b1</task-id>", {"promptSource": "system"}, []),
+        ("<task-notification><task-id>b1</task-id>", {"promptSource": "system"}, [UNPROMPTED]),
+        ("Your usage limit has reset.", {"promptSource": "system", "turnOrigin": "auto_continuation"}, [UNPROMPTED]),
         ("<task-notification> is a tag", {"promptSource": "typed"}, ["<task-notification> is a tag"]),
         ("This session is being continued", {"isCompactSummary": True}, []),
         ("<div> is broken", {}, ["<div> is broken"]),

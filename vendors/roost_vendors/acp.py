@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from roost.vendor import (
+    PROVIDER_LIMITS,
     Ask,
     Cursor,
     Event,
@@ -128,8 +129,7 @@ VENDOR = Vendor(
             r"(?i)authentication (required|failed)|(incorrect|invalid).{1,3}api.key|\b401\b",
             fix="The key or sign-in was refused. Renew it with the agent's own CLI, then stop and resume the pane.",
         ),
-        Failure("quota", r"(?i)quota|\bcredits?\b"),
-        Failure("rate_limited", r"(?i)rate.limit|\b429\b"),
+        *PROVIDER_LIMITS,
     ),
     interrupt=("C-c",),
 )

@@ -2,13 +2,15 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from roost import shapes
 from roost.gateway.messages import JournalCall
 from roost.host.messages import Terminal
 from roost.limits import accounts, budgets, exports, failures, moving, queries, rate_limits, retries, waits
+from roost.limits.dialogs import DialogCloser
 from roost.limits.meter import Meter
+from roost.limits.own_resume import ResumeCanceller
 from roost.limits.retrying import RetryWatch
 from roost.panes.features import Feature, Front, Orders
 from roost.panes.fleet import Fleet
@@ -23,6 +25,8 @@ class Watched:
 
     meter: Meter
     retries: RetryWatch
+    dialogs: DialogCloser = field(default_factory=DialogCloser)
+    resumes: ResumeCanceller = field(default_factory=ResumeCanceller)
 
 
 class Limits(Feature):
@@ -58,6 +62,8 @@ class Limits(Feature):
         watched = self._watch(pane)
         watched.retries.show(turn, terminal)
         wait = waits.step(self.panes[pane])
+        if live := self.panes[pane].live:
+            wait = soonest(wait, await watched.dialogs.step(live), await watched.resumes.step(live))
         if overspent := await watched.meter.check():
             wait = soonest(wait, waits.LOOK)  # the price that it lacks may be added to the config
         return Orders(wait, stop=overspent, call_by_call=watched.meter.applies)

@@ -18,13 +18,17 @@ KINDS = ("rate_limited", "quota")  # of a failure
 TRUSTED = 3  # refusals in a row, after which a reset time that is nearer than the delay is no longer believed
 
 
-def refused(limit: Limit, policy: config.Limits, resets_at: float | None, at: float) -> Limit:
-    """The limit after a refusal at that time. One that comes while it is known to hold does not double the delay."""
+def refused(limit: Limit, policy: config.Limits, resets_at: float | None, at: float, *, spent: bool = True) -> Limit:
+    """The limit after a refusal at that time. One that comes while it is known to hold does not double the delay.
+
+    A full window says when a quota that is `spent` resets, and nothing of an overload.
+    """
     holding = at < limit.until
     refusals = limit.refusals + (not holding)
     later = limit.until if holding else at + min(policy.delay * 2 ** min(refusals - 1, 64), policy.max_delay)
-    full = (each["resets_at"] or 0 for each in limit.windows if each["used_percent"] >= 100)
+    full = [each["resets_at"] or 0 for each in limit.windows if spent and each["used_percent"] >= 100]
     known = resets_at or max([*full, limit.resets_at or 0])
+    known = max([known, *(exact for exact in full if exact < known + 60)])  # the words leave out the seconds
     if known <= at:
         return replace(limit, since=at, until=later, resets_at=None, refusals=refusals)
     until = known if refusals <= TRUSTED else max(known, later)
@@ -44,10 +48,11 @@ def of(pane: PaneState) -> Limit:
     return queries.of(pane.db, launch.vendor if launch else row.vendor, row.account, launch.store if launch else None)
 
 
-def meet(pane: PaneState, said: str, resets_at: float | None = None, at: float | None = None) -> None:
+def meet(pane: PaneState, said: str, resets_at: float | None, at: float | None = None, *, spent: bool = False) -> None:
     """The provider has refused this pane. All that is queued on its account now waits."""
     limit, at = of(pane), at or time.time()
-    new = refused(limit, policy_of(pane.context), resets_at or reset_time(said, at), at)
+    latest = max(resets_at or 0, reset_time(said, at) or 0)
+    new = refused(limit, policy_of(pane.context), latest if latest > at else None, at, spent=spent)
     with pane.db.transaction():
         queries.save(
             pane.db, limit, said=said, since=at, until=new.until, resets_at=new.resets_at, refusals=new.refusals

@@ -34,7 +34,7 @@ def follow(queue: Queue, earlier: Prompt | None, sequel: Prompt) -> Prompt:
 
 
 def after_success(pane: PaneState, turn: Turn, prompt: Prompt | None) -> None:
-    if pane.row.moved_to:  # it is at work again
+    if pane.row.moved_to and not turn.unprompted:  # it is at work again
         pane.db.update(pane.row, moved_to=None)
     rate_limits.lift(pane, prompt.typed_at if prompt and prompt.typed_at else turn.started_at)
     if prompt is None and (due := queries.next_try(pane.db, pane.id)):
@@ -46,15 +46,15 @@ def take_up(pane: PaneState, turn: Turn, error: shapes.Error, prompt: Prompt | N
     if error["kind"] not in rate_limits.KINDS:
         return False
     db, most = pane.db, rate_limits.policy_of(pane.context).attempts
-    rate_limits.meet(pane, error["said"], at=turn.ended_at)
+    rate_limits.meet(pane, error["said"], turn.resets_at, turn.ended_at, spent=error["kind"] == "quota")
     # Not every store has tool calls, so any answer from the model is taken for one.
     acted = turn.acted or views.usage(db, "turn", turn.id)["output"] > 0
     if not is_taken_up(pane.row.on_limit, prompt, most, acted=acted) or not queries.is_latest(db, turn):
         return False
-    if prompt is None and queries.next_try(db, pane.id):
+    if (prompt is None and queries.next_try(db, pane.id)) or (turn.unprompted and pane.row.moved_to):
         return False
     asked = prompt or Prompt(pane=pane.id, text=turn.prompt, message="", queued_at=time.time())
-    text = GO_ON if acted else asked.text
+    text = GO_ON if acted or turn.unprompted else asked.text
     follow(pane.queue, prompt, replace(asked, text=text, urgent=True, waited=True, tries=asked.tries + 1))
     db.update(pane.row, error=None, unseen=None)
     return True

@@ -26,6 +26,8 @@ from roost.vendor import (
 )
 from roost.vendor.failures import explain
 
+UNPROMPTED = "(The agent went on by itself.)"  # stands for the prompt of a turn that had none
+
 
 class Conversation:
     def __init__(self, db: Database, pane: int, failures: Sequence[Failure]) -> None:
@@ -45,6 +47,8 @@ class Conversation:
             for event in batch.events:
                 if isinstance(event, Prompted):
                     current = self._prompted(event, binding)
+                elif isinstance(event, Continued) and event.woken:
+                    current = self._woken(event, current, binding, ended)
                 elif not isinstance(event, Opened | Allowance):
                     self._absorb(event, current, binding, ended)
             # An end waits for the rest of its batch, which may hold the turn's last tokens.
@@ -63,7 +67,7 @@ class Conversation:
     def end(self, turn: Turn, otherwise: shapes.Outcome = "interrupted", cause: shapes.Error | None = None) -> None:
         """Close a turn as its store has it, or `otherwise` if the store does not say."""
         outcome = turn.likely or otherwise
-        known = self.failure(turn.said) if turn.said else cause
+        known = self.failure(turn.said, turn.code) if turn.said else cause
         error = (known or self.failure("It gave no reason.")) if outcome == "failed" else None
         reply = (turn.reply or "") if outcome == "completed" else None
         with self.db.transaction():
@@ -78,8 +82,8 @@ class Conversation:
                 usage=views.usage(self.db, "turn", turn.id),
             )
 
-    def failure(self, said: str) -> shapes.Error:
-        return explain(self.failures, said)
+    def failure(self, said: str, code: str | None = None) -> shapes.Error:
+        return explain(self.failures, said, code)
 
     def timed(self, at: float | None) -> float:
         """When a record was written. If it is fresh, the clock knows better than a store that keeps whole seconds."""
@@ -96,16 +100,37 @@ class Conversation:
             turns.steer(self.db, before, event.key or "", text)
             Queue(self.db, self.pane).confirm(text, before.id)
             return before.id
+        turn = self._begin(
+            Turn(pane=self.pane, session=binding.session, key=event.key or "", prompt=text, started_at=at)
+        )
+        Queue(self.db, self.pane).confirm(text, turn.id)
+        return turn.id
+
+    def _woken(self, event: Continued, current: int | None, binding: Binding, ended: set[int]) -> int | None:
+        """The CLI prompts its model by itself. Returns the turn to which what follows belongs."""
+        if known := turns.keyed(self.db, self.pane, event.key):
+            return known
+        key, at = event.key or "", self.timed(event.at)
+        if self._is_history(f"prompt:{key}", event.at, binding):
+            return None
+        turn = _turn_for(event, turns.still_open(self.db, self.pane), current, ended, named=False)
+        if turn and (turn.subagents or not turn.likely):
+            turns.join(self.db, turn, key)
+            self._absorb(event, current, binding, ended)
+            return current
+        if event.at and at < turns.last_start(self.db, self.pane) - 1:  # an old record, read again
+            return current
+        own = Turn(pane=self.pane, session=binding.session, key=key, prompt=UNPROMPTED, unprompted=True, started_at=at)
+        return self._begin(own).id
+
+    def _begin(self, new: Turn) -> Turn:
         for earlier in turns.still_open(self.db, self.pane):
             if not subagents.in_background(earlier):
                 self.end(earlier)
-        turn = self.db.insert(
-            Turn(pane=self.pane, session=binding.session, key=event.key or "", prompt=text, started_at=at)
-        )
+        turn = self.db.insert(new)
         self.db.update(self.db.get(PaneRow, self.pane), error=None, unseen=None)
-        self.db.emit("turn.started", self.pane, turn=turn.id, excerpt=cut(text, 200))
-        Queue(self.db, self.pane).confirm(text, turn.id)
-        return turn.id
+        self.db.emit("turn.started", self.pane, turn=turn.id, excerpt=cut(turn.prompt, 200))
+        return turn
 
     def _absorb(self, event: Event, current: int | None, binding: Binding, ended: set[int]) -> None:
         """Add an event to its turn. `ended` holds the turns whose store has surely ended them."""
@@ -114,8 +139,6 @@ class Conversation:
         turn = _turn_for(event, turns.still_open(self.db, self.pane), named if key else current, ended, named=bool(key))
         if isinstance(event, Usage):
             self._count(event, turn.id if turn else named, binding)
-        elif turn and isinstance(event, Continued) and event.woken and turn.likely and not turn.subagents:
-            self.end(turn)
         elif turn:
             self._track(turn, event)
             if turn.id not in ended or turn.subagents or isinstance(event, Continued):
@@ -138,7 +161,7 @@ class Conversation:
             case ToolCalled() if not turn.acted:
                 self.db.update(turn, acted=True)
             case Continued():
-                self.db.update(turn, reply=None, step=None, likely=None, said=None, ended_at=None)
+                self.db.update(turn, reply=None, step=None, likely=None, said=None, code=None, ended_at=None)
                 ended.discard(turn.id)
             case TurnEnded():
                 reply = turn.reply if event.reply is None else event.reply
@@ -147,6 +170,8 @@ class Conversation:
                     likely=event.outcome,
                     reply=reply,
                     said=turn.said or event.said,
+                    code=turn.code or event.code,
+                    resets_at=event.resets_at or turn.resets_at,
                     ended_at=max(self.timed(event.at), turn.started_at),
                 )
                 if event.sure:

@@ -31,7 +31,7 @@ class Replay(Conversation):
                 prompt=turn.prompt,
                 outcome=turn.likely,
                 reply=turn.reply,
-                error=self.failure(turn.said) if turn.said else None,
+                error=self.failure(turn.said, turn.code) if turn.said else None,
                 usage=views.usage(self.db, "turn", turn.id),
                 started_at=turn.started_at or None,
                 ended_at=turn.ended_at or None,

@@ -113,6 +113,9 @@ class Turn(Row):
     step: str | None = None  # of the reply's last piece
     likely: shapes.Outcome | None = None  # how the store says it ended, unless it goes on
     said: str | None = None
+    code: str | None = None  # the store's type for the error that `said` tells of
+    resets_at: float | None = None  # when the limit that it met lifts, if more than `said` tells of that
+    unprompted: bool = False  # the CLI began it by itself
     acted: bool = False  # it has called a tool
     announced: bool = False  # the features have been told of its start
     judged: bool = False  # they have been told of its end, and have set going what follows from it

@@ -67,8 +67,12 @@ def keyed(db: Database, pane: int, key: str | None) -> int | None:
     return begun or db.value("SELECT turn FROM steers WHERE pane = ? AND key = ?", pane, key) or None
 
 
+def join(db: Database, turn: Turn, key: str) -> None:
+    db.run("INSERT OR IGNORE INTO steers VALUES (?, ?, ?)", turn.pane, key, turn.id)
+
+
 def steer(db: Database, turn: Turn, key: str, text: str) -> None:
-    db.run("INSERT INTO steers VALUES (?, ?, ?)", turn.pane, key, turn.id)
+    join(db, turn, key)
     db.update(turn, prompt=f"{turn.prompt}\n\n{text}")
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from roost.errors import RoostError
-from roost.vendor import Event, Opened, Prompted, Record, Remembering, Subagent, Usage
+from roost.vendor import Continued, Event, Opened, Prompted, Record, Remembering, Subagent, Usage
 from roost.vendor.store import Read
 
 Bookmark = Mapping[str, Any]  # plain JSON: how far each part of a session has been read; empty at the start
@@ -18,7 +18,7 @@ COUNTS = ("input", "output", "cached", "cache_write", "cache_write_1h", "reasoni
 LARGEST = 1 << 48  # of a count, a cost or a time; sums of them still fit SQLite's integers
 NUMBER = int | float
 NUMBERS = {*COUNTS, "cost", "at", "used_percent", "minutes", "resets_at"}
-TEXTS = {"text", "reply", "said", "model", "cwd", "session", "parent", "name"}
+TEXTS = {"text", "reply", "said", "code", "model", "cwd", "session", "parent", "name"}
 
 
 class StoreProblem(RoostError):
@@ -76,7 +76,7 @@ class Part:
                 step: dict[str, Any] = {name: max(0, now[name] - before.get(name, 0)) for name in COUNTS}
                 key = f"{self.name}:{before.get('input')}:{event.input}:{event.output}"
                 return replace(event, **step, total=False, key=key)
-            case Usage(key=None):
+            case Usage(key=None) | Continued(woken=True, key=None):
                 return replace(event, key=f"{self.name}:{position}")
             case Subagent(session=str(child)) if child not in self.children:
                 self.place["children"] = self.children | {child: event.at or 0}

@@ -4,6 +4,7 @@ import json
 
 from roost.vendor import (
     PASTE_MODE,
+    PROVIDER_LIMITS,
     Ask,
     Composer,
     Cursor,
@@ -73,6 +74,10 @@ VENDOR = Vendor(
             )
         },
         model="gpt-4.1",
+        refusals=(
+            "anthropic-spend-limit",
+            "anthropic-balance",
+        ),
         tool_prompt="[[say:$REPLY\n```bash\ntouch $FILE\n```]]",
         denied="completed",
         fails=("401",),
@@ -113,8 +118,7 @@ VENDOR = Vendor(
     failures=(
         Failure("no_key", r"api_key client option must be set|Missing \w+ API Key"),
         Failure("signed_out", r"^litellm\.AuthenticationError"),
-        Failure("quota", r"(?i)quota|credit balance"),
-        Failure("rate_limited", r"^litellm\.RateLimitError"),
+        *PROVIDER_LIMITS,
     ),
     interrupt=("C-c",),
     interrupt_gap=2.5,

@@ -3,6 +3,7 @@
 import json
 
 from roost.vendor import (
+    PROVIDER_LIMITS,
     Background,
     Composer,
     Cursor,
@@ -11,6 +12,7 @@ from roost.vendor import (
     Fork,
     Images,
     McpServer,
+    OwnResume,
     Package,
     PidFile,
     Program,
@@ -36,6 +38,7 @@ def mcp(server: McpServer) -> Extra:
 LEFT_RUNNING = Reports("working", saying=r"^\d+ .* still running$")  # a turn is over, and its commands go on
 BUSY = (Reports("working") & ~LEFT_RUNNING) | Screen(r"^─{3}.*\n.*esc to interrupt.*\Z", last=2)
 RESTING = (Reports("idle", "done", "error", "blocked") | LEFT_RUNNING) & ~BUSY
+RESUMES = Screen(r"^ +Continuing (?:automatically|shortly).*(?:\n(?!─{3}).*)*\Z")  # under the composer
 RETRYING = Screen(r"(?i)^\S (?:(?P<text>[45]\d\d)\b)?.*retrying in .* attempt (?P<text2>\d+)/.*\n(?:(?:  .*)?\n)*─{3}")
 SEEN = {"hasCompletedOnboarding": True, "hasSeenAutoDefaultNudge": True}
 
@@ -62,6 +65,22 @@ VENDOR = Vendor(
         files={".claude.json": json.dumps({**SEEN, "projects": {"$PWD": {"hasTrustDialogAccepted": True}}})},
         args=("--permission-mode", "manual"),
         model="claude-haiku-4-5",
+        refusals=(
+            "anthropic-five-hours",
+            "anthropic-week",
+            "anthropic-credits",
+            "anthropic-spend-limit",
+            "anthropic-throttled",
+            "anthropic-overloaded",
+            "anthropic-overloaded-midway",
+        ),
+        refused=Setup(
+            env={
+                "ANTHROPIC_AUTH_TOKEN": None,
+                "CLAUDE_CODE_OAUTH_TOKEN": "fake",
+                "CLAUDE_CODE_SUBSCRIPTION_TYPE": "max",
+            }
+        ),
         fresh="/clear",
         custom=Setup(files={".claude/commands/check.md": "Check this closely: $ARGUMENTS"}),
         dialog=Setup(files={".claude.json": json.dumps(SEEN), "$PWD/.git/HEAD": "ref: refs/heads/main\n"}),
@@ -111,9 +130,12 @@ VENDOR = Vendor(
             r"Please run /login|API Error: 401",
             fix="The key or sign-in was refused. Run /login in the pane.",
         ),
-        Failure("quota", r"(?i)credit balance|usage limit|hit your .*limit"),
-        Failure("rate_limited", r"\(429\)|Error: 429"),
+        Failure("quota", code="usage_limit_reached|billing_error"),
+        Failure("quota", r"(?i)hit your .*limit|(hour|session|opus|sonnet) limit reached|out of .*usage"),
+        *PROVIDER_LIMITS,
+        Failure("rate_limited", code="rate_limit|overloaded"),
     ),
+    own_resume=OwnResume(RESUMES, cancel=("Escape",)),
     paste_lines=True,  # it wraps a paste of 4 lines or 850 characters in tags that say it may not be the user's words
     clear=("A", "C-u", "BSpace"),  # in vim's NORMAL mode, A goes to the end of the line
     interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT

@@ -18,6 +18,7 @@ QUESTION = Screen(rf"{TOP}(?P<text>{INSIDE}) +❯ .*\n{INSIDE}.*\Z")
 NOTICE = Screen(r"^─{3,}\n(?P<text>(?:(?:  [^❯\n]*)?\n)+?) +enter to continue · esc to cancel\Z")
 MENU = Screen(r"^▔{3,}.*\n+(?P<text>.*)")
 SERVERS = Screen(rf"{TOP}(?P<text>{INSIDE}) +❯ (?P<text2>\[✔\] .*\n(?: +\[✔\] .*\n)+) +Enable selected{REST}")
+AT_LIMIT = Screen(rf"^ *(?P<text>What do you want to do\?).*\n{INSIDE}.*[Ww]ait for limit to reset{REST}")
 DEAF = 0.6
 
 
@@ -41,6 +42,7 @@ ASKS = (
     Ask("trust", DIALOG & SERVERS, yes=("Up", "Down", "Enter"), no=("Escape",), deaf=DEAF),
     Ask("auth", DIALOG & KEY, yes=("Up", "Enter"), no=("Enter",), deaf=DEAF),
     Ask("auth", ~COMPOSER & Screen(r"^ *(?P<text>Select login method)")),
+    Ask("question", DIALOG & AT_LIMIT, no=("Escape",), deaf=DEAF, at_limit=True),
     Ask("question", DIALOG & BAD_SETTINGS, yes=("3",), no=("Escape",), deaf=DEAF),
     Ask("question", DIALOG & NOTICE, yes=("Enter",), no=("Escape",), deaf=DEAF),
     Ask("question", DIALOG & (MENU | QUESTION), no=("Escape",), deaf=DEAF),

@@ -53,7 +53,7 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
             yield from read_assistant(record, text_of(message.get("content")), memory, at)
         case {"attachment": {"type": "queued_command", "prompt": said, "commandMode": mode} as queued}:
             if mode == "task-notification":
-                yield from read_notification(text_of(said), memory, at)
+                yield from read_notification(text_of(said), record, memory, at)
             elif mode == "prompt" and is_persons(queued):
                 yield Prompted(text_of(said), steers=True, key=record["uuid"], at=at)
         case {"type": "system", "subtype": "turn_duration"}:
@@ -76,7 +76,9 @@ def read_user(record: Record, text: str, memory: Memory, at: float | None) -> It
     if "toolUseResult" in record:
         yield from read_launch(record["toolUseResult"], memory, at)
     elif text.startswith(NOTIFICATION) and source in (None, "system"):
-        yield from read_notification(text, memory, at)
+        yield from read_notification(text, record, memory, at)
+    elif source == "system" and "turnOrigin" in record:  # as when a limit resets, or a timer fires
+        yield Continued(woken=True, key=record["uuid"], at=at)
     elif not is_persons(record):
         return
     elif source:
@@ -95,7 +97,7 @@ def read_user(record: Record, text: str, memory: Memory, at: float | None) -> It
 def read_assistant(record: Record, text: str, memory: Memory, at: float | None) -> Iterator[Event]:
     match record:
         case {"isApiErrorMessage": True}:
-            yield TurnEnded("failed", said=text, at=at)
+            yield failure(record, text, at)
         case {"message": {"model": "<synthetic>"}}:
             pass  # filler that a resume puts after an unanswered prompt
         case {"message": {"stop_reason": "tool_use"}} | {"message": {"content": [*_, {"type": "tool_use"}]}}:
@@ -104,6 +106,16 @@ def read_assistant(record: Record, text: str, memory: Memory, at: float | None) 
             yield Replied(text, step=call)
             if not memory.get("ends", True):  # older releases, and `claude -p`, store no end of a turn
                 yield TurnEnded("completed", sure=False, at=at)
+
+
+def failure(record: Record, said: str, at: float | None) -> TurnEnded:
+    """`error` says `rate_limit` of a spent plan too, and `server_error` of an overload."""
+    match record:
+        case {"quotaLimits": {"status": "rejected"} as limits}:
+            return TurnEnded("failed", said=said, code="usage_limit_reached", resets_at=limits.get("resetsAt"), at=at)
+        case {"apiErrorStatus": 529}:
+            return TurnEnded("failed", said=said, code="overloaded", at=at)
+    return TurnEnded("failed", said=said, code=record.get("error"), at=at)
 
 
 def read_launch(result: object, memory: Memory, at: float | None) -> Iterator[Event]:
@@ -117,11 +129,11 @@ def read_launch(result: object, memory: Memory, at: float | None) -> Iterator[Ev
             yield Subagent(task, working=True, at=at)
 
 
-def read_notification(text: str, memory: Memory, at: float | None) -> Iterator[Event]:
+def read_notification(text: str, record: Record, memory: Memory, at: float | None) -> Iterator[Event]:
     finished = TASK.findall(text.partition("<result>")[0])
     memory["tasks"] = [task for task in memory.get("tasks", ()) if task not in finished]
     yield from (Subagent(task, working=False, at=at) for task in finished)
-    yield Continued(woken=True)
+    yield Continued(woken=True, key=record.get("uuid"), at=at)
 
 
 def read_pending(end: Record, memory: Memory, at: float | None) -> Iterator[Event]:

@@ -5,6 +5,7 @@ import shlex
 
 from roost.vendor import (
     CURSOR_SHOWN,
+    PROVIDER_LIMITS,
     Ask,
     Composer,
     Cursor,
@@ -58,6 +59,9 @@ PANEL = ~CURSOR_SHOWN & Screen(r"(?P<text>\S.* · esc (?:close|back))\Z", last=1
 NOTICE = ~CURSOR_SHOWN & Screen(r"\A\s*(?P<text>[\s\S]*?)^ *enter/esc continue.*\Z")  # as of a retired model
 TRUST = Screen(r"^  (?P<text>Trust this folder\?[\s\S]*?)^› 1\. Trust.*(?:\n(?!›).*)*\Z")
 HOOKS = Screen(r"^  (?P<text>Hooks need review\n[\s\S]*?)^› 1\. Review hooks\n  2\. Trust all.*(?:\n(?!›).*)*\Z")
+# It offers a cheaper model from 90% of an allowance, and to write to the workspace's owner at the end of one.
+OFFERS = "Approaching rate limits|Usage limit reached|You.ve reached your workspace credit limit"
+AT_LIMIT = Screen(rf"^  (?P<text>(?:{OFFERS})(?:\n  \S.*)*)\n+[› ] 1\. .*(?:\n(?:[› ] .*)?)*\Z")
 QUESTION = Screen(LAST + r"\n  (?P<text>\S.*(?:\n  .*)*?)\n+[›> ] 1\. ")
 
 VENDOR = Vendor(
@@ -83,6 +87,15 @@ VENDOR = Vendor(
             ".codex/rules/ask.rules": 'prefix_rule(pattern = ["touch"], decision = "prompt")\n',
         },
         model="gpt-5.2",
+        refusals=(
+            "chatgpt-five-hours",
+            "openai-overloaded",
+            "openai-overloaded-midway",
+            "openai-rate-midway",
+            "openai-quota-midway",
+            "chatgpt-credits",
+            "chatgpt-spend-cap",
+        ),
         dialog=Setup(files={".codex/config.toml": PROVIDER, "$PWD/.git/HEAD": "ref: refs/heads/main\n"}),
         stock=Setup(files={".codex/config.toml": PROVIDER + TRUSTED, ".codex/rules/ask.rules": None}),
         customised=Setup(
@@ -115,6 +128,7 @@ VENDOR = Vendor(
         Ask("trust", MENU & TRUST, yes=("Enter",), no=("C-c",)),
         Ask("trust", MENU & HOOKS, yes=("Down", "Enter"), no=("Escape",)),
         Ask("auth", MENU & Screen(r"(?P<text>Choose how you want to use Codex\.)")),
+        Ask("question", MENU & AT_LIMIT, no=("Escape",), at_limit=True),
         Ask("question", (MENU & QUESTION) | PANEL | NOTICE, no=("Escape",)),
     ),
     guard=GUARD,
@@ -125,8 +139,9 @@ VENDOR = Vendor(
             r"401 Unauthorized|sign in again",
             fix="The key or sign-in was refused. Run `codex login`, then resume the pane.",
         ),
-        Failure("quota", r"Quota exceeded|usage limit"),
-        Failure("rate_limited", r"429 Too Many Requests"),
+        Failure("quota", code=r"usage_limit_exceeded|\w+_spend_limit_exceeded"),
+        Failure("rate_limited", code="rate_limit_exceeded|server_overloaded|policy_capacity_unavailable"),
+        *PROVIDER_LIMITS,
     ),
     interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(

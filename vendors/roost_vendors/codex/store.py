@@ -53,6 +53,8 @@ def read_turn(event: Record, memory: Memory, at: float | None) -> Iterator[Event
     match event:
         case {"type": "task_started"}:
             memory["turn"] = turn
+            if (event.get("turn_attribution") or {}).get("turn_trigger") not in (None, "user"):  # as for a goal
+                yield Continued(woken=True, key=turn, at=at)
         # A prompt typed into a running turn has that turn's id, and /compact is a turn with no prompt.
         case {"type": "item_completed", "item": {"type": "UserMessage", "content": said}}:
             yield Prompted(text_of(said), key=turn, at=at)
@@ -61,8 +63,10 @@ def read_turn(event: Record, memory: Memory, at: float | None) -> Iterator[Event
             yield Prompted(said, key=memory.get("turn"), at=at)
         case {"type": "agent_message", "message": reply} if memory.get("plain"):
             yield TurnEnded("completed", reply=reply, sure=False, at=at)
-        case {"type": "task_complete", "error": {"message": said}}:
-            yield TurnEnded("failed", said=said, turn=turn, at=at)
+        case {"type": "task_complete", "error": {"message": said} as error}:
+            info = error.get("codex_error_info")  # a name, or an object under that name
+            code = next(iter(info), None) if isinstance(info, dict) else info
+            yield TurnEnded("failed", said=said, code=code, turn=turn, at=at)
         case {"type": "task_complete"}:
             yield TurnEnded("completed", reply=event.get("last_agent_message"), turn=turn, at=at)
         case {"type": "turn_aborted"}:

@@ -3,6 +3,7 @@
 import json
 
 from roost.vendor import (
+    PROVIDER_LIMITS,
     Ask,
     Composer,
     Extra,
@@ -43,6 +44,7 @@ YES = r"^│ [❯ ] 1\. Yes +│$"
 TOOL = Screen(BOX + YES + r"[\s\S]*(?: No, and tell Copilot|\(Esc to stop\))")
 REST = r".*(?:\n│.*)*\n╰─+╯" + STATUS  # of the last box
 ON_NO = Screen(r"^│ ❯ \d\. (?!Yes)" + REST)  # that row is a text field, in which `1` would be typed
+OTHER_MODEL = Screen(r"^╭─+╮.*\n│ (?P<text>Switch to auto mode\?)" + REST)
 FIELD = r"(?:\n[╻─].*(?:\n(?![╹─]).*)+\n[╹─].*)?"  # for an answer in words
 SEEN = {"appTipShown": True}
 
@@ -74,6 +76,11 @@ VENDOR = Vendor(
             ".copilot/settings.json": json.dumps({"banner": "never", "showTipsOnStartup": False}),
         },
         model="gpt-4o",
+        refusals=(
+            "github-week",
+            "github-month",
+            "openrouter-credits",
+        ),
         fails=("401", "500"),
         custom=Setup(
             files={
@@ -111,6 +118,7 @@ VENDOR = Vendor(
             yes=("1",),
             no=("Escape",),
         ),
+        Ask("question", DIALOG & OTHER_MODEL, no=("Escape",), at_limit=True),
         Ask("tool", DIALOG & TOOL & ~ON_NO, yes=("1",), no=("Escape",)),
         Ask("tool", DIALOG & TOOL, no=("Escape",)),
         Ask("question", DIALOG & Screen(BOX + r"^╰─+╯" + STATUS), no=("Escape",)),
@@ -124,8 +132,9 @@ VENDOR = Vendor(
     guard=GUARD,
     failures=(
         Failure("signed_out", r"^Authentication failed"),
-        Failure("quota", r"(?i)quota"),
-        Failure("rate_limited", r"(?i)rate limit"),
+        Failure("quota", code="quota"),
+        *PROVIDER_LIMITS,
+        Failure("rate_limited", code="rate_limit"),
     ),
     interrupt=("C-c",),  # Esc works only twice, and only at a certain pace
     interrupt_again=True,  # in vim mode, the first only leaves INSERT

@@ -59,11 +59,11 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
             said = (data.get("result") or {}).get("content") or (data.get("error") or {}).get("message")
             yield ToolReturned(said or "", key=call, failed=not success, at=at)
         case "system.notification", {"kind": {"type": kind}} if kind.startswith("shell"):
-            yield Continued(woken=True)
+            yield Continued(woken=True, key=record.get("id"), at=at)
         case "abort", _:
             yield TurnEnded("interrupted", at=at)
         case "session.error", {"message": said}:
-            yield TurnEnded("failed", said=said, at=at)
+            yield TurnEnded("failed", said=said, code=data.get("errorType"), at=at)
 
 
 def read_tokens(record: Record, memory: Memory, at: float | None) -> Iterator[Event]:

@@ -4,6 +4,7 @@ import json
 
 from roost.vendor import (
     PASTE_MODE,
+    PROVIDER_LIMITS,
     Ask,
     Composer,
     Cursor,
@@ -46,6 +47,13 @@ def offering(first: str) -> Rule:
     return DIALOG & Screen(row) & Screen(BOX + row)
 
 
+def stopping(row: int) -> Ask:
+    """At a limit Esc does nothing. The rows above the last try again, change the model or spend credits."""
+    says = r"(?P<text>(?:│.*\n)*?│ .*(?:Usage limit reached|high demand|spend(?:ing)? cap).*\n(?:│.*\n)*?)"
+    rule = Screen(rf"^ ?╭─+╮{BAR}\n{says}│ [● ] {row}\. Stop\b[^╰╭]*╰─+╯{BAR}\Z")
+    return Ask("question", DIALOG & rule, no=(str(row),), at_limit=True)
+
+
 VENDOR = Vendor(
     name="gemini",
     program=Program("gemini", version=r"^(\d+\.\d+\.\d+\S*)$", install="npm install -g @google/gemini-cli"),
@@ -55,6 +63,8 @@ VENDOR = Vendor(
         "One begun by `/clear`, or by hand in a shell, has no such guard until its first prompt, "
         "nor has any while it loads. Setting `general.sessionRetention.enabled` to false ends the risk.",
         "It retries a 429 or a 500 for many minutes, and is `working` meanwhile.",
+        "Unless `ui.errorVerbosity` is `full`, it retries an overload or a Google plan's spent capacity until that "
+        "passes, and shows no sign of it. The pane is `working` meanwhile, and `--on-limit` does not apply.",
         "The tokens of interrupted, compression, routing and summary calls are not stored.",
         "A denied prompt stays in its history, and goes to the model again with the next one.",
         "Its state is read from its title, so `ui.dynamicWindowTitle` must stay on.",
@@ -73,6 +83,16 @@ VENDOR = Vendor(
         },
         files={".gemini/settings.json": json.dumps(SETTINGS)},
         model="gemini-2.5-flash-lite",
+        refusals=(
+            "google-day",
+            "google-day-midway",
+            "google-plan",
+            "google-spend-cap",
+        ),
+        refused=Setup(
+            env={"TZ": "America/Sao_Paulo"},  # which it writes as GMT-3
+            files={".gemini/settings.json": json.dumps(SETTINGS | {"ui": {"errorVerbosity": "full"}})},
+        ),
         fails=("401", "400"),
         fresh="/clear",
         compact="/compress",
@@ -103,6 +123,7 @@ VENDOR = Vendor(
         Ask("trust", offering(r"(?:Acknowledge and Enable|Accept and Load)"), yes=("1",), no=("2",)),
         Ask("question", offering(r"Yes *│.*\n.* 2\. No\b"), yes=("1",), no=("2",)),
         Ask("auth", DIALOG & Screen(r"(?P<text>How would you like to authenticate|Enter Gemini API Key)")),
+        *map(stopping, (2, 3, 4)),
         Ask("question", DIALOG & Screen(BOX + rf"╰─+╯{BAR}\Z"), no=("Escape",), redrawn=0.3),
     ),
     guard=GUARD,
@@ -114,8 +135,10 @@ VENDOR = Vendor(
             r'"code": ?401|API key not valid|UNAUTHENTICATED',
             fix="The key or sign-in was refused. Run /auth in the pane.",
         ),
-        Failure("quota", r"exhausted your|exceeded your current quota"),
-        Failure("rate_limited", r'"code": ?429|RESOURCE_EXHAUSTED|Please wait and try again later'),
+        Failure("quota", r"exhausted your|exceeded your current quota|spend(ing)? cap"),
+        Failure("rate_limited", r"Please wait and try again later"),  # it adds that, and the word quota, to any 429
+        *PROVIDER_LIMITS,
+        Failure("rate_limited", "RESOURCE_EXHAUSTED|No capacity"),
     ),
     enter_pause=0.3,  # sooner after a paste, Enter is a new line
     quit="/quit",

@@ -56,7 +56,7 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
             yield TurnEnded("completed", reply=text, sure=False, at=at)
         case {"type": "info"} if text == "Request cancelled.":
             yield TurnEnded("interrupted", sure=False, at=at)
-        case {"type": "error"} if text.startswith("[API Error"):
+        case {"type": "error"} if text.startswith(("[API Error", "Model stream ended")):
             yield TurnEnded("failed", said=text, sure=False, at=at)
 
 

@@ -5,6 +5,7 @@ from shlex import join
 from roost.vendor import (
     CURSOR_SHOWN,
     PASTE_MODE,
+    PROVIDER_LIMITS,
     Ask,
     Composer,
     Cursor,
@@ -39,8 +40,9 @@ DIALOG = ~CURSOR_SHOWN & Screen(r"^└\Z", last=1)
 CALL = r'(?:.*\n +"tool_name": "(?P<text>.*)",\n +"arguments": \{\n)?(?P<text2>(?:    .*\n)+?)(?: {4,6}\}\n){0,2}'
 TOOL = rf"^(?:  Tool approval request\n{CALL}\n)?◆  (?P<text3>.*)\n│  "
 PLACEHOLDER = Screen(r"^> (Enter to send|Interrupted, what|Press Ctrl\+C again)", last=2) & Cursor(r"^> ?$")
-ERROR = r"(?:Ran into this error|Network error|Please add credits|Please resend your message)"
-LEAD = r"^(?:error: |.*(?=Network error: ))?"  # a stream that breaks off has the error right after its last word
+ERROR = r"(?:Ran into this error|Network error|Please add credits|Please check your account|Please resend your message)"
+# A stream that breaks off has the error right after its last word.
+LEAD = r"^(?:error: |warning: |.*(?=Network error: |Ran into this error: ))?"
 GAUGE = r"  [━╌].*\n> "
 
 VENDOR = Vendor(
@@ -73,6 +75,13 @@ VENDOR = Vendor(
             "OPENAI_HOST": "$URL",
         },
         model="gpt-4.1",
+        refusals=(
+            "openrouter-credits",
+            "zen-week",
+            "anthropic-spend-limit",
+            "openai-overloaded",
+            "openrouter-rate-midway",
+        ),
         denied="completed",
         custom=Setup(
             files={".agents/skills/check/SKILL.md": "---\nname: check\ndescription: Checks\n---\nCheck this closely.\n"}
@@ -121,8 +130,7 @@ VENDOR = Vendor(
             "no_key", r"No \w+ configured|value not found: \w*KEY", fix="Run `goose configure`, then resume the pane."
         ),
         Failure("signed_out", r"Authentication (error|failed)"),
-        Failure("quota", r"(?i)credits|quota"),
-        Failure("rate_limited", r"Rate limit exceeded"),
+        *PROVIDER_LIMITS,
     ),
     settle=0,  # it writes its rows before it draws the prompt
     interrupt=("C-c",),

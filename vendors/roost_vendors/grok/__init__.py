@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from roost.vendor import (
     CURSOR_SHOWN,
+    PROVIDER_LIMITS,
     Ask,
     Composer,
     Cursor,
@@ -61,6 +62,7 @@ CHOOSING = Screen(r"^ +1/\d:select", last=1)
 ROW = r" +┃ +[^\s█].*\n"
 # A description, then the command or the path, then the rows to choose from.
 BLOCKED = r"^ +┃  (?P<text>Prompt blocked by .*\n(?: +┃.*\n)+?) +┃  1 \(.\) Edit"  # by a user's hook
+UPSELL = Screen(r"^ +┃  (?P<text>You(?:.ve)? hit .*(?:limit|cap).*)\n(?: +┃.*\n)+(?:(?! +[╭╰┃]).*\n)*.*:dismiss.*\Z")
 PANEL = rf"^ +┃\n(?:(?P<text2>{ROW})(?! +┃\n))?(?P<text>(?: +┃.*\n)+?)(?: +┃  ← → .*\n)? +┃\n(?= +┃  1 \()"
 
 
@@ -93,6 +95,12 @@ VENDOR = Vendor(
         env={"GROK_DISABLE_AUTOUPDATER": "1", "GROK_TELEMETRY_ENABLED": "0", **HASTY},
         files={".grok/config.toml": MODELS},
         model="two",
+        refusals=(
+            "xai-plan",
+            "xai-credits",
+            "openai-overloaded",
+            "openrouter-rate-midway",
+        ),
         mcp_prompt='[[tool:search_tool {"query": "roost"}]] [[echo:]]',
         tool_prompt="[[run:python3 -c 1 > $FILE]] [[say:$REPLY]]",  # it runs `touch` unasked
         custom=Setup(
@@ -126,6 +134,7 @@ VENDOR = Vendor(
     ready=IDLE & CURSOR_SHOWN & Cursor(r"^ +│ ❯ $") & ~Screen(r"Enter:send.*\Z", last=1),
     busy=BUSY,
     asks=(
+        Ask("question", ~COMPOSER & UPSELL, no=("X",), at_limit=True),
         *map(approval, (2, 3, 4)),
         Ask("tool", CHOOSING & Screen(PANEL), no=("C-c",)),
         Ask(
@@ -149,8 +158,7 @@ VENDOR = Vendor(
             r"\b401\b|Authentication required",
             fix="The key or sign-in was refused. Run `grok login`, then resume the pane.",
         ),
-        Failure("quota", r"(?i)quota|credits|usage limit"),
-        Failure("rate_limited", r"(?i)\b429\b|rate.limit"),
+        *PROVIDER_LIMITS,
     ),
     interrupt=("C-c",),
     clear=("C-u",),

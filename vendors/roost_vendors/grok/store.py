@@ -30,7 +30,8 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
     at = time_of(record)
     match update["sessionUpdate"], update:
         case "user_message_chunk", {"content": {"type": "text", "text": text}}:
-            yield Continued(woken=True) if update.get("_meta", {}).get("hideFromScrollback") else Prompted(text, at=at)
+            own = update.get("_meta", {}).get("hideFromScrollback")
+            yield Continued(woken=True, at=at) if own else Prompted(text, at=at)
         case "subagent_spawned", {"subagent_id": subagent}:
             memory["spawned"] = [*memory.get("spawned", ()), subagent]
             yield Subagent(subagent, working=True, at=at)

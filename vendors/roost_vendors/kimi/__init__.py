@@ -5,6 +5,7 @@ import json
 from pathlib import PurePath
 
 from roost.vendor import (
+    PROVIDER_LIMITS,
     Ask,
     Composer,
     Cursor,
@@ -74,6 +75,12 @@ VENDOR = Vendor(
         },
         files=lambda project: {".kimi-code/config.toml": CONFIG, **trust(project)},
         model="two",
+        refusals=(
+            "moonshot-plan",
+            "moonshot-balance",
+            "openai-overloaded",
+            "openrouter-rate-midway",
+        ),
         denied="completed",
         custom=Setup(
             files={
@@ -107,9 +114,8 @@ VENDOR = Vendor(
     guard=GUARD,
     retrying=Screen(r"Retrying \((?P<text>\d+)/\d+\) · .*\n(?:(?:  .*)?\n)* [╭─]"),
     failures=(
+        *PROVIDER_LIMITS,  # first, as it takes a spent plan's 403 for a refused key
         Failure("signed_out", r"provider\.auth_error", fix="The key or sign-in was refused. Run /login in the pane."),
-        Failure("quota", r"(?i)quota|usage limit"),
-        Failure("rate_limited", r"provider\.rate_limit"),
     ),
     stores_ends=True,
     composer=Composer(

@@ -34,7 +34,7 @@ def read(record: Record) -> Iterator[Event]:
         case {"type": "turn.steer", "origin": {"kind": "user"}, "input": said}:
             yield Prompted(text_of(said), steers=True, at=at)
         case {"type": "turn.prompt"}:
-            yield Continued(woken=True)
+            yield Continued(woken=True, at=at)
         case {"event": {"type": "step.begin"}}:
             yield Continued()
         case {"type": "task.started" | "task.terminated" as change, "info": {"kind": "agent", "taskId": task}}:

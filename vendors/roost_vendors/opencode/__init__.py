@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from roost.vendor import (
     CURSOR_SHOWN,
+    PROVIDER_LIMITS,
     Ask,
     Composer,
     Cursor,
@@ -55,6 +56,10 @@ def rehearsal(name: str, package: str, plugins: str, **env: str) -> Rehearsal:
             f".config/{name}/package-lock.json": json.dumps({"packages": {"": {"dependencies": {plugins: "*"}}}}),
         },
         model="scripted/second",
+        refusals=(
+            "anthropic-spend-limit",
+            "openrouter-credits",
+        ),
         fails=("401",),
         custom=Setup(files={f".config/{name}/command/check.md": "Check this closely: $ARGUMENTS"}),
         stock=Setup(
@@ -71,8 +76,7 @@ def failures(name: str) -> tuple[Failure, ...]:
     return (
         Failure("no_key", r"API key is missing", fix=login),
         Failure("signed_out", r"^401 ", fix=f"The key or sign-in was refused. {login}"),
-        Failure("quota", r"(?i)quota|credit balance"),
-        Failure("rate_limited", r"^429 "),
+        *PROVIDER_LIMITS,
     )
 
 
@@ -114,7 +118,7 @@ VENDOR = Vendor(
         Ask("question", QUESTION | FOLLOW_UP, no=("Escape",)),
     ),
     guard=GUARD,
-    retrying=Screen(r"\[retrying .*attempt #(?P<text>\d+)\].*(?:\n(?! *[┃╹]).*)*\Z"),
+    retrying=Screen(r"\bretrying\b.*(?:\n.*)??attempt #(?P<text>\d+)\].*(?:\n(?! *[┃╹]).*)*\Z"),
     failures=failures("opencode"),
     stores_ends=True,
     enter_pause=0.2,  # or a slash command only opens its menu

@@ -3,6 +3,7 @@
 import json
 
 from roost.vendor import (
+    PROVIDER_LIMITS,
     Ask,
     Composer,
     Cursor,
@@ -111,6 +112,14 @@ VENDOR = Vendor(
             ".pi/agent/extensions/gate.ts": GATE,
         },
         model="scripted/two",
+        refusals=(
+            "chatgpt-five-hours",
+            "zen-week",
+            "anthropic-spend-limit",
+            "openrouter-credits",
+            "openai-overloaded",
+            "openrouter-rate-midway",
+        ),
         denied="completed",
         custom=Setup(files={".pi/agent/prompts/check.md": "Check this closely: $ARGUMENTS"}),
         dialog=Setup(files={"$PWD/.pi/settings.json": "{}"}),
@@ -157,8 +166,7 @@ VENDOR = Vendor(
     failures=(
         Failure("no_key", r"No API key", fix="Run /login in the pane, or export a key and resume it."),
         Failure("signed_out", r"^401\b"),
-        Failure("quota", r"(?i)quota|usage limit|credit balance"),
-        Failure("rate_limited", r"^429\b"),
+        *PROVIDER_LIMITS,
     ),
     quit="/quit",
     composer=Composer(

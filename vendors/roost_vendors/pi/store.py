@@ -8,9 +8,11 @@ from roost.vendor import (
     Event,
     Files,
     JsonLines,
+    Memory,
     Opened,
     Prompted,
     Record,
+    Remembering,
     ToolCalled,
     ToolReturned,
     TurnEnded,
@@ -22,10 +24,15 @@ from roost.vendor import (
 AT_ONCE = 0.02  # seconds within which a prompt is stored, unless it has to wait for a running step
 
 
-def read(record: Record) -> Iterator[Event]:
+@Remembering
+def read(record: Record, memory: Memory) -> Iterator[Event]:
     message, at = record.get("message"), when(record.get("timestamp"))
     key = f"{record.get('id')}@{at}"  # an id alone is unique only within its file
     owner = message if isinstance(message, dict) else record  # a compaction has its usage at the top
+    if record["type"] == "custom_message" or owner.get("role") == "user":
+        memory["injected"] = record["type"] == "custom_message"
+    elif owner.get("role") == "assistant" and memory.pop("injected", False):  # an extension may have begun a turn
+        yield Continued(woken=True, key=key, at=at)
     if used := owner.get("usage"):
         yield Usage(
             key=key,

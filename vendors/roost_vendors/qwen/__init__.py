@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 
 from roost.vendor import (
+    PROVIDER_LIMITS,
     Ask,
     Composer,
     Cursor,
@@ -81,6 +82,10 @@ VENDOR = Vendor(
         files={".qwen/settings.json": json.dumps(SETTINGS)},
         args=("--approval-mode", "default"),
         model="qwen3-coder-plus",
+        refusals=(
+            "alibaba-plan",
+            "openrouter-credits",
+        ),
         fails=("401", "400"),
         fresh="/clear",
         compact="/compress",
@@ -123,8 +128,7 @@ VENDOR = Vendor(
     retrying=Screen(r"^ *↻ Retrying in .*\(attempt (?P<text>\d+)/\d+\)"),
     failures=(
         Failure("signed_out", r"^401 ", fix="The key or sign-in was refused. Run /auth in the pane."),
-        Failure("quota", r"(?i)^429 .*quota"),
-        Failure("rate_limited", r"^429 "),
+        *PROVIDER_LIMITS,
     ),
     paste_lines=True,  # it shows a long paste as a label, and a quick Enter sends the label alone
     clear=("d", "d", "C-u", "BSpace"),  # with vim keys C-u does nothing, and an interrupt leaves it in NORMAL mode

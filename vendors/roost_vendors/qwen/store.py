@@ -30,9 +30,9 @@ def read(record: Record) -> Iterator[Event]:
     text = text_of([part for part in parts if not part.get("thought")])
     yield from read_tools(parts, at)
     match record:
-        case {"type": "user", "subtype": "notification"}:
+        case {"type": "user", "subtype": "notification" | "cron" | "goal_runtime"}:
             yield from (Subagent(task, working=False, at=at) for task in NOTIFIED.findall(text))
-            yield Continued(woken=True)
+            yield Continued(woken=True, key=record.get("uuid"), at=at)
         case {"type": "user", "subtype": "mid_turn_user_message"}:
             shown = record.get("systemPayload", {}).get("displayText")
             yield Continued()

@@ -26,6 +26,7 @@ from roost.vendor import Given, Vendor
 
 NOTE_LAG = {"keys": 0.5, "hook": 2, "plugin": 2}  # seconds by which a hook's note may follow its dialog
 STEADY = 0.3  # seconds for which a dialog must stay the same before a rule answers it, as it may be half drawn
+CLOSING = 3  # seconds for which nobody is asked about a dialog at a limit, as roost is about to close it
 SOON = 0.001
 
 
@@ -96,7 +97,7 @@ class OpenQuestions:
             if was_noted:  # its note has gone, so the dialog is about to close, or is the next question's
                 self._asking_since = now
             self.open = Open.on_screen(dialog)
-            left = dialog.ask.redrawn - elapsed(now, dialog.since)
+            left = max(dialog.ask.redrawn, CLOSING if dialog.ask.at_limit else 0) - elapsed(now, dialog.since)
             if hookup and hookup.loaded and (in_turn or dialog.shape["kind"] == "tool"):
                 left = max(left, NOTE_LAG[hookup.hook.answers] - elapsed(now, self._asking_since or 0))
         elif hookup and not hookup.hook.starts_late:  # it is `starting` until its `guard` is known

@@ -31,6 +31,7 @@ def rules_of(vendor: Vendor | None) -> dict[str, Form]:
         rules |= {
             "failed": vendor.failed,
             "retrying": vendor.retrying,
+            "own_resume": vendor.own_resume.rule & vendor.ready & idle if vendor.own_resume else None,
             "unknown": vendor.composer.unknown,
             "blocked": vendor.composer.blocked,
             "normal": vendor.composer.normal and vendor.composer.normal & vendor.ready & idle,

@@ -4,9 +4,12 @@ import json
 import time
 from string import Template
 
+from roost import shapes
+from roost.records.conversation import UNPROMPTED
 from roost.verify import replay
 from roost.verify.model import say
-from roost.verify.trial import WATCH, Trial, expect, needs
+from roost.verify.model.protocols import Tokens
+from roost.verify.trial import WATCH, Trial, expect, needs, usage_of
 
 THINKS = 5  # seconds for which the subagent is at work
 BRIEF = "Look into it. " * 10  # a CLI may quote the start of a task in later prompts, and the model would obey that
@@ -35,10 +38,10 @@ def subagent(trial: Trial) -> None:
 
 
 def background_command(trial: Trial) -> None:
-    """A command left running holds up neither its turn nor the next prompt, and its end makes no turn."""
+    """A command left running holds up neither its turn nor the next prompt, and what its end sets off is a turn."""
     call = Template(needs(trial.rehearsal.background, "It cannot leave a command running."))
     pane, script = trial.pane, trial.stage.project / trial.word("serve")
-    running, turns = script.with_suffix(".running"), len(trial.client.turns(pane))
+    running, turns, calls = script.with_suffix(".running"), len(trial.client.turns(pane)), len(trial.model.calls)
     script.write_text(f"touch {running}; while [ -e {running} ]; do sleep 0.2; done; rm {script}")
     prompt = trial.client.send(
         pane, f"{call.substitute(COMMAND=f'sh {script.name}')} {say(reply := trial.word('left'))}"
@@ -52,8 +55,18 @@ def background_command(trial: Trial) -> None:
     time.sleep(WATCH)  # many CLIs now tell the model so
     trial.reach(pane, "idle")
     last = trial.converse(pane)
-    expect("The number of new turns", len(trial.client.turns(pane)) - turns, 3)
-    _expect_stored_alike(trial, last["session"], 3)
+    new = trial.client.turns(pane)[turns:]
+    own = [turn for turn in new if turn["prompt"] == UNPROMPTED]
+    expect("The number of prompted turns", len(new) - len(own), 3)
+    expect("How the turns that it began itself ended", {turn["outcome"] for turn in own} - {"completed"}, set())
+    if not trial.vendor.estimates:
+        made = [each for each in trial.served(calls) if len(each.offered) > 1]
+        trial.expect_usage("The usage of these turns", _sum([turn["usage"] for turn in new]), made)
+    _expect_stored_alike(trial, last["session"], len(new))
+
+
+def _sum(usages: list[shapes.Usage]) -> shapes.Usage:
+    return usage_of(Tokens(input=each["input"], cached=each["cached"], output=each["output"]) for each in usages)
 
 
 def _expect_stored_alike(trial: Trial, session: str, count: int) -> None:

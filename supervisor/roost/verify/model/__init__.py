@@ -6,8 +6,11 @@
 [[tool:NAME {"a": 1}]]  first call any tool
 [[slow:SECONDS]]        stream filler for that long, ahead of the reply
 [[think:SECONDS]]       send nothing for that long
-[[fail:STATUS]]         answer with that HTTP status, or with `quota` as an account that has run out
+[[fail:HOW]]            answer with that HTTP status, with `quota`, or with a refusal that refusals.py names
+[[fail:HOW SECONDS]]    the same, and say that the limit lifts in that long
 [[limit:SECONDS]]       after any tool calls, refuse every call with this key for that long; once for each number
+[[limit:SECONDS HOW]]   the same, with another refusal than a 429
+[[used:PERCENT]]        answer, and say that this much of the account's allowance is gone
 """
 
 from roost.verify.model.script import say

@@ -215,19 +215,3 @@ class Gemini(Dialect):
 def dialect_at(path: str) -> type[Dialect] | None:
     endings = {"/chat/completions": Chat, "/responses": Responses, "/messages": Messages, "generatecontent": Gemini}
     return next((dialect for ending, dialect in endings.items() if path.lower().endswith(ending)), None)
-
-
-def refusal(dialect: type[Dialect], reason: str) -> tuple[int, Json]:
-    """The status and body with which that provider would fail."""
-    if reason == "quota" and dialect is Messages:
-        status, kind, message = 400, "invalid_request_error", "Your credit balance is too low to access the API."
-    elif reason == "quota":
-        status, kind, message = 429, "insufficient_quota", "You exceeded your current quota, please check your plan."
-    elif reason == "429":
-        status, kind, message = 429, "rate_limit_error", "Rate limit reached for requests."
-    elif reason == "401":
-        status, kind, message = 401, "authentication_error", "Incorrect API key provided."
-    else:
-        status, kind, message = int(reason), "api_error", f"The scripted model failed with {reason}."
-    error = {"type": kind, "code": status if dialect is Gemini else kind, "message": message}
-    return status, {"type": "error", "error": error}

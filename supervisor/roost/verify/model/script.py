@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from roost.verify.model.request import Entry, Json
 
-DIRECTIVE = re.compile(r"\[\[(say|echo|run|tool|slow|think|fail|limit):((?:\\.|[^\\])*?)\]\](?!\])", re.DOTALL)
+DIRECTIVE = re.compile(r"\[\[(say|echo|run|tool|slow|think|fail|limit|used):((?:\\.|[^\\])*?)\]\](?!\])", re.DOTALL)
 SHELL = re.compile(r"(?i)(?:.*__|.*\.)?(?:bash|shell(?:_command)?|exec_command|execute|run_(?:shell|terminal)_c\w+)")
 GRADE = "<severity>N</severity>"  # a CLI that has its model judge each tool call asks for this
 COMPACTING = "The history is being compacted"  # copilot asks for a summary beside a turn, after its prompt
@@ -27,8 +27,11 @@ class Move:
     tool: ToolCall | None = None
     think: float = 0
     slow: float = 0
-    fail: str | None = None
-    limit: float = 0
+    fail: str | None = None  # the refusal of this call
+    resets_in: int = 0  # seconds, as that refusal gives them
+    limit: float = 0  # seconds for which this key is refused from now on
+    limited_by: str = "429"
+    used: float = 0  # percent
 
 
 def say(text: str) -> str:
@@ -49,8 +52,19 @@ def next_move(history: Sequence[Entry], tools: Mapping[str, Json], unscripted: s
     if len(results) < len(calls):
         return Move(prompt, "Running it.", calls[len(results)], think)
     text = results[-1] if "echo" in given and results else given.get("say", unscripted)
-    slow, limit = float(given.get("slow", 0)), float(given.get("limit", 0))
-    return Move(prompt, text, None, think, slow, given.get("fail"), limit)
+    fail, _, resets_in = given.get("fail", "").partition(" ")
+    limit, _, limited_by = given.get("limit", "0").partition(" ")
+    return Move(
+        prompt,
+        text,
+        think=think,
+        slow=float(given.get("slow", 0)),
+        fail=fail or None,
+        resets_in=int(resets_in or 0),
+        limit=float(limit),
+        limited_by=limited_by or Move.limited_by,
+        used=float(given.get("used", 0)),
+    )
 
 
 def _current_turn(history: Sequence[Entry]) -> tuple[str, list[str]]:

@@ -9,18 +9,21 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Self
 from urllib.parse import urlsplit
 
 from roost.verify.model import request
-from roost.verify.model.protocols import Dialect, Tokens, dialect_at, refusal
+from roost.verify.model.protocols import Dialect, Gemini, Tokens, dialect_at
+from roost.verify.model.refusals import Refusal, allowance, refusal
 from roost.verify.model.script import Move, blanks, next_move
 
 BEAT = 0.05  # seconds between the words of a slow reply
 HUNG_UP = 499
+WINDOW_LEFT = 3600  # seconds until an allowance that is partly used resets
+FIRST_WORDS = "Let me begin by"  # of a reply that a refusal cuts off
 KEY_HEADERS = ("Authorization", "X-Api-Key", "X-Goog-Api-Key")
 
 
@@ -29,7 +32,7 @@ class ServedCall(Tokens):
     """One line of the ledger. Only a call with status 200 has a reply and tokens."""
 
     at: float  # when its last byte went out, by `time.time`
-    status: int  # 499 if the CLI hung up first
+    status: int  # 499 if the CLI hung up first; that of a refusal, even if it came within a stream
     model: str
     prompt: str
     offered: tuple[str, ...]  # the tools; a side call, as for a title, mostly has none
@@ -52,14 +55,18 @@ class ScriptedModel(ThreadingHTTPServer):
         self.calls: list[ServedCall] = []  # the ledger; a call is in it before the CLI can see its end
         self.serials = itertools.count(1)
         self.closing = False
-        self._limits: dict[float, tuple[str, float]] = {}  # by length: the key that is refused, and until when
+        self._limits: dict[float, tuple[float, str, str]] = {}  # by length: until when, the key, and the refusal
 
-    def limited_for(self, key: str, move: Move) -> int:
-        """The seconds for which a key is still refused, counting a limit that this move begins."""
+    def refusal_of(self, dialect: type[Dialect], key: str, move: Move) -> Refusal | None:
+        """By a limit on the key, counting one that this move begins, or else as the move says."""
         now = time.time()
         if move.limit:
-            self._limits.setdefault(move.limit, (key, now + move.limit))
-        return math.ceil(max([now, *(end for whose, end in list(self._limits.values()) if whose == key)]) - now)
+            refusal(dialect, move.limited_by, 0, 0)  # a wrong name must fail this call alone
+            self._limits.setdefault(move.limit, (now + move.limit, key, move.limited_by))
+        end, _, name = max((each for each in list(self._limits.values()) if each[1] == key), default=(0, "", ""))
+        if now < end:
+            return refusal(dialect, name, math.ceil(now), math.ceil(end - now))
+        return refusal(dialect, move.fail, math.ceil(now), move.resets_in) if move.fail else None
 
     def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=(BEAT,), daemon=True).start()
@@ -100,26 +107,27 @@ class Exchange(BaseHTTPRequestHandler):
             move = next_move(request.conversation(body), tools, self.server.unscripted)
             if schema := body.get("generationConfig", {}).get("responseJsonSchema"):  # as a router of models asks
                 move = Move(move.prompt, json.dumps(blanks(schema)))
-            failure = refusal(dialect, move.fail) if move.fail else None
-            if wait := self.server.limited_for(self._key(), move):
-                failure = refusal(dialect, "429")
-                failure[1]["error"]["message"] += f" Please try again in {wait}s."
+            refused = self.server.refusal_of(dialect, self._key(), move)
         except (ValueError, OverflowError) as error:
             return self._complain(400, f"Bad request or directive: {error}.")
         model = body.get("model") or path.rpartition("/")[2].partition(":")[0]
         answer = dialect(model, "".join(_filler(move.slow)) + move.text, move.tool, next(self.server.serials))
         self.server.bodies.append(raw)
         self.server.prompts.append(move.prompt)
+        streams = body.get("stream") or "streamGenerate" in path
+        headers = allowance(move.used, int(time.time()) + WINDOW_LEFT) if move.used else {}
         try:
             self._pause(move.think)
-            if failure:
-                self._json(*failure, retry_after=wait)
-            elif body.get("stream") or "streamGenerate" in path:
-                self._stream(answer, move)
+            if refused and refused.event and streams:
+                self._break_off(answer, refused.event)
+            elif refused:
+                self._json(refused.status, refused.body, refused.headers)
+            elif streams:
+                self._stream(answer.stream(self._pieces(move)), headers)
             else:
                 self._pause(move.slow)
-                self._json(200, answer.whole())
-            status = failure[0] if failure else 200
+                self._json(200, answer.whole(), headers)
+            status = refused.status if refused else 200
         except ConnectionError:
             status = HUNG_UP
         self.server.calls.append(_call(status, answer, move, tuple(tools)))
@@ -128,21 +136,30 @@ class Exchange(BaseHTTPRequestHandler):
     def _key(self) -> str:
         return next(filter(None, map(self.headers.get, KEY_HEADERS)), "").removeprefix("Bearer ")
 
-    def _stream(self, answer: Dialect, move: Move) -> None:
-        def pieces() -> Iterator[str]:
-            for word in _filler(move.slow):
-                yield word
-                self.wfile.flush()
-                self._pause(BEAT)
-            yield move.text
+    def _pieces(self, move: Move) -> Iterator[str]:
+        for word in _filler(move.slow):
+            yield word
+            self.wfile.flush()
+            self._pause(BEAT)
+        yield move.text
 
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+    def _begin(self, status: int, headers: Mapping[str, str]) -> None:
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.end_headers()
-        for event in answer.stream(pieces()):
-            if isinstance(event, dict) and "type" in event:
-                self.wfile.write(f"event: {event['type']}\n".encode())
-            self.wfile.write(f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
+
+    def _stream(self, events: Iterable[request.Json | str], headers: Mapping[str, str]) -> None:
+        self._begin(200, {"Content-Type": "text/event-stream", **headers})
+        for event in events:
+            self.wfile.write(_framed(event))
+
+    def _break_off(self, answer: Dialect, error: request.Json) -> None:
+        """Google's error comes as bare JSON, which its SDK notices only in a read of its own."""
+        self._stream(_first_words(answer), {})
+        self.wfile.flush()
+        self._pause(10 * BEAT)
+        self.wfile.write(json.dumps(error).encode() if isinstance(answer, Gemini) else _framed(error))
 
     def _pause(self, seconds: float) -> None:
         """Wait, unless the CLI hangs up meanwhile."""
@@ -154,14 +171,9 @@ class Exchange(BaseHTTPRequestHandler):
             if self.server.closing or (readable and not self.connection.recv(1, socket.MSG_DONTWAIT)):
                 raise ConnectionAbortedError
 
-    def _json(self, status: int, body: request.Json, retry_after: int = 0) -> None:
+    def _json(self, status: int, body: request.Json, headers: Mapping[str, str] | None = None) -> None:
         data = json.dumps(body).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        if retry_after:
-            self.send_header("Retry-After", str(retry_after))
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
+        self._begin(status, {"Content-Type": "application/json", "Content-Length": str(len(data)), **(headers or {})})
         self.wfile.write(data)
 
     def _complain(self, status: int, message: str) -> None:
@@ -169,6 +181,18 @@ class Exchange(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         pass
+
+
+def _framed(event: request.Json | str) -> bytes:
+    name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
+    return f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+
+
+def _first_words(answer: Dialect) -> Iterator[request.Json | str]:
+    for event in answer.stream([FIRST_WORDS]):
+        yield event
+        if FIRST_WORDS in json.dumps(event):
+            return
 
 
 def _filler(seconds: float) -> list[str]:
