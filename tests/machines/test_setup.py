@@ -1,6 +1,7 @@
 """Adding a machine, and putting roost there."""
 
 import os
+import shutil
 import sys
 
 import pexpect
@@ -103,6 +104,31 @@ def test_add_may_ask_and_a_reconnect_never_does(strangers):
     sshd.start()
     eventually(lambda: "Run `roost machines add far`" in (strangers.machine()["error"] or ""), "it to ask for help")
     add(("passphrase", "open sesame"))
+
+
+def test_a_login_shell_of_tcsh_gives_its_variables(make_pair):
+    with make_pair(None, 'ForceCommand exec tcsh -c "$SSH_ORIGINAL_COMMAND"') as pair:
+        pair.far.env["SHELL"] = shutil.which("tcsh")
+        (pair.far.home / ".tcshrc").write_text(f"setenv PATH {pair.far.env['PATH']}\nsetenv FROM_RC one\n")
+        (pair.far.home / ".login").write_text("echo Welcome\nsetenv FROM_LOGIN two\n")
+        pair.sshd.cut()
+        pair.sshd.start()
+        pair.near.json("machines", "add", "far")
+        env = psutil.Process(pair.new("sh", "shell", args=["cat"])["pid"]).environ()
+        assert (env["FROM_RC"], env["FROM_LOGIN"]) == ("one", "two")
+
+
+def test_the_users_ssh_config_neither_breaks_the_link_nor_hides_a_refusal(strangers):
+    near, sshd = strangers.near, strangers.sshd
+    own = ["StdinNull yes", "SessionType none", "ForkAfterAuthentication yes", "LogLevel QUIET"]
+    with (near.folder / "ssh_config").open("a") as config:
+        print(*own, "IgnoreUnknown UseKeychain", "UseKeychain yes", sep="\n", file=config)
+    near.json("machines", "add", "far")
+    strangers.new("sh", "shell")
+    (sshd.folder / "user.pub").write_text("")
+    sshd.cut()
+    sshd.start()
+    eventually(lambda: "Permission denied" in (strangers.machine()["error"] or ""), "the refusal to be told")
 
 
 def test_a_server_that_forbids_forwarding_is_named_as_the_cause(make_pair):

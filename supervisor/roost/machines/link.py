@@ -32,13 +32,14 @@ def serve(state: Path, session: dict[str, str]) -> None:
 def login(session: dict[str, str]) -> tuple[dict[str, str], int]:
     """The variables and umask of a login shell. sshd runs a command without one, and so without the user's PATH."""
     dump = shlex.join([sys.executable, "-I", "-S", "-c", DUMP])
-    for flags in (["-l", "-i"], ["-l"]):  # an interactive one may insist on a terminal
+    # An interactive one may insist on a terminal. csh and tcsh take `-l` only by itself, and so read the command.
+    for flags, script in ((["-l", "-i", "-c", dump], ""), (["-l", "-c", dump], ""), (["-l"], f"exec {dump}\n")):
         # A file, as whatever a profile starts in the background would hold a pipe open.
         with tempfile.TemporaryFile() as output, suppress(OSError, subprocess.TimeoutExpired):
             subprocess.run(
-                [session.get("SHELL", "/bin/sh"), *flags, "-c", dump],
+                [session.get("SHELL", "/bin/sh"), *flags],
                 env=session,
-                stdin=subprocess.DEVNULL,
+                input=os.fsencode(script),
                 stdout=output,
                 stderr=subprocess.DEVNULL,
                 timeout=LOGIN_LIMIT,

@@ -22,6 +22,11 @@ FAILED = 255  # ssh's own exit status; any other is the remote command's
 
 # These beat the user's config, which settles everything else.
 OPTIONS = {
+    "IgnoreUnknown": "*",  # OpenSSH before 8.7 lacks the next three. A list here would take the place of the user's
+    "SessionType": "default",
+    "StdinNull": "no",
+    "ForkAfterAuthentication": "no",
+    "LogLevel": "INFO",  # roost tells from ssh's words why it failed
     "ControlMaster": "auto",
     "ControlPath": CONTROL_SOCKET,
     "ControlPersist": "60",  # long enough for the next daemon to take over a connection that needed a password
@@ -94,7 +99,8 @@ class Ssh:
         (self.folder / CONTROL_SOCKET).unlink(missing_ok=True)
         # Opened from inside a pane, it must not end with that pane's processes.
         env = {name: value for name, value in os.environ.items() if name != "ROOST_LAUNCH"}
-        if subprocess.run(["ssh", *_OPTIONS, "-fN", "--", self.destination], cwd=self.folder, env=env).returncode:
+        master = ["ssh", "-fN", *_OPTIONS, "--", self.destination]  # the first value of an option counts
+        if subprocess.run(master, cwd=self.folder, env=env).returncode:
             if anew:
                 shutil.rmtree(self.folder)
             raise Unavailable(f"ssh could not connect to {self.destination}.", f"Try `ssh {self.destination}`.")
