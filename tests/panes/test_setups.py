@@ -47,6 +47,15 @@ def test_a_wrapper_of_any_name_is_seen_through_in_a_shell(roost, real):
     assert roost.ask("sh", "[[say:seen]]")["reply"] == "seen"
 
 
+def test_a_program_that_its_wrapper_has_moved_aside_is_known_in_a_shell(roost, real):
+    (moved := roost.folder / ".goose-unwrapped").symlink_to(real("goose"))
+    (roost.bin / "goose").write_text(f'#!/bin/sh\nexec {moved} "$@"\n')
+    roost.new("sh", "shell", args=["sh"])
+    roost.client.keys("sh", ["goose session", "Enter"])
+    eventually(lambda: roost.client.pane("sh")["vendor"] == "goose")
+    assert roost.ask("sh", "[[say:seen]]")["reply"] == "seen"
+
+
 def test_a_shell_comes_back_in_its_last_folder(bare):
     (deeper := bare.project / "deeper").mkdir()
     shell = psutil.Process(bare.new("sh", "shell", args=["sh"])["pid"])

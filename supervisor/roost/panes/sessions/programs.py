@@ -11,16 +11,18 @@ from roost.catalog import registry
 from roost.system import processes
 from roost.vendor import Vendor
 
-SHELLS = ("sh", "bash", "dash", "zsh", "fish")
+SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "csh", "tcsh")
 INTERPRETERS = ("node", "python", "bun", *SHELLS)
 ENDINGS = (".js", ".mjs", ".cjs", ".py", ".exe")
+# Nix moves a program aside, as `.claude-wrapped` or `.claude-unwrapped`, and puts a wrapper in its place.
+MOVED_ASIDE = re.compile(r"\.*(.+?)(?:-(?:un)?wrapped_*)+")
 
 
 def vendor_of(argv: Sequence[str], vendors: Sequence[Vendor]) -> tuple[Vendor, str] | None:
     """The vendor that a command line runs, and the word that names its program."""
     interpreted = _name(argv) in INTERPRETERS
     program = next((word for word in argv[1 if interpreted else 0 :] if not word.startswith("-")), "")
-    name, ending = os.path.splitext(os.path.basename(program))
+    name, ending = os.path.splitext(_file_name(program))
     fitting = (each for each in vendors if name in (each.program.name, *each.program.aliases))
     return next(((each, program) for each in fitting if ending in ("", *ENDINGS)), None)
 
@@ -49,4 +51,9 @@ def unshared(found: Iterable[psutil.Process]) -> list[psutil.Process]:
 
 def _name(argv: Sequence[str]) -> str:
     """On macOS, Python's own name has a capital."""
-    return os.path.basename(argv[0]).rstrip("0123456789.").lower() if argv else ""
+    return _file_name(argv[0]).rstrip("0123456789.").lower() if argv else ""
+
+
+def _file_name(path: str) -> str:
+    name = os.path.basename(path)
+    return moved[1] if (moved := MOVED_ASIDE.fullmatch(name)) else name
