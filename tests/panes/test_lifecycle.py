@@ -282,3 +282,13 @@ def test_a_session_is_found_after_its_host_and_the_daemon_were_killed(roost):
         agent.parent().kill()
     assert roost.turn_of(sent)["outcome"] == "failed"
     assert roost.client.resume("api")["session"] == roost.turn_of(sent)["session"]
+
+
+def test_the_daemon_and_the_gateway_are_new_programs_and_no_forks(roost):
+    """On macOS a fork may crash as it looks up a name or checks a certificate."""
+    roost.patch_python(
+        f"import os; os.register_at_fork(after_in_child=lambda: os.mkdir(f'{roost.folder}/fork-{{os.getpid()}}'))"
+    )
+    host = psutil.Process(roost.new(gateway=True)["pid"]).ppid()
+    servers = [each.pid for each in roost.processes() if {"roost.daemon", "roost.gateway"} & set(each.cmdline())]
+    assert [(roost.folder / f"fork-{pid}").exists() for pid in (host, *servers)] == [True, False, False]

@@ -6,37 +6,32 @@ The socket is opened before the slow imports, so that clients wait in its backlo
 import gc
 import os
 import sys
-from pathlib import Path
 
-from roost.errors import RoostError
-from roost.system import ipc
-from roost.system.paths import Paths
+from roost.system import detaching
 
 
 def main() -> None:
+    detaching.detach()
+    from pathlib import Path
+
+    from roost.daemon import takeover
+    from roost.errors import RoostError
+    from roost.records.database import Database
+    from roost.system import ipc
+    from roost.system.paths import Paths
+
     paths = Paths(*map(Path, sys.argv[1:]))
     os.umask(0o077)
-    told, tell = os.pipe()
-    if os.fork():  # before any use of SQLite, which on macOS does not survive a fork
-        os.close(tell)
-        sys.exit(0 if os.read(told, 1) else 1)
-    from roost.daemon import takeover
-    from roost.records.database import Database
-
     try:
         paths.make_state()
         if not takeover.take_lock(paths):
-            os.write(tell, b".")
             return
         Database(paths.database).close()  # migrate while the client can still be told why that failed
         listener = ipc.listen(paths.socket)
         log = os.open(paths.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     except (RoostError, OSError) as error:
         sys.exit(str(error))
-    os.write(tell, b".")
-    os.close(tell)
-    os.close(told)
-    os.dup2(log, sys.stderr.fileno())
+    detaching.ready(log)
     # FastAPI would load these for old models and for forms. roost has neither, and it does without what is missing.
     for unused in ("pydantic.v1", "python_multipart", "multipart"):
         sys.modules[unused] = None  # type: ignore[assignment]

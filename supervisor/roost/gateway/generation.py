@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 
 import aiohttp
+import truststore
 from aiohttp import web
 
 from roost.gateway.admission import Admission
@@ -73,7 +74,7 @@ async def _once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType)
 
 @cache
 def _trusting(*certificates: str) -> ssl.SSLContext:
-    context = ssl.create_default_context()
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     for path in certificates:
         try:
             if os.path.isdir(path):

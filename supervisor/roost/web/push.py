@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import ssl
 import time
 import urllib.request
 from base64 import urlsafe_b64decode, urlsafe_b64encode
@@ -11,6 +12,7 @@ from urllib.parse import urlsplit
 
 import http_ece
 import jwt
+import truststore
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
@@ -83,7 +85,9 @@ def _post(site: web.Site, subscription: Subscription, message: bytes) -> None:
         "Urgency": "high",
     }
     request = urllib.request.Request(subscription["endpoint"], _encrypted(subscription, message), headers)
-    urllib.request.build_opener(NoRedirect).open(request, timeout=TIME_LIMIT).close()
+    proxies = urllib.request.ProxyHandler(urllib.request.getproxies_environment())  # as the gateway, and the CLIs
+    secure = urllib.request.HTTPSHandler(context=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    urllib.request.build_opener(NoRedirect, proxies, secure).open(request, timeout=TIME_LIMIT).close()
 
 
 def _encrypted(subscription: Subscription, message: bytes) -> bytes:
