@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from roost import tiers
 from roost.vendor import Usage
 
 if TYPE_CHECKING:
@@ -34,8 +35,8 @@ def cost(usage: Usage) -> float | None:
     """Dollars: the store's own figure, else the list price of the time. None, never 0, for an unknown model."""
     if usage.cost:
         return usage.cost
-    for rates in _tiers(usage.model, int((usage.at or time.time()) // PERIOD)) if usage.model else ():
-        if usage.input > rates.over:  # a long request is billed wholly at its tier's rates
+    for rates in _by_length(usage.model, int((usage.at or time.time()) // PERIOD)) if usage.model else ():
+        if usage.input > rates.over:  # a long request is billed wholly at the rates for its length
             return _bill(usage, rates)
     return None
 
@@ -54,14 +55,29 @@ def _bill(usage: Usage, rates: Rates) -> float:
 
 
 @lru_cache(maxsize=1024)
-def _tiers(model: str, period: int) -> list[Rates]:
-    """The highest first; none for an unknown model, or a time that no calendar has."""
+def _by_length(name: str, period: int) -> list[Rates]:
+    """For the longest requests first; none for an unknown model or tier, or a time that no calendar has."""
     with suppress(ValueError, OverflowError):
-        if listed := _listed(model):
-            price = listed.get_prices(datetime.fromtimestamp(period * PERIOD, UTC))
+        if price := _price(name, datetime.fromtimestamp(period * PERIOD, UTC)):
             starts = {tier.start for each in vars(price).values() for tier in getattr(each, "tiers", ())}
             return [_rates(price, over) for over in sorted({-1, *starts}, reverse=True)]
     return []
+
+
+def _price(name: str, at: datetime) -> ModelPrice | None:
+    model, tier = tiers.split(name)
+    listed = _listed(model)
+    # Some CLIs name fast mode as a model. The list knows no such model, or takes it for the standard one.
+    if model.endswith("-fast") and not (listed and "fast" in listed.id.lower()):
+        listed, tier = _listed(model.removesuffix("-fast")), "fast"
+    if listed is None:
+        return None
+    standard = listed.get_prices(at)
+    if tier is None:
+        return standard
+    words = (word for word, meant in tiers.TIERS.items() if meant == tier)
+    offered = (listed.get_prices(at, {"speed": word, "service_tier": word}) for word in words)
+    return next((price for price in offered if vars(price) != vars(standard)), None)
 
 
 def _rates(price: ModelPrice, over: int) -> Rates:

@@ -164,6 +164,16 @@ def test_a_call_passes_unchanged_and_only_its_figures_are_kept(generation, provi
     assert not any(word in str(generation.journal()) for word in ("sk-key", "private", generation.url.path[1:]))
 
 
+def test_an_error_inside_a_stream_is_passed_on_and_noted_before_the_cli_can_hang_up(generation, provider):
+    error = b'event: error\ndata: {"type": "error", "error": {"type": "overloaded_error"}}\n\n'
+    provider.answer = lambda to: (to.reply(200), to.piece(error), to.rfile.read(1), to.hang_up())
+    with closing(generation.request("/v1/messages")) as connection:
+        answer = connection.getresponse()
+        assert (answer.status, answer.read1()) == (200, error)
+        assert generation.journal()[-1]["call"]["status"] == 529
+    assert generation.ended_call()["status"] == 529
+
+
 def test_a_stream_is_not_buffered_and_a_hang_up_ends_it_upstream(generation, provider):
     ended = queue.Queue()
     provider.answer = lambda to: (to.reply(200), to.piece(b"data: 1\n\n"), ended.put(to.rfile.read(1)), to.hang_up())

@@ -19,6 +19,7 @@ DIALECTS = {"chat": Chat, "responses": Responses, "anthropic": Messages, "gemini
 PACKERS = {"identity": bytes, "gzip": gzip.compress, "deflate": zlib.compress}
 FORGERY = '\n\ndata: {"model": "forged", "usage": {"prompt_tokens": 9, "input_tokens": 9}}\n\n'
 WORDS = "type message_start message response usage usageMetadata model choices candidates input_tokens prompt_tokens"
+WORDS += " error code service_tier speed"
 
 any_protocol = st.sampled_from(sorted(DIALECTS))
 cuts = st.lists(st.integers(0, 4000), max_size=30)
@@ -116,3 +117,63 @@ def test_retry_after_is_seconds_or_a_date(header, at):
 
 def test_half_a_surrogate_pair_in_a_models_name_is_replaced():
     assert read("chat", rb'{"model": "big\ud800", "usage": {"prompt_tokens": 3}}').model == "big?"
+
+
+@pytest.mark.parametrize(
+    ("protocol", "event", "counts"),
+    [
+        (
+            "responses",
+            {"response": {"usage": {"input_tokens": 90, "input_tokens_details": {"cache_write_tokens": 60}}}},
+            {"input": 90, "cache_write": 60},
+        ),
+        (
+            "chat",
+            {"usage": {"prompt_tokens": 90, "prompt_tokens_details": {"cached_tokens": 20, "cache_write_tokens": 60}}},
+            {"input": 90, "cached": 20, "cache_write": 60},
+        ),
+        (
+            "chat",
+            {"usage": {"prompt_tokens": 32, "completion_tokens": 9, "total_tokens": 135}},
+            {"input": 32, "output": 103},
+        ),
+        ("gemini", {"usageMetadata": {"promptTokenCount": 27, "toolUsePromptTokenCount": 400}}, {"input": 427}),
+    ],
+)
+def test_each_kind_of_token_is_counted(protocol, event, counts):
+    assert counted(read(protocol, streamed([event]))) == counts
+
+
+@pytest.mark.parametrize(
+    ("protocol", "event", "status"),
+    [
+        ("anthropic", {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}, 529),
+        ("anthropic", {"type": "error", "error": {"type": "api_error"}}, 500),
+        ("responses", {"type": "response.failed", "response": {"error": {"code": "rate_limit_exceeded"}}}, 429),
+        ("responses", {"type": "response.failed", "response": {"error": None}}, 500),
+        ("responses", {"type": "error", "code": "context_length_exceeded", "message": "Too long"}, 400),
+        ("chat", {"error": {"type": "insufficient_quota", "code": None}}, 429),
+        ("chat", {"error": {"code": 502}, "choices": [{"finish_reason": "error"}]}, 502),
+        ("chat", {"error": "The model crashed"}, 500),
+        ("gemini", {"error": {"code": 503, "status": "UNAVAILABLE"}}, 503),
+        ("responses", {"type": "response.created", "response": {"model": "m", "error": None}}, None),
+        (
+            "gemini",
+            {"candidates": [{"content": {"parts": [{"functionCall": {"args": {"error": {"code": 429}}}}]}}]},
+            None,
+        ),
+    ],
+)
+def test_an_error_inside_an_answer_has_the_status_that_it_would_have_alone(protocol, event, status):
+    for body in (streamed([{"model": "m"}, event]), json.dumps(event).encode()):
+        assert read(protocol, body).failure == status
+
+
+def test_a_call_is_named_by_the_tier_that_served_it():
+    def responses(served):
+        asked = {"response": {"model": "m", "service_tier": "priority", "usage": None}}
+        return streamed([asked, {"response": {"model": "m", "service_tier": served, "usage": {"input_tokens": 1}}}])
+
+    assert [read("responses", responses(served)).model for served in ("priority", "default")] == ["m (fast)", "m"]
+    start = {"type": "message_start", "message": {"model": "m", "usage": {"input_tokens": 25, "speed": "fast"}}}
+    assert read("anthropic", streamed([start, {"usage": {"output_tokens": 15}}])).model == "m (fast)"

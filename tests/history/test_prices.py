@@ -59,3 +59,23 @@ def test_every_listed_model_costs_what_the_library_says(tokens):
 @pytest.mark.parametrize("prefix", ["", "us.", "amazon-bedrock/", "arn:aws:bedrock:us-east-1:1:inference-profile/us."])
 def test_a_bedrock_id_has_a_price(prefix):
     assert 3 <= priced(f"{prefix}anthropic.claude-sonnet-4-5-20250929-v1:0", input=10**5, output=0) * 10 <= 3.5
+
+
+@pytest.mark.parametrize(
+    ("model", "dollars"),
+    [
+        ("claude-opus-5", 25),
+        ("claude-opus-5 (fast)", 50),
+        ("claude-opus-5-fast", 50),
+        ("gpt-5.4", 15),
+        ("gpt-5.4 (fast)", 30),
+        ("openai/gpt-5.4-fast", 30),
+        ("gpt-5.4 (flex)", 7.5),
+        ("claude-haiku-4-5 (fast)", None),  # the list has no such tier
+        ("claude-opus-4.6-fast", None),
+        ("grok-4-fast", 0.5),  # a model of its own
+    ],
+)
+def test_a_tier_has_its_own_price_or_none(model, dollars):
+    call = Usage(model=model, input=0, output=10**6, at=datetime(2026, 12, 1, tzinfo=UTC).timestamp())
+    assert cost(call) == dollars

@@ -29,6 +29,22 @@ def test_claude_counts_a_repeated_message_once_at_its_last_figures():
     assert (call.input, call.cached, call.cache_write, call.cache_write_1h, call.output) == (125, 20, 100, 60, 159)
 
 
+@pytest.mark.parametrize(("speed", "model"), [("fast", "m (fast)"), ("standard", "m"), (None, "m")])
+def test_claude_names_fast_mode(speed, model):
+    message = {"id": "one", "model": "m", "usage": {"input_tokens": 5, "output_tokens": 9, "speed": speed}}
+    assert [call.model for call in claude.store.read_tokens({"type": "assistant", "message": message})] == [model]
+
+
+def test_codex_names_the_tier_that_its_settings_had_at_each_call():
+    memory, models = {}, []
+    call = {"turn_id": "t", "response_id": "r", "model": "m", "usage": {"input_tokens": 5, "output_tokens": 9}}
+    for settings in ({"service_tier": "priority"}, {}, {"service_tier": "flex"}, {"service_tier": "default"}):
+        applied = {"type": "thread_settings_applied", "thread_settings": settings}
+        for kind, payload in (("event_msg", applied), ("token_usage_record", call)):
+            models += [each.model for each in codex.store.read_tokens({"type": kind, "payload": payload}, memory, 0)]
+    assert models == ["m (fast)", "m", "m (flex)", "m"]
+
+
 def test_codex_marks_a_subagents_rollout():
     header = {"type": "session_meta", "payload": {"cwd": "/p", "parent_thread_id": "mother"}}
     assert list(codex.store.read(header)) == [Opened(cwd="/p", parent="mother")]

@@ -25,6 +25,23 @@ KINDS = {  # of error, by status: OpenAI's and Anthropic's word, and Google's
     502: ("api_error", "UNAVAILABLE"),
     504: ("api_error", "DEADLINE_EXCEEDED"),
 }
+STATUSES = {  # that the same error has where it is the whole answer: by Anthropic's type, or OpenAI's code
+    "invalid_request_error": 400,
+    "invalid_prompt": 400,
+    "context_length_exceeded": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+    "insufficient_quota": 429,
+    "server_is_overloaded": 503,
+    "slow_down": 503,
+    "timeout_error": 504,
+    "overloaded_error": 529,
+}
 
 
 @dataclass
@@ -61,6 +78,30 @@ def reported(event: Json) -> tuple[object, object, bool]:
     return event.get("model"), event.get("usage"), _finished(event.get("choices"), "finish_reason")
 
 
+def failure(event: Json) -> int | None:
+    """The status of an error that a provider sends after it has answered 200. None if the event is no error."""
+    response = event.get("response")
+    error = (response if isinstance(response, dict) else event).get("error")
+    if not error and event.get("type") not in ("error", "response.failed"):
+        return None
+    if not isinstance(error, dict):  # OpenAI's event `error` has the fields itself
+        error = event
+    for name in (error.get("code"), error.get("type")):
+        if type(name) is int and 400 <= name < 600:  # Google's, and OpenRouter's
+            return name
+        if isinstance(name, str) and name in STATUSES:
+            return STATUSES[name]
+    return 500
+
+
+def tier(protocol: Protocol, event: Json, usage: Json) -> object:
+    """At which the call was served, from an event that has its usage."""
+    if protocol == "anthropic":
+        return usage.get("speed")
+    response = event.get("response")
+    return (response if isinstance(response, dict) else event).get("service_tier")
+
+
 def counts(protocol: Protocol, usage: Json) -> Counts:
     """As roost counts: `input` includes what was cached, and `output` includes reasoning."""
 
@@ -81,7 +122,7 @@ def counts(protocol: Protocol, usage: Json) -> Counts:
         }
     if protocol == "gemini":
         return {
-            "input": count("promptTokenCount"),
+            "input": count("promptTokenCount") + count("toolUsePromptTokenCount"),
             "cached": count("cachedContentTokenCount"),
             "output": count("candidatesTokenCount") + count("thoughtsTokenCount"),
             "reasoning": count("thoughtsTokenCount"),
@@ -90,7 +131,8 @@ def counts(protocol: Protocol, usage: Json) -> Counts:
     return {
         "input": count(taken),
         "cached": count(f"{taken}_details", "cached_tokens"),
-        "output": count(given),
+        "cache_write": count(f"{taken}_details", "cache_write_tokens"),
+        "output": max(count(given), count("total_tokens") - count(taken)),  # some leave reasoning out of the first
         "reasoning": count(f"{given}_details", "reasoning_tokens"),
     }
 

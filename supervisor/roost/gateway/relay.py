@@ -110,13 +110,15 @@ class Relay:
                 tally.feed(data)
                 call["model"] = tally.model or call["model"]
                 # Noted before the CLI can read it, as it may then hang up, or make its next call.
-                if tally.final and call["usage"] != tally.usage:
-                    call["status"], call["usage"] = upstream.status, tally.usage
+                told = tally.failure or upstream.status, tally.usage
+                if (tally.final or tally.failure) and (call["status"], call["usage"]) != told:
+                    call["status"], call["usage"] = told
                     self._note()
             await answer.write(data)
         call["status"] = upstream.status
         if tally:
             tally.finish()
+            call["status"] = tally.failure or upstream.status
             call["model"], call["usage"] = tally.model or call["model"], tally.usage
 
     async def _body(self) -> AsyncIterator[bytes]:

@@ -1,4 +1,4 @@
-"""Reading an answer's model and tokens as it passes, in bounded memory. No answer, however odd, makes this raise."""
+"""Reading an answer's model, tokens and error as it passes, in bounded memory. No answer makes this raise."""
 
 import json
 import re
@@ -6,19 +6,22 @@ import zlib
 
 from roost.gateway import protocols
 from roost.gateway.messages import Counts
+from roost.tiers import at_tier
 
 LONGEST = 16 << 20  # bytes of one event, or of an answer that is not a stream; a longer one is passed over
 PIECE = 1 << 18  # bytes that are inflated at a time
 READABLE = ("gzip", "deflate", "identity")
-USAGE = re.compile(rb'"usage\w*"(?!: ?null)')  # OpenAI has a null in every event but the last
+TELLING = re.compile(rb'"(?:usage\w*|error|response\.failed)"(?!: ?null)')  # OpenAI has nulls in most events
 BOM = b"\xef\xbb\xbf"
 
 
 class Tally:
     def __init__(self, protocol: protocols.Protocol, encoding: str = "identity") -> None:
         self.protocol = protocol
-        self.model: str | None = None
+        self.failure: int | None = None  # the status of an error inside the answer
         self.final = False  # the provider has given its last figures
+        self._model: str | None = None
+        self._tier: object = None
         self._usage: protocols.Json = {}
         self._inflater = None if encoding == "identity" else zlib.decompressobj(32 + zlib.MAX_WBITS)
         self._readable = encoding in READABLE
@@ -26,6 +29,10 @@ class Tally:
         self._held = bytearray()  # the event that is not yet whole, or the whole answer
         self._overlong = False
         self._after_return = False
+
+    @property
+    def model(self) -> str | None:
+        return at_tier(self._model, self._tier)
 
     @property
     def usage(self) -> Counts | None:
@@ -78,7 +85,7 @@ class Tally:
         return rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
     def _read_event(self, event: bytes) -> None:
-        if USAGE.search(event) or (self.model is None and b'"model' in event):
+        if TELLING.search(event) or (self._model is None and b'"model' in event):
             self._read(b"\n".join(line[5:] for line in event.split(b"\n") if line.startswith(b"data:")))
 
     def _read(self, text: bytes | bytearray) -> None:
@@ -87,11 +94,14 @@ class Tally:
         except (ValueError, RecursionError):
             return
         for event in document if isinstance(document, list) else [document]:
-            model, usage, final = protocols.reported(event) if isinstance(event, dict) else (None, None, False)
+            if not isinstance(event, dict):
+                continue
+            self.failure = self.failure or protocols.failure(event)
+            model, usage, final = protocols.reported(event)
             if model and isinstance(model, str):
-                self.model = model[:200].encode(errors="replace").decode()  # JSON can hold half a surrogate pair
+                self._model = model[:200].encode(errors="replace").decode()  # JSON can hold half a surrogate pair
             if usage and isinstance(usage, dict):
                 # Anthropic's last event may give only the counts that have changed.
                 earlier = self._usage if self.protocol == "anthropic" and len(self._usage) < 100 else {}
                 self._usage = earlier | {name: value for name, value in usage.items() if value}
-                self.final = final
+                self.final, self._tier = final, protocols.tier(self.protocol, event, self._usage)

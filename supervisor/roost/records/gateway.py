@@ -106,7 +106,7 @@ def served(db: Database, turn: Turn) -> bool:
         SELECT EXISTS (SELECT 1 FROM calls JOIN relayed ON stored = calls.id WHERE turn = ?)
             OR EXISTS (
                 SELECT 1 FROM relayed INDEXED BY relayed_by_time WHERE pane = ? AND at BETWEEN ? AND ?
-                    AND stored IS NULL AND (status IS NULL OR status < 300 OR status IN (499, 502)))"""
+                    AND stored IS NULL AND (status IS NULL OR status < 300 OR status IN (499, 502) OR input > 0))"""
     return bool(db.value(query, turn.id, turn.pane, turn.started_at - EARLY, _end(turn)))
 
 

@@ -15,6 +15,6 @@ class Call(TypedDict):
     child: bool  # a subagent made it
     model: str | None
     status: int | None  # null until it ends; 499 if the CLI hung up first, and 502 if the provider or the gateway did
-    usage: Usage | None  # null unless the provider gave its final figures
+    usage: Usage | None  # null if it was cut short, or failed with no figures
     first_byte: float | None  # seconds until the provider began to answer
     seconds: float | None

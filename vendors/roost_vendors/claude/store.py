@@ -20,6 +20,7 @@ from roost.vendor import (
     ToolReturned,
     TurnEnded,
     Usage,
+    at_tier,
     text_of,
     when,
 )
@@ -176,7 +177,7 @@ def usage(used: Record, key: str, model: str | None, at: float | None) -> Usage:
     cached, written = used.get("cache_read_input_tokens") or 0, used.get("cache_creation_input_tokens") or 0
     return Usage(
         key=key,
-        model=model,
+        model=at_tier(model, used.get("speed")),
         input=used["input_tokens"] + cached + written,
         cached=cached,
         cache_write=written,

@@ -21,6 +21,7 @@ from roost.vendor import (
     TurnEnded,
     Usage,
     Window,
+    at_tier,
     text_of,
     when,
 )
@@ -127,10 +128,13 @@ def read_tokens(record: Record, memory: Memory, at: float | None) -> Iterator[Ev
             memory["origin"] = payload.get("forked_from_id") or payload.get("id") or ""
         case "turn_context", {"model": model}:
             memory["model"] = model
+        # The tier that was asked for. The one that served the call is not stored.
+        case "event_msg", {"type": "thread_settings_applied", "thread_settings": dict(settings)}:
+            memory["tier"] = settings.get("service_tier")
         case "token_usage_record", {"usage": used}:
             memory["origin"] = None  # the running totals are not needed
             turn = payload.get("root_turn_id") or payload["turn_id"]
-            yield usage(used, payload["response_id"], payload.get("model"), turn, at)
+            yield usage(used, payload["response_id"], at_tier(payload.get("model"), memory.get("tier")), turn, at)
         # All that older releases store. It repeats itself, and so is known by the total that it has reached.
         case "event_msg", {"type": "token_count", "info": dict(info)} if memory.get("origin") is not None:
             before, total = memory.get("total", {}), info.get("total_token_usage") or {}
@@ -140,7 +144,8 @@ def read_tokens(record: Record, memory: Memory, at: float | None) -> Iterator[Ev
                     name: max(0, n - before.get(name, 0)) for name, n in total.items()
                 }
                 reached = f"{total['input_tokens']}:{total['output_tokens']}" if total else at
-                yield usage(used, f"{memory['origin']}:{reached}", memory.get("model"), None, at)
+                model = at_tier(memory.get("model"), memory.get("tier"))
+                yield usage(used, f"{memory['origin']}:{reached}", model, None, at)
 
 
 def usage(used: Record, key: str, model: str | None, turn: str | None, at: float | None) -> Usage:
