@@ -2,9 +2,13 @@
 
 import roost
 
+HEADER = "roost-version"  # of the answer to `GET /health`, which anyone may ask for
 
-def is_older(version: str) -> bool:
-    """A version that cannot be read is not known to be older."""
+
+def is_older(version: str | None) -> bool:
+    """None is a daemon from before `HEADER`. A version that cannot be read is not known to be older."""
+    if version is None:
+        return True
     if version == roost.__version__:
         return False
     from packaging.version import InvalidVersion, Version  # not above, as it would slow every command

@@ -96,6 +96,14 @@ def test_a_newer_daemon_is_left_alone(bare):
     assert bare.json("daemon", "start") == newer and newer["version"] == "99.0"
 
 
+def test_a_daemon_that_names_an_older_version_is_replaced(bare):
+    bare.patch_python("import roost; roost.__version__ = '0.2.9'")
+    with bare.running(bare.env.pop("PYTHONPATH")):
+        old = bare.client.daemon()
+    assert old["version"] == "0.2.9"
+    assert bare.json("daemon", "start")["version"] == __version__ and not alive(old["pid"])
+
+
 def test_asking_after_an_older_daemon_or_stopping_it_upgrades_nothing(bare, released):
     with bare.running(released):
         old = bare.client.daemon()

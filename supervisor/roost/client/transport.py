@@ -15,7 +15,7 @@ from roost.client.response import Response
 from roost.errors import Invalid, RoostError, TimedOut, Unavailable, error_class
 from roost.system import ipc
 from roost.system.paths import Paths
-from roost.versions import is_older
+from roost.versions import HEADER, is_older
 
 START_LIMIT = 30  # seconds
 RESTART_LIMIT = 10  # seconds for which a listener that has answered before may be away
@@ -89,8 +89,8 @@ class Transport:
         """An older daemon would ignore what it does not know of a request, so it is sent none but this question."""
         for tried in range(TRIES):
             try:
-                with self._request("GET", "/v1/daemon", None, patience) as response:
-                    version = json.loads(response.read())["version"]
+                with self._request("GET", "/health", None, patience) as response:
+                    version = response.headers.get(HEADER)
             except ConnectionError:  # another client may be replacing it
                 time.sleep(0.05 * tried)
                 continue
@@ -98,7 +98,7 @@ class Transport:
                 self._is_current = True
                 return
             if complaint := self._start():
-                raise Unavailable(f"The daemon is still that of roost {version}. {complaint}")
+                raise Unavailable(f"The daemon is older than this roost, and was not replaced. {complaint}")
         fix = "If you have gone back to an older roost, start this program again. Otherwise see `roost doctor`."
         raise Unavailable(f"No daemon of roost {roost.__version__} or later answers.", fix)
 

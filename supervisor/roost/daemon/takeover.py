@@ -2,60 +2,77 @@
 
 import fcntl
 import json
-import os
 import signal
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from roost import shapes
 from roost.errors import Unavailable
 from roost.records import backup, pane_sessions
 from roost.system import ipc
 from roost.system.paths import Paths
-from roost.versions import is_older
+from roost.versions import HEADER, is_older
 
 ANSWER_LIMIT = 10  # seconds
 LEAVE_LIMIT = 5  # seconds that the old daemon gets after each signal
 
 
 def take_lock(paths: Paths) -> bool:
-    """False if the lock stays with a daemon that is no older than this one."""
+    """False if the lock is another daemon's, which the client then asks for its version."""
     if ipc.take_lock(paths.lock) is not None:
         return True
     with (paths.state / "takeover.lock").open("a") as turn:
         fcntl.flock(turn, fcntl.LOCK_EX)  # of several new daemons, the later ones find the first in place
-        holder = _holder(paths)
-        if holder is None or not is_older(holder["version"]):
+        if (holder := _older_holder(paths)) is None:
             return False
         if pane_sessions.is_outdated(paths):
             backup.check_room(paths.database)  # while the old daemon can still go on
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            with suppress(ProcessLookupError):
-                os.kill(holder["pid"], number)
-            if _await_lock(paths):
-                return True
-    raise Unavailable(f"The daemon of roost {holder['version']}, pid {holder['pid']}, does not stop.")
+        return _replace(holder["pid"], paths)
 
 
-def _holder(paths: Paths) -> "shapes.Daemon | None":
-    """None if it does not listen yet, or no longer does."""
+def _older_holder(paths: Paths) -> "shapes.Daemon | None":
+    """None if the daemon is not older, or does not listen yet, or no longer does."""
     import http.client
 
-    with suppress(OSError, http.client.HTTPException), closing(http.client.HTTPConnection("localhost")) as connection:
+    def get(route: str) -> http.client.HTTPResponse:
+        connection = http.client.HTTPConnection("localhost")
         connection.sock = ipc.connect(paths.socket)
         connection.sock.settimeout(ANSWER_LIMIT)
-        connection.request("GET", "/v1/daemon")
-        if (response := connection.getresponse()).status == 200:
-            holder: shapes.Daemon = json.load(response)
-            return holder
+        connection.request("GET", route, headers={"Connection": "close"})
+        return connection.getresponse()
+
+    with suppress(OSError, http.client.HTTPException):
+        with get("/health") as health:
+            if not is_older(health.getheader(HEADER)):
+                return None
+        with get("/v1/daemon") as status:
+            if status.status != 200:  # an agent may not stop the daemon
+                raise Unavailable("It refuses to be stopped from here.", "Any command of the user's replaces it.")
+            holder: shapes.Daemon = json.load(status)
+        return holder if is_older(holder["version"]) else None
     return None
 
 
-def _await_lock(paths: Paths) -> bool:
-    """The lock is taken as it comes free, so an old client that is still open has no time to start an old daemon."""
-    deadline = time.monotonic() + LEAVE_LIMIT
-    while ipc.take_lock(paths.lock) is None:
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.002)
-    return True
+def _replace(pid: int, paths: Paths) -> bool:
+    """Take the lock as it comes free, before an old client can start an old daemon. False if another was quicker."""
+    import psutil
+
+    from roost.system.processes import is_alive
+
+    try:
+        old = psutil.Process(pid)
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            old.send_signal(number)
+            deadline = time.monotonic() + LEAVE_LIMIT
+            while time.monotonic() < deadline:
+                has_left = not is_alive(old)
+                if ipc.take_lock(paths.lock) is not None:
+                    return True
+                if has_left:
+                    return False
+                time.sleep(0.002)
+    except psutil.NoSuchProcess:
+        return ipc.take_lock(paths.lock) is not None
+    except psutil.AccessDenied:
+        raise Unavailable(f"It runs as another user, with pid {pid}.") from None
+    raise Unavailable(f"It does not stop. Its pid is {pid}.")

@@ -3,10 +3,11 @@
 import json
 from typing import Annotated
 
-from fastapi import Body, Depends, Request
+from fastapi import Body, Depends, Request, Response
 from pydantic_core import from_json
 
-from roost import shapes
+import roost
+from roost import shapes, versions
 from roost.daemon import diagnostics
 from roost.daemon.api.machines import TheRoster
 from roost.daemon.api.web import TheSite
@@ -29,8 +30,9 @@ TheListener = Annotated[Listener, Depends(_listener)]
 
 
 @router.get("/health", openapi_extra={"security": []})
-async def health() -> dict[str, str]:
+async def health(response: Response) -> dict[str, str]:
     """The one route that needs no token."""
+    response.headers[versions.HEADER] = roost.__version__
     return {"status": "ok"}
 
 
