@@ -14,6 +14,7 @@ from roost.host.client import HostClient
 from roost.system.processes import is_alive
 
 PATIENCE = 60  # seconds; only a failing test waits this long
+TERMS = "printf 'New <b>terms</b>\\nAccept them?'; read answer"  # a dialog that no plugin knows
 
 
 def eventually(condition, what="the condition"):
@@ -122,6 +123,13 @@ class Roost:
         """Have every later roost process on this stage run `code` as it starts."""
         (self.folder / "sitecustomize.py").write_text(code)
         self.env["PYTHONPATH"] = str(self.folder)
+
+    def before_start(self, program, script):
+        """Have a CLI run a shell script before it starts, unless it is only asked what it is."""
+        launcher = self.bin / program
+        launcher.write_text(
+            launcher.read_text().replace("\n", f"\ncase $1 in --version|--help) ;; *) {script};; esac\n", 1)
+        )
 
     def billed(self):
         """The tokens of every call that the scripted model answered in full."""

@@ -83,3 +83,11 @@ def test_only_the_keys_that_apply_are_shown_and_taken(keys, answer):
     assert "2. B" in person.sees() and "may not be all" in person.sees() and "approve" not in person.sees()
     person.presses(*keys)
     assert person.answers == ([("Which?", answer)] if answer else [])
+
+
+def test_a_screen_at_which_a_pane_is_stuck_is_listed_and_takes_no_answer():
+    hold = {"kind": "screen", "why": "It is stuck.", "screen": "New terms\nAccept them?"}
+    person = Person({**asking(1, ""), "state": "unknown", "ask": None, "hold": hold})
+    assert "Accept them?" in person.sees()
+    person.presses("y", "n")
+    assert person.answers == []

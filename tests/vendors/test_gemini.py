@@ -4,10 +4,11 @@ import json
 
 import pytest
 
+from roost.rules import Sight
 from roost.stores import open_store
 from roost.vendor import Opened, Prompted
 from roost.vendor.failures import explain
-from roost.verify.replay import fold
+from roost.verify.replay import fold, terminal_of
 from roost_vendors.gemini import VENDOR
 from roost_vendors.gemini.store import read
 
@@ -75,3 +76,10 @@ def test_the_opening_context_gives_the_folder_and_no_prompt():
 )
 def test_failures(said, kind):
     assert explain(VENDOR.failures, said)["kind"] == kind
+
+
+def test_a_prompt_that_waits_for_its_mcp_servers_is_work():
+    above = ["ℹ Waiting for MCP servers to initialize...", "", "  Queued (press ↑ to edit):", "    hello", ""]
+    composer = ["▄" * 40, " >   Type your message or @path/to/file", "▀" * 40, " workspace (/directory)"]
+    sight = Sight([*above, *composer], " > ", "◇  Ready (project)", modes=[2004])
+    assert terminal_of(VENDOR, sight).matches.keys() & {"idle", "busy"} == {"busy"}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from textwrap import indent
 from typing import TYPE_CHECKING
 
 from roost.catalog import SHELL
@@ -23,6 +24,11 @@ def whole_question(pane: str, ask: shapes.Ask) -> str:
     ways = [way for reply, way in WAYS.items() if reply in ask["takes"]]
     advice = f"Answer with {' or '.join(ways)}." if ways else "Answer it in `roost attach {pane}`."
     return f"{in_full(ask)}\n" + (advice if ask["whole"] else f"{CUT}\n{advice}").format(pane=pane)
+
+
+def stuck_screen(pane: str, screen: str) -> str:
+    shown = indent(screen.strip("\n"), "│ ", lambda _: True)
+    return f"{shown}\nAnswer it in `roost attach {pane}`, or with `roost keys {pane}`.".lstrip()
 
 
 def weak_guard(pane: shapes.Pane) -> str | None:

@@ -22,7 +22,7 @@ from roost.cli.arguments import (
     read_text,
     sandbox_option,
 )
-from roost.cli.asking import weak_guard, whole_question
+from roost.cli.asking import stuck_screen, weak_guard, whole_question
 from roost.cli.limits import account_option, limit_notes, on_fail_option, on_limit_option
 from roost.cli.output import json_option, note, note_unanswered, print_json, print_table, print_text, span, tokens
 from roost.cli.work_notes import note_warnings, work_cells, work_fields, work_notes
@@ -113,6 +113,8 @@ def show(pane: str, as_json: bool) -> None:
         "ask": ask and f"{ask['id']} ({ask['kind']})",
     }
     print_table(None, [(key, value) for key, value in fields.items() if value is not None and value is not False])
+    if hold and (screen := hold.get("screen")):
+        click.echo(f"\n{inert(stuck_screen(pane, screen))}")
     return click.echo(f"\n{inert(whole_question(pane, ask))}") if ask else None
 
 

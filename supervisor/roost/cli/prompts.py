@@ -14,7 +14,7 @@ import click
 
 from roost.catalog import SHELL
 from roost.cli.arguments import pane_argument, panes_argument, panes_named, read_text, timeout_option
-from roost.cli.asking import whole_question
+from roost.cli.asking import stuck_screen, whole_question
 from roost.cli.output import json_option, note, print_json, print_json_list, print_table, print_text, span, tokens
 from roost.cli.panes import print_pane
 from roost.cli.work_notes import turn_cell
@@ -87,6 +87,8 @@ def _turn_of(client: Client, prompt: shapes.Prompt, deadline: float) -> shapes.T
         pane = client.pane(name := prompt["pane"])
         if (hold := pane["hold"]) and hold != held and hold["kind"] != "uncertain":
             note(f"{name} is held. {hold['why']}")
+            if screen := hold.get("screen"):
+                note(stuck_screen(name, screen))
             held = hold
         if (ask := pane["ask"]) and ask != told:
             note(f"{name} asks: {whole_question(name, ask)}")

@@ -6,10 +6,12 @@ import shutil
 import time
 from collections import Counter
 from collections.abc import Iterator
+from textwrap import indent
 from typing import TYPE_CHECKING
 
 import click
 
+from roost.cli.asking import stuck_screen
 from roost.cli.history import folder, since_option
 from roost.cli.output import json_option, note, note_unanswered, print_json, span, tokens
 from roost.client import Client
@@ -24,6 +26,7 @@ WAITED_FOR = {
     "limit": "a limit",
     "budget": "its budget",
     "failure": "a failure",
+    "screen": "an unknown screen",
     "draft": "a draft",
     "uncertain": "an uncertain prompt",
     "question": "an answer",
@@ -68,6 +71,8 @@ def _page(pane: shapes.PaneReport, width: int) -> Iterator[str]:
     yield f"{click.style(pane['pane'], bold=True)}  {inert(' · '.join(str(each) for each in facts if each))}"
     for need in pane["needs"]:
         yield click.style("  Needs you: ", fg="yellow") + inert(need).replace("\n", "\n    ")
+    if screen := pane.get("screen"):
+        yield indent(inert(stuck_screen(pane["pane"], screen)), "    ")
     if pane["earlier_turns"]:
         yield f"  {pane['earlier_turns']} earlier turns are left out."
     for turn in pane["turns"]:

@@ -38,6 +38,9 @@ async def explain(pane: Pane) -> shapes.Explanation:
 async def problems(pane: Pane) -> list[str]:
     uncertain = (each for each in pane.queue.unconfirmed() if each.state == "uncertain")
     found: list[str | None] = [f"Prompt {each.id} is uncertain. {each.why}" for each in uncertain]
+    if pane.live and pane.row.state == "unknown" and (vendor := pane.live.vendor) and vendor.composer.settings:
+        where = vendor.composer.settings
+        found.append(f"If `roost screen` shows that it is at its prompt, try its stock look and keys, in {where}.")
     if session := pane.live and pane.live.session:
         found += await pane.context.off_loop(_store_problems, session.reader, session.binding)
         found += [session.problem, session.skipped and f"Skipped {session.skipped}"]

@@ -1,6 +1,7 @@
 """A launch while it runs. One step takes in what has happened, and carries out what is decided from that."""
 
 import time
+from dataclasses import replace
 
 from roost.catalog import SHELL, registry
 from roost.host.client import HostClient
@@ -15,6 +16,7 @@ from roost.panes.sandboxing.live import LiveSandbox
 from roost.panes.sessions import store_location
 from roost.panes.sessions.session import SessionFollower
 from roost.panes.snapshot import Snapshot, elapsed, soonest
+from roost.panes.stalls import StallWatch
 from roost.panes.starting.screen_rules import rules_of
 from roost.panes.work.tracking import Tracker
 from roost.records import subagents
@@ -32,6 +34,7 @@ class LiveLaunch:
         self.sandbox = LiveSandbox(pane, launch) if pane.row.sandbox else None
         self.keyboard = Keyboard(host, self.vendor, pane.queue, self.sandbox)
         self.holds = Holds(pane)
+        self.stalls = StallWatch(pane, host)
         self.gateway = generation.GatewayLink(pane, launch, host) if pane.row.gateway else None
         self.questions = OpenQuestions(pane, launch, self.vendor, host, lambda: self.turn is not None)
         self._starting = True
@@ -56,7 +59,7 @@ class LiveLaunch:
 
     def snapshot(self) -> Snapshot:
         queue, front = self.pane.queue, self.holds.front()
-        return Snapshot(
+        seen = Snapshot(
             vendor=self.vendor,
             terminal=self.host.terminal,
             turn=self.turn,
@@ -69,6 +72,8 @@ class LiveLaunch:
             loading=self._loading,
             unconfirmable=self.session.unconfirmable if self.session else None,
         )
+        stuck_at = self.stalls.stuck_at(seen)
+        return seen if stuck_at is None else replace(seen, stuck_at=stuck_at)
 
     async def step(self) -> float | None:
         """Returns the seconds after which to step again even if nothing happens."""
@@ -82,7 +87,8 @@ class LiveLaunch:
         if self.sandbox:
             typed = self.pane.queue.in_flight() or "busy" in self.host.terminal.matches
             self.sandbox.network.step(at_work=bool(self.vendor is None or self.turn or typed))
-        return soonest(wait, await self._obey_features(), await self._deliver())
+        wait = soonest(wait, await self._obey_features(), await self._deliver())
+        return soonest(wait, await self.stalls.step(self.snapshot()))
 
     def publish(self) -> float | None:
         """Show the state that the pane is in now. Returns the seconds after which time alone may change it."""
@@ -92,7 +98,7 @@ class LiveLaunch:
         seen, now = self.snapshot(), time.time()
         decided = state.decide(seen, now)
         self._starting = seen.starting and decided.state not in ("idle", "working", "running")
-        if seen.next and not (seen.hold or decided.ask) and (busy := self.work.busy):
+        if seen.next and not (seen.hold or decided.ask) and seen.stuck_at is None and (busy := self.work.busy):
             self.pane.set_state("working", why_waiting=busy)
         else:
             self.pane.set_state(decided.state, decided.ask, state.why_held(seen, decided.state))

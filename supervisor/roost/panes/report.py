@@ -83,6 +83,7 @@ def _of(db: Database, row: PaneRow, pane: shapes.Pane, since: float, prices: spe
         branch=row.branch,
         state=pane["state"],
         needs=needs(pane, failed),
+        screen=pane["hold"].get("screen") if pane["hold"] else None,
         turns=[_brief(views.turn(db, row, db.get(Turn, turn))) for turn in ids[-MOST_TURNS:]],
         earlier_turns=max(0, len(ids) - MOST_TURNS),
         changes=pane["changes"],

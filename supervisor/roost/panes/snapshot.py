@@ -21,6 +21,7 @@ class Snapshot:
     noted: shapes.Ask | None = None  # what its hook says that it is asking
     loading: bool = False  # it may look idle before it has loaded its session
     unconfirmable: str | None = None  # why its store cannot confirm a prompt
+    stuck_at: str | None = None  # the unknown screen that has stopped a prompt
 
 
 def elapsed(now: float, then: float) -> float:

@@ -32,6 +32,8 @@ def decide(seen: Snapshot, now: float) -> Decision:
     if question := asks.question_on(seen.terminal, seen.vendor):
         says = f"the rule {question.rule} ({question.ask.kind}) holds"
         return Decision("awaiting_input", "report" if reported == "blocked" else "screen", says, question.shape)
+    if seen.stuck_at is not None:
+        return Decision("unknown", "screen", "no rule holds, and a prompt has made no progress")
     if seen.loading and "idle" in matches:
         return Decision("starting", "screen", "it shows its prompt, but has not yet loaded its session")
     if reported == "working" and "idle" not in matches:
@@ -56,7 +58,13 @@ def why_held(seen: Snapshot, state: shapes.State) -> str | None:
     """Why the next prompt has not been typed."""
     if seen.hold or not seen.next:
         return seen.hold
-    if state == "unknown" and seen.vendor and (settings := seen.vendor.composer.settings):
-        return f"{WAITS_FOR[state]} If `roost screen` shows that it is, try its stock look and keys, in {settings}."
+    if seen.stuck_at is not None:
+        return why_stuck(seen.stuck_at)
     only_typing = "ready" in seen.terminal.matches and not seen.terminal.draft
     return WAITS_FOR.get(state, "Someone is typing." if only_typing else "There is a draft in the pane.")
+
+
+def why_stuck(screen: str) -> str:
+    if screen.strip():
+        return "It is stuck at a screen that roost does not know."
+    return "It is stuck, and its screen is blank."

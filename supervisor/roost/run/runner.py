@@ -29,7 +29,7 @@ class Runner:
         words = re.findall(r"\w+", task.id or "")
         self.name = "-".join(["run", *words])[:40].rstrip("-") + "-" + os.urandom(3).hex()
         self.pane: shapes.Pane | None = None  # as last seen
-        self._told: str | None = None  # the latest ask that was left to a person
+        self._told: str | None = None  # the latest ask or screen that was left to a person
 
     def run(self, deadline: Deadline, options: shapes.PaneOptions) -> Ending:
         try:
@@ -69,10 +69,24 @@ class Runner:
                 self._tell_decisions()
                 return result.of_turn(turn, self._look())
             # A CLI may report a question before it has drawn it, so only one that stays the same is acted on.
-            before, ask = ask, self._look()["ask"]
-            if ask and ask == before and (ending := self._left_open(ask)):
+            before, pane = ask, self._look()
+            ask, hold = pane["ask"], pane["hold"]
+            ending = self._left_open(ask) if ask and ask == before else None
+            if hold and hold["kind"] == "screen":
+                ending = self._stuck(hold)
+            if ending:
                 self._tell_decisions()
                 return ending
+
+    def _stuck(self, hold: shapes.Hold) -> Ending | None:
+        screen = hold["screen"].strip("\n")
+        if self.on_ask != "wait":
+            fix = f"{hold['why']} Run the CLI by hand to settle this, or pass --on-ask wait."
+            return result.failed("stuck", fix, screen)
+        if self._told != screen:
+            self._told = screen
+            self.tell(f"{hold['why']} Waiting for an answer in `roost attach {self.name}`:\n{screen}")
+        return None
 
     def _left_open(self, ask: shapes.Ask) -> Ending | None:
         """A question that neither the policy nor `on_ask` has answered."""

@@ -1,10 +1,10 @@
 """Accounts, their limits, and what holds a queue."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-HoldKind = Literal["limit", "budget", "failure", "draft", "uncertain"]
+HoldKind = Literal["limit", "budget", "failure", "screen", "draft", "uncertain"]
 OnFail = Literal["go", "hold"]
 
 
@@ -13,6 +13,7 @@ class Hold(TypedDict):
 
     kind: HoldKind
     why: str
+    screen: NotRequired[str]  # for that kind: what the pane showed
 
 
 class Retrying(TypedDict):

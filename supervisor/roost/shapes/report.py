@@ -1,6 +1,6 @@
 """What happened while nobody was looking."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -27,6 +27,7 @@ class PaneReport(TypedDict):
     branch: str | None
     state: State
     needs: list[str]  # what is left for you to do
+    screen: NotRequired[str | None]  # the one at which it is stuck
     turns: list[Turn]  # with long prompts and replies cut
     earlier_turns: int  # how many more the period had
     changes: Changes | None  # all its work so far

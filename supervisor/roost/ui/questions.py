@@ -1,4 +1,4 @@
-"""The list of open questions, with the whole of the selected one."""
+"""The list of open questions and of screens at which panes are stuck, with the whole of the selected one."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ class Questions:
         pane, self._drawn = asking.get(self._selected), self._selected
         headings = [self._heading(each, cols, which == self._selected, theme) for which, each in asking.items()]
         keys = self._keys(pane and pane["ask"], cols, theme)
-        if not (pane and (ask := pane["ask"])):
+        if not pane:
             nobody = [line(cols, [("  Nobody is asking anything.", theme.muted)])]
             return Box(
                 "Questions",
@@ -91,7 +91,8 @@ class Questions:
             )
         listed = window(headings, list(asking).index(self._selected), max(1, rows // 4))
         gap = [""] if rows > 10 else []
-        text = _wrapped(in_full(ask), cols - 4)
+        ask = pane["ask"]
+        text = _wrapped(in_full(ask) if ask else f"{attention.detail(pane)}\n{_stuck_at(pane)}", cols - 4)
         room = max(1, rows - len(listed) - len(keys) - 2 * len(gap))
         self._page = max(1, room - 1)
         self._top = min(self._top, max(0, len(text) - room))
@@ -149,7 +150,11 @@ class Questions:
         self._selected, self._top = order[min(max(index, 0), len(order) - 1)] if order else None, 0
 
     def _asking(self) -> dict[object, Pane]:
-        asks = {(pane["id"], ask["id"]): pane for pane in attention.waiting(self._panes()) if (ask := pane["ask"])}
+        asks = {
+            (pane["id"], pane["ask"]["id"] if pane["ask"] else None): pane
+            for pane in attention.waiting(self._panes())
+            if pane["ask"] or _stuck_at(pane) is not None
+        }
         return {which: pane for which, pane in asks.items() if which not in self._answered}
 
 
@@ -176,6 +181,10 @@ def questions(space: Workspace) -> None:
     space.dialog = Questions(lambda: list(space.panes.values()), give, space.go_to)
 
 
+def _stuck_at(pane: Pane) -> str | None:
+    return pane["hold"].get("screen") if pane["hold"] else None
+
+
 def _choices(typed: str) -> Answer:
     """Numbers, and perhaps words of one's own after them."""
     numbers = re.match(r"(?:[\s,]*\d+\b)*[\s,]*", typed)
@@ -196,6 +205,6 @@ def _wrapped(text: str, cols: int) -> list[str]:
     return rows
 
 
-def _style(row: str, ask: Ask, theme: Theme) -> str:
-    is_diff = ask["kind"] == "tool" and ask["command"] is None
+def _style(row: str, ask: Ask | None, theme: Theme) -> str:
+    is_diff = ask and ask["kind"] == "tool" and ask["command"] is None
     return {"+": theme.done, "-": theme.failed}.get(row[:1], "") if is_diff else ""

@@ -29,7 +29,11 @@ SEED = ({"sessionId": "seed", "projectHash": "seed"}, {"id": "seed", "type": "ge
 BAR = "[ █▀▄]*"  # in its alternate buffer, a scroll bar ends each line
 DIALOG = Screen(rf"^ ?╰─+╯{BAR}\Z", last=1)  # otherwise the composer comes last
 BOX = rf"\A(?:[\s\S]*^ ?╭─+╮{BAR}\n)?[\s│?█]*(?P<text>[\s\S]*?)[\s│█]*"  # what the last one on screen says
-IDLE = Title(r"^◇") & PASTE_MODE & ~DIALOG & ~Screen(r"^[^\w✦>]*Resuming session\.\.\.$")
+# Until its MCP servers have started, it keeps a prompt in a queue of its own, and its title says that it is ready.
+QUEUED = Screen(
+    r"^(?<=\n\n)  Queued \(press ↑ to edit\):.*\n(?:(?![✦✕ℹ⚠]).*\n)*?\W[>*]   (?:Type your message|Press ')"
+)
+IDLE = Title(r"^◇") & PASTE_MODE & ~DIALOG & ~QUEUED & ~Screen(r"^[^\w✦>]*Resuming session\.\.\.$")
 # What the folder contains is added to the box a moment later, and would make it another question.
 TRUST = Screen(r"(?P<text>Do you trust the files in this folder\?)[\s\S]* 1\. (?P<text2>Trust folder.*?) *(?:│|$)")
 SETTINGS: dict[str, dict[str, object]] = {
@@ -114,7 +118,7 @@ VENDOR = Vendor(
     loaded=Screen(r"^(?: ▝|[✦✕] |  \w)"),
     idle=IDLE,
     ready=IDLE & Cursor(r"^\W[>*] $") & Screen(r"^\W[>*]   (Type your message|Press '(Esc|i)' for)"),
-    busy=Title(r"^[✦⏲]"),
+    busy=Title(r"^[✦⏲]") | QUEUED,
     asks=(
         Ask("tool", offering("Allow once"), yes=("1",), no=("Escape",), redrawn=0.3),
         Ask("trust", DIALOG & TRUST, yes=("1",), no=("3",)),

@@ -1,9 +1,10 @@
-"""What keeps a pane's queue from going on and needs the user: a feature's hold, a draft or a doubt."""
+"""What keeps a pane's queue from going on and needs the user: a feature's hold, a screen, a draft or a doubt."""
 
 from roost import shapes
 from roost.panes.features import Front
 from roost.panes.pane_state import PaneState
 from roost.panes.snapshot import Snapshot
+from roost.panes.state import why_stuck
 from roost.records.rows import PaneRow, Prompt
 
 
@@ -18,14 +19,20 @@ class Holds:
         return pane.context.features.before_typing(pane.id, Front(prompt))
 
     def publish(self, seen: Snapshot) -> None:
-        pane, row, front = self.pane, self.pane.row, self.front()
-        kind, why = front.kind, front.why
-        if kind is None and row.state == "idle" and seen.next and not (row.stopped or seen.in_flight):
-            kind, why = "draft", row.why_waiting
-        elif kind is None and (doubted := pane.queue.uncertain()):
-            kind, why = "uncertain", doubt(row, doubted)
-        if (hold := shapes.Hold(kind=kind, why=why or "") if kind else None) != row.hold:
-            pane.insist("pane.hold", {"hold": hold}, hold=hold)
+        if (hold := self._hold(seen)) != self.pane.row.hold:
+            self.pane.insist("pane.hold", {"hold": hold}, hold=hold)
+
+    def _hold(self, seen: Snapshot) -> shapes.Hold | None:
+        row, front = self.pane.row, self.front()
+        if front.kind:
+            return shapes.Hold(kind=front.kind, why=front.why or "")
+        if seen.stuck_at is not None:
+            return shapes.Hold(kind="screen", why=why_stuck(seen.stuck_at), screen=seen.stuck_at)
+        if row.state == "idle" and seen.next and not (row.stopped or seen.in_flight):
+            return shapes.Hold(kind="draft", why=row.why_waiting or "")
+        if doubted := self.pane.queue.uncertain():
+            return shapes.Hold(kind="uncertain", why=doubt(row, doubted))
+        return None
 
 
 def doubt(row: PaneRow, prompt: Prompt) -> str:

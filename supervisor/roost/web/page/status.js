@@ -69,6 +69,12 @@ export function facts(...each) {
   );
 }
 
+/** The screen at which a pane is stuck, and the way to its keys. @param {string} pane @param {string} screen */
+export function stuckScreen(pane, screen) {
+  const shown = screen.trim() && h("pre.screen", { tabindex: 0, "aria-label": `The screen of ${pane}` }, screen);
+  return h("div.stack", {}, shown, h("a.button", { href: link(pane, "screen") }, "Answer on its screen"));
+}
+
 /** @param {Schemas["Error"]} error */
 export function failure({ fix, said }) {
   return h("div.notice.bad", {}, h("p", {}, fix ?? "It failed."), said && h("pre", {}, said));

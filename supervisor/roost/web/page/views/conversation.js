@@ -5,7 +5,7 @@ import { h, icon, list, show } from "../dom.js";
 import { canAct, concerns, live, watch } from "../live.js";
 import { drop, outbox, retry, send, unsent } from "../outbox.js";
 import { question, steady } from "../question.js";
-import { failure } from "../status.js";
+import { failure, stuckScreen } from "../status.js";
 import { keepDraft, remember } from "../storage.js";
 import { button, empty, form, words } from "../widgets.js";
 import { turnsBefore, turnView } from "./turns.js";
@@ -71,7 +71,8 @@ export function conversation(pane, { signal }) {
   watch(signal, (news) => {
     const { ask, state, error, held, phase } = live.panes.get(name) ?? pane;
     const lost = phase === "unreachable" && (held ?? "It does not answer.");
-    show(now, ask ? { ask } : { state, error: state === "exited" ? error : null, lost }, (what) => present(name, what));
+    const otherwise = { state, error: state === "exited" ? error : null, lost, hold: live.panes.get(name)?.hold };
+    show(now, ask ? { ask } : otherwise, (what) => present(name, what));
     steady(flow);
     if (concerns(news, name, /^(?!usage|gateway|pane\.seen)/)) loadLatest();
   });
@@ -103,9 +104,10 @@ function keepPlace(flow, signal) {
 }
 
 /** What the agent is doing now. @param {string} name @param {Partial<Pane> & {lost?: string | false}} now */
-function present(name, { ask, state, error, lost }) {
+function present(name, { ask, state, error, lost, hold }) {
   if (ask) return h("div.card", { "data-mark": "asking" }, question(name, ask));
   if (lost) return h("p.notice", {}, lost);
+  if (hold?.screen !== undefined) return h("div.card", {}, h("p.notice", {}, hold.why), stuckScreen(name, hold.screen));
   if (state === "exited") return error ? failure(error) : h("p.notice", {}, "It is not running. Resume it to go on.");
   if (state !== "working") return h("div");
   const interrupt = canAct() && button("Interrupt", () => post(at(name, "interrupt")));

@@ -6,7 +6,7 @@ import { age, excerpt, plural } from "../format.js";
 import { canAct, live, watch } from "../live.js";
 import { markdown } from "../markdown.js";
 import { question, steady } from "../question.js";
-import { badge, facts, failure, link, mark, needy, projectName, projectOf, workFacts } from "../status.js";
+import { badge, facts, failure, link, mark, needy, projectName, projectOf, stuckScreen, workFacts } from "../status.js";
 import { button, empty, heading } from "../widgets.js";
 import { turnsBefore } from "./turns.js";
 
@@ -74,7 +74,8 @@ function card({ name, vendor, since, ask, word, project, ended }) {
     h("a.button", { href: link(name) }, "Open"),
     !!ended?.changes?.files && h("a.button", { href: link(name, "review") }, "Review"),
   );
-  element.append(said, actions);
+  const screen = ended?.hold?.screen;
+  element.append(said, screen === undefined ? actions : stuckScreen(name, screen));
   return element;
 }
 

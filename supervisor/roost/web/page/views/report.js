@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { h } from "../dom.js";
 import { date, excerpt, plural, span } from "../format.js";
 import { live } from "../live.js";
-import { badge, facts, link, mark, spending, workFacts } from "../status.js";
+import { badge, facts, link, mark, spending, stuckScreen, workFacts } from "../status.js";
 import { empty } from "../widgets.js";
 
 const OPEN_UP_TO = 3; // turns; more are folded away
@@ -41,7 +41,8 @@ function card(done) {
     done.turns.map(line),
   );
   const needs = done.needs.map((need) => h("p.notice", {}, need));
-  return h("article.card", {}, h("div", {}, title, about), needs, done.turns.length > 0 && turns);
+  const screen = !!done.screen && stuckScreen(done.pane, done.screen);
+  return h("article.card", {}, h("div", {}, title, about), needs, screen, done.turns.length > 0 && turns);
 }
 
 /** @param {Turn} turn */
