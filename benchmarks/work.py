@@ -17,9 +17,11 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import rig
+from roost.checkouts import store
+from roost.checkouts.launcher import Environment
+from roost.checkouts.location import locate
+from roost.checkouts.snapshots import Snapshots
 from roost.verify.stage import Stage
-from roost.work import expiry, snapshots
-from roost.work.checkout import locate
 
 FILES = [f"part{n % 25}/module{n // 25 % 20}/file{n}.py" for n in range(50_000)]
 ROUNDS = 7
@@ -82,12 +84,15 @@ def delays(stage: Stage, chance: random.Random) -> None:
 async def room(stage: Stage, chance: random.Random, turns: int) -> None:
     checkout = locate(stage.project)
     assert checkout
-    borrowing, store = snapshots.borrowing(checkout, stage.paths, stage.env), snapshots.store_of(checkout, stage.paths)
-    before, trees = expiry.size(store), []
+    borrowing, folder = (
+        store.borrowing(checkout, stage.paths, Environment(stage.env)),
+        store.store_of(checkout, stage.paths),
+    )
+    before, trees, snapshots = store.size(folder), [], Snapshots()
     for _ in range(turns):
         edit(stage.project, chance)
         trees.append((await snapshots.take(borrowing, checkout))["tree"])
-    loose, packed = expiry.size(store) - before, await expiry.pack(borrowing, store, trees)
+    loose, packed = store.size(folder) - before, await store.pack(borrowing, folder, trees)
     rig.header("Room for 1,000 turns", "As written", "Once packed", "Target")
     rig.row(f"From {turns:,}", *(f"{size / turns / 1000:.1f} MB" for size in (loose, packed)), "50 MB")
 

@@ -50,6 +50,20 @@ class Repository:
         """The path of a worktree whose pane has been removed."""
         return Path(self.roost.client.remove(self.new(branch)["name"])["cwd"])
 
+    def worktree(self, name="one"):
+        """The folder of a new worktree, whose pane and branch have this name and do nothing."""
+        return Path(self.new(True, name)["cwd"])
+
+    def add_submodule(self):
+        """Returns the repository that `library` comes from."""
+        self.git("config", "--global", "protocol.file.allow", "always")
+        settings = (self.roost.home / ".gitconfig").read_text()
+        library = Repository(self.roost, self.roost.project / "library")
+        (self.roost.home / ".gitconfig").write_text(settings)
+        library.commit("code", "v1")
+        self.git("submodule", "--quiet", "add", str(library.folder)), self.git("commit", "-m", "Library")
+        return library
+
     def traces(self):
         return {
             "branches": self.git("branch", "--format=%(refname:short)").split(),

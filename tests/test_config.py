@@ -3,8 +3,8 @@ import re
 import pytest
 
 from roost import config
+from roost.checkouts.project import Settings
 from roost.errors import Invalid
-from roost.work.project import Settings
 
 
 def load(tmp_path, text):

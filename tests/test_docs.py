@@ -14,9 +14,9 @@ from packaging.version import Version
 
 import roost
 from roost import config
+from roost.checkouts import project
 from roost.cli.main import cli
 from roost.system.paths import Paths
-from roost.work import project
 
 ROOT = Path(__file__).parents[1]
 MANUAL = {path: path.read_text() for path in sorted(ROOT.glob("docs/*.md"))}

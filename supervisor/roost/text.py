@@ -76,3 +76,12 @@ def verdict(check: shapes.Check | None, *, checking: bool = False) -> str | None
     if checking or check is None:
         return "checking" if checking else None
     return "check " + ("passed" if check["passed"] else "timed out" if check["exit_code"] is None else "failed")
+
+
+def landing_outcome(landing: shapes.Landing) -> str:
+    branch, base = landing["branch"], landing["base"]
+    if landing["commit"]:
+        return f"Landed {branch} on {base}: {landing['before'][:10]}..{landing['commit'][:10]}"
+    return (
+        f"{branch} did not land. {landing['why']}" if landing["ended_at"] else f"Landing {branch}: {landing['phase']}"
+    )

@@ -85,6 +85,7 @@ def read_text(text: str) -> str:
 
 
 pane_argument = click.argument("pane", shell_complete=complete_pane)
+name_argument = click.argument("pane", metavar="NAME", shell_complete=complete_pane)
 panes_argument = click.argument("panes", metavar="PANE...", nargs=-1, required=True, shell_complete=complete_pane)
 timeout_option = click.option(
     "--timeout", callback=_seconds, metavar="S", help="Give up, with exit 124: after seconds, or as 10m or 2h."

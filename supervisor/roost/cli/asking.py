@@ -36,8 +36,8 @@ def weak_guard(pane: shapes.Pane) -> str | None:
     if pane["guard"] == "hook" or pane["vendor"] == SHELL or pane["machine"]:  # its rules are not here
         return None
     from roost import config
+    from roost.checkouts import project
     from roost.system.paths import Paths
-    from roost.work import project
 
     own, found = config.load((paths := Paths.current()).config).policy, project.load(pane["cwd"], paths)
     if not (own.allow or own.deny or own.protect or (found and found.settings.policy)):

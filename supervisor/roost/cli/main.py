@@ -17,7 +17,7 @@ COMMANDS = {
     "Panes": {"attach": "attach", "panes": "new ls show explain screen stop rm rename resume restore bind budget"},
     "Prompts": {"prompts": "send queue wait turns interrupt keys", "run": "run", "limits": "limits"},
     "Questions": {"asks": "approve deny answer", "policy": "policy audit"},
-    "Work": {"work": "diff undo redo check land exec", "teams": "race compare"},
+    "Work": {"work": "diff undo redo check exec", "landing": "land landings", "teams": "race compare"},
     "Projects": {"project": "trust up save", "worktrees": "worktrees"},
     "History": {
         "search": "search",

@@ -33,6 +33,8 @@ from roost.text import excerpt, failure, inert, moment, retries
 if TYPE_CHECKING:
     from roost import shapes
 
+AS_THE_PANE = "\0"  # which no argument can be
+
 
 @click.command()
 @click.argument("vendor", shell_complete=complete_vendor)
@@ -43,7 +45,13 @@ if TYPE_CHECKING:
 @click.option("--model", metavar="M", help="By default, the config's or the CLI's own.")
 @click.option("--prompt", metavar="T", help="A first prompt; - reads it from stdin.")
 @click.option("--restart", is_flag=True, help="Resume after an abnormal exit.")
-@click.option("--worktree", metavar="BRANCH", help="Work in a git worktree of its own.")
+@click.option(
+    "--worktree",
+    metavar="[BRANCH]",
+    is_flag=False,
+    flag_value=AS_THE_PANE,
+    help="Work in a git worktree of its own; by default, on a branch named as the pane is.",
+)
 @click.option("--base", metavar="REF", help="What the worktree's new branch starts from.")
 @click.option("--team", metavar="T", help="A label, for `roost send @T`.")
 @click.option("--mcp", is_flag=True, help="Let the agent drive roost.")
@@ -66,6 +74,8 @@ def new(vendor: str, args: tuple[str, ...], prompt: str | None, as_json: bool, *
     ARGS, after --, go to the agent's CLI, or are the command.
     """
     text = None if prompt is None else read_text(prompt)
+    if options["worktree"] == AS_THE_PANE:
+        options["worktree"] = True
     print_started(Client().create(vendor, args=list(args), prompt=text, **options), as_json)
 
 
@@ -159,7 +169,7 @@ def stop(panes: tuple[str, ...], as_json: bool) -> None:
 
 @click.command()
 @panes_argument
-@click.option("--discard", is_flag=True, help="Drop their worktrees and branches too.")
+@click.option("--discard", is_flag=True, help="Drop their worktrees and branches too. A PANE may then be a branch.")
 @json_option
 def rm(panes: tuple[str, ...], discard: bool, as_json: bool) -> None:
     """End panes and forget them. Their sessions stay with their CLIs."""

@@ -26,7 +26,7 @@ from roost.text import excerpt, failure, gist
 if TYPE_CHECKING:
     from roost import shapes
 
-STATES = ("starting", "working", "awaiting_input", "idle", "unknown", "running", "exited")
+STATES = ("starting", "working", "awaiting_input", "idle", "unknown", "running", "exited", "done")
 
 
 @click.command()
@@ -157,11 +157,11 @@ def queue(pane: str, cancel: int | None, retry: int | None, failed: bool, go: bo
 @timeout_option
 @json_option
 def wait(
-    panes: tuple[str, ...], states: tuple[shapes.State, ...], first: bool, timeout: float | None, as_json: bool
+    panes: tuple[str, ...], states: tuple[shapes.Awaited, ...], first: bool, timeout: float | None, as_json: bool
 ) -> None:
     """Wait until a pane is in a state, and print that state.
 
-    With several panes, or a @TEAM, it waits for each.
+    With several panes, or a @TEAM, it waits for each. `done` is idle, with nothing queued and the check over.
     """
     if panes[1:] or panes[0].startswith("@"):
         from roost.cli.teams import wait_for_several

@@ -16,7 +16,7 @@ from roost.cli.history import folder, since_option
 from roost.cli.output import json_option, note, note_unanswered, print_json, span, tokens
 from roost.client import Client
 from roost.history.tables import dollars
-from roost.text import excerpt, gist, inert, moment, plural, tally
+from roost.text import excerpt, gist, inert, landing_outcome, moment, plural, tally
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -45,7 +45,7 @@ def report(since: float, as_json: bool) -> None:
     if as_json:
         return print_json(panes)
     if not panes:
-        return note("No listed pane did anything in that time.")
+        return note("No pane did anything in that time.")
     width = max(60, shutil.get_terminal_size((120, 0)).columns)
     for pane in panes:
         click.echo("\n".join(_page(pane, width)) + "\n")
@@ -62,7 +62,7 @@ def _page(pane: shapes.PaneReport, width: int) -> Iterator[str]:
     facts = (
         ":".join(filter(None, (pane["vendor"], pane["account"]))),
         pane["branch"] or folder(pane["cwd"]),
-        pane["state"],
+        "removed" if pane["removed"] else pane["state"],
         pane["queued"] and f"{pane['queued']} queued",
         _work(pane["changes"], None),
         tokens(pane["usage"]),
@@ -77,6 +77,8 @@ def _page(pane: shapes.PaneReport, width: int) -> Iterator[str]:
         yield f"  {pane['earlier_turns']} earlier turns are left out."
     for turn in pane["turns"]:
         yield from _turn(turn, width)
+    for landing in pane["landings"]:
+        yield "  " + excerpt(f"{moment(landing['asked_at'])}  {landing_outcome(landing)}", 2 * width)
     for denial in pane["denials"]:
         yield "  " + excerpt(f"Denied by {denial['by']} at {moment(denial['at'])}: {denial['command']}", width - 2)
     for kind, words in WAITED_FOR.items():

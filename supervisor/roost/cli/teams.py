@@ -68,7 +68,7 @@ def compare(team: str, as_json: bool) -> None:
 
 
 def wait_for_several(
-    names: Sequence[str], states: Sequence[shapes.State], timeout: float | None, *, first: bool, as_json: bool
+    names: Sequence[str], states: Sequence[shapes.Awaited], timeout: float | None, *, first: bool, as_json: bool
 ) -> None:
     """For each pane, or with `first` for one. One that exits fails the wait, unless another may yet end it."""
     import queue

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def work_cells(pane: shapes.Pane) -> tuple[str, str | None, str | None]:
     """Its project, branch and changes."""
-    from roost.work.checkout import locate
+    from roost.checkouts.location import locate
 
     checkout = None if pane.get("machine") else locate(pane["cwd"])
     project = pane.get("project", pane["cwd"]).rstrip("/").rpartition("/")[2] or "/"

@@ -5,6 +5,7 @@ import sys
 import click
 
 from roost.cli.output import json_option, note, print_json, print_table
+from roost.cli.work import note_trashed
 from roost.client import Client
 
 NONE = "No worktrees. `roost new VENDOR --worktree BRANCH` makes one."
@@ -43,6 +44,8 @@ def prune(branches: tuple[str, ...], as_json: bool) -> None:
         print_json(trees)
     elif trees:
         print_table(None, [(tree["branch"], f"Kept. {tree['kept']}" if tree["kept"] else "Removed.") for tree in trees])
+        for tree in trees:
+            note_trashed(tree)
     else:
         note(NONE)
     sys.exit(1 if branches and any(tree["kept"] for tree in trees) else 0)

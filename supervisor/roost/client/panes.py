@@ -30,7 +30,7 @@ class Panes(Base):
     def screen(self, pane: str, *, ansi: bool = False, history: int = 0) -> shapes.Screen:
         return cast("shapes.Screen", self._call("GET", at(pane, "screen"), ansi=ansi, history=history))
 
-    def wait(self, pane: str, *states: shapes.State, timeout: float | None = None) -> shapes.Pane:
+    def wait(self, pane: str, *states: shapes.Awaited, timeout: float | None = None) -> shapes.Pane:
         """Return once the pane is in one of `states`. Raises `Conflict` if it exits instead."""
         return cast("shapes.Pane", self._wait(at(pane, "wait"), timeout, state=states))
 

@@ -5,56 +5,101 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, cast
+from urllib.parse import quote
 
-from roost.client.base import Base, at, segment
-from roost.errors import Invalid
+from roost.client.base import Base, segment
+from roost.errors import Invalid, error_class
 
 if TYPE_CHECKING:
     from roost import shapes
 
 
 class Work(Base):
-    def diff(self, pane: str, turn: int | None = None, *, patch: bool = True) -> shapes.Diff:
-        """All the pane's work since its base, committed or not; or one turn's."""
-        return cast("shapes.Diff", self._call("GET", at(pane, "diff"), turn=turn, patch=patch))
+    """Where these take a `pane`, a worktree's branch will do too."""
 
-    def undo(self, pane: str, turn: int | None = None, *, dry_run: bool = False, force: bool = False) -> shapes.Undone:
+    def diff(self, pane: str, turn: int | None = None, *, patch: bool = True, binary: bool = False) -> shapes.Diff:
+        """All the work since its base, committed or not; or one turn's. `binary` is for `git apply`."""
+        return cast("shapes.Diff", self._call("GET", _at(pane, "diff"), turn=turn, patch=patch, binary=binary))
+
+    def undo(
+        self,
+        pane: str,
+        turn: int | None = None,
+        *,
+        revision: str | None = None,
+        dry_run: bool = False,
+        force: bool = False,
+    ) -> shapes.Undone:
         """Take back the last turn that changed files, or `turn` and the later ones.
 
-        `force` does so even where a turn's changes cannot be told from someone else's.
+        It is refused unless the work is still at `revision`, which by default is that of a dry run just before.
+        `force` undoes even a turn whose changes cannot be told from someone else's.
         """
-        body = {"turn": turn, "dry_run": dry_run, "force": force}
-        return cast("shapes.Undone", self._call("POST", at(pane, "undo"), body))
+        body = {"turn": turn, "revision": revision, "dry_run": dry_run, "force": force}
+        return cast("shapes.Undone", self._call("POST", _at(pane, "undo"), body))
 
     def redo(self, pane: str) -> shapes.Undone:
-        return cast("shapes.Undone", self._call("POST", at(pane, "redo")))
+        return cast("shapes.Undone", self._call("POST", _at(pane, "redo")))
 
     def check(self, pane: str) -> shapes.Check:
         """Run the project's check in the pane's folder, or wait for the run that is under way."""
-        return cast("shapes.Check", self._call("POST", at(pane, "check")))
+        return cast("shapes.Check", self._call("POST", _at(pane, "check"), self._caller()))
 
     def land(
-        self, pane: str, *, squash: bool = False, message: str | None = None, check: bool = True
+        self,
+        pane: str,
+        *,
+        revision: str | None = None,
+        squash: bool = False,
+        message: str | None = None,
+        check: bool = True,
+        remove: bool = False,
+        dry_run: bool = False,
+        wait: bool = True,
     ) -> shapes.Landing:
-        """Put the pane's work on its base branch. After a conflict or a failed check, `landed` is false."""
-        body = {"squash": squash, "message": message, "check": check}
-        return cast("shapes.Landing", self._call("POST", at(pane, "land"), body))
+        """Put a revision on its base branch. After a conflict or a failed check, `landed` is false.
+
+        By default the revision is the one whose diff was last shown, or else the latest.
+        """
+        asked = {"revision": revision, "squash": squash, "message": message, "check": check, "remove": remove}
+        body = {**asked, "dry_run": dry_run, "wait": False, **self._caller()}
+        queued = cast("shapes.Landing", self._call("POST", _at(pane, "land"), body))
+        return self.landing(queued["id"], pane) if wait and queued["id"] else queued
+
+    def landing(self, landing: int, pane: str | None = None, *, timeout: float | None = None) -> shapes.Landing:
+        """Wait for it to end, and raise the error that ended it, if any. On another machine, it needs its `pane`."""
+        ended = cast("shapes.Landing", self._wait(f"/v1/landings/{landing}", timeout, pane=pane))
+        if refusal := ended["refusal"]:
+            raise error_class(refusal["code"])(refusal["message"], refusal["fix"])
+        return ended
+
+    def landings(self, pane: str | None = None) -> list[shapes.Landing]:
+        """Those that are under way, and those of the last 30 days, oldest first."""
+        return cast("list[shapes.Landing]", self._call("GET", "/v1/landings", pane=pane))
+
+    def cancel_landing(self, landing: int, pane: str | None = None) -> shapes.Landing:
+        return cast("shapes.Landing", self._call("POST", f"/v1/landings/{landing}/cancel", repeat=True, pane=pane))
 
     def discard(self, pane: str) -> shapes.Discarded:
         """Remove the pane, its worktree and its branch."""
-        return cast("shapes.Discarded", self._call("POST", at(pane, "discard")))
+        return cast("shapes.Discarded", self._call("POST", _at(pane, "discard")))
+
+    def draft_comments(self, pane: str, comments: Sequence[shapes.Comment]) -> list[shapes.Comment]:
+        """Keep comments until they are sent. One with no text drops its line's. Returns all that wait."""
+        body = {"comments": list(comments)}
+        return cast("list[shapes.Comment]", self._call("POST", _at(pane, "drafts"), body, repeat=True))
 
     def comment(self, pane: str, comments: Sequence[shapes.Comment]) -> shapes.Prompt:
         """Send comments on lines of a diff, as one prompt."""
-        return cast("shapes.Prompt", self._call("POST", at(pane, "comments"), {"comments": list(comments)}))
+        return cast("shapes.Prompt", self._call("POST", _at(pane, "comments"), {"comments": list(comments)}))
 
     def fix(self, pane: str, what: Literal["check", "conflicts"]) -> shapes.Prompt:
         """Ask the agent to mend its failed check, or its conflicts with its base."""
-        return cast("shapes.Prompt", self._call("POST", at(pane, "fix"), {"what": what}))
+        return cast("shapes.Prompt", self._call("POST", _at(pane, "fix"), {"what": what}))
 
     def exec(self, pane: str, command: Sequence[str]) -> shapes.Ran:
         """Run a command in the pane's folder, with the pane's environment and no input."""
-        return cast("shapes.Ran", self._call("POST", at(pane, "exec"), {"command": list(command)}))
+        return cast("shapes.Ran", self._call("POST", _at(pane, "exec"), {"command": list(command), **self._caller()}))
 
     def trust(self, folder: str = ".", *, revoke: bool = False) -> shapes.Trust:
         """Let the commands of a project's `.roost.toml` run, for as long as the file stays as it is."""
@@ -103,6 +148,11 @@ class Work(Base):
     def prune_worktrees(self, *branches: str) -> list[shapes.Worktree]:
         """Remove the worktrees, or those of `branches`, that hold no work. Each one that stays says why in `kept`."""
         return cast("list[shapes.Worktree]", self._call("POST", "/v1/worktrees/prune", {"branches": branches}))
+
+
+def _at(name: str, verb: str) -> str:
+    """Unlike a pane's name, a branch may have slashes."""
+    return f"/v1/panes/{quote(name or ' ', safe='', errors='replace')}/{verb}"
 
 
 def _whole(folder: str) -> str:

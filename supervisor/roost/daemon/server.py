@@ -6,6 +6,7 @@ import os
 import resource
 import signal
 import socket
+import time
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 
@@ -20,8 +21,9 @@ from roost.machines.roster import Roster
 from roost.panes import notify
 from roost.panes.context import Context
 from roost.panes.fleet import Fleet
-from roost.panes.work import expiry, landing, worktrees
-from roost.records import events, upkeep
+from roost.panes.past_panes import PastPanes
+from roost.records import events, report, upkeep
+from roost.review.feature import Review
 from roost.sandbox.expiry import expire
 from roost.system.paths import Paths
 
@@ -45,7 +47,7 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, leaving.set)
     fleet = Fleet(context)
-    context.features.listed = [Limits(fleet)]
+    context.features.listed = [Review(fleet), Limits(fleet), PastPanes(fleet)]
     app = build_app()
     site = app.state.site = Site(app, context)
     notices = Notices(context, site.notify)
@@ -54,9 +56,6 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     context.start(_prune(context))
     await fleet.adopt_all()
     await context.features.recover()
-    await worktrees.recover(fleet)
-    await landing.recover(fleet)
-    context.start(expiry.keep_small(context))
     app.state.roster = Roster(context, notices)
     callers = Callers(app, fleet)
     app.state.fleet, app.state.listener = fleet, Listener(callers, paths)
@@ -74,6 +73,7 @@ async def _prune(context: Context) -> None:
     while True:
         with suppress(Unavailable):
             events.prune(context.db)
+            report.expire(context.db, time.time())
         await upkeep.give_back_space(context.db)
         await asyncio.to_thread(expire, context.paths)
         await asyncio.sleep(PRUNE_EVERY)

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from functools import cache
 
+from roost.checkouts.location import project_of
 from roost.history.places import Place, configured, former, ignore, places
 from roost.history.scan import Progress, Scan, Warn
 from roost.records import index, pane_sessions
 from roost.records import usage as indexed
 from roost.shapes import Grouping, StoredSession, UsageRow
 from roost.system.paths import Paths
-from roost.work.checkout import project_of
 
 
 def sessions(

@@ -18,9 +18,9 @@ from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.queue import messages
 from roost.panes.starting import creation
-from roost.panes.work import review
 from roost.records import forks, panes
 from roost.records.rows import PaneRow
+from roost.review import subjects
 from roost.vendor import Prompted, Usage
 
 
@@ -116,7 +116,7 @@ async def briefed(pane: Pane, source: Source | None) -> AsyncIterator[str | None
         return
     files: list[str] = []
     with suppress(RoostError):  # it is in no repository
-        files = [f"{each['path']} ({each['status']})" for each in (await review.diff(pane, patch=False))["files"]]
+        files = [f"{each['path']} ({each['status']})" for each in await subjects.files_of(pane)]
     try:
         gist, export = await asyncio.to_thread(exports.write, source, exports.folder_of(pane.context))
     except OSError as error:

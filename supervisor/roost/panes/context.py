@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Any, TypeVar, TypeVarTuple
 
 from roost import config
+from roost.checkouts.landing.queue import Landings
+from roost.checkouts.registry import Checkouts
+from roost.checkouts.services import Services
 from roost.gateway.client import GatewayClient
 from roost.panes.features import Features
 from roost.panes.presence import Presence
@@ -33,7 +36,8 @@ class Context:
         self.gateway = GatewayClient(paths.state)
         self.watcher = Watcher()
         self.presences: dict[int, Presence] = {}  # by pane
-        self.landing: set[int] = set()  # the panes whose work is being landed
+        self.checkouts = Checkouts(Services(self.db, paths, self.start))
+        self.landings = Landings(self.checkouts)
         self.notifying: set[int] = set()  # the pids of the user's notify commands that are running
         self.readers: dict[tuple[str, str], Reader] = {}  # by vendor and location
         self._reading = ThreadPoolExecutor(3)  # its own, so that no read waits for a slow git or probe

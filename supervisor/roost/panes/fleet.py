@@ -30,6 +30,7 @@ class Fleet:
         self.panes: dict[int, Pane] = {}
         self.waits: list[tuple[int, int]] = []  # which agent's pane waits on which pane
         self.start_report: dict[str, list[str]] = {"adopted": [], "lost": [], "repaired": []}
+        self.bringing_up = asyncio.Lock()  # so that two `up` at once start nothing twice
         self.news = asyncio.Event()  # set, and replaced, at each event
         self.db.listeners.append(self._hear)
 
@@ -63,6 +64,18 @@ class Fleet:
         if (launch := self.launch_of(given, listed=True)) and launch.ended_at is None:
             return self.panes[launch.pane]
         raise Forbidden("The caller is not a running pane.")
+
+    def users(self, folder: str) -> list[str]:
+        """The panes in a folder. A stopped one counts, and so does a shell that has changed into it."""
+
+        def folders(view: shapes.Pane) -> list[str]:
+            with suppress(psutil.Error):
+                if view["pid"]:
+                    return [view["cwd"], psutil.Process(view["pid"]).cwd()]
+            return [view["cwd"]]
+
+        views = (pane.view() for pane in self.panes.values())
+        return [v["name"] for v in views if any(Path(f).resolve().is_relative_to(folder) for f in folders(v))]
 
     def enrol(self, row: PaneRow) -> Pane:
         pane = self.panes[row.id] = Pane(self.context, row.id)
@@ -113,25 +126,27 @@ class Fleet:
         return [await bring_back(pane) for pane in gone]
 
     async def remove(self, pane: Pane) -> shapes.Pane:
-        async def forget() -> shapes.Pane | None:
-            if pane.phase != "exited":  # it was resumed in between
-                return None
-            last = pane.view()
-            self.forget(pane)
-            return last
+        async def forget() -> None:
+            if pane.phase == "exited":  # or it was resumed in between
+                self.forget(pane)
 
-        await pane.stop()
-        last = await pane.do(forget) or await self.remove(pane)
+        while pane.removed_as is None:
+            await pane.stop()
+            with suppress(NotFound):
+                await pane.do(forget)
         await upkeep.give_back_space(self.db)
-        return last
+        return pane.removed_as
 
     def forget(self, pane: Pane) -> None:
-        launch = pane.launch
+        launch, last, checkouts = pane.launch, pane.view(), [each.checkout for each in pane.work.changesets]
         with self.db.transaction():
             self.db.emit("pane.removed", pane.id)
             self.context.features.removed(pane.row)
             self.db.delete(pane.row)
-        self.panes.pop(pane.id).retire()
+            self.context.checkouts.forget_author(pane.id)
+        for checkout in checkouts:
+            checkout.authors.pop(pane.work, None)
+        self.panes.pop(pane.id).retire(last)
         if launch:
             shutil.rmtree(self.context.paths.launch(launch.token), ignore_errors=True)
 

@@ -18,7 +18,7 @@ from roost.panes.sessions.session import SessionFollower
 from roost.panes.snapshot import Snapshot, elapsed, soonest
 from roost.panes.stalls import StallWatch
 from roost.panes.starting.screen_rules import rules_of
-from roost.panes.work.tracking import Tracker
+from roost.panes.turn_tracking import Tracker
 from roost.records import subagents
 from roost.records.rows import Launch, Turn
 
@@ -153,7 +153,7 @@ class LiveLaunch:
             self._loading = False
         match delivery.decide(self.snapshot(), time.time()):
             case delivery.Type(queued):
-                if (prompt := await self.work.before_typing(queued, self.host)) is None:
+                if (prompt := await self.work.before_typing(queued)) is None:
                     return None
                 if queued.state == "queued" and self.holds.front().why:  # it arose meanwhile, as when a check failed
                     return 0

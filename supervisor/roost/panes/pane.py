@@ -28,7 +28,7 @@ from roost.panes.shell import GuestWatch
 from roost.panes.snapshot import soonest
 from roost.panes.starting import launch
 from roost.panes.starting.plan import Caller
-from roost.panes.work.tracking import Tracker
+from roost.panes.turn_tracking import Tracker
 from roost.records import launches
 from roost.records.rows import Launch
 
@@ -49,7 +49,7 @@ class Pane(PaneState):
         self._starter: Caller | None = None  # kept in case the CLI refuses its hook
         self._stop: exits.Stop | None = None
         self._inbox: deque[tuple[Callable[[], Awaitable[Any]], asyncio.Future[Any]]] = deque()
-        self._removed = False
+        self.removed_as: shapes.Pane | None = None  # its last view
         if self.launch and not self._hosted:
             self.presence.phase = "exited"
         context.start(self._own())
@@ -58,7 +58,7 @@ class Pane(PaneState):
 
     async def do(self, work: Callable[[], Awaitable[T]]) -> T:
         """Have the pane's task do `work`. It returns after the step that follows, so the pane shows the effect."""
-        if self._removed:
+        if self.removed_as:
             raise NotFound("The pane has been removed.")
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._inbox.append((work, done))
@@ -70,10 +70,12 @@ class Pane(PaneState):
 
     async def stop(self) -> None:
         """Seal the queue, end the whole tree, confirm the exit, and read the store once more."""
-        if self.work.setup:
-            self.work.setup.cancel()
-        await self.do(self._begin_stop)
-        await self.until(lambda: self.phase != "stopping" or None, None, "it to stop")
+        landings = self.work.call_off()
+        with suppress(NotFound):  # one that is stopped before it has started is removed
+            await self.do(self._begin_stop)
+            await self.until(lambda: self.phase != "stopping" or None, None, "it to stop")
+        for landing in landings:
+            await self.context.landings.settled(landing)
 
     async def resume(self, caller: Caller) -> None:
         async def work() -> None:
@@ -89,6 +91,8 @@ class Pane(PaneState):
         await self.do(work)
 
     def view(self) -> shapes.Pane:
+        if self.removed_as:
+            return self.removed_as
         if self.phase == "exited" and self._hosted:  # its end is not yet on record
             ended = self.host and self.host.exit
             return {**super().view(), "pid": None, "exit_code": ended.code if ended else None}
@@ -125,9 +129,9 @@ class Pane(PaneState):
         with suppress(HostSilent, HostGone):  # the next step finds out which
             await self._reach(ANSWER_LIMIT)
 
-    def retire(self) -> None:
+    def retire(self, last: shapes.Pane) -> None:
         """The pane's row has gone, and its task ends."""
-        self._removed = True
+        self.removed_as = {**last, "state": "exited", "phase": "exited"}
         del self.context.presences[self.id]
         self.woken.set()
 
@@ -135,7 +139,7 @@ class Pane(PaneState):
 
     async def _own(self) -> None:
         timer = None
-        while not self._removed or self._inbox:
+        while not self.removed_as or self._inbox:
             if not self._inbox:
                 await self.woken.wait()
             work, done = self._inbox.popleft() if self._inbox else (None, None)
@@ -147,7 +151,7 @@ class Pane(PaneState):
             if timer:
                 timer.cancel()
             self.woken.clear()
-            if not self._removed and (wait := await self._step()) is not None:
+            if not self.removed_as and (wait := await self._step()) is not None:
                 timer = asyncio.get_running_loop().call_later(wait, self.woken.set)
             if done and not done.cancelled():
                 if failure:
@@ -190,7 +194,7 @@ class Pane(PaneState):
         return await self._step_live() if self.phase == "live" else RETRY / 10
 
     async def _track(self) -> None:
-        await self.work.step(self.host)
+        await self.work.step()
 
     async def _publish(self) -> float | None:
         wait = None
@@ -250,7 +254,7 @@ class Pane(PaneState):
         return soonest(self._guests.due() if self._guests else None, await self.live.step())
 
     async def _begin_stop(self) -> None:
-        await self.work.checker.cancel()
+        await self.work.cancel_checks()
         if not (self._hosted and self.row.stopped):
             self.insist("pane.stopped", {}, stopped=True, restart_at=None)
         if self.phase == "exited" or self._hosted is None:

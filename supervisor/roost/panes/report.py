@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from roost import shapes
+from roost.checkouts.landing import queue
+from roost.checkouts.rows import Landing
 from roost.panes.fleet import Fleet
 from roost.records import audit, spending, views
 from roost.records import report as period
@@ -12,9 +14,11 @@ from roost.records.database import Database
 from roost.records.queue import Queue
 from roost.records.rows import PaneRow, Prompt, Turn
 from roost.text import cut, excerpt, failure
+from roost.vendor import Usage
 
 DAY = 86400
 MOST_TURNS = 200  # of each pane
+MOST_FILES = 20  # of each landing
 LONGEST_TEXT = 2000  # characters of a prompt or a reply
 
 
@@ -24,12 +28,26 @@ async def report(fleet: Fleet, since: float | None) -> list[shapes.PaneReport]:
     audit.collect(context.db, context.paths.state)
     panes = [pane.view() for pane in fleet.panes.values()]
 
-    def read(db: Database) -> list[shapes.PaneReport]:
-        with db.transaction():
-            return [_of(db, row, pane, since, prices) for pane in panes if (row := db.find(PaneRow, pane["id"]))]
+    landings = context.landings.since(since)
 
+    def read(db: Database) -> dict[int, shapes.PaneReport]:
+        found = {}
+        with db.transaction():
+            for pane in panes:
+                if row := db.find(PaneRow, pane["id"]):
+                    found[row.id] = _priced(
+                        of_pane(db, row, pane, since), spending.of_pane_since(db, row.id, since), prices
+                    )
+            for past in period.removed_since(db, min([since, *(each.asked_at - period.KEPT_FOR for each in landings)])):
+                found[past.id] = _priced(_since(past, since), period.past_calls(db, past.id, since), prices)
+        return found
+
+    found = await context.db.read_aside(read)
+    for landing in landings:
+        owner = found.setdefault(landing.author or -landing.id, _of_branch(landing))
+        owner["landings"].append({**queue.view(landing), "files": landing.files[:MOST_FILES]})
     worth_telling = (
-        each for each in await context.db.read_aside(read) if each["turns"] or each["needs"] or each["waits"]
+        each for each in found.values() if each["turns"] or each["needs"] or each["waits"] or each["landings"]
     )
     return sorted(worth_telling, key=lambda each: not each["needs"])
 
@@ -70,10 +88,9 @@ def waits(events: Iterable[period.Happened]) -> list[shapes.Wait]:
     return found
 
 
-def _of(db: Database, row: PaneRow, pane: shapes.Pane, since: float, prices: spending.Prices) -> shapes.PaneReport:
+def of_pane(db: Database, row: PaneRow, pane: shapes.Pane, since: float) -> shapes.PaneReport:
+    """With no tokens and no landings yet."""
     ids = period.turn_ids(db, row.id, since)
-    calls = list(spending.of_pane_since(db, row.id, since))
-    costs = [cost for call in calls if (cost := spending.cost(call, prices)) is not None]
     failed = [prompt for prompt in Queue(db, row.id).failed() if prompt.turn in ids]
     return shapes.PaneReport(
         pane=row.name,
@@ -82,23 +99,71 @@ def _of(db: Database, row: PaneRow, pane: shapes.Pane, since: float, prices: spe
         cwd=row.cwd,
         branch=row.branch,
         state=pane["state"],
+        removed=False,
         needs=needs(pane, failed),
         screen=pane["hold"].get("screen") if pane["hold"] else None,
         turns=[_brief(views.turn(db, row, db.get(Turn, turn))) for turn in ids[-MOST_TURNS:]],
         earlier_turns=max(0, len(ids) - MOST_TURNS),
         changes=pane["changes"],
         check=pane["check"],
+        landings=[],
         denials=[each for each in audit.entries(db, row.name, since) if each["decision"] == "deny"],
         queued=pane["queued"],
         waits=[wait for wait in waits(period.stops(db, row.name)) if (wait["until"] or since) >= since],
         moved_to=pane["moved_to"],
-        usage=shapes.Usage(
-            input=sum(call.input for call in calls),
-            cached=sum(call.cached for call in calls),
-            output=sum(call.output for call in calls),
-        ),
-        cost=round(sum(costs), 10) if costs else None,
-        unpriced_calls=len(calls) - len(costs),
+        usage=shapes.Usage(input=0, cached=0, output=0),
+        cost=None,
+        unpriced_calls=0,
+    )
+
+
+def _priced(told: shapes.PaneReport, made: Iterable[Usage], prices: spending.Prices) -> shapes.PaneReport:
+    calls = list(made)
+    costs = [cost for call in calls if (cost := spending.cost(call, prices)) is not None]
+    usage = shapes.Usage(
+        input=sum(call.input for call in calls),
+        cached=sum(call.cached for call in calls),
+        output=sum(call.output for call in calls),
+    )
+    cost = round(sum(costs), 10) if costs else None
+    return {**told, "usage": usage, "cost": cost, "unpriced_calls": len(calls) - len(costs)}
+
+
+def _since(past: period.Past, since: float) -> shapes.PaneReport:
+    told = past.report
+    turns = [turn for turn in told["turns"] if (turn["ended_at"] or since) >= since]
+    return {
+        **told,
+        "turns": turns,
+        "earlier_turns": max(0, sum(at >= since for at in past.turn_ends) - len(turns)),
+        "denials": [each for each in told["denials"] if each["at"] >= since],
+        "waits": [each for each in told["waits"] if (each["until"] or since) >= since],
+    }
+
+
+def _of_branch(landing: Landing) -> shapes.PaneReport:
+    """For work whose pane is no longer known."""
+    return shapes.PaneReport(
+        pane=landing.name,
+        vendor="",
+        account=None,
+        cwd=landing.path,
+        branch=landing.branch,
+        state="exited",
+        removed=True,
+        needs=[],
+        turns=[],
+        earlier_turns=0,
+        changes=None,
+        check=None,
+        landings=[],
+        denials=[],
+        queued=0,
+        waits=[],
+        moved_to=None,
+        usage=shapes.Usage(input=0, cached=0, output=0),
+        cost=None,
+        unpriced_calls=0,
     )
 
 

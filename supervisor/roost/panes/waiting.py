@@ -13,9 +13,9 @@ from roost.records.rows import Prompt, Turn
 from roost.text import failure
 
 
-async def for_state(pane: Pane, states: Collection[shapes.State], timeout: float | None) -> shapes.Pane:
+async def for_state(pane: Pane, states: Collection[shapes.Awaited], timeout: float | None) -> shapes.Pane:
     def reached() -> shapes.Pane | None:
-        if pane.row.state in states:
+        if pane.row.state in states or ("done" in states and _is_done(pane)):
             return pane.view()
         _check_alive(pane)
         return None
@@ -54,6 +54,10 @@ async def for_turn(fleet: Fleet, prompt_id: int, timeout: float | None, waiter: 
     if isinstance(over, int):
         return await for_turn(fleet, over, timeout and max(0, began + timeout - time.monotonic()), waiter)
     return over[0]
+
+
+def _is_done(pane: Pane) -> bool:
+    return pane.row.state == "idle" and not (pane.queue.next() or pane.queue.in_flight()) and pane.work.is_settled
 
 
 def _check_alive(pane: Pane) -> None:

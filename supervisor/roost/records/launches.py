@@ -56,3 +56,8 @@ def holder(db: Database, store: str | None, session: str) -> str | None:
         SELECT name FROM {BOUND} JOIN panes ON pane = panes.id
         WHERE session = ? AND store = ? AND bindings.ended_at IS NULL AND launches.ended_at IS NULL"""
     return db.value(query, session, store) or None
+
+
+def former_folder(db: Database, store: str | None, session: str) -> str | None:
+    """Where a pane that has been removed had this session."""
+    return db.value("SELECT cwd FROM former_sessions WHERE store = ? AND session = ?", store, session) or None

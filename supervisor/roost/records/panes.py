@@ -16,3 +16,7 @@ def spawned_and_running(db: Database) -> int:
     """How many of the panes that agents started still run, or are about to again."""
     query = "SELECT count(*) FROM panes WHERE depth > 0 AND (state != 'exited' OR restart_at IS NOT NULL)"
     return int(db.value(query))
+
+
+def ports(db: Database) -> set[int]:
+    return {port for (port,) in db.run("SELECT port FROM panes")}

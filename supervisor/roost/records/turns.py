@@ -90,3 +90,18 @@ def any_in(db: Database, pane: int, session: str) -> bool:
 
 def calls(db: Database, pane: int) -> Iterator[CallRow]:
     return db.each(CallRow, "pane = ?", pane)
+
+
+def after(db: Database, pane: int, turn: int) -> list[Turn]:
+    return list(db.few(Turn, "pane = ? AND id > ? ORDER BY id", pane, turn))
+
+
+def last_ended(db: Database, pane: int) -> int:
+    return int(db.value("SELECT max(id) FROM turns WHERE pane = ? AND outcome IS NOT NULL", pane) or 0)
+
+
+def effort(db: Database, pane: int, now: float) -> tuple[float, str | None]:
+    """The seconds that a pane's turns have taken so far, and the outcome of its last."""
+    query = "SELECT total(coalesce(ended_at, ?) - started_at) FROM turns WHERE pane = ?"
+    outcome = db.value("SELECT outcome FROM turns WHERE pane = ? ORDER BY id DESC", pane)
+    return db.value(query, now, pane), outcome

@@ -1,7 +1,7 @@
 """Rows as the JSON that clients get."""
 
 from roost import shapes
-from roost.records import checkpoints, gateway, launches, subagents, turns, worktrees
+from roost.records import gateway, launches, subagents, turns, workplaces
 from roost.records.database import Database
 from roost.records.rows import PaneRow, Prompt, Turn
 
@@ -14,7 +14,7 @@ def usage(db: Database, column: str, owner: int) -> shapes.Usage:
 def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
     launch = launches.current(db, row.id)
     binding = launch and launches.last_binding(db, launch)
-    place = checkpoints.workplace(db, row.id)
+    place, work = workplaces.of(db, row.id), workplaces.pane_work(db, row.id)
     failed = turns.unseen_failure(db, row.id)
     return shapes.Pane(
         id=row.id,
@@ -46,10 +46,10 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         branch=row.branch,
         project=place.project if place else row.cwd,
         port=row.port,
-        changes=place.changes if place else None,
-        check=place.verdict if place else None,
-        checking=bool(place and place.checking),
-        conflicts=worktrees.collisions(db, place.root if place else None),
+        changes=work.changes,
+        check=work.check,
+        checking=work.checking,
+        conflicts=work.conflicts,
         budget=row.budget,
         budget_of=_name_of(db, row.budget_of) if row.budget_of != row.id else None,
         account=row.account,
@@ -59,7 +59,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         limited_until=row.limited_until if row.state != "exited" else None,
         retrying=row.retrying if row.state != "exited" else None,
         moved_to=_name_of(db, row.moved_to),
-        warnings=[each for each in (place.warning if place else None, row.warning) if each],
+        warnings=[each for each in (*work.warnings, row.warning) if each],
         restart=row.restart,
         gateway=row.gateway,
         sandbox=row.sandbox,
@@ -72,7 +72,7 @@ def _name_of(db: Database, pane: int | None) -> str | None:
 
 
 def turn(db: Database, owner: PaneRow, row: Turn) -> shapes.Turn:
-    kept = checkpoints.of_turn(db, row.id)
+    work = workplaces.turn_work(db, row.id)
     return shapes.Turn(
         id=row.id,
         pane=owner.name,
@@ -82,10 +82,10 @@ def turn(db: Database, owner: PaneRow, row: Turn) -> shapes.Turn:
         reply=row.reply if row.outcome else None,
         error=row.error,
         usage=usage(db, "turn", row.id),
-        changes=kept.changes if kept else None,
-        check=kept.verdict if kept else None,
-        doubt=kept.doubt if kept else None,
-        undone=bool(kept and kept.undone),
+        changes=work.changes,
+        check=work.check,
+        doubt=work.doubt,
+        undone=work.undone,
         notices=gateway.notices(db, owner, row),
         started_at=row.started_at,
         ended_at=row.ended_at if row.outcome else None,

@@ -9,6 +9,7 @@ from roost.shapes.limits import Hold, OnFail, Retrying
 from roost.shapes.work import Changes, Check
 
 State = Literal["starting", "working", "awaiting_input", "idle", "unknown", "running", "exited"]
+Awaited = Literal[State, "done"]  # done is idle, with nothing queued and no check or landing under way
 
 Phase = Literal["starting", "live", "unreachable", "stopping", "exited"]
 Outcome = Literal["completed", "interrupted", "failed"]
@@ -160,6 +161,22 @@ class Caller(TypedDict):
     umask: NotRequired[int]
 
 
+class LandRequest(Caller):
+    """The caller's environment is for the hooks and the check, and is used only if roost no longer has the pane's."""
+
+    revision: NotRequired[str | None]  # or "latest"; by default the one whose diff was last shown, else the latest
+    message: NotRequired[str | None]
+    squash: NotRequired[bool]
+    check: NotRequired[bool]
+    remove: NotRequired[bool]  # the pane and the worktree, once it has landed
+    dry_run: NotRequired[bool]
+    wait: NotRequired[bool]  # false: answer once it is queued
+
+
+class ExecRequest(Caller):
+    command: list[str]
+
+
 class PaneOptions(TypedDict):
     name: NotRequired[str | None]
     machine: NotRequired[str | None]  # start it there; `cwd` is then from the home there
@@ -169,7 +186,7 @@ class PaneOptions(TypedDict):
     args: NotRequired[list[str]]
     session: NotRequired[str | None]  # resume this one
     restart: NotRequired[bool]
-    worktree: NotRequired[str | None]
+    worktree: NotRequired[str | bool | None]  # its branch, or true for one named as the pane is
     base: NotRequired[str | None]  # what the worktree's new branch starts from
     team: NotRequired[str | None]
     budget: NotRequired[Budget | None]

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from roost.shapes.asks import Decision
 from roost.shapes.limits import HoldKind
 from roost.shapes.panes import State, Turn, Usage
-from roost.shapes.work import Changes, Check
+from roost.shapes.work import Changes, Check, Landing
 
 
 class Wait(TypedDict):
@@ -26,12 +26,14 @@ class PaneReport(TypedDict):
     cwd: str
     branch: str | None
     state: State
+    removed: bool
     needs: list[str]  # what is left for you to do
     screen: NotRequired[str | None]  # the one at which it is stuck
     turns: list[Turn]  # with long prompts and replies cut
     earlier_turns: int  # how many more the period had
     changes: Changes | None  # all its work so far
     check: Check | None  # of its files as they are
+    landings: list[Landing]  # with no more than their first 20 files
     denials: list[Decision]
     queued: int
     waits: list[Wait]

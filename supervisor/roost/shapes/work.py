@@ -13,6 +13,8 @@ class Worktree(TypedDict):
     changes: int  # uncommitted and untracked files
     unmerged: int  # commits
     kept: str | None  # why a prune leaves it; None if a prune removes it
+    trash: str | None  # once it is pruned: the folder that has those of its files that no commit has
+    trashed: list[str]  # their names
 
 
 class Changes(TypedDict):
@@ -42,13 +44,25 @@ class ChangedFile(TypedDict):
     was: str | None  # its path before a rename
 
 
+class Comment(TypedDict):
+    """A reviewer's words on one line of a diff."""
+
+    path: str
+    line: int
+    text: str
+    code: NotRequired[str]  # the line itself
+    removed: NotRequired[bool]  # the line was removed, so its number is in the old file
+
+
 class Diff(TypedDict):
     base: str  # the commit that the work, or the turn, set out from
+    revision: str | None  # the id of all the work as it is here; None for one turn's
     files: list[ChangedFile]
     patch: str  # as git prints it, with the files in the same order
     whole: bool  # false if the patch was cut for its size
     left_out: list[str]  # files that are too large for a checkpoint, and nested repositories
     doubt: str | None  # why some of this may be someone else's work
+    comments: list[Comment]  # that have not yet been sent
 
 
 class Undone(TypedDict):
@@ -58,35 +72,43 @@ class Undone(TypedDict):
     files: list[ChangedFile]
     left_out: list[str]  # it left these alone
     committed: bool  # the turns made commits, which stay
+    revision: str  # of the work before it
+    trash: str | None  # the folder that has the files as they were before it
+
+
+LandingPhase = Literal[
+    "queued", "preparing", "checking", "publishing", "removing", "cancelling", "landed", "failed", "cancelled"
+]
 
 
 class Landing(TypedDict):
+    id: int | None  # None for a dry run
+    pane: str  # the pane or the branch by which it was asked for
+    phase: LandingPhase
     landed: bool
     why: str | None  # why not; nothing has then changed
+    refusal: dict[str, str] | None  # the `code`, `message` and `fix` of the error that ended it
     branch: str
     base: str  # the branch that it lands on
+    revision: str
+    files: list[ChangedFile]
+    message: str | None  # the one given; for a dry run, one to offer, or None if no commit needs one
     before: str  # the commit that the base was at, which is the way back
     commit: str | None  # the one that it is at now
     conflicts: list[str]  # files
     check: Check | None
-    note: str | None  # what is left to do by hand after it landed
+    note: str | None  # what else you should know
+    asked_at: float
+    ended_at: float | None
 
 
 class Discarded(TypedDict):
-    pane: str
+    pane: str  # or the branch, if the worktree had no pane
     branch: str
     commit: str  # has all its work, committed or not
     restore: str  # a shell command that brings the work back as a branch
-
-
-class Comment(TypedDict):
-    """A reviewer's words on one line of a diff."""
-
-    path: str
-    line: int
-    text: str
-    code: NotRequired[str]  # the line itself
-    removed: NotRequired[bool]  # the line was removed, so its number is in the old file
+    trash: str | None  # the folder that has its other files, such as those that git ignores
+    trashed: list[str]  # their names
 
 
 class Ran(TypedDict):

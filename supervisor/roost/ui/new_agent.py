@@ -9,12 +9,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from roost.catalog import SHELL
+from roost.checkouts.location import locate
 from roost.system.paths import Paths
 from roost.terminal.keys import Key, key_name
 from roost.ui.dialogs import CANCEL, Box, Field
 from roost.ui.spans import Span, line, wrap
 from roost.ui.theme import BOLD, REVERSE, Theme
-from roost.work.checkout import locate
 
 if TYPE_CHECKING:
     from roost.shapes import Pane, PaneOptions, Vendor

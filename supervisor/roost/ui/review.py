@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 from roost.errors import RoostError
 from roost.terminal.keys import Key, key_name
-from roost.text import excerpt
+from roost.text import excerpt, plural
 from roost.ui import review_page, review_rows
 from roost.ui.dialogs import CANCEL, WHOLE, Box, Confirm, Field
 from roost.ui.patch import Line, lines_of
@@ -21,16 +21,14 @@ if TYPE_CHECKING:
     from roost import shapes
 
 T = TypeVar("T")
-Spot = tuple[str, int, bool]  # a path, a line's number, and whether it was removed
+Spot = tuple[str, int, bool, str]  # a path, a line's number, whether it was removed, and its text
 LISTS_BESIDE = 110  # columns from which the files are listed beside the diff, not above it
 FOOTER = "c comment · s send · ←→ turn · u undo · L land · D discard · ? keys"
 KEYS = (
     "j k line · Space b page · g G ends · n p file · ←→ turn · c comment · s send the comments · t run the check · "
-    "f hand a failed check or a conflict to the agent · u undo · r redo · L land · S land as one commit · D discard · "
-    "q close"
+    "f hand a failed check or a conflict to the agent · u undo · r redo · L land · S land as one commit · "
+    "x cancel the landing · D discard · q close"
 )
-
-_unsent: dict[int, dict[Spot, shapes.Comment]] = {}  # by pane, so that closing the view loses none
 
 
 def fixable(pane: shapes.Pane) -> Literal["check", "conflicts"]:
@@ -42,7 +40,9 @@ class Review:
 
     def __init__(self, space: Workspace, pane: shapes.Pane) -> None:
         self._space, self._client, self._id, self._name = space, space.link.client, pane["id"], pane["name"]
-        self._comments = _unsent.setdefault(pane["id"], {})
+        self._comments: dict[Spot, shapes.Comment] = {}
+        self._landing: int | None = None
+        self._edit: Field | None = None  # what `e` opens in place of the question on show
         self._page: Page | None = None
         self._lines: list[Line] = []
         self._laid_out: object = None
@@ -59,6 +59,10 @@ class Review:
 
     def press(self, key: Key) -> bool:
         name = key_name(key)
+        edit, self._edit = self._edit, None
+        if edit and name == "e":
+            self._asking = edit
+            return True
         if asking := self._asking:
             if not asking.press(key) and self._asking is asking:
                 self._asking = None
@@ -74,6 +78,8 @@ class Review:
             self._step_file(1 if name in ("n", "Tab") else -1)
         elif name == "?":
             self._status = KEYS, ""
+        elif name == "x" and self._landing:
+            self._space.link.call(partial(self._client.cancel_landing, self._landing, self._name), lambda _: None)
         elif not self._busy and (page := self._page) and (pane := self._pane):
             self._act(name, page, pane)
         self._at = max(0, min(self._at, len(self._lines) - 1))
@@ -110,9 +116,12 @@ class Review:
                 self._do("Looking…", partial(client.undo, name, chosen, dry_run=True), self._confirm_undo)
             case "r":
                 self._do("Redoing…", partial(client.redo, name), lambda _: self._load(None, "It is back."))
+            case "L" | "S" if page.diff["revision"]:
+                land = partial(client.land, name, revision=page.diff["revision"], squash=key == "S")
+                self._space.hold()
+                self._do("Looking…", partial(land, dry_run=True), partial(self._confirm_landing, land))
             case "L" | "S":
-                land = partial(self._do, "Landing…", partial(client.land, name, squash=key == "S"), self._landed)
-                self._asking = Confirm(f"Land all the work of {name}{' as one commit' * (key == 'S')}?", land)
+                self._load(None, "This is all its work. Press that key again to land it.", "muted")
             case "D":
                 discard = partial(self._do, "Discarding…", partial(client.discard, name), self._discarded)
                 self._asking = Confirm(f"Remove {name}, its worktree and its branch?", discard)
@@ -129,22 +138,37 @@ class Review:
         elif spot := _spot(item, page):
 
             def keep(text: str) -> None:
-                self._comments[spot] = {
-                    "path": spot[0],
-                    "line": spot[1],
-                    "removed": spot[2],
-                    "code": item.text,
-                    "text": text,
-                }
-                if not text.strip():
-                    del self._comments[spot]
+                path, number, removed, code = spot
+                comment: shapes.Comment = {"path": path, "line": number, "removed": removed, "code": code, "text": text}
+                self._space.hold()  # what is typed meanwhile is meant for the diff
+                self._do("Saving…", partial(self._client.draft_comments, self._name, [comment]), self._show_comments)
 
             self._asking = Field("Comment", self._comments[spot]["text"] if spot in self._comments else "", keep, 4000)
         else:
             self._status = "A comment goes on a line of code.", "muted"
 
+    def _show_comments(self, comments: list[shapes.Comment]) -> None:
+        self._comments = {(c["path"], c["line"], c.get("removed", False), c.get("code", "")): c for c in comments}
+
+    def _confirm_landing(self, land: Callable[..., shapes.Landing], plan: shapes.Landing) -> None:
+        def queue(message: str | None = plan["message"]) -> None:
+            self._do("Landing…", partial(land, message=message, wait=False), self._follow_landing)
+
+        what, message = (
+            f"Land {plural(len(plan['files']), 'file')} on {plan['base']}",
+            plan["message"],
+        )
+        self._asking = Confirm(
+            f"{what}? e edits the message: {excerpt(message, 200)}" if message else f"{what}?", queue
+        )
+        self._edit = Field("Message", message, queue, 4000) if message else None
+
+    def _follow_landing(self, queued: shapes.Landing) -> None:
+        self._landing = queued["id"]
+        self._do("Landing… x cancels it.", partial(self._client.landing, queued["id"] or 0, self._name), self._landed)
+
     def _confirm_undo(self, plan: shapes.Undone) -> None:
-        undo = partial(self._client.undo, self._name, min(plan["turns"]))
+        undo = partial(self._client.undo, self._name, min(plan["turns"]), revision=plan["revision"])
         turns, files = ", ".join(map(str, sorted(plan["turns"]))), ", ".join(file["path"] for file in plan["files"])
         accept = partial(self._do, "Undoing…", undo, lambda _: self._load(None, "Undone; r brings it back."))
         self._asking = Confirm(f"Undo turn {turns}? It changes {excerpt(files, 100) or 'nothing'}.", accept)
@@ -157,11 +181,12 @@ class Review:
         if done["landed"]:
             self._load(None, f"Landed on {done['base']}, which was at {done['before'][:10]}. {done['note'] or ''}")
         else:
-            self._at = 0
-            self._load(None, f"{done['why']} Nothing was changed. f hands it to the agent.", "failed")
+            self._at, advice = 0, " f hands it to the agent." if done["phase"] == "failed" else ""
+            self._load(None, f"{done['why']} Nothing was changed.{advice}", "failed")
 
     def _discarded(self, gone: shapes.Discarded) -> None:
-        self._page, self._status = None, (f"Discarded. To get its work back: {gone['restore']}", "done")
+        kept = f" · Kept in {gone['trash']}: {', '.join(gone['trashed'])}" if gone["trash"] else ""
+        self._page, self._status = None, (f"Discarded. To get its work back: {gone['restore']}{kept}", "done")
 
     def _close(self, said: str) -> None:
         self._space.say(said)
@@ -178,6 +203,7 @@ class Review:
 
         def show(page: Page) -> None:
             self._page, self._laid_out = page, None
+            self._show_comments(page.diff["comments"])
             self._lay_out(self._space.size[0] - 2)
             self._tell(said, role)
 
@@ -193,7 +219,7 @@ class Review:
                 return partial(self._tell, str(error), "failed")
 
         def finish(rest: Callable[[], object]) -> None:
-            self._status, self._busy, self._space.stale = ("", ""), False, True
+            self._status, self._busy, self._landing, self._space.stale = ("", ""), False, None, True
             self._space.release()
             rest()
 
@@ -239,8 +265,7 @@ class Review:
         def drawn(at: int) -> list[str]:
             found = review_rows.drawn(item := self._lines[at], page.diff["files"], cols, at == self._at, theme)
             comment = self._comments.get(spot) if (spot := _spot(item, page)) else None
-            noted = comment and comment.get("code") == item.text
-            return found + (review_rows.comment_rows(comment["text"], cols, theme) if comment and noted else [])
+            return found + (review_rows.comment_rows(comment["text"], cols, theme) if comment else [])
 
         self._top = max(min(self._top, self._at), self._at - rows + 1)
         parts = [drawn(at) for at in range(self._top, min(self._top + rows, len(self._lines)))]
@@ -261,7 +286,7 @@ class Review:
 
     def _foot(self, cols: int, theme: Theme) -> list[str]:
         if isinstance(asking := self._asking, Field):
-            return [asking.row(cols, [(" Comment ", theme.accent + REVERSE + BOLD), (" ", "")], focused=True)]
+            return [asking.row(cols, [(f" {asking.label} ", theme.accent + REVERSE + BOLD), (" ", "")], focused=True)]
         if asking:
             return [line(cols, [(" y/n ", theme.asking + REVERSE + BOLD), (f" {asking.label}", BOLD)])]
         text, role = self._status
@@ -269,4 +294,4 @@ class Review:
 
 
 def _spot(item: Line, page: Page) -> Spot | None:
-    return (page.diff["files"][item.file]["path"], item.number, item.kind == "-") if item.passage else None
+    return (page.diff["files"][item.file]["path"], item.number, item.kind == "-", item.text) if item.passage else None

@@ -25,9 +25,8 @@ def title(page: Page, pane: Pane) -> str:
     scope = f"turn {turn['id']} ({page.turns.index(turn) + 1} of {len(page.turns)})" if turn else "all its work"
     check = verdict(turn["check"]) if turn else verdict(pane["check"], checking=pane["checking"])
     size = tally({"files": len(files), "added": added, "removed": removed})
-    return " · ".join(
-        filter(None, (f"Review {pane['name']}", scope, size, check, "undone" if turn and turn["undone"] else None))
-    )
+    last = "undone" if turn and turn["undone"] else (page.diff["revision"] or "")[:7]
+    return " · ".join(filter(None, (f"Review {pane['name']}", scope, size, check, last)))
 
 
 def notes(page: Page, pane: Pane) -> Iterator[Line]:

@@ -1,6 +1,5 @@
 """`roost demo`: real panes on a stage."""
 
-import asyncio
 import os
 import shlex
 import subprocess
@@ -12,7 +11,6 @@ from roost.errors import RoostError
 from roost.vendor import Vendor
 from roost.verify.stage import Stage
 from roost.verify.trial import PATIENCE
-from roost.work.git import Git
 
 WELCOME = """Real agents on a scripted model: `deploy` is asking, `tests` is at work, and `prices` is done.
 
@@ -77,14 +75,15 @@ def story(stage: Stage, vendor: str) -> Iterator[Step]:
     yield roost("resume", "api")
     yield roost("send", "api", "Are you there? [[say:Yes, in the same session.]]", "--wait")
     yield roost("turns", "api", about=f"Replies and tokens come from {vendor}'s own store.")
-    yield roost("new", vendor, "--name", "menu", "--worktree", "menu", about="Another, in a git worktree of its own.")
+    yield roost("new", vendor, "--name", "menu", "--worktree", about="Another, in a git worktree of its own.")
     yield roost("send", "menu", "Add pie. [[run:echo pie >> MENU]] [[say:Added.]]")
     yield roost("wait", "menu", "--for", "awaiting_input")
     yield roost("approve", "menu")
-    yield roost("wait", "menu", "--for", "idle")
-    yield roost("diff", "menu", about="Review its work, and then put it on main, if the check passes.")
-    yield roost("land", "menu", "-m", "Add pie")
-    yield roost("rm", "menu")
+    yield roost("wait", "menu", "--for", "done")
+    yield roost("diff", "menu", about="Review its work.")
+    revision = str(stage.client.diff("menu", patch=False)["revision"])[:10]
+    about = "Put that very revision on main, if the check passes on it, and clean up."
+    yield roost("land", "menu", "--revision", revision, "-m", "Add pie", "--rm", about=about)
     yield roost("ls")
 
 
@@ -93,7 +92,7 @@ def _make_project(stage: Stage) -> None:
     for name, text in PROJECT.items():
         (stage.project / name).write_text(text)
     for words in (["init", "--initial-branch=main"], ["add", *PROJECT], ["commit", "-m", "Open the shop"]):
-        asyncio.run(Git(str(stage.project), stage.env).do("make the demo's repository", *words))
+        subprocess.run(["git", *words], cwd=stage.project, env=stage.env, check=True, capture_output=True)
 
 
 def populate(stage: Stage, vendor: str, welcome: str = WELCOME) -> None:

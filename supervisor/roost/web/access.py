@@ -15,12 +15,12 @@ PANE = r"/v1/panes/(?:\w[\w.+-]*:)?\w[\w.+-]*"
 # The daemon's routes that a paired device may call. Only GET is open to one that is read-only.
 SHARED = {
     "GET": re.compile(
-        r"/v1/(panes|events/(latest|stream)|vendors|search|usage|report)"
+        r"/v1/(panes|events/(latest|stream)|vendors|search|usage|report|landings)"
         rf"|{PANE}(/(turns|prompts|screen/stream|diff))?"
     ),
     "POST": re.compile(
         rf"/v1/panes|{PANE}/(answer|prompts|prompts/\d+/(cancel|retry)|release|interrupt|stop|resume|keys|seen"
-        r"|check|comments|fix|undo|redo|land)"
+        r"|check|drafts|comments|fix|undo|redo|land)|/v1/landings/\d+/cancel"
     ),
 }
 

@@ -22,11 +22,11 @@ from roost.daemon.api import (
     prompts,
     system,
     web,
-    work,
 )
 from roost.daemon.api.body_size import BodyLimit
 from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
 from roost.limits import routes as limits
+from roost.review import routes as review
 from roost.routing.common import Ascii
 from roost.routing.refusals import Refusal, documented
 
@@ -39,6 +39,7 @@ for shape in (
     shapes.Handoff,
     shapes.Fork,
     shapes.NewMachine,
+    shapes.LandRequest,
 ):
     with_config(extra="forbid")(shape)
 
@@ -49,7 +50,7 @@ MODULES = (
     panes,
     prompts,
     asks,
-    work,
+    review,
     projects,
     events,
     changes,

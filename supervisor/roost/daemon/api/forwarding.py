@@ -75,7 +75,7 @@ async def _machine(request: Request, machine: str, name: str) -> Machine:
 
 async def _pass_on(request: Request, machine: Machine, name: str) -> Response:
     address, route = f"{machine.name}:{name}", request.scope["route"]
-    path = "/".join(quote(name if part == address else part) for part in request.scope["path"].split("/"))
+    path = quote(request.scope["path"].replace(f"/panes/{address}", f"/panes/{name}", 1))
     query = {key: request.query_params.getlist(key) for key in request.query_params}
     if query.get("pane") == [address]:
         query["pane"] = [name]

@@ -89,7 +89,7 @@ async def follow_screen(pane: ThePane) -> StreamingResponse:
 
 @router.get("/panes/{pane}/wait", responses=documented(TimedOut, Conflict))
 async def wait(
-    request: Request, pane: ThePane, state: Annotated[list[shapes.State], Query()], timeout: Timeout = None
+    request: Request, pane: ThePane, state: Annotated[list[shapes.Awaited], Query()], timeout: Timeout = None
 ) -> shapes.Pane:
     """Answers once the pane is in one of the states: 408 at the timeout, and 409 if it exits instead."""
     return await while_connected(request, waiting.for_state(pane, state, timeout))

@@ -8,7 +8,7 @@ from roost import shapes
 from roost.daemon.api.elsewhere import TheOthers
 from roost.errors import Conflict, NotFound
 from roost.panes.starting import creation
-from roost.panes.work import projects, races
+from roost.projects import races, saved_panes
 from roost.routing.common import TheFleet
 from roost.routing.refusals import documented
 from roost.routing.router import Router
@@ -20,7 +20,7 @@ Folder = Annotated[str, Body(embed=True, description="Any folder of the project.
 @router.post("/project/trust")
 async def trust(fleet: TheFleet, folder: Folder, revoke: Annotated[bool, Body()] = False) -> shapes.Trust:
     """Let the commands of a project's `.roost.toml` run, for as long as the file stays as it is."""
-    return projects.trust(fleet, folder, revoke=revoke)
+    return saved_panes.trust(fleet, folder, revoke=revoke)
 
 
 @router.post("/project/up")
@@ -28,13 +28,13 @@ async def up(
     fleet: TheFleet, folder: Folder, dry_run: Annotated[bool, Body()] = False, caller: shapes.Caller | None = None
 ) -> list[shapes.Started]:
     """Start or resume each pane of the project's file that is not running."""
-    return await projects.up(fleet, folder, creation.caller_of(caller), dry_run=dry_run)
+    return await saved_panes.up(fleet, folder, creation.caller_of(caller), dry_run=dry_run)
 
 
 @router.post("/project/save")
 async def save(fleet: TheFleet, folder: Folder) -> shapes.Saved:
     """Write the project's panes, and their layout, to its file."""
-    return await projects.save(fleet, folder)
+    return await saved_panes.save(fleet, folder)
 
 
 @router.post("/races", status_code=201)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from roost import config, shapes
+from roost.checkouts import project
 from roost.errors import Invalid
 from roost.host.messages import Exit
 from roost.policy import post
@@ -19,7 +20,6 @@ from roost.policy.verdict import Policy, ToolUse, decide
 from roost.records.rows import Launch, PaneRow
 from roost.system.paths import Paths
 from roost.vendor import Extra, Hook, Hooking, Vendor
-from roost.work import project
 
 # The interpreter starts with no site, which is a third of its time. If it cannot start at all, `||` decides.
 SCRIPT = """{python} -I -S -c 'import sys; sys.path += sys.argv[3:]

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from roost import config
+from roost.checkouts.location import locate
 from roost.sandbox import grants
 from roost.sandbox.confinement import Place
 from roost.sandbox.repository import Repository
 from roost.sandbox.rules import is_within
 from roost.system.paths import Paths
-from roost.work.checkout import locate
 
 
 def place_of(paths: Paths, folder: str, env: Mapping[str, str]) -> Place:

@@ -19,10 +19,9 @@ from roost.panes.pane import Pane
 from roost.panes.questions import guard
 from roost.panes.queue import messages
 from roost.panes.queue.keyboard import check_fits
-from roost.panes.starting import launch, ports, spawning
+from roost.panes.starting import launch, ports, spawning, worktree
 from roost.panes.starting.plan import Caller, Plan, plan
-from roost.panes.work import worktrees
-from roost.records import panes
+from roost.records import launches, panes
 from roost.records.rows import PaneRow
 from roost.stores.reader import Session
 from roost.text import CONTROL, excerpt
@@ -57,7 +56,7 @@ async def create(
 
     async def start() -> None:
         try:
-            async with worktrees.provided(fleet, pane, request, caller, like):
+            async with worktree.provided(fleet, pane, request, caller, like):
                 started = await launch.start(pane, await plan_new(fleet, pane.row, request, caller), caller, size)
         except Exception:
             fleet.forget(pane)
@@ -87,9 +86,10 @@ async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: 
     reader = fleet.context.reader(registry.vendor(row.vendor), planned.launch.store)
     if request.get("cwd") or request.get("worktree") or reader is None:
         return planned
-    if (home := await fleet.context.off_loop(reader.cwd_of, session)) is None or home == row.cwd:
+    home = await fleet.context.off_loop(reader.cwd_of, session)
+    if (home := home or launches.former_folder(fleet.db, planned.launch.store, session)) is None or home == row.cwd:
         return planned
-    worktrees.check_still_there(fleet, home)
+    worktree.check_still_there(fleet, home)
     row = fleet.db.update(row, cwd=home) if row.id else replace(row, cwd=home)
     return await plan(fleet.context, row, caller, Session(session, 0))
 
@@ -112,7 +112,7 @@ async def describe(fleet: Fleet, request: shapes.NewPane, caller: Caller) -> Pan
         routing.gateway_of(program)
     if not os.path.isabs(cwd) or CONTROL.search(cwd):
         raise Invalid(f"The folder '{excerpt(cwd, 200)}' is not an absolute path in plain UTF-8.")
-    _check_passable("An argument", [*args, model or "", request.get("session") or "", request.get("worktree") or ""])
+    _check_passable("An argument", [*args, model or "", request.get("session") or "", str(request.get("worktree"))])
     name, team, sandbox = request.get("name"), request.get("team"), request.get("sandbox")
     if parent:  # an agent may only tighten
         sandbox = parent.sandbox or sandbox or None

@@ -2,14 +2,14 @@
 
 import socket
 
-from roost.records import checkpoints
+from roost.records import panes
 from roost.records.database import Database
 
 PORTS = range(20_000, 32_000, 10)  # the nine after a pane's port are its own too; systems hand out those above 32,767
 
 
 def spare(db: Database) -> int | None:
-    taken = checkpoints.ports(db)
+    taken = panes.ports(db)
     return next((port for port in PORTS if port not in taken and _is_free(port)), None)
 
 

@@ -1,35 +1,37 @@
-// Comments on lines of a diff. They wait on this device, and go to the agent together as one prompt.
+// Comments on lines of a diff. They wait in the daemon, and go to the agent together as one prompt.
 
 import { at, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { literal, plural } from "../format.js";
 import { link } from "../status.js";
-import { freshKey, recall, remember } from "../storage.js";
-import { button, confirm, field } from "../widgets.js";
+import { freshKey } from "../storage.js";
+import { button, confirm, field, toast, words } from "../widgets.js";
 
 /** @param {string} name @param {HTMLElement} files holds the diff's rows */
 export function commenting(name, files) {
-  const key = `comments:${name}`;
   const dock = h("div.dock.actions.wide");
   /** @type {LineComment[]} */
-  let comments = recall(key, []);
+  let comments = [];
   let once = "";
 
-  /** @param {LineComment[]} changed */
-  const keep = (changed) => {
-    [comments, once] = [changed, freshKey()];
-    remember(key, comments);
+  /** @param {LineComment[]} waiting */
+  const show = (waiting) => {
+    if (JSON.stringify(waiting) === JSON.stringify(comments)) return;
+    [comments, once] = [waiting, freshKey()];
     if (!comments.length) for (const note of files.querySelectorAll(".comment")) note.remove();
     const label = `Send ${plural(comments.length, "comment")}`;
     fill(dock, comments.length > 0 && [button("Discard", discard), button(label, send, ".primary")]);
   };
+  /** One with no text is dropped. @param {LineComment[]} changed */
+  const write = async (changed) => show(await post(at(name, "drafts"), { comments: changed }));
   const discard = async () => {
     const each = comments.map(({ path, line, text }) => h("li", {}, `${path}:${line} ${text}`));
-    if (await confirm("Discard these comments?", h("ul.paths", {}, each), "Discard")) keep([]);
+    const emptied = comments.map((comment) => ({ ...comment, text: "" }));
+    if (await confirm("Discard these comments?", h("ul.paths", {}, each), "Discard")) await write(emptied);
   };
   const send = async () => {
     await post(at(name, "comments"), { comments, key: once });
-    keep([]);
+    show([]);
     location.assign(link(name));
   };
 
@@ -47,10 +49,11 @@ export function commenting(name, files) {
       if (!getSelection()?.isCollapsed) return;
       const box = h("textarea", { rows: 3, autofocus: true }, find()?.text);
       if (!(await confirm(`${path}:${number}`, [h("pre", {}, literal(code)), field("Comment", box)], "Save"))) return;
-      const [old, written] = [find(), box.value.trim() ? [{ ...place, text: box.value }] : []];
-      keep([...comments.filter((each) => each !== old), ...written]);
+      const written = { ...place, text: box.value };
+      await write([written]).catch((error) => toast(words(error)));
       if (row.nextElementSibling?.matches(".comment")) row.nextElementSibling.remove();
-      row.after(...written.map(note));
+      const kept = find();
+      if (kept) row.after(note(kept));
     };
     row.tabIndex = -1;
     row.addEventListener("click", edit);
@@ -59,8 +62,7 @@ export function commenting(name, files) {
   };
 
   files.addEventListener("keydown", moveByKeys);
-  keep(comments);
-  return { dock, adorn };
+  return { dock, adorn, show };
 }
 
 /** From a file's title, the arrows walk its lines, and Enter comments on one. @param {KeyboardEvent} event */

@@ -18,13 +18,13 @@ export async function report(since) {
 
 /** @param {PaneReport} done */
 function card(done) {
-  const pane = live.panes.get(done.pane);
+  const pane = done.removed ? undefined : live.panes.get(done.pane);
   const waited = done.waits.reduce((sum, wait) => sum + (wait.until ?? Date.now() / 1000) - wait.since, 0);
   const title = h(
     "header",
     {},
-    h("h2", {}, h("a", { href: link(done.pane) }, done.pane)),
-    badge(pane ? mark(pane) : done.state),
+    h("h2", {}, done.removed ? done.pane : h("a", { href: link(done.pane) }, done.pane)),
+    done.removed ? h("small", {}, "removed") : badge(pane ? mark(pane) : done.state),
   );
   const about = facts(
     done.vendor,
@@ -41,8 +41,21 @@ function card(done) {
     done.turns.map(line),
   );
   const needs = done.needs.map((need) => h("p.notice", {}, need));
-  const screen = !!done.screen && stuckScreen(done.pane, done.screen);
-  return h("article.card", {}, h("div", {}, title, about), needs, screen, done.turns.length > 0 && turns);
+  return h(
+    "article.card",
+    {},
+    h("div", {}, title, about),
+    needs,
+    !!done.screen && stuckScreen(done.pane, done.screen),
+    done.landings.map(landed),
+    done.turns.length > 0 && turns,
+  );
+}
+
+/** @param {Landing} landing */
+function landed({ branch, base, commit, why, phase, asked_at }) {
+  const outcome = commit ? `Landed on ${base} as ${commit.slice(0, 8)}` : (why ?? `Landing: ${phase}`);
+  return facts(date(asked_at), branch, outcome);
 }
 
 /** @param {Turn} turn */

@@ -1,13 +1,14 @@
 // A pane's work, whole or one turn's: its check, its diff by file, and what can be done with it.
 
 import { at, get, post, serially } from "../api.js";
-import { fill, h, list, show } from "../dom.js";
+import { h, list, show } from "../dom.js";
 import { excerpt, lineCounts, literal, plural } from "../format.js";
 import { canAct, concerns, live, watch } from "../live.js";
 import { byFile, parse, patchView } from "../patch.js";
 import { facts, link } from "../status.js";
-import { button, confirm, empty, field, toast, words } from "../widgets.js";
+import { button, confirm, empty, toast, words } from "../widgets.js";
 import { commenting } from "./comments.js";
+import { fixButton, land, landingView, lastLanding } from "./landing.js";
 import { turnsBefore } from "./turns.js";
 
 const TURNS = 100; // the latest, of which those that changed files are offered
@@ -20,15 +21,19 @@ export function review(pane, { query, signal }) {
   const [undone, warnings, checked, outcome, files] = [h("div"), h("div"), h("div"), h("div.stack"), h("div.stack")];
   const summary = h("div", {}, h("p.loading", {}, "Loading…"));
   const comments = commenting(name, files);
+  /** The one on show. @type {string | null} */
+  let revision = null;
   scope.addEventListener("change", () => location.assign(link(name, `review${scope.value && `?turn=${scope.value}`}`)));
 
   const load = serially(async () => {
     try {
       /** @type {[Diff, Turn[]]} */
       const [diff, turns] = await Promise.all([
-        get(at(name, turn ? `diff?turn=${turn}` : "diff")),
+        get(at(name, turn ? `diff?turn=${turn}` : `diff?shown=${!document.hidden}`)),
         turnsBefore(name, null, TURNS),
       ]);
+      revision = diff.revision;
+      comments.show(diff.comments);
       const offered = turns.filter((each) => each.changes?.files).map(({ id, prompt }) => ({ id, prompt }));
       if (turn && !offered.some(({ id }) => id === turn)) offered.unshift({ id: turn, prompt: "an earlier one" });
       list(scope, [null, ...offered.reverse()], (each) =>
@@ -51,10 +56,15 @@ export function review(pane, { query, signal }) {
       show(summary, words(error), (why) => empty("There is no diff to show", why, button("Try again", load)));
     }
   });
+  const showLanding = serially(async () => {
+    const landing = await lastLanding(name).catch(() => null);
+    show(outcome, landing, (each) => landingView(name, each));
+  });
   watch(signal, (news) => {
     if (!turn) show(checked, live.panes.get(name)?.check, (check) => checkView(name, check));
     list(warnings, live.panes.get(name)?.warnings ?? [], (text) => h("p.notice", {}, text));
-    if (concerns(news, name, /^(work\.|turn\.|check\.ended|pane\.state)/)) load();
+    if (concerns(news, name, /^(work\.|turn\.|check\.ended|pane\.state|comments\.)/)) load();
+    if (!turn && pane.branch && concerns(news, name, /^(landing|work)\./)) showLanding();
   });
   const check = async () => toast((await post(at(name, "check"))).passed ? "The check passed." : "The check failed.");
   const actions = h(
@@ -62,7 +72,7 @@ export function review(pane, { query, signal }) {
     {},
     button("Run check", check),
     button(turn ? "Undo from here" : "Undo last turn", () => undo(name, turn)),
-    !turn && pane.branch && button("Land", async () => fill(outcome, await land(name)), ".primary"),
+    !turn && pane.branch && button("Land", () => land(name, revision), ".primary"),
   );
   return [
     h("div.stack.flow", {}, scope, canAct() && [actions, undone], outcome, warnings, checked, summary, files),
@@ -71,7 +81,7 @@ export function review(pane, { query, signal }) {
 }
 
 /** @param {Diff} diff */
-function overview({ files, whole, left_out, doubt }) {
+function overview({ files, whole, left_out, doubt, revision }) {
   /** @param {"added" | "removed"} what */
   const total = (what) => files.reduce((sum, file) => sum + file[what], 0);
   const counts = lineCounts({ added: total("added"), removed: total("removed") });
@@ -79,7 +89,7 @@ function overview({ files, whole, left_out, doubt }) {
     "div.stack",
     {},
     files.length
-      ? facts(plural(files.length, "file"), counts, canAct() && "Tap a line to comment")
+      ? facts(plural(files.length, "file"), counts, revision?.slice(0, 7), canAct() && "Tap a line to comment")
       : empty("No changes", "Files that the agent changes will appear here."),
     doubt && h("p.notice", {}, doubt),
     !whole && h("p.notice", {}, "The diff is too large to show whole."),
@@ -111,15 +121,6 @@ function checkView(name, { passed, command, output, exit_code }) {
   );
 }
 
-/** @param {string} name @param {"check" | "conflicts"} what */
-function fixButton(name, what) {
-  const ask = async () => {
-    await post(at(name, "fix"), { what });
-    location.assign(link(name));
-  };
-  return button("Ask the agent to fix it", ask, ".quiet.full");
-}
-
 /** @param {string} name @param {number | null} turn */
 async function undo(name, turn) {
   /** @type {Undone} */
@@ -138,7 +139,7 @@ async function undo(name, turn) {
     ),
   ];
   if (await confirm(`Undo ${plural(plan.turns.length, "turn")}?`, what, "Undo")) {
-    await post(at(name, "undo"), { turn: Math.min(...plan.turns) });
+    await post(at(name, "undo"), { turn: Math.min(...plan.turns), revision: plan.revision });
   }
 }
 
@@ -146,26 +147,4 @@ async function undo(name, turn) {
 function redoNotice(name) {
   const redo = button("Redo", () => post(at(name, "redo")));
   return h("div.notice.busy", {}, h("p", {}, "Its last changes were undone."), redo);
-}
-
-/** @param {string} name */
-async function land(name) {
-  const [squash, message] = [h("input", { type: "checkbox" }), h("input")];
-  const options = [
-    h("p", {}, "All its work goes onto its base branch. If the project has a check, that must pass first."),
-    h("label.switch", {}, squash, "Squash into one commit"),
-    field("Commit message", message, "Optional"),
-  ];
-  if (!(await confirm(`Land ${name}?`, options, "Land"))) return null;
-  /** @type {Landing} */
-  const landing = await post(at(name, "land"), { squash: squash.checked, message: message.value || null });
-  if (landing.landed) {
-    const news = `Landed ${landing.branch} on ${landing.base}, which was at ${landing.before.slice(0, 8)}.`;
-    return h("div.notice.good", {}, h("p", {}, news), landing.note && h("p", {}, landing.note));
-  }
-  const conflicts = landing.conflicts.length > 0 && [
-    h("pre", {}, landing.conflicts.join("\n")),
-    fixButton(name, "conflicts"),
-  ];
-  return h("div.notice.bad", {}, h("p", {}, `Not landed. ${landing.why}`), conflicts);
 }

@@ -1,0 +1,47 @@
+"""Where a worktree's own work begins. Its base is a branch, and that branch's upstream counts as part of it."""
+
+import asyncio
+from typing import NamedTuple
+
+from roost.checkouts import merging
+from roost.checkouts.git import Git
+from roost.checkouts.rows import Worktree
+from roost.checkouts.snapshots import as_commit
+
+
+class Base(NamedTuple):
+    tip: str | None  # None if there is no such branch
+    upstream: str | None  # the upstream's commit, if that is another
+    upstream_name: str | None
+    merging: str | None  # a commit of these that the worktree is in the middle of merging
+    fork: str  # has all that the worktree shares with these
+
+    def by_name(self, onto: str | None) -> dict[str, str]:
+        named = ((onto, self.tip), (self.upstream_name, self.upstream))
+        return {name: commit for name, commit in named if name and commit}
+
+
+async def of(git: Git, tree: Worktree, head: str | None) -> Base:
+    """`git` is at the worktree. All that lies between `fork` and its files would land, whoever wrote it."""
+    ref = f"refs/heads/{tree.onto}"
+    (tip, merged), name = await asyncio.gather(
+        git.commits(ref, "MERGE_HEAD"), git.maybe("for-each-ref", "--format=%(upstream:short)", ref)
+    )
+    tip = tip if tree.onto else None
+    upstream = await git.commit(f"{tree.onto}@{{upstream}}") if tip and name else None
+    upstream = None if upstream == tip else upstream
+    tips = [each for each in (tip, upstream) if each]
+    if merged and not any([await git.contains(each, merged) for each in tips]):
+        merged = None
+    own = await as_commit(git, f"{head}^{{tree}}", head, merged) if head and merged else head
+    forks = (await git.maybe("merge-base", "--all", own, *(tips or [tree.base])) or "").split() if own else []
+    return Base(tip, upstream, name or None, merged, await _joined(git, forks) if forks else tree.base)
+
+
+async def _joined(git: Git, forks: list[str]) -> str:
+    """There are two if the worktree has taken in both the branch and its upstream, and those have parted."""
+    fork = forks[0]
+    for other in forks[1:]:
+        if not (merged := await merging.merge(git, fork, other)).conflicts:
+            fork = await as_commit(git, merged.tree, fork, other)
+    return fork

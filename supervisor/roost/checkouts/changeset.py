@@ -1,0 +1,135 @@
+"""A changeset: all the work in a worktree, or in any other checkout all that has changed since one author came."""
+
+import asyncio
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from roost.checkouts import bases, project, queries, snapshots, store
+from roost.checkouts.bases import Base
+from roost.checkouts.checkout import Author, Checkout
+from roost.checkouts.git import Git
+from roost.checkouts.launcher import Environment
+from roost.checkouts.rows import ChangesetRow, Snapshot, Worktree
+from roost.errors import NotFound
+
+TIME_LIMIT = 20  # seconds for each git command of a checkpoint, for which a prompt may be waiting
+HARMLESS = re.compile(
+    r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|VIRTUAL_ENV|EMAIL|GNUPGHOME|SSH_AUTH_SOCK"
+    r"|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|ROOST_(HOME|PANE|PORT)"
+)
+
+
+class Span(NamedTuple):
+    """Two trees to compare."""
+
+    base: str  # the commit that the first goes with
+    old: str
+    new: str
+    left_out: list[str]
+
+    @classmethod
+    def between(cls, old: Snapshot, new: Snapshot) -> "Span":
+        return cls(old["head"] or old["tree"], old["tree"], new["tree"], sorted({*old["left_out"], *new["left_out"]}))
+
+
+class Changeset:
+    def __init__(self, checkout: Checkout, changeset_id: int) -> None:
+        self.checkout, self.id = checkout, changeset_id
+        self.services, self.db, self.root = checkout.services, checkout.db, checkout.root
+        self.check: asyncio.Task[Any] | None = None
+        self.opening: asyncio.Task[None] | None = None  # it takes what may be a turn's first checkpoint
+        self.rests_until = 0.0  # no checkpoint is taken before then
+        self._environment: Environment | None = None
+
+    @property
+    def row(self) -> ChangesetRow:
+        if row := self.db.find(ChangesetRow, self.id):
+            return row
+        raise NotFound(f"The work in {self.root} has been removed.")
+
+    @property
+    def authors(self) -> list[Author]:
+        return [author for author, changeset in self.checkout.authors.items() if changeset == self.id]
+
+    @property
+    def worktree(self) -> Worktree | None:
+        return queries.worktree_at(self.db, self.root)
+
+    @property
+    def checking(self) -> bool:
+        return bool(self.check and not self.check.done())
+
+    @property
+    def busy(self) -> str | None:
+        """Why the next turn must wait."""
+        if self.checkout.landing:
+            return "It is being landed."
+        return "The check is running." if self.checking else None
+
+    def project(self) -> project.Project:
+        return project.require(self.checkout.location.root, self.services.paths)
+
+    def note(self, event: str = "work.changed", **changes: object) -> None:
+        """Change the row, and tell of it."""
+        row = self.row
+        if any(getattr(row, name) != value for name, value in changes.items()):
+            with self.db.transaction():
+                row = self.db.update(row, **changes)
+                self.tell(event, changes=row.changes, passed=row.verdict and row.verdict["passed"])
+
+    def tell(self, event: str, **data: object) -> None:
+        with self.db.transaction():
+            for author in [each.id for each in self.authors] or [0]:
+                self.db.emit(event, author or None, **data)
+
+    def wake(self) -> None:
+        for author in self.authors:
+            author.wake()
+
+    def learn(self, environment: Environment) -> None:
+        """An author's environment. What is on record of it outlasts the daemon, and holds no secret."""
+        self._environment = environment
+        if (kept := harmless(environment.variables)) != self.row.variables:
+            self.db.update(self.row, variables=kept)
+
+    def environment(self, caller: Environment | None = None) -> Environment:
+        """Its last author's; else the caller's; else what is on record. The daemon's own may be another project's."""
+        kept = self.row.variables
+        known = self._environment or caller or Environment(kept or harmless(os.environ))
+        ours = {name: kept.get(name, "") for name in ("ROOST_PANE", "ROOST_PORT")}
+        for author in self.authors[:1]:
+            ours |= author.variables
+        return known.adding(ours).tagged("")
+
+    def git(self, caller: Environment | None = None) -> Git:
+        """One that has the checkpoints, and writes nothing to the repository."""
+        return store.borrowing(self.checkout.location, self.services.paths, self.environment(caller))
+
+    async def snapshot(self, go_on: Callable[[], object] | None = None) -> Snapshot:
+        async def take() -> Snapshot:
+            git = replace(self.git(), limit=TIME_LIMIT)
+            return await self.checkout.snapshots.take(git, self.checkout.location, self.row.latest, go_on)
+
+        return await self.checkout.do(take)
+
+    async def whole(self, now: Snapshot) -> tuple[Span, Base | None]:
+        """All its work: in a worktree, since it left its base; elsewhere, since its author came."""
+        if tree := self.worktree:
+            base = await bases.of(self.git(), await self._with_onto(tree), now["head"])
+            return Span(base.fork, base.fork, now["tree"], now["left_out"]), base
+        return Span.between(self.row.origin or await snapshots.of_head(self.git()), now), None
+
+    async def _with_onto(self, tree: Worktree) -> Worktree:
+        """One that was made with no branch in sight lands on the project's base, or on the main checkout's branch."""
+        if tree.onto is None:
+            onto = self.project().settings.base or await self.git().at(self.checkout.location.main).branch()
+            if onto not in (None, tree.branch):
+                return self.db.update(tree, onto=onto)
+        return tree
+
+
+def harmless(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in variables.items() if HARMLESS.fullmatch(name)}

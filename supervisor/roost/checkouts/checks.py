@@ -1,0 +1,113 @@
+"""Running a project's check on a changeset, after a turn or on request. Only so many run at once."""
+
+import asyncio
+from contextlib import suppress
+
+from roost import shapes
+from roost.checkouts import commands, launcher, queries
+from roost.checkouts.changeset import Changeset
+from roost.checkouts.launcher import Environment
+from roost.checkouts.project import Project
+from roost.checkouts.rows import Checkpoint
+from roost.checkouts.services import Services
+from roost.errors import Conflict, Invalid, RoostError
+
+
+async def run(services: Services, project: Project, folder: str, environment: Environment) -> shapes.Check:
+    command = project.settings.check or ""
+    limit = project.settings.check_timeout or services.settings().check_timeout
+    async with services.check_slot():
+        ran = await commands.run_line(command, folder, environment, limit)
+    return shapes.Check(passed=ran["exit_code"] == 0, **ran, command=command, merged_with=None)
+
+
+def warn_if_untrusted(changeset: Changeset) -> Project | None:
+    """Returns the project if its commands may run."""
+    try:
+        project = changeset.project()
+        if not project.trusted and (project.settings.check or project.settings.setup):
+            raise project.distrust("its commands do not run")
+    except RoostError as error:
+        changeset.note(warning=str(error))
+        return None
+    changeset.note(warning=None)
+    return project
+
+
+def after_turn(changeset: Changeset, kept: Checkpoint | None) -> None:
+    if (project := warn_if_untrusted(changeset)) and project.settings.check:
+        _start(changeset, project, kept, None)
+
+
+async def now(changeset: Changeset, caller: Environment | None) -> shapes.Check:
+    """Run it, or join the run that is under way."""
+    if not changeset.checking:
+        project = changeset.project()
+        if not project.settings.check:
+            raise Invalid("The project has no check.", f'Put one in {project.file}, such as check = "make test".')
+        if not project.trusted:
+            raise project.distrust("its check does not run")
+        warn_if_untrusted(changeset)
+        _start(changeset, project, None, caller)
+    task = changeset.check
+    assert task
+    await asyncio.wait([task])
+    if task.cancelled():
+        raise Conflict("The check was given up, as the files were about to change or the pane was stopped.")
+    result: shapes.Check | RoostError = task.result()
+    if isinstance(result, RoostError):
+        raise result
+    return result
+
+
+async def wait(changeset: Changeset) -> None:
+    if changeset.check:
+        await asyncio.wait([changeset.check])
+
+
+async def cancel(changeset: Changeset) -> None:
+    if changeset.check and changeset.check.cancel():
+        await wait(changeset)
+
+
+async def recover(changeset: Changeset) -> None:
+    """A check that the last daemon left running has nobody to hear its result, so it is run again."""
+    if changeset.row.checking and not changeset.checking:
+        await launcher.end_tagged(_tag(changeset))
+        last = queries.standing(changeset.db, changeset.id, most=1)
+        after_turn(changeset, last[0] if last and last[0].verdict is None else None)
+        changeset.note("check.ended", checking=changeset.checking)
+
+
+def _tag(changeset: Changeset) -> str:
+    return f"check:{changeset.services.paths.state}:{changeset.row.author}"
+
+
+def _start(changeset: Changeset, project: Project, kept: Checkpoint | None, caller: Environment | None) -> None:
+    earlier, db = changeset.check, changeset.db
+    environment = changeset.environment(caller).tagged(_tag(changeset))
+
+    async def check() -> shapes.Check | RoostError:
+        try:
+            if earlier and earlier.cancel():
+                await asyncio.wait([earlier])
+            verdict = await run(changeset.services, project, changeset.root, environment)
+            with db.transaction():
+                if kept:
+                    db.update(kept, verdict=verdict)
+                changeset.note("check.ended", checking=False, verdict=verdict)
+        except RoostError as error:
+            with suppress(RoostError):
+                changeset.note(warning=f"The check did not run: {error}")
+            return error
+        return verdict
+
+    def over(task: object) -> None:
+        if task is changeset.check:
+            with suppress(RoostError):  # it has been removed
+                changeset.note("check.ended", checking=False)
+            changeset.wake()
+
+    changeset.note("check.started", checking=True, verdict=None)
+    changeset.check = changeset.services.start(check())
+    changeset.check.add_done_callback(over)

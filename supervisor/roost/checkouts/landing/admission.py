@@ -1,0 +1,157 @@
+"""Whether a worktree's work may join the queue: it is the revision that was seen, and a commit can hold all of it."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from roost.checkouts import diffs, queries, revisions, submodules
+from roost.checkouts.changeset import Changeset, Span
+from roost.checkouts.git import Git, fields, joined, literal
+from roost.checkouts.rows import Landing
+from roost.errors import Conflict, Invalid
+
+MARKER = "^(<{7}|>{7}) "
+LONGEST_MESSAGE = 1 << 16  # characters
+
+
+@dataclass(frozen=True)
+class Wish:
+    name: str  # by which the changeset was asked for
+    author: int | None
+    revision: str | None
+    message: str | None
+    squash: bool
+    check: bool
+    remove: bool
+
+
+def repeated(changeset: Changeset, wish: Wish) -> Landing | None:
+    """The landing that an earlier request for the same revision began, unless that failed."""
+    last, seen = queries.last_landing(changeset.db, changeset.root), revisions.expected(wish.revision, None)
+    if last and seen and last.revision.startswith(seen) and last.phase not in ("failed", "cancelling", "cancelled"):
+        return last
+    return None
+
+
+async def admit(changeset: Changeset, wish: Wish) -> Landing:
+    """The row that it is to have. It changes nothing."""
+    checkout, git = changeset.checkout, changeset.git()
+    _check_wish(changeset, wish)
+    checkout.check_not_landing()
+    checkout.check_nobody_works()
+    revision = await revisions.present(changeset)
+    tree, base, span, head = changeset.worktree, revision.base, revision.span, revision.now["head"]
+    assert tree and base
+    what, branch, files = await asyncio.gather(
+        git.under_way(checkout.location), git.branch(), diffs.files(git, span.old, span.new, span.left_out)
+    )
+    if what and not (what == "merge" and base.merging):
+        raise checkout.unfinished(what)
+    if branch != tree.branch or head is None:
+        where = f"the branch {branch}" if branch else "no branch"
+        raise Conflict(f"The worktree is on {where}, and not on {tree.branch}.", f"Switch it back to {tree.branch}.")
+    if not (tree.onto and base.tip):
+        raise Conflict(f"There is no branch {tree.onto or 'checked out'} to land on.")
+    look = f"Nothing landed. Read `roost diff {wish.name}` again, or pass --revision latest."
+    await revisions.check_unchanged(changeset, revisions.expected(wish.revision, changeset.row.shown), revision, look)
+    _check_left_out(span)
+    if not files:
+        raise Conflict(f"There is nothing to land: {tree.onto} has all of this work.")
+    *_, unlisted = await asyncio.gather(
+        _check_submodules(git, span, checkout.location.main),
+        _check_markers(git, span),
+        _in_history_alone(git, span.old, head, diffs.paths(files)),
+    )
+    why_squashed = f"It is one commit, as the agent's commits have files that the diff lacks: {diffs.listed(unlisted)}."
+    return Landing(
+        repository=tree.repository,
+        path=tree.path,
+        branch=tree.branch,
+        onto=tree.onto,
+        author=wish.author,
+        name=wish.name,
+        revision=revision.id,
+        tree=span.new,
+        head=head,
+        merging=base.merging,
+        files=files,
+        message=wish.message or "",
+        squash=wish.squash or bool(unlisted),
+        checked=wish.check,
+        remove=wish.remove,
+        asked_at=time.time(),
+        old=base.tip,
+        note=why_squashed if unlisted and not wish.squash else None,
+    )
+
+
+def _check_wish(changeset: Changeset, wish: Wish) -> None:
+    if changeset.worktree is None:
+        raise Invalid(f"{wish.name} has no worktree to land.", "`roost new VENDOR --worktree` makes one.")
+    if wish.message is not None and not wish.message.strip():
+        raise Invalid("The message is empty.")
+    if wish.message and ("\0" in wish.message or len(wish.message) > LONGEST_MESSAGE):
+        raise Invalid(f"The message has a NUL, or is over {LONGEST_MESSAGE:,} characters.")
+    if wish.check and (project := changeset.project()).settings.check and not project.trusted:
+        raise project.distrust("its check cannot run before landing")
+
+
+def _check_left_out(span: Span) -> None:
+    if nested := [path for path in span.left_out if path.endswith("/")]:
+        raise _inside_another(nested)
+    if span.left_out:
+        raise Conflict(
+            f"The diff leaves out files that are over 10 MiB and not committed: {diffs.listed(span.left_out)}.",
+            "Commit them in the worktree, delete them, or have git ignore them.",
+        )
+
+
+async def _check_submodules(git: Git, span: Span, main: Path) -> None:
+    """A commit has only the id of another repository's commit, which is of no use unless that can be fetched."""
+    links = [each for each in await diffs.changes(git, span.old, span.new) if each.mode == submodules.MODE]
+    declared = await submodules.declared(git, span.new) if links else {}
+    lost = []
+    for link in links:
+        inner = git.inside(link.path)
+        has_it = link.path in declared and await inner.commit(link.blob)
+        if link.path not in declared or (has_it and await submodules.unshared(inner, main / link.path, link.blob)):
+            lost.append(f"{link.path}/")
+    if lost:
+        raise _inside_another(lost)
+
+
+def _inside_another(paths: list[str]) -> Conflict:
+    return Conflict(
+        f"It has work inside another repository, which would not land: {diffs.listed(paths)}.",
+        "In a submodule, commit and push that work. Otherwise move that .git folder away, or have git ignore it all.",
+    )
+
+
+async def _check_markers(git: Git, span: Span) -> None:
+    """A file that is meant to have such lines can say so to git, with the attribute `conflict-marker-size`."""
+    step = "look for conflict markers"
+    search = ("diff-tree", "-r", "-M", "-z", "--name-only", "--diff-filter=d", "--pickaxe-regex", f"-S{MARKER}")
+    marked = []
+    for path in fields(await git.do(step, *search, span.old, span.new)):
+        size = fields(await git.do(step, "check-attr", "-z", "--stdin", "conflict-marker-size", given=joined([path])))[
+            2
+        ]
+        before, after = [await _markers(git, tree, path) for tree in (span.old, span.new)]
+        if after > before and size in ("unspecified", "7"):
+            marked.append(path)
+    if marked:
+        raise Conflict(f"It has the markers of a conflict in: {diffs.listed(marked)}.", "Resolve them, and land again.")
+
+
+async def _markers(git: Git, tree: str, path: str) -> int:
+    return int(await git.maybe("grep", "--no-color", "-h", "-c", "-E", MARKER, tree, "--", *literal([path])) or 0)
+
+
+async def _in_history_alone(git: Git, fork: str, head: str, listed: list[str]) -> list[str]:
+    """Files such as a key that was committed and then deleted, which would land with the commits."""
+    commits = await git.do("read its commits", "rev-list", f"{fork}..{head}") if fork != head else ""
+    if not commits:
+        return []
+    naming = ("diff-tree", "--stdin", "-r", "-c", "-z", "--root", "--name-only", "--no-commit-id")
+    return sorted({*fields(await git.do("read its commits", *naming, given=f"{commits}\n"))} - {*listed, ""})

@@ -1,0 +1,125 @@
+"""A project's `.roost.toml`, and whether the user trusts it. Neither needs the daemon."""
+
+import hashlib
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from roost.checkouts.location import locate
+from roost.config import read_as
+from roost.errors import Conflict, Invalid
+from roost.system.paths import Paths
+
+FILE = ".roost.toml"
+LARGEST = 1 << 20  # bytes
+
+
+@dataclass(frozen=True)
+class SavedPane:
+    """A `command` for the shell, or a `vendor`, or with neither the user's shell."""
+
+    name: str = ""
+    command: str | None = None
+    vendor: str | None = None
+    model: str | None = None
+    args: tuple[str, ...] = ()
+    prompt: str | None = None
+    cwd: str | None = None  # from the project's root
+    worktree: str | None = None
+    team: str | None = None
+    account: str | None = None
+    restart: bool = False
+    mcp: bool = False
+    gateway: bool = False
+    tab: str | None = None  # the name of the tab that it opens
+    beside: str | None = None  # an earlier pane, whose room it shares
+    below: str | None = None
+    share: float = field(default=0.5, metadata={"most": 1})  # of that room
+
+
+@dataclass(frozen=True)
+class Settings:
+    base: str | None = None
+    copy: tuple[str, ...] = ()
+    setup: str | None = None
+    check: str | None = None
+    check_timeout: float | None = None
+    policy: Mapping[str, tuple[str, ...]] = field(
+        default_factory=dict, metadata={"names": ("allow", "deny", "protect")}
+    )
+    panes: tuple[SavedPane, ...] = ()
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path  # the main checkout
+    settings: Settings = Settings()
+    content: bytes | None = None  # None if it has no file
+    trusted: bool = False
+
+    @property
+    def file(self) -> Path:
+        return self.root / FILE
+
+    def distrust(self, what: str) -> Conflict:
+        return Conflict(f"{FILE} is not trusted, so {what}.", f"Read it, then run `roost trust` in {self.root}.")
+
+
+def load(folder: str | Path, paths: Paths) -> Project | None:
+    """The project that a folder is in; None outside a repository. Raises `Invalid` if its file is at fault."""
+    if (location := locate(folder)) is None:
+        return None
+    root = location.project if (location.project / FILE).exists() else location.main
+    file = root / FILE
+    try:
+        if not file.exists():
+            return Project(root)
+        if not file.is_file() or file.stat().st_size > LARGEST:
+            raise Invalid("It must be a file of at most 1 MiB.")
+        content = file.read_bytes()
+        settings = read_as(Settings, tomllib.loads(content.decode("utf-8-sig")))
+        _check(settings)
+    except (OSError, ValueError, RecursionError) as error:
+        raise Invalid(f"{file} cannot be read: {error}.") from None
+    except Invalid as error:
+        raise Invalid(f"{file}: {error.message}", error.fix) from None
+    seal = _seal(file, paths)
+    return Project(root, settings, content, seal.exists() and seal.read_text() == _digest(content))
+
+
+def require(folder: str | Path, paths: Paths) -> Project:
+    if os.path.isabs(folder) and os.path.isdir(folder) and (project := load(folder, paths)):
+        return project
+    raise Invalid(f"{folder} is not in a git repository.")
+
+
+def trust(file: Path, content: bytes | None, paths: Paths) -> None:
+    """Trust the file for as long as it has this content; with None, no longer."""
+    seal = _seal(file, paths)
+    if content is None:
+        seal.unlink(missing_ok=True)
+    else:
+        seal.parent.mkdir(parents=True, exist_ok=True)
+        seal.write_text(_digest(content))
+
+
+def _check(settings: Settings) -> None:
+    earlier: set[str | None] = {None}
+    for pane in settings.panes:
+        if not pane.name or pane.name in earlier:
+            raise Invalid("Each of `panes` needs a `name` of its own.")
+        if pane.command and (pane.vendor or pane.args):
+            raise Invalid(f"The pane {pane.name!r} has a `command`, so it takes no `vendor` or `args`.")
+        if (pane.beside and pane.below) or not {pane.beside, pane.below} <= earlier:
+            raise Invalid(f"The pane {pane.name!r} must be either `beside` or `below` one that comes before it.")
+        earlier.add(pane.name)
+
+
+def _seal(file: Path, paths: Paths) -> Path:
+    return paths.state / "trusted" / _digest(os.fsencode(file))
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,223 @@
+"""A checkout's files at one moment, as git trees among roost's own objects.
+
+Nothing in the repository is written: not its index, refs or stash, and none of its hooks runs.
+"""
+
+import asyncio
+import hashlib
+import os
+import stat
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from roost.checkouts import own_bytes, submodules
+from roost.checkouts.git import Git, fields, joined
+from roost.checkouts.location import Location
+from roost.checkouts.own_bytes import Entry
+from roost.checkouts.rows import Snapshot
+from roost.errors import TooLarge
+from roost.text import excerpt
+
+LARGEST_FILE = 10 << 20  # bytes
+MOST_BYTES, MOST_FILES = 200 << 20, 20_000  # of all that is not committed
+LARGE_INDEX = 1 << 20  # bytes, which is about 10,000 files
+REUSED_FOR = 60  # seconds; an object that nothing on record refers to may be deleted some minutes later
+STEP = "take a checkpoint"
+ADVICE = "Commit that, or have git ignore it."
+# The flags overrule any config that hides files.
+STATUS = (
+    *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
+    *("--untracked-files=all", "--ignore-submodules=none"),
+)
+NOBODY = {f"GIT_{role}_{part}": "roost" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+COLUMNS = {"1": 8, "u": 10, "?": 1}  # that come before the path, in each kind of entry
+
+Mark = tuple[int, int, int]  # it changes whenever its file does
+
+
+class Overtaken(Exception):
+    pass
+
+
+class Status(NamedTuple):
+    head: str | None
+    paths: list[str]  # that are not committed; a nested repository has a last slash
+    moved: list[str]  # submodules whose folder is at another commit than the index has
+    edited: list[str]  # submodules with uncommitted files
+    half_staged: bool  # the index has a version of some file that is neither committed nor on the disk
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What is not committed."""
+
+    paths: list[str]
+    displaced: list[str]  # gone, as a link has taken the place of their folder; git refuses to look at these
+    left_out: list[str]
+    converted: dict[str, Mark] | None  # see `own_bytes.py`; None if they are too many to keep
+    fingerprint: int  # changes whenever one of the files does
+    newest: float  # when one last did
+
+
+class Snapshots:
+    """Takes those of one checkout, one at a time, and remembers what makes the next one quick."""
+
+    def __init__(self) -> None:
+        self.half_staged = False  # as of the last one
+        self._last: Snapshot | None = None
+        self._index: Mark | None = None
+        self._converted: list[str] = []  # as of that index
+        self._stored: dict[str, tuple[Mark, Entry]] = {}
+
+    async def take(
+        self,
+        git: Git,
+        location: Location,
+        known: Snapshot | None = None,
+        go_on: Callable[[], object] | None = None,
+        *,
+        bounded: bool = True,
+    ) -> Snapshot:
+        """If nothing has changed since the last one, or since one that is `known`, this costs one `git status`.
+
+        `go_on` is called as soon as a prompt may be typed. With a large index that is before the changed files are
+        read, which is over long before a model answers; if one of them does change meanwhile, this raises `Overtaken`.
+        """
+        began, index = time.time(), location.git_dir / "index"
+        status = await status_of(git)
+        self.half_staged = status.half_staged
+        behind = [path for path in status.moved if await submodules.is_behind(git, path)]
+        status = status._replace(paths=[path for path in status.paths if path not in behind])
+        marked = _mark(index.stat()) if index.exists() else (0, 0, 0)
+        early = go_on and marked[1] > LARGE_INDEX
+        if go_on and early:
+            go_on()
+        if marked != self._index:
+            self._converted, self._index = await own_bytes.converted(git), marked
+        survey = partial(_survey, location.root, status, self._converted, bounded)
+        found = await asyncio.to_thread(survey)
+        last = self._last if self._last and began - self._last["at"] < REUSED_FOR else known
+        if last and "raw" in last and (last["head"], last["fingerprint"]) == (status.head, found.fingerprint):
+            return {**last, "at": began}
+        tree, own = await asyncio.gather(_tree(git, index, status.head, found), self._own_bytes(git, found))
+        if early and ((await asyncio.to_thread(survey)).newest > began or _mark(index.stat()) != marked):
+            raise Overtaken
+        if go_on:
+            go_on()
+        raw = await own_bytes.with_bytes(git, tree, own, index)
+        newest = max([found.newest, *(facts.st_mtime for _, facts in _stats(location.git_dir, ["logs/HEAD"]))])
+        self._last = Snapshot(
+            tree=tree, head=status.head, left_out=found.left_out, fingerprint=found.fingerprint, newest=newest, at=began
+        )
+        if found.converted is not None:
+            self._last["raw"] = raw
+        return self._last
+
+    async def _own_bytes(self, git: Git, found: Survey) -> dict[str, Entry]:
+        marks = found.converted or {}
+        recent = self._last and time.time() - self._last["at"] < REUSED_FOR
+        kept = {path: entry for path, (mark, entry) in self._stored.items() if recent and marks.get(path) == mark}
+        own = kept | await own_bytes.stored(git, Path(git.folder), {*found.paths, *marks} - kept.keys())
+        self._stored = {path: (mark, own[path]) for path, mark in marks.items() if path in own}
+        return own
+
+
+async def status_of(git: Git, *pathspecs: str) -> Status:
+    entries = fields(await git.do("read the changes", *STATUS, "--", *pathspecs))
+    head = next(entry.split()[2] for entry in entries if entry.startswith("# branch.oid "))
+    listed = [entry.split(" ", COLUMNS[entry[0]]) for entry in entries if entry[0] in COLUMNS]
+    changed = [(words[1], words[2], words[-1]) for words in listed if words[0] == "1"]
+    return Status(
+        head=None if head == "(initial)" else head,
+        paths=sorted({words[-1] for words in listed}),
+        moved=[path for sides, inner, path in changed if inner.startswith("SC") and sides[0] == "."],
+        edited=[path for _, inner, path in changed if inner[0] == "S" and inner[2:] != ".."],
+        half_staged=any("." not in sides and inner[0] != "S" for sides, inner, _ in changed),
+    )
+
+
+async def of_head(git: Git) -> Snapshot:
+    """As if nothing were uncommitted."""
+    head = await git.commit("HEAD")
+    tree = await git.tree(head) if head else await git.do(STEP, "mktree")
+    return Snapshot(tree=tree, head=head, left_out=[], fingerprint=0, newest=0, at=time.time())
+
+
+async def as_commit(git: Git, tree: str, *parents: str | None, message: str = "roost") -> str:
+    """For git's commands that take only commits. The same tree, parents and message always give the same one."""
+    fixed = {**NOBODY, "GIT_AUTHOR_DATE": "@4000000000 +0000", "GIT_COMMITTER_DATE": "@4000000000 +0000"}
+    links = [word for parent in parents if parent for word in ("-p", parent)]
+    return await git.setting(**fixed).do("compare the work", "commit-tree", tree, *links, given=message)
+
+
+async def _tree(git: Git, index: Path, head: str | None, found: Survey) -> str:
+    if head and not (found.paths or found.displaced):
+        return await git.tree(head)
+    with git.own_index(index) as copy:
+        if found.displaced:
+            await copy.do(STEP, "update-index", "--force-remove", "-z", "--stdin", given=joined(found.displaced))
+        noting = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        await copy.do(STEP, *noting, given=joined(found.paths))
+        return await copy.do(STEP, "write-tree", "--missing-ok")
+
+
+def _survey(root: Path, status: Status, converted: list[str], bounded: bool) -> Survey:
+    listed = status.paths
+    if bounded and len(listed) > MOST_FILES:
+        where = _largest(Counter(_top(path) for path in listed))
+        raise TooLarge(f"Over {MOST_FILES:,} files are not committed, most in {where}.", ADVICE)
+    found = dict(_stats(root, listed))
+    links = tuple(f"{path}/" for path, facts in found.items() if stat.S_ISLNK(facts.st_mode))
+    left_out = {path for path, facts in found.items() if path.endswith("/") or (bounded and _is_large(facts))}
+    kept = {path: facts for path, facts in found.items() if path not in left_out}
+    if bounded and sum(facts.st_size for facts in kept.values()) > MOST_BYTES:
+        sizes = Counter[str]()
+        for path, facts in kept.items():
+            sizes[_top(path)] += facts.st_size
+        raise TooLarge(f"Over {MOST_BYTES >> 20} MiB is not committed, most in {_largest(sizes)}.", ADVICE)
+    others = {path: facts for path, facts in _stats(root, converted[: MOST_FILES + 1]) if not _is_large(facts)}
+    too_many = len(converted) > MOST_FILES or sum(facts.st_size for facts in others.values()) > MOST_BYTES
+    marks = {} if too_many else {path: _mark(facts) for path, facts in others.items()}
+    seen = listed, status.edited, sorted(left_out), [_mark(facts) for facts in found.values()], marks
+    # A submodule moves to another commit with no sign on its folder.
+    moving = any(stat.S_ISDIR(facts.st_mode) for facts in kept.values())
+    digest = os.urandom(7) if moving else hashlib.sha256(ascii(seen).encode()).digest()[:7]
+    emptied = {str(folder) for path in listed if path not in found for folder in Path(path).parents}
+    times = (facts.st_ctime for facts in (*kept.values(), *others.values(), *dict(_stats(root, emptied)).values()))
+    return Survey(
+        paths=[path for path in listed if path not in left_out and not path.startswith(links)],
+        displaced=[path for path in listed if path.startswith(links)],
+        left_out=sorted({*left_out, *(f"{path}/" for path in status.edited)}),
+        converted=None if too_many else marks,
+        fingerprint=int.from_bytes(digest),
+        newest=max(times, default=0),
+    )
+
+
+def _is_large(facts: os.stat_result) -> bool:
+    return facts.st_size > LARGEST_FILE
+
+
+def _mark(facts: os.stat_result) -> Mark:
+    return facts.st_ino, facts.st_size, facts.st_ctime_ns
+
+
+def _top(path: str) -> str:
+    return "".join(path.partition("/")[:2])
+
+
+def _largest(amounts: Counter[str]) -> str:
+    return ", ".join(excerpt(name, 200) for name, _ in amounts.most_common(3))
+
+
+def _stats(root: Path, paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
+    for path in paths:
+        try:
+            yield path, os.lstat(f"{root}/{path}")
+        except OSError:
+            continue

@@ -1,0 +1,1 @@
+"""Taking turns back, and bringing them back again."""

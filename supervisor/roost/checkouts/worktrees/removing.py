@@ -1,0 +1,169 @@
+"""Removing a worktree so that nothing is lost: its work goes in a commit, and all its other files in the trash."""
+
+import asyncio
+import os
+import shlex
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from roost.checkouts import checks, commits, diffs, own_bytes, queries, snapshots, store, submodules, trash
+from roost.checkouts.changeset import Changeset
+from roost.checkouts.git import Git, fields
+from roost.checkouts.location import Location
+from roost.checkouts.registry import Checkouts
+from roost.checkouts.replacing import HOLDING
+from roost.checkouts.rows import Worktree
+from roost.errors import Conflict
+
+Users = Callable[[str], list[str]]  # the names of those who have a folder in use
+
+
+class Trashed(NamedTuple):
+    folder: str | None  # None if every file is in a commit
+    names: list[str]
+
+
+class Discard(NamedTuple):
+    commit: str
+    restore: str  # a shell command
+    trashed: Trashed
+
+
+async def check_removable(changeset: Changeset, tree: Worktree) -> None:
+    """Neither a commit nor the trash is the place for the only copy of another repository."""
+    git = Git(tree.path, changeset.environment())
+    if not os.path.isdir(tree.path):
+        return
+    if any(fact.startswith("locked") for fact in (await git.worktrees()).get(tree.path, [])):
+        raise Conflict(f"The worktree of {tree.branch} is locked.", f"`git worktree unlock {tree.path}` unlocks it.")
+    main = changeset.checkout.location.main
+    nested = await asyncio.to_thread(lambda: list(_repositories(tree.path)))
+    if unsaved := [f"{path}/" for path in nested if await _has_own_work(git.inside(path), main / path)]:
+        raise Conflict(
+            f"It has work inside another repository, which would be lost: {diffs.listed(unsaved)}.",
+            "Push that work, move it elsewhere, or delete it.",
+        )
+
+
+async def discard(checkouts: Checkouts, tree: Worktree, users: Users) -> Discard:
+    """Remove the worktree and its branch, once all its work is in one commit that can be had again."""
+    changeset = checkouts.of_worktree(tree)
+    git = Git(tree.repository, changeset.environment())
+
+    async def work() -> Discard:
+        changeset.checkout.check_not_landing()
+        await checks.cancel(changeset)
+        await check_removable(changeset, tree)
+        commit = await _keep(changeset, tree, git)
+        if others := users(tree.path):
+            raise Conflict(f"{others[0]} uses the worktree.", "Remove that pane first.")
+        trashed = await remove(checkouts, tree, commit, deleting="-D")
+        branch = f"{tree.branch}-restored" if await git.commit(f"refs/heads/{tree.branch}") else tree.branch
+        return Discard(commit, shlex.join(["git", "-C", tree.repository, "branch", branch, commit]), trashed)
+
+    return await changeset.checkout.do(work)
+
+
+async def remove(checkouts: Checkouts, tree: Worktree, commit: str | None, *, deleting: str) -> Trashed:
+    """For the checkout's own task. Only files that `commit` has are deleted. Its branch goes if roost made it."""
+    db, services, changeset = checkouts.db, checkouts.services, checkouts.of_worktree(tree)
+    git, trashed = Git(tree.repository, changeset.environment()), Trashed(None, [])
+    if os.path.isdir(tree.path):
+        trashed = await _to_trash(changeset, git.at(tree.path), tree, commit)
+    if os.path.isdir(tree.repository):
+        async with services.changing_worktrees[tree.repository]:
+            if tree.path in await git.worktrees():
+                await git.do("forget the worktree", "worktree", "remove", "--force", tree.path)
+        if tree.new_branch:
+            await git.maybe("branch", deleting, tree.branch)
+    with db.transaction():
+        forget(checkouts, tree)
+        db.emit("worktree.removed", None, branch=tree.branch, path=tree.path)
+    return trashed
+
+
+def forget(checkouts: Checkouts, tree: Worktree) -> None:
+    queries.forget_worktree(checkouts.db, tree)
+    checkouts.conflicts.forget(tree)
+    checkouts.at(tree.path).authors.clear()
+    with suppress(OSError):
+        Path(tree.path).parent.rmdir()
+
+
+async def _keep(changeset: Changeset, tree: Worktree, git: Git) -> str:
+    tip = await git.commit(f"refs/heads/{tree.branch}")
+    if not os.path.isdir(tree.path):
+        return await commits.keep(git, tree.branch, await git.tree(tip or tree.base), [tip or tree.base])
+    checkout, location = changeset.checkout, changeset.checkout.location
+    now = await checkout.snapshots.take(changeset.git(), location, bounded=False)
+    await store.hand_over(changeset.git(), location, now["tree"], now["head"])
+    tips = [each for each in dict.fromkeys([now["head"], tip]) if each]
+    staged = location if checkout.snapshots.half_staged else None
+    return await commits.keep(git.at(tree.path), tree.branch, now["tree"], tips, staged=staged)
+
+
+async def _to_trash(changeset: Changeset, git: Git, tree: Worktree, commit: str | None) -> Trashed:
+    """The whole folder goes there first, by one rename, so what is written at the last moment is kept too."""
+    blobs: dict[str, str] = {}
+    stored_apart: list[str] = []  # by Git LFS
+    if commit:
+        entries = (
+            line.partition("\t") for line in fields(await git.do("list its files", "ls-tree", "-r", "-z", commit))
+        )
+        blobs = {path: facts.split()[2] for facts, _, path in entries if not facts.startswith(submodules.MODE)}
+        stored_apart = fields(await git.do("list its files", "ls-files", "-z", ":(attr:filter=lfs)"))
+        if stored_apart:
+            stored_apart = sorted({*stored_apart} - {*(await snapshots.status_of(git)).paths})
+        await _rescue_replaced(changeset, changeset.checkout.location)
+    folder = await asyncio.to_thread(trash.put, changeset.services.paths, Path(tree.path), tree.branch)
+    names = await asyncio.to_thread(_thin_out, folder, blobs, {".git", *stored_apart})
+    return Trashed(str(folder) if names else None, names)
+
+
+async def _rescue_replaced(changeset: Changeset, location: Location) -> None:
+    """What an undo could not move to the trash is in the worktree's git folder, which is about to go."""
+    if (held := location.git_dir / HOLDING).exists():
+        await asyncio.to_thread(trash.put, changeset.services.paths, held, f"{location.root.name}-replaced")
+
+
+def _thin_out(folder: Path, blobs: Mapping[str, str], needless: Collection[str]) -> list[str]:
+    """Delete each file that git has byte for byte. Returns the names of what is left."""
+    for parent, folders, files in os.walk(folder, topdown=False):
+        for file in (Path(parent, name) for name in (*files, *folders)):
+            path = str(file.relative_to(folder))
+            with suppress(OSError):
+                if file.is_dir() and not file.is_symlink():
+                    file.rmdir()
+                elif path in needless or (
+                    path in blobs and not file.is_fifo() and own_bytes.is_blob(file, blobs[path])
+                ):
+                    file.unlink()
+    if not (names := sorted(_shortest_name(folder, each) for each in folder.iterdir())):
+        folder.rmdir()
+    return names
+
+
+def _shortest_name(folder: Path, entry: Path) -> str:
+    """A folder that has only one thing left is named by that."""
+    with suppress(OSError):
+        while entry.is_dir() and not entry.is_symlink() and len(inside := list(entry.iterdir())) == 1:
+            entry = inside[0]
+    return f"{entry.relative_to(folder)}/" if entry.is_dir() else str(entry.relative_to(folder))
+
+
+def _repositories(root: str) -> Iterator[str]:
+    """Those inside, whether or not git ignores them."""
+    for parent, folders, files in os.walk(root):
+        if parent != root and ".git" in (*folders, *files):
+            yield os.path.relpath(parent, root)
+        folders[:] = [name for name in folders if name != ".git"]
+
+
+async def _has_own_work(inner: Git, source: Path) -> bool:
+    if (changes := await inner.maybe("status", "--porcelain")) is None:  # some caches have a `.git` that is none
+        return False
+    if changes or not await inner.maybe("remote"):
+        return True
+    return await submodules.unshared(inner, source, "HEAD", "refs/stash", "--branches")

@@ -1,1 +1,0 @@
-"""A pane's work in its repository: checkpoints, checks, review, undo and landing."""

@@ -1,0 +1,45 @@
+"""Telling an agent what to change in its work."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from roost import shapes
+from roost.catalog import SHELL
+from roost.checkouts import checks, comments, wording
+from roost.checkouts.landing import resolving
+from roost.errors import Conflict, Invalid
+from roost.panes.fleet import Fleet
+from roost.panes.pane import Pane
+from roost.panes.queue import messages
+from roost.review.subjects import Subject
+
+
+async def comment(fleet: Fleet, subject: Subject, given: Sequence[shapes.Comment], key: str | None) -> shapes.Prompt:
+    if not all(each["text"].strip() for each in given):
+        raise Invalid("A comment is empty.")
+    prompt = (await messages.send(fleet, [_agent(subject)], {"text": wording.review(given), "key": key}))[0]
+    comments.sent(subject.changeset, given)
+    return prompt
+
+
+async def fix(fleet: Fleet, subject: Subject, what: Literal["check", "conflicts"]) -> shapes.Prompt:
+    changeset, pane = subject.changeset, _agent(subject)
+    if what == "conflicts":
+        await checks.cancel(changeset)
+        text = wording.conflicts(*await resolving.merge_conflicting(changeset, subject.name))
+    elif (verdict := changeset.row.verdict) is None or verdict["passed"]:
+        raise Conflict(f"{subject.name} has no failed check.")
+    else:
+        if verdict["merged_with"]:
+            await resolving.merge_base(changeset)
+        text = wording.failed_check(verdict)
+    return (await messages.send(fleet, [pane], {"text": text}))[0]
+
+
+def _agent(subject: Subject) -> Pane:
+    if subject.pane is None:
+        fix = f"`roost new VENDOR --worktree {subject.name}` starts one there."
+        raise Conflict(f"{subject.name} has no agent to tell.", fix)
+    if subject.pane.view()["vendor"] == SHELL:
+        raise Conflict(f"{subject.name} has no agent to tell.", "A shell would run the text.")
+    return subject.pane

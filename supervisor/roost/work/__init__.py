@@ -1,1 +1,0 @@
-"""What agents did to a repository, through the system's git."""

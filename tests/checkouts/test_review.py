@@ -1,0 +1,99 @@
+from roost.terminal.rows import to_text
+from roost.ui.patch import lines_of
+from roost.ui.review_rows import drawn, file_row
+from roost.ui.theme import Theme
+from support import eventually
+from ui.outer import Outer
+
+
+def test_a_review_from_comments_to_landing(roost, repo):
+    repo.configure("check = 'test -e tested || { echo not tested; exit 1; }'")
+    folder = repo.agent(worktree="topic")
+    repo.turn("sed -i.bak 's/line 7$/return 7/' app.py; rm app.py.bak")
+    with Outer(roost, size=(80, 24)) as outer:
+        outer.shows("+1 −1"), outer.shows("check failed")
+        outer.press("C-b", "F")
+        eventually(lambda: "> not tested" in roost.client.turns("api")[-1]["prompt"])
+        repo.turn("echo ok > tested")
+        outer.shows("check passed")
+
+        outer.press("C-b", "R", "n", *"jjjjj", "c", "Keep it?", "Enter", "j", "c", "Why seven?", "Enter", "q")
+        outer.press("C-b", "R")  # closing the view has lost neither
+        outer.shows("s send 2")
+        outer.press("s")
+        outer.shows("Sent 2 comments")
+        told = eventually(lambda: [turn["prompt"] for turn in roost.client.turns("api")[3:] if turn["changes"]])
+        assert told[0].endswith(
+            "app.py:7 (a line that you removed)\n> line 7\nKeep it?\n\napp.py:7\n> return 7\nWhy seven?"
+        )
+        roost.wait("api", "idle")
+
+        outer.resize(200, 50)
+        outer.press("C-b", "R", "Left")
+        outer.shows("(2 of 2)")
+        assert "return 7" not in outer.text
+        outer.press("u")
+        outer.shows("It changes tested.")
+        outer.press("y")
+        outer.shows("Undone")
+        assert not (folder / "tested").exists()
+        outer.press("L", "y")
+        outer.shows("The check failed. Nothing was changed.")
+        outer.press("r")
+        outer.shows("It is back")
+        (folder / "unseen").touch()
+        outer.press("L")
+        outer.shows("these have changed: unseen")
+        (folder / "unseen").unlink()
+        outer.press("L", "e", "C-u", "Return seven", "Enter")
+        outer.shows("Landed on main")
+        assert ((repo.folder / "tested").exists(), repo.git("log", "-1", "--format=%s")) == (True, "Return seven")
+        outer.press("D", "y")
+        outer.shows("To get its work back: git -C")
+    assert repo.traces()["branches"] == ["main"]
+
+
+def test_the_form_starts_an_agent_apart_from_the_focused_ones_worktree(roost, repo):
+    shared = repo.new("topic")["cwd"]
+    with Outer(roost, size=(80, 24)) as outer:
+        outer.shows("topic")
+        outer.press("C-b", "N", "she", "Tab", "one", "Enter")
+        outer.shows("already named one")
+        outer.press("C-u", "apart", "Enter")
+        outer.shows("› apart")
+        assert roost.client.pane("apart")["cwd"] == str(repo.folder)
+
+        outer.press("C-b", "1", "C-b", "N", "Tab", "sharing", "Tab", "Tab", "Tab", "Right", "Enter")
+        outer.shows("› sharing")
+        assert [roost.client.pane("sharing")[key] for key in ("vendor", "cwd")] == ["shell", shared]
+
+        outer.press("C-b", "N", "oos", "Tab", "Tab", "own", "Tab", "[[say:Hello.]]", "Enter")
+        outer.until(lambda: len(roost.client.panes()) == 4 and roost.client.pane("goose")["session"])
+        assert roost.client.pane("goose")["branch"] == "own"
+
+
+def test_a_line_is_coloured_folded_and_inert():
+    code = 'if x: print("\x1b[2J' + "界" * 20 + '")'
+    file = {"path": "a.py", "status": "added", "added": 1, "removed": 0, "binary": False, "was": None}
+    patch = f"diff --git a/a.py b/a.py\n--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+{code}\n"
+    *_, added = lines_of({"files": [file], "patch": patch})
+    rows = drawn(added, [file], 40, False, Theme(accent=";34"))
+    assert ("\x1b[0;34mif" in rows[0], r"\x1b[2J" in rows[0], "\x1b[2J" in rows[0]) == (True, True, False)
+    assert (len(rows), "".join(rows).count("界")) == (3, 20)
+
+
+def test_diff_on_a_terminal_uses_gits_pager_and_colours(roost, repo):
+    repo.git("config", "--global", "core.pager", "sed s/^/paged:/")
+    repo.git("config", "--global", "color.diff.new", "magenta")
+    repo.new(None)
+    (repo.folder / "new").write_bytes(b"\x1b]0;title\x07 caf\xe9\n")
+    with Outer(roost, "diff", "one") as outer:
+        outer.shows(r"paged:+\x1b]0;title\x07 caf")
+        assert b"\x1b[35m+" in outer.received
+    assert roost.run("diff", "one", text=False, input=b"").stdout.endswith(b"+\x1b]0;title\x07 caf\xe9\n")
+
+
+def test_a_files_name_is_cut_only_when_it_does_not_fit():
+    file = {"path": "tests/test_codes.py", "was": None, "status": "added", "binary": False, "added": 8, "removed": 0}
+    shown = [to_text(file_row(file, cols, (" ", ""), Theme())).strip() for cols in (30, 29)]
+    assert shown == ["A tests/test_codes.py +8 −0", "A …sts/test_codes.py +8 −0"]
