@@ -119,7 +119,7 @@ def show(pane: str, as_json: bool) -> None:
         "notices": ", ".join(found["notices"]) or None,
         "warnings": " ".join(found["warnings"]) or None,
         "error": error and failure(error, found["vendor"]),
-        "earlier_error": (earlier := found.get("earlier_error")) and failure(earlier, found["vendor"]),
+        "earlier_error": (earlier := found["earlier_error"]) and failure(earlier, found["vendor"]),
         "ask": ask and f"{ask['id']} ({ask['kind']})",
     }
     print_table(None, [(key, value) for key, value in fields.items() if value is not None and value is not False])
@@ -316,7 +316,7 @@ def _note(pane: shapes.Pane) -> str:
         *work_notes(pane),
         code and f"with status {code}." not in failed and f"Exit {code}.",
         failed,
-        (earlier := pane.get("earlier_error")) and f"An earlier turn failed. {failure(earlier, pane['vendor'])}",
+        (earlier := pane["earlier_error"]) and f"An earlier turn failed. {failure(earlier, pane['vendor'])}",
         pane["drift"] and f"Untested version {pane['version']}.",
     )
     return excerpt(" ".join(str(each) for each in notes if each), 200)

@@ -90,7 +90,7 @@ def detail(pane: Pane) -> str:
     limited = f"Limited until {moment(until)}. " if (until := pane["limited_until"]) else ""
     if mark(pane) == FAILED and (error := pane["error"]):
         return limited + (error["fix"] or error["said"] or error["kind"])
-    if earlier := pane.get("earlier_error"):
+    if earlier := pane["earlier_error"]:
         return f"{limited}An earlier turn failed. {earlier['fix'] or earlier['said']}"
     if mark(pane) == CHECK_FAILED and (check := pane["check"]):
         return check["output"].rstrip().rpartition("\n")[2] or check["command"]

@@ -208,6 +208,6 @@ def _call(status: int, answer: Dialect, move: Move, offered: tuple[str, ...]) ->
         model=answer.model,
         prompt=move.prompt,
         offered=offered,
-        begun=answer.tokens.input * (status == HUNG_UP),
+        begun=answer.tokens.input if status == HUNG_UP else 0,
         **(served if status == 200 else {}),
     )
