@@ -64,7 +64,7 @@ class Pane(TypedDict):
     estimated: bool  # the token counts are the CLI's guesses
     exit_code: int | None
     error: Error | None  # of the last turn, or of a launch that died
-    earlier_error: NotRequired[Error | None]  # of a turn before that, until somebody has looked
+    earlier_error: Error | None  # of a turn before that, until somebody has looked
     unseen: Outcome | None  # how a turn ended that nobody has looked at; `failed` if any of several did
     team: str | None
     parent: str | None
