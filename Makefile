@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
-VENDORS ?= kilo opencode gemini qwen aider copilot kimi claude codex grok pi goose droid
+VENDORS ?= kilo opencode gemini qwen aider copilot kimi claude codex grok pi goose droid acp
 JOBS ?= 2
 FUZZ_SECONDS ?= 60
 

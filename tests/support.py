@@ -17,9 +17,9 @@ PATIENCE = 60  # seconds; only a failing test waits this long
 TERMS = "printf 'New <b>terms</b>\\nAccept them?'; read answer"  # a dialog that no plugin knows
 
 
-def eventually(condition, what="the condition"):
+def eventually(condition, what="the condition", patience=PATIENCE):
     """The first true value of `condition()`."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + patience
     while not (value := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(0.02)

@@ -6,6 +6,7 @@ import pytest
 
 from repositories import Repository
 from roost.catalog import registry
+from roost.records.conversation import UNPROMPTED
 from roost.verify.model import say
 from roost.verify.stage import Stage
 from roost.verify.trial import Trial
@@ -50,6 +51,27 @@ def test_the_windows_that_codex_stores_are_shown_and_give_the_reset_time(real):
         assert limit["resets_at"] is None and limit["limited_until"] <= time.time() + 60
         roost.ask("api", "[[fail:chatgpt-credits]]")
         assert roost.client.limits()[0]["resets_at"] == limit["windows"][0]["resets_at"]
+
+
+def test_codex_near_its_limit_goes_on_with_the_same_model(real):
+    with Stage({"codex": real("codex")}) as stage:
+        roost = Roost(stage)
+        roost.new(vendor="codex")
+        prompts = [roost.client.send("api", f"[[used:92]] {say(word)}") for word in ("one", "two")]
+        assert [roost.turn_of(prompt)["reply"] for prompt in prompts] == ["one", "two"]
+        events = roost.run("events", "--since", "1h", "--json").stdout
+        assert "Approaching rate limits" in events and "awaiting_input" not in events
+        assert len({call.model for call in stage.model.calls if call.offered}) == 1
+
+
+def test_each_round_of_a_goal_that_codex_pursues_is_a_turn(real):
+    with Stage({"codex": real("codex")}) as stage:
+        roost = Roost(stage)
+        roost.new(vendor="codex")
+        roost.ask("api", say("one"))
+        roost.client.send("api", f"/goal [[think:1]] {say('toward it')}")
+        first, *_ = eventually(lambda: [turn for turn in roost.client.turns("api")[1:] if turn["outcome"]])
+        assert (first["prompt"], first["reply"], first["usage"]["output"] > 0) == (UNPROMPTED, "toward it", True)
 
 
 def test_claude_says_that_it_is_retrying(real):

@@ -10,6 +10,7 @@ import pytest
 
 from roost.catalog import drift, registry
 from roost.system.paths import Paths
+from roost.verify import matrix
 from roost.verify.install import write_launcher
 
 # Runs a program on a terminal of its own, and rewords what it draws.
@@ -74,6 +75,7 @@ def test_the_other_vendors_meet_the_contract(verify, real, other):
 
 
 def test_a_moved_store_is_caught(verify, real, tmp_path):
+    (tmp_path / "fixtures").mkdir()
     (tmp_path / "mover").write_text(MOVER)
     done = verify(
         "goose",
@@ -84,7 +86,10 @@ def test_a_moved_store_is_caught(verify, real, tmp_path):
     )
     assert (done.returncode, list(done.failed), done.passed) == (1, ["bind"], ["detect", "launch"])
     assert "sessions.db is missing" in done.failed["bind"]["screen"]
-    assert not remembered(tmp_path, "goose") and not (tmp_path / "fixtures").exists()
+    assert not remembered(tmp_path, "goose")
+    goose = registry.vendor("goose")
+    assert [path.name for path in tmp_path.glob("fixtures/*/*/*")] == ["provenance.json"]
+    assert matrix.row(goose, matrix.recordings(goose, tmp_path / "fixtures"))["L3"] == "FAILED"
 
 
 def test_a_reworded_dialog_is_caught(verify, real):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from roost.vendor import (
     PROVIDER_LIMITS,
@@ -20,6 +21,7 @@ from roost.vendor import (
     Program,
     Prompted,
     Record,
+    Rehearsal,
     Reports,
     Request,
     Screen,
@@ -28,6 +30,7 @@ from roost.vendor import (
     Vendor,
     diff,
 )
+from roost_vendors import goose
 
 # goose sends a provider's failure as a reply, with the usage of the turn before.
 FAILED_REPLY = re.compile(r"Ran into this error: (.*)\n\nPlease retry if you think this is a transient [a-z ]+\.\Z")
@@ -95,14 +98,34 @@ JOURNAL = ("--journal", "{store}/{session}.jsonl")
 QUESTION = Screen(r"^(?P<text>Permission \d+: .*(?:\n(?:  .*)?)*)\nAllow\? .*\Z", last=200) | Reports("blocked")
 NO = ("C-u", "n", "Enter")
 
+# The contract runs it on goose, which a stage puts on its PATH under this vendor's program name.
+AGENT = goose.REHEARSAL
+REHEARSAL = Rehearsal(
+    package=replace(AGENT.package, version=goose.VENDOR.verified[0]),
+    env=AGENT.env,
+    args=("roost-acp", "acp"),
+    model=AGENT.model,
+    denied="completed",
+    refusals=("zen-week", "anthropic-spend-limit", "openai-overloaded", "openrouter-credits"),
+    fresh=None,
+    compact=None,
+    skip={
+        "interrupt": "goose, over ACP, does not stop for a cancel until its model has begun to answer.",
+        "in_a_shell": "Only roost starts it.",
+    },
+)
+
 VENDOR = Vendor(
     name="acp",
     program=Program("roost-acp", version="", install="", own=True),
+    verified=("0.3.0.dev0",),  # roost's own version
     limits=(
+        "The contract runs it on goose.",
         "Tokens are what the agent gives with a turn's end: for goose and opencode, its last model call alone.",
         "A failure that an agent other than goose passes off as an ordinary reply reads as a completed turn.",
         "roost does not sign in over ACP. Sign in with the agent's own CLI first.",
     ),
+    rehearsal=REHEARSAL,
     launch=("-P", "-m", "roost.acp"),
     kickoff=JOURNAL,
     resume=(*JOURNAL, "--resume"),

@@ -63,4 +63,4 @@ def declared_tier(spec: Vendor) -> str:
 
 def proven_tier(spec: Vendor, passed: Collection[str]) -> str:
     """The declared tier, once some version has `passed` the contract in a pane. Until then nothing is proven."""
-    return declared_tier(spec) if passed or spec.program.own else "L0"
+    return declared_tier(spec) if passed else "L0"

@@ -22,7 +22,7 @@ def survey(paths: Paths, env: Mapping[str, str]) -> list[shapes.Vendor]:
             vendor = registry.vendor(name)
             verified = passed(paths, vendor)
             row["tier"], row["declared"] = registry.proven_tier(vendor, verified), registry.declared_tier(vendor)
-            row["evidence"] = "live" if verified or vendor.program.own else "source"
+            row["evidence"] = "live" if verified else "source"
             found = probe(vendor.program, env, paths.cache, settings.get(name, config.VendorDefaults()).command)
             row["path"], row["version"] = found.path, found.version
             row["drift"] = drift(vendor, found.version, verified)

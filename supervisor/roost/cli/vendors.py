@@ -61,7 +61,7 @@ def list_(as_json: bool) -> None:
 @vendors.command()
 @click.argument("names", metavar="[VENDOR[@VERSION]]...", nargs=-1)
 @click.option("--install", is_flag=True, help="Fetch the makers' pinned package into roost's cache, and verify that.")
-@click.option("--record", is_flag=True, help="After a pass, write fixtures/VENDOR/VERSION/ under the current folder.")
+@click.option("--record", is_flag=True, help="Write the results to fixtures/VENDOR/VERSION/ under the current folder.")
 @click.option("--only", metavar="CHECK", multiple=True, help="Run this check alone. May be repeated.")
 @click.option("--timeout", type=click.FloatRange(1, 500), default=180, show_default=True, help="Seconds for each wait.")
 @json_option
@@ -98,6 +98,8 @@ def verify(
                 drift.remember(Paths.current(), role.vendor, trial.version)
             if passed and record:
                 note(f"Recorded in {fixture.record(trial, results, FIXTURES)}.")
+            elif record and trial.version and FIXTURES.is_dir():  # or the matrix would go on showing a pass
+                note(f"The failure is recorded in {fixture.record_failure(trial, results, FIXTURES)}.")
         reports.append({"vendor": role.vendor.name, "version": trial.version, "passed": passed, "checks": results})
     if as_json:
         print_json(reports)

@@ -34,17 +34,7 @@ BULKY = 1000  # characters of one record
 def record(trial: Trial, results: Sequence[Result], fixtures: Path) -> Path:
     folder = fixtures / trial.vendor.name / str(trial.version)
     shutil.rmtree(folder, ignore_errors=True)
-    neutral = _neutraliser(trial.stage.folder)
-    provenance = {
-        "vendor": trial.vendor.name,
-        "evidence": "live",
-        "version": trial.version,
-        "date": date.today().isoformat(),
-        "platform": f"{sys.platform} {platform.machine()}",
-        "command": f"roost vendors verify {trial.vendor.name} --record",
-        "edits": "Paths are made neutral. Bulky values that the plugin does not read are cut short.",
-        "results": {result["check"]: result["why"] or result["verdict"] for result in results},
-    }
+    provenance = _provenance(trial, results)
     documents: dict[str, object] = {"provenance": provenance, "screens": list(map(asdict, trial.scenes.values()))}
     files = {}
     if store := trial.vendor.store:
@@ -53,7 +43,40 @@ def record(trial: Trial, results: Sequence[Result], fixtures: Path) -> Path:
             for session, turns in trial.turns.items()
         }
         files = dict(_dump(store, trial.store) if isinstance(store, Database) else _copy(store, trial.store))
-    files |= {
+    return _write(trial, folder, documents, files)
+
+
+def record_failure(trial: Trial, results: Sequence[Result], fixtures: Path) -> Path:
+    """The results alone, in place of any from an earlier pass. What a failed run showed and stored proves nothing."""
+    folder = fixtures / trial.vendor.name / str(trial.version)
+    return _write(trial, folder, {"provenance": _provenance(trial, results)}, {})
+
+
+def is_failure(result: str | None) -> bool:
+    """A recorded result is `pass`, or `fail` and the reason, or else why the check was skipped."""
+    return (result or "").partition(":")[0] == "fail"
+
+
+def _provenance(trial: Trial, results: Sequence[Result]) -> dict[str, object]:
+    def recorded(result: Result) -> str:
+        why = result["why"] or result["verdict"]
+        return f"fail: {' '.join(why.split())}" if result["verdict"] == "fail" else why
+
+    return {
+        "vendor": trial.vendor.name,
+        "evidence": "live",
+        "version": trial.version,
+        "date": date.today().isoformat(),
+        "platform": f"{sys.platform} {platform.machine()}",
+        "command": f"roost vendors verify {trial.vendor.name} --record",
+        "edits": "Paths are made neutral. Bulky values that the plugin does not read are cut short.",
+        "results": {result["check"]: recorded(result) for result in results},
+    }
+
+
+def _write(trial: Trial, folder: Path, documents: dict[str, object], files: dict[str, str]) -> Path:
+    neutral = _neutraliser(trial.stage.folder)
+    files = files | {
         f"{name}.json": json.dumps(value, indent=1, ensure_ascii=False) + "\n" for name, value in documents.items()
     }
     for name, text in files.items():

@@ -1,6 +1,7 @@
 """docs/cli-vendor-matrix.md, from the vendors' specs and the results recorded with their fixtures."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ TIERS = {
     "L4": ("resume", "unknown_id"),
     "L5": ("policy",),
 }
+LIMITS = ("rate_limit", "refusals")
 INTRODUCTION = """# Vendor matrix
 
 `roost vendors matrix` writes this page from the plugins and from the results recorded in `fixtures/`.
@@ -26,9 +28,9 @@ INTRODUCTION = """# Vendor matrix
 **L0**: nothing is proven. **L1**: detected and launched. **L2**: turn ends, replies and tokens are read.
 **L3**: the pane is bound to its session. **L4**: it resumes by id. **L5**: a hook applies the
 [policy](policy.md) to every tool call, even with approvals off.
-A cell is `live` if the real CLI passed against the scripted model, and
-`source` if it was written from public source and never run. `headless` is a reader that passed on a store which the
-real CLI wrote without a terminal. `tests` is a program of roost's own, which its tests run on real agents.
+A cell is `live` if the real CLI passed against the scripted model on every version listed, and `FAILED` if any failed.
+It is `not run` if a recording lacks that check, and `source` if the plugin was written from public source and never run
+in a pane. `headless` is a reader that passed on a store which the real CLI wrote without a terminal.
 """
 SETTINGS = """A `stock` check runs on the CLI's own defaults. Only the model's address and key, the answers to its
 first-run questions, and the switches that keep it offline differ. A `tuned` check needs a CLI that asks before a tool
@@ -44,26 +46,35 @@ def recordings(vendor: Vendor, fixtures: Path) -> list[Provenance]:
 
 
 def row(vendor: Vendor, recorded: Sequence[Provenance]) -> dict[str, str]:
-    def passed(*names: str) -> bool:
-        return bool(recorded) and all(each["results"].get(name) == "pass" for each in recorded for name in names)
+    def results(*names: str) -> list[str | None]:
+        return [each["results"].get(name) for each in recorded for name in names]
 
     def evidence(claimed: object, *names: str) -> str:
-        return "–" if not claimed else "live" if passed(*names) else "tests" if vendor.program.own else "source"
+        if any(map(fixture.is_failure, results(*names))):
+            return "FAILED"
+        if not claimed:
+            return "–"
+        if set(results(*names)) == {"pass"}:
+            return "live"
+        return "not run" if vendor.program.own or any(results("launch")) else "source"
 
     tier = registry.declared_tier(vendor)
     cells = {level: evidence(level <= tier, *names) for level, names in TIERS.items()}
+    proven = max(takewhile(lambda level: cells[level] == "live", cells), default="L0")
+    if any(results("headless")):
+        cells["L2"] = "headless" if set(results("headless")) == {"pass"} else evidence(True, "headless")
     return {
         "Vendor": vendor.name,
-        "Tier": registry.proven_tier(vendor, vendor.verified),
+        "Tier": proven,
         "Declared": tier,
         "Run on": ", ".join(each["version"] for each in recorded) or "–",
-        **(cells | {"L2": "headless"} if passed("headless") else cells),
+        **cells,
         "Approvals": evidence(any(ask.kind == "tool" for ask in vendor.asks), "approval", "denial"),
         "Interrupt": evidence(vendor.interrupt, "interrupt"),
         "Failures": evidence(vendor.failures, "failure"),
+        "Limits": evidence(any(each.kind in ("rate_limited", "quota") for each in vendor.failures), *LIMITS),
         "MCP": evidence(vendor.mcp, "mcp"),
         "Gateway": evidence(vendor.gateway, "gateway"),
-        "Sandbox": evidence(vendor.needs.folders, "sandbox"),
     }
 
 
@@ -88,7 +99,9 @@ def _described(check: checks.Check) -> dict[str, str]:
 
 def _section(vendor: Vendor, recorded: Sequence[Provenance]) -> str:
     notes = [*vendor.limits, *(["roost marks its token counts as estimates."] if vendor.estimates else [])]
-    skipped = {check: why for each in recorded for check, why in each["results"].items() if why != "pass"}
+    results = [(each["version"], check, why) for each in recorded for check, why in each["results"].items()]
+    notes += [f"`{check}` on {version}, {why}" for version, check, why in results if fixture.is_failure(why)]
+    skipped = {check: why for _, check, why in results if why != "pass" and not fixture.is_failure(why)}
     notes += [f"Not checked, `{check}`: {why}" for check, why in skipped.items()]
     tuned = vendor.rehearsal.tuned if vendor.rehearsal else {}
     notes += [f"Not on stock settings, `{check}`: {why}" for check, why in tuned.items()]

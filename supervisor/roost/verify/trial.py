@@ -101,7 +101,7 @@ class Trial:
 
     @contextmanager
     def on_stock_settings(self) -> Iterator[None]:
-        tuned, self.args = self.args, []
+        tuned, self.args = self.args, self.args if self.vendor.program.own else []  # which name the agent to run
         with self.stage.changed(self.rehearsal.stock or Setup()):
             yield
             self.remove_panes()

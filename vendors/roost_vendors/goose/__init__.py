@@ -45,6 +45,46 @@ ERROR = r"(?:Ran into this error|Network error|Please add credits|Please check y
 LEAD = r"^(?:error: |warning: |.*(?=Network error: |Ran into this error: ))?"
 GAUGE = r"  [━╌].*\n> "
 
+REHEARSAL = Rehearsal(
+    package=Package("npm", "@aaif/goose-binary-{os}-{arch}", "node_modules/@aaif/goose-binary-{os}-{arch}/bin/goose"),
+    subagent='[[tool:delegate {"instructions": "$TASK", "async": true}]]',
+    env={
+        "GOOSE_PROVIDER": "openai",
+        "GOOSE_MODEL": "gpt-4o",
+        "GOOSE_MODE": "approve",
+        "GOOSE_DISABLE_KEYRING": "1",
+        "GOOSE_DISABLE_SESSION_NAMING": "true",
+        "GOOSE_PROVIDER_SKIP_BACKOFF": "true",
+        "GOOSE_TELEMETRY_OFF": "1",
+        "OPENAI_API_KEY": "fake",
+        "OPENAI_HOST": "$URL",
+    },
+    model="gpt-4.1",
+    refusals=(
+        "openrouter-credits",
+        "zen-week",
+        "anthropic-spend-limit",
+        "openai-overloaded",
+        "openrouter-rate-midway",
+    ),
+    denied="completed",
+    custom=Setup(
+        files={".agents/skills/check/SKILL.md": "---\nname: check\ndescription: Checks\n---\nCheck this closely.\n"}
+    ),
+    dialog=Setup(env={"GOOSE_TELEMETRY_OFF": None}),
+    stock=Setup(
+        env=dict.fromkeys(
+            (
+                "GOOSE_MODE",
+                "GOOSE_DISABLE_SESSION_NAMING",
+                "GOOSE_PROVIDER_SKIP_BACKOFF",
+            )
+        )
+    ),
+    keyless=Setup(env={"GOOSE_PROVIDER": "anthropic"}),
+    demo=True,
+)
+
 VENDOR = Vendor(
     name="goose",
     program=Program(
@@ -58,47 +98,7 @@ VENDOR = Vendor(
         "It never asks unless `GOOSE_MODE` is `approve` or `smart_approve`.",
         "An interrupted turn has no reply, and the tokens of an aborted call are not stored.",
     ),
-    rehearsal=Rehearsal(
-        package=Package(
-            "npm", "@aaif/goose-binary-{os}-{arch}", "node_modules/@aaif/goose-binary-{os}-{arch}/bin/goose"
-        ),
-        subagent='[[tool:delegate {"instructions": "$TASK", "async": true}]]',
-        env={
-            "GOOSE_PROVIDER": "openai",
-            "GOOSE_MODEL": "gpt-4o",
-            "GOOSE_MODE": "approve",
-            "GOOSE_DISABLE_KEYRING": "1",
-            "GOOSE_DISABLE_SESSION_NAMING": "true",
-            "GOOSE_PROVIDER_SKIP_BACKOFF": "true",
-            "GOOSE_TELEMETRY_OFF": "1",
-            "OPENAI_API_KEY": "fake",
-            "OPENAI_HOST": "$URL",
-        },
-        model="gpt-4.1",
-        refusals=(
-            "openrouter-credits",
-            "zen-week",
-            "anthropic-spend-limit",
-            "openai-overloaded",
-            "openrouter-rate-midway",
-        ),
-        denied="completed",
-        custom=Setup(
-            files={".agents/skills/check/SKILL.md": "---\nname: check\ndescription: Checks\n---\nCheck this closely.\n"}
-        ),
-        dialog=Setup(env={"GOOSE_TELEMETRY_OFF": None}),
-        stock=Setup(
-            env=dict.fromkeys(
-                (
-                    "GOOSE_MODE",
-                    "GOOSE_DISABLE_SESSION_NAMING",
-                    "GOOSE_PROVIDER_SKIP_BACKOFF",
-                )
-            )
-        ),
-        keyless=Setup(env={"GOOSE_PROVIDER": "anthropic"}),
-        demo=True,
-    ),
+    rehearsal=REHEARSAL,
     launch=("session",),
     kickoff=("--name", "{marker}"),
     own_kickoff=("-n", "--name"),
