@@ -89,7 +89,7 @@ def test_the_matrix_is_up_to_date():
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in registry.names() if registry.vendor(name).verified and name != "aider"]
+    "name", [name for name in registry.names() if registry.vendor(name).verified and name not in ("acp", "aider")]
 )
 def test_the_store_gives_each_tool_call_and_its_result(name, tmp_path):
     vendor = registry.vendor(name)

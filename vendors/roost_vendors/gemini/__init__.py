@@ -115,7 +115,8 @@ VENDOR = Vendor(
     needs=NEEDS,
     store=STORE,
     # Its composer comes before its banner and history, and a prompt typed that soon goes to a second, fatal file.
-    loaded=Screen(r"^(?: ▝|[✦✕] |  \w)"),
+    # Once a folder is trusted it starts again, under what it had drawn before.
+    loaded=Screen(r"^(?= ▝|[✦✕] |  \w)(?![\s\S]*is restarting to apply)"),
     idle=IDLE,
     ready=IDLE & Cursor(r"^\W[>*] $") & Screen(r"^\W[>*]   (Type your message|Press '(Esc|i)' for)"),
     busy=Title(r"^[✦⏲]") | QUEUED,
