@@ -14,7 +14,7 @@ from roost.panes.queue.keyboard import check_fits
 from roost.panes.snapshot import Snapshot
 from roost.records.queue import cause_of
 from roost.records.rows import Prompt
-from roost.vendor import Composer, Images
+from roost.vendor import Composer, Images, Refused
 from roost.verify.checks.prompts import PNG
 from support import eventually
 
@@ -75,10 +75,17 @@ def test_which_prompt_a_turn_is_for(stored, at, waiting, cause):
     assert getattr(cause_of(stored, at, waiting), "id", None) == cause
 
 
-def decided(now, prompt=TYPED, *, since=90, stranded=False, **holding):
+def decided(now, prompt=TYPED, *, since=90, stranded=False, refusal=None, **holding):
     terminal = Terminal({name: Match(text, since) for name, text in {"idle": "", **holding}.items()})
     seen = Snapshot(vendor=registry.vendor("claude"), terminal=terminal, in_flight=prompt, stranded=stranded)
-    return delivery.decide(seen, now)
+    return delivery.decide(replace(seen, refusal=refusal), now)
+
+
+def test_a_hooks_refusal_counts_only_for_the_prompt_that_it_followed():
+    assert decided(101, refusal=Refused("No", at=100.5)).why == 'A hook of yours refused it: "No".'
+    assert [decided(102, since=101, blocked="No"), decided(103, since=101, blocked="No").state] == [Wait(1), "refused"]
+    assert decided(103, blocked="No", ready="") == Wait(17)
+    assert decided(103, since=101, blocked="No", refusal=Refused("No", at=99)) == Wait(18)
 
 
 def test_a_prompt_that_enter_left_behind_is_tried_again_then_named_and_cleared():

@@ -15,7 +15,14 @@ if TYPE_CHECKING:
     from roost import shapes
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-COLORS = {"awaiting_input": "yellow", "working": "blue", "idle": "green", "failed": "red", "uncertain": "red"}
+COLORS = {
+    "awaiting_input": "yellow",
+    "working": "blue",
+    "idle": "green",
+    "failed": "red",
+    "uncertain": "red",
+    "refused": "red",
+}
 
 
 def print_json(value: object) -> None:

@@ -85,7 +85,7 @@ def _turn_of(client: Client, prompt: shapes.Prompt, deadline: float) -> shapes.T
         with suppress(TimedOut):
             return client.turn_of(prompt["id"], timeout=1)
         pane = client.pane(name := prompt["pane"])
-        if (hold := pane["hold"]) and hold != held and hold["kind"] != "uncertain":
+        if (hold := pane["hold"]) and hold != held and hold["kind"] not in ("uncertain", "refused"):
             note(f"{name} is held. {hold['why']}")
             if screen := hold.get("screen"):
                 note(stuck_screen(name, screen))
@@ -123,7 +123,7 @@ def _print_turns(client: Client, prompts: list[shapes.Prompt], deadline: float, 
 @click.command()
 @pane_argument
 @click.option("--cancel", type=int, metavar="ID", help="Withdraw a prompt.")
-@click.option("--retry", type=int, metavar="ID", help="Queue a failed, uncertain or cancelled prompt again.")
+@click.option("--retry", type=int, metavar="ID", help="Queue a failed, uncertain, refused or cancelled prompt again.")
 @click.option("--failed", is_flag=True, help="List the prompts whose turns failed instead.")
 @click.option("--go", is_flag=True, help="Go on after a failed turn or check that stopped the queue.")
 @json_option

@@ -29,6 +29,7 @@ WAITED_FOR = {
     "screen": "an unknown screen",
     "draft": "a draft",
     "uncertain": "an uncertain prompt",
+    "refused": "a refused prompt",
     "question": "an answer",
 }
 

@@ -23,8 +23,8 @@ class Prompts(Base):
     def turn_of(self, prompt: int, *, timeout: float | None = None, waiter: str | None = None) -> shapes.Turn | None:
         """Wait for the end of a prompt's own turn; None for a slash command, which has none.
 
-        Raises `Conflict` if the prompt is cancelled or uncertain, or its pane exits first. An agent gives its launch as
-        `waiter`, so that two which wait on each other get that error too.
+        Raises `Conflict` if the prompt is cancelled, refused or uncertain, or its pane exits first. An agent gives its
+        launch as `waiter`, so that two which wait on each other get that error too.
         """
         return cast("shapes.Turn | None", self._wait(f"/v1/prompts/{prompt}/turn", timeout, waiter=waiter))
 

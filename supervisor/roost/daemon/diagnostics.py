@@ -69,6 +69,6 @@ def _stuck(pane: Pane, now: float) -> Iterator[shapes.Prompt]:
     row = pane.row
     for prompt in pane.queue.unconfirmed():
         stalled = row.state != "working" and now - max(prompt.queued_at, row.since) > STUCK_AFTER
-        if prompt.state == "uncertain" or row.state == "exited" or stalled:
+        if prompt.state in ("uncertain", "refused") or row.state == "exited" or stalled:
             view = views.prompt(row, prompt)
             yield {**view, "text": cut(prompt.text, 200), "why": view["why"] or f"The pane is {row.state}."}

@@ -68,7 +68,7 @@ def _why_held(pane: PaneState) -> str | None:
     row = pane.row
     if row.failure_hold or row.on_fail != "hold":
         return row.failure_hold
-    if doubted := pane.queue.uncertain():
+    if doubted := pane.queue.untaken():
         return doubt(row, doubted)
     if _check_holds(pane):
         mend = f"`roost send {row.name} --interrupt TEXT` sends a fix first"

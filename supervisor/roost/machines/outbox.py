@@ -17,6 +17,7 @@ from roost.panes.queue.messages import LONGEST_KEY, LONGEST_QUEUE
 from roost.prompts import vetted
 from roost.records import machines
 from roost.records.machines import MachineRow, RemotePrompt
+from roost.records.queue import ONLY_RETRIED
 
 T = TypeVar("T")
 
@@ -90,7 +91,7 @@ class Outbox:
 
     def retry(self, prompt: RemotePrompt) -> shapes.Prompt:
         if not prompt.refusal:
-            raise Conflict(f"Prompt {prompt.id} is queued.", "Only an uncertain or cancelled one is retried.")
+            raise Conflict(f"Prompt {prompt.id} is queued.", ONLY_RETRIED)
         prompt = self._db.update(prompt, refusal=None, tried=False)
         self._log("prompt.kept", prompt)
         self.flush()

@@ -36,8 +36,8 @@ async def explain(pane: Pane) -> shapes.Explanation:
 
 
 async def problems(pane: Pane) -> list[str]:
-    uncertain = (each for each in pane.queue.unconfirmed() if each.state == "uncertain")
-    found: list[str | None] = [f"Prompt {each.id} is uncertain. {each.why}" for each in uncertain]
+    untaken = (each for each in pane.queue.unconfirmed() if each.state in ("uncertain", "refused"))
+    found: list[str | None] = [f"Prompt {each.id} is {each.state}. {each.why}" for each in untaken]
     if pane.live and pane.row.state == "unknown" and (vendor := pane.live.vendor) and vendor.composer.settings:
         where = vendor.composer.settings
         found.append(f"If `roost screen` shows that it is at its prompt, try its stock look and keys, in {where}.")

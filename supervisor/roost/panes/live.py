@@ -71,6 +71,7 @@ class LiveLaunch:
             noted=self.questions.noted() or (self.sandbox.network.asked() if self.sandbox else None),
             loading=self._loading,
             unconfirmable=self.session.unconfirmable if self.session else None,
+            refusal=self.session.refusal if self.session else None,
         )
         stuck_at = self.stalls.stuck_at(seen)
         return seen if stuck_at is None else replace(seen, stuck_at=stuck_at)
@@ -163,7 +164,9 @@ class LiveLaunch:
                 return RETRY
             case delivery.Settle(prompt, settled, why):
                 self.pane.queue.move(prompt, settled, why)
-                self.keyboard.stranded = settled == "uncertain"
+                self.keyboard.stranded = settled != "delivered"
+                if settled == "refused" and self.session and not self.session.binding:  # its marker was not stored
+                    self.pane.db.update(self.session.launch, marker_due=True)
                 return await self._deliver()
             case delivery.Confirm(prompt, seconds):
                 await self.keyboard.confirm(prompt)

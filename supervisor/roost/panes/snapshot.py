@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from roost import shapes
 from roost.host.messages import Terminal
 from roost.records.rows import Prompt, Turn
-from roost.vendor import Vendor
+from roost.vendor import Refused, Vendor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +21,7 @@ class Snapshot:
     noted: shapes.Ask | None = None  # what its hook says that it is asking
     loading: bool = False  # it may look idle before it has loaded its session
     unconfirmable: str | None = None  # why its store cannot confirm a prompt
+    refusal: Refused | None = None  # the latest that its store has told of
     stuck_at: str | None = None  # the unknown screen that has stopped a prompt
 
 

@@ -38,7 +38,7 @@ async def for_turn(fleet: Fleet, prompt_id: int, timeout: float | None, waiter: 
             return None  # it may yet get a sequel
         if prompt.state == "delivered" and (turn is None or (turn.outcome and pane.work.has_measured(turn))):
             return (views.turn(fleet.db, row, turn) if turn else None,)
-        if prompt.state in ("uncertain", "cancelled"):
+        if prompt.state in ("uncertain", "refused", "cancelled"):
             raise Conflict(f"Prompt {prompt_id} is {prompt.state}. {prompt.why}", f"See `roost queue {row.name}`.")
         _check_alive(pane)
         if pane.live and prompt.state == "queued" and (front := pane.live.holds.front()).lasts:

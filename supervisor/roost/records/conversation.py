@@ -18,6 +18,7 @@ from roost.vendor import (
     Failure,
     Opened,
     Prompted,
+    Refused,
     Replied,
     Subagent,
     ToolCalled,
@@ -49,7 +50,7 @@ class Conversation:
                     current = self._prompted(event, binding)
                 elif isinstance(event, Continued) and event.woken:
                     current = self._woken(event, current, binding, ended)
-                elif not isinstance(event, Opened | Allowance):
+                elif not isinstance(event, Opened | Allowance | Refused):
                     self._absorb(event, current, binding, ended)
             # An end waits for the rest of its batch, which may hold the turn's last tokens.
             for turn in turns.still_open(self.db, self.pane):

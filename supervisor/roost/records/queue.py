@@ -11,6 +11,8 @@ from roost.prompts import is_built_in
 from roost.records.database import Database
 from roost.records.rows import Prompt, Turn
 
+UNTAKEN = "'uncertain', 'refused'"  # the states of a prompt that was typed and made no turn, and so needs the user
+ONLY_RETRIED = "Only an uncertain, refused or cancelled one is retried."
 COARSE = 0.01  # seconds by which a store may round a time down
 
 
@@ -49,7 +51,7 @@ class Queue:
         raise NotFound(f"This pane has no prompt {prompt_id}.", "`roost queue` lists its prompts.")
 
     def unconfirmed(self) -> list[Prompt]:
-        return self.db.select(Prompt, "pane = ? AND state IN ('queued', 'typing', 'uncertain') ORDER BY id", self.pane)
+        return self.db.select(Prompt, f"pane = ? AND state IN ('queued', 'typing', {UNTAKEN}) ORDER BY id", self.pane)
 
     def next(self) -> Prompt | None:
         order = "id = (SELECT id FROM prompts WHERE pane = ? AND state = 'queued' ORDER BY urgent DESC, id LIMIT 1)"
@@ -58,8 +60,8 @@ class Queue:
     def in_flight(self) -> Prompt | None:
         return self.db.first(Prompt, "pane = ? AND state = 'typing'", self.pane)
 
-    def uncertain(self) -> Prompt | None:
-        return self.db.first(Prompt, "pane = ? AND state = 'uncertain'", self.pane)
+    def untaken(self) -> Prompt | None:
+        return self.db.first(Prompt, f"pane = ? AND state IN ({UNTAKEN}) ORDER BY id", self.pane)
 
     def failed(self) -> list[Prompt]:
         """Those whose turn failed or was cut off, and that nothing has taken up again."""
@@ -72,7 +74,7 @@ class Queue:
 
     def confirm(self, stored: str, turn: int) -> None:
         """Link a new turn to the prompt that roost typed for it, if roost did."""
-        waiting = self.db.select(Prompt, "pane = ? AND state IN ('typing', 'uncertain') ORDER BY id", self.pane)
+        waiting = self.db.select(Prompt, f"pane = ? AND state IN ('typing', {UNTAKEN}) ORDER BY id", self.pane)
         opened = self.db.get(Turn, turn)
         if prompt := cause_of(stored, opened.started_at, waiting):
             self.move(prompt, "delivered", turn=turn)
@@ -84,14 +86,14 @@ class Queue:
 
     def cancel(self, prompt_id: int) -> Prompt:
         prompt = self.get(prompt_id)
-        if prompt.state not in ("queued", "uncertain"):
+        if prompt.state not in ("queued", "uncertain", "refused"):
             raise Conflict(f"Prompt {prompt_id} is {prompt.state}, so it cannot be cancelled.")
         return self.move(prompt, "cancelled", "It was cancelled.")
 
     def retry(self, prompt_id: int) -> Prompt:
         prompt = self.get(prompt_id)
-        if prompt.state not in ("uncertain", "cancelled"):
-            raise Conflict(f"Prompt {prompt_id} is {prompt.state}.", "Only an uncertain or cancelled one is retried.")
+        if prompt.state not in ("uncertain", "refused", "cancelled"):
+            raise Conflict(f"Prompt {prompt_id} is {prompt.state}.", ONLY_RETRIED)
         return self.move(prompt, "queued", attempt=prompt.attempt + 1, ticket=_ticket())
 
 

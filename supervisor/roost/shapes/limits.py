@@ -4,7 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-HoldKind = Literal["limit", "budget", "failure", "screen", "draft", "uncertain"]
+HoldKind = Literal["limit", "budget", "failure", "screen", "draft", "uncertain", "refused"]
 OnFail = Literal["go", "hold"]
 
 

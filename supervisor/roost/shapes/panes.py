@@ -14,7 +14,7 @@ Awaited = Literal[State, "done"]  # done is idle, with nothing queued and no che
 Phase = Literal["starting", "live", "unreachable", "stopping", "exited"]
 Outcome = Literal["completed", "interrupted", "failed"]
 
-PromptState = Literal["queued", "typing", "delivered", "uncertain", "cancelled"]
+PromptState = Literal["queued", "typing", "delivered", "uncertain", "refused", "cancelled"]
 
 
 LONGEST_PROMPT = 1 << 20  # bytes of UTF-8
@@ -116,7 +116,7 @@ class Prompt(TypedDict):
     pane: str
     text: str
     state: PromptState
-    why: str | None  # what holds it, or why it is uncertain or cancelled
+    why: str | None  # what holds it, or why it is uncertain, refused or cancelled
     turn: int | None
     message: str  # shared by the deliveries of one send
     sender: str | None  # the pane that sent it

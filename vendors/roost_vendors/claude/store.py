@@ -12,6 +12,7 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    Refused,
     Remembering,
     Replied,
     Skim,
@@ -46,6 +47,11 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
         return
     at = when(record.get("timestamp"))
     match record:
+        case {"type": "user", "planContent": plan}:  # a person chose to clear the context, and to carry this out
+            memory["ends"] = True
+            yield Prompted(f"Implement the following plan:\n\n{plan}", steers=True, key=record["uuid"], at=at)
+        case {"type": "system", "promptSubmitEnding": {"ending": {"kind": "blocked_by_hook", "reason": said}}}:
+            yield Refused(said, at=at)
         case {"type": "user", "message": {"content": content}}:
             yield from read_tools(content, at)
             yield from read_user(record, text_of(content), memory, at)

@@ -145,7 +145,7 @@ VENDOR = Vendor(
     ),
     interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(
-        blocked=Screen(r"\A[\s\S]*^• Blocked by hook\n(?P<text>.*)"),
+        blocked=IDLE & Screen(r"\A[\s\S]*^• Blocked by hook\n(?P<text>(?:  .*\n)+)(?![\s\S]*^›[\s\S]*^›)"),
         spaced="!/",
         confirm=("Enter",),  # it drops an Enter while it is changing sessions
         unknown=Screen(LAST + r"• Unrecognized command '(?P<text>/\S+)'"),

@@ -139,7 +139,6 @@ VENDOR = Vendor(
     interrupt=("C-c",),  # Esc works only twice, and only at a certain pace
     interrupt_again=True,  # in vim mode, the first only leaves INSERT
     composer=Composer(
-        blocked=Screen(r"\A[\s\S]*^ ! (?P<text>.*)"),
         spaced="/",
         normal=Screen(r"^ -- NORMAL -- ·" + STATUS),
         unknown=Screen(r"\A[\s\S]*^ ✗ Unknown command: (?P<text>/\S+)"),

@@ -11,6 +11,7 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    Refused,
     Remembering,
     Subagent,
     ToolCalled,
@@ -39,6 +40,8 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
             yield Opened(cwd=cwd)
         case "user.message", _ if data.get("isAutopilotContinuation") or data.get("source", "").startswith(OWN_SOURCES):
             yield Continued()
+        case "hook.end", {"hookType": "userPromptSubmitted", "output": {"decision": "block"} as output}:
+            yield Refused(output.get("reason") or "", at=at)
         case "hook.end", {"hookType": "agentStop", "output": {"decision": "block"}}:
             memory["sent_back"] = True  # the hook's reason follows, as though a person had queued it
             yield Continued()

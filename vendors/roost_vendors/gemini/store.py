@@ -13,6 +13,7 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    Refused,
     Remembering,
     TextFile,
     ToolCalled,
@@ -40,6 +41,7 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
             pass
         case {"type": "warning"} if text.startswith("Agent execution blocked"):
             memory["sent_back"] = True  # if the hook was one for a turn's end, its reason follows like a nudge
+            yield Refused(text.partition(": ")[2], at=at)  # which counts only for a prompt that has no turn yet
         case {"type": "user", "displayContent": shown} if text.startswith(NUDGES) or (
             memory.pop("sent_back", False) and not text.startswith(text_of(shown))
         ):

@@ -142,7 +142,7 @@ VENDOR = Vendor(
             ~COMPOSER & Screen(r"^ +┃\n(?P<text>(?: +┃.*\n)+?) +┃  z \(.\) Type your answer"),
             no=("C-c",),
         ),
-        Ask("question", ~COMPOSER & Screen(BLOCKED), no=("3",)),
+        Ask("question", ~COMPOSER & Screen(BLOCKED), no=("3",), at_refusal=True),
         Ask(
             "trust",
             ~COMPOSER & Screen(r"(?P<text>Do you trust the contents of this directory\?)"),

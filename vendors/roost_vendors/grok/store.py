@@ -13,6 +13,7 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    Refused,
     Remembering,
     Replied,
     Subagent,
@@ -50,7 +51,9 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
         case "retry_state", {"type": "exhausted", "reason": said}:  # the end says `rate_limit`, also of a quota
             yield TurnEnded("failed", said=said, sure=False, at=at)
         case "hook_execution", {"event_name": "user_prompt_submit", "prompt_id": prompt, "runs": runs}:
-            memory["blocked"] = prompt if any(run["status"].get("blocked") for run in runs) else None
+            reasons = [run["status"].get("error", "") for run in runs if run["status"].get("blocked")]
+            memory["blocked"] = prompt if reasons else None
+            yield from (Refused(said.removeprefix("blocked: "), at=at) for said in reasons[:1])
         case "turn_completed", {"prompt_id": prompt} if prompt == memory.get("blocked"):
             pass  # there was no turn, and these are the tokens of the one before
         case "turn_completed", {"stop_reason": reason}:

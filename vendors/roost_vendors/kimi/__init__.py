@@ -39,6 +39,7 @@ models.two = { provider = "scripted", model = "two", max_context_size = 256000 }
 FOOTER = r"(?:\n(?! [╭─]).*)+\Z"
 COMPOSER = Screen(r"^ ╭─+.*╮\n │ [>!] .*\n(?: │.*\n)* ╰─+.*╯$")
 BUSY = Screen(r"^ {1,2}[⠁-⣿🌑-🌘]|^ [● ] Compacting context….*\n [╭─]")
+QUEUED = Screen(r"^   ↑ to edit · ctrl-s to steer.*\n ╭")  # after a hook's refusal, it queues though it is idle
 NO_MODEL = Screen(r"^ │  (?P<text>Model: +not set.*?) *│") & Screen(r"context: 0%\Z", last=1)
 # A dialog stands between two rules, and the top of a tall one is off the screen.
 SAYS, END = r"(?P<text>(?:(?! ─).*\n)+?)", r" ─+" + FOOTER
@@ -61,7 +62,7 @@ VENDOR = Vendor(
     limits=(
         "It turns each tab in a prompt into four spaces.",
         "Its calls are stored under the model's alias, so one set by `KIMI_MODEL_NAME` has no name and no price.",
-        "Once a hook of yours has refused a prompt, it runs no more of them until you stop and resume the pane.",
+        "After a hook of yours has refused a prompt, the next waits for Ctrl+S. roost presses that for its own.",
         "No flag adds an MCP server; put roost's in the project's `.mcp.json`.",
     ),
     rehearsal=Rehearsal(
@@ -98,7 +99,7 @@ VENDOR = Vendor(
     store=STORE,
     clues=(Shown(ANNOUNCED),),
     idle=COMPOSER & ~BUSY,
-    ready=Screen(r"^ ╭─+.*╮\n │ > +│\n ╰─+╯" + FOOTER) & Cursor(r"^ │ > $") & ~BUSY & ~NO_MODEL,
+    ready=Screen(r"^ ╭─+.*╮\n │ > +│\n ╰─+╯" + FOOTER) & Cursor(r"^ │ > $") & ~BUSY & ~NO_MODEL & ~QUEUED,
     busy=BUSY,
     asks=(
         Ask("tool", ~COMPOSER & Screen(HEAD + SAYS + CHOICES + END), yes=("1",), no=("3",)),
@@ -121,6 +122,7 @@ VENDOR = Vendor(
     composer=Composer(
         blocked=Screen(r"\A[\s\S]*^ ● UserPromptSubmit hook blocked\n+(?P<text>.*)"),
         spaced="!/",
+        confirm=("C-s",),
         switches=("/new", "/clear"),
         settings="~/.kimi-code/tui.toml",
     ),

@@ -1,5 +1,6 @@
 """Where kimi keeps its sessions, and what their records mean."""
 
+import re
 from collections.abc import Iterator
 
 from roost.vendor import (
@@ -11,6 +12,7 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    Refused,
     Replied,
     Subagent,
     ToolCalled,
@@ -35,6 +37,8 @@ def read(record: Record) -> Iterator[Event]:
             yield Prompted(text_of(said), steers=True, at=at)
         case {"type": "turn.prompt"}:
             yield Continued(woken=True, at=at)
+        case {"message": {"origin": {"event": "UserPromptSubmit", "blocked": True}, "content": said}}:
+            yield Refused(re.sub(r"</?hook_result\b[^>]*>", "", text_of(said)), at=at)
         case {"event": {"type": "step.begin"}}:
             yield Continued()
         case {"type": "task.started" | "task.terminated" as change, "info": {"kind": "agent", "taskId": task}}:

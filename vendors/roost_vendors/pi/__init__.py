@@ -170,6 +170,8 @@ VENDOR = Vendor(
     ),
     quit="/quit",
     composer=Composer(
+        # An extension refuses a prompt by taking it, and can only say why in a notice.
+        blocked=Screen(r"^ Warning: (?P<text>.+(?:\n (?!Warning: ).+)*)\n+─.*\n\n─+" + FOOTER),
         spaced="/",
         settings="~/.pi/agent/keybindings.json and settings.json",
         images=Images(),

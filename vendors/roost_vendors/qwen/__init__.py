@@ -49,6 +49,7 @@ def mcp(server: McpServer) -> Extra:
 COMPOSER = Screen(r"^─{3}.*\n[>*!].*\n(?:(?:  .*)?\n)*─{3}")
 BUSY = Title(r"^◐") | Screen(r"^  [⠁-⣿] .*\(\d[^()]*\)\n─{3}.*\n[>*!]")  # the title's status can be turned off
 IDLE = COMPOSER & ~Title(r"^✳") & ~BUSY
+BLOCKED = Screen(r"^  ✕ UserPromptSubmit operation blocked by hook:\n(?P<text>(?:.+\n)+)(?![\s\S]*^  > )")
 ASKING = ~COMPOSER & (Title(r"^✳") | Screen(r"^  [⠁-⣿] Waiting for user confirmation.*\Z", last=1))
 CALL = r"\A(?:[\s\S]*^  \? )?\s*(?P<text>[\s\S]*?)[\s█]*"  # what the last tool call on screen says
 SETTINGS: dict[str, dict[str, object]] = {
@@ -138,7 +139,7 @@ VENDOR = Vendor(
     quit="/quit",
     interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(
-        blocked=Screen(r"\A[\s\S]*^  ✕ UserPromptSubmit operation blocked by hook:\n(?P<text>.*)"),
+        blocked=IDLE & BLOCKED,
         spaced="!",
         returned=IDLE & ~Cursor(r"^[>*] $"),
         unknown=Screen(r"\A[\s\S]*^  ✕ Unknown command: (?P<text>/\S+)"),

@@ -158,6 +158,8 @@ class OpenQuestions:
         # In a verified CLI the dialog is more likely about the user's own hooks, so it is theirs to answer.
         if self.hookup and self.hookup.note_distrust(found.shape["text"]) and self.launch.drift:
             await self.answer(found, Given(False), "policy")
+        if found.dialog and found.dialog.ask.at_refusal and await self._typed_by_roost():
+            await self.answer(found, Given(False), "policy")  # the prompt stays in roost's own queue
         if found.shape["kind"] != "tool" or self.vendor is None or row.stopped:
             return
         verdict = await asyncio.to_thread(self._verdict, found.call)
@@ -175,6 +177,11 @@ class OpenQuestions:
         still = await self.current()
         if still and still.shape["id"] == found.shape["id"] and ("approve" if given.approve else "deny") in takes:
             await self.answer(still, given, by, verdict.rule if by == "policy" else None)
+
+    async def _typed_by_roost(self) -> bool:
+        """Whether the latest prompt is roost's and has no turn, and nobody has written anything since."""
+        last = self.pane.queue.last_typed()
+        return last is not None and last.turn is None and await self.host.wrote_at() <= (last.typed_at or 0)
 
     def _verdict(self, call: ToolUse) -> Verdict:
         try:

@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass
 
-from roost import shapes
+from roost import marker, shapes
 from roost.panes.snapshot import Snapshot, elapsed
 from roost.prompts import is_built_in, is_command
+from roost.records.queue import COARSE
 from roost.records.rows import Prompt
+from roost.text import cut
 from roost.vendor import Vendor
 
 CONFIRM_LIMIT = 20  # seconds of idleness after which a typed prompt that has no record is uncertain
 COMMAND_LIMIT = 0.4  # the same, after which a command that leaves none is done
 CUSTOM_LIMIT = 4  # the same, for a slash command that may yet start a turn
 STUCK = 1.5  # the same, after which Enter has surely not submitted a prompt
+REFUSAL_LIMIT = 2  # the same, after which a hook's refusal that only the screen tells of is believed
+LONGEST_REASON = 1000  # characters
 PACE = 4000  # characters of a paste that the slowest CLI takes in a second
 HANDOVER = 1.5  # seconds for which a prompt that is due, or a command just typed, counts as work
 STEADY = 1  # seconds for which a `loaded` rule must hold
@@ -94,12 +98,17 @@ def _confirmed(prompt: Prompt, seen: Snapshot, now: float) -> Settle | Confirm |
     vendor, matches, typed_at = seen.vendor, seen.terminal.matches, prompt.typed_at or 0
     if vendor is None:
         return Settle(prompt, "delivered")
+    if seen.refusal and (seen.refusal.at or 0) >= typed_at - COARSE:
+        return _refused(prompt, seen.refusal.said)
     if (idle := matches.get("idle")) is None:
         return Wait()
     command, settled = acts_as_command(prompt), max(COMMAND_LIMIT, vendor.settle)
     waited = elapsed(now, max(idle.since, typed_at)) - len(prompt.text) // PACE
     if command and "unknown" in matches and matches["unknown"].text == prompt.text.split(maxsplit=1)[0]:
         return Wait(settled - waited) if waited < settled else Retype(prompt)
+    # Where the store tells of refusals, the screen may only be catching up with the one before.
+    if (blocked := matches.get("blocked")) and blocked.since > typed_at and not (command or seen.refusal):
+        return Wait(REFUSAL_LIMIT - waited) if waited < REFUSAL_LIMIT else _refused(prompt, blocked.text)
     if idle.since <= typed_at and _has_draft(seen):  # it has not stirred since
         if waited < CONFIRM_LIMIT:
             return Wait(STUCK - waited) if waited < STUCK else Confirm(prompt, CONFIRM_LIMIT - waited)
@@ -114,10 +123,13 @@ def _confirmed(prompt: Prompt, seen: Snapshot, now: float) -> Settle | Confirm |
         return Wait(limit - waited)
     if command:
         return Settle(prompt, "delivered")
-    if "blocked" in matches and matches["blocked"].since > typed_at:
-        return Settle(prompt, "uncertain", f'It was typed, but a hook refused it: "{matches["blocked"].text}".')
     why = seen.unconfirmable or f"{vendor.name} stored no record of it in this pane's session."
     return Settle(prompt, "uncertain", f"It was typed, but: {why}")
+
+
+def _refused(prompt: Prompt, said: str) -> Settle:
+    reason = cut(marker.hidden(said).strip(), LONGEST_REASON)
+    return Settle(prompt, "refused", f'A hook of yours refused it: "{reason}".')
 
 
 def _unsubmitted(vendor: Vendor) -> str:

@@ -30,10 +30,11 @@ class Holds:
             return shapes.Hold(kind="screen", why=why_stuck(seen.stuck_at), screen=seen.stuck_at)
         if row.state == "idle" and seen.next and not (row.stopped or seen.in_flight):
             return shapes.Hold(kind="draft", why=row.why_waiting or "")
-        if doubted := self.pane.queue.uncertain():
-            return shapes.Hold(kind="uncertain", why=doubt(row, doubted))
+        if doubted := self.pane.queue.untaken():
+            return shapes.Hold(kind="refused" if doubted.state == "refused" else "uncertain", why=doubt(row, doubted))
         return None
 
 
 def doubt(row: PaneRow, prompt: Prompt) -> str:
-    return f"Prompt {prompt.id} is uncertain. `roost queue {row.name}` can retry or cancel it."
+    reason = f" {prompt.why}" if prompt.state == "refused" else ""
+    return f"Prompt {prompt.id} is {prompt.state}.{reason} `roost queue {row.name}` can retry or cancel it."

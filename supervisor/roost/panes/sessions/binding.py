@@ -87,6 +87,16 @@ class Search:
             return marked[0], "it carries the kickoff marker"
         return await self._typed_here(launch, candidates)
 
+    async def begun(self, launch: Launch) -> str | None:
+        """A session that the process has gone on to. Until it has a prompt, it could be a subagent's."""
+        named = await self.context.off_loop(self._named_by_process, launch)
+        if named is None or launches.has_had(self.db, launch, named):
+            return None
+        if (session := await self.context.off_loop(self.reader.find, named)) is None:
+            return None
+        candidate = await self.context.off_loop(self._read, session)
+        return named if candidate.prompt and not candidate.is_subagent else None
+
     def _named_by_process(self, launch: Launch) -> str | None:
         named = sessions_of(launch.pid, self.vendor.clues, self.reader.location, launch.started_at)
         return next((session for session in named if self.reader.header(session).parent is None), None)

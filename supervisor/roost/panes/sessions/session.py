@@ -18,10 +18,11 @@ from roost.records.subagents import in_background
 from roost.records.turns import last_start
 from roost.stores.reader import Reader, StoreProblem
 from roost.stores.watch import Interest
-from roost.vendor import Vendor
+from roost.vendor import Refused, Vendor
 
 SEARCH_WINDOW = 30  # seconds after a launch, or an Enter that began no turn, for which to look for a session
 HEAD_START = 0.25  # seconds that the bound session gets to explain an Enter
+ANSWER_WINDOW = 10  # seconds after a question for which to look for a session that its answer began
 PATIENCE = 5  # seconds for which an unreadable store holds up the pane
 
 
@@ -36,9 +37,13 @@ class SessionFollower:
         self.searching = True
         self.problem: str | None = None  # why the store cannot be read
         self.skipped: str | None = None  # the latest record that could not
+        self.refusal: Refused | None = None  # the latest
         self._problem_since = self._stored_at = 0.0
         self._interest = Interest(reader, pane.woken.set)
         self._explained = -1.0  # the Enter whose session is known
+        # When a question was last open, or 0 once that is long past. One may have been while no daemon ran.
+        self._asked_at = time.time() if self.conversation.open_turn() else 0
+        self._asking = False
 
     @classmethod
     def of(cls, pane: PaneState, launch: Launch, host: HostClient | None) -> "SessionFollower | None":
@@ -75,7 +80,8 @@ class SessionFollower:
         """Take in what has happened. Returns the seconds after which to look again even if nothing else does."""
         try:
             await self.read()
-            wait = soonest(await self._look_for_session(), await self._end_turn(interrupted_at))
+            wait = soonest(await self._follow_answer(), await self._look_for_session())
+            wait = soonest(wait, await self._end_turn(interrupted_at))
             self.problem = None
         except StoreProblem as problem:
             if self.problem is None:
@@ -100,6 +106,7 @@ class SessionFollower:
                 self._explained = entered_at
             self._stored_at = time.time() if batch.events else self._stored_at
             self.context.features.store_read(self.pane.id, batch.events)
+            self.refusal = next((each for each in reversed(batch.events) if isinstance(each, Refused)), self.refusal)
             self.skipped = batch.skipped[-1] if batch.skipped else self.skipped
             if not batch.more:
                 return
@@ -115,16 +122,17 @@ class SessionFollower:
     def end_open_turn(self, otherwise: shapes.Outcome = "interrupted", cause: shapes.Error | None = None) -> None:
         self.conversation.end_all(otherwise, cause)
 
-    async def bind(self, session: str, how: str, history_before: float = math.inf) -> bool:
+    async def bind(self, session: str, how: str, history_before: float = math.inf, *, turn: Turn | None = None) -> bool:
         """From now on this launch has `session`, whose records before the given time are not this pane's.
 
-        Returns False, and does nothing, if a running pane has it.
+        Open turns end, unless one is given to go on there. Returns False, and does nothing, if a running pane has it.
         """
         found, now, launch = await self.context.off_loop(self.reader.find, session), time.time(), self.launch
         if launches.holder(self.db, launch.store, session):
             return False
         with self.db.transaction():
-            self.end_open_turn()
+            if turn is None:
+                self.end_open_turn()
             if old := self.binding:
                 self.db.update(old, ended_at=now)
             self.db.insert(
@@ -133,6 +141,7 @@ class SessionFollower:
                     session=session,
                     created_at=found.created_at if found else None,
                     how=how,
+                    turn=turn.id if turn else None,
                     history_before=history_before,
                     started_at=now,
                 )
@@ -142,6 +151,20 @@ class SessionFollower:
         self.search.doubt = None
         await self.read()
         return True
+
+    async def _follow_answer(self) -> float | None:
+        """An answer may begin another session with no Enter, as one to clear the context and carry out a plan does."""
+        asked, self._asking = self._asking, any(name.startswith("ask:") for name in self.terminal.matches)
+        self._asked_at = time.time() if asked else self._asked_at
+        if self._asking or not (self._asked_at and self.searching and self.binding and self.vendor.clues):
+            return None
+        if (age := elapsed(time.time(), self._asked_at)) > ANSWER_WINDOW:
+            self._asked_at = 0
+        if session := await self.search.begun(self.launch):
+            await self.read()
+            turn, since = self.conversation.open_turn(), last_start(self.db, self.pane.id) - SLACK
+            await self.bind(session, "its process names it", since, turn=None if turn and turn.likely else turn)
+        return max(age / 2, 0.2) if self._asked_at else None
 
     async def _look_for_session(self) -> float | None:
         turn = self.conversation.open_turn()

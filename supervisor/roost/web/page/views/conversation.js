@@ -118,9 +118,10 @@ function present(name, { ask, state, error, lost, hold }) {
 function queued({ id, pane, text, state, why }) {
   /** @param {string} verb */
   const revise = (verb) => () => post(at(pane, `prompts/${id}/${verb}`));
-  const label = { queued: "Queued", typing: "Being typed" }[/** @type {string} */ (state)] ?? "It may not have arrived";
+  const labels = { queued: "Queued", typing: "Being typed", refused: "Refused" };
+  const label = labels[/** @type {keyof typeof labels} */ (state)] ?? "It may not have arrived";
   const actions = canAct() && [
-    state === "uncertain" && button("Send again", revise("retry"), ".quiet"),
+    ["uncertain", "refused"].includes(state) && button("Send again", revise("retry"), ".quiet"),
     state !== "typing" && button("Cancel", revise("cancel"), ".quiet"),
   ];
   return pending(text, why ? `${label}. ${why}` : label, actions);
