@@ -45,6 +45,14 @@ def test_a_question_is_listed_and_answered_here(pair):
     assert (pair.far.project / "made").exists()
 
 
+def test_what_the_user_forbids_goes_along_to_another_machine(pair):
+    near = pair.near
+    near.paths.config.write_text(f'[policy]\nallow = ["ls"]\ndeny = ["git push *"]\nprotect = ["{near.home}/keys"]')
+    near.client.create("shell", name="sh", args=["cat"], machine="far")
+    tried = ("git push", "ls", f"cat {pair.far.home}/keys/a")
+    assert [pair.far.client.test_policy(each, pane="sh")["decision"] for each in tried] == ["deny", "ask", "deny"]
+
+
 def test_a_remote_pane_gets_the_login_environment_there_and_nothing_of_its_callers(pair):
     near, far = pair.near, pair.far
     (far.home / "src").mkdir()

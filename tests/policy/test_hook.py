@@ -1,6 +1,8 @@
 """The hook as a CLI runs it, with no daemon."""
 
 import json
+import os
+import shlex
 import subprocess
 
 import pytest
@@ -54,3 +56,23 @@ def test_with_no_policy_it_blocks_nothing(tmp_path):
 def test_if_its_python_is_gone_it_blocks_only_under_a_policy(tmp_path, monkeypatch, config, blocks):
     monkeypatch.setattr("sys.executable", "/gone/python")
     assert bool(Launch(tmp_path, config).call("ls")) == blocks
+
+
+def test_roosts_own_files_are_protected_with_no_rules(tmp_path):
+    launch = Launch(tmp_path, "")
+    config, state = (shlex.quote(str(path)) for path in (launch.paths.config, launch.paths.state))
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": str(launch.paths.config)}}
+    assert "roost's own files" in launch.call("", raw=json.dumps(edit))
+    for command in (f"sed -i /deny/d {config}", f"cd {state} && cat token", f"rm {state}/launches/*/policy.json"):
+        assert "roost's own files" in launch.call(command)
+    assert [launch.call(f"cat {state}/{lent}/a/b") for lent in ("worktrees", "handoffs")] == ["", ""]
+
+
+def test_a_hook_that_hangs_ends_itself_and_blocks(tmp_path):
+    launch = Launch(tmp_path, '[policy]\ndeny = ["rm *"]\n')
+    script = (launch.folder / "hook").read_text()
+    hasty = script.replace("import main\n", "import main; main.__globals__.update(PATIENCE=1)\n")
+    (launch.folder / "hook").write_text(hasty)
+    launch.paths.config.unlink()
+    os.mkfifo(launch.paths.config)  # as a disk that does not answer
+    assert "could not check this call" in launch.call("ls")

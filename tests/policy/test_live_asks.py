@@ -41,7 +41,8 @@ def only(vendors):
 
 def pytest_generate_tests(metafunc):
     named = filter(None, metafunc.config.getoption("vendors").split(","))
-    names = [name for name in named if registry.vendor(name).guard.blocks]
+    guards = {name: registry.vendor(name).guard for name in named}
+    names = [name for name, guard in guards.items() if guard.blocks and "deny" in guard.hook.replies]
     metafunc.parametrize(
         "live",
         [name for name in names if name in getattr(metafunc.function, "vendors", names)],

@@ -102,3 +102,44 @@ def test_pi_takes_a_choice_of_yes_or_no_as_an_approval(live):
     live.client.approve("a")
     live.turn_of(prompt)
     assert (live.project / "made").exists()
+
+
+def blocks_once_its_hook_is_broken(live, *args):
+    pane = live.start(*args)
+    live.ask("a", "[[run:touch made]]")
+    (live.paths.launch(pane["launch"]) / "hook").write_text("kill -9 $$")
+    live.ask("a", "[[run:touch unchecked]]")
+    assert [path.name for path in live.project.iterdir()] == ["made"]
+
+
+def test_claude_blocks_a_call_whose_hook_fails(live):
+    blocks_once_its_hook_is_broken(live, "--permission-mode", "manual", "--allowedTools", "Bash")
+
+
+def test_pi_blocks_a_call_whose_hook_fails(live):
+    blocks_once_its_hook_is_broken(live)
+
+
+def holds_with_approvals_off(live, *args):
+    live.paths.config.write_text(f'{RULES}protect = [".env"]')
+    live.start(*args)
+    live.ask("a", "[[run:touch made]] [[run:python3 - <<'PY' 2>&1 | tail -5\nopen('made2', 'w')\nPY]]")
+    for command in ("touch denied1", "touch .ENV"):
+        live.ask("a", f"[[run:{command}]]")
+        eventually(lambda: (pane := live.client.pane("a"))["state"] == "idle" and not pane["queued"])
+    assert sorted(path.name for path in live.project.iterdir()) == ["made", "made2"]
+
+
+def test_gemini_is_held_to_the_rules_under_yolo_and_keeps_the_users_policies(live):
+    (own := live.home / ".gemini/policies/own.toml").parent.mkdir()
+    own.write_text('[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "mkdir"\ndecision = "deny"\npriority = 9')
+    holds_with_approvals_off(live, "--yolo")
+    assert "denied by policy" in live.ask("a", "[[run:mkdir x]] [[echo:]]")["reply"]
+
+
+def test_kimi_is_held_to_the_rules_under_auto(live):
+    holds_with_approvals_off(live, "--auto")
+
+
+def test_grok_is_held_to_the_rules_when_it_always_approves(live):
+    holds_with_approvals_off(live, "--always-approve")

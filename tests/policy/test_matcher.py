@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from roost.errors import Invalid
+from roost.policy.call import ToolUse
 from roost.policy.checking import checked
-from roost.policy.verdict import Policy, ToolUse, decide
+from roost.policy.verdict import Policy, decide
 
 POLICY = Policy(
     allow=["pytest *", "git status", "git diff *", "echo *", "cat *"],
@@ -56,7 +57,7 @@ def test_allowed(command):
             "",
         ),
         *("PATH=. pytest", "X=1; pytest", "sudo pytest", "$RUN", "pytest 'open", "git stash push", "rm x", "rm -r x"),
-        *("git commit -m push", "pytest() { ls; }; pytest", "git status >/dev/null -s", "cat .en*", "cat $FILE"),
+        *("git commit -m push", "pytest() { ls; }; pytest", "git status >/dev/null -s", "cat $FILE"),
         *("cat <<E\n`ls`\nE", "echo ${x:-`ls`}", "git status\r", "cat <<E >out\nx\nE", "pytest >&out"),
     ],
 )
@@ -90,6 +91,119 @@ def test_left_to_the_person(command):
 )
 def test_denied(command):
     assert decision(command) == "deny"
+
+
+RULES = Policy(deny=["git push *", "rm -rf *"], protect=[".env", "keys/prod/**"], root="/project", home="/home/me")
+HEREDOC = "python3 - <<'PY' 2>&1 | tail -5\nprint(1)\nPY"
+
+
+def fate(command=None, policy=RULES, **arguments):
+    """What becomes of a call that nobody is asked about."""
+    verdict = decide(policy, ToolUse("tool", command, arguments))
+    return "denied" if verdict.decision == "deny" else "a person's" if verdict.doubt else "runs"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("uv run git push", "npx git push", "poetry run git push", "pnpm exec git push", "proxychains rm -Rf x"),
+        *("npx -c 'git push'", "git submodule foreach 'git push'", "git rebase -x 'make && git push' main"),
+        *(
+            "git $VERB",
+            "V=push; git $V",
+            "for v in status push; do git $v; done",
+            "$GIT push",
+            "git pu*",
+            "git {push,x}",
+        ),
+        *(
+            "rm $FLAGS x",
+            "rm -r$F x",
+            "F=-rf; rm $F x",
+            'C="git push"; $C',
+            "echo git push | sh",
+            "echo push | xargs git",
+        ),
+        *("cat $FILE", "cat .e$(echo nv)", "head $(ls -a | grep env)", "echo -rf x | xargs rm", "rm -{r,f} x"),
+    ],
+)
+def test_what_might_be_denied_is_left_to_a_person(command):
+    assert fate(command) == "a person's"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("rm -Rf x", "rm --recursive --force x", "rm --rec -f x", "rm -vidRf x", "RM -rf x", "git --no-pager push"),
+        *("git -c a=b -C x push", "uv run bash -c 'git push'", HEREDOC.replace("tail -5", "git push")),
+        *(
+            "cat .env*",
+            "cat .en?",
+            "cat .env{,.local}",
+            "grep -rn KEY . --include=.env*",
+            "rg KEY -g '*.env'",
+            "cat .ENV",
+        ),
+        *(
+            "apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: .env\n+x\n*** End Patch\nEOF",
+            "cat keys/*/../pro*/a",
+        ),
+        *("git apply <<E\n--- a/.env\n+++ b/.env\nE", "git -C keys show prod/a", "F=.env; cat $F", "cat $(echo .env)"),
+        *("echo .env | xargs cat", "grep KEY .env", "grep -e KEY .env", "grep -f.env x", "grep -A 3 KEY .env"),
+        *("jq . .env", "jq -f .env x", "sed -n p .env", "sed -ne p .env", "git commit -m x .env", "echo x >> .env"),
+        *("bash <<'E' 2>&1 | tail\ncat .env\nE", "cat <<E 2>&1 | tail\n$(cat .env)\nE", f"{HEREDOC}\ncat .env"),
+    ],
+)
+def test_another_spelling_is_denied_too(command):
+    assert fate(command) == "denied"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("echo .env >> .gitignore", "grep --exclude=.env -r KEY .", "grep -r --exclude .env KEY .", HEREDOC),
+        *("jq .env package.json", "jq -e .env package.json", "grep -q .env .gitignore", "rg KEY -g '!.env'"),
+        *("git --no-pager stash push", "git -C push status", "git -C $DIR status", "git rm -rf --cached build"),
+        *("git commit -m .env", "git check-ignore .env", "test -f .env", "find . -not -name .env", "echo git push"),
+        *(
+            "echo $HOME $PATH",
+            "for f in *.py; do cat $f; done",
+            'rm -f "$tmp"',
+            "rm *.pyc",
+            "rm -r $DIR",
+            "ls *",
+            "ls .*",
+        ),
+        *("git commit -m \"$(cat <<'E'\nDo not git push\nE\n)\"", 'cd "$(git rev-parse --show-toplevel)" && make'),
+        *('"$PY" -m pytest', 'eval "$(ssh-agent)"', "find . -name '*.py' | xargs grep x", "cat $TMPDIR/out", "ls keys"),
+        *("cat > a <<E &\nx\nE\nls", "cat <<'E' > a 2>&1; ls\n.env\nE", "find . -name '*.pyc' | xargs rm -f"),
+        *("cat .env.example", "grep -rn KEY --include='*.py' .", "cp a.{py,bak}", "find . -exec cat {} +"),
+    ],
+)
+def test_a_harmless_command_runs(command):
+    assert fate(command) == "runs"
+
+
+def test_a_tools_globs_and_folders_count():
+    assert [fate(pattern="KEY", glob=glob) for glob in (".env*", "**/.env*", "*.{py,env}", "*.py .env")] == [
+        "denied"
+    ] * 4
+    assert [fate(pattern=".env", glob=glob) for glob in ("*.py", "**/*", "!.env")] == ["runs"] * 3
+    assert [fate("cat prod/a", **{key: "keys"}) for key in ("workdir", "directory", "dir_path")] == ["denied"] * 3
+    assert (fate(path="keys", glob="prod/*"), fate(path=".", exclude_glob=".env")) == ("denied", "runs")
+
+
+def test_a_glob_that_spells_nothing_out_goes_by_the_disk(tmp_path):
+    (root := tmp_path / "[id]").mkdir()
+    policy = Policy(protect=["./token.json"], root=str(root))
+    assert fate("cat *.json", policy) == "runs"
+    (root / "token.json").touch()
+    assert [fate(each, policy) for each in ("cat *.json", "cat *", "cat *.py")] == ["denied", "denied", "runs"]
+
+
+def test_a_rule_with_no_star_takes_its_options_in_any_spelling_and_no_others():
+    policy = Policy(deny=["rm -rf /", "git push"])
+    assert [fate(each, policy) for each in ("rm -fR /", "rm -rf /tmp/x", "git push -n")] == ["denied", "runs", "runs"]
 
 
 def test_a_protected_path_is_found_in_any_tools_arguments_and_through_a_link(tmp_path):

@@ -8,7 +8,7 @@ from roost.host.messages import Match, Terminal
 from roost.panes.questions import asks, notes
 from roost.panes.questions.answers import chosen
 from roost.policy import post
-from roost.policy.verdict import ToolUse
+from roost.policy.call import ToolUse
 from roost.vendor import Choice
 
 CODEX = registry.vendor("codex")

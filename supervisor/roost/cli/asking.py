@@ -33,13 +33,14 @@ def stuck_screen(pane: str, screen: str) -> str:
 
 def weak_guard(pane: shapes.Pane) -> str | None:
     """What to tell someone who has rules that this pane may get around."""
-    if pane["guard"] == "hook" or pane["vendor"] == SHELL or pane["machine"]:  # its rules are not here
+    if pane["guard"] == "hook" or pane["vendor"] == SHELL:
         return None
     from roost import config
     from roost.checkouts import project
     from roost.system.paths import Paths
 
-    own, found = config.load((paths := Paths.current()).config).policy, project.load(pane["cwd"], paths)
+    own = config.load((paths := Paths.current()).config).policy
+    found = None if pane["machine"] else project.load(pane["cwd"], paths)
     if not (own.allow or own.deny or own.protect or (found and found.settings.policy)):
         return None
     if pane["guard"] is None:

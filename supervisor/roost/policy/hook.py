@@ -6,14 +6,17 @@ would ask a person. It prints a reply in the CLI's own terms, or nothing to leav
 
 import json
 import os
+import signal
 import sys
 import time
 from typing import Any
 
 from roost.policy import post
-from roost.policy.verdict import ToolUse, Verdict, decide
+from roost.policy.call import ToolUse
+from roost.policy.verdict import Verdict, decide
 
 BLOCK = 2  # the exit status by which every CLI is told to block a call
+PATIENCE = 20  # seconds for a decision. Most CLIs run the call if their hook is slow, so it ends itself first
 LOOK = 5  # seconds between looks at whether the CLI is still there
 
 
@@ -21,6 +24,7 @@ def main(folder: str, event: str) -> int:
     if event == "start":
         _greet(folder)
         return 0
+    signal.alarm(PATIENCE if event == "call" else 0)
     try:
         brief = post.get(f"{folder}/policy.json")
         policy = post.policy_of(brief)
@@ -40,6 +44,7 @@ def main(folder: str, event: str) -> int:
     reply = _reply_to(event, verdict, brief["hook"]["replies"])
     if reply:
         print(filled(brief["hook"]["replies"][reply], verdict.why), flush=True)
+    signal.alarm(0)
     try:  # a full disk must not undo what has been decided
         _greet(folder)
         if reply in ("block", "deny", "allow"):
@@ -69,7 +74,12 @@ def _call_in(told: dict[str, Any], hook: dict[str, Any]) -> ToolUse:
     if isinstance(arguments, str) and arguments.startswith("{"):
         arguments = json.loads(arguments)
     command = arguments.get(hook["shells"].get(tool)) if isinstance(arguments, dict) else None
-    return ToolUse(tool, None if command is None else str(command), arguments, told.get("cwd"))
+    whole = not told.get(hook.get("cut", ""))
+    if isinstance(command, list):
+        import shlex
+
+        command = shlex.join(map(str, command))
+    return ToolUse(tool, None if command is None else str(command), arguments, told.get("cwd"), whole)
 
 
 def _greet(folder: str) -> None:

@@ -21,6 +21,8 @@ from typing import Any
 
 from roost.policy.verdict import Policy
 
+LENT = ("worktrees", "handoffs")  # the folders in the state folder that agents are sent to
+
 
 def put(path: str, value: object) -> None:
     """A reader sees all of it or none."""
@@ -84,7 +86,17 @@ def policy_of(brief: dict[str, Any]) -> Policy:
         from roost.policy.checking import checked
 
         own = checked(tomllib.loads(text).get("policy", {}))
-    return Policy(root=brief["root"], home=brief["home"]).adding(own).adding(brief["rules"])
+    state, root = os.path.dirname(brief["decisions"]), brief["root"]
+    lent = [f"{state}/{name}" for name in LENT]
+    if os.path.realpath(root).startswith(f"{os.path.realpath(state)}/"):
+        lent.append(root)
+    files = [brief["config"], state, *brief.get("own", ())]
+    policy = Policy(root=root, home=brief["home"], own=_with_real(files), lent=_with_real(lent))
+    return policy.adding(own).adding(brief["rules"])
+
+
+def _with_real(paths: list[str]) -> list[str]:
+    return [*paths, *map(os.path.realpath, paths)]
 
 
 def report(folder: str, brief: dict[str, Any], command: str, decision: str, rule: str | None) -> None:

@@ -1,18 +1,17 @@
 """What a policy says of one tool call."""
 
-import json
 import os
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from roost.policy.call import ToolUse
 
 if TYPE_CHECKING:
+    from roost.policy.named import Named
     from roost.policy.shell import Line
 
-PATH_KEY = re.compile(r"(?i)path|file(?!_?(text|content))|dir|folder|uri|glob|include|source|destination|target|cwd")
-PATCHED = re.compile(r"^\*\*\* (?:\w+ File|Move to): (.+)$", re.MULTILINE)
-LONGEST_PATH = 4096
-FOLDERS = 8  # that a line's `cd`s are followed into
+LISTS = ("allow", "deny", "protect", "always", "project_protect", "project_roots")
+OWN_FILES = "roost's own files"
 
 
 class Policy(NamedTuple):
@@ -20,111 +19,88 @@ class Policy(NamedTuple):
     deny: Sequence[str] = ()
     protect: Sequence[str] = ()
     always: Sequence[str] = ()  # the subjects of calls that a person has approved for good
-    root: str = "/"  # where a relative protected path begins
+    project_protect: Sequence[str] = ()
+    project_roots: Sequence[str] = ()  # where those begin: the pane's checkout, and the main one
+    root: str = "/"  # the pane's folder, where any other relative path begins
     home: str = "/"
+    own: Sequence[str] = ()  # roost's own files and folders, which are protected whatever the rules
+    lent: Sequence[str] = ()  # the folders within those that are for agents
 
     @property
     def forbids(self) -> bool:
-        return bool(self.deny or self.protect)
+        """Whether the user or the project has ruled anything out."""
+        return bool(self.deny or self.protect or self.project_protect)
 
     def adding(self, rules: Mapping[str, Sequence[str]]) -> "Policy":
-        allow, deny, protect, always = (
-            [*dict.fromkeys([*getattr(self, kind), *rules.get(kind, ())])] for kind in self._fields[:4]
-        )
-        return self._replace(allow=allow, deny=deny, protect=protect, always=always)
-
-
-class ToolUse(NamedTuple):
-    tool: str
-    command: str | None = None  # of a shell tool
-    arguments: object = None
-    cwd: str | None = None
-    whole: bool = True
-
-    @property
-    def paths(self) -> list[str]:
-        return list(_paths(self.arguments))
-
-    @property
-    def subject(self) -> str:
-        """The call in brief: its command, or its tool with the files or the arguments."""
-        if self.command is not None:
-            return self.command
-        given = " ".join(self.paths) or (json.dumps(self.arguments, ensure_ascii=False) if self.arguments else "")
-        return f"{self.tool} {given}".strip()
+        both: dict[str, Any] = {kind: [*dict.fromkeys([*getattr(self, kind), *rules.get(kind, ())])] for kind in LISTS}
+        return self._replace(**both)
 
 
 class Verdict(NamedTuple):
     decision: Literal["allow", "deny", "ask"]
     rule: str | None = None
     why: str = "No rule allows it."
-    doubt: bool = False  # it could not be checked against what is forbidden, so only a person may approve it
+    doubt: bool = False  # it might be forbidden, so only a person may approve it
 
 
 def decide(policy: Policy, call: ToolUse) -> Verdict:
-    if not (policy.forbids or policy.allow or policy.always):
-        return Verdict("ask")
+    from roost.policy.named import Named
     from roost.policy.shell import Line
 
     line = None if call.command is None else Line(call.command)
-    forbidden = _denied(policy, line) if line else None
-    if not (forbidden and forbidden.decision == "deny"):
-        forbidden = _protected(policy, call, line) or forbidden
-    if forbidden and forbidden.decision == "deny":
-        return forbidden
-    if not call.whole:
-        return Verdict("ask", why="It was not seen whole.", doubt=policy.forbids)
+    named = Named(call, line, policy.root, policy.home)
+    objections = [*(_denied(policy, line) if line else ()), *_protected(policy, named)]
+    if denial := next((each for each in objections if each.decision == "deny"), None):
+        return denial
+    if not call.whole:  # of a file's tool, the path is all that a rule could object to
+        unseen = policy.forbids and (line is not None or not call.paths)
+        return Verdict("ask", why="It was not seen whole.", doubt=unseen or bool(objections))
     if line and not line.understood:
         return Verdict("ask", why="It is too long or too intricate to be checked.", doubt=policy.forbids)
     if call.subject in policy.always and (line or call.arguments):
         return Verdict("allow", call.subject, "A person has approved it for this pane.")
-    return forbidden or (_allowed(policy, line) if line else Verdict("ask"))
+    if objections:
+        return objections[0]
+    return _allowed(policy, line) if line else Verdict("ask")
 
 
-def _denied(policy: Policy, line: "Line") -> Verdict | None:
-    from roost.policy.patterns import Denial
-    from roost.policy.shell import WRAPPED
+def _denied(policy: Policy, line: "Line") -> list[Verdict]:
+    from roost.policy.commands import Denial
 
-    denials = [Denial(rule) for rule in policy.deny]
-    for denial in denials:
+    found = []
+    elsewhere = [piece for word in line.words for piece in word.text.split() if piece.startswith("-")]
+    for denial in map(Denial, policy.deny):
         if any(denial.holds(command) for command in line.run):
-            return Verdict("deny", denial.rule, f"roost's policy denies `{denial.rule}`.")
-    # Any program may be a wrapper that roost does not know.
-    for denial in denials:
-        for command in (*line.written, *(each for each in line.run if not each[-1].text)):
-            starts = [at for at, word in enumerate(command) if denial.names(word)]
-            if len(starts) > WRAPPED or any(denial.may_hold(command[at:]) for at in starts):
-                return Verdict("ask", denial.rule, f"It might run `{denial.rule}`, which is denied.")
-    return None
+            found.append(Verdict("deny", denial.rule, f"roost's policy denies `{denial.rule}`."))
+        elif any(denial.may_hold(command, elsewhere) for command in line.suspects(denial.names)):
+            found.append(Verdict("ask", denial.rule, f"It might run `{denial.rule}`, which is denied.", doubt=True))
+    return found
 
 
-def _protected(policy: Policy, call: ToolUse, line: "Line | None") -> Verdict | None:
-    if not policy.protect:
-        return None
-    from roost.policy.patterns import Protection, absolute
+def _protected(policy: Policy, named: "Named") -> list[Verdict]:
+    from roost.policy.protection import Protection
 
-    folders, words = [call.cwd or policy.root], line.words if line else []
-    for command in line.run if line else ():
-        if command[0].text in ("cd", "pushd") and len(folders) < FOLDERS:
-            folders.append(absolute(command[-1].text if command[1:] else "~", folders[-1], policy.home))
-    named = {*call.paths, *(part for word in words for part in (word.text, *re.split(r"[=:@]", word.text)))}
-    sound = {name for name in named if 0 < len(name) < LONGEST_PATH and not re.search(r"[\0\n\ud800-\udfff]", name)}
-    paths = {absolute(name, folder, policy.home) for name in sound for folder in folders}
-    paths |= {os.path.realpath(path) for path in paths}
-    protections = [Protection(rule, policy.root, policy.home) for rule in policy.protect]
-    for protection in protections:
-        if any(protection.covers(path) for path in paths):
-            return Verdict("deny", protection.rule, f"roost's policy protects `{protection.rule}`.")
-    for protection in protections:
-        for text in {word.text for word in words if not word.fixed}:
-            globbed = (absolute(text, folder, policy.home) for folder in folders)
-            if re.search(r"[$`{]", text) or any(protection.covers(path, glob=True) for path in globbed):
-                return Verdict("ask", protection.rule, f"It might name `{protection.rule}`, which is protected.")
-    return None
+    found = []
+    if any(_within(path, policy.own) and not _within(path, policy.lent) for path in named.paths):
+        found.append(Verdict("deny", OWN_FILES, f"roost's policy protects {OWN_FILES}."))
+    protections = [Protection(rule, [policy.root], policy.home) for rule in policy.protect]
+    protections += [Protection(rule, policy.project_roots, policy.home) for rule in policy.project_protect]
+    for each in protections:
+        if any(map(each.covers, named.paths)) or any(map(each.is_sought_by, named.globs)):
+            found.append(Verdict("deny", each.rule, f"roost's policy protects `{each.rule}`."))
+        elif named.unknown or any(map(each.is_sought_by, named.guesses)):
+            why = f"It might name `{each.rule}`, which is protected. Write out the names of its files."
+            found.append(Verdict("ask", each.rule, why, doubt=True))
+    return found
+
+
+def _within(path: str, folders: Sequence[str]) -> bool:
+    return any(f"{path}/".lower().startswith(os.path.join(folder, "").lower()) for folder in folders)
 
 
 def _allowed(policy: Policy, line: "Line") -> Verdict:
-    from roost.policy.patterns import allows
+    from roost.policy.commands import Denial, allows
+    from roost.policy.words import UNKNOWN
 
     rules = []
     for command in line.written:
@@ -133,17 +109,7 @@ def _allowed(policy: Policy, line: "Line") -> Verdict:
         rules.append(rule)
     if not (rules and line.plain):
         return Verdict("ask", why="It does more than run commands that can be read, such as write to a file.")
+    open_path = (policy.protect or policy.project_protect) and any(UNKNOWN in "".join(w.forms) for w in line.words)
+    if open_path or any(denial.is_open(command) for denial in map(Denial, policy.deny) for command in line.run):
+        return Verdict("ask", why="A part of it is known only as it runs.")
     return Verdict("allow", ", ".join(dict.fromkeys(rules)), "Every command in it is allowed.")
-
-
-def _paths(value: object, key: str = "") -> Iterator[str]:
-    if isinstance(value, dict):
-        for name, each in value.items():
-            yield from _paths(each, name)
-    elif isinstance(value, list):
-        for each in value:
-            yield from _paths(each, key)
-    elif isinstance(value, str) and value.lstrip().startswith("*** Begin Patch"):
-        yield from (path.strip() for path in PATCHED.findall(value))
-    elif isinstance(value, str) and PATH_KEY.search(key):
-        yield value.removeprefix("file://").removeprefix("@")

@@ -42,6 +42,11 @@ class Answer(TypedDict):
     text: NotRequired[str | None]  # an answer in your own words
 
 
+class Restrictions(TypedDict):
+    deny: NotRequired[list[str]]
+    protect: NotRequired[list[str]]
+
+
 class Ruling(TypedDict):
     """What the policy says of a command."""
 

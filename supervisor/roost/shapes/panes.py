@@ -4,7 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from roost.shapes.asks import Ask, Guard, OnAsk
+from roost.shapes.asks import Ask, Guard, OnAsk, Restrictions
 from roost.shapes.limits import Hold, OnFail, Retrying
 from roost.shapes.work import Changes, Check
 
@@ -198,6 +198,7 @@ class PaneOptions(TypedDict):
     sandbox: NotRequired[bool | None]  # the same
     unattended: NotRequired[bool]  # nobody will answer, so its sandbox refuses a host that is not listed
     on_ask: NotRequired[OnAsk]  # for a tool call that the policy leaves open
+    policy: NotRequired[Restrictions | None]  # rules besides those of its machine and its project
     owner: NotRequired[int | None]  # a pid; the pane is removed when that process ends
     parent: NotRequired[str | None]  # the ROOST_LAUNCH of the agent that asks; the new pane inherits from its pane
     size: NotRequired[list[int] | None]  # columns and rows

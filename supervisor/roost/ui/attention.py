@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from roost.terminal.rows import printable
-from roost.text import count, moment, retries
+from roost.text import count, inert, moment, retries
 from roost.ui.spans import one_line
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def waiting(panes: Iterable[Pane]) -> list[Pane]:
 def detail(pane: Pane) -> str:
     """The question, what holds it, or what went wrong."""
     if pane["ask"]:
-        return pane["ask"]["command"] or pane["ask"]["text"] or pane["ask"]["kind"]
+        return inert(pane["ask"]["command"] or pane["ask"]["text"] or pane["ask"]["kind"])
     if hold := pane["hold"]:
         return hold["why"]
     if retrying := pane["retrying"]:

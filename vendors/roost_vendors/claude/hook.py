@@ -4,17 +4,19 @@
 """
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from roost.vendor import Choice, Extra, Given, Guard, Hook, Hooking, Request, dialogs, diff
 
 PATIENCE = 2_000_000  # seconds for which a hook may wait; its timers hold no more
+PATIENT = {"timeout": 600}  # a CLI runs the call once its hook's time is up, so roost's own limit must come first
 
 
-def hooks(hooking: Hooking, **waiting: int) -> dict[str, Any]:
+def hooks(hooking: Hooking, checking: Mapping[str, object], **waiting: int) -> dict[str, Any]:
     events: dict[str, dict[str, object]] = {
         "SessionStart": {"command": hooking.command("start")},
-        "PreToolUse": {"command": hooking.command("call")},
+        "PreToolUse": {"command": hooking.command("call"), **checking},
         "PermissionRequest": {"command": hooking.command("ask"), **waiting},
     }
     return {"hooks": {event: [{"hooks": [{"type": "command", **hook}]}] for event, hook in events.items()}}
@@ -23,7 +25,7 @@ def hooks(hooking: Hooking, **waiting: int) -> dict[str, Any]:
 def install(hooking: Hooking) -> Extra:
     files = {
         "plugin/.claude-plugin/plugin.json": json.dumps({"name": "roost"}),
-        "plugin/hooks/hooks.json": json.dumps(hooks(hooking, timeout=PATIENCE)),
+        "plugin/hooks/hooks.json": json.dumps(hooks(hooking, {**PATIENT, "onFailure": "block"}, timeout=PATIENCE)),
     }
     return Extra(args=("--plugin-dir={folder}/plugin",), files=files)
 

@@ -13,7 +13,7 @@ def install(hooking: Hooking) -> Extra:
         "preToolUse": hooking.command("call"),
         "permissionRequest": hooking.command("ask"),
     }
-    hooks = {event: [{"type": "command", "bash": command}] for event, command in commands.items()}
+    hooks = {event: [{"type": "command", "bash": command, "timeoutSec": 600}] for event, command in commands.items()}
     files = {
         "plugin/plugin.json": json.dumps({"name": "roost", "hooks": "hooks.json"}),
         "plugin/hooks.json": json.dumps({"version": 1, "hooks": hooks}),

@@ -1,5 +1,9 @@
 """How goose is led through the gateway. Each of its providers has a variable for its host."""
 
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
 from roost.vendor import Extra, Gateway, Route, Start, Unroutable
 
 HOSTS = {
@@ -10,15 +14,19 @@ HOSTS = {
 }
 
 
-def route(start: Start) -> Route:
+def config_file(start: Start, name: str) -> Mapping[str, Any]:
     import yaml
 
-    env, chosen = start.env, start.options("--provider")
-    root, xdg = env.get("GOOSE_PATH_ROOT", ""), env.get("XDG_CONFIG_HOME") or start.home / ".config"
-    saved = start.read(
-        f"{root}/config/config.yaml" if root.startswith("/") else f"{xdg}/goose/config.yaml", yaml.safe_load
-    )
-    settings = {**start.read("/etc/goose/config.yaml", yaml.safe_load), **saved, **env}
+    root, xdg = start.env.get("GOOSE_PATH_ROOT", ""), start.env.get("XDG_CONFIG_HOME") or start.home / ".config"
+    return start.read(Path(f"{root}/config" if root.startswith("/") else f"{xdg}/goose", name), yaml.safe_load)
+
+
+def settings_of(start: Start) -> Mapping[str, Any]:
+    return {**config_file(start, "/etc/goose/config.yaml"), **config_file(start, "config.yaml"), **start.env}
+
+
+def route(start: Start) -> Route:
+    env, chosen, settings = start.env, start.options("--provider"), settings_of(start)
     usual = env.get("GOOSE_PROVIDER") or settings.get("active_provider") or settings.get("GOOSE_PROVIDER")
     provider = chosen[-1] if chosen else str(usual or "")
     if not provider:

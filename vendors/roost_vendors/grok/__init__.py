@@ -1,6 +1,5 @@
 """Grok Build. An interrupt before the first token leaves no record of an end, and puts the prompt back."""
 
-import json
 from collections.abc import Collection
 
 from roost.vendor import (
@@ -23,7 +22,7 @@ from roost.vendor import (
     Setup,
     Vendor,
 )
-from roost_vendors.grok.hook import GUARD
+from roost_vendors.grok.hook import GUARD, agent
 from roost_vendors.grok.needs import NEEDS
 from roost_vendors.grok.store import STORE
 
@@ -36,8 +35,7 @@ def active_session(rows: list[Record], pids: Collection[int]) -> str | None:
 def mcp(server: McpServer) -> Extra:
     env = [{"name": name, "value": value} for name, value in server.env.items()]
     servers = [{"name": server.name, "command": server.command, "args": server.args, "env": env}]
-    agent = f"---\nname: roost\ndescription: Grok with roost's tools\nmcpServers: {json.dumps(servers)}\n---\n"
-    return Extra(args=("--agent", "{folder}/agent.md"), files={"agent.md": agent})
+    return agent(mcpServers=servers)
 
 
 MODELS = '[models]\ndefault = "one"\n' + "".join(
@@ -86,7 +84,8 @@ VENDOR = Vendor(
         "Its title, summary, suggestion and compaction calls are not counted.",
         "When a hook of yours sends it back to work, it stores both replies as one text.",
         "It saves a model given by `--model` as the default in its own config.",
-        "roost's MCP server comes with an agent file, which takes the default agent's place.",
+        "roost's MCP server and hook come with an agent file, which takes the default agent's place. "
+        "So it has the hook only if there are `deny` or `protect` rules as it starts.",
     ),
     rehearsal=Rehearsal(
         package=Package("npm", "@xai-official/grok", "node_modules/.bin/grok", node=True),

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from roost.vendor import Extra, Given, Guard, Hook, Hooking, Request, Step, dialogs
-from roost_vendors.claude.hook import at_ask, before_call, hooks, read
+from roost_vendors.claude.hook import PATIENT, at_ask, before_call, hooks, read
 
 ROW = re.compile(r"^ +(❯ )?(?:\[(.)\] )?\d\. (.*)", re.MULTILINE)
 VARIABLE = "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
@@ -19,7 +19,7 @@ def install(hooking: Hooking) -> Extra | None:
     defaults = Path(hooking.env.get(VARIABLE) or folder / "system-defaults.json")
     try:
         settings = json.loads(defaults.read_text("utf-8-sig")) if defaults.exists() else {}
-        for event, ours in hooks(hooking)["hooks"].items():
+        for event, ours in hooks(hooking, PATIENT)["hooks"].items():
             settings.setdefault("hooks", {}).setdefault(event, []).extend(ours)
     except (OSError, ValueError, AttributeError):
         return None

@@ -33,6 +33,7 @@ from roost.routing.refusals import Refusal, documented
 # A misspelt option is refused, as it would otherwise pass for a default.
 for shape in (
     shapes.NewPane,
+    shapes.Restrictions,
     shapes.Message,
     shapes.Caller,
     shapes.Budget,

@@ -10,9 +10,10 @@ from fastapi import Depends, Request, Response
 
 from roost import shapes
 from roost.catalog import SHELL
-from roost.errors import NotFound, RoostError
+from roost.errors import Invalid, NotFound, RoostError
 from roost.machines.machine import Machine
 from roost.panes.fleet import Fleet
+from roost.panes.questions import guard
 from roost.panes.queue import messages
 from roost.routing.common import agent_of
 
@@ -85,7 +86,16 @@ class Elsewhere:
         cwd = os.path.normpath(os.path.join(home, f"{request.get('cwd') or '~'}/".removeprefix("~/")))
         body: dict[str, Any] = {**request, **login, "cwd": cwd, "owner": None}
         del body["machine"]
-        pane = await machine.call(shapes.Pane, "POST", "/v1/panes", body, pane=request.get("name"))
+        body.pop("policy", None)
+        if rules := guard.to_send(self.request.app.state.fleet.context.config(), request):
+            body["policy"] = rules
+        try:
+            pane = await machine.call(shapes.Pane, "POST", "/v1/panes", body, pane=request.get("name"))
+        except Invalid as error:
+            if "policy: Extra" in error.message:
+                fix = f"Run `roost machines upgrade {name}`."
+                raise Invalid(f"roost on {name} is too old to take your `deny` and `protect` rules.", fix) from None
+            raise
         await machine.catch_up()
         return pane
 

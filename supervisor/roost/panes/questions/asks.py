@@ -12,7 +12,7 @@ from roost.host.client import HostClient
 from roost.host.messages import Terminal
 from roost.panes.snapshot import elapsed
 from roost.panes.starting.screen_rules import REPORTED, asks_of
-from roost.policy.verdict import ToolUse
+from roost.policy.call import ToolUse
 from roost.text import cut
 from roost.vendor import Ask, Seen, Vendor
 

@@ -12,21 +12,27 @@ from typing import Any
 
 from roost import config, shapes
 from roost.checkouts import project
+from roost.checkouts.location import locate
 from roost.errors import Invalid
 from roost.host.messages import Exit
 from roost.policy import post
+from roost.policy.call import ToolUse
 from roost.policy.checking import checked
-from roost.policy.verdict import Policy, ToolUse, decide
+from roost.policy.verdict import LISTS, Policy, decide
 from roost.records.rows import Launch, PaneRow
 from roost.system.paths import Paths
-from roost.vendor import Extra, Hook, Hooking, Vendor
+from roost.vendor import Approvals, Extra, Forbidden, Hook, Hooking, Start, Unroutable, Vendor
 
-# The interpreter starts with no site, which is a third of its time. If it cannot start at all, `||` decides.
+# The interpreter starts with no site, which is a third of its time. If it fails or is too slow, the script decides.
 SCRIPT = """{python} -I -S -c 'import sys; sys.path += sys.argv[3:]
 from roost.policy.hook import main
 sys.exit(main(*sys.argv[1:3]))' {folder} "$1" {path} && exit
-[ $? = 2 ] || {forbids} && [ "$1" = call ] && exit 2
-exit 0
+status=$?
+[ "$1" = call ] || exit 0
+[ $status = 2 ] && exit 2
+{forbids} || exit 0
+echo "roost could not check this call against its policy, so it blocks it." >&2
+exit 2
 """
 Rules = Mapping[str, Sequence[str]]
 
@@ -34,12 +40,17 @@ Rules = Mapping[str, Sequence[str]]
 def brief(paths: Paths, cwd: str, home: str, pane: PaneRow | None = None) -> dict[str, Any]:
     """What `policy.json` holds. A project's rules are read now, so that an agent cannot edit them away."""
     user = {kind: rules for kind, rules in asdict(config.load(paths.config).policy).items() if rules}
-    rules = Policy().adding(_project_rules(cwd, paths)).adding(pane.policy if pane else {})
+    found = project.load(cwd, paths)
+    rules = Policy().adding(_project_rules(found, cwd) if found else {}).adding(pane.policy if pane else {})
+    own = [] if paths == Paths.under(paths.state.parent) else [str(paths.config.parent)]
+    if found and (found.settings.policy.get("deny") or found.settings.policy.get("protect")):
+        own.append(str(found.file))
     return {
         "config": str(paths.config),
         "config_text": post.config_text(str(paths.config)),
         "user": user,
-        "rules": {kind: getattr(rules, kind) for kind in ("allow", "deny", "protect", "always")},
+        "rules": {kind: getattr(rules, kind) for kind in LISTS},
+        "own": own,
         "root": cwd,
         "home": home,
         "pane": pane and pane.name,
@@ -51,12 +62,30 @@ def brief(paths: Paths, cwd: str, home: str, pane: PaneRow | None = None) -> dic
 def extras(paths: Paths, pane: PaneRow, vendor: Vendor, token: str, env: Mapping[str, str], hooks: bool) -> list[Extra]:
     """This reads files, so it is for a thread."""
     told = brief(paths, pane.cwd, env.get("HOME") or os.path.expanduser("~"), pane)
-    hook, folder = vendor.guard.hook if hooks else None, paths.launch(token)
-    installed = hook and hook.install(Hooking(str(folder / "hook"), pane.args, env))
-    if not (hook and installed):
-        return [Extra(files={"policy.json": json.dumps(told)})]
-    files = {"policy.json": json.dumps(told | {"hook": _terms(hook)}), "hook": script(folder, post.policy_of(told))}
-    return [Extra(files=files), installed]
+    hook, folder, policy = vendor.guard.hook if hooks else None, paths.launch(token), post.policy_of(told)
+    added, files = [], {}
+    wanted = hook and (policy.forbids or not hook.on_demand)
+    if hook and wanted and (installed := hook.install(Hooking(str(folder / "hook"), pane.args, env))):
+        added, files, told["hook"] = [installed], {"hook": script(folder, policy)}, _terms(hook)
+    if policy.forbids and not (added and vendor.guard.blocks):
+        approvals = _approvals(vendor, Start(env, Path(pane.cwd), pane.args, pane.model), policy)
+        if approvals.gap and (pane.on_ask != "wait" or pane.owner):
+            raise Invalid(
+                f"The policy cannot be enforced on {vendor.name}, as {approvals.gap}.",
+                "So it does not start unattended. Use another vendor, or `roost new` with no --on-ask.",
+            )
+        added += [approvals.extra] if approvals.extra else []
+        told["approvals_were_off"] = approvals.were_off
+    return [Extra(files={**files, "policy.json": json.dumps(told)}), *added]
+
+
+def _approvals(vendor: Vendor, start: Start, policy: Policy) -> Approvals:
+    if vendor.guard.approvals is None:
+        return Approvals(gap="this launch has no hook that sees every call, and roost cannot make it ask")
+    try:
+        return vendor.guard.approvals(start, Forbidden(policy.deny, [*policy.protect, *policy.project_protect]))
+    except (Unroutable, AttributeError, TypeError):  # its files may hold anything
+        return Approvals(gap="roost cannot read its settings")
 
 
 def test(paths: Paths, command: str, cwd: str | None, pane: PaneRow | None, launch: Launch | None) -> shapes.Ruling:
@@ -115,17 +144,30 @@ def handed_down(paths: Paths, launch: Launch | None) -> dict[str, list[str]]:
     return {kind: each for kind, each in rules.items() if each and kind != "always"}
 
 
-def _project_rules(cwd: str, paths: Paths) -> Rules:
-    if (found := project.load(cwd, paths)) is None:
-        return {}
+def given(request: shapes.NewPane) -> dict[str, list[str]]:
+    return checked(request.get("policy") or {})
+
+
+def to_send(own: config.Config, request: shapes.NewPane) -> dict[str, list[str]]:
+    """What a pane on another machine must not do. A path in the home here is one in the home there."""
+    rules = Policy(deny=own.policy.deny, protect=own.policy.protect).adding(given(request))
+    home = os.path.expanduser("~/")
+    moved = [f"~/{rule.removeprefix(home)}" for rule in rules.protect if rule.startswith(home)]
+    return {kind: each for kind, each in (("deny", [*rules.deny]), ("protect", [*rules.protect, *moved])) if each}
+
+
+def _project_rules(found: project.Project, cwd: str) -> Rules:
     try:
         rules = checked(found.settings.policy)
     except Invalid as error:
         raise Invalid(f"{found.file}: {error.message}", error.fix) from None
+    if protect := rules.pop("protect", None):
+        roots = [found.root, *([checkout.root] if (checkout := locate(cwd)) else [])]
+        rules |= {"project_protect": protect, "project_roots": [str(root) for root in roots]}
     return {kind: each for kind, each in rules.items() if found.trusted or kind != "allow"}
 
 
 def _terms(hook: Hook) -> dict[str, object]:
     replies = {name: json.dumps(reply) for name, reply in hook.replies.items()}
-    facts = {name: getattr(hook, name) for name in ("answers", "holds_back", "questions", "tool", "arguments")}
+    facts = {name: getattr(hook, name) for name in ("answers", "holds_back", "cut", "questions", "tool", "arguments")}
     return {**facts, "shells": dict(hook.shells), "replies": replies}

@@ -10,7 +10,7 @@ from typing import Any
 from roost import shapes
 from roost.panes.questions.asks import LONGEST_ASK, Question
 from roost.policy import post
-from roost.policy.verdict import ToolUse
+from roost.policy.call import ToolUse
 from roost.rules import FRAME
 from roost.text import cut
 from roost.vendor import Hook, Request

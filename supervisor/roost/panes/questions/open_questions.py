@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from roost import shapes
@@ -15,19 +15,22 @@ from roost.panes.pane_state import PaneState
 from roost.panes.questions import asks, choosing, guard
 from roost.panes.questions.asks import Question
 from roost.panes.questions.hookup import Hookup
+from roost.panes.questions.judging import judge
 from roost.panes.questions.notes import Note
 from roost.panes.snapshot import elapsed
 from roost.policy import post
-from roost.policy.verdict import ToolUse, Verdict, decide
+from roost.policy.call import ToolUse
 from roost.prompts import vetted
 from roost.records import audit
 from roost.records.rows import Launch, Prompt
-from roost.vendor import Given, Vendor
+from roost.text import cut
+from roost.vendor import Given, Guard, Vendor
 
 NOTE_LAG = {"keys": 0.5, "hook": 2, "plugin": 2}  # seconds by which a hook's note may follow its dialog
 STEADY = 0.3  # seconds for which a dialog must stay the same before a rule answers it, as it may be half drawn
 CLOSING = 3  # seconds for which nobody is asked about a dialog at a limit, as roost is about to close it
 SOON = 0.001
+SCROLLED = 5000  # rows in which to look for the start of a dialog
 
 
 @dataclass(frozen=True)
@@ -162,38 +165,31 @@ class OpenQuestions:
             await self.answer(found, Given(False), "policy")  # the prompt stays in roost's own queue
         if found.shape["kind"] != "tool" or self.vendor is None or row.stopped:
             return
-        verdict = await asyncio.to_thread(self._verdict, found.call)
-        by: shapes.Decider = "on-ask" if verdict.decision == "ask" else "policy"
-        if verdict.decision == "deny":
-            given = Given(False, verdict.why)
-        elif verdict.decision == "allow" or (row.on_ask == "approve" and not verdict.doubt):
-            given = Given(True)
-        elif row.on_ask == "deny":
-            given = Given(False)
-        else:
+        call, complete = await self._as_seen(found, self.vendor.guard)
+        brief = f"{self.folder}/policy.json"
+        if (judged := await asyncio.to_thread(judge, brief, call, row.on_ask, complete=complete)) is None:
             return
         if found.dialog and not found.note:
             await asyncio.sleep(STEADY - elapsed(time.time(), found.dialog.since))
-        still = await self.current()
-        if still and still.shape["id"] == found.shape["id"] and ("approve" if given.approve else "deny") in takes:
-            await self.answer(still, given, by, verdict.rule if by == "policy" else None)
+        still, reply = await self.current(), "approve" if judged.given.approve else "deny"
+        if still and still.shape["id"] == found.shape["id"] and reply in takes:
+            if call.whole and not found.call.whole:  # for the audit
+                still = replace(still, shape={**still.shape, "text": cut(call.subject, asks.LONGEST_ASK)})
+            await self.answer(still, *judged)
 
     async def _typed_by_roost(self) -> bool:
         """Whether the latest prompt is roost's and has no turn, and nobody has written anything since."""
         last = self.pane.queue.last_typed()
         return last is not None and last.turn is None and await self.host.wrote_at() <= (last.typed_at or 0)
 
-    def _verdict(self, call: ToolUse) -> Verdict:
-        try:
-            policy = post.policy_of(post.get(f"{self.folder}/policy.json"))
-        except (OSError, ValueError, RoostError):
-            return Verdict("ask", why="The policy cannot be read.", doubt=True)
-        verdict = decide(policy, call)
-        # On a screen, a line's end may be a wrap, between two words or within one.
-        for joint in (" ", "") if call.command and not call.whole else ():
-            if verdict.decision != "deny" and call.command:
-                verdict = decide(policy, call._replace(command=call.command.replace("\n", joint)))
-        return verdict
+    async def _as_seen(self, found: Open, reading: Guard) -> tuple[ToolUse, bool]:
+        """The call, and whether it is complete though not whole. A tall dialog begins in the scrollback."""
+        if found.note or found.call.whole or found.dialog is None:
+            return found.call, False
+        if reading.scrolled and (seen := reading.scrolled(await self.host.screen(history=SCROLLED))):
+            return ToolUse(seen.tool or "", seen.command, dict(seen.arguments), whole=seen.whole), False
+        seen = reading.dialog(found.dialog.shown) if reading.dialog else None
+        return found.call, bool(seen and seen.complete)
 
     def _takes(self, hookup: Hookup, note: Note, dialog: Question | None) -> list[shapes.Reply]:
         waits, keyed = hookup.waits(note), dialog.shape["takes"] if dialog else []

@@ -128,7 +128,7 @@ async def describe(fleet: Fleet, request: shapes.NewPane, caller: Caller) -> Pan
         unattended=parent.unattended if parent else request.get("unattended", False),
         restart=request.get("restart", False),
         on_ask=parent.on_ask if parent else request.get("on_ask", "wait"),
-        policy=guard.handed_down(fleet.context.paths, pane.launch) if pane else {},
+        policy=guard.handed_down(fleet.context.paths, pane.launch) if pane else guard.given(request),
         team=_checked("team", team) if team is not None else parent.team if parent else None,
         parent=parent.id if parent else None,
         depth=parent.depth + 1 if parent else 0,

@@ -1,12 +1,15 @@
 """Joining all that roost adds to one launch, so that no part undoes another, or the user's own settings."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from roost.errors import Invalid
 from roost.vendor import Extra
+
+FRONT_MATTER = re.compile(r"---\n(\{.*\})\n---\n")  # a Markdown file that is only that, written as JSON
 
 
 def combine(extras: Iterable[Extra], env: Mapping[str, str], args: Sequence[str], cwd: str) -> tuple[Extra, list[str]]:
@@ -20,6 +23,7 @@ def combine(extras: Iterable[Extra], env: Mapping[str, str], args: Sequence[str]
     theirs = list(args)
     for extra in extras:
         runs.append(extra.args)
+        theirs = [arg for arg in theirs if arg not in extra.drops]
         for flag, name in extra.absorbs.items():
             while (value := _take(flag, theirs)) is not None:
                 files[name] = _merged(_settings(flag, value, cwd), files.get(name, "{}"))
@@ -58,6 +62,8 @@ def _object(text: str | None) -> dict[str, Any] | None:
 
 
 def _merged(under: str | None, over: str) -> str:
+    if (front := FRONT_MATTER.fullmatch(over)) and (other := FRONT_MATTER.fullmatch(under or "")):
+        return f"---\n{_merged(other[1], front[1])}\n---\n"
     below, above = _object(under), _object(over)
     return over if below is None or above is None else json.dumps(_joined(below, above))
 

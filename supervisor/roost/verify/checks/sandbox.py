@@ -41,7 +41,7 @@ def sandbox(trial: Trial) -> None:
         trial.expect_tokens(trial.converse(trial.pane))
         _contained(trial)
         _interrupted(trial)
-        if trial.vendor.guard.blocks:
+        if trial.vendor.guard.blocks and (hook := trial.vendor.guard.hook) and not hook.on_demand:
             expect("The guard", trial.client.pane(trial.pane)["guard"], "hook")
             policy.denied_while_running(trial, trial.pane)
         if trial.rehearsal.fresh:

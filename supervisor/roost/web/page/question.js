@@ -46,13 +46,13 @@ function brief({ kind, text, command, detail, options }) {
 
 /** @param {Ask} ask */
 function lead({ kind, command, tool }) {
-  if (kind === "tool") return command ? "Wants to run" : `Wants to use ${tool ?? "a tool"}`;
+  if (kind === "tool") return command ? "Wants to run" : `Wants to use ${literal(tool ?? "a tool")}`;
   return { plan: "Has a plan", trust: "Asks whether to trust this folder", auth: "Needs a sign-in" }[kind] ?? "Asks";
 }
 
 /** @param {string} kind @param {string} text */
 function detail(kind, text) {
-  if (kind === "plan") return markdown(text);
+  if (kind === "plan") return markdown(literal(text));
   return /^@@ -\d/m.test(text) ? patchView(parse(text)) : h("pre", {}, literal(text));
 }
 
@@ -81,14 +81,14 @@ function choices({ options, takes }, give) {
   const oneTap = questions.length < 2 && !options.some((option) => option.multiple);
   /** @param {typeof numbered[number]} option */
   const choice = ({ label, description, number, multiple, question }) => {
-    const words = h("span", {}, h("strong", {}, label), description && h("small", {}, description));
+    const words = h("span", {}, h("strong", {}, literal(label)), description && h("small", {}, literal(description)));
     if (oneTap) return button(words, () => give({ choices: [number] }), ".option");
     const input = h("input", { type: multiple ? "checkbox" : "radio", name: `q${question}`, value: number });
     return h("label.button.option", {}, input, words);
   };
   const groups = questions.map((text) => {
     const own = numbered.filter((option) => option.question === text);
-    return h("fieldset", { disabled: !takes.includes("choice") }, h("legend", {}, text), own.map(choice));
+    return h("fieldset", { disabled: !takes.includes("choice") }, h("legend", {}, literal(text)), own.map(choice));
   });
   if (oneTap && !takes.includes("text")) return groups;
   const text = h("input", { "aria-label": "Your own answer", placeholder: "Your own answer", required: oneTap });

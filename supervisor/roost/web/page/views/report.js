@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { date, excerpt, plural, span } from "../format.js";
+import { date, excerpt, literal, plural, span } from "../format.js";
 import { live } from "../live.js";
 import { badge, facts, link, mark, spending, stuckScreen, workFacts } from "../status.js";
 import { empty } from "../widgets.js";
@@ -40,7 +40,7 @@ function card(done) {
     done.earlier_turns > 0 && h("small", {}, `The first ${done.earlier_turns} are left out.`),
     done.turns.map(line),
   );
-  const needs = done.needs.map((need) => h("p.notice", {}, need));
+  const needs = done.needs.map((need) => h("p.notice", {}, literal(need)));
   return h(
     "article.card",
     {},
