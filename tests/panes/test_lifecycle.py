@@ -67,7 +67,7 @@ def die_once(*args, true={owner}.{method}, **more):
 @pytest.mark.parametrize(
     ("module", "owner", "method", "after", "typed"),
     [
-        ("records.database", "os", "fsync", True, False),  # so the disk has `typing` before the host has the text
+        ("records.backup", "os", "fsync", True, False),  # so the disk has `typing` before the host has the text
         ("host.client", "HostClient", "submit", True, True),
         ("records.queue", "Queue", "end_typing", False, True),
     ],

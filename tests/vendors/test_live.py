@@ -64,7 +64,7 @@ def test_goose_meets_the_contract(verify, real, tmp_path, version):
     assert remembered(tmp_path, "goose") == [version]
     recorded = json.loads((tmp_path / "fixtures/goose" / version / "provenance.json").read_text())
     unproven = {check for check, result in recorded["results"].items() if result != "pass"}
-    assert unproven == {"background_command", "policy", "customised"}  # goose has none of these
+    assert unproven == {"background_command", "given_task", "policy", "customised"}  # goose has none of these
 
 
 @pytest.mark.contract

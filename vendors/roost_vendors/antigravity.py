@@ -13,6 +13,7 @@ from roost.vendor import (
     Prompted,
     Record,
     Screen,
+    TaskArgument,
     TurnEnded,
     Vendor,
     when,
@@ -45,6 +46,7 @@ VENDOR = Vendor(
         "If a session's file in `conversations/` is gone, it resumes with no memory, and roost does not notice.",
         "What `/clear` and `/new` do to its session is not known.",
     ),
+    task=TaskArgument(flags=("-i",)),
     resume=("--conversation", "{session}"),
     model=("--model", "{model}"),
     store=Files(

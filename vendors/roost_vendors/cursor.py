@@ -14,6 +14,7 @@ from roost.vendor import (
     Record,
     Reports,
     Screen,
+    TaskArgument,
     TurnEnded,
     Vendor,
     text_of,
@@ -55,6 +56,7 @@ VENDOR = Vendor(
     ),
     kickoff=("--resume", "{session}"),  # given an id that it does not know, it starts a chat under that id
     own_kickoff=("--resume",),
+    task=TaskArgument(positional=True, switches=("--force", "--yolo", "--trust")),
     resume=("--resume", "{session}"),
     model=("--model", "{model}"),
     store=Files(("$HOME/.cursor",), JsonLines("projects/*/agent-transcripts/{session}/{session}.jsonl", read)),

@@ -20,6 +20,7 @@ from roost.vendor import (
     Replied,
     Reports,
     Screen,
+    TaskArgument,
     TurnEnded,
     Usage,
     Vendor,
@@ -92,6 +93,7 @@ VENDOR = Vendor(
         headless=("exec", "--model", "custom:scripted-0"),
     ),
     own_kickoff=("--resume", "-r"),
+    task=TaskArgument(positional=True),
     resume=("--resume", "{session}"),
     store=Files(
         where=("$FACTORY_HOME_OVERRIDE/.factory", "$HOME/.factory"),

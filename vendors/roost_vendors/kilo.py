@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from roost.vendor import Ask, Program
+from roost.vendor import Ask, Background, Program
 from roost_vendors import opencode
 from roost_vendors.opencode.hook import guard_by
 from roost_vendors.opencode.needs import needs_of
@@ -39,6 +39,7 @@ VENDOR = replace(
     },
     mcp=opencode.mcp_by("KILO_CONFIG_CONTENT"),
     needs=needs_of("kilo", "@kilocode/plugin", "api.kilo.ai"),
+    background=Background(interrupted=True),
     store=store_of("kilo"),
     asks=(
         Ask("tool", opencode.PERMISSION, yes=("Enter",), no=("Escape", "Enter")),  # Esc only opens a box for a reason

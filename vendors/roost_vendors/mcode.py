@@ -12,6 +12,7 @@ from roost.vendor import (
     Record,
     Rows,
     Screen,
+    TaskArgument,
     TurnEnded,
     Usage,
     Vendor,
@@ -77,6 +78,7 @@ VENDOR = Vendor(
         "Version 0.4.12 has no flag for the model, and exits if given `--model`.",
         "Its start-up dialogs are not known, nor whether its prompt's hint goes away under a draft.",
     ),
+    task=TaskArgument(positional=True),
     resume=("--session", "{session}"),
     model=("-m", "{model}"),
     store=Database(

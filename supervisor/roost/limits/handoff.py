@@ -18,6 +18,7 @@ from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.queue import messages
 from roost.panes.starting import creation
+from roost.panes.starting.task_argument import settings_of
 from roost.records import forks, panes
 from roost.records.rows import PaneRow
 from roost.review import subjects
@@ -55,7 +56,9 @@ async def fork_pane(fleet: Fleet, pane: Pane, request: shapes.Fork) -> Pane:
     await asyncio.sleep(min(1, copied.until + 1 - time.time()))
 
     def prepare(new: PaneRow) -> None:
-        fleet.db.update(new, args=row.args if row.vendor == new.vendor else new.args, on_limit=row.on_limit)
+        fleet.db.update(
+            new, args=settings_of(fleet.db, row) if row.vendor == new.vendor else new.args, on_limit=row.on_limit
+        )
         fleet.db.update(new, policy=row.policy)
         budgets.derive(fleet.db, new.id, row.id)
         if own:
@@ -84,7 +87,7 @@ async def successor(
         fleet.db.update(new, policy=row.policy)
         budgets.derive(fleet.db, new.id, row.id)
         if new.vendor == row.vendor:
-            fleet.db.update(new, args=row.args, model=row.model)
+            fleet.db.update(new, args=settings_of(fleet.db, row), model=row.model)
 
     return _placed(await creation.create(fleet, {**asked, **options, "name": name}, prepare=prepare), row)
 

@@ -20,6 +20,7 @@ from roost.stores.reader import StoreProblem
 from roost.terminal.keys import check_keys
 
 PRESS_AGAIN = 2  # seconds
+RESTART_LIMIT = 30  # seconds for which to wait for a CLI that is restarted to stop its subagents
 FRAME = 0.1  # seconds between the screens that a follower gets
 
 
@@ -40,18 +41,25 @@ async def interrupt(pane: Pane, wanted: Callable[[], bool] = lambda: True) -> No
         return over or not wanted() or None
 
     async def press() -> bool:
-        return not ended() and (await live.call_off() or await live.keyboard.interrupt())
+        if pane.live is live and wanted() and await live.call_off():  # subagents may have outlived their turn
+            return True
+        return not ended() and await live.keyboard.interrupt()
 
-    deadline, pressed = time.monotonic() + asks.TAKES, False
+    def is_back() -> bool | None:
+        return not (pane.row.restart_at or (pane.live is not live and pane.row.state == "starting")) or None
+
+    deadline, pressed = time.monotonic() + asks.TAKES, await pane.do(press)
     while not ended():
         if time.monotonic() > deadline:
             keys, where = " ".join(live.vendor.interrupt), live.vendor.composer.settings or "its settings"
             fix = f"`roost stop` ends it. See that {keys} still interrupts, in {where}."
             raise Conflict(f"{pane.row.name} has not stopped for the interrupt.", fix)
-        if again or not pressed:
-            pressed = await pane.do(press)
         with suppress(TimedOut):
             await pane.until(ended, PRESS_AGAIN if pressed else 0.05, "the turn to end")
+        if (again or not pressed) and not ended():
+            pressed = await pane.do(press)
+    with suppress(TimedOut):
+        await pane.until(is_back, RESTART_LIMIT, "it to be restarted")
 
 
 async def keys(pane: Pane, names: Sequence[str]) -> None:

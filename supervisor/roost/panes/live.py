@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from roost.catalog import SHELL, registry
 from roost.host.client import HostClient
-from roost.panes import state
+from roost.panes import background, state
 from roost.panes.gateway import generation
 from roost.panes.pane_state import PaneState
 from roost.panes.questions.open_questions import OpenQuestions
@@ -19,7 +19,7 @@ from roost.panes.snapshot import Snapshot, elapsed, soonest
 from roost.panes.stalls import StallWatch
 from roost.panes.starting.screen_rules import rules_of
 from roost.panes.turn_tracking import Tracker
-from roost.records import subagents
+from roost.records import turns
 from roost.records.rows import Launch, Turn
 
 START_LIMIT = 60  # seconds for which a CLI that has shown nothing is still `starting`
@@ -80,6 +80,8 @@ class LiveLaunch:
         """Returns the seconds after which to step again even if nothing happens."""
         if not self._placed and self.host.terminal.matches.keys() - {"active"}:
             await self._find_store()
+        if self.pane.row.state in ("idle", "working") and not self.pane.row.task_taken:
+            self.pane.db.update(self.pane.row, task_taken=True)
         wait = await self.questions.step()
         if self.sandbox:  # first, so that a turn's commits are there when its end is known
             wait = soonest(wait, await self.sandbox.commits.sync())
@@ -107,13 +109,10 @@ class LiveLaunch:
         return soonest(delivery.typing_for(seen, now), START_LIMIT if self._starting else None)
 
     async def call_off(self) -> bool:
-        """Interrupt the turn if it has subagents in the background, and return whether it had. No record ends it."""
-        if not (self.session and (turn := self.turn) and subagents.in_background(turn)):
+        """If subagents are at work in the background, stop them and end the turn. Returns whether any were."""
+        if not (self.session and background.is_at_work(self.session)):
             return False
-        await self.keyboard.interrupt()
-        if keys := self.session.vendor.background.stop:
-            await self.host.press(keys, gap=0.2)
-        self.session.end_open_turn()
+        await background.call_off(self.session, self.keyboard)
         return True
 
     async def wind_down(self) -> bool:
@@ -134,11 +133,18 @@ class LiveLaunch:
         orders = await pane.context.features.step(pane.id, self.turn, self.host.terminal)
         if self.gateway:
             await self.gateway.amend(orders.stop, taken if orders.call_by_call else None)
-        if not (orders.stop and (turn := self.turn)) or (self.gateway and self.gateway.can_stop(turn)):
-            return orders.wait
-        if await self.call_off():
+        turn = self.turn
+        must_stop = orders.stop and not (turn and self.gateway and self.gateway.can_stop(turn))
+        if (must_stop or self._interrupted_last()) and await self.call_off():
             return 0
-        return soonest(orders.wait, None if turn.likely else await self.keyboard.interrupt_once(turn))
+        if must_stop and turn and not turn.likely:
+            return soonest(orders.wait, await self.keyboard.interrupt_once(turn))
+        return orders.wait
+
+    def _interrupted_last(self) -> bool:
+        """Nothing has been asked since roost's interrupt. A subagent that was just starting may be stored after it."""
+        at = self.keyboard.interrupted_at
+        return at > self.host.terminal.entered_at and at >= turns.last_start(self.pane.db, self.pane.id)
 
     async def _find_store(self) -> None:
         """Once the CLI has drawn something, and before it has a turn in which it could start others like it."""

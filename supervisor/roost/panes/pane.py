@@ -23,6 +23,7 @@ from roost.panes.gateway import generation
 from roost.panes.live import LiveLaunch
 from roost.panes.pane_state import PaneState
 from roost.panes.questions import guard
+from roost.panes.queue.holds import RESTARTING
 from roost.panes.sandboxing.live import Commits
 from roost.panes.shell import GuestWatch
 from roost.panes.snapshot import soonest
@@ -183,6 +184,8 @@ class Pane(PaneState):
             return await self._restart_when_due() if self.phase == "exited" else None
         if self.row.stopped and not self._stop and self.phase != "exited":  # the last daemon died as it stopped this
             await self._begin_stop()
+        if self.row.restart_at and not self._stop and self.phase == "live":
+            await self._begin_restart(self._hosted)
         if self._stop:
             return await self._go_on_stopping(self._stop, self._hosted)
         if self.host and self.host.silent and self.phase != "exited":
@@ -200,7 +203,8 @@ class Pane(PaneState):
         wait = None
         if self.phase == "exited":
             row = self.row
-            self.set_state("exited", why_waiting=f"Restart {row.restarts} follows." if row.restart_at else None)
+            why = f"Restart {row.restarts} follows." if row.restarts else RESTARTING
+            self.set_state("exited", why_waiting=why if row.restart_at else None)
         elif self.phase == "unreachable":
             self.set_state("unknown", why_waiting=str(self.why_unreachable()))
         elif self.live:
@@ -268,6 +272,13 @@ class Pane(PaneState):
             self._stop = await exits.Stop.of(self._hosted, self.host, politely=self.phase == "live")
             self._enter("stopping")
 
+    async def _begin_restart(self, hosted: Launch) -> None:
+        """A restart is planned while the CLI still runs, to be rid of its subagents."""
+        assert self.host
+        self.caller = self._starter or Caller(*await self.host.environment())
+        self._stop = await exits.Stop.of(hosted, self.host, politely=True)
+        self._enter("stopping")
+
     async def _go_on_stopping(self, stop: exits.Stop, hosted: Launch) -> float | None:
         if (left := stop.deadline - time.monotonic()) > 0 and self.live and self.live.host.running:
             with suppress(Exception):  # nothing may keep a pane from being stopped
@@ -290,11 +301,12 @@ class Pane(PaneState):
             self.live.close()
         if self.row.sandbox:
             await Commits(self, hosted).sync()
-        if self._starter and not self.row.stopped and guard.refused(self.context.paths.launch(hosted.token), ended):
+        stopped = self.row.stopped or self.row.restart_at is not None
+        if self._starter and not stopped and guard.refused(self.context.paths.launch(hosted.token), ended):
             self.caller = replace(self._starter, hooks=False)
             self.db.update(self.row, restart_at=time.time())
         session, revivable = self.live.session if self.live else None, bool(ended or self.caller)
-        await exits.record(self, hosted, session, ended, stopped=self.row.stopped, revivable=revivable)
+        await exits.record(self, hosted, session, ended, stopped=stopped, revivable=revivable)
         if self.host:
             self.host.close()
         await generation.close(self)

@@ -52,6 +52,7 @@ class Conversation:
                     current = self._woken(event, current, binding, ended)
                 elif not isinstance(event, Opened | Allowance | Refused):
                     self._absorb(event, current, binding, ended)
+            subagents.note_on_launch(self.db, binding, batch.events)
             # An end waits for the rest of its batch, which may hold the turn's last tokens.
             for turn in turns.still_open(self.db, self.pane):
                 if turn.id in ended and not turn.subagents:

@@ -20,6 +20,7 @@ class PaneRow(Row):
     cwd: str
     model: str | None = None
     args: list[str] = field(default_factory=list)
+    task_taken: bool = False  # a CLI has had any task that is among its arguments
     mcp: bool = False
     gateway: bool = False
     sandbox: bool = False
@@ -79,6 +80,7 @@ class Launch(Row):
     drift: str | None = None
     guard: shapes.Guard | None = None
     estimates: bool = False
+    subagents: list[str] = field(default_factory=list)  # those at work in the background, even if their turn is over
     started_at: float
     ended_at: float | None = None
     exit_code: int | None = None

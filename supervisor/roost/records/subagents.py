@@ -1,8 +1,10 @@
 """How a turn's subagents stand, and what that means for its end."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 
-from roost.records.rows import Turn
+from roost.records.database import Database
+from roost.records.rows import Binding, Launch, Turn
 from roost.vendor import Continued, Event, Subagent, ToolCalled, ToolReturned, TurnEnded
 
 CALLED = "called"  # the model waits for it, as for any tool
@@ -27,6 +29,22 @@ def after(subagents: Mapping[str, str], event: Event) -> dict[str, str]:
         case TurnEnded():
             return {key: stands for key, stands in subagents.items() if stands != CALLED}
     return dict(subagents)
+
+
+def note_on_launch(db: Database, binding: Binding, events: Iterable[Event]) -> None:
+    """A subagent can outlive its turn, as when a person presses Esc, but not its CLI. So history starts none."""
+    changes = [event for event in events if isinstance(event, Subagent)]
+    if not changes or (launch := db.find(Launch, binding.launch)) is None:
+        return
+    working = set(launch.subagents)
+    for change in changes:
+        fresh = binding.history_before != math.inf if change.at is None else change.at >= launch.started_at
+        if not change.working:
+            working.discard(change.key)
+        elif fresh:
+            working.add(change.key)
+    if working != set(launch.subagents):
+        db.update(launch, subagents=sorted(working))
 
 
 def at_work(turn: Turn) -> int:

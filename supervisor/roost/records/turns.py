@@ -61,6 +61,10 @@ def last(db: Database, pane: int) -> Turn | None:
     return db.first(Turn, "pane = ? ORDER BY id DESC", pane)
 
 
+def first_prompt(db: Database, pane: int) -> str | None:
+    return db.value("SELECT prompt FROM turns WHERE pane = ? ORDER BY id", pane) or None
+
+
 def keyed(db: Database, pane: int, key: str | None) -> int | None:
     """The turn that the prompt with this key began or joined."""
     begun = db.value("SELECT id FROM turns WHERE pane = ? AND key = ?", pane, key)

@@ -55,7 +55,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         account=row.account,
         on_limit=row.on_limit or "pause",
         on_fail=row.on_fail,
-        hold=row.hold if row.state != "exited" else None,
+        hold=row.hold if row.state != "exited" or row.restart_at else None,
         limited_until=row.limited_until if row.state != "exited" else None,
         retrying=row.retrying if row.state != "exited" else None,
         moved_to=_name_of(db, row.moved_to),

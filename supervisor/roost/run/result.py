@@ -42,8 +42,8 @@ def of_turn(turn: shapes.Turn | None, pane: shapes.Pane) -> Ending:
         return Ending("completed", 0, reply=turn["reply"])
     if turn and turn["error"]:
         return failed(**turn["error"])
-    if pane["budget"] and pane["held"]:
-        return failed("budget", None, pane["held"])
+    if (hold := pane["hold"]) and hold["kind"] == "budget":
+        return failed("budget", None, hold["why"])
     return failed("interrupted", None, "The turn was interrupted, or ended when a tool was denied.")
 
 

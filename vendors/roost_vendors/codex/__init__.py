@@ -21,6 +21,7 @@ from roost.vendor import (
     Reports,
     Screen,
     Setup,
+    TaskArgument,
     Vendor,
 )
 from roost_vendors.codex.gateway import GATEWAY
@@ -108,6 +109,18 @@ VENDOR = Vendor(
         keyless=Setup(env={"OPENAI_API_KEY": None}),
     ),
     launch=("--no-daemon",),  # or a shared server runs the turns, without the pane's environment, and outlives it
+    task=TaskArgument(
+        flags=("-i", "--image"),  # the images are part of it
+        positional=True,
+        switches=(
+            "--dangerously-bypass-approvals-and-sandbox",
+            "--yolo",
+            "--approve-for-me",
+            "--search",
+            "--oss",
+            "--no-alt-screen",
+        ),
+    ),
     resume=("resume", "{session}"),
     fork=Fork(("fork", "{source}", "--cd", ".")),
     model=("--model", "{model}"),

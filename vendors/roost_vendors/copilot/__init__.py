@@ -5,6 +5,7 @@ import json
 from roost.vendor import (
     PROVIDER_LIMITS,
     Ask,
+    Background,
     Composer,
     Extra,
     Failure,
@@ -16,6 +17,7 @@ from roost.vendor import (
     Rehearsal,
     Screen,
     Setup,
+    TaskArgument,
     Vendor,
 )
 from roost_vendors.copilot.hook import GUARD
@@ -100,6 +102,8 @@ VENDOR = Vendor(
     ),
     kickoff=("--session-id", "{session}"),
     own_kickoff=("--session-id", "--resume", "-r", "--continue"),
+    background=Background(interrupted=True),
+    task=TaskArgument(flags=("-i", "--interactive")),
     resume=("--resume={session}",),  # given an unknown id, `--session-id` would start afresh
     model=("--model", "{model}"),
     unset=("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_LOADER_PID"),

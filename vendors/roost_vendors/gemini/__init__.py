@@ -15,6 +15,7 @@ from roost.vendor import (
     Rule,
     Screen,
     Setup,
+    TaskArgument,
     Title,
     Vendor,
 )
@@ -109,6 +110,21 @@ VENDOR = Vendor(
     kickoff=("--session-file", "{folder}/new.jsonl"),
     files={"new.jsonl": "".join(json.dumps(row) + "\n" for row in SEED)},
     own_kickoff=("--session-file", "--session-id", "--resume", "-r"),
+    task=TaskArgument(
+        flags=("-i", "--prompt-interactive"),
+        positional=True,
+        typed=True,  # it would be sent before the seed is loaded, and go to a second file
+        switches=("-y", "--yolo", "-s", "--sandbox", "-d", "--debug", "--skip-trust"),
+        lists=(
+            "--policy",
+            "--admin-policy",
+            "--allowed-mcp-server-names",
+            "--allowed-tools",
+            "-e",
+            "--extensions",
+            "--include-directories",
+        ),
+    ),
     resume=("--resume", "{session}"),
     model=("--model", "{model}"),
     gateway=GATEWAY,

@@ -20,6 +20,7 @@ from roost.vendor import (
     Rehearsal,
     Screen,
     Setup,
+    TaskArgument,
     Vendor,
 )
 from roost_vendors.grok.hook import GUARD, agent
@@ -121,6 +122,20 @@ VENDOR = Vendor(
     ),
     kickoff=("--session-id", "{session}"),
     own_kickoff=("--session-id", "-s", "--resume", "-r", "--continue", "-c"),
+    task=TaskArgument(
+        positional=True,
+        switches=(
+            "--always-approve",
+            "-c",
+            "--continue",
+            "--debug",
+            "--no-plan",
+            "--no-subagents",
+            "--no-alt-screen",
+            "--fullscreen",
+            "--minimal",
+        ),
+    ),
     resume=("--resume", "{session}"),
     fork=Fork(("--resume", "{source}", "--fork-session", "--session-id", "{session}"), anywhere=False),
     model=("--model", "{model}"),

@@ -19,6 +19,7 @@ from roost.vendor import (
     Rehearsal,
     Screen,
     Setup,
+    TaskArgument,
     Vendor,
 )
 from roost_vendors.opencode.hook import GUARD
@@ -103,6 +104,7 @@ VENDOR = Vendor(
         "The tokens of title calls and of interrupted calls are not stored. The store of 2.x is not read.",
     ),
     rehearsal=rehearsal("opencode", "opencode-ai", "@opencode-ai/plugin"),
+    task=TaskArgument(flags=("--prompt",), typed=True),
     resume=("--session", "{session}"),
     # Its home screen comes first, where a prompt would begin an empty session.
     fork=Fork(("--session", "{source}", "--fork"), anywhere=False, loaded=~Screen(r"^ *┃  Ask anything")),

@@ -19,6 +19,7 @@ from roost.vendor import (
     Reports,
     Screen,
     Setup,
+    TaskArgument,
     Title,
     Vendor,
 )
@@ -134,6 +135,21 @@ VENDOR = Vendor(
     ),
     kickoff=("--session-id", "{session}"),
     own_kickoff=("--session-id", "--session", "--fork", "--resume", "-r", "--continue", "-c"),
+    task=TaskArgument(
+        positional=True,
+        switches=(
+            "-c",
+            "--continue",
+            "-a",
+            "--approve",
+            "-na",
+            "--no-approve",
+            "--verbose",
+            "--offline",
+            "--no-extensions",
+            "--no-skills",
+        ),
+    ),
     resume=("--session", "{session}"),  # given an unknown id, `--session-id` would start afresh
     fork=Fork(("--fork", "{source}", "--session-id", "{session}")),
     model=("--model", "{model}"),

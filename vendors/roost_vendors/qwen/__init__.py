@@ -21,6 +21,7 @@ from roost.vendor import (
     Rehearsal,
     Screen,
     Setup,
+    TaskArgument,
     Title,
     Vendor,
 )
@@ -100,6 +101,7 @@ VENDOR = Vendor(
     ),
     kickoff=("--session-id", "{session}"),
     own_kickoff=("--session-id", "--resume", "-r", "--continue", "-c"),
+    task=TaskArgument(flags=("-i", "--prompt-interactive")),
     resume=("--resume", "{session}"),
     fork=Fork(("--resume", "{source}", "--fork-session"), anywhere=False),
     model=("--model", "{model}"),

@@ -7,6 +7,8 @@ from roost.panes.snapshot import Snapshot
 from roost.panes.state import why_stuck
 from roost.records.rows import PaneRow, Prompt
 
+RESTARTING = "It is being restarted."
+
 
 class Holds:
     def __init__(self, pane: PaneState) -> None:
@@ -16,7 +18,8 @@ class Holds:
         pane, prompt = self.pane, self.pane.queue.next()
         if pane.row.stopped:
             return Front(prompt, None, "It is being stopped.")
-        return pane.context.features.before_typing(pane.id, Front(prompt))
+        front = pane.context.features.before_typing(pane.id, Front(prompt))
+        return Front(prompt, None, RESTARTING) if pane.row.restart_at and not front.why else front
 
     def publish(self, seen: Snapshot) -> None:
         if (hold := self._hold(seen)) != self.pane.row.hold:
@@ -28,7 +31,7 @@ class Holds:
             return shapes.Hold(kind=front.kind, why=front.why or "")
         if seen.stuck_at is not None:
             return shapes.Hold(kind="screen", why=why_stuck(seen.stuck_at), screen=seen.stuck_at)
-        if row.state == "idle" and seen.next and not (row.stopped or seen.in_flight):
+        if row.state == "idle" and seen.next and not (front.why or seen.in_flight):
             return shapes.Hold(kind="draft", why=row.why_waiting or "")
         if doubted := self.pane.queue.untaken():
             return shapes.Hold(kind="refused" if doubted.state == "refused" else "uncertain", why=doubt(row, doubted))

@@ -19,7 +19,7 @@ from roost.panes.pane import Pane
 from roost.panes.questions import guard
 from roost.panes.queue import messages
 from roost.panes.queue.keyboard import check_fits
-from roost.panes.starting import launch, ports, spawning, worktree
+from roost.panes.starting import launch, ports, spawning, task_argument, worktree
 from roost.panes.starting.plan import Caller, Plan, plan
 from roost.records import launches, panes
 from roost.records.rows import PaneRow
@@ -43,8 +43,9 @@ async def create(
     row, size, prompt = await describe(fleet, request, caller), request.get("size"), request.get("prompt")
     if size is not None and not (len(size) == 2 and all(2 <= side <= 1000 for side in size)):
         raise Invalid("The size is columns and rows, each from 2 to 1000.")
-    text = None if prompt is None else messages.worded(prompt, sender)
-    if text is not None:
+    row, task = task_argument.taken_out(row)
+    texts = [messages.worded(text, sender) for text in (task, prompt) if text is not None]
+    if texts:
         check_fits(row.vendor)
     with fleet.db.transaction():
         row = fleet.db.insert(row)
@@ -62,7 +63,7 @@ async def create(
             fleet.forget(pane)
             raise
         await pane.take_up(started, caller)
-        if text is not None:
+        for text in texts:
             messages.enqueue(fleet, [pane], text, sender)
 
     await pane.do(start)

@@ -13,6 +13,7 @@ from roost.panes.pane_state import PaneState
 from roost.panes.sessions.session import SessionFollower
 from roost.panes.starting.plan import Caller, Plan, plan
 from roost.panes.starting.screen_rules import rules_of
+from roost.panes.starting.task_argument import settings_of
 from roost.records import launches, turns
 from roost.records.rows import Binding, Launch, PaneRow
 from roost.stores.reader import Session
@@ -73,6 +74,8 @@ async def start(pane: PaneState, planned: Plan, caller: Caller, size: Sequence[i
 async def plan_resume(pane: PaneState, caller: Caller, *, printed: bool = False) -> tuple[PaneRow, Plan]:
     """A fresh start takes the place of a resume only where there was never a conversation."""
     row, launch = replace(pane.row, gateway=False, sandbox=False) if printed else pane.row, pane.launch
+    if row.task_taken or turns.last(pane.db, pane.id):
+        row = replace(row, args=settings_of(pane.db, row))
     binding = launch and launches.last_binding(pane.db, launch)
     if launch is None or launch.store is None or (launch.guest and binding is None):
         return row, await plan(pane.context, _where_it_was(row, launch), caller)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from functools import partial
 from string import Template
 
 from roost import shapes
@@ -12,16 +13,16 @@ from roost.verify.model.protocols import Tokens
 from roost.verify.trial import WATCH, Trial, expect, needs, usage_of
 
 THINKS = 5  # seconds for which the subagent is at work
+ENDLESS = 3600  # the same, for one that must be stopped
 BRIEF = "Look into it. " * 10  # a CLI may quote the start of a task in later prompts, and the model would obey that
 
 
 def subagent(trial: Trial) -> None:
     """A turn lasts until its subagent is done. It is one turn, with the last reply and the tokens of both."""
-    call = Template(needs(trial.rehearsal.subagent, "It has no subagents."))
+    needs(trial.rehearsal.subagent, "It has no subagents.")
     pane, found = trial.pane, trial.word("found")
     turns, calls = len(trial.client.turns(pane)), len(trial.model.calls)
-    task = json.dumps(f"{BRIEF} [[think:{THINKS}]] {say(found)}")[1:-1].replace("[", r"\u005b").replace("]", r"\u005d")
-    prompt = trial.client.send(pane, f"{call.substitute(TASK=task)} {say(trial.word('started'))}")
+    prompt = trial.client.send(pane, _delegating(trial, f"[[think:{THINKS}]] {say(found)}"))
     trial.approving("the subagent to be counted", lambda now: now["subagents"] == 1)
     trial.approving("the turn to end", lambda now: now["state"] == "idle")
     ended = trial.ending(prompt)
@@ -35,6 +36,41 @@ def subagent(trial: Trial) -> None:
     trial.converse(pane)
     expect("The number of new turns", len(trial.client.turns(pane)) - turns, 2)
     _expect_stored_alike(trial, ended["session"], 2)
+
+
+def subagent_stopped(trial: Trial) -> None:
+    """An interrupt stops a subagent, and so does a spent budget. The session goes on."""
+    needs(trial.rehearsal.subagent, "It has no subagents.")
+    pane, client = trial.pane, trial.client
+    session = trial.converse(pane)["session"]
+    for stop in (partial(client.interrupt, pane), partial(client.set_budget, pane, {"tokens": 1})):
+        task = f"[[think:{ENDLESS}]] {say(trial.word('endless'))}"
+        prompt = client.send(pane, _delegating(trial, task))
+        trial.approving("the subagent to call the model", partial(_is_calling, trial, task))
+        stop()
+        trial.until("the subagent to hang up", partial(_has_hung_up, trial, task))
+        trial.ending(prompt, "interrupted")
+        client.set_budget(pane, None)
+        expect("The session", trial.converse(pane)["session"], session)
+        expect("Whether the subagent is still stopped", _has_hung_up(trial, task), True)
+
+
+def _delegating(trial: Trial, task: str) -> str:
+    hidden = json.dumps(f"{BRIEF} {task}")[1:-1].replace("[", r"\u005b").replace("]", r"\u005d")
+    return f"{Template(trial.rehearsal.subagent or '').substitute(TASK=hidden)} {say(trial.word('started'))}"
+
+
+def _open_calls(trial: Trial, task: str) -> int:
+    ended = sum(task in call.prompt for call in list(trial.model.calls))
+    return sum(task in prompt for prompt in list(trial.model.prompts)) - ended
+
+
+def _is_calling(trial: Trial, task: str, pane: shapes.Pane) -> bool:
+    return pane["subagents"] == 1 and _open_calls(trial, task) > 0
+
+
+def _has_hung_up(trial: Trial, task: str) -> bool:
+    return _open_calls(trial, task) == 0
 
 
 def background_command(trial: Trial) -> None:

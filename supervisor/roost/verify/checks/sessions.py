@@ -109,6 +109,21 @@ def by_hand(trial: Trial) -> None:
     trial.remove_panes()
 
 
+def given_task(trial: Trial) -> None:
+    """A task among the CLI's own arguments is a turn, and is not sent again on a resume."""
+    grammar = trial.vendor.task
+    needs(grammar.positional or grammar.flags, "Its arguments cannot give it a first prompt.")
+    trial.remove_panes()
+    task = say(reply := trial.word("given"))
+    pane = trial.start(args=[*trial.args, *(() if grammar.positional else grammar.flags[:1]), task])
+    trial.until("its turn", lambda: [turn for turn in trial.client.turns(pane) if turn["reply"] == reply])
+    first, *_ = _stop_and_resume(trial, pane)
+    last = trial.converse(pane)
+    expect("The replies", [turn["reply"] for turn in trial.client.turns(pane)], [reply, last["reply"]])
+    expect("The session", last["session"], first["session"])
+    trial.remove_panes()
+
+
 def headless(trial: Trial) -> None:
     """The store of a run without a terminal gives its prompt, reply, outcome and tokens."""
     store = needs(trial.vendor.store, "It has no store.")
