@@ -71,6 +71,26 @@ def plural(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
+def read_budget(text: str) -> shapes.Budget | None:
+    """Tokens, as 50k, or dollars, as 2usd, or both with a plus. None if it is neither."""
+    budget: shapes.Budget = {}
+    for part in map(str.strip, text.lower().split("+")):
+        if (found := re.fullmatch(r"\$(\d*\.?\d+)|(\d*\.?\d+) ?(?:usd|\$)", part)) and "dollars" not in budget:
+            budget["dollars"] = float(found[1] or found[2])
+        elif (found := re.fullmatch(r"(\d{1,15})|(\d{0,12}\.?\d{1,6})([km])", part)) and "tokens" not in budget:
+            budget["tokens"] = int(found[1] or float(found[2]) * {"k": 1e3, "m": 1e6}[found[3]])
+        else:
+            return None
+    return budget
+
+
+def write_budget(budget: shapes.Budget) -> str:
+    parts = [str(budget["tokens"])] if "tokens" in budget else []
+    if "dollars" in budget:
+        parts.append(f"{budget['dollars']:.10f}".rstrip("0").rstrip(".") + "usd")
+    return " + ".join(parts)
+
+
 def tally(changes: shapes.Changes | shapes.ChangedFile) -> str:
     return f"+{changes['added']} −{changes['removed']}"
 

@@ -3,6 +3,7 @@
 import pytest
 
 from limits.queues import held, replies
+from repositories import Repository
 from roost.errors import Conflict
 from roost.verify.model import say
 
@@ -47,3 +48,29 @@ def test_a_later_budget_covers_the_panes_already_started_and_a_smaller_one_insid
     roost.json("budget", "api", "none")
     roost.turn_of(third)
     assert replies(roost, "child") == ["two", "three"]
+
+
+def test_save_and_up_keep_a_shared_budget_and_what_was_spent(roost):
+    repository = Repository(roost, roost.folder / "shop")
+    repository.commit("README")
+    repository.agent(budget={"tokens": 100, "dollars": 20.5})
+    roost.ask("api", say("one"))
+    roost.json("fork", "api")
+    roost.json("save", cwd=repository.folder)
+    file = repository.folder / ".roost.toml"
+    assert 'budget = "100 + 20.5usd"' in file.read_text() and 'budget_of = "api"' in file.read_text()
+    roost.json("rm", "api", "api-fork")
+    roost.json("up", cwd=repository.folder)
+    for name in ("api", "api-fork"):
+        assert held(roost, name, "budget")["budget"] == {"tokens": 100, "dollars": 20.5}
+    roost.json("budget", "api", "none")
+    roost.json("rm", "api", "api-fork")
+    roost.json("up", cwd=repository.folder)
+    assert roost.ask("api-fork", say("two"))["reply"] == "two"
+    held(roost, "api", "budget")
+    roost.json("rm", "api", "api-fork")
+    file.write_text(file.read_text().replace("100 + 20.5usd", "lots"))
+    roost.json("trust", cwd=repository.folder)
+    refused = roost.run("up", cwd=repository.folder)
+    assert (refused.returncode, roost.client.panes()) == (1, [])
+    assert "The budget cannot be 'lots'" in refused.stdout + refused.stderr

@@ -8,6 +8,7 @@ from limits.queues import held, queue
 from roost.verify.model import say
 from support import eventually
 
+TWO_CALLS = 2000  # a budget that the second call to the model passes
 TASK = "[[think:3600]]"
 DELEGATE = '[[tool:delegate {"instructions": "\\u005b\\u005bthink:3600\\u005d\\u005d", "async": true}]]'
 
@@ -22,8 +23,8 @@ def open_calls(roost):
     return sum(TASK in prompt for prompt in list(roost.model.prompts)) - ended
 
 
-def test_the_call_that_starts_a_subagent_may_be_the_one_that_spends_the_budget(roost):
-    first = roost.new(budget={"tokens": 100})
+def test_a_budget_that_is_spent_beside_a_subagent_restarts_the_cli_and_still_holds_the_queue(roost):
+    first = roost.new(budget={"tokens": TWO_CALLS})
     _, later = queue(roost, "api", f"{DELEGATE} [[think:1]]", say("later"))
     eventually(lambda: roost.client.pane("api")["launch"] not in (None, first["launch"]), "the restart")
     pane = held(roost, "api", "budget")
@@ -44,7 +45,7 @@ def test_an_urgent_prompt_follows_the_restart_under_a_new_daemon(roost):
 
 
 def test_a_run_still_says_that_its_budget_is_spent(roost):
-    done = roost.run("run", "goose", f"{DELEGATE} [[think:1]]", "--budget", "100")
+    done = roost.run("run", "goose", f"{DELEGATE} [[think:1]]", "--budget", TWO_CALLS)
     assert json.loads(done.stdout)["error"]["kind"] == "budget"
 
 

@@ -30,6 +30,8 @@ class SavedPane:
     worktree: str | None = None
     team: str | None = None
     account: str | None = None
+    budget: str | None = None
+    budget_of: str | None = None  # an earlier pane, whose budget it shares
     restart: bool = False
     mcp: bool = False
     gateway: bool = False

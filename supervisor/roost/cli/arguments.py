@@ -13,6 +13,7 @@ import click
 from roost.cli.output import note
 from roost.client import Client
 from roost.errors import Invalid, NotFound, RoostError, TooLarge
+from roost.text import read_budget
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -58,12 +59,10 @@ def _seconds(ctx: click.Context, param: click.Parameter, value: str | None) -> f
 
 def parse_budget(ctx: click.Context, param: click.Parameter, value: str | None) -> shapes.Budget | None:
     text = (value or "none").strip().lower()
-    if found := re.fullmatch(r"\$(\d*\.?\d+)|(\d*\.?\d+) ?(?:usd|\$)", text):
-        return {"dollars": float(found[1] or found[2])}
     if re.fullmatch(r"[1-9]\d{0,2}", text):
         note(f"A budget of {text} is in tokens. For dollars, write {text}usd.")
-    if found := re.fullmatch(r"(\d{1,15})|(\d{0,12}\.?\d{1,6})([km])", text):
-        return {"tokens": int(found[1] or float(found[2]) * {"k": 1e3, "m": 1e6}[found[3]])}
+    if budget := read_budget(text):
+        return budget
     if text == "none" and value != "":
         return None
     raise click.BadParameter("give tokens, as 50000 or 50k, or dollars, as 2.50usd or '$2.50'.")

@@ -89,3 +89,11 @@ def usual_model(db: Database, pane: int, vendor: str) -> str | None:
         SELECT calls.model FROM calls JOIN panes ON pane = panes.id
         WHERE vendor = ? AND panes.model IS NULL ORDER BY calls.id DESC"""
     return db.value(own, pane) or db.value(others, vendor) or None
+
+
+def note_saved(db: Database, file: str, name: str, pane: int) -> None:
+    db.run("INSERT OR REPLACE INTO saved_budgets VALUES (?, ?, ?)", file, name, pane)
+
+
+def saved_pane(db: Database, file: str, name: str) -> int | None:
+    return db.value("SELECT pane FROM saved_budgets WHERE file = ? AND name = ?", file, name) or None

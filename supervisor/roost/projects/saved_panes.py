@@ -4,6 +4,7 @@ import asyncio
 import os
 import shlex
 from collections.abc import Iterator
+from functools import partial
 
 from roost import shapes
 from roost.catalog import SHELL
@@ -13,6 +14,7 @@ from roost.checkouts.location import project_of
 from roost.checkouts.project import Project, SavedPane, Settings
 from roost.config import VendorDefaults
 from roost.errors import Conflict, Invalid, RoostError, Taken
+from roost.limits import saved_budgets
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.starting import creation
@@ -63,7 +65,10 @@ async def save(fleet: Fleet, folder: str) -> shapes.Saved:
     if not described:
         raise Conflict(f"No pane works in {home}, so there is nothing to save.")
     arranged = saving.arranged(layout.load(fleet.db)["document"].get("tabs"), described)
+    rows = {pane.row.name: pane.row for pane in own}
+    arranged = list(saved_budgets.added_to(arranged, rows))
     content = await asyncio.to_thread(saving.write, project, arranged)
+    saved_budgets.note(fleet.db, str(project.file), arranged, rows)
     if trusted := project.trusted or project.content is None:
         projects.trust(project.file, content, fleet.context.paths)
     return shapes.Saved(file=str(project.file), panes=[each.name for each in arranged], trusted=trusted)
@@ -80,7 +85,8 @@ async def _bring_up(fleet: Fleet, project: Project, saved: SavedPane, caller: Ca
         if pane and told["action"] == "resume" and not dry_run:
             await pane.resume(caller)
         elif not (pane or dry_run):
-            await creation.create(fleet, _request(project, saved, caller))
+            under_budget = partial(saved_budgets.take_up, fleet.db, str(project.file), saved)
+            await creation.create(fleet, _request(project, saved, caller), prepare=under_budget)
     except RoostError as error:
         told["error"] = str(error)
     return told

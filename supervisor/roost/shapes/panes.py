@@ -76,7 +76,7 @@ class Pane(TypedDict):
     checking: bool
     conflicts: list[str]  # the panes and branches that its work collides with
     budget: Budget | None
-    budget_of: NotRequired[str | None]  # the pane whose budget that is, if it shares another's
+    budget_of: str | None  # the pane whose budget that is, if it shares another's
     account: str | None
     on_limit: str
     on_fail: OnFail

@@ -21,3 +21,5 @@ CREATE TRIGGER keep_calls BEFORE DELETE ON panes BEGIN
         key, model, input, output, cached, cache_write, cache_write_1h, reasoning, cost
     FROM calls WHERE pane = old.id;
 END;
+-- The pane that last stood for an entry of a project's file that has a budget.
+CREATE TABLE saved_budgets (file TEXT NOT NULL, name TEXT NOT NULL, pane INTEGER NOT NULL, PRIMARY KEY (file, name));
