@@ -18,9 +18,9 @@ from statistics import median
 
 from benchmarks import rig
 from roost.checkouts import store
-from roost.checkouts.launcher import Environment
 from roost.checkouts.location import locate
 from roost.checkouts.snapshots import Snapshots
+from roost.sandbox.launcher import Environment
 from roost.verify.stage import Stage
 
 FILES = [f"part{n % 25}/module{n // 25 % 20}/file{n}.py" for n in range(50_000)]

@@ -10,12 +10,11 @@ from hypothesis import settings
 
 from roost.catalog import registry
 from roost.errors import RoostError
-from roost.sandbox import proof
 from roost.system.paths import Paths
 from roost.verify.install import install
 from roost.verify.network_seal import seal
 from roost.verify.stage import Stage
-from support import Roost
+from support import Roost, sandbox_works
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -92,12 +91,11 @@ def released(releases):
 
 
 @pytest.fixture(scope="session")
-def sandbox(tmp_path_factory):
+def sandbox():
     """The system's engine. Without one that works the test is skipped, which in CI is a failure."""
-    try:
-        return proof.proven(Paths.under(tmp_path_factory.mktemp("proof")))
-    except RoostError as lack:
-        return (pytest.fail if os.environ.get("CI") else pytest.skip)(lack.message)
+    return sandbox_works() or (pytest.fail if os.environ.get("CI") else pytest.skip)(
+        "no sandbox works: see `roost doctor`"
+    )
 
 
 @pytest.fixture

@@ -3,7 +3,9 @@
 import subprocess
 from pathlib import Path
 
+from roost.checkouts import project
 from roost.verify.model.script import say
+from support import sandbox_works
 
 
 class Repository:
@@ -12,6 +14,14 @@ class Repository:
         folder.mkdir(parents=True)
         (roost.home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
         self.git("init", "--initial-branch=main")
+        self.confined = True
+        if not sandbox_works():
+            self.unconfine()
+
+    def unconfine(self):
+        """For commands that leave their pids, or other signs, outside the checkout."""
+        self.confined = False
+        project.confine(self.folder / project.FILE, False, self.roost.paths)
 
     def git(self, *args, at=None):
         return subprocess.check_output(["git", *args], cwd=at or self.folder, env=self.roost.env, text=True).strip()
@@ -30,7 +40,7 @@ class Repository:
     def configure(self, text, trusted=True):
         self.commit(".roost.toml", text)
         if trusted:
-            self.roost.client.trust(str(self.folder))
+            self.roost.client.trust(str(self.folder), sandbox=self.confined)
 
     def new(self, branch, name="one", **options):
         """A pane that does nothing, in a worktree."""

@@ -4,13 +4,19 @@ import json
 import os
 import signal
 import subprocess
+import tempfile
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import cache
+from pathlib import Path
 
 import psutil
 
 from roost.client import Client
+from roost.errors import Unavailable
 from roost.host.client import HostClient
+from roost.sandbox import proof
+from roost.system.paths import Paths
 from roost.system.processes import is_alive
 
 PATIENCE = 60  # seconds; only a failing test waits this long
@@ -24,6 +30,13 @@ def eventually(condition, what="the condition", patience=PATIENCE):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(0.02)
     return value
+
+
+@cache
+def sandbox_works():
+    with tempfile.TemporaryDirectory() as folder, suppress(Unavailable):
+        return proof.prove(Paths.under(Path(folder)))
+    return None
 
 
 def alive(pid):

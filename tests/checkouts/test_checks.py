@@ -17,7 +17,7 @@ def test_the_check_follows_each_turn_that_changed_files_once_it_is_trusted(roost
     repo.turn("touch one")
     assert "is not trusted" in roost.client.pane("api")["warnings"][0]
     assert "is not trusted" in roost.run("check", "api").stderr
-    assert "check: echo" in roost.run("trust", cwd=folder).stdout
+    assert "check: echo" in roost.run("trust", "--no-sandbox", cwd=folder).stdout
     assert (roost.client.pane("api")["warnings"], runs.exists()) == ([], False)
 
     repo.turn("touch two")
@@ -39,6 +39,7 @@ def test_the_check_follows_each_turn_that_changed_files_once_it_is_trusted(roost
 
 
 def test_checks_take_turns_and_have_a_deadline(roost, repo):
+    repo.unconfine()
     roost.paths.config.write_text("[work]\nchecks = 1\n")
     log = roost.home / "log"
     alone = f"kill -0 $(tail -1 {log}) && echo overlap"
@@ -54,6 +55,7 @@ def test_checks_take_turns_and_have_a_deadline(roost, repo):
 
 
 def test_a_check_that_a_crash_cut_short_runs_again(roost, repo):
+    repo.unconfine()
     stuck = roost.home / "stuck"
     repo.configure(f"check = 'test -e {stuck} || {{ echo $$ > {stuck}; exec sleep 600; }}'")
     repo.agent()

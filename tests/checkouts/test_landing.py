@@ -101,6 +101,7 @@ def test_several_land_at_once(roost, repo):
 
 @pytest.mark.parametrize("during", ["check", "files", "refs/heads/main", "refs/heads/topic/one"])
 def test_a_landing_goes_on_after_a_crash(roost, repo, during):
+    repo.unconfine()
     stuck = roost.home / "stuck"
     stall = f"if [ ! -e {stuck} ]; then echo $$ > {stuck}; exec sleep 600; fi"
     repo.configure(f"check = '{stall if during == 'check' else 'true'}'")
@@ -130,6 +131,7 @@ def stalling(roost):
 
 
 def test_a_landing_is_cancelled_by_a_stop_or_on_request_and_the_queue_goes_on(roost, repo):
+    repo.unconfine()
     stall, begun, go = stalling(roost)
     repo.configure("check = 'true'")
     for name in "abc":
@@ -152,6 +154,7 @@ def test_slow_hooks_in_many_landings_hold_up_no_other_pane(roost, repo):
     stall, begun, go = stalling(roost)
     for name in "abcdefgh":  # more than a pool of threads has
         other = Repository(roost, roost.project / name)
+        other.unconfine()
         other.commit("first")
         with_work(other, name)
         other.hook(stall, "pre-commit")
@@ -165,6 +168,7 @@ def test_slow_hooks_in_many_landings_hold_up_no_other_pane(roost, repo):
 
 
 def test_a_base_that_moves_during_the_landing_is_merged_and_checked_anew(roost, repo):
+    repo.unconfine()
     stall, begun, go = stalling(roost)
     repo.configure("check = 'ls'")
     folder = with_work(repo)

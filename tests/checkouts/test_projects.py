@@ -35,7 +35,7 @@ def test_save_and_up_bring_back_panes_and_layout(roost, repo):
     repo.configure(FILE, trusted=False)
     assert run("up", "--dry-run") == [{"pane": "server", "action": "start", "error": None}]
     assert ("not trusted" in roost.run("up", cwd=repo.folder).stderr, roost.client.panes()) == (True, [])
-    run("trust"), run("up")
+    run("trust", "--no-sandbox"), run("up")
     roost.shows("server", f"on {roost.client.pane('server')['port']}")
     repo.agent(worktree="topic", team="shop"), roost.new("elsewhere", "shell")
     root = {

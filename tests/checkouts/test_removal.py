@@ -106,6 +106,7 @@ def test_land_rm_cleans_up_unless_something_would_be_lost(roost, repo):
 
 
 def test_a_stop_cancels_the_making_of_a_worktree(roost, repo):
+    repo.unconfine()
     stuck = roost.home / "stuck"
     repo.hook(f"echo $$ > {stuck}; exec sleep 600")
     with roost.popen("new", "shell", "--worktree", cwd=repo.folder) as starting:

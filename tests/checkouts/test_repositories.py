@@ -80,7 +80,7 @@ def test_other_formats_in_a_bare_layout(roost, settings):
     for branch in ("aside", "main"):
         origin.git("worktree", "add", "--quiet", f"../{branch}", at=shop / ".bare")
     origin.folder = shop / "main"
-    assert roost.client.trust(str(shop / "aside"))["commands"] == ["check: echo main"]
+    assert roost.client.trust(str(shop / "aside"), sandbox=False)["commands"] == ["check: echo main"]
     folder = origin.agent(worktree=True)
     origin.turn("echo mine > .roost.toml; git commit -qam Mine; git cherry-pick aside")
     roost.wait("api", "done")

@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from roost.checkouts import snapshots, store
-from roost.checkouts.launcher import Environment
 from roost.checkouts.location import locate
 from roost.errors import TooLarge
+from roost.sandbox.launcher import Environment
 from roost.system.paths import Paths
 
 

@@ -140,6 +140,7 @@ def test_a_failed_start_names_its_step_and_leaves_nothing(roost, repo):
 
 @pytest.mark.parametrize("during", ["branch", "checkout", "hook"])
 def test_a_crash_halfway_leaves_nothing(roost, repo, during):
+    repo.unconfine()
     stuck = repo.folder / ".git/stuck"
     stall = f"if [ ! -e '{stuck}' ]; then echo $$ > '{stuck}'; exec sleep 600; fi"
     if during == "branch":
@@ -165,7 +166,7 @@ def test_a_worktree_is_furnished_before_its_pane_starts(roost, repo):
         (repo.folder / name).write_text("secret")
     repo.configure("copy = ['.env']\nsetup = 'echo $ROOST_PORT > ready'", trusted=False)
     assert "not trusted" in roost.run("new", "shell", "--worktree", "untrusted", cwd=repo.folder).stderr
-    roost.client.trust(str(repo.folder))
+    roost.client.trust(str(repo.folder), sandbox=repo.confined)
     one, two = (repo.new(name, name, args=["sh", "-c", "echo $(cat ready)=$ROOST_PORT; cat"]) for name in "ab")
     roost.shows("a", f"{one['port']}={one['port']}")
     assert one["port"] != two["port"]
@@ -236,7 +237,7 @@ def test_a_bare_layout_is_filed_under_its_project(roost, repo):
     repo.git("worktree", "add", "--quiet", "main", at=shop)
     pane = repo.new("topic", cwd=str(shop / "main"))
     assert (Path(pane["cwd"]).parent.name, pane["project"]) == ("shop", str(shop))
-    assert roost.client.trust(pane["cwd"])["file"] == str(shop / "main/.roost.toml")
+    assert roost.client.trust(pane["cwd"], sandbox=False)["file"] == str(shop / "main/.roost.toml")
     Path(pane["cwd"], "new").touch()
     assert roost.client.land("one")["landed"] and (shop / "main/new").exists()
 

@@ -11,14 +11,15 @@ from roost.checkouts import bases, project, queries, snapshots, store
 from roost.checkouts.bases import Base
 from roost.checkouts.checkout import Author, Checkout
 from roost.checkouts.git import Git
-from roost.checkouts.launcher import Environment
 from roost.checkouts.rows import ChangesetRow, Snapshot, Worktree
 from roost.errors import NotFound
+from roost.sandbox.environment import MARK
+from roost.sandbox.launcher import Environment
 
 TIME_LIMIT = 20  # seconds for each git command of a checkpoint, for which a prompt may be waiting
 HARMLESS = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|VIRTUAL_ENV|EMAIL|GNUPGHOME|SSH_AUTH_SOCK"
-    r"|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|ROOST_(HOME|PANE|PORT)"
+    r"|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|ROOST_(HOME|PANE|PORT|SANDBOX)"
 )
 
 
@@ -91,6 +92,8 @@ class Changeset:
 
     def learn(self, environment: Environment) -> None:
         """An author's environment. What is on record of it outlasts the daemon, and holds no secret."""
+        if MARK in self.row.variables:  # the work of a sandboxed author stays so, whoever comes after
+            environment = environment.adding({MARK: "1"})
         self._environment = environment
         if (kept := harmless(environment.variables)) != self.row.variables:
             self.db.update(self.row, variables=kept)
@@ -100,6 +103,8 @@ class Changeset:
         kept = self.row.variables
         known = self._environment or caller or Environment(kept or harmless(os.environ))
         ours = {name: kept.get(name, "") for name in ("ROOST_PANE", "ROOST_PORT")}
+        if any(MARK in each for each in (kept, *(author.variables for author in self.authors))):
+            ours[MARK] = "1"
         for author in self.authors[:1]:
             ours |= author.variables
         return known.adding(ours).tagged("")

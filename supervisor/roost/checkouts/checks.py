@@ -4,20 +4,21 @@ import asyncio
 from contextlib import suppress
 
 from roost import shapes
-from roost.checkouts import commands, launcher, queries
+from roost.checkouts import commands, queries
 from roost.checkouts.changeset import Changeset
-from roost.checkouts.launcher import Environment
 from roost.checkouts.project import Project
 from roost.checkouts.rows import Checkpoint
 from roost.checkouts.services import Services
 from roost.errors import Conflict, Invalid, RoostError
+from roost.sandbox import launcher
+from roost.sandbox.launcher import Environment
 
 
 async def run(services: Services, project: Project, folder: str, environment: Environment) -> shapes.Check:
     command = project.settings.check or ""
     limit = project.settings.check_timeout or services.settings().check_timeout
     async with services.check_slot():
-        ran = await commands.run_line(command, folder, environment, limit)
+        ran = await commands.run_line(command, folder, environment, services.paths if project.confined else None, limit)
     return shapes.Check(passed=ran["exit_code"] == 0, **ran, command=command, merged_with=None)
 
 

@@ -16,14 +16,6 @@ KEPT_UNDER = "refs/roost/discarded"
 KEPT_FOR = 30 * 86400  # seconds; an older one goes when the repository next gets one
 
 
-async def with_main_hooks(git: Git, location: Location) -> Git:
-    """A `core.hooksPath` such as `.husky/_` is looked for in each worktree, where it may be missing or edited."""
-    folder = await git.maybe("config", "--type=path", "core.hooksPath")
-    if folder and not os.path.isabs(folder) and (location.main / folder).is_dir():
-        return git.configured(f"core.hooksPath={location.main / folder}")
-    return git
-
-
 async def pass_pre_commit(git: Git, location: Location, tree: str) -> None:
     """Show the tree to the repository's hook, as `git commit` in the worktree would."""
     hook = await git.do(STEP, "rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-commit")
@@ -33,7 +25,7 @@ async def pass_pre_commit(git: Git, location: Location, tree: str) -> None:
         await copy.do(STEP, "read-tree", "--reset", "-i", tree)
         await copy.do(STEP, "update-index", "-q", "--refresh", fine=(0, 1))
         await copy.do(f"{STEP}, as its pre-commit hook refused", "hook", "run", "pre-commit")
-        changed = await diffs.changes(git, tree, await copy.do(STEP, "write-tree"))
+        changed = await diffs.changes(git, tree, await copy.do(STEP, "write-tree", "--missing-ok"))
     if changed:
         raise Conflict(
             f"The pre-commit hook changed {diffs.listed([each.path for each in changed])}, so nothing landed.",

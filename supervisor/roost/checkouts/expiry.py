@@ -15,11 +15,11 @@ from roost.checkouts.changeset import harmless
 from roost.checkouts.git import Git
 from roost.checkouts.landing import clean_checkout, queue
 from roost.checkouts.landing.queue import Landings
-from roost.checkouts.launcher import Environment
 from roost.checkouts.location import Location, locate
 from roost.checkouts.rows import CleanCheckout
 from roost.checkouts.services import Services
 from roost.errors import RoostError
+from roost.sandbox.launcher import Environment
 
 KEPT_FOR = 14 * 86400  # seconds; for as long, git keeps an unreachable commit that a checkpoint may borrow from
 LARGEST = 1 << 30  # bytes for one repository; past that, the older checkpoints go early

@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from roost.checkouts import launcher
-from roost.checkouts.launcher import Environment, Outcome
 from roost.checkouts.location import Location
 from roost.errors import RoostError
+from roost.sandbox import launcher
+from roost.sandbox.engine import outside_projects
+from roost.sandbox.environment import MARK
+from roost.sandbox.launcher import Environment, Outcome
 from roost.text import excerpt
 
 TIME_LIMIT = 600  # seconds; git runs the repository's hooks and filters
@@ -62,7 +64,7 @@ class Git:
         """For a submodule or a nested repository. Where none is there, it fails and does not find this one."""
         folder = os.path.join(self.folder, path.rstrip("/"))
         inner = Git(folder, self.environment, limit=self.limit).configured("core.fsmonitor=false")
-        return inner.setting(GIT_CEILING_DIRECTORIES=os.path.dirname(folder))
+        return inner.setting(GIT_CEILING_DIRECTORIES=os.path.dirname(folder), GIT_NO_LAZY_FETCH="1")
 
     def setting(self, **variables: str) -> "Git":
         return replace(self, ours={**self.ours, **variables})
@@ -84,6 +86,8 @@ class Git:
     ) -> Outcome:
         """Its status must be `fine`, unless it was cut after its `first` bytes. `step` follows "Could not"."""
         kept = {name: value for name, value in self.environment.variables.items() if name not in ELSEWHERE}
+        if kept.get(MARK) and "PATH" in kept:  # it may lead into the checkout, where the agent could have left a git
+            kept["PATH"] = outside_projects(kept["PATH"])
         environment = replace(self.environment, variables={**kept, **self.ours, "GIT_TERMINAL_PROMPT": "0"})
         argv = ["git", *ALWAYS, *self.options, "-C", self.folder, *args]
         try:

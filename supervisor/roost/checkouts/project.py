@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from roost.checkouts.location import locate
-from roost.config import read_as
+from roost.config import Sandbox, read_as
 from roost.errors import Conflict, Invalid
 from roost.system.paths import Paths
 
@@ -35,6 +35,7 @@ class SavedPane:
     restart: bool = False
     mcp: bool = False
     gateway: bool = False
+    sandbox: bool = False
     tab: str | None = None  # the name of the tab that it opens
     beside: str | None = None  # an earlier pane, whose room it shares
     below: str | None = None
@@ -51,6 +52,7 @@ class Settings:
     policy: Mapping[str, tuple[str, ...]] = field(
         default_factory=dict, metadata={"names": ("allow", "deny", "protect")}
     )
+    sandbox: Sandbox = field(default_factory=Sandbox)
     panes: tuple[SavedPane, ...] = ()
 
 
@@ -60,6 +62,7 @@ class Project:
     settings: Settings = Settings()
     content: bytes | None = None  # None if it has no file
     trusted: bool = False
+    confined: bool = True  # its check, setup and hooks run in a sandbox
 
     @property
     def file(self) -> Path:
@@ -75,9 +78,10 @@ def load(folder: str | Path, paths: Paths) -> Project | None:
         return None
     root = location.project if (location.project / FILE).exists() else location.main
     file = root / FILE
+    confined = not _opt_out(file, paths).exists()
     try:
         if not file.exists():
-            return Project(root)
+            return Project(root, confined=confined)
         if not file.is_file() or file.stat().st_size > LARGEST:
             raise Invalid("It must be a file of at most 1 MiB.")
         content = file.read_bytes()
@@ -88,7 +92,7 @@ def load(folder: str | Path, paths: Paths) -> Project | None:
     except Invalid as error:
         raise Invalid(f"{file}: {error.message}", error.fix) from None
     seal = _seal(file, paths)
-    return Project(root, settings, content, seal.exists() and seal.read_text() == _digest(content))
+    return Project(root, settings, content, seal.exists() and seal.read_text() == _digest(content), confined)
 
 
 def require(folder: str | Path, paths: Paths) -> Project:
@@ -107,6 +111,15 @@ def trust(file: Path, content: bytes | None, paths: Paths) -> None:
         seal.write_text(_digest(content))
 
 
+def confine(file: Path, confined: bool, paths: Paths) -> None:
+    """This outlasts a change to the file, and needs none."""
+    if confined:
+        _opt_out(file, paths).unlink(missing_ok=True)
+    else:
+        _opt_out(file, paths).parent.mkdir(parents=True, exist_ok=True)
+        _opt_out(file, paths).touch()
+
+
 def _check(settings: Settings) -> None:
     earlier: set[str | None] = {None}
     for pane in settings.panes:
@@ -121,6 +134,10 @@ def _check(settings: Settings) -> None:
 
 def _seal(file: Path, paths: Paths) -> Path:
     return paths.state / "trusted" / _digest(os.fsencode(file))
+
+
+def _opt_out(file: Path, paths: Paths) -> Path:
+    return _seal(file, paths).with_suffix(".unconfined")
 
 
 def _digest(content: bytes) -> str:

@@ -14,8 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from roost.checkouts.git import Git
-from roost.checkouts.launcher import Environment
 from roost.checkouts.location import Location
+from roost.sandbox.launcher import Environment
 from roost.system.paths import Paths
 
 STEP = "pack the checkpoints"

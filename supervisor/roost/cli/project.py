@@ -10,13 +10,16 @@ from roost.client import Client
 
 @click.command()
 @click.option("--revoke", is_flag=True, help="No longer trust it.")
+@click.option("--no-sandbox", is_flag=True, help="Run its check, setup and git hooks unconfined, as you.")
 @json_option
-def trust(revoke: bool, as_json: bool) -> None:
+def trust(revoke: bool, no_sandbox: bool, as_json: bool) -> None:
     """Let this project's .roost.toml run its commands. Any change to the file ends the trust."""
-    done = Client().trust(revoke=revoke)
+    done = Client().trust(revoke=revoke, sandbox=not no_sandbox)
     if as_json:
         return print_json(done)
     note(f"{done['file']} is no longer trusted." if revoke else f"Trusted {done['file']}, until it changes.")
+    if not done["sandbox"]:
+        note("Its check, setup and git hooks will run an agent's code as you, with no sandbox.")
     return print_text("\n".join(done["commands"])) if done["commands"] and not revoke else None
 
 

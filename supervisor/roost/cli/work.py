@@ -174,14 +174,16 @@ def _confirmed(client: Client, name: str, turn: int | None) -> str | None:
     return plan["revision"]
 
 
-def _place(client: Client, name: str) -> dict[str, str]:
-    """The variables of a command that runs there."""
+def _place(client: Client, name: str) -> dict[str, str] | None:
+    """The variables of a command that runs there; None if only the daemon can run it, in a sandbox."""
     try:
         pane = client.pane(name)
     except NotFound:
         if len(trees := [tree for tree in client.worktrees() if name in (tree["branch"], tree["path"])]) != 1:
             raise
         return {"PWD": trees[0]["path"]}
+    if pane["sandbox"]:
+        return None
     return {"PWD": pane["cwd"], "ROOST_PANE": pane["name"], "ROOST_PORT": str(pane["port"] or "")}
 
 

@@ -101,11 +101,10 @@ class Work(Base):
         """Run a command in the pane's folder, with the pane's environment and no input."""
         return cast("shapes.Ran", self._call("POST", _at(pane, "exec"), {"command": list(command), **self._caller()}))
 
-    def trust(self, folder: str = ".", *, revoke: bool = False) -> shapes.Trust:
+    def trust(self, folder: str = ".", *, revoke: bool = False, sandbox: bool = True) -> shapes.Trust:
         """Let the commands of a project's `.roost.toml` run, for as long as the file stays as it is."""
-        return cast(
-            "shapes.Trust", self._call("POST", "/v1/project/trust", {"folder": _whole(folder), "revoke": revoke})
-        )
+        body = {"folder": _whole(folder), "revoke": revoke, "sandbox": sandbox}
+        return cast("shapes.Trust", self._call("POST", "/v1/project/trust", body))
 
     def up(self, folder: str = ".", *, dry_run: bool = False) -> list[shapes.Started]:
         """Start or resume each pane of the project's file that is not running."""

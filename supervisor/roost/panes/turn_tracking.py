@@ -10,7 +10,6 @@ from typing import Any
 from roost.checkouts import checkpoints, checks, queries
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.doubts import SLACK, Beginning
-from roost.checkouts.launcher import Environment
 from roost.checkouts.location import locate, project_of
 from roost.checkouts.undo import undoing
 from roost.errors import RoostError
@@ -20,6 +19,8 @@ from roost.prompts import is_command
 from roost.records import turns, workplaces
 from roost.records.rows import Launch, Prompt, Turn
 from roost.records.workplaces import PaneChangeset, Workplace
+from roost.sandbox.environment import MARK
+from roost.sandbox.launcher import Environment
 
 BUSY = ("working", "awaiting_input")
 
@@ -48,7 +49,8 @@ class Tracker:
 
     @property
     def variables(self) -> Mapping[str, str]:
-        return {"ROOST_PANE": self.name, "ROOST_PORT": str(self.pane.row.port or "")}
+        row = self.pane.row
+        return {"ROOST_PANE": self.name, "ROOST_PORT": str(row.port or "")} | ({MARK: "1"} if row.sandbox else {})
 
     def wake(self) -> None:
         self.pane.woken.set()

@@ -10,7 +10,6 @@ from roost import shapes
 from roost.catalog import registry
 from roost.checkouts import project
 from roost.checkouts.git import Git
-from roost.checkouts.launcher import Environment
 from roost.checkouts.worktrees import pruning
 from roost.errors import NotFound, RoostError
 from roost.panes.fleet import Fleet
@@ -20,6 +19,7 @@ from roost.panes.starting import creation
 from roost.records import spending, turns
 from roost.records.database import Database
 from roost.review import subjects
+from roost.sandbox.launcher import Environment
 from roost.text import excerpt
 
 

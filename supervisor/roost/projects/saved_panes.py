@@ -8,7 +8,7 @@ from functools import partial
 
 from roost import shapes
 from roost.catalog import SHELL
-from roost.checkouts import checks
+from roost.checkouts import checks, confining
 from roost.checkouts import project as projects
 from roost.checkouts.location import project_of
 from roost.checkouts.project import Project, SavedPane, Settings
@@ -21,6 +21,7 @@ from roost.panes.starting import creation
 from roost.panes.starting.plan import Caller
 from roost.projects import saving
 from roost.records import layout, panes
+from roost.sandbox import grants
 
 BY_SHELL = ["sh", "-c"]
 
@@ -32,13 +33,21 @@ def with_file(fleet: Fleet, folder: str) -> Project:
     return project
 
 
-def trust(fleet: Fleet, folder: str, *, revoke: bool) -> shapes.Trust:
-    project = with_file(fleet, folder)
-    projects.trust(project.file, None if revoke else project.content, fleet.context.paths)
+async def trust(fleet: Fleet, folder: str, *, revoke: bool, sandbox: bool) -> shapes.Trust:
+    """A project with no file may still have hooks to opt out, and hosts to forget."""
+    paths = fleet.context.paths
+    project = with_file(fleet, folder) if sandbox and not revoke else projects.require(folder, paths)
+    if sandbox and not revoke and (project.settings.check or project.settings.setup):
+        await asyncio.to_thread(confining.engine_for_commands, paths)
+    projects.trust(project.file, None if revoke else project.content, paths)
+    projects.confine(project.file, sandbox or revoke, paths)
+    if revoke:
+        grants.forget(paths, project_of(folder))
     for changeset in fleet.context.checkouts.changesets():
         if revoke or changeset.row.warning:
             checks.warn_if_untrusted(changeset)
-    return shapes.Trust(file=str(project.file), trusted=not revoke, commands=list(_commands(project.settings)))
+    commands = list(_commands(project.settings))
+    return shapes.Trust(file=str(project.file), trusted=not revoke, commands=commands, sandbox=sandbox or revoke)
 
 
 async def up(fleet: Fleet, folder: str, caller: Caller, *, dry_run: bool) -> list[shapes.Started]:
@@ -106,6 +115,7 @@ def _request(project: Project, saved: SavedPane, caller: Caller) -> shapes.NewPa
         restart=saved.restart,
         mcp=saved.mcp,
         gateway=saved.gateway or None,
+        sandbox=saved.sandbox or None,
         env=dict(caller.env),
         umask=caller.umask,
     )
@@ -132,6 +142,7 @@ def _described(pane: Pane, project: Project) -> SavedPane:
         restart=row.restart,
         mcp=row.mcp,
         gateway=row.gateway and not usual.gateway,
+        sandbox=row.sandbox and not usual.sandbox,
     )
 
 
@@ -142,3 +153,5 @@ def _commands(settings: Settings) -> Iterator[str]:
         if pane.prompt:
             yield f"pane {pane.name} is sent: {pane.prompt}"
     yield from (f"allow: {pattern}" for pattern in settings.policy.get("allow", ()))
+    for kind, granted in vars(settings.sandbox).items():
+        yield from (f"sandbox {kind}: {each}" for each in granted)

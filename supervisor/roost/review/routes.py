@@ -17,6 +17,7 @@ from roost.review.subjects import Subject, environment_of
 from roost.routing.common import LARGEST, Ascii, TheAgent, TheFleet, Timeout, while_connected
 from roost.routing.refusals import documented
 from roost.routing.router import Router
+from roost.sandbox.environment import MARK
 
 router = Router(prefix="/v1", tags=["work"], responses=documented(NotFound, Conflict))
 
@@ -154,8 +155,10 @@ async def fix(
 
 @router.post("/panes/{pane:path}/exec")
 async def run_command(fleet: TheFleet, pane: str, request: shapes.ExecRequest) -> shapes.Ran:
-    """Run a command in the pane's folder, with the pane's environment and no input."""
-    return await commands.run(request["command"], *await subjects.place_of(fleet, pane, environment_of(request)))
+    """Run a command in the pane's folder, with the pane's environment and sandbox, and no input."""
+    folder, environment = await subjects.place_of(fleet, pane, environment_of(request))
+    sandbox = fleet.context.paths if environment.variables.get(MARK) else None
+    return await commands.run(request["command"], folder, environment, sandbox)
 
 
 @router.get("/worktrees", response_model=list[shapes.Worktree])

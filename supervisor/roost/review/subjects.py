@@ -6,13 +6,13 @@ from typing import NamedTuple
 from roost import shapes
 from roost.checkouts import queries, revisions
 from roost.checkouts.changeset import Changeset, harmless
-from roost.checkouts.launcher import Environment
 from roost.checkouts.rows import Worktree
 from roost.errors import Conflict, Invalid, NotFound
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.starting import creation
 from roost.records import panes, workplaces
+from roost.sandbox.launcher import Environment
 from roost.text import excerpt, suggestion
 
 

@@ -5,7 +5,7 @@ import zlib
 
 from roost.sandbox import seccomp
 from roost.sandbox.plan import Argument
-from roost.sandbox.rules import PathRule, Rules, governing
+from roost.sandbox.rules import PathRule, Rules, governing, is_within
 
 # Not `--new-session`: the program would lose its terminal's resizes. The filter stops what that flag is for.
 ALWAYS = ("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--die-with-parent", "--cap-drop", "ALL")
@@ -16,8 +16,10 @@ def arguments(rules: Rules, *, overlays: bool) -> list[Argument]:
     words: list[Argument] = [*ALWAYS, "--seccomp", ("hex", seccomp.program().hex()), "--proc", "/proc", "--dev", "/dev"]
     if rules.network is not None:
         words.append("--unshare-net")
+    layered = [rule.path for rule in rules.paths if overlays and rule.access == "cache"]
     for rule in rules.paths:
-        words += _mount(rule, rules, overlays)
+        if rule.access == "cache" or not any(is_within(rule.path, folder) for folder in layered):
+            words += _mount(rule, rules, overlays)
     closed = [rule.path for rule in rules.paths if rule.access == "hidden" and os.path.isdir(rule.path)]
     return [*words, *(word for path in (*closed, "/") for word in ("--remount-ro", path)), "--chdir", rules.folder]
 

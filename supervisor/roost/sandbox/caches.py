@@ -49,6 +49,8 @@ CACHES = (
     ("", ("$HOME/.gradle/caches",)),
     ("", ("$HOME/.gradle/wrapper",)),
 )
+# What cannot be fetched again in passing, and so is shown even where a cache starts empty.
+INSTALLED = (_cache("pypoetry/virtualenvs"), _cache("ms-playwright"))
 SETTINGS = (
     ("$NPM_CONFIG_USERCONFIG", "$HOME/.npmrc"),
     ("$PIP_CONFIG_FILE", *_config("pip/pip.conf")),
@@ -67,6 +69,9 @@ def paths(env: Mapping[str, str]) -> Iterator[PathRule]:
     for variable, where in CACHES:
         for place in places((f"${variable}", *where) if variable else where, env)[:1]:
             yield PathRule(place, "cache", variable)
+    for where in INSTALLED:
+        for place in places(where, env)[:1]:
+            yield from (PathRule(str(each), "read") for each in Path(place).glob("[!.]*"))
     yield PathRule(places(_cargo("."), env)[0], "private")  # cargo takes its lock there
     for where in SETTINGS:
         for place in places(where, env)[:1]:

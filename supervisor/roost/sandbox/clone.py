@@ -22,7 +22,7 @@ from roost.sandbox.rules import PathRule, Rules, no_network, settled
 MARK = "roost-sandbox"  # in the checkout's git folder: the name of its clone
 BORROWED = "/run/roost/objects"
 GITLINK = "160000"
-MERGE = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE")
+STATE = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "ORIG_HEAD")
 NOT_THE_CLONES = ("core.worktree", "core.bare", "extensions.worktreeconfig", "extensions.refstorage")
 OURS = (("gc.auto", "0"), ("gc.packRefs", "false"), ("maintenance.auto", "false"))
 
@@ -34,14 +34,18 @@ class Head(NamedTuple):
 
 
 class Clone:
-    def __init__(self, repository: Repository, clones: Path, sandbox: Engine) -> None:
-        self.repository, self.engine = repository, sandbox
+    def __init__(self, repository: Repository, folder: Path, sandbox: Engine, *, lasts: bool = False) -> None:
+        self.repository, self.engine, self.lasts = repository, sandbox, lasts
+        self.folder = folder.resolve()
+        self.git_dir = str(self.folder / "git")
+
+    @classmethod
+    def of_checkout(cls, repository: Repository, clones: Path, sandbox: Engine) -> "Clone":
         mark = Path(repository.git_dir, MARK)
-        with self._locked(repository.git_dir):
+        with cls._locked(repository.git_dir):
             if not (mark.exists() and mark.read_text().isalnum()):
                 mark.write_text(os.urandom(8).hex())
-        self.folder = Path(os.path.realpath(clones), mark.read_text())
-        self.git_dir = str(self.folder / "git")
+        return cls(repository, clones / mark.read_text(), sandbox, lasts=True)
 
     def prepare(self, settings: Sequence[Setting]) -> tuple[list[PathRule], dict[str, str]]:
         """Bring it up to date for a launch. Returns the rules and the variables that put it in place."""
@@ -59,7 +63,7 @@ class Clone:
         if not self.engine.namespaces:
             variables = {"GIT_DIR": self.git_dir, "GIT_WORK_TREE": real.root}
             return [PathRule(real.common, "hidden"), PathRule(self.git_dir, "write"), self._borrowed()], variables
-        shown = {"hooks": f"{real.common}/hooks", "modules": f"{real.git_dir}/modules"}
+        shown = {"modules": f"{real.git_dir}/modules"} | ({"hooks": f"{real.common}/hooks"} if self.lasts else {})
         rules = [PathRule(f"{real.git_dir}/{name}", "read", source) for name, source in shown.items()]
         return [PathRule(real.git_dir, "write", self.git_dir), *rules, self._borrowed()], {}
 
@@ -147,7 +151,7 @@ class Clone:
         untrusted.write(
             self.git_dir, "HEAD", os.fsencode(f"{head.commit if head.ref == 'HEAD' else f'ref: {head.ref}'}\n")
         )
-        self._copy(real.git_dir, *(path.name for path in Path(real.git_dir).glob("sharedindex.*")), "index", *MERGE)
+        self._copy(real.git_dir, *(path.name for path in Path(real.git_dir).glob("sharedindex.*")), "index", *STATE)
 
     def _copy(self, folder: str, *names: str) -> None:
         """With its time, by which git knows which of an index's entries it must not trust."""

@@ -47,6 +47,11 @@ def clones(paths: Paths) -> Path:
     return paths.state / "sandbox" / "clones"
 
 
+def passing(paths: Paths) -> Path:
+    """For the clones of commands, which go with them."""
+    return paths.state / "sandbox" / "passing"
+
+
 def rules_for(paths: Paths, place: Place, program: Program) -> Rules:
     """This reads files and runs git, so it is for a thread."""
     env = {"HOME": str(Path.home())} | {name: value for name, value in program.env.items() if value}
@@ -70,6 +75,7 @@ def rules_for(paths: Paths, place: Place, program: Program) -> Rules:
         git, variables = program.clone.prepare(own) if program.clone else (repository.read_only(own), {})
         shown += [*repository.users_files(users, own), *repository.lenders()]
         obeyed += repository.obeyed([*users, *own])
+        git += repository.rewritten([*users, *own])
     shown += [PathRule(path, "read") for path in granted["read"]]
     placeholders = [path[:-1] for path in obeyed if path.endswith("/") and _can_stand_in(path[:-1])]
     own_folders = {f"{top}/{name}": files for top in {root, folder} for name, files in agent.project_folders.items()}

@@ -12,7 +12,7 @@ from roost.errors import Unavailable
 from roost.sandbox import bubblewrap, seatbelt
 from roost.sandbox.outside.main import VARIABLE
 from roost.sandbox.plan import Argument, Plan
-from roost.sandbox.rules import PathRule, Rules
+from roost.sandbox.rules import PathRule, Rules, is_within
 
 PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 INSIDE = str(Path(__file__).resolve().with_name("inside.py"))
@@ -84,11 +84,15 @@ def find() -> Engine:
 def outside_projects(path: str) -> str:
     """PATH less what is relative, and less the folders into which projects install their tools."""
     folders = [folder for folder in path.split(":") if os.path.isabs(folder) and "/node_modules/" not in folder]
-    return ":".join(folder for folder in folders if not _is_in_project(Path(folder)))
+    return ":".join(folder for folder in folders if not _is_in_project(folder))
 
 
-def _is_in_project(folder: Path) -> bool:
-    if os.path.exists(folder.parent / "pyvenv.cfg"):
+def _is_in_project(folder: str) -> bool:
+    above, home = os.path.dirname(os.path.normpath(folder)), os.path.abspath(Path.home())
+    if os.path.exists(f"{above}/pyvenv.cfg"):
         return True
-    projects = (each for each in folder.parents if each not in (Path.home(), *Path.home().parents))
-    return any(os.path.exists(each / ".git") and not os.path.exists(each / "Cellar") for each in projects)
+    while not is_within(home, above):
+        if os.path.exists(f"{above}/.git") and not os.path.exists(f"{above}/Cellar"):  # Homebrew is a clone too
+            return True
+        above = os.path.dirname(above)
+    return False

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
+MARK = "ROOST_SANDBOX"  # set in a sandboxed pane, and for what runs on its work
 LEAD_OUT = (
     "SSH_AUTH_SOCK",
     "SSH_AGENT_PID",

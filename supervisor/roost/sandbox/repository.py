@@ -60,18 +60,26 @@ class Repository:
 
     def obeyed(self, settings: Sequence[Setting]) -> list[str]:
         """What git outside would run from the checkout: hooks, and the settings of submodules. Folders end in `/`."""
-        chosen = dict(settings).get("core.hookspath")
-        hooks = os.path.join(self.root, self._expanded(chosen)) if chosen else f"{self.common}/hooks"
+        hooks = self._hooks(settings)
         names = os.listdir(hooks) if os.path.isdir(hooks) else []
         # husky's folder holds only stubs, which run the scripts in the one above.
         folder = os.path.realpath(hooks).removesuffix("/_")
-        found = [f"{folder}/"] if folder != self.root else []
+        found = [f"{each}/" for each in dict.fromkeys((folder, os.path.realpath(hooks))) if each != self.root]
         found += [os.path.realpath(f"{hooks}/{name}") for name in names if os.path.islink(f"{hooks}/{name}")]
         for entry in self.git("ls-files", "--stage", "-z").split("\0"):
             if entry.startswith("160000 "):
                 path = os.path.join(self.root, entry.partition("\t")[2])
                 found.append(f"{path}/.git" if os.path.lexists(f"{path}/.git") else f"{path}/")
         return [path for path in found if is_within(path, self.root) and not is_within(path, self.common)]
+
+    def rewritten(self, settings: Sequence[Setting]) -> list[PathRule]:
+        """husky writes its stubs at every `npm install`, and fails if it cannot. So it gets copies."""
+        hooks = self._hooks(settings)
+        if not (hooks.endswith("/_") and is_within(hooks, self.root) and os.path.realpath(hooks) == hooks):
+            return []
+        stubs = (entry for entry in os.scandir(hooks)) if os.path.isdir(hooks) else ()
+        copies = [PathRule(entry.path, "copy") for entry in stubs if entry.is_file(follow_symlinks=False)]
+        return [PathRule(hooks, "private"), *copies]
 
     def users_files(self, users: Sequence[Setting], own: Sequence[Setting]) -> list[PathRule]:
         home = self.env["HOME"]
@@ -91,6 +99,10 @@ class Repository:
 
     def read_only(self, own: Sequence[Setting]) -> list[PathRule]:
         return [PathRule(self.common, "read"), PathRule(f"{self.common}/config", "text", written(own))]
+
+    def _hooks(self, settings: Sequence[Setting]) -> str:
+        chosen = dict(settings).get("core.hookspath")
+        return os.path.normpath(os.path.join(self.root, self._expanded(chosen))) if chosen else f"{self.common}/hooks"
 
     def _expanded(self, path: str) -> str:
         return self.env["HOME"] + path[1:] if path.startswith("~/") else path

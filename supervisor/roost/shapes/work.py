@@ -120,6 +120,7 @@ class Trust(TypedDict):
     file: str
     trusted: bool
     commands: list[str]  # all that the file would run or allow
+    sandbox: bool  # its check, setup and hooks are confined
 
 
 class Started(TypedDict):

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from roost.catalog import registry
-from roost.errors import RoostError
+from roost.errors import RoostError, Unavailable
+from roost.sandbox import proof
 from roost.vendor import Vendor
 from roost.verify.stage import Stage
 from roost.verify.trial import PATIENCE
@@ -61,7 +62,13 @@ def story(stage: Stage, vendor: str) -> Iterator[Step]:
         return Step(about=about, command=shlex.join(argv), printed=done.stdout.rstrip())
 
     _make_project(stage)
-    yield roost("trust", about="The project's .roost.toml names a check, which runs only once you trust it.")
+    about = "The project's .roost.toml names a check, which runs only once you trust it."
+    try:
+        proof.proven(stage.paths)
+    except Unavailable as lack:
+        yield roost("trust", "--no-sandbox", about=f"{about} This demo leaves out its sandbox. {lack.message}")
+    else:
+        yield roost("trust", about=f"{about} It runs in a sandbox.")
     yield roost(
         "new", vendor, "--name", "api", about=f"A real {vendor}, on a scripted model that obeys [[directives]]."
     )

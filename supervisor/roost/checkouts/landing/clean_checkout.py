@@ -35,7 +35,7 @@ async def check(
     if not await _moved_on(there, row, commit):
         await _reset(services, there, location, row, commit)
     await submodules.follow(there, location.main)
-    await worktree_setup.set_up(there, project, afresh=True)
+    await worktree_setup.set_up(there, project, services.paths if project.confined else None, afresh=True)
     if project.settings.setup:  # which may rewrite a lock file
         await there.do(STEP, "reset", "--quiet", "--hard", commit)
     verdict = await checks.run(services, project, row.path, git.environment)

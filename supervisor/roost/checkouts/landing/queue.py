@@ -9,16 +9,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from roost import shapes
-from roost.checkouts import checks, launcher, queries
+from roost.checkouts import checks, queries
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.checkout import explained
 from roost.checkouts.landing import admission, preparing
 from roost.checkouts.landing.admission import Wish
 from roost.checkouts.landing.steps import NotLanded, Steps
-from roost.checkouts.launcher import Environment
 from roost.checkouts.registry import Checkouts
 from roost.checkouts.rows import Landing
 from roost.errors import Conflict, NotFound, RoostError, TimedOut, Unavailable
+from roost.sandbox import launcher
+from roost.sandbox.launcher import Environment
 
 KEPT_FOR = 30 * 86400  # seconds for which an ended landing can be read
 RECOVERY_LIMIT = 10  # seconds for which a new daemon's first requests wait for the landings that it finishes

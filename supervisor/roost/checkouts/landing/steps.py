@@ -6,15 +6,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from roost.checkouts import commits, diffs, doubts, merging, queries, store
+from roost.checkouts import diffs, doubts, hooks, merging, queries, store
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.git import Git
 from roost.checkouts.landing import clean_checkout, preparing, publishing
 from roost.checkouts.landing.publishing import BaseMoved
-from roost.checkouts.launcher import Environment
 from roost.checkouts.registry import Checkouts
 from roost.checkouts.rows import Landing
 from roost.errors import Conflict, RoostError
+from roost.sandbox.launcher import Environment
 
 TRIES = 3  # for a base that keeps moving
 
@@ -61,12 +61,18 @@ class Steps:
                 self._told(row)
         self.row = row
 
+    async def _with_hooks(self) -> Git:
+        changeset = self.changeset
+        return await hooks.for_agents_work(
+            self.git, changeset.checkout.location, changeset.project(), changeset.services.paths
+        )
+
     async def _prepare(self) -> str | None:
         row, location = self.row, self.changeset.checkout.location
         self._note(phase="preparing")
         old, git, _ = await asyncio.gather(
             self.git.commit(f"refs/heads/{row.onto}"),
-            commits.with_main_hooks(self.git, location),
+            self._with_hooks(),
             store.hand_over(self.changeset.git(), location, row.tree, row.head),
         )
         if old is None:
@@ -100,7 +106,7 @@ class Steps:
             raise NotLanded("The check failed." if tree == row.tree else f"The check failed with {row.onto} merged in.")
 
     async def _publish(self) -> None:
-        row, git, own = self.row, self.git.at(self.row.repository), self.changeset.checkout
+        row, git, own = self.row, (await self._with_hooks()).at(self.row.repository), self.changeset.checkout
         assert row.work and row.result
         if folder := await publishing.holder(git, row.onto):
             base = self.checkouts.at(folder)

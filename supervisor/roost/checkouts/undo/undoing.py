@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from roost import shapes
-from roost.checkouts import checks, diffs, launcher, queries, revisions, wording
+from roost.checkouts import checks, diffs, queries, revisions, wording
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.diffs import ABSENT
 from roost.checkouts.git import Git
@@ -17,6 +17,7 @@ from roost.checkouts.rows import Undo
 from roost.checkouts.undo import planning, restoring
 from roost.checkouts.undo.planning import Plan, Reversal
 from roost.errors import Conflict, RoostError
+from roost.sandbox import launcher
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from roost.checkouts import launcher, queries, submodules, trash
+from roost.checkouts import hooks, queries, submodules, trash
 from roost.checkouts import project as projects
 from roost.checkouts.changeset import harmless
 from roost.checkouts.checkout import explained
 from roost.checkouts.git import Git, GitFailed
-from roost.checkouts.launcher import Environment
 from roost.checkouts.location import locate, project_of
 from roost.checkouts.project import Project
 from roost.checkouts.registry import Checkouts
@@ -22,6 +21,8 @@ from roost.checkouts.rows import Worktree
 from roost.checkouts.worktrees import pruning, removing, worktree_setup
 from roost.checkouts.worktrees.removing import Users
 from roost.errors import Invalid, RoostError, Taken
+from roost.sandbox import clone, launcher
+from roost.sandbox.launcher import Environment
 from roost.text import CONTROL, excerpt
 
 log = logging.getLogger("roost")
@@ -181,10 +182,23 @@ async def _add(git: Git, tree: Worktree, start: str) -> None:
     await git.do(f"add the worktree of {tree.branch}", *adding)
 
 
+async def _is_the_users(git: Git, wish: Wish, project: Project) -> bool:
+    """Whether a new worktree holds only what the main checkout has, and no sandboxed agent has worked in that."""
+    main, head = locate(project.root), await git.at(project.root).commit("HEAD")
+    if wish.like or not (main and head) or (main.git_dir / clone.MARK).exists():
+        return False
+    return await git.contains(head, "HEAD")
+
+
 async def _fill(
     checkouts: Checkouts, git: Git, tree: Worktree, wish: Wish, project: Project, on_setup: Callable[[], object]
 ) -> None:
     step = f"check out the worktree of {tree.branch}"
+    paths, location = checkouts.services.paths, locate(tree.path)
+    sandbox = paths if project.confined and not await _is_the_users(git, wish, project) else None
+    plain = git
+    if sandbox and location:
+        git = await hooks.for_agents_work(git, location, project, paths)
     await worktree_setup.check_out(git, step)
     head = await git.do(step, "rev-parse", "HEAD")
     await git.do(step, "hook", "run", "--ignore-missing", "post-checkout", "--", "0" * len(head), head, "1")
@@ -195,4 +209,4 @@ async def _fill(
         await worktree_setup.carry(git, source, checkouts.services.paths)
     if project.trusted and project.settings.setup:
         on_setup()
-    await worktree_setup.set_up(git, project)
+    await worktree_setup.set_up(plain, project, sandbox)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from roost.checkouts import checks, commits, diffs, own_bytes, queries, snapshots, store, submodules, trash
+from roost.checkouts import checks, commands, commits, diffs, own_bytes, queries, snapshots, store, submodules, trash
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.git import Git, fields
 from roost.checkouts.location import Location
@@ -16,6 +16,8 @@ from roost.checkouts.registry import Checkouts
 from roost.checkouts.replacing import HOLDING
 from roost.checkouts.rows import Worktree
 from roost.errors import Conflict
+from roost.sandbox.environment import MARK
+from roost.system.paths import Paths
 
 Users = Callable[[str], list[str]]  # the names of those who have a folder in use
 
@@ -40,7 +42,8 @@ async def check_removable(changeset: Changeset, tree: Worktree) -> None:
         raise Conflict(f"The worktree of {tree.branch} is locked.", f"`git worktree unlock {tree.path}` unlocks it.")
     main = changeset.checkout.location.main
     nested = await asyncio.to_thread(lambda: list(_repositories(tree.path)))
-    if unsaved := [f"{path}/" for path in nested if await _has_own_work(git.inside(path), main / path)]:
+    sandbox = changeset.services.paths if git.environment.variables.get(MARK) else None
+    if unsaved := [f"{path}/" for path in nested if await _has_own_work(git, path, main / path, sandbox)]:
         raise Conflict(
             f"It has work inside another repository, which would be lost: {diffs.listed(unsaved)}.",
             "Push that work, move it elsewhere, or delete it.",
@@ -161,9 +164,18 @@ def _repositories(root: str) -> Iterator[str]:
         folders[:] = [name for name in folders if name != ".git"]
 
 
-async def _has_own_work(inner: Git, source: Path) -> bool:
-    if (changes := await inner.maybe("status", "--porcelain")) is None:  # some caches have a `.git` that is none
-        return False
+async def _has_own_work(git: Git, path: str, source: Path, sandbox: Paths | None) -> bool:
+    """A sandboxed agent may have given it filters, which its status would run."""
+    inner = git.inside(path)
+    if await inner.maybe("rev-parse", "--git-dir") is None:
+        return False  # some caches have a `.git` that is none
+    if sandbox:
+        ran = await commands.run(
+            ["git", "-C", inner.folder, "status", "--porcelain"], git.folder, git.environment, sandbox
+        )
+        changes = bool(ran["output"] or ran["exit_code"])
+    else:
+        changes = bool(await inner.maybe("status", "--porcelain"))
     if changes or not await inner.maybe("remote"):
         return True
     return await submodules.unshared(inner, source, "HEAD", "refs/stash", "--branches")

@@ -27,7 +27,7 @@ async def check_out(git: Git, step: str) -> None:
     await git.do(step, "reset", "--quiet", "--hard")
 
 
-async def set_up(git: Git, project: Project, *, afresh: bool = False) -> None:
+async def set_up(git: Git, project: Project, sandbox: Paths | None, *, afresh: bool = False) -> None:
     """Copy the ignored files that it needs, and run the project's setup. `afresh` renews earlier copies."""
     wanted = await _ignored_files(git.at(project.root), project)
     stale = await git.ignored(wanted) - {*fields(await git.maybe("ls-files", "-z") or "")} if afresh and wanted else ()
@@ -36,7 +36,7 @@ async def set_up(git: Git, project: Project, *, afresh: bool = False) -> None:
     except OSError as error:
         raise RoostError(f"Could not copy a file to the worktree: {error}.") from None
     if project.trusted and (setup := project.settings.setup):
-        ran = await commands.run_line(setup, git.folder, git.environment, SETUP_LIMIT)
+        ran = await commands.run_line(setup, git.folder, git.environment, sandbox, SETUP_LIMIT)
         if ran["exit_code"] != 0:
             status = "" if ran["exit_code"] is None else f" with status {ran['exit_code']}"
             said = "".join(f"\n  {line}" for line in ran["output"].splitlines()[-SHOWN:])

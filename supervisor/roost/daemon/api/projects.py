@@ -18,9 +18,11 @@ Folder = Annotated[str, Body(embed=True, description="Any folder of the project.
 
 
 @router.post("/project/trust")
-async def trust(fleet: TheFleet, folder: Folder, revoke: Annotated[bool, Body()] = False) -> shapes.Trust:
+async def trust(
+    fleet: TheFleet, folder: Folder, revoke: Annotated[bool, Body()] = False, sandbox: Annotated[bool, Body()] = True
+) -> shapes.Trust:
     """Let the commands of a project's `.roost.toml` run, for as long as the file stays as it is."""
-    return saved_panes.trust(fleet, folder, revoke=revoke)
+    return await saved_panes.trust(fleet, folder, revoke=revoke, sandbox=sandbox)
 
 
 @router.post("/project/up")

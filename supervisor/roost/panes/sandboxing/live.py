@@ -78,7 +78,7 @@ class Commits:
 
     def _open(self, root: str, git_dir: str, common: str) -> Clone:
         paths, env = self.pane.context.paths, {"HOME": str(Path.home()), **os.environ}
-        return Clone(Repository(root, git_dir, common, env), confinement.clones(paths), proof.proven(paths))
+        return Clone.of_checkout(Repository(root, git_dir, common, env), confinement.clones(paths), proof.proven(paths))
 
     def _warn(self, warning: str | None) -> None:
         if warning != self.pane.row.warning:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from roost import shapes
+from roost.checkouts import confining
 from roost.errors import Conflict, RoostError, Unavailable
 from roost.panes.pane_state import PaneState
-from roost.panes.sandboxing import places
 from roost.policy import post
 from roost.records import audit
 from roost.sandbox import grants
@@ -93,7 +93,7 @@ class HostQuestions:
     def _listed(self) -> tuple[str, ...]:
         """Read anew, so that a host that is added or remembered counts in running panes too."""
         with suppress(RoostError):
-            return places.granted(self.pane.context.paths, self.project).hosts
+            return confining.granted(self.pane.context.paths, self.project).hosts
         return ()
 
     def _refuse(self, ask_id: str, by: shapes.Decider, why: str) -> None:

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from roost.checkouts.confining import place_of
 from roost.errors import Unavailable
 from roost.panes.gateway import routing
-from roost.panes.sandboxing.places import place_of
 from roost.records.rows import Launch
 from roost.sandbox import agents, confinement, engine, proof
 from roost.sandbox.clone import Clone
@@ -68,7 +68,7 @@ def confine(
         program = Program(
             env,
             agent=agent,
-            clone=Clone(place.repository, confinement.clones(paths), sandbox) if place.repository else None,
+            clone=Clone.of_checkout(place.repository, confinement.clones(paths), sandbox) if place.repository else None,
             given=[PathRule(path, "read") for path in shown],
             ports=[routing.spec_in(env)["port"]] if routing.VARIABLE in env else [],
             questions=f"{folder}/{QUESTIONS}",

@@ -25,6 +25,7 @@ from roost.panes.starting.extras import combine
 from roost.records.launches import holder
 from roost.records.rows import Launch, PaneRow
 from roost.sandbox.engine import Command
+from roost.sandbox.environment import MARK
 from roost.stores.location import locate, variables
 from roost.stores.reader import Session, StoreProblem
 from roost.system import processes, ssh_agent
@@ -156,6 +157,7 @@ def _environment(
     paths: Paths, pane: PaneRow, secret: str, given: Mapping[str, str], kept: Mapping[str, str | None]
 ) -> dict[str, str]:
     ours = {"PWD": pane.cwd, "ROOST_PANE": pane.name, "ROOST_PORT": str(pane.port or "") or None, processes.TAG: secret}
+    ours[MARK] = "1" if pane.sandbox else None
     if paths == Paths.under(paths.state.parent):
         ours["ROOST_HOME"] = str(paths.state.parent)
     ours |= ssh_agent.linked(paths, given)

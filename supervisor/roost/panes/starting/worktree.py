@@ -7,13 +7,13 @@ from contextlib import asynccontextmanager
 
 from roost import shapes
 from roost.checkouts import queries
-from roost.checkouts.launcher import Environment
 from roost.checkouts.location import project_of
 from roost.checkouts.worktrees import making
 from roost.errors import Conflict, Invalid
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.starting.plan import Caller
+from roost.sandbox.launcher import Environment
 
 
 @asynccontextmanager

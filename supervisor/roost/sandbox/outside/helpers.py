@@ -11,13 +11,13 @@ import socket
 from roost.sandbox.outside import streams
 
 
-def serve(path: str, commands: dict[str, list[str]]) -> None:
+def serve(server: streams.Server, path: str, commands: dict[str, list[str]]) -> None:
     listener, before = socket.socket(socket.AF_UNIX), os.getcwd()
     os.chdir(os.path.dirname(path))  # the whole path may be too long for an address
     listener.bind(os.path.basename(path))
     os.chdir(before)
     listener.listen(128)
-    streams.serve(listener, lambda caller: _run(caller, commands))
+    server.add(listener, lambda caller: _run(caller, commands))
 
 
 def _run(caller: socket.socket, commands: dict[str, list[str]]) -> None:

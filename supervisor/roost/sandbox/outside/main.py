@@ -30,7 +30,8 @@ def main(argv: list[str]) -> int:
     held: dict[str, int] = {}
     try:
         held = {path: _hold(path) for path in plan["placeholders"]}
-        engine = Start(plan).run(argv)
+        engine = (start := Start(plan)).run(argv)
+        start.server.start()
         for number in ENDINGS:
             signal.signal(number, lambda number, _: _pass_on(number, engine))
         code = os.waitstatus_to_exitcode(os.waitpid(engine, 0)[1])
@@ -45,7 +46,7 @@ def main(argv: list[str]) -> int:
 
 class Start:
     def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+        self.plan, self.server = plan, streams.Server()
         self.passed: list[int] = []  # the descriptors that the engine gets
         self.slot = _free_slot(plan["slots"]) if plan["slots"] else ""
         self.listener = socket.create_server((streams.LOOPBACK, 0))
@@ -55,26 +56,27 @@ class Start:
         """Returns the engine's pid."""
         plan, network = self.plan, self.plan["network"]
         if plan["socket"]:
-            helpers.serve(plan["socket"], plan["helpers"])
+            helpers.serve(self.server, plan["socket"], plan["helpers"])
         arguments = [self._filled(each) for each in plan["arguments"]]
         if not plan["namespaces"]:
             engine = self._spawn([*arguments, *argv])
             if network:
-                streams.serve(self.listener, Proxy(Admission(network), os.environ).handle)
+                self.server.add(self.listener, Proxy(Admission(network), os.environ).handle)
             return engine
         self.listener.close()
         (told, tell), (wait, go) = os.pipe(), os.pipe()
         self.passed += [tell, wait]
         listed = self._holding(os.fsencode("".join(f"{each}\0" for each in arguments)))
         engine = self._spawn(["--args", listed, "--info-fd", str(tell), "--block-fd", str(wait), "--", *argv])
-        try:
-            with open(told, "rb") as file:
-                info = file.read()
-            if info and network:  # with none, the engine has failed, and has said why
-                self._connect(Namespace(json.loads(info)["child-pid"]), network)
-        except OSError:
-            os.kill(engine, signal.SIGKILL)
-            raise
+        with open(told, "rb") as file:
+            info = file.read()
+        if info and network:  # with none, the engine has failed, and has said why
+            waiting = json.loads(info)["child-pid"]
+            try:
+                self._connect(Namespace(waiting), network)
+            except OSError:
+                os.kill(waiting, signal.SIGKILL)
+                raise
         os.close(go)
         return engine
 
@@ -91,12 +93,12 @@ class Start:
     def _connect(self, namespace: Namespace, network: Network) -> None:
         namespace.scatter_pids()
         proxy, *others = namespace.listeners([self.port, *network["ports"]])
-        streams.serve(proxy, Proxy(Admission(network), os.environ).handle)
+        self.server.add(proxy, Proxy(Admission(network), os.environ).handle)
         for listener in others:
-            streams.forward(listener, lambda port: socket.create_connection(("localhost", port)))
+            self.server.forward(listener, lambda port: socket.create_connection(("localhost", port)))
         for port in network["serves"]:
             try:
-                streams.forward(socket.create_server((streams.LOOPBACK, port)), namespace.connect)
+                self.server.forward(socket.create_server((streams.LOOPBACK, port)), namespace.connect)
             except OSError:  # another program has it, as it might without a sandbox
                 continue
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import select
 import socket
 import time
 
@@ -15,41 +16,49 @@ CHUNK = 1 << 16
 MOST = 256  # connections at once for one listener; further ones wait
 
 
-def serve(listener: socket.socket, handle: Callable[[socket.socket], None]) -> None:
-    running: set[socket.socket] = set()
+class Server:
+    """One thread takes the connections of all its listeners."""
 
-    def one(connection: socket.socket) -> None:
+    def __init__(self) -> None:
+        self._handlers: dict[socket.socket, Callable[[socket.socket], None]] = {}
+        self._running: dict[socket.socket, set[socket.socket]] = {}
+
+    def add(self, listener: socket.socket, handle: Callable[[socket.socket], None]) -> None:
+        self._handlers[listener], self._running[listener] = handle, set()
+
+    def forward(self, listener: socket.socket, connect: Callable[[int], socket.socket]) -> None:
+        """Pass each connection on to the same port on the other side."""
+        port = listener.getsockname()[1]
+
+        def handle(near: socket.socket) -> None:
+            with connect(port) as far:
+                join(near, far, lambda: copy(near, far))
+
+        self.add(listener, handle)
+
+    def start(self) -> None:
+        if self._handlers:
+            _thread.start_new_thread(self._accept, ())
+
+    def _accept(self) -> None:
+        while True:
+            free = [listener for listener, running in self._running.items() if len(running) < MOST]
+            for listener in select.select(free, (), (), None if len(free) == len(self._running) else 0.05)[0]:
+                try:
+                    self._running[listener].add(connection := listener.accept()[0])
+                except OSError:  # out of descriptors, for now
+                    time.sleep(0.1)
+                else:
+                    _thread.start_new_thread(self._serve, (listener, connection))
+
+    def _serve(self, listener: socket.socket, connection: socket.socket) -> None:
         try:
             with connection:
-                handle(connection)
+                self._handlers[listener](connection)
         except OSError:  # either end may leave at any time
             return
         finally:
-            running.discard(connection)
-
-    def accept() -> None:
-        while True:
-            while len(running) >= MOST:
-                time.sleep(0.01)
-            try:
-                running.add(connection := listener.accept()[0])
-            except OSError:  # out of descriptors, for now
-                time.sleep(0.1)
-            else:
-                _thread.start_new_thread(one, (connection,))
-
-    _thread.start_new_thread(accept, ())
-
-
-def forward(listener: socket.socket, connect: Callable[[int], socket.socket]) -> None:
-    """Pass each connection on to the same port on the other side."""
-    port = listener.getsockname()[1]
-
-    def handle(near: socket.socket) -> None:
-        with connect(port) as far:
-            join(near, far, lambda: copy(near, far))
-
-    serve(listener, handle)
+            self._running[listener].discard(connection)
 
 
 def join(near: socket.socket, far: socket.socket, send: Callable[[], None]) -> None:
