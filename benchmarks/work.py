@@ -1,7 +1,10 @@
-"""What checkpoints cost in a repository of 50,000 files, in 500 folders two deep.
+"""What checkpoints and landings cost in a repository of 50,000 files, in 500 folders two deep.
 
 The delay is measured through the daemon, on the real goose: the time from a prompt's `prompt.queued` event to its
 `prompt.typing`, less the same with checkpoints off. Each round also times a plain `git status` there.
+
+A landing is timed from the request to its result, less the time of its check, which sleeps for a second. Each is of three
+edited files in a worktree, after the first landing has made the clean checkout.
 
 The room is that of the checkpoints' folder on the disk, after turns that each change a line in three files. They are
 taken by the daemon's own function, without an agent. A turn's room does not depend on the turns before it, so the
@@ -25,6 +28,7 @@ from roost.verify.stage import Stage
 
 FILES = [f"part{n % 25}/module{n // 25 % 20}/file{n}.py" for n in range(50_000)]
 ROUNDS = 7
+CHECK = 1  # seconds
 
 
 def git(stage: Stage, *args: str, given: str = "") -> float:
@@ -38,6 +42,7 @@ def git(stage: Stage, *args: str, given: str = "") -> float:
 def make_repository(stage: Stage) -> None:
     texts = ((path, f"# {path}\n" + "value = 1\n" * 40) for path in FILES)
     entries = "".join(f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in texts)
+    (stage.home / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
     git(stage, "init", "--initial-branch=main")
     git(stage, "fast-import", given=f"commit refs/heads/main\ncommitter b <b> 0 +0000\ndata 0\n{entries}")
     git(stage, "reset", "--hard")
@@ -81,6 +86,28 @@ def delays(stage: Stage, chance: random.Random) -> None:
     listener.close()
 
 
+def landings(stage: Stage, chance: random.Random) -> None:
+    git(stage, "commit", "--all", "--message=Edits")
+    (stage.project / ".roost.toml").write_text(f"check = 'sleep {CHECK}'")
+    stage.client.trust(str(stage.project))
+    folders = {name: Path(stage.client.create("shell", name=name, cwd=str(stage.project), worktree=True)["cwd"]) for name in "ab"}
+
+    def land(name: str) -> float:
+        edit(folders[name], chance)
+        revision = stage.client.diff(name)["revision"]
+        time.sleep(1)  # as the diff is read
+        began = time.perf_counter()
+        assert stage.client.land(name, revision=revision)["landed"]
+        return time.perf_counter() - began - CHECK
+
+    land("a"), land("b")
+    rig.header("A landing", "`git status`", "Added to its check", "Ratio", "Target")
+    for case, names in {"On the base as it was": "b" * ROUNDS, "On a base that has moved": "ab" * 4}.items():
+        statuses, added = zip(*((git(stage, "status"), land(name)) for name in names), strict=True)
+        status, delay = median(statuses), median(added)
+        rig.row(case, f"{status * 1000:.0f} ms", f"{delay * 1000:.0f} ms", f"{delay / status:.2f}", "3")
+
+
 async def room(stage: Stage, chance: random.Random, turns: int) -> None:
     checkout = locate(stage.project)
     assert checkout
@@ -102,5 +129,7 @@ def main(turns: int = 50) -> None:
     with Stage(rig.fetch_and_seal("goose")) as stage:
         make_repository(stage)
         delays(stage, chance)
+        print()
+        landings(stage, chance)
         print()
         asyncio.run(room(stage, chance, turns))
