@@ -3,8 +3,8 @@
 The delay is measured through the daemon, on the real goose: the time from a prompt's `prompt.queued` event to its
 `prompt.typing`, less the same with checkpoints off. Each round also times a plain `git status` there.
 
-A landing is timed from the request to its result, less the time of its check, which sleeps for a second. Each is of three
-edited files in a worktree, after the first landing has made the clean checkout.
+A landing is timed from the request to its result, less the time of its check, which sleeps for a second. Each is
+of three edited files in a worktree, after the first landing has made the clean checkout.
 
 The room is that of the checkpoints' folder on the disk, after turns that each change a line in three files. They are
 taken by the daemon's own function, without an agent. A turn's room does not depend on the turns before it, so the
@@ -90,7 +90,10 @@ def landings(stage: Stage, chance: random.Random) -> None:
     git(stage, "commit", "--all", "--message=Edits")
     (stage.project / ".roost.toml").write_text(f"check = 'sleep {CHECK}'")
     stage.client.trust(str(stage.project))
-    folders = {name: Path(stage.client.create("shell", name=name, cwd=str(stage.project), worktree=True)["cwd"]) for name in "ab"}
+    folders = {
+        name: Path(stage.client.create("shell", name=name, cwd=str(stage.project), worktree=True)["cwd"])
+        for name in "ab"
+    }
 
     def land(name: str) -> float:
         edit(folders[name], chance)

@@ -27,7 +27,16 @@ exec {git} "$@"
 # The runs of git at which a fault may strike each action.
 MOMENTS = {
     "undo": ("write-tree", "check-ignore", "checkout-index*--force", "checkout-index*--force"),
-    "land": ("pack-objects", "commit-msg", "clean*-ffdq", "--ff-only", "--ff-only", "reset*--mixed", "checkout*-B"),
+    "land": (
+        "pack-objects",
+        "commit-msg",
+        "diff*--no-renames",
+        "shop?restore",
+        "refs/heads/main?[0-9a-f]",
+        "--ff-only",
+        "reset*--mixed",
+        "[eo]?restore",
+    ),
     "discard": ("pack-objects", "update-ref", "ls-tree*-r", "worktree*remove"),
 }
 

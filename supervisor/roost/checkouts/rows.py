@@ -109,7 +109,8 @@ class CleanCheckout(Row):
     table = "clean_checkouts"
     repository: str
     path: str
-    holds: str | None = None  # the commit that it has, with nothing else but ignored files; None if that is in doubt
+    holds: str | None = None  # the commit that it has; None if that is in doubt
+    littered: bool = False  # it may also have files that git neither tracks nor ignores
     used_at: float
 
 

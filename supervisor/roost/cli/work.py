@@ -122,7 +122,10 @@ def exec(pane: str, command: tuple[str, ...], as_json: bool) -> None:
     found = None if as_json or ":" in pane else _place(client, pane)
     if found is None:
         ran = client.exec(pane, command)
-        print_json(ran) if as_json else print_text(ran["output"].removesuffix("\n"))
+        if as_json:
+            print_json(ran)
+        else:
+            print_text(ran["output"].removesuffix("\n"))
         sys.exit(124 if ran["exit_code"] is None else ran["exit_code"])
     import signal
 
@@ -210,7 +213,7 @@ def print_files(files: Sequence[shapes.ChangedFile]) -> None:
 def _print_undone(done: shapes.Undone, verb: str, as_json: bool) -> None:
     if as_json:
         return print_json(done)
-    note(f"{verb} turn{'s' * (len(done['turns']) > 1)} {', '.join(map(str, sorted(done['turns'])))}.")
+    note(f"{verb} {'turns' if done['turns'][1:] else 'turn'} {', '.join(map(str, sorted(done['turns'])))}.")
     print_files(done["files"])
     return _note_left_out(done["left_out"])
 

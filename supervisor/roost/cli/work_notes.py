@@ -1,4 +1,4 @@
-"""How a pane's work reads in a table. A daemon of the first release gives none of these fields."""
+"""How a pane's work reads in a table."""
 
 from __future__ import annotations
 
@@ -16,38 +16,38 @@ def work_cells(pane: shapes.Pane) -> tuple[str, str | None, str | None]:
     """Its project, branch and changes."""
     from roost.checkouts.location import locate
 
-    checkout = None if pane.get("machine") else locate(pane["cwd"])
-    project = pane.get("project", pane["cwd"]).rstrip("/").rpartition("/")[2] or "/"
-    return project, (checkout.branch if checkout else None) or pane["branch"], changes_cell(pane.get("changes"))
+    checkout = None if pane["machine"] else locate(pane["cwd"])
+    project = pane["project"].rstrip("/").rpartition("/")[2] or "/"
+    return project, (checkout.branch if checkout else None) or pane["branch"], changes_cell(pane["changes"])
 
 
 def work_notes(pane: shapes.Pane) -> list[str | None]:
-    check, conflicts = verdict(pane.get("check"), checking=pane.get("checking", False)), pane.get("conflicts")
+    check, conflicts = verdict(pane["check"], checking=pane["checking"]), pane["conflicts"]
     return [
         "Not yet seen." if pane["unseen"] else None,
         check and f"{check.capitalize()}.",
         f"Conflicts with {', '.join(conflicts)}." if conflicts else None,
-        *pane.get("warnings", ()),
+        *pane["warnings"],
     ]
 
 
 def note_warnings(panes: Iterable[shapes.Pane]) -> None:
-    for warning in dict.fromkeys(each for pane in panes for each in pane.get("warnings", ())):
+    for warning in dict.fromkeys(each for pane in panes for each in pane["warnings"]):
         note(warning)
 
 
 def work_fields(pane: shapes.Pane) -> dict[str, object]:
-    check = verdict(pane.get("check"))
+    check = verdict(pane["check"])
     return {
-        "changes": changes_cell(pane.get("changes")),
+        "changes": changes_cell(pane["changes"]),
         "check": check and check.removeprefix("check "),
-        "conflicts": ", ".join(pane.get("conflicts", ())) or None,
+        "conflicts": ", ".join(pane["conflicts"]) or None,
     }
 
 
 def turn_cell(turn: shapes.Turn) -> str | None:
-    marks = (verdict(turn.get("check")), turn.get("doubt") and "in doubt", turn.get("undone") and "undone")
-    changes = changes_cell(turn.get("changes"))
+    marks = (verdict(turn["check"]), "in doubt" if turn["doubt"] else None, "undone" if turn["undone"] else None)
+    changes = changes_cell(turn["changes"])
     return changes and ", ".join([changes, *(mark for mark in marks if mark)])
 
 

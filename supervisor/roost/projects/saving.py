@@ -79,7 +79,10 @@ def write(project: Project, panes: Sequence[SavedPane]) -> bytes:
     try:
         with draft.open("xb") as opened:
             opened.write(content)
-        shutil.copymode(file, draft) if project.content is not None else draft.chmod(0o644)
+        if project.content is None:
+            draft.chmod(0o644)
+        else:
+            shutil.copymode(file, draft)
         draft.replace(file)
     except OSError as error:
         draft.unlink(missing_ok=True)

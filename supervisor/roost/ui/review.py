@@ -174,7 +174,7 @@ class Review:
         self._asking = Confirm(f"Undo turn {turns}? It changes {excerpt(files, 100) or 'nothing'}.", accept)
 
     def _sent(self, _: object) -> None:
-        self._close(f"Sent {len(self._comments)} comment{'s' * (len(self._comments) > 1)} to {self._name}.")
+        self._close(f"Sent {plural(len(self._comments), 'comment')} to {self._name}.")
         self._comments.clear()
 
     def _landed(self, done: shapes.Landing) -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 from roost import shapes
 from roost.checkouts import checks, diffs, submodules, trash
 from roost.checkouts.git import Git, GitFailed, fields
+from roost.checkouts.landing import by_path
 from roost.checkouts.location import Location, locate
 from roost.checkouts.project import Project
 from roost.checkouts.rows import CleanCheckout
@@ -40,12 +41,18 @@ async def check(
         await there.do(STEP, "reset", "--quiet", "--hard", commit)
     verdict = await checks.run(services, project, row.path, git.environment)
     comparing = ("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=untracked", commit, "--")
-    changed, cleaned = await asyncio.gather(there.do("read the changes", *comparing), there.maybe("clean", "-ffdq"))
-    if changed:
+    if changed := await there.do("read the changes", *comparing):
         said = f"roost: the check changed tracked files: {diffs.listed(fields(changed))}. It must pass without that."
         return {**verdict, "passed": False, "output": f"{verdict['output']}\n{said}".lstrip()}
-    db.update(row, holds=None if cleaned is None else commit)
+    db.update(row, holds=commit, littered=True)
     return verdict
+
+
+async def sweep(services: Services, git: Git) -> None:
+    """Delete what the last check left that git does not ignore, so that the next landing need not wait for that."""
+    if row := services.db.first(CleanCheckout, "repository = ? AND littered", git.folder):
+        await git.at(row.path).do(STEP, "clean", "-ffdq")
+        services.db.update(row, littered=False)
 
 
 async def remove(services: Services, git: Git, row: CleanCheckout) -> None:
@@ -68,8 +75,13 @@ def _planned(services: Services, location: Location, repository: str) -> CleanCh
 async def _moved_on(git: Git, row: CleanCheckout, commit: str) -> bool:
     """From a commit that it is known to hold, only the files that differ are looked at."""
     with suppress(GitFailed):
-        if row.holds and os.path.exists(f"{row.path}/.git"):
-            await git.do(STEP, "read-tree", "-m", "-u", row.holds, commit)
+        if row.holds and (location := locate(row.path)) and str(location.root) == row.path:
+            if row.littered:
+                await git.do(STEP, "clean", "-ffdq")
+            if await by_path.is_possible(location, changes := await diffs.changes(git, row.holds, commit)):
+                await by_path.move(git, STEP, changes, commit)
+            else:
+                await git.do(STEP, "read-tree", "-m", "-u", row.holds, commit)
             await git.do(STEP, "update-ref", "--no-deref", "HEAD", commit)
             return True
     return False

@@ -1,19 +1,20 @@
 """Moving the base to a landing's result, and then the worktree. After a crash, each step can be run again."""
 
+import asyncio
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 
 from roost.checkouts import commits, diffs, snapshots, submodules
 from roost.checkouts.checkout import Checkout
 from roost.checkouts.diffs import Change
 from roost.checkouts.git import Git, GitFailed, fields, joined, literal
+from roost.checkouts.landing import by_path
 from roost.checkouts.location import locate
 from roost.checkouts.replacing import Replacement
 from roost.checkouts.rows import Landing
 from roost.errors import Conflict, RoostError
 
-MOST_NAMED = 200  # paths on one command line
 SAFELY = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", "--no-verify-signatures", "--no-stat")
 
 
@@ -33,7 +34,7 @@ async def check_room(git: Git, row: Landing, folder: str | None, changes: Sequen
         raise Conflict(f"A {what} is under way in {location.root}.", "Finish it, or abort it.")
     if folder:
         paths = {each.path for each in changes if submodules.MODE not in (each.old_mode, each.mode)}
-        status = await snapshots.status_of(git.at(folder), *(literal(paths) if len(paths) <= MOST_NAMED else ()))
+        status = await snapshots.status_of(git.at(folder), *(literal(paths) if len(paths) <= by_path.MOST else ()))
         if both := paths.intersection(status.paths):
             raise Conflict(
                 f"Landing would overwrite uncommitted work in {folder}: {diffs.listed(sorted(both))}.",
@@ -44,33 +45,39 @@ async def check_room(git: Git, row: Landing, folder: str | None, changes: Sequen
 async def move_branch(git: Git, row: Landing, result: str) -> None:
     """For a base that is checked out nowhere."""
     ref = f"refs/heads/{row.onto}"
-    if not await _has_moved(git, row, result):
+    if (tip := await git.commit(ref)) == row.old:
         await check_room(git, row, None, ())
         await git.do(f"move {row.onto}", "update-ref", "-m", "roost land", ref, result, row.old)
+    elif not (tip and await git.contains(tip, result)):
+        raise BaseMoved
 
 
 async def move_checkout(git: Git, checkout: Checkout, row: Landing, result: str) -> str | None:
     """For a base that is checked out. Its branch and all its files move, or none. Returns what the user should know."""
-    there = git.at(checkout.root).setting(GIT_REFLOG_ACTION="roost land")
-    replacement = Replacement(there, checkout.location, f"landing-{row.id}")
-    changes = await diffs.changes(git, row.old, result)
-    if await git.contains(f"refs/heads/{row.onto}", result):
+    there, location = git.at(checkout.root).setting(GIT_REFLOG_ACTION="roost land"), checkout.location
+    replacement, step = Replacement(there, location, f"landing-{row.id}"), f"move {row.onto}"
+    changes, (tip,), branch, under_way = await asyncio.gather(
+        diffs.changes(git, row.old, result),
+        git.commits(f"refs/heads/{row.onto}"),
+        there.branch(),
+        there.under_way(location),
+    )
+    if tip != row.old and tip and await git.contains(tip, result):
         return await _finish(checkout, replacement)
     if replacement.is_begun:
         await replacement.take_back()
         await _unstage(there, row.old, result, changes)
-    await _has_moved(git, row, result)
-    if await there.branch() != row.onto:
+    if (tip, branch) != (row.old, row.onto):
         raise BaseMoved
     try:
-        async with replacement.guarding(changes):
-            try:
-                await there.do(f"move {row.onto}", "merge", "--quiet", *SAFELY, result)
-            except RoostError:
-                if not await git.contains(f"refs/heads/{row.onto}", result):  # a hook may fail once it has moved
-                    raise
+        async with replacement.guarding(changes), _unless_at(there, result):
+            if not under_way and await by_path.is_possible(location, changes):
+                await _move_by_path(there, step, row.onto, row.old, result, changes)
+                await there.do(step, "hook", "run", "--ignore-missing", "post-merge", "--", "0")
+            else:
+                await there.do(step, "merge", "--quiet", *SAFELY, result)
     except GitFailed:
-        await _unstage(there, row.old, result, changes)  # git writes the index first, and the branch may be locked
+        await _unstage(there, row.old, result, changes)  # the index is written first, and the branch may be locked
         raise
     return await _finish(checkout, replacement)
 
@@ -79,33 +86,42 @@ async def catch_up(git: Git, checkout: Checkout, row: Landing, work: str, result
     """Bring the worktree to what landed, keeping any edit made since. Returns what the user should know."""
     there, step = git.at(row.path).setting(GIT_REFLOG_ACTION="roost land"), "update the worktree"
     replacement, location = Replacement(there, checkout.location, f"landing-{row.id}"), checkout.location
-    head = await there.commit("HEAD")
-    if head not in (row.head, work, result) or await there.branch() != row.branch:
+    head, branch, changes = await asyncio.gather(there.commit("HEAD"), there.branch(), diffs.changes(git, work, result))
+    if head not in (row.head, work, result) or branch != row.branch:
         raise Conflict("The worktree has moved on meanwhile.")
-    changes = await diffs.changes(git, work, result) if head != result else []
     if head == row.head and (checkout.snapshots.half_staged or (row.squash and not await git.contains(result, head))):
         await commits.keep(there, row.branch, row.tree, [head], staged=location)
-    if head != (first := work if changes else result):
-        await there.do(step, "reset", "--quiet", "--mixed", "--no-refresh", first)
-    if changes:
-        async with replacement.guarding(changes):
-            try:
-                await there.do(step, "checkout", "--quiet", "--no-overwrite-ignore", "-B", row.branch, result)
-            except RoostError:
-                if await there.commit("HEAD") != result:
-                    raise
-        with suppress(GitFailed):  # one that stays behind is not taken for work
-            await submodules.follow(there, location.main, [c.path for c in changes if c.mode == submodules.MODE])
+    if head != result:
+        await there.do(step, "reset", "--quiet", "--mixed", "--no-refresh", work if changes else result)
+    if changes and head != result:
+        try:
+            async with replacement.guarding(changes), _unless_at(there, result):
+                if await by_path.is_possible(location, changes):
+                    await _move_by_path(there, step, row.branch, work, result, changes)
+                else:
+                    await there.do(step, "checkout", "--quiet", "--no-overwrite-ignore", "-B", row.branch, result)
+        except GitFailed:
+            await _unstage(there, work, result, changes)
+            raise
+        if moved := [each.path for each in changes if each.mode == submodules.MODE]:
+            with suppress(GitFailed):  # one that stays behind is not taken for work
+                await submodules.follow(there, location.main, moved)
     return await _finish(checkout, replacement)
 
 
-async def _has_moved(git: Git, row: Landing, result: str) -> bool:
-    """Whether the base has the result already. If it is at neither that nor its old commit, this raises."""
-    if (tip := await git.commit(f"refs/heads/{row.onto}")) == row.old:
-        return False
-    if tip and await git.contains(tip, result):
-        return True
-    raise BaseMoved
+async def _move_by_path(git: Git, step: str, branch: str, old: str, new: str, changes: Sequence[Change]) -> None:
+    await by_path.move(git, step, changes, new)
+    await git.do(step, "update-ref", "-m", "roost land", f"refs/heads/{branch}", new, old)
+
+
+@asynccontextmanager
+async def _unless_at(git: Git, result: str) -> AsyncIterator[None]:
+    """A failure does not count once the checkout has moved, as when a hook fails afterwards."""
+    try:
+        yield
+    except RoostError:
+        if not await git.contains("HEAD", result):
+            raise
 
 
 async def _unstage(git: Git, old: str, result: str, changes: Sequence[Change]) -> None:

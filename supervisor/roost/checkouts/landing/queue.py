@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
@@ -10,9 +11,10 @@ from dataclasses import replace
 
 from roost import shapes
 from roost.checkouts import checks, queries
-from roost.checkouts.changeset import Changeset
+from roost.checkouts.changeset import Changeset, harmless
 from roost.checkouts.checkout import explained
-from roost.checkouts.landing import admission, preparing
+from roost.checkouts.git import Git
+from roost.checkouts.landing import admission, clean_checkout, preparing
 from roost.checkouts.landing.admission import Wish
 from roost.checkouts.landing.steps import NotLanded, Steps
 from roost.checkouts.registry import Checkouts
@@ -178,7 +180,12 @@ class Landings:
         self.checkouts.services.start(self._look_again(row))
 
     async def _look_again(self, row: Landing) -> None:
-        """At the worktree, and at what the others now conflict with."""
+        """At the worktree, at what the others now conflict with, and at what the check left."""
+        if not (front := self.front[row.repository]).locked():
+            async with front:
+                with suppress(RoostError):
+                    git = Git(row.repository, Environment(harmless(os.environ)))
+                    await clean_checkout.sweep(self.checkouts.services, git)
         for tree in queries.ready(self.db, row.repository):
             with suppress(RoostError, OSError):
                 changeset = self.checkouts.of_worktree(tree)

@@ -70,9 +70,10 @@ class Steps:
     async def _prepare(self) -> str | None:
         row, location = self.row, self.changeset.checkout.location
         self._note(phase="preparing")
-        old, git, _ = await asyncio.gather(
+        old, git, folder, _ = await asyncio.gather(
             self.git.commit(f"refs/heads/{row.onto}"),
             self._with_hooks(),
+            publishing.holder(self.git, row.onto),
             store.hand_over(self.changeset.git(), location, row.tree, row.head),
         )
         if old is None:
@@ -82,7 +83,7 @@ class Steps:
         self._note(work=work, result=result, conflicts=conflicts)
         if conflicts:
             raise NotLanded(f"It conflicts with {row.onto} in: {diffs.listed(conflicts)}.")
-        folder, changes = await asyncio.gather(publishing.holder(git, row.onto), diffs.changes(git, old, result))
+        changes = await diffs.changes(git, old, result)
         await publishing.check_room(git, self.row, folder, changes)
         return note
 

@@ -73,7 +73,8 @@ CREATE TABLE comments (
     comment JSON TEXT NOT NULL
 );
 CREATE TABLE clean_checkouts (
-    id INTEGER PRIMARY KEY, repository TEXT NOT NULL, path TEXT NOT NULL UNIQUE, holds TEXT, used_at REAL NOT NULL
+    id INTEGER PRIMARY KEY, repository TEXT NOT NULL, path TEXT NOT NULL UNIQUE, holds TEXT,
+    littered BOOLEAN NOT NULL DEFAULT 0, used_at REAL NOT NULL
 );
 
 -- A landing that had passed its check is finished. Any other is dropped, and the folder of its check expires.
