@@ -2,10 +2,12 @@
 
 import json
 import subprocess
+from contextlib import suppress
 
 import pytest
 
 from roost.catalog import registry
+from roost.errors import Conflict
 from roost.verify.stage import Stage
 from support import Roost, eventually
 
@@ -69,7 +71,8 @@ def start(roost, vendor, name, answer, *args, **options):
     def replied():
         if ask := client.pane(name)["ask"]:
             asked.append(ask)
-            answer(name, ask)
+            with suppress(Conflict):  # gemini may put one dialog in the place of another, which comes back later
+                answer(name, ask)
         assert client.pane(name)["state"] != "exited", client.screen(name)["text"]
         return [turn["reply"] for turn in client.turns(name)] == ["started"]
 

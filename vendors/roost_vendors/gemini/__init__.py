@@ -37,6 +37,7 @@ QUEUED = Screen(
 IDLE = Title(r"^◇") & PASTE_MODE & ~DIALOG & ~QUEUED & ~Screen(r"^[^\w✦>]*Resuming session\.\.\.$")
 # What the folder contains is added to the box a moment later, and would make it another question.
 TRUST = Screen(r"(?P<text>Do you trust the files in this folder\?)[\s\S]* 1\. (?P<text2>Trust folder.*?) *(?:│|$)")
+ANSWERED = Screen(r"^ ?│ +[⠁-⣿] Processing\.\.\.", last=4)  # a box may stay while it acts on the answer
 SETTINGS: dict[str, dict[str, object]] = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "model": {"disableLoopDetection": True},  # it takes a quoted box for a model that repeats itself
@@ -145,7 +146,7 @@ VENDOR = Vendor(
         Ask("question", offering(r"Yes *│.*\n.* 2\. No\b"), yes=("1",), no=("2",)),
         Ask("auth", DIALOG & Screen(r"(?P<text>How would you like to authenticate|Enter Gemini API Key)")),
         *map(stopping, (2, 3, 4)),
-        Ask("question", DIALOG & Screen(BOX + rf"╰─+╯{BAR}\Z"), no=("Escape",), redrawn=0.3),
+        Ask("question", DIALOG & ~ANSWERED & Screen(BOX + rf"╰─+╯{BAR}\Z"), no=("Escape",), redrawn=0.3),
     ),
     guard=GUARD,
     retrying=Screen(r"Retrying in .*\(Attempt (?P<text>\d+)/\d+\)\s+\(esc"),
