@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from roost.checkouts import bases, project, queries, snapshots, store
+from roost.checkouts.attachment import check_attached
 from roost.checkouts.bases import Base
 from roost.checkouts.checkout import Author, Checkout
 from roost.checkouts.git import Git
@@ -111,6 +112,8 @@ class Changeset:
 
     def git(self, caller: Environment | None = None) -> Git:
         """One that has the checkpoints, and writes nothing to the repository."""
+        if tree := self.worktree:
+            check_attached(tree)
         return store.borrowing(self.checkout.location, self.services.paths, self.environment(caller))
 
     async def snapshot(self, go_on: Callable[[], object] | None = None) -> Snapshot:

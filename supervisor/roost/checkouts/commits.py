@@ -1,5 +1,6 @@
 """Making commits in the repository without moving a branch, or touching an index."""
 
+import asyncio
 import os
 import tempfile
 import time
@@ -18,13 +19,16 @@ KEPT_FOR = 30 * 86400  # seconds; an older one goes when the repository next get
 
 async def pass_pre_commit(git: Git, location: Location, tree: str) -> None:
     """Show the tree to the repository's hook, as `git commit` in the worktree would."""
-    hook = await git.do(STEP, "rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-commit")
-    if not os.access(hook, os.X_OK):
+    hook, configured = await asyncio.gather(
+        git.do(STEP, "rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-commit"),
+        git.maybe("config", "--get-regexp", r"^hook\..*\.event$", "^pre-commit$"),  # newer gits run these too
+    )
+    if not (configured or os.access(hook, os.X_OK)):
         return
     with git.own_index(location.git_dir / "index") as copy:
         await copy.do(STEP, "read-tree", "--reset", "-i", tree)
         await copy.do(STEP, "update-index", "-q", "--refresh", fine=(0, 1))
-        await copy.do(f"{STEP}, as its pre-commit hook refused", "hook", "run", "pre-commit")
+        await copy.do(f"{STEP}, as its pre-commit hook refused", "hook", "run", "--ignore-missing", "pre-commit")
         changed = await diffs.changes(git, tree, await copy.do(STEP, "write-tree", "--missing-ok"))
     if changed:
         raise Conflict(

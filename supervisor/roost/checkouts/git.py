@@ -21,6 +21,8 @@ TIME_LIMIT = 600  # seconds; git runs the repository's hooks and filters
 ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
 # With `submodule.recurse`, moving a worktree in which a submodule is not set up leaves it broken.
 ALWAYS = ("--no-optional-locks", "-c", "submodule.recurse=false")
+# Newer gits also run hooks that their config names. These are the events that roost's commands would set off.
+EVENTS = ("post-index-change", "reference-transaction", "post-checkout", "post-merge")
 # The signs of what git is in the middle of.
 IN_FILES = {"rebase-merge": "rebase", "rebase-apply": "rebase", "MERGE_HEAD": "merge"}
 IN_REFS = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
@@ -66,11 +68,19 @@ class Git:
         inner = Git(folder, self.environment, limit=self.limit).configured("core.fsmonitor=false")
         return inner.setting(GIT_CEILING_DIRECTORIES=os.path.dirname(folder), GIT_NO_LAZY_FETCH="1")
 
+    def without_files(self, git_dir: Path) -> "Git":
+        """For the commits of a repository whose checkout may be gone."""
+        other = Git("/", self.environment, limit=self.limit).configured("core.fsmonitor=false")
+        return other.setting(GIT_DIR=str(git_dir), GIT_WORK_TREE=str(git_dir), GIT_NO_LAZY_FETCH="1")
+
     def setting(self, **variables: str) -> "Git":
         return replace(self, ours={**self.ours, **variables})
 
     def configured(self, *settings: str) -> "Git":
         return replace(self, options=(*self.options, *(word for each in settings for word in ("-c", each))))
+
+    def without_hooks(self) -> "Git":
+        return self.configured(f"core.hooksPath={os.devnull}", *(f"hook.{event}.enabled=false" for event in EVENTS))
 
     @contextmanager
     def own_index(self, like: Path | None = None) -> Iterator["Git"]:
@@ -147,6 +157,9 @@ class Git:
         command = ("check-ignore", "--no-index", "-z", "--stdin")
         printed = await self.do("read what is ignored", *command, given=asked, fine=(0, 1))
         return {path.removeprefix("./") for path in fields(printed)}
+
+    async def common_dir(self) -> Path:
+        return Path(await self.do("find the repository", "rev-parse", "--path-format=absolute", "--git-common-dir"))
 
     async def worktrees(self) -> dict[str, list[str]]:
         """What git knows of each, such as `branch refs/heads/x` and `locked`, by path. The main one is first."""

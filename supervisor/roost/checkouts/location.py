@@ -48,6 +48,25 @@ def locate(folder: str | Path) -> Location | None:
     return None
 
 
+def git_dirs(common: Path) -> dict[str, Path]:
+    """Those of a repository's further worktrees, by their folders, which need not exist."""
+    found = {}
+    for each in common.glob("worktrees/*"):
+        with suppress(OSError):
+            found[str(_followed(each / "gitdir").parent)] = each
+    return found
+
+
+def rebasing(common: Path, branch: str) -> str | None:
+    """The folder where a branch is being rebased, by itself or with `--update-refs`. No HEAD names it meanwhile."""
+    for folder, git_dir in {str(common.parent): common, **git_dirs(common)}.items():
+        for file in (*git_dir.glob("rebase-*/head-name"), *git_dir.glob("rebase-merge/update-refs")):
+            with suppress(OSError):
+                if f"refs/heads/{branch}" in os.fsdecode(file.read_bytes()).splitlines():
+                    return folder
+    return None
+
+
 def project_of(folder: str, worktrees: Mapping[str, str] | None = None) -> str:
     """The folder of the repository that `folder` is in, or else `folder` itself. A worktree counts as its repository.
 

@@ -49,6 +49,7 @@ class Status(NamedTuple):
     paths: list[str]  # that are not committed; a nested repository has a last slash
     moved: list[str]  # submodules whose folder is at another commit than the index has
     edited: list[str]  # submodules with uncommitted files
+    dropped: list[str]  # taken out of the index, and now gone or ignored
     half_staged: bool  # the index has a version of some file that is neither committed nor on the disk
 
 
@@ -57,7 +58,7 @@ class Survey:
     """What is not committed."""
 
     paths: list[str]
-    displaced: list[str]  # gone, as a link has taken the place of their folder; git refuses to look at these
+    displaced: list[str]  # gone, whatever the disk has: no longer tracked, or a link has taken their folder's place
     left_out: list[str]
     converted: dict[str, Mark] | None  # see `own_bytes.py`; None if they are too many to keep
     fingerprint: int  # changes whenever one of the files does
@@ -132,11 +133,13 @@ async def status_of(git: Git, *pathspecs: str) -> Status:
     head = next(entry.split()[2] for entry in entries if entry.startswith("# branch.oid "))
     listed = [entry.split(" ", COLUMNS[entry[0]]) for entry in entries if entry[0] in COLUMNS]
     changed = [(words[1], words[2], words[-1]) for words in listed if words[0] == "1"]
+    untracked = {words[-1] for words in listed if words[0] == "?"}
     return Status(
         head=None if head == "(initial)" else head,
         paths=sorted({words[-1] for words in listed}),
         moved=[path for sides, inner, path in changed if inner.startswith("SC") and sides[0] == "."],
         edited=[path for _, inner, path in changed if inner[0] == "S" and inner[2:] != ".."],
+        dropped=[path for sides, _, path in changed if sides == "D." and path not in untracked],
         half_staged=any("." not in sides and inner[0] != "S" for sides, inner, _ in changed),
     )
 
@@ -171,9 +174,11 @@ def _survey(root: Path, status: Status, converted: list[str], bounded: bool) -> 
     if bounded and len(listed) > MOST_FILES:
         where = _largest(Counter(_top(path) for path in listed))
         raise TooLarge(f"Over {MOST_FILES:,} files are not committed, most in {where}.", ADVICE)
-    found = dict(_stats(root, listed))
+    dropped = {*status.dropped}
+    found = dict(_stats(root, (path for path in listed if path not in dropped)))
     links = tuple(f"{path}/" for path, facts in found.items() if stat.S_ISLNK(facts.st_mode))
     left_out = {path for path, facts in found.items() if path.endswith("/") or (bounded and _is_large(facts))}
+    left_out |= {path for path, facts in found.items() if _is_unreadable(root / path, facts)}
     kept = {path: facts for path, facts in found.items() if path not in left_out}
     if bounded and sum(facts.st_size for facts in kept.values()) > MOST_BYTES:
         sizes = Counter[str]()
@@ -181,6 +186,7 @@ def _survey(root: Path, status: Status, converted: list[str], bounded: bool) -> 
             sizes[_top(path)] += facts.st_size
         raise TooLarge(f"Over {MOST_BYTES >> 20} MiB is not committed, most in {_largest(sizes)}.", ADVICE)
     others = {path: facts for path, facts in _stats(root, converted[: MOST_FILES + 1]) if not _is_large(facts)}
+    others = {path: facts for path, facts in others.items() if path not in left_out}
     too_many = len(converted) > MOST_FILES or sum(facts.st_size for facts in others.values()) > MOST_BYTES
     marks = {} if too_many else {path: _mark(facts) for path, facts in others.items()}
     seen = listed, status.edited, sorted(left_out), [_mark(facts) for facts in found.values()], marks
@@ -190,8 +196,8 @@ def _survey(root: Path, status: Status, converted: list[str], bounded: bool) -> 
     emptied = {str(folder) for path in listed if path not in found for folder in Path(path).parents}
     times = (facts.st_ctime for facts in (*kept.values(), *others.values(), *dict(_stats(root, emptied)).values()))
     return Survey(
-        paths=[path for path in listed if path not in left_out and not path.startswith(links)],
-        displaced=[path for path in listed if path.startswith(links)],
+        paths=[path for path in listed if not (path in left_out or path in dropped or path.startswith(links))],
+        displaced=[path for path in listed if path in dropped or path.startswith(links)],
         left_out=sorted({*left_out, *(f"{path}/" for path in status.edited)}),
         converted=None if too_many else marks,
         fingerprint=int.from_bytes(digest),
@@ -201,6 +207,11 @@ def _survey(root: Path, status: Status, converted: list[str], bounded: bool) -> 
 
 def _is_large(facts: os.stat_result) -> bool:
     return facts.st_size > LARGEST_FILE
+
+
+def _is_unreadable(file: Path, facts: os.stat_result) -> bool:
+    """Such as one that a container wrote as root."""
+    return stat.S_ISREG(facts.st_mode) and not os.access(file, os.R_OK)
 
 
 def _mark(facts: os.stat_result) -> Mark:

@@ -39,7 +39,7 @@ def borrowing(location: Location, paths: Paths, environment: Environment) -> Git
         (draft := pointer.with_suffix(".new")).write_bytes(os.fsencode(location.common / "objects") + b"\n")
         draft.replace(pointer)
     git = Git(str(location.root), environment).setting(GIT_OBJECT_DIRECTORY=str(store))
-    return git.configured(f"core.hooksPath={os.devnull}", "core.safecrlf=false", "core.quotePath=false")
+    return git.without_hooks().configured("core.safecrlf=false", "core.quotePath=false")
 
 
 async def hand_over(git: Git, location: Location, tree: str, head: str | None) -> None:

@@ -1,12 +1,15 @@
 """Submodules: setting them up as the main checkout has them, and telling whether one holds work."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from roost.checkouts.git import Git, GitFailed, fields, literal
 
 MODE = "160000"
 STEP = "update a submodule"
+MAKES_A_COMMIT = "^(commit|cherry-pick|revert|am|rebase)|Merge made by"  # of the entries in a reflog
 
 
 async def declared(git: Git, tree: str) -> dict[str, str]:
@@ -29,15 +32,18 @@ async def follow(git: Git, main: Path, only: Collection[str] | None = None) -> N
         return
     for path, name in (await declared(git, "HEAD")).items():
         if (only is None or path in only) and (commit := await git.maybe("rev-parse", f":0:{path}")):
-            await _follow(git, main / path, path, name, commit)
+            await _follow(git, main, path, name, commit)
 
 
-async def _follow(git: Git, source: Path, path: str, name: str, commit: str) -> None:
+async def _follow(git: Git, main: Path, path: str, name: str, commit: str) -> None:
+    source = main / path
     inner, has_source = git.inside(path), (source / ".git").exists()
     if not Path(inner.folder, ".git").exists():
-        if not has_source or (url := await git.maybe("config", f"submodule.{name}.url")) is None:
+        if not has_source or (url := await git.at(main).maybe("config", key := f"submodule.{name}.url")) is None:
             return
-        local = git.configured("protocol.file.allow=always", f"submodule.{name}.url={source}")
+        if await git.maybe("config", key) is None:  # a submodule's new copy does not share the config of the old
+            await git.do(STEP, "config", key, url)
+        local = git.configured("protocol.file.allow=always", f"{key}={source}")
         try:
             await local.do(STEP, "submodule", "--quiet", "update", "--checkout", "--", *literal([path]))
         except GitFailed:  # the main checkout's copy may lack that commit
@@ -51,12 +57,24 @@ async def _follow(git: Git, source: Path, path: str, name: str, commit: str) -> 
     await follow(inner, source)
 
 
-async def unshared(inner: Git, source: Path, *revisions: str) -> bool:
-    """Whether these lead to a commit that neither a remote nor the copy at `source` has."""
-    shared = ["--remotes", "--tags"] if await inner.maybe("remote") else []
-    own = (
-        await inner.do("read a nested repository", "rev-list", "--ignore-missing", *revisions, "--not", *shared)
-    ).split()
-    if own and (source / ".git").exists():
-        return None in await inner.at(source.parent).inside(source.name).commits(*own)
-    return bool(own)
+async def unshared(inner: Git, source: Git, *revisions: str) -> bool:
+    """Whether these lead to a commit that neither a remote nor the copy at `source` has.
+
+    A clone may know a commit by a tag alone. So a tagged one counts as the remote's, unless it was made here.
+    """
+    step, listing = "read a nested repository", ("rev-list", "--ignore-missing", *revisions, "--not", "--remotes")
+    own = set((await inner.do(step, *listing)).split())
+    if own and await inner.maybe("remote"):
+        made = await inner.maybe("rev-list", "--walk-reflogs", "-E", f"--grep-reflog={MAKES_A_COMMIT}", "HEAD")
+        own &= {*(made or "").split(), *(await inner.do(step, *listing, "--tags")).split()}
+    with suppress(GitFailed):  # there is no such copy
+        return bool(own) and None in await source.commits(*own)
+    return True
+
+
+def stored_in(git_dir: Path) -> Iterator[Path]:
+    """The repositories of a checkout's submodules. Each stays there when its files are removed."""
+    for parent, folders, files in os.walk(git_dir / "modules"):
+        if "HEAD" in files and "objects" in folders:
+            folders[:] = ["modules"]
+            yield Path(parent)

@@ -1,5 +1,6 @@
 """Where files go that no commit has: those of a removed worktree, and those that an undo or a landing replaced."""
 
+import errno
 import os
 import re
 import shutil
@@ -20,6 +21,11 @@ SIGNS_OF_REBUILT = {"CACHEDIR.TAG", "pyvenv.cfg"}  # files in such a folder
 
 
 def worktrees_home(paths: Paths) -> Path:
+    """It may be a link to another disk, and a checkout is known by its real path."""
+    return _named_home(paths).resolve()
+
+
+def _named_home(paths: Paths) -> Path:
     """Many Makefiles and scripts break on a space in their path, and macOS has one in `Application Support`."""
     homes = (paths.state.resolve() / "worktrees", Path.home().resolve() / ".local/state/roost/worktrees")
     return next((home for home in homes if not re.search(r"\s", str(home))), homes[0])
@@ -27,7 +33,7 @@ def worktrees_home(paths: Paths) -> Path:
 
 def home(paths: Paths) -> Path:
     """Beside the worktrees, so that one gets there by a rename."""
-    return worktrees_home(paths).with_name("trash")
+    return _named_home(paths).with_name("trash")
 
 
 def plain(name: str) -> str:
@@ -40,9 +46,29 @@ def put(paths: Paths, folder: Path, name: str) -> Path:
     home(paths).mkdir(parents=True, exist_ok=True, mode=0o700)
     entry = Path(tempfile.mkdtemp(prefix=f"{time.strftime('%Y%m%d-%H%M%S')}-{plain(name)}-", dir=home(paths)))
     entry.rmdir()
-    shutil.move(folder, entry)
+    try:
+        folder.rename(entry)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        _move_across_disks(folder, entry)
     os.utime(entry)
     return entry
+
+
+def _move_across_disks(folder: Path, entry: Path) -> None:
+    """Nothing is deleted until all is copied. A socket or a pipe has no bytes to keep."""
+
+    def copy(source: str, target: str) -> None:
+        if os.path.isfile(source):
+            shutil.copy2(source, target)
+
+    try:
+        shutil.copytree(folder, entry, symlinks=True, copy_function=copy)
+    except OSError:
+        delete(entry)
+        raise
+    delete(folder)
 
 
 def tidy(paths: Paths, now: float) -> None:

@@ -220,4 +220,4 @@ def _print_undone(done: shapes.Undone, verb: str, as_json: bool) -> None:
 
 def _note_left_out(paths: Sequence[str]) -> None:
     if paths:
-        note(f"Left out, as over 10 MiB, ignored, or a repository of its own: {', '.join(paths)}")
+        note(f"Left out, as over 10 MiB, unreadable, ignored, or a repository of its own: {', '.join(paths)}")

@@ -26,12 +26,14 @@ class Wish:
     remove: bool
 
 
-def repeated(changeset: Changeset, wish: Wish) -> Landing | None:
-    """The landing that an earlier request for the same revision began, unless that failed."""
+async def repeated(changeset: Changeset, wish: Wish) -> Landing | None:
+    """The landing that an earlier request for the same revision began, unless that failed or was taken back."""
     last, seen = queries.last_landing(changeset.db, changeset.root), revisions.expected(wish.revision, None)
-    if last and seen and last.revision.startswith(seen) and last.phase not in ("failed", "cancelling", "cancelled"):
-        return last
-    return None
+    if not (last and seen and last.revision.startswith(seen)) or last.phase in ("failed", "cancelling", "cancelled"):
+        return None
+    if last.phase == "landed" and last.result:
+        return last if await changeset.git().contains(f"refs/heads/{last.onto}", last.result) else None
+    return last
 
 
 async def admit(changeset: Changeset, wish: Wish) -> Landing:
@@ -52,7 +54,11 @@ async def admit(changeset: Changeset, wish: Wish) -> Landing:
         where = f"the branch {branch}" if branch else "no branch"
         raise Conflict(f"The worktree is on {where}, and not on {tree.branch}.", f"Switch it back to {tree.branch}.")
     if not (tree.onto and base.tip):
-        raise Conflict(f"There is no branch {tree.onto or 'checked out'} to land on.")
+        again = f"roost new VENDOR --worktree {tree.branch} --base BRANCH"
+        raise Conflict(
+            f"There is no branch {tree.onto or 'checked out'} to land on.",
+            f"To choose another, remove its pane and run `{again}`.",
+        )
     look = f"Nothing landed. Read `roost diff {wish.name}` again, or pass --revision latest."
     await revisions.check_unchanged(changeset, revisions.expected(wish.revision, changeset.row.shown), revision, look)
     _check_left_out(span)
@@ -102,7 +108,7 @@ def _check_left_out(span: Span) -> None:
         raise _inside_another(nested)
     if span.left_out:
         raise Conflict(
-            f"The diff leaves out files that are over 10 MiB and not committed: {diffs.listed(span.left_out)}.",
+            f"The diff leaves out uncommitted files that are over 10 MiB or unreadable: {diffs.listed(span.left_out)}.",
             "Commit them in the worktree, delete them, or have git ignore them.",
         )
 
@@ -115,7 +121,8 @@ async def _check_submodules(git: Git, span: Span, main: Path) -> None:
     for link in links:
         inner = git.inside(link.path)
         has_it = link.path in declared and await inner.commit(link.blob)
-        if link.path not in declared or (has_it and await submodules.unshared(inner, main / link.path, link.blob)):
+        source = git.at(main).inside(link.path)
+        if link.path not in declared or (has_it and await submodules.unshared(inner, source, link.blob)):
             lost.append(f"{link.path}/")
     if lost:
         raise _inside_another(lost)

@@ -32,7 +32,7 @@ async def check(
     db = services.db
     row = db.first(CleanCheckout, "repository = ?", repository) or db.insert(_planned(services, location, repository))
     db.update(row, holds=None, used_at=time.time())
-    there = git.at(row.path).configured(f"core.hooksPath={os.devnull}")
+    there = git.at(row.path).without_hooks()
     if not await _moved_on(there, row, commit):
         await _reset(services, there, location, row, commit)
     await submodules.follow(there, location.main)

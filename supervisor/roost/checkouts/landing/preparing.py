@@ -44,6 +44,18 @@ async def needs_message(git: Git, row: Landing) -> bool:
     return facts.uncommitted or form(facts) != "forward"
 
 
+async def check_nothing_dropped(git: Git, row: Landing, base: str) -> None:
+    """A commit that the base has lost since `row.old` is in no diff that was shown, and would land with the work."""
+    if base == row.old:
+        return
+    shared = await git.maybe("merge-base", row.old, row.merging or row.head)
+    if shared and not await git.contains(base, shared):
+        raise Conflict(
+            f"{row.onto} has lost commits that the work is built on, and landing would bring them back.",
+            f"Nothing landed. Rebase the worktree, or read `roost diff {row.name}` again.",
+        )
+
+
 async def prepare(git: Git, location: Location, row: Landing) -> Prepared:
     """`git` is at the worktree, and the repository has the revision's tree."""
     parents = [each for each in (row.head, row.merging) if each]

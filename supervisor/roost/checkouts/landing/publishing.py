@@ -10,7 +10,7 @@ from roost.checkouts.checkout import Checkout
 from roost.checkouts.diffs import Change
 from roost.checkouts.git import Git, GitFailed, fields, joined, literal
 from roost.checkouts.landing import by_path
-from roost.checkouts.location import locate
+from roost.checkouts.location import locate, rebasing
 from roost.checkouts.replacing import Replacement
 from roost.checkouts.rows import Landing
 from roost.errors import Conflict, RoostError
@@ -30,16 +30,23 @@ async def holder(git: Git, onto: str) -> str | None:
 
 async def check_room(git: Git, row: Landing, folder: str | None, changes: Sequence[Change]) -> None:
     """Whether the base's checkout can take the work. In a rebase, no checkout has the base."""
-    if (location := locate(folder or row.repository)) and (what := await git.at(location.root).under_way(location)):
-        raise Conflict(f"A {what} is under way in {location.root}.", "Finish it, or abort it.")
-    if folder:
-        paths = {each.path for each in changes if submodules.MODE not in (each.old_mode, each.mode)}
-        status = await snapshots.status_of(git.at(folder), *(literal(paths) if len(paths) <= by_path.MOST else ()))
-        if both := paths.intersection(status.paths):
-            raise Conflict(
-                f"Landing would overwrite uncommitted work in {folder}: {diffs.listed(sorted(both))}.",
-                "Commit or stash that first. Nothing was changed.",
-            )
+    if folder is None:
+        if where := rebasing(await git.common_dir(), row.onto):
+            raise Conflict(f"A rebase is under way in {where}.", "Finish it, or abort it.")
+        return
+    if (location := locate(folder)) and (what := await git.at(folder).under_way(location)):
+        raise Conflict(f"A {what} is under way in {folder}.", "Finish it, or abort it.")
+    paths = {each.path for each in changes if submodules.MODE not in (each.old_mode, each.mode)}
+    status = await snapshots.status_of(git.at(folder), *(literal(paths) if len(paths) <= by_path.MOST else ()))
+    if both := paths.intersection(status.paths):
+        raise Conflict(
+            f"Landing would overwrite uncommitted work in {folder}: {diffs.listed(sorted(both))}.",
+            "Commit or stash that first. Nothing was changed.",
+        )
+    # Where git cannot delete a file it only warns, and the file would then look like the user's own.
+    parents = {os.path.dirname(os.path.join(folder, path)) for path in paths}
+    if closed := sorted(each for each in parents if os.path.isdir(each) and not os.access(each, os.W_OK)):
+        raise Conflict(f"Landing would change a read-only folder: {diffs.listed(closed)}.", "Nothing was changed.")
 
 
 async def move_branch(git: Git, row: Landing, result: str) -> None:

@@ -46,7 +46,7 @@ class Landings:
 
     async def plan(self, changeset: Changeset, wish: Wish) -> shapes.Landing:
         """What `add` would queue, with a message to offer if it makes a commit."""
-        if earlier := admission.repeated(changeset, wish):
+        if earlier := await admission.repeated(changeset, wish):
             return view(earlier)
         row = await changeset.checkout.do(lambda: admission.admit(changeset, wish))
         last = queries.last_landing(self.db, row.path)
@@ -56,7 +56,7 @@ class Landings:
 
     async def add(self, changeset: Changeset, wish: Wish, caller: Environment | None) -> Landing:
         async def admit() -> Landing:
-            if earlier := admission.repeated(changeset, wish):
+            if earlier := await admission.repeated(changeset, wish):
                 return earlier
             row = await admission.admit(changeset, wish)
             changeset.checkout.check_nobody_works()

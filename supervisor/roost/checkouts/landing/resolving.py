@@ -3,8 +3,6 @@
 Some agents' own sandboxes forbid them git's folder. The merge stays under way, and the next landing finishes it.
 """
 
-import os
-
 from roost.checkouts import commits, conflicts, diffs, merging, revisions, snapshots, store
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.git import Git, fields
@@ -47,7 +45,7 @@ async def _merge(changeset: Changeset, revision: Revision, tip: str) -> None:
     checkout, tree, now, base = changeset.checkout, changeset.worktree, revision.now, revision.base
     assert tree and base and now["head"]
     git, location = Git(tree.path, changeset.environment()), checkout.location
-    git = git.configured(f"core.hooksPath={os.devnull}").setting(GIT_REFLOG_ACTION="roost")
+    git = git.without_hooks().setting(GIT_REFLOG_ACTION="roost")
     checkout.check_not_landing()
     checkout.check_nobody_works()
     if (what := await git.under_way(location)) and not base.merging:

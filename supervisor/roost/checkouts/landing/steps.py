@@ -78,6 +78,7 @@ class Steps:
         )
         if old is None:
             raise Conflict(f"There is no branch {row.onto} to land on.")
+        await preparing.check_nothing_dropped(git, row, old)
         self._note(old=old)
         work, result, conflicts, note = await preparing.prepare(git, location, self.row)
         self._note(work=work, result=result, conflicts=conflicts)
@@ -117,7 +118,7 @@ class Steps:
         try:
             self.notes.append(await own.do(partial(publishing.catch_up, git, own, row, row.work, row.result)))
         except RoostError as error:
-            self.notes.append(f"{error.message} Merge {row.onto} into the worktree by hand.")
+            self.notes.append(f"{error.message} Commit what the worktree has, and merge {row.onto} into it.")
         with suppress(RoostError, OSError):
             await self._set_apart(folder, row.result)
 

@@ -57,6 +57,8 @@ async def make(
                 tree = checkouts.db.insert(planned)
                 git = Git(wish.folder, wish.environment.tagged(tree.tag))
                 await _add(git, tree, start)
+            elif wish.base and wish.base != tree.branch and (onto := await _first_branch(git, [wish.base])):
+                tree = checkouts.db.update(tree, onto=onto)
         if not tree.ready:
             await _fill(checkouts, git.at(tree.path), tree, wish, project, on_setup)
     except BaseException as error:
@@ -134,6 +136,7 @@ async def _reusable(checkouts: Checkouts, git: Git, branch: str, users: Users) -
         checkouts.at(path).check_not_landing()
         if os.path.isdir(path):
             return tree
+        await removing.check_removable(checkouts.of_worktree(tree), tree)
         await git.do("forget the deleted worktree", "worktree", "remove", path)
         removing.forget(checkouts, tree)
     return None

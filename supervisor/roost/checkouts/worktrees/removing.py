@@ -3,21 +3,21 @@
 import asyncio
 import os
 import shlex
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from roost.checkouts import checks, commands, commits, diffs, own_bytes, queries, snapshots, store, submodules, trash
+from roost.checkouts import checks, commits, diffs, own_bytes, queries, snapshots, store, submodules, trash
+from roost.checkouts.attachment import check_attached
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.git import Git, fields
 from roost.checkouts.location import Location
 from roost.checkouts.registry import Checkouts
 from roost.checkouts.replacing import HOLDING
 from roost.checkouts.rows import Worktree
+from roost.checkouts.worktrees import nested
 from roost.errors import Conflict
-from roost.sandbox.environment import MARK
-from roost.system.paths import Paths
 
 Users = Callable[[str], list[str]]  # the names of those who have a folder in use
 
@@ -35,15 +35,14 @@ class Discard(NamedTuple):
 
 async def check_removable(changeset: Changeset, tree: Worktree) -> None:
     """Neither a commit nor the trash is the place for the only copy of another repository."""
-    git = Git(tree.path, changeset.environment())
-    if not os.path.isdir(tree.path):
+    git = Git(tree.repository, changeset.environment())
+    if os.path.isdir(tree.path):
+        check_attached(tree)
+    elif not os.path.isdir(tree.repository):
         return
     if any(fact.startswith("locked") for fact in (await git.worktrees()).get(tree.path, [])):
         raise Conflict(f"The worktree of {tree.branch} is locked.", f"`git worktree unlock {tree.path}` unlocks it.")
-    main = changeset.checkout.location.main
-    nested = await asyncio.to_thread(lambda: list(_repositories(tree.path)))
-    sandbox = changeset.services.paths if git.environment.variables.get(MARK) else None
-    if unsaved := [f"{path}/" for path in nested if await _has_own_work(git, path, main / path, sandbox)]:
+    if unsaved := await nested.unsaved(changeset, git, tree):
         raise Conflict(
             f"It has work inside another repository, which would be lost: {diffs.listed(unsaved)}.",
             "Push that work, move it elsewhere, or delete it.",
@@ -79,8 +78,8 @@ async def remove(checkouts: Checkouts, tree: Worktree, commit: str | None, *, de
         async with services.changing_worktrees[tree.repository]:
             if tree.path in await git.worktrees():
                 await git.do("forget the worktree", "worktree", "remove", "--force", tree.path)
-        if tree.new_branch:
-            await git.maybe("branch", deleting, tree.branch)
+        if tree.new_branch and await git.maybe("branch", deleting, tree.branch) is not None:
+            _pass_on_base(checkouts, tree)
     with db.transaction():
         forget(checkouts, tree)
         db.emit("worktree.removed", None, branch=tree.branch, path=tree.path)
@@ -95,16 +94,33 @@ def forget(checkouts: Checkouts, tree: Worktree) -> None:
         Path(tree.path).parent.rmdir()
 
 
+def _pass_on_base(checkouts: Checkouts, gone: Worktree) -> None:
+    """Those that were to land on its branch now land where it did."""
+    for tree in queries.worktrees(checkouts.db, gone.repository):
+        if tree.onto == gone.branch and gone.onto != tree.branch:
+            checkouts.db.update(tree, onto=gone.onto)
+
+
 async def _keep(changeset: Changeset, tree: Worktree, git: Git) -> str:
     tip = await git.commit(f"refs/heads/{tree.branch}")
     if not os.path.isdir(tree.path):
-        return await commits.keep(git, tree.branch, await git.tree(tip or tree.base), [tip or tree.base])
+        facts = (await git.worktrees()).get(tree.path, [])
+        heads = [await git.commit(fact.removeprefix("HEAD ")) for fact in facts if fact.startswith("HEAD ")]
+        tips = [each for each in dict.fromkeys([*heads, tip]) if each] or [tree.base]
+        return await commits.keep(git, tree.branch, await git.tree(tips[0]), tips)
     checkout, location = changeset.checkout, changeset.checkout.location
     now = await checkout.snapshots.take(changeset.git(), location, bounded=False)
     await store.hand_over(changeset.git(), location, now["tree"], now["head"])
-    tips = [each for each in dict.fromkeys([now["head"], tip]) if each]
+    stashed = await _autostashed(git.at(tree.path), location)
+    tips = [each for each in dict.fromkeys([now["head"], tip, *stashed]) if each]
     staged = location if checkout.snapshots.half_staged else None
     return await commits.keep(git.at(tree.path), tree.branch, now["tree"], tips, staged=staged)
+
+
+async def _autostashed(git: Git, location: Location) -> list[str | None]:
+    """The uncommitted work that git has put aside until a rebase or a merge ends. No stash lists it."""
+    names = [file.read_text().strip() for file in location.git_dir.glob("rebase-*/autostash")]
+    return await git.commits("MERGE_AUTOSTASH", *names)
 
 
 async def _to_trash(changeset: Changeset, git: Git, tree: Worktree, commit: str | None) -> Trashed:
@@ -154,28 +170,3 @@ def _shortest_name(folder: Path, entry: Path) -> str:
         while entry.is_dir() and not entry.is_symlink() and len(inside := list(entry.iterdir())) == 1:
             entry = inside[0]
     return f"{entry.relative_to(folder)}/" if entry.is_dir() else str(entry.relative_to(folder))
-
-
-def _repositories(root: str) -> Iterator[str]:
-    """Those inside, whether or not git ignores them."""
-    for parent, folders, files in os.walk(root):
-        if parent != root and ".git" in (*folders, *files):
-            yield os.path.relpath(parent, root)
-        folders[:] = [name for name in folders if name != ".git"]
-
-
-async def _has_own_work(git: Git, path: str, source: Path, sandbox: Paths | None) -> bool:
-    """A sandboxed agent may have given it filters, which its status would run."""
-    inner = git.inside(path)
-    if await inner.maybe("rev-parse", "--git-dir") is None:
-        return False  # some caches have a `.git` that is none
-    if sandbox:
-        ran = await commands.run(
-            ["git", "-C", inner.folder, "status", "--porcelain"], git.folder, git.environment, sandbox
-        )
-        changes = bool(ran["output"] or ran["exit_code"])
-    else:
-        changes = bool(await inner.maybe("status", "--porcelain"))
-    if changes or not await inner.maybe("remote"):
-        return True
-    return await submodules.unshared(inner, source, "HEAD", "refs/stash", "--branches")
