@@ -29,9 +29,10 @@ lint: $(INSTALLED) node_modules/installed
 	$(BIN)/lint-imports --no-logo
 	PATH="$(abspath $(BIN)):$$PATH" npm run --silent lint
 
-# The live contract: for the main vendors, or for all twelve. VERIFY=--record also writes the fixtures.
+# The live contract: for the main vendors, with gemini in the night alone, or for all twelve.
+# VERIFY=--record also writes the fixtures.
 contract: $(INSTALLED)
-	$(BIN)/pytest -q -n 2 -m contract --vendors claude,codex,opencode
+	$(BIN)/pytest -q -n 2 -m contract --vendors claude,codex,opencode,gemini -k 'not gemini'
 
 verify: $(INSTALLED)
 	echo $(VENDORS) | xargs -n 1 -P $(JOBS) sh -c \

@@ -38,9 +38,9 @@ def mcp_by(variable: str) -> Callable[[McpServer], Extra]:
 MODELS = {"first": {"modalities": {"input": ["text", "image"], "output": ["text"]}}, "second": {}}
 
 
-def config(sdk: str, *, asking: bool = True, **options: str) -> str:
+def config(sdk: str, *, asking: bool = True, called: str = "scripted", **options: str) -> str:
     provider = {"npm": sdk, "options": {"baseURL": "$URL/v1", **options}, "models": MODELS}
-    chosen = {"model": "scripted/first", "enabled_providers": ["scripted"], "provider": {"scripted": provider}}
+    chosen = {"model": f"{called}/first", "enabled_providers": [called], "provider": {called: provider}}
     return json.dumps(chosen | {"permission": {"bash": "ask"}} if asking else chosen)
 
 
@@ -60,6 +60,12 @@ def rehearsal(name: str, package: str, plugins: str, **env: str) -> Rehearsal:
         refusals=(
             "anthropic-spend-limit",
             "openrouter-credits",
+        ),
+        waits_out=("zen-week",),
+        refused=Setup(  # only its makers' own provider has a dialog at a limit
+            files={
+                f".config/{name}/{name}.json": config("@ai-sdk/openai-compatible", called="opencode-go", apiKey="fake")
+            }
         ),
         fails=("401",),
         custom=Setup(files={f".config/{name}/command/check.md": "Check this closely: $ARGUMENTS"}),
@@ -91,6 +97,7 @@ PERMISSION = ~CURSOR_SHOWN & Screen(r"\A[\s\S]*" + REQUEST)  # the last one: a p
 QUESTION = Screen(r"esc dismiss.*(?:\n *┃.*)*\Z") & Screen(
     r"^(?! *┃).*\n(?: *┃.*\n)*? *┃  (?P<text>\S.*)(?:\n *┃.*)*\Z"
 )
+UPSELL = ~CURSOR_SHOWN & Screen(r"  (?P<text>(?:Free|Go) limit reached) +esc\b(?:.*\n){1,20}.*don't show again")
 FOLLOW_UP = Screen(r"┃  △ (?P<text>Always allow|Reject permission).*(?:\n *┃.*)*\Z")
 
 VENDOR = Vendor(
@@ -99,7 +106,7 @@ VENDOR = Vendor(
     verified=("1.19.5",),
     limits=(
         "It runs commands unasked unless its `permission` setting says otherwise.",
-        "It retries a 429 or a 500 for over a minute, and is `working` meanwhile.",
+        "It retries a 429 or a 500 for over a minute, or for as long as the provider says, and is `working` meanwhile.",
         "Without its hook, `approve` takes the selected answer, which is `Allow once` unless a person has moved it.",
         "The tokens of title calls and of interrupted calls are not stored. The store of 2.x is not read.",
     ),
@@ -117,6 +124,7 @@ VENDOR = Vendor(
     busy=BUSY,
     asks=(
         Ask("tool", PERMISSION, yes=("Enter",), no=("Escape",)),
+        Ask("question", UPSELL, no=("Escape",), at_limit=True),
         Ask("question", QUESTION | FOLLOW_UP, no=("Escape",)),
     ),
     guard=GUARD,

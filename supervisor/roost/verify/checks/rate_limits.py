@@ -37,10 +37,21 @@ def refusals(trial: Trial) -> None:
         before = trial.converse(trial.pane)
         for name in names:
             _refuse(trial, name)
-            after = trial.converse(trial.pane)
+            trial.converse(trial.pane)
+        for number, name in enumerate(trial.rehearsal.waits_out, 1):
+            _wait_out(trial, name, LIMIT + number)  # the model gives each length of limit only once
+        after = trial.converse(trial.pane)
         first, last = (trial.calls(turn["prompt"].strip())[-1].model for turn in (before, after))
         expect("The model", last, first)
         trial.remove_panes()
+
+
+def _wait_out(trial: Trial, name: str, seconds: int) -> None:
+    pane, reply, since = trial.pane, trial.word("waited"), len(trial.model.calls)
+    turn = trial.ending(trial.client.send(pane, f"[[limit:{seconds} {name}]] {say(reply)}"))
+    expect(f"The reply after {name}", turn["reply"], reply)
+    expect("Whether the model refused", any(call.status != 200 for call in trial.model.calls[since:]), True)
+    trial.see(pane, f"waited out {name}", "ready")
 
 
 def _refuse(trial: Trial, name: str) -> None:
