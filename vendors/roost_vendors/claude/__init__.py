@@ -55,6 +55,7 @@ VENDOR = Vendor(
         package=Package("npm", "@anthropic-ai/claude-code", "node_modules/.bin/claude", node=True),
         subagent='[[tool:Agent {"description": "d", "prompt": "$TASK"}]]',
         background='[[tool:Bash {"command": "$COMMAND", "run_in_background": true}]]',
+        wakes=True,
         env={
             "ANTHROPIC_BASE_URL": "$URL",
             "ANTHROPIC_AUTH_TOKEN": "fake",

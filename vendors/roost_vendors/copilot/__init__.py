@@ -66,6 +66,7 @@ VENDOR = Vendor(
         subagent='[[tool:task {"name": "n", "description": "d", "agent_type": "task",'
         ' "mode": "background", "prompt": "$TASK"}]]',
         background='[[tool:bash {"command": "$COMMAND", "description": "d", "mode": "async"}]]',
+        wakes=True,
         env={
             "COPILOT_AUTO_UPDATE": "false",
             "COPILOT_MODEL": "gpt-4.1",

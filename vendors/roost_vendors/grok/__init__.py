@@ -92,6 +92,7 @@ VENDOR = Vendor(
         package=Package("npm", "@xai-official/grok", "node_modules/.bin/grok", node=True),
         subagent='[[tool:spawn_subagent {"description": "d", "prompt": "$TASK"}]]',
         background='[[tool:run_terminal_command {"command": "$COMMAND", "description": "d", "background": true}]]',
+        wakes=True,
         env={"GROK_DISABLE_AUTOUPDATER": "1", "GROK_TELEMETRY_ENABLED": "0", **HASTY},
         files={".grok/config.toml": MODELS},
         model="two",

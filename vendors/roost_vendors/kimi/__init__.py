@@ -69,6 +69,7 @@ VENDOR = Vendor(
         package=Package("npm", "@moonshot-ai/kimi-code", "node_modules/.bin/kimi", node=True),
         subagent='[[tool:Agent {"description": "d", "prompt": "$TASK", "run_in_background": true}]]',
         background='[[tool:Bash {"command": "$COMMAND", "description": "d", "run_in_background": true}]]',
+        wakes=True,
         env={
             "KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": "2",
             "KIMI_DISABLE_TELEMETRY": "1",

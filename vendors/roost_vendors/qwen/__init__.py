@@ -80,6 +80,7 @@ VENDOR = Vendor(
         package=Package("npm", "@qwen-code/qwen-code", "node_modules/.bin/qwen", node=True),
         subagent='[[tool:agent {"description": "d", "prompt": "$TASK"}]]',
         background='[[tool:run_shell_command {"command": "$COMMAND", "is_background": true}]]',
+        wakes=True,
         env={"OPENAI_API_KEY": "fake", "OPENAI_BASE_URL": "$URL/v1", "OPENAI_MODEL": "qwen3-vl-plus"},
         files={".qwen/settings.json": json.dumps(SETTINGS)},
         args=("--approval-mode", "default"),

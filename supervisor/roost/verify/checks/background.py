@@ -88,7 +88,10 @@ def background_command(trial: Trial) -> None:
     trial.converse(pane)
     running.unlink()
     trial.until("the command to end", lambda: not script.exists())
-    time.sleep(WATCH)  # many CLIs now tell the model so
+    if trial.rehearsal.wakes:
+        trial.until("a turn of its own", lambda: trial.client.turns(pane)[-1]["prompt"] == UNPROMPTED)
+    else:
+        time.sleep(WATCH)
     trial.reach(pane, "idle")
     last = trial.converse(pane)
     new = trial.client.turns(pane)[turns:]
