@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from roost.errors import Conflict, Invalid
+from roost.errors import Conflict, Invalid, RoostError
 from support import eventually
 
 STOP_AT_FIRST = ("-c", "sequence.editor=sed -i.bak s/pick/edit/")
@@ -20,6 +20,17 @@ def unprivileged(roost):
     if os.geteuid() == 0:
         dropping = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
         subprocess.run([*dropping, sys.executable, "-m", "roost", "daemon", "start"], env=roost.env, check=True)
+
+
+def checking(roost, repo):
+    """A landing of the file `new` on a commit of `key`, in the middle of its check; and what lets that pass."""
+    began, go = roost.folder / "began", roost.folder / "go"
+    repo.configure(f"check = 'touch {began}; until test -e {go}; do sleep 0.1; done'"), repo.unconfine()
+    repo.commit("key")
+    (repo.worktree() / "new").touch()
+    queued = roost.client.land("one", wait=False)
+    eventually(began.exists)
+    return queued, go.touch
 
 
 def test_a_file_that_git_is_told_to_stop_tracking_leaves_the_base(roost, repo):
@@ -43,16 +54,19 @@ def test_a_landing_that_was_taken_back_lands_again(roost, repo):
 
 
 def test_a_commit_that_the_base_drops_during_a_landing_does_not_come_back(roost, repo):
-    began, go = roost.folder / "began", roost.folder / "go"
-    repo.configure(f"check = 'touch {began}; until test -e {go}; do sleep 0.1; done'")
-    repo.commit("key")
-    (repo.worktree() / "new").touch()
-    queued = roost.client.land("one", wait=False)
-    eventually(began.exists)
-    repo.git("reset", "--hard", "HEAD~"), go.touch()
+    queued, go = checking(roost, repo)
+    repo.git("reset", "--hard", "HEAD~"), go()
     with pytest.raises(Conflict, match="main has lost commits"):
         roost.client.landing(queued["id"])
     assert [file["path"] for file in roost.client.diff("one")["files"]] == ["key", "new"]
+
+
+def test_what_is_staged_in_the_base_during_a_landing_stays(roost, repo):
+    queued, go = checking(roost, repo)
+    (repo.folder / "new").write_text("mine"), repo.git("add", "new"), (repo.folder / "new").unlink(), go()
+    with pytest.raises(RoostError, match="would be overwritten"):
+        roost.client.landing(queued["id"])
+    assert repo.git("show", ":new") == "mine"
 
 
 def test_only_a_rebase_of_the_base_holds_up_a_landing_wherever_it_is(roost, repo):

@@ -44,13 +44,31 @@ def test_a_review_from_comments_to_landing(roost, repo):
         (folder / "unseen").touch()
         outer.press("L")
         outer.shows("these have changed: unseen")
+        outer.shows("A unseen")
         (folder / "unseen").unlink()
+        outer.press("L")
+        outer.hides("A unseen")
         outer.press("L", "e", "C-u", "Return seven", "Enter")
         outer.shows("Landed on main")
         assert ((repo.folder / "tested").exists(), repo.git("log", "-1", "--format=%s")) == (True, "Return seven")
         outer.press("D", "y")
         outer.shows("To get its work back: git -C")
     assert repo.traces()["branches"] == ["main"]
+
+
+def test_a_landing_under_way_is_found_and_cancelled_and_a_question_is_whole(roost, repo):
+    repo.configure("check = 'sleep 600'")
+    (repo.worktree() / "a-name-that-is-long-enough-to-pass-the-edge.txt").touch()
+    roost.client.land("one", wait=False)
+    with Outer(roost, size=(80, 24)) as outer:
+        outer.shows("one")
+        outer.press("C-b", "R")
+        outer.shows("x cancels it")
+        outer.press("x")
+        outer.shows("It was cancelled.")
+        outer.press("L")
+        outer.shows("y/n")
+        assert outer.text.count("a-name-that-is-long-enough-to-pass-the-edge.txt") == 2
 
 
 def test_the_form_starts_an_agent_apart_from_the_focused_ones_worktree(roost, repo):

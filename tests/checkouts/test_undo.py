@@ -47,6 +47,14 @@ def test_an_ignored_file_that_the_agent_added_to_git_stays(roost, repo):
     assert (repo.folder / ".env").read_text() == "mine"
 
 
+def test_a_private_file_comes_back_private(roost, repo):
+    (repo.folder / "key").touch(mode=0o600)
+    repo.agent(), repo.turn("mv key moved")
+    for action, name in ((roost.client.undo, "key"), (roost.client.redo, "moved")):
+        action("api")
+        assert (repo.folder / name).stat().st_mode & 0o777 == 0o600
+
+
 def test_a_file_that_may_be_the_users_is_named_first_and_outlasts_the_pane(roost, repo):
     repo.agent(), repo.turn("echo mine > notes.md")
     with Outer(roost, "undo", "api") as outer:

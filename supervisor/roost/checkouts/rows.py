@@ -14,6 +14,7 @@ class Snapshot(TypedDict):
     raw: NotRequired[str]  # as they are on the disk; see `own_bytes.py`
     head: str | None
     left_out: list[str]
+    private: NotRequired[list[str]]  # uncommitted files that only their owner may read; git has no such mode
     fingerprint: int  # of the files that were not committed
     newest: float  # when one of those, or HEAD, last changed
     at: float

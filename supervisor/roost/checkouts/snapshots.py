@@ -27,6 +27,7 @@ LARGEST_FILE = 10 << 20  # bytes
 MOST_BYTES, MOST_FILES = 200 << 20, 20_000  # of all that is not committed
 LARGE_INDEX = 1 << 20  # bytes, which is about 10,000 files
 REUSED_FOR = 60  # seconds; an object that nothing on record refers to may be deleted some minutes later
+OTHERS = stat.S_IRWXG | stat.S_IRWXO
 STEP = "take a checkpoint"
 ADVICE = "Commit that, or have git ignore it."
 # The flags overrule any config that hides files.
@@ -60,6 +61,7 @@ class Survey:
     paths: list[str]
     displaced: list[str]  # gone, whatever the disk has: no longer tracked, or a link has taken their folder's place
     left_out: list[str]
+    private: list[str]
     converted: dict[str, Mark] | None  # see `own_bytes.py`; None if they are too many to keep
     fingerprint: int  # changes whenever one of the files does
     newest: float  # when one last did
@@ -115,6 +117,8 @@ class Snapshots:
         self._last = Snapshot(
             tree=tree, head=status.head, left_out=found.left_out, fingerprint=found.fingerprint, newest=newest, at=began
         )
+        if found.private:
+            self._last["private"] = found.private
         if found.converted is not None:
             self._last["raw"] = raw
         return self._last
@@ -199,6 +203,7 @@ def _survey(root: Path, status: Status, converted: list[str], bounded: bool) -> 
         paths=[path for path in listed if not (path in left_out or path in dropped or path.startswith(links))],
         displaced=[path for path in listed if path in dropped or path.startswith(links)],
         left_out=sorted({*left_out, *(f"{path}/" for path in status.edited)}),
+        private=[path for path, facts in kept.items() if stat.S_ISREG(facts.st_mode) and not facts.st_mode & OTHERS],
         converted=None if too_many else marks,
         fingerprint=int.from_bytes(digest),
         newest=max(times, default=0),

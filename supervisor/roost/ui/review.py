@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Spot = tuple[str, int, bool, str]  # a path, a line's number, whether it was removed, and its text
+Refused = Callable[[str], None]
 LISTS_BESIDE = 110  # columns from which the files are listed beside the diff, not above it
 FOOTER = "c comment · s send · ←→ turn · u undo · L land · D discard · ? keys"
 KEYS = (
@@ -119,7 +120,7 @@ class Review:
             case "L" | "S" if page.diff["revision"]:
                 land = partial(client.land, name, revision=page.diff["revision"], squash=key == "S")
                 self._space.hold()
-                self._do("Looking…", partial(land, dry_run=True), partial(self._confirm_landing, land))
+                self._do("Looking…", partial(land, dry_run=True), partial(self._confirm_landing, land), self._refused)
             case "L" | "S":
                 self._load(None, "This is all its work. Press that key again to land it.", "muted")
             case "D":
@@ -152,16 +153,16 @@ class Review:
 
     def _confirm_landing(self, land: Callable[..., shapes.Landing], plan: shapes.Landing) -> None:
         def queue(message: str | None = plan["message"]) -> None:
-            self._do("Landing…", partial(land, message=message, wait=False), self._follow_landing)
+            self._do("Landing…", partial(land, message=message, wait=False), self._follow_landing, self._refused)
 
-        what, message = (
-            f"Land {plural(len(plan['files']), 'file')} on {plan['base']}",
-            plan["message"],
-        )
-        self._asking = Confirm(
-            f"{what}? e edits the message: {excerpt(message, 200)}" if message else f"{what}?", queue
-        )
+        what, message = f"Land {plural(len(plan['files']), 'file')} on {plan['base']}?", plan["message"]
+        said = (what, plan["note"], message and f"e edits the message: {excerpt(message, 200)}")
+        self._asking = Confirm(" ".join(filter(None, said)), queue)
         self._edit = Field("Message", message, queue, 4000) if message else None
+
+    def _refused(self, why: str) -> None:
+        """The work may have changed since it was shown, so it is shown anew."""
+        self._load(None, why, "failed")
 
     def _follow_landing(self, queued: shapes.Landing) -> None:
         self._landing = queued["id"]
@@ -171,7 +172,11 @@ class Review:
         undo = partial(self._client.undo, self._name, min(plan["turns"]), revision=plan["revision"])
         turns, files = ", ".join(map(str, sorted(plan["turns"]))), ", ".join(file["path"] for file in plan["files"])
         accept = partial(self._do, "Undoing…", undo, lambda _: self._load(None, "Undone; r brings it back."))
-        self._asking = Confirm(f"Undo turn {turns}? It changes {excerpt(files, 100) or 'nothing'}.", accept)
+        left_out = f" It leaves out {excerpt(', '.join(plan['left_out']), 100)}." if plan["left_out"] else ""
+        count = f"{len(plan['files'])} files: " if plan["files"][1:] else ""
+        self._asking = Confirm(
+            f"Undo turn {turns}? It changes {count}{excerpt(files, 250) or 'nothing'}.{left_out}", accept
+        )
 
     def _sent(self, _: object) -> None:
         self._close(f"Sent {plural(len(self._comments), 'comment')} to {self._name}.")
@@ -199,24 +204,30 @@ class Review:
                 each for each in self._client.each_turn(self._name) if each["changes"] and each["changes"]["files"]
             ]
             diff = self._client.diff(self._name, turn)
-            return Page(turns, next((each for each in turns if each["id"] == turn), None), diff, list(lines_of(diff)))
+            chosen = next((each for each in turns if each["id"] == turn), None)
+            landing = next((each for each in self._client.landings(self._name) if each["ended_at"] is None), None)
+            return Page(turns, chosen, diff, list(lines_of(diff)), landing)
 
         def show(page: Page) -> None:
             self._page, self._laid_out = page, None
             self._show_comments(page.diff["comments"])
             self._lay_out(self._space.size[0] - 2)
             self._tell(said, role)
+            if page.landing and not said:
+                self._follow_landing(page.landing)
 
         self._do("Looking…", fetch, show)
 
-    def _do(self, doing: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
+    def _do(
+        self, doing: str, work: Callable[[], T], then: Callable[[T], object], refused: Refused | None = None
+    ) -> None:
         """One thing at a time. A refusal stays on show until the next key."""
 
         def attempt() -> Callable[[], object]:
             try:
                 return partial(then, work())
             except RoostError as error:
-                return partial(self._tell, str(error), "failed")
+                return partial(refused, str(error)) if refused else partial(self._tell, str(error), "failed")
 
         def finish(rest: Callable[[], object]) -> None:
             self._status, self._busy, self._landing, self._space.stale = ("", ""), False, None, True
@@ -288,7 +299,9 @@ class Review:
         if isinstance(asking := self._asking, Field):
             return [asking.row(cols, [(f" {asking.label} ", theme.accent + REVERSE + BOLD), (" ", "")], focused=True)]
         if asking:
-            return [line(cols, [(" y/n ", theme.asking + REVERSE + BOLD), (f" {asking.label}", BOLD)])]
+            first, *rest = wrap(asking.label, cols - 9, 6)
+            head = line(cols, [(" y/n ", theme.asking + REVERSE + BOLD), (f" {first}", BOLD)])
+            return [head, *(line(cols, [(f"      {each}", BOLD)]) for each in rest)]
         text, role = self._status
         return [line(cols, [(f" {each}", getattr(theme, role, ""))]) for each in wrap(text, cols - 2, 6) if text]
 

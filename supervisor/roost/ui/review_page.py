@@ -9,7 +9,7 @@ from roost.text import excerpt, tally, verdict
 from roost.ui.patch import Line
 
 if TYPE_CHECKING:
-    from roost.shapes import Diff, Pane, Turn
+    from roost.shapes import Diff, Landing, Pane, Turn
 
 
 class Page(NamedTuple):
@@ -17,6 +17,7 @@ class Page(NamedTuple):
     turn: Turn | None  # None for all the work
     diff: Diff
     lines: list[Line]
+    landing: Landing | None  # the one that was under way
 
 
 def title(page: Page, pane: Pane) -> str:
@@ -38,7 +39,10 @@ def notes(page: Page, pane: Pane) -> Iterator[Line]:
         *((warning, "asking") for warning in pane["warnings"]),
         (diff["doubt"], "asking"),
         (not turn and pane["conflicts"] and f"It conflicts with {', '.join(pane['conflicts'])}.", "asking"),
-        (diff["left_out"] and f"Left out, as too large or a repository: {', '.join(diff['left_out'])}", "asking"),
+        (
+            diff["left_out"] and f"Left out, as too large, unreadable or a repository: {', '.join(diff['left_out'])}",
+            "asking",
+        ),
         (not diff["whole"] and "The diff is too long, and is cut.", "asking"),
         *((text, "failed") for text in failure),
         (not diff["files"] and "No changes.", "muted"),

@@ -63,11 +63,12 @@ async def move_checkout(git: Git, checkout: Checkout, row: Landing, result: str)
     """For a base that is checked out. Its branch and all its files move, or none. Returns what the user should know."""
     there, location = git.at(checkout.root).setting(GIT_REFLOG_ACTION="roost land"), checkout.location
     replacement, step = Replacement(there, location, f"landing-{row.id}"), f"move {row.onto}"
-    changes, (tip,), branch, under_way = await asyncio.gather(
+    changes, (tip,), branch, under_way, staged = await asyncio.gather(
         diffs.changes(git, row.old, result),
         git.commits(f"refs/heads/{row.onto}"),
         there.branch(),
         there.under_way(location),
+        there.do("read the index", "diff-index", "--cached", "-z", "--name-only", row.old),
     )
     if tip != row.old and tip and await git.contains(tip, result):
         return await _finish(checkout, replacement)
@@ -78,7 +79,8 @@ async def move_checkout(git: Git, checkout: Checkout, row: Landing, result: str)
         raise BaseMoved
     try:
         async with replacement.guarding(changes), _unless_at(there, result):
-            if not under_way and await by_path.is_possible(location, changes):
+            is_staged = not {each.path for each in changes}.isdisjoint(fields(staged))  # since the landing began
+            if not (under_way or is_staged) and await by_path.is_possible(location, changes):
                 await _move_by_path(there, step, row.onto, row.old, result, changes)
                 await there.do(step, "hook", "run", "--ignore-missing", "post-merge", "--", "0")
             else:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from roost.checkouts.replacing import is_taken, remove
 STEP = "restore the files"
 
 
-async def restore(git: Git, changes: Sequence[Change]) -> list[str]:
+async def restore(git: Git, changes: Sequence[Change], private: Collection[str] = ()) -> list[str]:
     """Returns the files that it left alone: submodules, what git ignores, and what has such a file in its way."""
     root = Path(git.folder)
     spared = {each.path for each in changes if submodules.MODE in (each.old_mode, each.mode)}
@@ -28,6 +28,9 @@ async def restore(git: Git, changes: Sequence[Change]) -> list[str]:
         await asyncio.to_thread(_delete, root, [path for path in doomed if path not in spared])
         spared |= {each.path for each in batch if each.old_mode == ABSENT and is_taken(root, each.path)}
         await _write(git, [each for each in batch if each.mode != ABSENT and each.path not in spared])
+    for path in ({each.path for each in changes if each.mode != ABSENT} - spared).intersection(private):
+        if (mode := _mode(root / path)) is not None:
+            (root / path).chmod(mode & stat.S_IRWXU)
     return sorted(spared)
 
 

@@ -128,7 +128,7 @@ async def _carry_out(checkouts: Checkouts, changeset: Changeset, row: Undo, plan
     try:
         await checks.cancel(changeset)
         async with replacement.guarding(plan.changes):
-            spared = await restoring.restore(git, plan.changes)
+            spared = await restoring.restore(git, plan.changes, _private(changeset, row))
             with db.transaction():
                 db.update(row, pending=None, redone=not undone)
                 for turn in row.turns:
@@ -144,6 +144,13 @@ async def _carry_out(checkouts: Checkouts, changeset: Changeset, row: Undo, plan
     with suppress(RoostError, OSError):  # it is done, whether or not it can be summed up
         await checkouts.sum_up(changeset, await changeset.snapshot())
     return {**_told(plan, row.turns, spared), "trash": str(kept_at) if kept_at else None}
+
+
+def _private(changeset: Changeset, row: Undo) -> set[str]:
+    """The files that were their owner's alone in the state that comes back."""
+    kept = filter(None, (queries.of_turn(changeset.db, changeset.id, turn) for turn in row.turns))
+    states = (each.opening if row.pending == "undo" else each.closing for each in kept)
+    return {path for state in states if state for path in state.get("private", ())}
 
 
 def _give_up(changeset: Changeset, row: Undo) -> None:

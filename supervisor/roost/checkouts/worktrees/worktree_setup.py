@@ -49,7 +49,7 @@ async def carry(git: Git, source: Location, paths: Paths) -> None:
     now, committed = await snapshots.Snapshots().take(there, source, bounded=False), await git.tree("HEAD")
     differing = {each.path for each in await diffs.changes(there, committed, now["tree"])}
     files = await own_bytes.with_bytes(there, now["tree"], await own_bytes.stored(there, source.root, differing))
-    await restoring.restore(there.at(git.folder), await diffs.changes(there, committed, files))
+    await restoring.restore(there.at(git.folder), await diffs.changes(there, committed, files), now.get("private", ()))
 
 
 async def _ignored_files(git: Git, project: Project) -> list[str]:

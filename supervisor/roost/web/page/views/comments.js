@@ -20,14 +20,14 @@ export function commenting(name, files) {
     [comments, once] = [waiting, freshKey()];
     if (!comments.length) for (const note of files.querySelectorAll(".comment")) note.remove();
     const label = `Send ${plural(comments.length, "comment")}`;
-    fill(dock, comments.length > 0 && [button("Discard", discard), button(label, send, ".primary")]);
+    fill(dock, comments.length > 0 && [button("Drop comments", discard), button(label, send, ".primary")]);
   };
   /** One with no text is dropped. @param {LineComment[]} changed */
   const write = async (changed) => show(await post(at(name, "drafts"), { comments: changed }));
   const discard = async () => {
     const each = comments.map(({ path, line, text }) => h("li", {}, `${path}:${line} ${text}`));
     const emptied = comments.map((comment) => ({ ...comment, text: "" }));
-    if (await confirm("Discard these comments?", h("ul.paths", {}, each), "Discard")) await write(emptied);
+    if (await confirm("Drop these comments?", h("ul.paths", {}, each), "Drop")) await write(emptied);
   };
   const send = async () => {
     await post(at(name, "comments"), { comments, key: once });

@@ -22,6 +22,7 @@ export async function land(name, revision) {
       {},
       `${plural(paths.length, "file")} will go onto ${plan.base}. If the project has a check, that must pass.`,
     ),
+    plan.note && h("p.notice", {}, plan.note),
     h("ul.paths", {}, paths),
     h("label.switch", {}, squash, "Squash into one commit"),
     field("Commit message", message, "Optional"),

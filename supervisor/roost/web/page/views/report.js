@@ -54,7 +54,7 @@ function card(done) {
 
 /** @param {Landing} landing */
 function landed({ branch, base, commit, why, phase, asked_at }) {
-  const outcome = commit ? `Landed on ${base} as ${commit.slice(0, 8)}` : (why ?? `Landing: ${phase}`);
+  const outcome = commit ? `Landed on ${base} as ${commit.slice(0, 8)}` : why ? `Not landed. ${why}` : `Landing: ${phase}`;
   return facts(date(asked_at), branch, outcome);
 }
 

@@ -137,6 +137,7 @@ async function undo(name, turn) {
       plan.committed ? "The files go back, and the agent's commits stay." : "These files go back to how they were.",
       " Redo reverses it.",
     ),
+    plan.left_out.length > 0 && h("p.notice", {}, `Left out: ${plan.left_out.join(", ")}`),
   ];
   if (await confirm(`Undo ${plural(plan.turns.length, "turn")}?`, what, "Undo")) {
     await post(at(name, "undo"), { turn: Math.min(...plan.turns), revision: plan.revision });
