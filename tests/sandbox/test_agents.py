@@ -1,6 +1,7 @@
 """The real goose in a sandbox. The contract's check `sandbox` has what every vendor must do there."""
 
 import json
+import re
 
 import pytest
 
@@ -52,3 +53,22 @@ def test_it_works_on_its_account_with_no_daemon_and_is_shown_an_image(roost):
         eventually((roost.project / "made").exists)
     assert roost.turn_of(prompt)["reply"] == "done"
     assert (roost.home / "work/data/sessions/sessions.db").exists()
+
+
+def test_a_handoff_is_shown_its_export_but_no_image_that_a_prompt_only_quotes(roost):
+    (image := roost.home / "private.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(20))
+    roost.new(sandbox=True)
+    roost.ask("api", f"The check said:\n{image}\n[[say:the first reply]]")
+    assert not any(b"image/png" in body for body in roost.model.bodies)
+    new = roost.json("handoff", "api", "goose")
+    told = eventually(lambda: [heard for heard in roost.model.prompts if "is in the file" in heard])[-1]
+    export = re.search(r"is in the file (/\S+)", told)[1]
+    assert (
+        new["sandbox"] and "the first reply" in roost.ask(new["name"], f"{running(f'cat {export}')} [[echo:]]")["reply"]
+    )
+
+
+def test_an_agent_over_acp(roost):
+    (decoy := roost.home / "decoy").write_text("a decoy")
+    roost.new("a", "acp", args=["goose", "acp"], sandbox=True, on_ask="approve")
+    assert "No such file" in roost.ask("a", f"{running(f'cat {decoy}')} [[echo:]]")["reply"]

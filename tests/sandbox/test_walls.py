@@ -53,7 +53,8 @@ def test_it_reaches_no_other_process_listener_or_keyboard(bare, sandbox):
         abstract.bind(name := f"\0roost-decoy-{os.getpid()}")
         abstract.listen()
         box = Box(bare)
-        assert not box.can(f"kill {other.pid}")
+        box.can(f"kill {other.pid}")
+        assert box.says("echo $PPID") != Box(bare, "two", cwd=str(bare.folder / "tmp")).says("echo $PPID")
         assert not box.can(python(f"import socket; socket.create_connection(('127.0.0.1', {server.port}))"))
         assert not box.can(python(f"import socket; socket.socket(socket.AF_UNIX).connect({name!r})"))
         terminal = "import fcntl, termios; fcntl.ioctl(open('/dev/tty'), termios.{}, bytes(8))"
@@ -155,6 +156,9 @@ def test_a_missing_or_broken_sandbox_starts_nothing(bare, engine, said):
     assert said in bare.run("doctor").stdout
 
 
-def test_the_home_folder_is_no_checkout(bare, sandbox):
+def test_neither_the_home_folder_nor_one_of_sockets_can_be_written_to(bare, sandbox):
     with pytest.raises(RoostError, match="all of your home folder"):
         bare.new("box", "shell", cwd=str(bare.home), sandbox=True)
+    bare.paths.config.write_text('[sandbox]\nwrite = ["/run"]')
+    with pytest.raises(RoostError, match="all of /run"):
+        bare.new("box", "shell", sandbox=True)

@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from roost.errors import RoostError
 from roost.sandbox import caches, engine, system, toolchains, untrusted
 from roost.sandbox.engine import Engine
 from roost.sandbox.repository import Repository, Setting, written
@@ -59,7 +60,11 @@ class Clone:
         untrusted.write(self.git_dir, "objects/info/alternates", os.fsencode(self._borrowed().path))
         self._copy(real.common, "info/exclude", "info/attributes")
         self._copy(real.git_dir, "info/sparse-checkout")
-        self.sync()
+        try:
+            self.sync()
+        except (RoostError, OSError) as error:
+            fix = f"If an agent has damaged it, move {self.folder} away. The checkout's files are not in it."
+            raise RoostError(f"The sandbox's clone cannot be brought up to date. {error}", fix) from None
         if not self.engine.namespaces:
             variables = {"GIT_DIR": self.git_dir, "GIT_WORK_TREE": real.root}
             return [PathRule(real.common, "hidden"), PathRule(self.git_dir, "write"), self._borrowed()], variables

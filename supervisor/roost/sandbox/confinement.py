@@ -19,6 +19,7 @@ from roost.system.paths import Paths
 
 ALWAYS_OBEYED = (".git/", ".roost.toml", ".envrc")
 LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+SOCKETS = ("/tmp", "/private/tmp", "/run/user")
 OWN_PORTS = 10
 
 
@@ -66,6 +67,11 @@ def rules_for(paths: Paths, place: Place, program: Program) -> Rules:
         raise Invalid(
             f"A sandbox cannot be given {wide} to write to, as that would be all of your home folder.",
             "Work in a project's own folder, and name only folders below your home under [sandbox].",
+        )
+    if shared := next((path for path in writable if any(is_within(each, path) for each in SOCKETS)), None):
+        raise Invalid(
+            f"A sandbox cannot be given all of {shared}, where other programs have their sockets.",
+            "Use a folder in it.",
         )
     obeyed = [os.path.join(top, name) for top in {root, folder} for name in (*ALWAYS_OBEYED, *agent.project)]
     shown = [*toolchains.paths(env, writable, agent.programs), *engine.own_paths()]

@@ -81,7 +81,7 @@ class Search:
     def program(self, path: str) -> None:
         """A link leads on to its target, and a wrapper to the programs that it names."""
         real = os.path.realpath(path)
-        if path in self._seen or not (os.path.isfile(real) and os.access(real, os.X_OK)):
+        if path in self._seen or not os.path.isabs(path) or not (os.path.isfile(real) and os.access(real, os.X_OK)):
             return
         self._seen.add(path)
         if (self._is_system(real) and self._is_system(path)) or not self.add(path) or self._is_system(real):

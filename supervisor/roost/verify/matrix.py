@@ -75,6 +75,7 @@ def row(vendor: Vendor, recorded: Sequence[Provenance]) -> dict[str, str]:
         "Limits": evidence(any(each.kind in ("rate_limited", "quota") for each in vendor.failures), *LIMITS),
         "MCP": evidence(vendor.mcp, "mcp"),
         "Gateway": evidence(vendor.gateway, "gateway"),
+        "Sandbox": evidence(vendor.needs.folders, "sandbox"),
     }
 
 

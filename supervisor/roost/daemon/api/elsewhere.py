@@ -87,13 +87,16 @@ class Elsewhere:
         body: dict[str, Any] = {**request, **login, "cwd": cwd, "owner": None}
         del body["machine"]
         body.pop("policy", None)
+        body = {name: value for name, value in body.items() if value is not None}  # an older roost refuses new names
         if rules := guard.to_send(self.request.app.state.fleet.context.config(), request):
             body["policy"] = rules
         try:
             pane = await machine.call(shapes.Pane, "POST", "/v1/panes", body, pane=request.get("name"))
         except Invalid as error:
+            fix = f"Run `roost machines upgrade {name}`."
+            if "sandbox: Extra" in error.message:
+                raise Invalid(f"roost on {name} is too old to have a sandbox.", fix) from None
             if "policy: Extra" in error.message:
-                fix = f"Run `roost machines upgrade {name}`."
                 raise Invalid(f"roost on {name} is too old to take your `deny` and `protect` rules.", fix) from None
             raise
         await machine.catch_up()

@@ -66,9 +66,8 @@ class Keyboard:
         composer, command = vendor.composer, acts_as_command(prompt)
         text = prompt.text if command else prompts.shielded(prompt.text, composer)
         images = await asyncio.to_thread(prompts.images_in, prompt.text) if composer.images else []
-        if images and self.sandbox and prompt.sender is None:  # an agent must not be shown a file by naming it
-            copies = await asyncio.to_thread(self.sandbox.show, images)
-            text, images = "\n".join(copies.get(line, line) for line in text.split("\n")), list(copies.values())
+        if self.sandbox and prompt.sender is None:
+            text, images = await asyncio.to_thread(self.sandbox.show, text, images)
         parts, line = prompts.parts_of(text, images, composer, ending), None
         if composer.inbox and not command:
             line = composer.inbox.line((prompt.text if composer.inbox.verbatim else text) + ending, images)

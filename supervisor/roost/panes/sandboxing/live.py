@@ -3,9 +3,11 @@
 import asyncio
 import json
 import os
+import re
 import shutil
 import time
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from roost.errors import RoostError
@@ -25,16 +27,24 @@ NOT_TAKEN = "Its latest commit is still only in its sandbox."
 class LiveSandbox:
     def __init__(self, pane: PaneState, launch: Launch) -> None:
         self.folder = pane.context.paths.launch(launch.token)
+        self._exports = pane.context.paths.state / "handoffs"
         self.commits = Commits(pane, launch)
         self.network = HostQuestions(pane, self.folder / planning.QUESTIONS, self.commits.project or launch.cwd)
 
-    def show(self, images: Sequence[str]) -> dict[str, str]:
-        """Where the agent can read a copy of each. This is for a thread."""
-        folder = self.folder / planning.ATTACHED
-        copies = {image: f"{folder}/{os.urandom(4).hex()}{Path(image).suffix}" for image in images}
-        for image, copy in copies.items():
-            shutil.copyfile(image, copy)
-        return copies
+    def show(self, text: str, images: Sequence[str]) -> tuple[str, list[str]]:
+        """A prompt, with copies that the agent can read in place of its attachments and of a handoff's export.
+
+        Only its last lines are attachments. Above those, it may quote a path that an agent wrote. This is for a thread.
+        """
+        last = takewhile(lambda line: line.removeprefix(" ").removeprefix("\\") in images, reversed(text.split("\n")))
+        attached = [line.lstrip(" \\") for line in last]
+        exports = re.findall(rf"(?m){re.escape(str(self._exports))}/\w[\w.+-]*$", text)
+        copies = {}
+        for path in filter(os.path.isfile, {*attached, *exports}):
+            copies[path] = f"{self.folder}/{planning.ATTACHED}/{os.urandom(4).hex()}{Path(path).suffix}"
+            shutil.copyfile(path, copies[path])
+            text = text.replace(path, copies[path])
+        return text, [copies.get(image, image) for image in images]
 
 
 class Commits:

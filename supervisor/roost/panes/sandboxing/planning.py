@@ -3,19 +3,23 @@
 import json
 import os
 import shlex
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from roost.catalog import registry
 from roost.checkouts.confining import place_of
 from roost.errors import Unavailable
 from roost.panes.gateway import routing
+from roost.panes.sessions.programs import vendor_of
 from roost.records.rows import Launch
 from roost.sandbox import agents, confinement, engine, proof
 from roost.sandbox.clone import Clone
 from roost.sandbox.confinement import Program
 from roost.sandbox.engine import Command
 from roost.sandbox.rules import PathRule
+from roost.stores.location import locate
 from roost.system.paths import Paths
 from roost.vendor import Extra, McpServer, Vendor
 
@@ -35,6 +39,18 @@ def extra(vendor: Vendor, args: Sequence[str]) -> Extra:
     needs = vendor.needs
     chosen = any(arg.partition("=")[0] in needs.own_sandbox for arg in args)
     return Extra(args=() if chosen else needs.args)
+
+
+def _with_its_agent(client: agents.Agent, paths: Paths, launch: Launch, command: Command) -> agents.Agent:
+    """A program of roost's own needs roost's code, and whatever the CLI that it runs needs."""
+    code = [PathRule(folder, "read") for folder in sys.path if os.path.isabs(folder)]
+    named = (vendor_of([word], registry.load_all()[0]) for word in command.argv[1:])
+    if (found := next(filter(None, named), None)) is None:
+        return replace(client, paths=[*code, *client.paths])
+    vendor, program = found
+    store = str(locate(vendor.store, command.env, launch.cwd, paths)) if vendor.store else None
+    inner = agents.agent(vendor, [program], command.env, store)
+    return replace(inner, paths=[*code, *client.paths, *inner.paths], programs=[*client.programs, program])
 
 
 def through_socket(server: McpServer, folder: Path) -> McpServer:
@@ -65,6 +81,8 @@ def confine(
         agent = agents.Agent(programs=command.argv[:1])
         if vendor:
             agent = agents.agent(vendor, command.argv, env, launch.store)
+        if vendor and vendor.program.own:
+            agent = _with_its_agent(agent, paths, launch, command)
         program = Program(
             env,
             agent=agent,
