@@ -7,7 +7,7 @@ from pathlib import Path
 
 from roost.vendor import Approvals, Extra, Forbidden, Guard, Seen, Start, dialogs
 
-UNASKING = ("--auto", "--yolo", "-y")
+UNASKING = ("--auto", "--yolo", "-y", "--yes", "--auto-approve")  # all but the first mean `--yolo`
 SHUNNED = {".env", "id_rsa", "id_ed25519", "id_ecdsa", "credentials"}  # its own file tools refuse these
 SHOWN = dialogs(
     r"\$ (?P<command>[\s\S]+)\nRun this command\?(?:\ncwd: (?P<cwd>.*))?",
@@ -21,7 +21,7 @@ def approvals(start: Start, forbidden: Forbidden) -> Approvals:
     config = start.read(
         Path(start.env.get("KIMI_CODE_HOME") or start.home / ".kimi-code", "config.toml"), tomllib.loads
     )
-    if config.get("default_permission_mode", "manual") != "manual" or config.get("default_yolo"):
+    if config.get("default_permission_mode", "manual") != "manual":
         gap = "its config turns its approvals off"
     elif unguarded := [rule for rule in forbidden.protect if rule not in SHUNNED]:
         gap = f"it reads and edits files without asking, so `{unguarded[0]}` cannot be protected"
