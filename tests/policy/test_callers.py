@@ -1,13 +1,16 @@
 """An agent is not the user, whatever its environment says."""
 
 import json
+import os
 import shlex
+import socket
 import subprocess
 import sys
 
 import pytest
 
 from roost.daemon.api import MODULES, agents
+from roost.system import tcp_peers
 from support import eventually
 
 UNSET = "env -u ROOST_LAUNCH -u ROOST_PANE"
@@ -142,6 +145,15 @@ def test_a_check_is_not_the_user_and_the_notify_command_is(roost):
     assert (done["exit_code"], "runs on its work" in done["output"]) == (2, True)
     assert roost.ask("agent", "[[run:touch ran]]")["outcome"] == "completed"
     assert json.loads(roost.run("audit", "--json").stdout)[-1]["by"] == "person"
+
+
+@pytest.mark.parametrize(("family", "host"), [(socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::ffff:127.0.0.1")])
+def test_the_process_behind_a_tcp_connection_is_found(family, host):
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.socket(family) as client:
+        client.connect((host, server.getsockname()[1]))
+        accepted, theirs = server.accept()
+        with accepted:
+            assert tcp_peers.pid_of(theirs, server.getsockname(), [1]) == os.getpid()
 
 
 def test_the_routes_that_are_open_to_agents_exist():

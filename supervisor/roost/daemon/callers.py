@@ -12,7 +12,10 @@ from roost.daemon import gate
 from roost.errors import Forbidden, RoostError
 from roost.panes import agents
 from roost.panes.fleet import Fleet
-from roost.system import peers
+from roost.system import peers, tcp_peers
+
+REMEMBERED = 100  # processes
+Traced = tuple[peers.Origin, list[str]]  # with the values of `ROOST_LAUNCH` along it
 
 
 class Callers:
@@ -21,31 +24,42 @@ class Callers:
     def __init__(self, app: ASGIApp, fleet: Fleet) -> None:
         self._app, self._fleet = app, fleet
         self._last_by_tcp: list[int] = []
+        self._origins: dict[psutil.Process, Traced] = {}  # a process is known by its pid and its start
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             claimed = unquote(Headers(scope=scope).get("Roost-Launch", ""))
-            scope["agent"] = agents.identify(self._fleet, await self._origin(scope), claimed)
+            scope["agent"] = agents.identify(self._fleet, *await self._origin(scope), claimed)
         except psutil.NoSuchProcess:
             return await gate.refuse(_gone(), receive, send)
+        except OSError as error:
+            return await gate.refuse(Forbidden(f"roost cannot tell who is calling: {error.strerror}."), receive, send)
         except RoostError as error:
             return await gate.refuse(error, receive, send)
         return await self._app(scope, receive, send)
 
-    async def _origin(self, scope: Scope) -> peers.Origin:
+    async def _origin(self, scope: Scope) -> Traced:
         transport, pid = scope["state"]["connection"].transport, None
         if not transport.is_closing():
             if (connection := transport.get_extra_info("socket")).family == socket.AF_UNIX:
                 pid = peers.pid_of(connection)
-            elif pid := await asyncio.to_thread(peers.tcp_peer, scope["client"], scope["server"], self._last_by_tcp):
+            elif pid := await asyncio.to_thread(tcp_peers.pid_of, scope["client"], scope["server"], self._last_by_tcp):
                 self._last_by_tcp = [pid]
             else:
                 await asyncio.sleep(0)  # for a hang-up during the search to be noticed
         if pid:
-            return peers.origin(pid, str(self._fleet.context.paths.state))
+            return self._origin_of(psutil.Process(pid))
         if transport.is_closing():
             raise _gone()
-        return peers.Origin([])  # no process of the user's has it, as when sshd forwards the port
+        return peers.Origin([]), []  # no process of the user's has it, as when sshd forwards the port
+
+    def _origin_of(self, process: psutil.Process) -> Traced:
+        if process not in self._origins:
+            if len(self._origins) >= REMEMBERED:
+                self._origins.clear()
+            origin = peers.origin(process.pid, str(self._fleet.context.paths.state))
+            self._origins[process] = origin, agents.tags_of(origin)
+        return self._origins[process]
 
 
 def _gone() -> Forbidden:

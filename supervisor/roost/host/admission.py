@@ -3,7 +3,6 @@
 import os
 import socket
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
@@ -14,7 +13,7 @@ def admits(connection: socket.socket, folder: str) -> bool:
     """The daemon, and what runs outside roost, as the workspace does. `folder` is the launch's."""
     state, pid = os.path.dirname(os.path.dirname(folder)), peers.pid_of(connection)
     # A command in a pane may have started the daemon, which is then below that pane's host.
-    with suppress(OSError), ipc.connect(Path(state, "daemon.sock")) as daemon:
+    with suppress(OSError), ipc.connect(f"{state}/daemon.sock") as daemon:
         if pid == peers.pid_of(daemon):
             return True
     try:

@@ -1,6 +1,7 @@
 """Telling an agent's process from the user's. docs/agents.md says what follows from that, and what it cannot stop."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -29,7 +30,13 @@ class Agent:
         return cls(hosted.pane, None if silent else hosted.secret)
 
 
-def identify(fleet: Fleet, origin: Origin, claimed: str | None) -> Agent | None:
+def tags_of(origin: Origin) -> list[str]:
+    """What has outlived its host, or was started for an agent by some server, has only its environment to go by."""
+    environments = map(processes.environment, () if origin.inside else origin.lineage)
+    return [tag for environment in environments if (tag := environment.get(processes.TAG))]
+
+
+def identify(fleet: Fleet, origin: Origin, tags: Sequence[str], claimed: str | None) -> Agent | None:
     """None for the user. `claimed` is the `ROOST_LAUNCH` that the caller gives, which can only count against it."""
     stated = fleet.launch_of(claimed) if claimed else None
     if origin.daemon:
@@ -40,9 +47,7 @@ def identify(fleet: Fleet, origin: Origin, claimed: str | None) -> Agent | None:
             return Agent()
         if not _is_persons_shell(fleet, hosted) or _below_guest(fleet, hosted, origin.lineage):
             return Agent.of(fleet, hosted)
-    # What has outlived its host, or was started for an agent by some server, has only its environment to go by.
-    tags = (processes.environment(each).get(processes.TAG, "") for each in origin.lineage if not origin.inside)
-    for hosted in (stated, *(launches.by_token(fleet.db, processes.token_in(tag)) for tag in tags if tag)):
+    for hosted in (stated, *(launches.by_token(fleet.db, processes.token_in(tag)) for tag in tags)):
         if hosted and (not _is_persons_shell(fleet, hosted) or any(map(_is_agent, origin.lineage[1:]))):
             return Agent.of(fleet, hosted)
     return None

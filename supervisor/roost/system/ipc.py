@@ -38,7 +38,7 @@ def listen(path: str | Path) -> socket.socket:
     return server
 
 
-def connect(path: Path) -> socket.socket:
+def connect(path: str | Path) -> socket.socket:
     client = socket.socket(socket.AF_UNIX)
     try:
         with _address(path) as address:

@@ -5,7 +5,6 @@ import os
 import socket
 import struct
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -15,6 +14,8 @@ SOL_LOCAL, LOCAL_PEERPID = 0, 2  # macOS
 PR_SET_CHILD_SUBREAPER = 36  # Linux
 # The module that each runs, and the lock that it holds in the state folder.
 LOCKS = {"roost.host": "host.lock", "roost.daemon": "daemon.lock"}
+
+_prctl = getattr(ctypes.CDLL(None), "prctl", None)
 
 
 class Origin(NamedTuple):
@@ -36,22 +37,10 @@ def pid_of(connection: socket.socket) -> int:
     return connection.getsockopt(SOL_LOCAL, LOCAL_PEERPID)
 
 
-def tcp_peer(theirs: tuple[str, int], ours: tuple[str, int], likely: Iterable[int]) -> int | None:
-    """The process that has a connection on loopback, if it is this user's. Each one is asked, so this is slow."""
-    for pid in (*likely, *reversed(psutil.pids())):
-        with suppress(psutil.Error):
-            for each in psutil.Process(pid).net_connections("tcp"):
-                # A socket of IPv6 has the same address behind `::ffff:`.
-                ends = [(end.ip.removeprefix("::ffff:"), end.port) for end in (each.laddr, each.raddr) if end]
-                if ends == [theirs, ours]:
-                    return pid
-    return None
-
-
 def adopt_orphans() -> None:
     """Have whatever this process gives rise to stay below it, even with `setsid`. macOS has no such thing."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+    if _prctl:
+        _prctl(PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
 def origin(pid: int, state: str) -> Origin:
