@@ -7,9 +7,11 @@ import pytest
 from repositories import Repository
 from roost.catalog import registry
 from roost.records.conversation import UNPROMPTED
+from roost.vendor import Setup
 from roost.verify.model import say
 from roost.verify.stage import Stage
 from roost.verify.trial import Trial
+from roost_vendors.codex import TRUSTED
 from support import Roost, eventually
 
 pytestmark = pytest.mark.contract
@@ -54,14 +56,16 @@ def test_the_windows_that_codex_stores_are_shown_and_give_the_reset_time(real):
 
 
 def test_codex_near_its_limit_goes_on_with_the_same_model(real):
-    with Stage({"codex": real("codex")}) as stage:
+    config = 'model = "gpt-6-sol"\nopenai_base_url = "$URL/v1"\n' + TRUSTED  # only its own provider has the offer
+    files = {".codex/config.toml": config, ".codex/auth.json": '{"auth_mode": "apikey", "OPENAI_API_KEY": "fake"}'}
+    with Stage({"codex": real("codex")}) as stage, stage.changed(Setup(files=files)):
         roost = Roost(stage)
         roost.new(vendor="codex")
         prompts = [roost.client.send("api", f"[[used:92]] {say(word)}") for word in ("one", "two")]
         assert [roost.turn_of(prompt)["reply"] for prompt in prompts] == ["one", "two"]
         events = roost.run("events", "--since", "1h", "--json").stdout
         assert "Approaching rate limits" in events and "awaiting_input" not in events
-        assert len({call.model for call in stage.model.calls if call.offered}) == 1
+        assert {call.model for call in stage.model.calls} == {"gpt-6-sol"}
 
 
 def test_each_round_of_a_goal_that_codex_pursues_is_a_turn(real):

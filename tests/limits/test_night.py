@@ -18,7 +18,6 @@ KEYS = {"claude": "CLAUDE_CODE_OAUTH_TOKEN", "codex": "OPENAI_API_KEY", "gemini"
 DENIED, LIMITED_AT_ONCE, LIMITED_AFTER_A_TOOL = 2, 5, (1, 9)
 PROVIDER = {
     1: "[[limit:20 anthropic-five-hours]]",
-    4: "[[used:92]]",
     5: "[[limit:6 chatgpt-credits]]",
     9: "[[limit:7 google-day]]",
 }

@@ -1,9 +1,13 @@
 """The real claude, which takes up a limited turn by itself a minute or two after the reset."""
 
+import os
+
 import pytest
 
+from limits.queues import held
 from repositories import running
 from roost.catalog import registry
+from roost.limits.retries import GO_ON
 from roost.records.conversation import UNPROMPTED
 from roost.verify.model import say
 from roost.verify.model.protocols import Messages
@@ -53,3 +57,18 @@ def test_its_menu_is_closed_unless_a_person_has_called_it_up(roost):
     roost.wait("api", "idle")
     roost.client.send("api", "/rate-limit-options")
     assert roost.wait("api", "awaiting_input")["ask"]["text"] == "What do you want to do?"
+
+
+def test_a_turn_of_its_own_during_the_wait_neither_holds_the_queue_nor_loses_the_prompt(roost):
+    roost.paths.config.write_text('[policy]\nallow = ["cat *"]\n')
+    roost.new(vendor="claude", args=["--permission-mode", "manual"], on_limit="continue", on_fail="hold")
+    for name in ("refused", "served"):
+        os.mkfifo(roost.project / name)
+        roost.ask("api", f'[[tool:Bash {{"command": "cat {name}", "run_in_background": true}}]] {say("left")}')
+    first, second = (roost.client.send("api", text) for text in ("[[limit:900 anthropic-five-hours]]", say("last")))
+    held(roost, "api", "limit")
+    (roost.project / "refused").write_text("ends it")
+    eventually(lambda: [turn["outcome"] for turn in roost.client.turns("api")[2:]] == ["failed", "failed"])
+    roost.model.lift_limits()
+    (roost.project / "served").write_text("ends it")
+    assert (roost.turn_of(first)["prompt"], roost.turn_of(second)["reply"]) == (GO_ON, "last")

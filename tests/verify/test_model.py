@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import time
 from urllib.error import HTTPError
@@ -149,6 +150,24 @@ def test_a_limit_refuses_one_key_until_it_lifts_and_comes_only_once(model):
     eventually(lambda: call("[[limit:1]]") == (200, None))
     assert call("[[limit:600]]") == (429, "600")
     assert (call("another prompt")[0], call("another prompt", key="two")[0]) == (429, 200)
+
+
+def test_a_refusal_may_come_in_headers_or_within_a_stream_and_a_wrong_name_is_told(model):
+    def call(text, **more):
+        request = Request(f"{model.url}/v1/messages", json.dumps(prompted(text) | more).encode())
+        try:
+            response = build_opener(ProxyHandler({})).open(request)
+        except HTTPError as error:
+            response = error
+        with response:
+            return response.status, response.headers, response.read().decode()
+
+    status, headers, _ = call("[[fail:anthropic-five-hours 600]]")
+    assert (status, round(int(headers["anthropic-ratelimit-unified-reset"]) - time.time(), -2)) == (429, 600)
+    status, _, stream = call("[[fail:anthropic-overloaded-midway]]", stream=True)
+    assert (status, re.findall("event: (.*)", stream)[-2:]) == (200, ["content_block_delta", "error"])
+    status, _, body = call("[[limit:600 nobody]]")
+    assert (status, "anthropic-week" in body, call("[[say:on]]")[0]) == (400, True, 200)
 
 
 def test_a_request_for_a_summary_does_not_answer_the_prompt_before_it():

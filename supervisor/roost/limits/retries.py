@@ -38,7 +38,10 @@ def after_success(pane: PaneState, turn: Turn, prompt: Prompt | None) -> None:
         pane.db.update(pane.row, moved_to=None)
     rate_limits.lift(pane, prompt.typed_at if prompt and prompt.typed_at else turn.started_at)
     if prompt is None and (due := queries.next_try(pane.db, pane.id)):
-        pane.queue.move(due, "cancelled", "The conversation went on without it.")
+        if turn.unprompted:  # which may have done all of that work, some, or none
+            pane.db.update(due, text=GO_ON)
+        else:
+            pane.queue.move(due, "cancelled", "The conversation went on without it.")
 
 
 def take_up(pane: PaneState, turn: Turn, error: shapes.Error, prompt: Prompt | None) -> bool:
@@ -47,11 +50,13 @@ def take_up(pane: PaneState, turn: Turn, error: shapes.Error, prompt: Prompt | N
         return False
     db, most = pane.db, rate_limits.policy_of(pane.context).attempts
     rate_limits.meet(pane, error["said"], turn.resets_at, turn.ended_at, spent=error["kind"] == "quota")
+    if turn.unprompted and (pane.row.moved_to or queries.next_try(db, pane.id)):
+        return True  # the work that it would have gone on with is already seen to
     # Not every store has tool calls, so any answer from the model is taken for one.
     acted = turn.acted or views.usage(db, "turn", turn.id)["output"] > 0
     if not is_taken_up(pane.row.on_limit, prompt, most, acted=acted) or not queries.is_latest(db, turn):
         return False
-    if (prompt is None and queries.next_try(db, pane.id)) or (turn.unprompted and pane.row.moved_to):
+    if prompt is None and queries.next_try(db, pane.id):
         return False
     asked = prompt or Prompt(pane=pane.id, text=turn.prompt, message="", queued_at=time.time())
     text = GO_ON if acted or turn.unprompted else asked.text

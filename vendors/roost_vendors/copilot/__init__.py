@@ -55,7 +55,8 @@ VENDOR = Vendor(
     program=Program("copilot", version=r"^GitHub Copilot CLI (\S+?)\.?$", install="npm install -g @github/copilot"),
     verified=("1.0.102",),
     limits=(
-        "It was run with its own-provider settings, never signed in to GitHub.",
+        "It was run with its own-provider settings, never signed in to GitHub. So its offer of another model at a "
+        "limit is known only from its source.",
         "It retries a 429 for a minute or more, and is `working` meanwhile.",
         "It turns a prompt's tabs into spaces.",
         "`/new` keeps the old session open, and roost does not follow a switch back to it in the sidebar.",

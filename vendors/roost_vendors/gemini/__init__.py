@@ -69,8 +69,8 @@ VENDOR = Vendor(
         "One begun by `/clear`, or by hand in a shell, has no such guard until its first prompt, "
         "nor has any while it loads. Setting `general.sessionRetention.enabled` to false ends the risk.",
         "It retries a 429 or a 500 for many minutes, and is `working` meanwhile.",
-        "Unless `ui.errorVerbosity` is `full`, it retries an overload or a Google plan's spent capacity until that "
-        "passes, and shows no sign of it. The pane is `working` meanwhile, and `--on-limit` does not apply.",
+        "On a model that you name, it retries a Google plan's spent capacity until the reset, and shows no sign of it. "
+        "The pane is `working` meanwhile, and `--on-limit` does not apply, unless `ui.errorVerbosity` is `full`.",
         "The tokens of interrupted, compression, routing and summary calls are not stored.",
         "A denied prompt stays in its history, and goes to the model again with the next one.",
         "Its state is read from its title, so `ui.dynamicWindowTitle` must stay on.",

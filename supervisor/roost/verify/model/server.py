@@ -68,6 +68,10 @@ class ScriptedModel(ThreadingHTTPServer):
             return refusal(dialect, name, math.ceil(now), math.ceil(end - now))
         return refusal(dialect, move.fail, math.ceil(now), move.resets_in) if move.fail else None
 
+    def lift_limits(self) -> None:
+        """Ahead of their time, as when the user buys credits."""
+        self._limits = {length: (0, key, name) for length, (_, key, name) in self._limits.items()}
+
     def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=(BEAT,), daemon=True).start()
         return self
