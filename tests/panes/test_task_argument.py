@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from roost.catalog import registry
-from roost.panes.starting.task_argument import split
+from roost.panes.starting.task_argument import split, without_task
 
 
 @pytest.mark.parametrize(
@@ -28,3 +28,17 @@ from roost.panes.starting.task_argument import split
 def test_a_task_is_told_from_settings(vendor, given, settings, task):
     found = split(registry.vendor(vendor).task, shlex.split(given), "its first prompt")
     assert (found.settings, " ".join(found.task)) == (shlex.split(settings), task)
+
+
+@pytest.mark.parametrize(
+    ("vendor", "given", "settings"),
+    [
+        ("claude", "-p --effort high go", "--effort high"),
+        ("codex", "-i shot.png --search go", "--search"),
+        ("qwen", "--core-tools a b -y go", "--core-tools a b -y"),
+        ("kimi", "-p go --auto", "--auto"),
+        ("aider", "main.py --message go", "main.py"),
+    ],
+)
+def test_a_resume_also_leaves_out_a_task_that_ran_without_a_terminal(vendor, given, settings):
+    assert without_task(registry.vendor(vendor).task, shlex.split(given), None) == shlex.split(settings)

@@ -14,6 +14,7 @@ from roost.vendor import (
     Rehearsal,
     Screen,
     Setup,
+    TaskArgument,
     Vendor,
 )
 from roost_vendors.aider.hook import GUARD
@@ -99,6 +100,7 @@ VENDOR = Vendor(
         skip={"in_a_shell": "Typed by hand, it writes to a history that every aider in the repository shares."},
     ),
     kickoff=FILES,
+    task=TaskArgument(others=("-m", "--message", "--msg", "-f", "--message-file", "--load")),
     resume=(*FILES, "--restore-chat-history"),
     model=("--model", "{model}"),
     needs=NEEDS,

@@ -111,7 +111,10 @@ VENDOR = Vendor(
     own_kickoff=("--session-id", "--resume", "-r", "--continue", "-c"),
     task=TaskArgument(
         positional=True,
+        others=("-p", "--print"),
         switches=(
+            "-p",
+            "--print",
             "--dangerously-skip-permissions",
             "--allow-dangerously-skip-permissions",
             "-c",

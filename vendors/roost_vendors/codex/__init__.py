@@ -110,8 +110,8 @@ VENDOR = Vendor(
     ),
     launch=("--no-daemon",),  # or a shared server runs the turns, without the pane's environment, and outlives it
     task=TaskArgument(
-        flags=("-i", "--image"),  # the images are part of it
         positional=True,
+        others=("-i", "--image"),
         switches=(
             "--dangerously-bypass-approvals-and-sandbox",
             "--yolo",

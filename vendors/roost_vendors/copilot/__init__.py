@@ -105,7 +105,7 @@ VENDOR = Vendor(
     kickoff=("--session-id", "{session}"),
     own_kickoff=("--session-id", "--resume", "-r", "--continue"),
     background=Background(interrupted=True),
-    task=TaskArgument(flags=("-i", "--interactive")),
+    task=TaskArgument(flags=("-i", "--interactive"), others=("-p", "--prompt")),
     resume=("--resume={session}",),  # given an unknown id, `--session-id` would start afresh
     model=("--model", "{model}"),
     unset=("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_LOADER_PID"),

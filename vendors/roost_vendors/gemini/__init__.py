@@ -114,6 +114,7 @@ VENDOR = Vendor(
     task=TaskArgument(
         flags=("-i", "--prompt-interactive"),
         positional=True,
+        others=("-p", "--prompt"),
         typed=True,  # it would be sent before the seed is loaded, and go to a second file
         switches=("-y", "--yolo", "-s", "--sandbox", "-d", "--debug", "--skip-trust"),
         lists=(

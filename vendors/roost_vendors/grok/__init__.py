@@ -125,6 +125,7 @@ VENDOR = Vendor(
     own_kickoff=("--session-id", "-s", "--resume", "-r", "--continue", "-c"),
     task=TaskArgument(
         positional=True,
+        others=("-p", "--single", "--prompt-file", "--prompt-json"),
         switches=(
             "--always-approve",
             "-c",

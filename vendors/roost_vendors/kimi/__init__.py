@@ -16,6 +16,7 @@ from roost.vendor import (
     Screen,
     Setup,
     Shown,
+    TaskArgument,
     Vendor,
 )
 from roost_vendors.kimi.hook import GUARD
@@ -94,6 +95,7 @@ VENDOR = Vendor(
         keyless=Setup(files={".kimi-code/config.toml": None}),
     ),
     own_kickoff=("-S", "--session", "-c", "--continue"),
+    task=TaskArgument(others=("-p", "--prompt")),
     resume=("--session", "{session}"),
     model=("--model", "{model}"),
     needs=NEEDS,

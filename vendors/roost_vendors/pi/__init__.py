@@ -137,7 +137,10 @@ VENDOR = Vendor(
     own_kickoff=("--session-id", "--session", "--fork", "--resume", "-r", "--continue", "-c"),
     task=TaskArgument(
         positional=True,
+        others=("-p", "--print"),
         switches=(
+            "-p",
+            "--print",
             "-c",
             "--continue",
             "-a",

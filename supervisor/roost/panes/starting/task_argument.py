@@ -19,7 +19,11 @@ class Split(NamedTuple):
 def settings_of(db: Database, row: PaneRow) -> list[str]:
     """A pane's arguments, less any task."""
     vendor = registry.if_present(row.vendor)
-    return split(vendor.task, row.args, turns.first_prompt(db, row.id)).settings if vendor else row.args
+    return without_task(vendor.task, row.args, turns.first_prompt(db, row.id)) if vendor else row.args
+
+
+def without_task(grammar: TaskArgument, args: Sequence[str], first_prompt: str | None) -> list[str]:
+    return split(replace(grammar, flags=(*grammar.flags, *grammar.others)), args, first_prompt).settings
 
 
 def taken_out(row: PaneRow) -> tuple[PaneRow, str | None]:

@@ -112,10 +112,10 @@ def by_hand(trial: Trial) -> None:
 def given_task(trial: Trial) -> None:
     """A task among the CLI's own arguments is a turn, and is not sent again on a resume."""
     grammar = trial.vendor.task
-    needs(grammar.positional or grammar.flags, "Its arguments cannot give it a first prompt.")
+    needs(grammar.positional or grammar.flags, "Its arguments cannot give it a first prompt and leave it running.")
     trial.remove_panes()
     task = say(reply := trial.word("given"))
-    pane = trial.start(args=[*trial.args, *(() if grammar.positional else grammar.flags[:1]), task])
+    pane = trial.start(args=[*trial.args, *grammar.flags[:1], task])
     trial.until("its turn", lambda: [turn for turn in trial.client.turns(pane) if turn["reply"] == reply])
     first, *_ = _stop_and_resume(trial, pane)
     last = trial.converse(pane)
