@@ -9,8 +9,12 @@ from pathlib import Path
 import pytest
 
 from roost.errors import Conflict, Invalid, RoostError
-from support import eventually
+from support import alive, eventually
 
+DYING_AT_THE_TRASH = """
+import os, sys
+sys.addaudithook(lambda event, args: event == "os.utime" and "/trash/" in str(args[0]) and os._exit(1))
+"""
 STOP_AT_FIRST = ("-c", "sequence.editor=sed -i.bak s/pick/edit/")
 
 
@@ -137,6 +141,16 @@ def test_discard_keeps_an_autostash_and_the_detached_head_of_a_deleted_folder(ro
     with pytest.raises(Invalid, match=r"no longer exists.*checks it out again"):
         roost.client.land("deleted")
     assert repo.git("show", roost.client.discard("deleted")["commit"] + ":detached") == "detached"
+
+
+def test_a_discard_that_was_cut_off_still_names_all_the_work(roost, repo):
+    roost.patch_python(DYING_AT_THE_TRASH)
+    (repo.worktree() / "loose").write_text("work")
+    daemon = roost.client.daemon()["pid"]
+    with pytest.raises(RoostError):
+        roost.client.discard("one")
+    eventually(lambda: not alive(daemon))
+    assert repo.git("show", roost.client.discard("one")["commit"] + ":loose") == "work"
 
 
 def test_a_worktree_that_has_lost_its_repository_says_what_to_do(roost, repo):

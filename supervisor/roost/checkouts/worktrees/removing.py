@@ -12,13 +12,14 @@ from roost.checkouts import checks, commits, diffs, own_bytes, queries, snapshot
 from roost.checkouts.attachment import check_attached
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.git import Git, fields
-from roost.checkouts.location import Location
+from roost.checkouts.location import Location, git_dirs
 from roost.checkouts.registry import Checkouts
 from roost.checkouts.replacing import HOLDING
 from roost.checkouts.rows import Worktree
 from roost.checkouts.worktrees import nested
 from roost.errors import Conflict
 
+DISCARDING = "refs/worktree/roost/discarding"  # by this, a discard that was cut off finds the work that it had kept
 Users = Callable[[str], list[str]]  # the names of those who have a folder in use
 
 
@@ -61,6 +62,8 @@ async def discard(checkouts: Checkouts, tree: Worktree, users: Users) -> Discard
         commit = await _keep(changeset, tree, git)
         if others := users(tree.path):
             raise Conflict(f"{others[0]} uses the worktree.", "Remove that pane first.")
+        if os.path.isdir(tree.path):
+            await git.at(tree.path).do("keep the work", "update-ref", DISCARDING, commit)
         trashed = await remove(checkouts, tree, commit, deleting="-D")
         branch = f"{tree.branch}-restored" if await git.commit(f"refs/heads/{tree.branch}") else tree.branch
         return Discard(commit, shlex.join(["git", "-C", tree.repository, "branch", branch, commit]), trashed)
@@ -107,6 +110,10 @@ async def _keep(changeset: Changeset, tree: Worktree, git: Git) -> str:
         facts = (await git.worktrees()).get(tree.path, [])
         heads = [await git.commit(fact.removeprefix("HEAD ")) for fact in facts if fact.startswith("HEAD ")]
         tips = [each for each in dict.fromkeys([*heads, tip]) if each] or [tree.base]
+        git_dir = git_dirs(await git.common_dir()).get(tree.path)
+        begun = await git.commit(f"worktrees/{git_dir.name}/{DISCARDING}") if git_dir else None
+        if begun and all([await git.contains(begun, each) for each in tips]):
+            tips = [begun]
         return await commits.keep(git, tree.branch, await git.tree(tips[0]), tips)
     checkout, location = changeset.checkout, changeset.checkout.location
     now = await checkout.snapshots.take(changeset.git(), location, bounded=False)

@@ -54,7 +54,8 @@ function card(done) {
 
 /** @param {Landing} landing */
 function landed({ branch, base, commit, why, phase, asked_at }) {
-  const outcome = commit ? `Landed on ${base} as ${commit.slice(0, 8)}` : why ? `Not landed. ${why}` : `Landing: ${phase}`;
+  const otherwise = why ? `Not landed. ${why}` : `Landing: ${phase}`;
+  const outcome = commit ? `Landed on ${base} as ${commit.slice(0, 8)}` : otherwise;
   return facts(date(asked_at), branch, outcome);
 }
 
