@@ -94,9 +94,19 @@ def test_roosts_git_obeys_nothing_that_a_sandboxed_agent_left(bare, shop, decoy)
     box.says("git add sub; git commit -qm sub; touch -d 2001-01-01 sub/.gitattributes")
     box.says(f"cd sub; git config filter.x.clean '{planted}'; git config core.fsmonitor '{planted}'")
     bare.client.explain("box")
+    shop.git("read-tree", "HEAD", at=box.folder)  # the index now has it, as after a merge
     for command in (("diff", "box"), ("land", "box"), ("rm", "box", "--discard")):
         bare.run(*command)
         assert decoy.read_text() == "a decoy", command
+
+
+def test_a_submodules_git_folder_is_closed_and_edits_in_it_do_not_land_unseen(bare, shop):
+    shop.add_submodule()
+    box = Box(bare, cwd=str(shop.folder), worktree="work")
+    assert not box.can("echo > library/.git || mv library old || git -C library config core.fsmonitor planted")
+    assert box.says("echo edited > library/code; echo > new; git status --porcelain") == "M library\n?? new"
+    with pytest.raises(RoostError, match=r"inside another repository.*library/"):
+        bare.client.land("box")
 
 
 def test_where_no_sandbox_works_trust_asks_for_the_flag(bare):

@@ -26,6 +26,7 @@ EVENTS = ("post-index-change", "reference-transaction", "post-checkout", "post-m
 # The signs of what git is in the middle of.
 IN_FILES = {"rebase-merge": "rebase", "rebase-apply": "rebase", "MERGE_HEAD": "merge"}
 IN_REFS = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+WARY = ("-c", "core.fsmonitor=false", "-c", "diff.ignoreSubmodules=dirty")
 
 
 class GitFailed(RoostError):
@@ -58,6 +59,11 @@ class Git:
     ours: Mapping[str, str] = field(default_factory=dict)  # variables that point git at an index or objects of roost's
     options: tuple[str, ...] = ()
     limit: float = TIME_LIMIT
+
+    @property
+    def wary(self) -> bool:
+        """It is for a sandboxed agent's work, where any nested repository may have settings that the agent wrote."""
+        return bool(self.environment.variables.get(MARK))
 
     def at(self, folder: str | Path) -> "Git":
         return replace(self, folder=str(folder))
@@ -96,10 +102,10 @@ class Git:
     ) -> Outcome:
         """Its status must be `fine`, unless it was cut after its `first` bytes. `step` follows "Could not"."""
         kept = {name: value for name, value in self.environment.variables.items() if name not in ELSEWHERE}
-        if kept.get(MARK) and "PATH" in kept:  # it may lead into the checkout, where the agent could have left a git
+        if self.wary and "PATH" in kept:  # it may lead into the checkout, where the agent could have left a git
             kept["PATH"] = outside_projects(kept["PATH"])
         environment = replace(self.environment, variables={**kept, **self.ours, "GIT_TERMINAL_PROMPT": "0"})
-        argv = ["git", *ALWAYS, *self.options, "-C", self.folder, *args]
+        argv = ["git", *ALWAYS, *(WARY if self.wary else ()), *self.options, "-C", self.folder, *args]
         try:
             done = await launcher.run(argv, "/", environment, limit=self.limit, given=os.fsencode(given), first=first)
         except OSError as error:

@@ -31,10 +31,7 @@ OTHERS = stat.S_IRWXG | stat.S_IRWXO
 STEP = "take a checkpoint"
 ADVICE = "Commit that, or have git ignore it."
 # The flags overrule any config that hides files.
-STATUS = (
-    *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
-    *("--untracked-files=all", "--ignore-submodules=none"),
-)
+STATUS = ("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
 NOBODY = {f"GIT_{role}_{part}": "roost" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 COLUMNS = {"1": 8, "u": 10, "?": 1}  # that come before the path, in each kind of entry
 
@@ -133,7 +130,8 @@ class Snapshots:
 
 
 async def status_of(git: Git, *pathspecs: str) -> Status:
-    entries = fields(await git.do("read the changes", *STATUS, "--", *pathspecs))
+    nested = "--ignore-submodules=dirty" if git.wary else "--ignore-submodules=none"  # `none` runs git in each
+    entries = fields(await git.do("read the changes", *STATUS, nested, "--", *pathspecs))
     head = next(entry.split()[2] for entry in entries if entry.startswith("# branch.oid "))
     listed = [entry.split(" ", COLUMNS[entry[0]]) for entry in entries if entry[0] in COLUMNS]
     changed = [(words[1], words[2], words[-1]) for words in listed if words[0] == "1"]

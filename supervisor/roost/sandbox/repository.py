@@ -3,10 +3,11 @@
 import os
 import re
 import subprocess
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from roost.errors import RoostError
+from roost.sandbox import untrusted
 from roost.sandbox.caches import SIGN_IN
 from roost.sandbox.engine import outside_projects
 from roost.sandbox.rules import PathRule, is_within
@@ -66,11 +67,11 @@ class Repository:
         folder = os.path.realpath(hooks).removesuffix("/_")
         found = [f"{each}/" for each in dict.fromkeys((folder, os.path.realpath(hooks))) if each != self.root]
         found += [os.path.realpath(f"{hooks}/{name}") for name in names if os.path.islink(f"{hooks}/{name}")]
-        for entry in self.git("ls-files", "--stage", "-z").split("\0"):
-            if entry.startswith("160000 "):
-                path = os.path.join(self.root, entry.partition("\t")[2])
-                found.append(f"{path}/.git" if os.path.lexists(f"{path}/.git") else f"{path}/")
-        return [path for path in found if is_within(path, self.root) and not is_within(path, self.common)]
+        return [
+            path
+            for path in (*found, *self._submodules())
+            if is_within(path, self.root) and not is_within(path, self.common)
+        ]
 
     def rewritten(self, settings: Sequence[Setting]) -> list[PathRule]:
         """husky writes its stubs at every `npm install`, and fails if it cannot. So it gets copies."""
@@ -99,6 +100,18 @@ class Repository:
 
     def read_only(self, own: Sequence[Setting]) -> list[PathRule]:
         return [PathRule(self.common, "read"), PathRule(f"{self.common}/config", "text", written(own))]
+
+    def _submodules(self) -> Iterator[str]:
+        """The `.git` of each, at any depth, or all of one that is not set up."""
+        for entry in self.git("ls-files", "--stage", "-z").split("\0"):
+            if entry.startswith("160000 "):
+                path = os.path.join(self.root, entry.partition("\t")[2])
+                yield f"{path}/.git" if os.path.lexists(f"{path}/.git") else f"{path}/"
+                pointer = untrusted.read(path, ".git").removeprefix("gitdir: ").strip()
+                if pointer and is_within(
+                    inner := os.path.realpath(os.path.join(path, pointer)), f"{self.git_dir}/modules"
+                ):
+                    yield from replace(self, root=path, git_dir=inner)._submodules()
 
     def _hooks(self, settings: Sequence[Setting]) -> str:
         chosen = dict(settings).get("core.hookspath")

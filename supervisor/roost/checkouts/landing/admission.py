@@ -1,15 +1,17 @@
 """Whether a worktree's work may join the queue: it is the revision that was seen, and a commit can hold all of it."""
 
 import asyncio
+import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from roost.checkouts import diffs, queries, revisions, submodules
+from roost.checkouts import commands, diffs, queries, revisions, submodules
 from roost.checkouts.changeset import Changeset, Span
 from roost.checkouts.git import Git, fields, joined, literal
 from roost.checkouts.rows import Landing
 from roost.errors import Conflict, Invalid
+from roost.text import excerpt
 
 MARKER = "^(<{7}|>{7}) "
 LONGEST_MESSAGE = 1 << 16  # characters
@@ -62,6 +64,8 @@ async def admit(changeset: Changeset, wish: Wish) -> Landing:
     look = f"Nothing landed. Read `roost diff {wish.name}` again, or pass --revision latest."
     await revisions.check_unchanged(changeset, revisions.expected(wish.revision, changeset.row.shown), revision, look)
     _check_left_out(span)
+    if git.wary and (edited := await _edited_submodules(changeset)):
+        raise _inside_another(edited)
     if not files:
         raise Conflict(f"There is nothing to land: {tree.onto} has all of this work.")
     *_, unlisted = await asyncio.gather(
@@ -101,6 +105,17 @@ def _check_wish(changeset: Changeset, wish: Wish) -> None:
         raise Invalid(f"The message has a NUL, or is over {LONGEST_MESSAGE:,} characters.")
     if wish.check and (project := changeset.project()).settings.check and not project.trusted:
         raise project.distrust("its check cannot run before landing")
+
+
+async def _edited_submodules(changeset: Changeset) -> list[str]:
+    """For a sandboxed agent's work, whose snapshots do not look into them."""
+    if not Path(changeset.root, ".gitmodules").exists():
+        return []
+    status = ["git", "--no-optional-locks", "status", "--porcelain=v2", "-z", "--ignore-submodules=none"]
+    ran = await commands.run(status, changeset.root, changeset.environment(), changeset.services.paths)
+    if ran["exit_code"] != 0:
+        raise Conflict(f'Could not look into its submodules. git said: "{excerpt(ran["output"], 300)}"')
+    return [f"{path}/" for path in re.findall(r"(?:^|\0)1 .. S.(?:M.|.U)(?: \S+){5} ([^\0]+)", ran["output"])]
 
 
 def _check_left_out(span: Span) -> None:

@@ -9,7 +9,6 @@ from roost.checkouts.changeset import Changeset
 from roost.checkouts.git import Git
 from roost.checkouts.location import git_dirs
 from roost.checkouts.rows import Worktree
-from roost.sandbox.environment import MARK
 from roost.system.paths import Paths
 
 OWN_REFS = ("HEAD", "refs/stash", "--branches", "--tags")
@@ -24,7 +23,7 @@ async def _unsaved_inside(changeset: Changeset, git: Git, tree: Worktree) -> lis
     if not (nested := await asyncio.to_thread(lambda: list(_repositories(tree.path)))):
         return []
     here, main = git.at(tree.path), git.at(changeset.checkout.location.main)
-    sandbox = changeset.services.paths if git.environment.variables.get(MARK) else None
+    sandbox = changeset.services.paths if git.wary else None
     return [f"{path}/" for path in nested if await _has_own_work(here, path, main.inside(path), sandbox)]
 
 
