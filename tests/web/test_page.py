@@ -6,8 +6,10 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from repositories import running
 from roost.records.database import Database
 from roost.records.rows import Turn
+from roost.sandbox.engine import PYTHON
 from roost.verify.model.script import say
 from roost.verify.sshd import Sshd
 from roost.verify.stage import Stage
@@ -275,6 +277,23 @@ def test_a_read_only_device_is_offered_nothing_to_change(roost, paired):
     page = paired("agents/api", read_only=True)
     expect(button(page, "Approve")).to_be_disabled()
     assert page.locator("textarea, button:enabled").count() == 0
+
+
+def test_starting_an_agent_in_a_sandbox_and_refusing_a_host(roost, paired, sandbox):
+    roost.env["GOOSE_MODE"] = "auto"
+    roost.new("cat", "shell", args=["cat"])
+    page = paired("start")
+    page.get_by_role("combobox", name="Agent").select_option("goose")
+    page.get_by_role("combobox", name="Sandbox").select_option("yes")
+    fetch = f"""{PYTHON} -c 'import urllib.request as r; r.urlopen("http://other.test")'"""
+    page.get_by_label("First prompt").fill(f"{running(fetch)} [[say:Tried.]]")
+    button(page, "Start").tap()
+    expect(page.get_by_text("Let it connect to other.test, port 80?")).to_be_visible()
+    answer(page, "Deny")
+    expect(page.locator(".turn .markdown")).to_have_text("Tried.")
+    assert [(each["command"], each["decision"]) for each in roost.client.audit("goose")] == [
+        ("connect to other.test:80", "deny")
+    ]
 
 
 def test_a_pane_on_another_machine(roost, paired, real):

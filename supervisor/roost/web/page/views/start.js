@@ -65,7 +65,7 @@ async function choices() {
     field("First prompt", prompt),
     field("Name", name, "Optional"),
     field("Branch", branch, "Optional. With one, the agent works in a worktree of its own."),
-    field("Sandbox", sandbox, "It confines the agent to its checkout and its model."),
+    field("Sandbox", sandbox, "In one, it has only its checkout and its model."),
     h("button.button.primary", {}, "Start"),
   );
 }
