@@ -280,7 +280,6 @@ def test_a_read_only_device_is_offered_nothing_to_change(roost, paired):
 
 
 def test_starting_an_agent_in_a_sandbox_and_refusing_a_host(roost, paired, sandbox):
-    roost.env["GOOSE_MODE"] = "auto"
     roost.new("cat", "shell", args=["cat"])
     page = paired("start")
     page.get_by_role("combobox", name="Agent").select_option("goose")
@@ -288,10 +287,11 @@ def test_starting_an_agent_in_a_sandbox_and_refusing_a_host(roost, paired, sandb
     fetch = f"""{PYTHON} -c 'import urllib.request as r; r.urlopen("http://other.test")'"""
     page.get_by_label("First prompt").fill(f"{running(fetch)} [[say:Tried.]]")
     button(page, "Start").tap()
+    answer(page, "Approve")
     expect(page.get_by_text("Let it connect to other.test, port 80?")).to_be_visible()
     answer(page, "Deny")
     expect(page.locator(".turn .markdown")).to_have_text("Tried.")
-    assert [(each["command"], each["decision"]) for each in roost.client.audit("goose")] == [
+    assert [(each["command"], each["decision"]) for each in roost.client.audit("goose")[1:]] == [
         ("connect to other.test:80", "deny")
     ]
 
