@@ -5,7 +5,7 @@ VENDORS ?= kilo opencode gemini qwen aider copilot kimi claude codex grok pi goo
 JOBS ?= 2
 FUZZ_SECONDS ?= 60
 
-.PHONY: demo test lint contract verify bench soak fuzz
+.PHONY: demo test lint contract verify bench soak night fuzz
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -43,6 +43,9 @@ bench: $(INSTALLED)
 
 soak: $(INSTALLED)
 	$(BIN)/python -m benchmarks.soak $(SOAK)
+
+night: $(INSTALLED)
+	NIGHT_TASKS=40 $(BIN)/pytest -q --vendors claude,codex tests/backlog/test_night.py
 
 fuzz: $(INSTALLED)
 	FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/pytest -q -s tests/fuzz

@@ -13,6 +13,7 @@ ALL = (
     "history",
     "search",
     "work",
+    "backlog",
     "web",
     "gateway",
     "sandbox",

@@ -31,6 +31,7 @@ DEFAULT_KEYS = {
     "new_agent": "N",
     "review": "R",
     "fix": "F",
+    "tasks": "t",
     "choose": "w",
     "resume": "r",
     "find_session": "S",

@@ -38,9 +38,30 @@ def sent(changeset: Changeset, comments: Sequence[shapes.Comment]) -> None:
         write(changeset, [{**each, "text": ""} for each in dropped])
 
 
+def add(changeset: Changeset, reviewer: str, written: Sequence[shapes.Comment]) -> None:
+    """A reviewing agent's. Each is signed, and joins what is already on its line."""
+    for comment in written:
+        earlier = next((each["text"] for each in waiting(changeset) if _place(each) == _place(comment)), "")
+        if (signed := _signed(reviewer, comment)) not in earlier:
+            write(changeset, [{**comment, "text": f"{earlier}\n{signed}".strip()}])
+
+
+def withdraw(changeset: Changeset, reviewer: str, written: Sequence[shapes.Comment]) -> None:
+    """The agent has been told them. What the user wrote on the same lines goes on waiting."""
+    signed = {(_place(each), _signed(reviewer, each)) for each in written}
+    for comment in waiting(changeset) if written else ():
+        rest = [line for line in comment["text"].split("\n") if (_place(comment), line) not in signed]
+        if (text := "\n".join(rest)) != comment["text"]:
+            write(changeset, [{**comment, "text": text}])
+
+
+def _signed(reviewer: str, comment: shapes.Comment) -> str:
+    return f"{reviewer}: {comment['text']}"
+
+
 def _rows(changeset: Changeset) -> list[CommentRow]:
     return changeset.db.select(CommentRow, "changeset = ? ORDER BY id", changeset.id)
 
 
 def _place(comment: shapes.Comment) -> tuple[str, int, bool, str]:
-    return comment["path"], comment["line"], comment.get("removed", False), comment.get("code", "")
+    return comment["path"], comment["line"], comment.get("removed", False), comment.get("code", "").expandtabs(4)

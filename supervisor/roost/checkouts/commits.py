@@ -8,13 +8,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from roost.checkouts import diffs, snapshots
-from roost.checkouts.git import Git
+from roost.checkouts.git import Git, GitFailed
 from roost.checkouts.location import Location
 from roost.errors import Conflict
 
 STEP = "commit the work"
 KEPT_UNDER = "refs/roost/discarded"
 KEPT_FOR = 30 * 86400  # seconds; an older one goes when the repository next gets one
+
+
+class HookRefused(Conflict):
+    pass
 
 
 async def pass_pre_commit(git: Git, location: Location, tree: str) -> None:
@@ -28,10 +32,13 @@ async def pass_pre_commit(git: Git, location: Location, tree: str) -> None:
     with git.own_index(location.git_dir / "index") as copy:
         await copy.do(STEP, "read-tree", "--reset", "-i", tree)
         await copy.do(STEP, "update-index", "-q", "--refresh", fine=(0, 1))
-        await copy.do(f"{STEP}, as its pre-commit hook refused", "hook", "run", "--ignore-missing", "pre-commit")
+        try:
+            await copy.do(f"{STEP}, as its pre-commit hook refused", "hook", "run", "--ignore-missing", "pre-commit")
+        except GitFailed as error:
+            raise HookRefused(error.message, error.fix) from None
         changed = await diffs.changes(git, tree, await copy.do(STEP, "write-tree", "--missing-ok"))
     if changed:
-        raise Conflict(
+        raise HookRefused(
             f"The pre-commit hook changed {diffs.listed([each.path for each in changed])}, so nothing landed.",
             "Read the diff with its changes, and land again.",
         )

@@ -43,6 +43,17 @@ class SavedPane:
 
 
 @dataclass(frozen=True)
+class Tasks:
+    vendor: tuple[str, ...] = ()
+    review: str | None = None
+    then: str = "wait"
+    jobs: int = 3
+    attempts: int = 3
+    guard: tuple[str, ...] | None = None
+    patience: float = 1800  # seconds without a sign of life
+
+
+@dataclass(frozen=True)
 class Settings:
     base: str | None = None
     copy: tuple[str, ...] = ()
@@ -53,6 +64,7 @@ class Settings:
         default_factory=dict, metadata={"names": ("allow", "deny", "protect")}
     )
     sandbox: Sandbox = field(default_factory=Sandbox)
+    tasks: Tasks = Tasks()
     panes: tuple[SavedPane, ...] = ()
 
 
@@ -121,6 +133,8 @@ def confine(file: Path, confined: bool, paths: Paths) -> None:
 
 
 def _check(settings: Settings) -> None:
+    if settings.tasks.then not in ("wait", "land"):
+        raise Invalid(f"`tasks.then` is {settings.tasks.then!r}.", 'It must be "wait" or "land".')
     earlier: set[str | None] = {None}
     for pane in settings.panes:
         if not pane.name or pane.name in earlier:

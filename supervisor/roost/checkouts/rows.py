@@ -36,6 +36,7 @@ class ChangesetRow(Row):
     checking: bool = False
     warning: str | None = None  # why its project's commands do not run
     no_checkpoint: str | None = None  # why the last checkpoint failed
+    title: str | None = None  # of the task that it is; it lands as one commit, with this subject
     shown: str | None = None  # the revision whose whole diff was last shown
     undo_shown: str | None = None  # the revision for which an undo was last tried dry
 
@@ -145,6 +146,7 @@ class Landing(Row):
     conflicts: list[str] = field(default_factory=list)
     why: str | None = None
     refusal: dict[str, str] | None = None  # the error that ended it
+    by_hook: bool = False  # the pre-commit hook found fault with the work
     note: str | None = None
     ended_at: float | None = None
 

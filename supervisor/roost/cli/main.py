@@ -18,6 +18,7 @@ COMMANDS = {
     "Prompts": {"prompts": "send queue wait turns interrupt keys", "run": "run", "limits": "limits"},
     "Questions": {"asks": "approve deny answer", "policy": "policy audit"},
     "Work": {"work": "diff undo redo check exec", "landing": "land landings", "teams": "race compare"},
+    "Backlog": {"tasks": "tasks review"},
     "Projects": {"project": "trust up save", "worktrees": "worktrees"},
     "History": {
         "search": "search",

@@ -14,6 +14,7 @@ import click
 from roost.cli.asking import stuck_screen
 from roost.cli.history import folder, since_option
 from roost.cli.output import json_option, note, note_unanswered, print_json, span, tokens
+from roost.cli.tasks import print_tasks
 from roost.client import Client
 from roost.history.tables import dollars
 from roost.text import excerpt, gist, inert, landing_outcome, moment, plural, tally
@@ -41,12 +42,19 @@ def report(since: float, as_json: bool) -> None:
     """Say what each pane did in the last day, and what needs you."""
     given = click.get_current_context().get_parameter_source("since") != click.core.ParameterSource.DEFAULT
     client = Client()
-    panes = client.report(since if given else None)
+    start = since if given else time.time() - 86400
+    panes = client.report(start)
     note_unanswered(client.unanswered)
     if as_json:
         return print_json(panes)
+    tasks = [task for task in client.tasks() if task["state"] in ("stuck", "ready") or task["changed_at"] >= start]
+    if tasks := sorted(
+        (task for task in tasks if task["state"] != "waiting"), key=lambda task: task["state"] != "stuck"
+    ):
+        print_tasks(tasks)
+        click.echo()
     if not panes:
-        return note("No pane did anything in that time.")
+        return None if tasks else note("No pane did anything in that time.")
     width = max(60, shutil.get_terminal_size((120, 0)).columns)
     for pane in panes:
         click.echo("\n".join(_page(pane, width)) + "\n")

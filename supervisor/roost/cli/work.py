@@ -34,7 +34,12 @@ send_option = click.option("--send", is_flag=True, help="Hand a failure to the a
 def diff(pane: str, turn: int | None, stat: bool, as_json: bool) -> None:
     """Show all the work of a pane or a branch, committed or not; or one turn's."""
     client = Client()
-    found = client.diff(pane, turn, patch=not stat, binary=not (as_json or sys.stdout.isatty()))
+    try:
+        found = client.diff(pane, turn, patch=not stat, binary=not (as_json or sys.stdout.isatty()))
+    except NotFound:
+        if turn or not (landed := _landed(client, pane)):
+            raise
+        found = landed
     if as_json:
         return print_json(found)
     if sys.stdout.isatty():
@@ -165,6 +170,24 @@ def mark_seen(client: Client, name: str) -> None:
 
 def on_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _landed(client: Client, name: str) -> shapes.Diff | None:
+    """A task that is done has no worktree any more, but has what it landed."""
+    with suppress(NotFound):
+        if (landing := (task := client.task(name))["landing"]) and (patch := task["patch"]):
+            base, files = landing["before"], landing["files"]
+            return {
+                "base": base,
+                "revision": None,
+                "files": files,
+                "patch": patch,
+                "whole": True,
+                "left_out": [],
+                "doubt": None,
+                "comments": [],
+            }
+    return None
 
 
 def _confirmed(client: Client, name: str, turn: int | None) -> str | None:

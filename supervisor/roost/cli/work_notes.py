@@ -24,6 +24,7 @@ def work_cells(pane: shapes.Pane) -> tuple[str, str | None, str | None]:
 def work_notes(pane: shapes.Pane) -> list[str | None]:
     check, conflicts = verdict(pane["check"], checking=pane["checking"]), pane["conflicts"]
     return [
+        (task := pane["task"]) and f"Its task is {task['state']}.",
         "Not yet seen." if pane["unseen"] else None,
         check and f"{check.capitalize()}.",
         f"Conflicts with {', '.join(conflicts)}." if conflicts else None,

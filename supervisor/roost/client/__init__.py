@@ -9,6 +9,7 @@ from roost.client.machines import Machines
 from roost.client.panes import Panes
 from roost.client.prompts import Prompts
 from roost.client.system import System
+from roost.client.tasks import Tasks
 from roost.client.web import Web
 from roost.client.work import Work
 
@@ -18,6 +19,7 @@ __all__ = ["Client"]
 class Client(
     Panes,
     Prompts,
+    Tasks,
     Asks,
     Events,
     Gateway,

@@ -19,7 +19,7 @@ class Work(Base):
 
     def diff(self, pane: str, turn: int | None = None, *, patch: bool = True, binary: bool = False) -> shapes.Diff:
         """All the work since its base, committed or not; or one turn's. `binary` is for `git apply`."""
-        return cast("shapes.Diff", self._call("GET", _at(pane, "diff"), turn=turn, patch=patch, binary=binary))
+        return cast("shapes.Diff", self._call("GET", at_work(pane, "diff"), turn=turn, patch=patch, binary=binary))
 
     def undo(
         self,
@@ -36,14 +36,14 @@ class Work(Base):
         `force` undoes even a turn whose changes cannot be told from someone else's.
         """
         body = {"turn": turn, "revision": revision, "dry_run": dry_run, "force": force}
-        return cast("shapes.Undone", self._call("POST", _at(pane, "undo"), body))
+        return cast("shapes.Undone", self._call("POST", at_work(pane, "undo"), body))
 
     def redo(self, pane: str) -> shapes.Undone:
-        return cast("shapes.Undone", self._call("POST", _at(pane, "redo")))
+        return cast("shapes.Undone", self._call("POST", at_work(pane, "redo")))
 
     def check(self, pane: str) -> shapes.Check:
         """Run the project's check in the pane's folder, or wait for the run that is under way."""
-        return cast("shapes.Check", self._call("POST", _at(pane, "check"), self._caller()))
+        return cast("shapes.Check", self._call("POST", at_work(pane, "check"), self._caller()))
 
     def land(
         self,
@@ -63,7 +63,7 @@ class Work(Base):
         """
         asked = {"revision": revision, "squash": squash, "message": message, "check": check, "remove": remove}
         body = {**asked, "dry_run": dry_run, "wait": False, **self._caller()}
-        queued = cast("shapes.Landing", self._call("POST", _at(pane, "land"), body))
+        queued = cast("shapes.Landing", self._call("POST", at_work(pane, "land"), body))
         return self.landing(queued["id"], pane) if wait and queued["id"] else queued
 
     def landing(self, landing: int, pane: str | None = None, *, timeout: float | None = None) -> shapes.Landing:
@@ -82,38 +82,40 @@ class Work(Base):
 
     def discard(self, pane: str) -> shapes.Discarded:
         """Remove the pane, its worktree and its branch."""
-        return cast("shapes.Discarded", self._call("POST", _at(pane, "discard")))
+        return cast("shapes.Discarded", self._call("POST", at_work(pane, "discard")))
 
     def draft_comments(self, pane: str, comments: Sequence[shapes.Comment]) -> list[shapes.Comment]:
         """Keep comments until they are sent. One with no text drops its line's. Returns all that wait."""
         body = {"comments": list(comments)}
-        return cast("list[shapes.Comment]", self._call("POST", _at(pane, "drafts"), body, repeat=True))
+        return cast("list[shapes.Comment]", self._call("POST", at_work(pane, "drafts"), body, repeat=True))
 
     def comment(self, pane: str, comments: Sequence[shapes.Comment]) -> shapes.Prompt:
         """Send comments on lines of a diff, as one prompt."""
-        return cast("shapes.Prompt", self._call("POST", _at(pane, "comments"), {"comments": list(comments)}))
+        return cast("shapes.Prompt", self._call("POST", at_work(pane, "comments"), {"comments": list(comments)}))
 
     def fix(self, pane: str, what: Literal["check", "conflicts"]) -> shapes.Prompt:
         """Ask the agent to mend its failed check, or its conflicts with its base."""
-        return cast("shapes.Prompt", self._call("POST", _at(pane, "fix"), {"what": what}))
+        return cast("shapes.Prompt", self._call("POST", at_work(pane, "fix"), {"what": what}))
 
     def exec(self, pane: str, command: Sequence[str]) -> shapes.Ran:
         """Run a command in the pane's folder, with the pane's environment and no input."""
-        return cast("shapes.Ran", self._call("POST", _at(pane, "exec"), {"command": list(command), **self._caller()}))
+        return cast(
+            "shapes.Ran", self._call("POST", at_work(pane, "exec"), {"command": list(command), **self._caller()})
+        )
 
     def trust(self, folder: str = ".", *, revoke: bool = False, sandbox: bool = True) -> shapes.Trust:
         """Let the commands of a project's `.roost.toml` run, for as long as the file stays as it is."""
-        body = {"folder": _whole(folder), "revoke": revoke, "sandbox": sandbox}
+        body = {"folder": whole(folder), "revoke": revoke, "sandbox": sandbox}
         return cast("shapes.Trust", self._call("POST", "/v1/project/trust", body))
 
     def up(self, folder: str = ".", *, dry_run: bool = False) -> list[shapes.Started]:
         """Start or resume each pane of the project's file that is not running."""
-        body = {"folder": _whole(folder), "dry_run": dry_run, "caller": self._caller()}
+        body = {"folder": whole(folder), "dry_run": dry_run, "caller": self._caller()}
         return cast("list[shapes.Started]", self._call("POST", "/v1/project/up", body))
 
     def save(self, folder: str = ".") -> shapes.Saved:
         """Write the project's panes, and their layout, to its file."""
-        return cast("shapes.Saved", self._call("POST", "/v1/project/save", {"folder": _whole(folder)}))
+        return cast("shapes.Saved", self._call("POST", "/v1/project/save", {"folder": whole(folder)}))
 
     def race(
         self,
@@ -135,7 +137,7 @@ class Work(Base):
             "budget": budget,
             "sandbox": sandbox,
         }
-        body |= {"folder": _whole(folder), "caller": self._caller()}
+        body |= {"folder": whole(folder), "caller": self._caller()}
         return cast("list[shapes.Pane]", self._call("POST", "/v1/races", body))
 
     def compare(self, team: str) -> list[shapes.Standing]:
@@ -149,12 +151,12 @@ class Work(Base):
         return cast("list[shapes.Worktree]", self._call("POST", "/v1/worktrees/prune", {"branches": branches}))
 
 
-def _at(name: str, verb: str) -> str:
+def at_work(name: str, verb: str) -> str:
     """Unlike a pane's name, a branch may have slashes."""
     return f"/v1/panes/{quote(name or ' ', safe='', errors='replace')}/{verb}"
 
 
-def _whole(folder: str) -> str:
+def whole(folder: str) -> str:
     try:
         return os.path.abspath(folder)
     except FileNotFoundError:

@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 
+from roost.backlog.runner import Runner
 from roost.daemon.api import build_app
 from roost.daemon.callers import Callers
 from roost.daemon.listener import Listener, listen
@@ -47,10 +48,11 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, leaving.set)
     fleet = Fleet(context)
-    context.features.listed = [Review(fleet), Limits(fleet), PastPanes(fleet)]
     app = build_app()
     site = app.state.site = Site(app, context)
     notices = Notices(context, site.notify)
+    app.state.backlog = Runner(fleet, [site.notify, notices.keep])
+    context.features.listed = [Review(fleet), Limits(fleet), app.state.backlog, PastPanes(fleet)]
     notify.listen(fleet, site.notify, notices.keep)
     context.start(context.watcher.poll())
     context.start(_prune(context))

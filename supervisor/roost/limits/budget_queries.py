@@ -1,5 +1,6 @@
 """Queries about budgets, and what has been spent under them."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -97,3 +98,9 @@ def note_saved(db: Database, file: str, name: str, pane: int) -> None:
 
 def saved_pane(db: Database, file: str, name: str) -> int | None:
     return db.value("SELECT pane FROM saved_budgets WHERE file = ? AND name = ?", file, name) or None
+
+
+def begin_team_budget(db: Database, team: str, budget: shapes.Budget) -> None:
+    """One that leaves out what the team's removed panes have spent so far."""
+    db.run("DELETE FROM team_budgets WHERE team = ?", team)
+    db.insert(TeamBudget(team=team, budget=budget, since=time.time()))

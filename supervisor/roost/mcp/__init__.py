@@ -58,7 +58,7 @@ def build_server(client: Client, launch: str | None) -> MCPServer[None]:
         tools.read_diff,
         tools.read_calls,
     )
-    for tool in (tools.start_pane, tools.send, *reading):
+    for tool in (tools.start_pane, tools.send, tools.propose_task, *reading):
         server.add_tool(tool, annotations=ToolAnnotations(read_only_hint=tool in reading), structured_output=False)
     return server
 
@@ -108,6 +108,11 @@ class Tools:
         else:
             sent = [await _call(self._client.send, pane, text, sender=self._launch)]
         return _json([{"prompt_id": each["id"], "pane": each["pane"], "state": each["state"]} for each in sent])
+
+    async def propose_task(self, text: Annotated[str, Field(description="A title, and then all the detail.")]) -> str:
+        """Propose a task for this project's backlog, such as work that you noticed. It waits for the user."""
+        await self._admit()
+        return _json({"task": (await _call(self._client.propose_task, text))["name"]})
 
     async def wait_for_turn(
         self, prompt_id: int, timeout: Annotated[float, Field(ge=0, le=3600, description="Seconds.")] = WAIT

@@ -148,6 +148,8 @@ def _described(pane: Pane, project: Project) -> SavedPane:
 
 def _commands(settings: Settings) -> Iterator[str]:
     yield from (f"{key}: {command}" for key in ("setup", "check") if (command := getattr(settings, key)))
+    if settings.tasks.then == "land":
+        yield "tasks: each lands by itself once it passes"
     for pane in settings.panes:
         yield f"pane {pane.name}: {pane.command or shlex.join([pane.vendor or SHELL, *pane.args])}"
         if pane.prompt:

@@ -30,6 +30,7 @@ class PaneRow(Row):
     parent: int | None = None
     depth: int = 0
     branch: str | None = None
+    task: shapes.PaneTask | None = None
     port: int | None = None
     budget: shapes.Budget | None = None  # the nearest of those that cover it
     budget_of: int | None = None  # the pane that was given that one

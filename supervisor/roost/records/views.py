@@ -41,6 +41,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         error=row.error,
         earlier_error=failed.error if failed and not row.error else None,
         unseen="failed" if failed else row.unseen,
+        task=row.task,
         team=row.team,
         parent=_name_of(db, row.parent),
         branch=row.branch,

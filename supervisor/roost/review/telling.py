@@ -6,6 +6,7 @@ from typing import Literal
 from roost import shapes
 from roost.catalog import SHELL
 from roost.checkouts import checks, comments, wording
+from roost.checkouts.changeset import Changeset
 from roost.checkouts.landing import resolving
 from roost.errors import Conflict, Invalid
 from roost.panes.fleet import Fleet
@@ -23,17 +24,20 @@ async def comment(fleet: Fleet, subject: Subject, given: Sequence[shapes.Comment
 
 
 async def fix(fleet: Fleet, subject: Subject, what: Literal["check", "conflicts"]) -> shapes.Prompt:
-    changeset, pane = subject.changeset, _agent(subject)
+    pane = _agent(subject)
+    return (await messages.send(fleet, [pane], {"text": await problem(subject.changeset, subject.name, what)}))[0]
+
+
+async def problem(changeset: Changeset, name: str, what: Literal["check", "conflicts"]) -> str:
+    """The words for its agent. If the problem comes from the base, roost first starts to merge that in."""
     if what == "conflicts":
         await checks.cancel(changeset)
-        text = wording.conflicts(*await resolving.merge_conflicting(changeset, subject.name))
-    elif (verdict := changeset.row.verdict) is None or verdict["passed"]:
-        raise Conflict(f"{subject.name} has no failed check.")
-    else:
-        if verdict["merged_with"]:
-            await resolving.merge_base(changeset)
-        text = wording.failed_check(verdict)
-    return (await messages.send(fleet, [pane], {"text": text}))[0]
+        return wording.conflicts(*await resolving.merge_conflicting(changeset, name))
+    if (verdict := changeset.row.verdict) is None or verdict["passed"]:
+        raise Conflict(f"{name} has no failed check.")
+    if verdict["merged_with"]:
+        await resolving.merge_base(changeset)
+    return wording.failed_check(verdict)
 
 
 def _agent(subject: Subject) -> Pane:

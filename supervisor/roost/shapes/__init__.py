@@ -11,5 +11,6 @@ from roost.shapes.machines import *
 from roost.shapes.panes import *
 from roost.shapes.report import *
 from roost.shapes.system import *
+from roost.shapes.tasks import *
 from roost.shapes.web import *
 from roost.shapes.work import *

@@ -14,6 +14,7 @@ Awaited = Literal[State, "done"]  # done is idle, with nothing queued and no che
 Phase = Literal["starting", "live", "unreachable", "stopping", "exited"]
 Outcome = Literal["completed", "interrupted", "failed"]
 
+TaskState = Literal["waiting", "working", "checking", "reviewing", "ready", "landing", "done", "stuck", "dropped"]
 PromptState = Literal["queued", "typing", "delivered", "uncertain", "refused", "cancelled"]
 
 
@@ -41,6 +42,12 @@ class Budget(TypedDict):
     dollars: NotRequired[float]
 
 
+class PaneTask(TypedDict):
+    name: str
+    state: TaskState
+    why: str | None
+
+
 class Pane(TypedDict):
     id: int
     name: str  # on another machine, its address, such as far:api
@@ -66,6 +73,7 @@ class Pane(TypedDict):
     error: Error | None  # of the last turn, or of a launch that died
     earlier_error: Error | None  # of a turn before that, until somebody has looked
     unseen: Outcome | None  # how a turn ended that nobody has looked at; `failed` if any of several did
+    task: PaneTask | None  # that it works on
     team: str | None
     parent: str | None
     branch: str | None

@@ -115,6 +115,12 @@ def review(space: Workspace) -> None:
         space.dialog = Review(space, space.pane)
 
 
+def tasks(space: Workspace) -> None:
+    from roost.ui.board import Board
+
+    space.dialog = Board(space)
+
+
 def fix(space: Workspace) -> None:
     from roost.ui.review import fixable
 
@@ -291,6 +297,7 @@ ACTIONS: dict[str, Action] = {
     "new_agent": new_agent,
     "review": review,
     "fix": fix,
+    "tasks": tasks,
     "choose": choose,
     "resume": resume,
     "find_session": find_session,

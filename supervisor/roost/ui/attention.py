@@ -30,8 +30,10 @@ WORKING = Mark("●", "working", "working")
 CHECK_FAILED = Mark("✗", "check failed", "failed")
 CHECKING = Mark("●", "checking", "working")
 RETRYING = Mark("●", "retrying", "asking")
+STUCK = Mark("✗", "stuck", "failed")
+READY = Mark("✓", "ready", "done")
 LOST = Mark("?", "lost", "muted")  # its machine is; its age is the time since that was last seen
-URGENCY = (ASKING, FAILED, CHECK_FAILED, HELD, LIMITED, DONE, RETRYING, WORKING, CHECKING)
+URGENCY = (ASKING, STUCK, FAILED, CHECK_FAILED, HELD, LIMITED, READY, DONE, RETRYING, WORKING, CHECKING)
 VERBS = {
     ASKING: "asks",
     FAILED: "failed",
@@ -39,6 +41,8 @@ VERBS = {
     HELD: "is held",
     LIMITED: "is limited",
     DONE: "finished",
+    STUCK: "is stuck",
+    READY: "is ready to land",
 }
 
 _DRESSING = re.compile(r'^[\s─-◿]*(?:"\w+": "?)?|",?$|(?<!\s)[\s─-◿]+$')
@@ -51,6 +55,8 @@ def mark(pane: Pane) -> Mark:
         return LOST
     if state == "awaiting_input":
         return ASKING
+    if (task := pane["task"]) and task["state"] in ("stuck", "ready"):
+        return STUCK if task["state"] == "stuck" else READY
     if state == "working":
         return RETRYING if pane["retrying"] else WORKING
     if hold := pane["hold"]:
@@ -73,7 +79,9 @@ def most_urgent(panes: Iterable[Pane]) -> Mark | None:
 
 def waiting(panes: Iterable[Pane]) -> list[Pane]:
     """Questions, oldest first, and then what is held and the ends of turns that nobody has seen."""
-    needy = [pane for pane in panes if mark(pane) in (VERBS if pane["unseen"] else (ASKING, HELD, LIMITED))]
+    needy = [
+        pane for pane in panes if mark(pane) in (VERBS if pane["unseen"] else (ASKING, HELD, LIMITED, STUCK, READY))
+    ]
     return sorted(needy, key=lambda pane: (mark(pane) != ASKING, pane["since"]))
 
 
@@ -81,6 +89,8 @@ def detail(pane: Pane) -> str:
     """The question, what holds it, or what went wrong."""
     if pane["ask"]:
         return inert(pane["ask"]["command"] or pane["ask"]["text"] or pane["ask"]["kind"])
+    if (task := pane["task"]) and task["why"]:
+        return inert(task["why"])
     if hold := pane["hold"]:
         return hold["why"]
     if retrying := pane["retrying"]:
@@ -105,7 +115,7 @@ def gist(pane: Pane) -> str:
 
 def news(before: Pane | None, pane: Pane) -> str | None:
     """A sentence, if the pane has just asked, finished, failed or been held."""
-    verb = VERBS.get(mark(pane))
+    verb = None if pane["task"] and mark(pane) in (FAILED, CHECK_FAILED, DONE) else VERBS.get(mark(pane))
     if not verb or (before and _episode(before) == _episode(pane)):
         return None
     if before and mark(before) == mark(pane) != ASKING and (pane["state"] == "exited" or not pane["unseen"]):

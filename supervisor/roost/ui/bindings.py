@@ -11,6 +11,7 @@ _HELP = {
         "new_agent": "start an agent",
         "review": "review, undo or land its work",
         "fix": "hand it its failed check",
+        "tasks": "the board of tasks",
         "choose": "choose a pane",
         "resume": "resume an exited pane",
         "find_session": "search all conversations",

@@ -92,7 +92,7 @@ class Questions:
         listed = window(headings, list(asking).index(self._selected), max(1, rows // 4))
         gap = [""] if rows > 10 else []
         ask = pane["ask"]
-        text = _wrapped(in_full(ask) if ask else f"{attention.detail(pane)}\n{_stuck_at(pane)}", cols - 4)
+        text = _wrapped(in_full(ask) if ask else f"{attention.detail(pane)}\n{_stuck_at(pane) or ''}", cols - 4)
         room = max(1, rows - len(listed) - len(keys) - 2 * len(gap))
         self._page = max(1, room - 1)
         self._top = min(self._top, max(0, len(text) - room))
@@ -153,7 +153,7 @@ class Questions:
         asks = {
             (pane["id"], pane["ask"]["id"] if pane["ask"] else None): pane
             for pane in attention.waiting(self._panes())
-            if pane["ask"] or _stuck_at(pane) is not None
+            if pane["ask"] or _stuck_at(pane) is not None or attention.mark(pane) in (attention.STUCK, attention.READY)
         }
         return {which: pane for which, pane in asks.items() if which not in self._answered}
 

@@ -149,7 +149,9 @@ class Review:
             self._status = "A comment goes on a line of code.", "muted"
 
     def _show_comments(self, comments: list[shapes.Comment]) -> None:
-        self._comments = {(c["path"], c["line"], c.get("removed", False), c.get("code", "")): c for c in comments}
+        self._comments = {
+            (c["path"], c["line"], c.get("removed", False), c.get("code", "").expandtabs(4)): c for c in comments
+        }
 
     def _confirm_landing(self, land: Callable[..., shapes.Landing], plan: shapes.Landing) -> None:
         def queue(message: str | None = plan["message"]) -> None:

@@ -3,7 +3,7 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TypedDict
 
 from roost.catalog import registry
@@ -24,8 +24,15 @@ Script me with `[[say:TEXT]]`, `[[run:COMMAND]]`, `[[slow:SECONDS]]` or `[[fail:
 PROJECT = {
     "shop.py": 'PRICES = {"tea": 3}\n\n\ndef total(order):\n    return sum(PRICES[item] for item in order)\n',
     "MENU": "tea\n",
-    ".roost.toml": "check = \"grep -q 'def total' shop.py\"\n",
+    "check.sh": "grep -qE '^(def )?total' shop.py && exit\n"
+    "echo 'shop.py lacks total. [[run:echo \"total = add_up\" >> shop.py]] [[say:Mended.]]'\nexit 1\n",
+    ".roost.toml": 'check = "sh check.sh"\n',
 }
+
+TIDY = (
+    "Give total a plainer name\n[[run:sed -i.old 's/def total/def add_up/' shop.py; rm shop.py.old]] [[say:Renamed.]]"
+)
+COFFEE = "Add coffee\n[[run:echo coffee >> MENU]] [[say:Added.]]"
 
 DISCOUNTS = (
     "Give a tenth off. [[run:sed -i.old -e 's/(order):/(order, off=0.1):/' -e 's/return /return (1 - off) * /' "
@@ -66,8 +73,12 @@ def story(stage: Stage, vendor: str) -> Iterator[Step]:
     try:
         proof.proven(stage.paths)
     except Unavailable as lack:
-        yield roost("trust", "--no-sandbox", about=f"{about} This demo leaves out its sandbox. {lack.message}")
+        sandboxed = False
+        yield roost(
+            "trust", "--no-sandbox", about=f"{about} This demo leaves out its sandbox and backlog. {lack.message}"
+        )
     else:
+        sandboxed = True
         yield roost("trust", about=f"{about} It runs in a sandbox.")
     yield roost(
         "new", vendor, "--name", "api", about=f"A real {vendor}, on a scripted model that obeys [[directives]]."
@@ -91,7 +102,18 @@ def story(stage: Stage, vendor: str) -> Iterator[Step]:
     revision = str(stage.client.diff("menu", patch=False)["revision"])[:10]
     about = "Put that very revision on main, if the check passes on it, and clean up."
     yield roost("land", "menu", "--revision", revision, "-m", "Add pie", "--rm", about=about)
+    if sandboxed:
+        yield from _backlog(roost, vendor)
     yield roost("ls")
+
+
+def _backlog(roost: Callable[..., Step], vendor: str) -> Iterator[Step]:
+    options = ("--vendor", vendor, "--then", "land")
+    about = "A backlog. The first task breaks the check, and is sent the failure to mend."
+    yield roost("tasks", "add", TIDY, "--name", "tidy", *options, about=about)
+    yield roost("tasks", "add", COFFEE, "--name", "coffee", "--after", "tidy", *options)
+    yield roost("tasks", "start")
+    yield roost("tasks", "wait")
 
 
 def _make_project(stage: Stage) -> None:

@@ -15,12 +15,13 @@ PANE = r"/v1/panes/(?:\w[\w.+-]*:)?\w[\w.+-]*"
 # The daemon's routes that a paired device may call. Only GET is open to one that is read-only.
 SHARED = {
     "GET": re.compile(
-        r"/v1/(panes|events/(latest|stream)|vendors|search|usage|report|landings)"
+        r"/v1/(panes|events/(latest|stream)|vendors|search|usage|report|landings|tasks(/[\w.+-]+)?)"
         rf"|{PANE}(/(turns|prompts|screen/stream|diff))?"
     ),
     "POST": re.compile(
         rf"/v1/panes|{PANE}/(answer|prompts|prompts/\d+/(cancel|retry)|release|interrupt|stop|resume|keys|seen"
         r"|check|drafts|comments|fix|undo|redo|land)|/v1/landings/\d+/cancel"
+        r"|/v1/tasks(/[\w.+-]+/(retry|drop))?|/v1/backlog/(start|pause)"
     ),
 }
 

@@ -86,13 +86,13 @@ async def admit(changeset: Changeset, wish: Wish) -> Landing:
         head=head,
         merging=base.merging,
         files=files,
-        message=wish.message or "",
-        squash=wish.squash or bool(unlisted),
+        message=wish.message or changeset.row.title or "",
+        squash=wish.squash or bool(unlisted or changeset.row.title),
         checked=wish.check,
         remove=wish.remove,
         asked_at=time.time(),
         old=base.tip,
-        note=why_squashed if unlisted and not wish.squash else None,
+        note=why_squashed if unlisted and not (wish.squash or changeset.row.title) else None,
     )
 
 

@@ -25,6 +25,11 @@ STEP = "check out the result"
 KEPT_FOR = 14 * 86400  # seconds since its last landing
 
 
+def key(tree: str, project: Project) -> str:
+    """Two checks with the same one are the same check."""
+    return f"{tree} {hashlib.sha256(project.content or b'').hexdigest()}"
+
+
 async def check(
     services: Services, git: Git, location: Location, repository: str, commit: str, project: Project
 ) -> shapes.Check:

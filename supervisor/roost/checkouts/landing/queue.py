@@ -13,10 +13,13 @@ from roost import shapes
 from roost.checkouts import checks, queries
 from roost.checkouts.changeset import Changeset, harmless
 from roost.checkouts.checkout import explained
+from roost.checkouts.commits import HookRefused
 from roost.checkouts.git import Git
 from roost.checkouts.landing import admission, clean_checkout, preparing
 from roost.checkouts.landing.admission import Wish
 from roost.checkouts.landing.steps import NotLanded, Steps
+from roost.checkouts.location import Location
+from roost.checkouts.project import Project
 from roost.checkouts.registry import Checkouts
 from roost.checkouts.rows import Landing
 from roost.errors import Conflict, NotFound, RoostError, TimedOut, Unavailable
@@ -42,6 +45,7 @@ class Landings:
         self.front = defaultdict[str, asyncio.Lock](asyncio.Lock)  # by repository; a lock is taken in turn
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._unsaved: dict[int, Landing] = {}  # results that a full disk keeps off the record
+        self._checked_apart: dict[str, tuple[str, shapes.Check]] = {}  # the last, by repository
         self._news = asyncio.Event()
 
     async def plan(self, changeset: Changeset, wish: Wish) -> shapes.Landing:
@@ -67,6 +71,23 @@ class Landings:
             return row
 
         return await changeset.checkout.do(admit)
+
+    async def check_apart(self, git: Git, location: Location, commit: str, project: Project) -> shapes.Check:
+        """Check a commit that is not to land, in the clean checkout and in its turn among the landings."""
+        repository, key = next(iter(await git.worktrees())), clean_checkout.key(await git.tree(commit), project)
+        if (earlier := queries.passed(self.db, repository, key)) and earlier.verdict:
+            return earlier.verdict
+        async with self.front[repository]:
+            if self._checked_apart.get(repository, ("",))[0] != key:
+                verdict = await clean_checkout.check(
+                    self.checkouts.services, git, location, repository, commit, project
+                )
+                self._checked_apart[repository] = key, verdict
+            return self._checked_apart[repository][1]
+
+    def forget_failures(self) -> None:
+        """Their cause may have been outside the repository."""
+        self._checked_apart = {name: last for name, last in self._checked_apart.items() if last[1]["passed"]}
 
     def get(self, landing_id: int) -> Landing:
         if row := self._unsaved.get(landing_id) or self.db.find(Landing, landing_id):
@@ -134,7 +155,9 @@ class Landings:
                 log.exception("Landing %s failed", row.id)
                 error = RoostError(f"roost failed: {raised!r}.", "The daemon's log has more.")
             refusal = {"code": error.code, "message": error.message, "fix": error.fix}
-            return self._end(row, phase="failed", why=str(error), refusal=refusal)
+            return self._end(
+                row, phase="failed", why=str(error), refusal=refusal, by_hook=isinstance(error, HookRefused)
+            )
         if row.remove and self._clean_up:
             try:
                 with self.db.transaction():
@@ -168,7 +191,8 @@ class Landings:
         try:
             with self.db.transaction():
                 self.db.update(
-                    row, **{name: getattr(row, name) for name in ("phase", "why", "refusal", "note", "ended_at")}
+                    row,
+                    **{name: getattr(row, name) for name in ("phase", "why", "refusal", "by_hook", "note", "ended_at")},
                 )
                 self._tell(row)
         except Unavailable:

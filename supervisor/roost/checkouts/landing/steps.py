@@ -1,7 +1,6 @@
 """One landing, from the front of its queue to its end: prepare, check, publish."""
 
 import asyncio
-import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -96,7 +95,7 @@ class Steps:
             raise project.distrust("its check cannot run before landing")
         assert row.result
         tree = await self.git.tree(row.result)
-        key = f"{tree} {hashlib.sha256(project.content or b'').hexdigest()}"
+        key = clean_checkout.key(tree, project)
         if not (verdict := (earlier := queries.passed(self.db, row.repository, key)) and earlier.verdict):
             self._note(phase="checking")
             services, location = self.checkouts.services, self.changeset.checkout.location

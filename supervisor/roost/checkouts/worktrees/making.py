@@ -6,10 +6,10 @@ import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from roost.checkouts import hooks, queries, submodules, trash
+from roost.checkouts import checks, hooks, queries, submodules, trash
 from roost.checkouts import project as projects
 from roost.checkouts.changeset import harmless
 from roost.checkouts.checkout import explained
@@ -91,6 +91,15 @@ async def give_up(checkouts: Checkouts, tree: Worktree, environment: Environment
         log.error("The half-made worktree %s stays: %s", tree.path, error)
         return False
     return True
+
+
+async def throw_away(checkouts: Checkouts, tree: Worktree) -> None:
+    """For a copy that was only ever to be read."""
+    changeset = checkouts.of_worktree(tree)
+    await checks.cancel(changeset)
+    environment = changeset.environment()
+    if await give_up(checkouts, replace(tree, ready=False), environment):
+        await Git(tree.repository, environment).maybe("branch", "-D", tree.branch)
 
 
 async def recover(checkouts: Checkouts, users: Users) -> list[str]:

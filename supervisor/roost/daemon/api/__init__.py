@@ -7,6 +7,7 @@ from pydantic import with_config
 
 import roost
 from roost import shapes
+from roost.backlog import routes as backlog
 from roost.daemon.api import (
     agents,
     asks,
@@ -41,6 +42,9 @@ for shape in (
     shapes.Fork,
     shapes.NewMachine,
     shapes.LandRequest,
+    shapes.NewTasks,
+    shapes.NewTask,
+    shapes.StartBacklog,
 ):
     with_config(extra="forbid")(shape)
 
@@ -52,6 +56,7 @@ MODULES = (
     prompts,
     asks,
     review,
+    backlog,
     projects,
     events,
     changes,
@@ -71,7 +76,7 @@ class App(FastAPI):
 
 
 def build_app() -> FastAPI:
-    """Its `state` needs a `fleet`, a `roster`, a `listener` and a `site` before it serves.
+    """Its `state` needs a `fleet`, a `backlog`, a `roster`, a `listener` and a `site` before it serves.
 
     Each request's scope needs an `agent`, which `daemon/callers.py` finds.
     """

@@ -21,7 +21,7 @@ from roost.text import excerpt
 
 READS = {"health", "list_panes", "show_pane", "wait", "screen", "list_turns", "wait_for_turn", "diff", "list_calls"}
 # Each of these narrows an agent's request further. `mark_seen` does nothing for one, and `roost diff` calls it.
-ACTS = {"create_pane", "send", "send_team", "remove_pane", "mark_seen"}
+ACTS = {"create_pane", "send", "send_team", "remove_pane", "mark_seen", "propose_task"}
 CHOICES = {"vendor", "name", "args", "prompt", "parent", "sandbox"}  # of a new pane; it inherits the rest
 UNUSED = {"env", "umask", "size"}  # which every client sends
 RULE = "an agent is not the user"

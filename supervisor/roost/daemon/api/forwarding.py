@@ -29,6 +29,7 @@ from roost.routing.router import Router
 from roost.text import excerpt
 
 T = TypeVar("T")
+BACKLOG = ("/v1/tasks", "/v1/backlog")  # their routes take `?machine=`
 router = Router(prefix="/v1/panes/{machine}:{name}", include_in_schema=False)
 
 
@@ -49,6 +50,11 @@ async def forward(request: Request) -> None:
     """Every route calls this first. The copy of all machines' events is here, so those are not asked for."""
     if request.scope["route"].name == "set_team_budget" and (holder := _only_machine_of(request)):
         raise Answered(await _pass_on(request, holder, ""))
+    if request.scope["path"].startswith(BACKLOG) and (name := request.query_params.get("machine")):
+        if (far := in_scope(request).get(name)) is None:
+            raise NotFound(f"No machine is named '{excerpt(name, 80)}'.", "See `roost machines`.")
+        await request.body()
+        raise Answered(await while_connected(request, _pass_on(request, far, "")))
     address = request.path_params.get("pane")
     if address is None and not request.scope["path"].startswith("/v1/events"):
         address = request.query_params.get("pane")
@@ -76,7 +82,7 @@ async def _machine(request: Request, machine: str, name: str) -> Machine:
 async def _pass_on(request: Request, machine: Machine, name: str) -> Response:
     address, route = f"{machine.name}:{name}", request.scope["route"]
     path = quote(request.scope["path"].replace(f"/panes/{address}", f"/panes/{name}", 1))
-    query = {key: request.query_params.getlist(key) for key in request.query_params}
+    query = {key: request.query_params.getlist(key) for key in request.query_params if key != "machine"}
     if query.get("pane") == [address]:
         query["pane"] = [name]
     shape = route.response_model or Any

@@ -13,7 +13,7 @@ LONGEST = 10_000  # characters of a reason, or of an answer in words
 COMMANDS = {"approve": "`roost approve`", "deny": "`roost deny`", "choice": "`roost answer`", "text": "`--text`"}
 
 
-async def give(pane: Pane, answer: shapes.Answer) -> None:
+async def give(pane: Pane, answer: shapes.Answer, by: shapes.Decider = "person") -> None:
     """An answer with no id is for the question that was showing as it arrived, so of two that race, one wins."""
     wanted = _replies(answer)
     if not (answer.get("ask") or pane.row.ask):
@@ -35,11 +35,11 @@ async def give(pane: Pane, answer: shapes.Answer) -> None:
             raise Conflict(f"{name} now asks something else.", f"Read it with `roost show {name}`.")
         given = _given(found, answer, wanted, name)
         if "always" not in wanted:
-            return await questions.answer(found, given, "person")
+            return await questions.answer(found, given, by)
         before = pane.row.policy.get("always", [])
         questions.keep_approved([*before, found.call.subject])  # first, as the next call may be the same
         try:
-            await questions.answer(found, given, "person", found.call.subject)
+            await questions.answer(found, given, by, found.call.subject)
         except Exception:
             questions.keep_approved(before)
             raise

@@ -88,6 +88,7 @@ export function whenNear(element, work) {
 const ICONS = {
   inbox: "M4 13l3-8h10l3 8v6H4zM4 13h5l1 2.500h4l1-2.500h5",
   agents: "M9 6h11M9 12h11M9 18h11M4.500 6h.1M4.500 12h.1M4.500 18h.1",
+  tasks: "M4 7l2 2 3-4M4 16l2 2 3-4M13 7h7M13 16h7",
   search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM16 16l4 4",
   usage: "M6 20v-7M12 20V5M18 20V10",
   device: "M8 3h8a2 2 0 0 1 2 2v14a2 2 0 0 1-2 2H8a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2zM11 17.500h2",

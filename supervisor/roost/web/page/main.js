@@ -13,14 +13,23 @@ import { inbox } from "./views/inbox.js";
 import { pair } from "./views/pair.js";
 import { search } from "./views/search.js";
 import { start } from "./views/start.js";
+import { tasks } from "./views/tasks.js";
 import { usage } from "./views/usage.js";
 import { empty, toasts } from "./widgets.js";
 
 /** @type {Record<string, (visit: Visit) => Child>} */
-const VIEWS = { inbox, agents: (visit) => (visit.parts.length ? agent : agents)(visit), start, search, usage, device };
-const SECTIONS = /** @type {const} */ (["inbox", "agents", "search", "usage", "device"]);
+const VIEWS = {
+  inbox,
+  agents: (visit) => (visit.parts.length ? agent : agents)(visit),
+  start,
+  tasks,
+  search,
+  usage,
+  device,
+};
+const SECTIONS = /** @type {const} */ (["inbox", "agents", "tasks", "search", "usage", "device"]);
 /** @type {Record<string, string>} */
-const SHORTCUTS = { i: "inbox", a: "agents", n: "start", "/": "search", u: "usage" };
+const SHORTCUTS = { i: "inbox", a: "agents", n: "start", t: "tasks", "/": "search", u: "usage" };
 
 const main = h("main", { tabindex: -1 });
 const offline = h("p.offline", { role: "alert", hidden: true }, "Offline. Trying to reach roost…");

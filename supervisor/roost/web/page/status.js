@@ -7,6 +7,7 @@ import { count, dollars, folderName, lineCounts } from "./format.js";
 export function mark(pane) {
   if (pane.phase === "unreachable") return "unreachable";
   if (pane.state === "awaiting_input") return "asking";
+  if (pane.task?.state === "stuck" || pane.task?.state === "ready") return pane.task.state;
   if (pane.state === "working") return pane.retrying ? "retrying" : "working";
   if (pane.hold) return pane.hold.kind === "limit" ? "limited" : "held";
   if (pane.unseen === "failed" || (pane.error && pane.state !== "starting")) return "failed";
@@ -19,7 +20,14 @@ export function mark(pane) {
 export function needy(panes) {
   /** @param {Pane} pane */
   const needs = (pane) =>
-    ["asking", "held", "limited", ...(pane.unseen ? ["failed", "check failed", "done"] : [])].includes(mark(pane));
+    [
+      "asking",
+      "held",
+      "limited",
+      "stuck",
+      "ready",
+      ...(pane.unseen ? ["failed", "check failed", "done"] : []),
+    ].includes(mark(pane));
   return [...panes].filter(needs).sort((a, b) => a.since - b.since);
 }
 

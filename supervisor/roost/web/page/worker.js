@@ -20,7 +20,7 @@ async function fileFor(request) {
 
 worker.addEventListener("push", (event) => {
   const { pane, kind, text } = event.data?.json() ?? {};
-  const url = `/#/${kind === "asks" ? "inbox" : "agents"}/${encodeURIComponent(pane)}`;
+  const url = `/#/${["asks", "stuck", "ready"].includes(kind) ? "inbox" : "agents"}/${encodeURIComponent(pane)}`;
   const options = { body: text, tag: pane, renotify: true, icon: "/icon.png", data: url };
   event.waitUntil(worker.registration.showNotification(`${pane} ${kind}`, options));
 });

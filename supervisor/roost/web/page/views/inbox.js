@@ -8,16 +8,28 @@ import { markdown } from "../markdown.js";
 import { question, steady } from "../question.js";
 import { badge, facts, failure, link, mark, needy, projectName, projectOf, stuckScreen, workFacts } from "../status.js";
 import { button, empty, heading } from "../widgets.js";
+import { followTasks, needsYou, taskCard } from "./tasks.js";
 import { turnsBefore } from "./turns.js";
 
 /** `#/inbox/PANE`, which a notification opens, goes to that pane's card. @param {Visit} visit */
 export function inbox({ parts: [wanted], signal }) {
   const [lost, cards, rest] = [h("div"), h("div.stack"), h("div")];
   const gone =
-    wanted && !live.panes.get(wanted)?.ask && h("p.notice", {}, `That question of ${wanted} is no longer open.`);
-  const view = h("div.stack", {}, gone, lost, cards, rest);
+    wanted &&
+    !live.panes.get(wanted)?.task &&
+    !live.panes.get(wanted)?.ask &&
+    h("p.notice", {}, `That question of ${wanted} is no longer open.`);
+  const taskCards = h("div.stack");
+  const view = h("div.stack", {}, gone, lost, cards, taskCards, rest);
+  followTasks(signal, (tasks) => {
+    list(taskCards, tasks.filter(needsYou), taskCard);
+    rest.hidden = taskCards.children.length > 0;
+  });
   watch(signal, () => {
-    const panes = needy(live.panes.values()).sort((a, b) => Number(!a.ask) - Number(!b.ask));
+    const ownCard = (/** @type {Pane} */ pane) => pane.machine || !["stuck", "ready"].includes(mark(pane));
+    const panes = needy(live.panes.values())
+      .filter(ownCard)
+      .sort((a, b) => Number(!a.ask) - Number(!b.ask));
     list(cards, panes.map(gist), card);
     const all = [...live.panes.values()];
     show(

@@ -6,14 +6,18 @@ import { date, excerpt, literal, plural, span } from "../format.js";
 import { live } from "../live.js";
 import { badge, facts, link, mark, spending, stuckScreen, workFacts } from "../status.js";
 import { empty } from "../widgets.js";
+import { needsYou, taskCard } from "./tasks.js";
 
 const OPEN_UP_TO = 3; // turns; more are folded away
 
 /** @param {number} since */
 export async function report(since) {
-  /** @type {PaneReport[]} */
-  const panes = await get(`/v1/report?since=${since}`);
-  return panes.length ? panes.map(card) : empty("Nothing to report", "No agent did anything in this period.");
+  /** @type {[PaneReport[], Task[]]} */
+  const [panes, all] = await Promise.all([get(`/v1/report?since=${since}`), get("/v1/tasks")]);
+  const tasks = [...all.filter(needsYou), ...all.filter((task) => task.state === "done" && task.changed_at >= since)];
+  return panes.length || tasks.length
+    ? [...tasks.map(taskCard), ...panes.map(card)]
+    : empty("Nothing to report", "No agent did anything in this period.");
 }
 
 /** @param {PaneReport} done */

@@ -1,0 +1,151 @@
+"""What a user does to a backlog and its tasks."""
+
+import os
+from dataclasses import replace
+
+from roost import shapes
+from roost.backlog import adding, queries, views, wording
+from roost.backlog.decisions import ACTIVE, OVER, Changes
+from roost.backlog.rows import BacklogRow, Pending, TaskRow
+from roost.backlog.runner import Runner
+from roost.checkouts import project as projects
+from roost.checkouts import queries as checkout_queries
+from roost.checkouts.changeset import harmless
+from roost.checkouts.location import project_of
+from roost.checkouts.project import Project
+from roost.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
+from roost.limits import budget_queries, budgets
+from roost.panes import controls
+from roost.panes.pane import Pane
+from roost.prompts import vetted
+from roost.review.subjects import environment_of
+from roost.sandbox.launcher import Environment
+from roost.text import excerpt, suggestion
+
+MOST_JOBS, MOST_PROPOSALS = 50, 50
+NO_CHECK = (
+    "The project has no check, so roost cannot tell whether a task is right. Each waits for you to read and land it."
+)
+
+
+def named(runner: Runner, name: str) -> TaskRow:
+    if task := queries.named(runner.db, name):
+        return task
+    advice = suggestion(name, queries.states(runner.db)) or "See `roost tasks`."
+    raise NotFound(f"No task is named '{excerpt(name, 80)}'.", advice)
+
+
+def home_of(runner: Runner, folder: str) -> tuple[Project, str]:
+    folder = os.path.normpath(os.path.join(os.path.expanduser("~"), os.path.expanduser(folder)))
+    return projects.require(folder, runner.context.paths), project_of(folder)
+
+
+async def add(runner: Runner, request: shapes.NewTasks) -> shapes.Added:
+    project, home = home_of(runner, request["folder"])
+    like = await adding.pattern(runner.fleet, project, home, request)
+    added = await adding.add(runner.fleet, project, _environment(request), request["tasks"], like)
+    runner.wake()
+    return shapes.Added(
+        tasks=await views.listed(runner.context, added), backlog=_view(_backlog(runner, project, home), project)
+    )
+
+
+async def propose(runner: Runner, pane: Pane, text: str) -> shapes.Task:
+    """It has the project's own options, and the proposer's vendor if the project names none."""
+    if not pane.row.mcp:
+        raise Forbidden("Only an agent that was started with --mcp may propose tasks.")
+    project, home = home_of(runner, pane.row.cwd)
+    if queries.proposals(runner.db, home) >= MOST_PROPOSALS:
+        raise TooLarge(f"{MOST_PROPOSALS} proposed tasks are already waiting for the user.")
+    like = await adding.pattern(
+        runner.fleet, project, home, {"vendor": [*project.settings.tasks.vendor] or [pane.row.vendor]}
+    )
+    wanted = [shapes.NewTask(text=text)]
+    added = await adding.add(runner.fleet, project, _environment({}), wanted, replace(like, proposed_by=pane.row.name))
+    _backlog(runner, project, home)
+    return (await views.listed(runner.context, added))[0]
+
+
+async def start(runner: Runner, request: shapes.StartBacklog) -> shapes.Backlog:
+    db, (project, home) = runner.db, home_of(runner, request["folder"])
+    jobs = project.settings.tasks.jobs if (asked := request.get("jobs")) is None else asked
+    if not 0 < jobs <= MOST_JOBS:
+        raise Invalid(f"From 1 to {MOST_JOBS} tasks may run at once.")
+    if project.settings.check and not project.trusted:
+        raise project.distrust("its check cannot run")
+    backlog, budget = _backlog(runner, project, home), budgets.checked(request.get("budget"))
+    if "env" in request or not backlog.names:  # a phone has none to give
+        await runner.environments.keep(backlog, environment_of(request) or Environment(os.environ))
+    with db.transaction():
+        if budget:
+            budget_queries.begin_team_budget(db, backlog.team, budget)
+        for task in queries.of_project(db, home):
+            if task.state == "stuck" and task.base_failed:
+                runner.change(task, {"state": "waiting", "why": None, "base_failed": False})
+        backlog = db.update(backlog, running=True, jobs=jobs)
+        db.emit("backlog.changed", None, project=home, running=True)
+    runner.context.landings.forget_failures()
+    runner.context.wake(budget_queries.members(db, backlog.team))
+    runner.wake()
+    return _view(backlog, project)
+
+
+async def pause(runner: Runner, folder: str) -> shapes.Backlog:
+    """No more tasks start. Those under way go on."""
+    db, (project, home) = runner.db, home_of(runner, folder)
+    with db.transaction():
+        backlog = db.update(_backlog(runner, project, home), running=False)
+        db.emit("backlog.changed", None, project=home, running=False)
+    if all(task.state in (*OVER, "waiting") for task in queries.of_project(db, home)):
+        await runner.environments.release(backlog)
+    runner.wake()
+    return _view(backlog, project)
+
+
+async def retry(runner: Runner, task: TaskRow, note: str | None) -> TaskRow:
+    """Its work so far stays, and it has all its attempts again. Work that was whole is only judged anew."""
+    if task.state in (*ACTIVE, "done") or (task.state == "waiting" and not (task.proposed_by or note)):
+        raise Conflict(f"{task.name} is {task.state}, so there is nothing to retry.")
+    if task.state == "dropped" and not task.cleaned:
+        raise Conflict(f"{task.name} is still being dropped.", "Try again in a moment.")
+    if note and len(note) > shapes.LONGEST_TASK:
+        raise TooLarge(f"A note has at most {shapes.LONGEST_TASK:,} characters.")
+    told, finding = vetted(note) if note else "", task.finding
+    pending: Pending | None = wording.pending("other" if told else "task", told and f"A note from the user:\n\n{told}")
+    if not told and finding and not finding["empty"] and not finding["guard"]:
+        pending = finding["fault"]
+    changes: Changes = {"state": "waiting", "why": None, "proposed_by": None, "cleaned": False, "sent_back": None}
+    changes |= {"pending": pending, "on_any_base": task.on_any_base or task.base_failed, "finding": None}
+    if checkout_queries.worktree_at(runner.db, task.path or "") is None:
+        changes |= {"path": None, "vendor": 0, "started_at": None}
+    with runner.db.transaction():
+        queries.forget_undecided(runner.db, task.id)
+        task = runner.change(task, changes) or task
+    if (pane := runner.fleet.panes.get(task.pane or 0)) and pane.row.state == "working":  # it had fallen silent
+        await controls.interrupt(pane)
+    return task
+
+
+def drop(runner: Runner, task: TaskRow) -> TaskRow:
+    if task.state == "done":
+        raise Conflict(f"{task.name} has landed, so it cannot be dropped.")
+    landing = views.last_landing(runner.context, task)
+    if landing and landing.ended_at is None and not runner.context.landings.call_off(landing.id):
+        raise Conflict(f"It is too late to drop {task.name}, which is landing.")
+    runner.interrupt(task)
+    return task if task.state == "dropped" else runner.change(task, {"state": "dropped", "why": None}) or task
+
+
+def _backlog(runner: Runner, project: Project, home: str) -> BacklogRow:
+    return queries.backlog(runner.db, home) or runner.db.insert(
+        BacklogRow(project=home, jobs=project.settings.tasks.jobs)
+    )
+
+
+def _environment(caller: shapes.Caller) -> Environment:
+    return environment_of(caller) or Environment(harmless(os.environ))
+
+
+def _view(backlog: BacklogRow, project: Project) -> shapes.Backlog:
+    note = None if project.settings.check else NO_CHECK
+    return shapes.Backlog(project=backlog.project, running=backlog.running, jobs=backlog.jobs, note=note)

@@ -1,0 +1,192 @@
+"""What a task does next. It is a function of its row and of what is seen, so a new daemon goes on where the last was.
+
+waiting ─▶ working ─▶ checking ─▶ reviewing ─▶ ready ─▶ landing ─▶ done
+              ▲──────────┴───────────┴────────────────────┘        any of them may become stuck, or be dropped
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from roost import shapes
+from roost.backlog import wording
+from roost.backlog.rows import Finding, Pending, ReviewRow, TaskRow
+from roost.checkouts import wording as work_wording
+from roost.checkouts.rows import Landing
+from roost.text import excerpt
+
+ACTIVE = ("working", "checking", "reviewing", "landing")  # each takes one of the jobs
+OVER = ("done", "dropped")
+MOST_RESUMES = 3
+HOPELESS = ("no_key", "signed_out")  # kinds of failure that another try on the same vendor would meet again
+
+Changes = dict[str, object]  # to the row
+# What needs I/O. Each may be cut off at any point and be done again, and ends by changing the row or what is seen.
+Effect = Literal["start", "open", "resume", "follow", "trust", "tell", "judge", "review", "land", "clean up"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    """A task's pane."""
+
+    vendor: str
+    turns: list[int]  # its last turn, and its last that has ended
+    idle: bool  # with nothing queued
+    exited: bool = False
+    stopped: bool = False  # by the user
+    moved: bool = False  # its work has gone on in another pane
+    ask: shapes.Ask | None = None
+    hold: shapes.Hold | None = None
+    outcome: shapes.Outcome | None = None  # of its last turn
+    error: shapes.Error | None = None
+    silent_for: float = 0  # seconds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seen:
+    may_start: bool = False  # a job is free, and all that it comes after is done
+    agent: Agent | None = None
+    landing: Landing | None = None  # its last
+    review: ReviewRow | None = None  # the last of the revision that it has been found at
+    patience: float = 1800  # seconds without a sign of life
+
+
+def decide(task: TaskRow, seen: Seen) -> Changes | Effect | None:
+    agent = seen.agent
+    if task.state != "done" and (landing := seen.landing) and landing.id > task.landing:
+        return _after_landing(task, landing)
+    if task.state in OVER:
+        return None if task.cleaned else "clean up"
+    if agent and agent.moved:
+        return "follow"
+    if task.state == "waiting":
+        return "start" if seen.may_start else None
+    if task.state == "working":
+        return _working(task, agent, seen.patience)
+    if agent and agent.turns != task.turns_seen and not agent.exited:  # someone has set it going again
+        return {"state": "working", "why": None, "finding": None, "sent_back": None, "turns_seen": agent.turns}
+    if task.state == "checking":
+        return _checked(task, task.finding) if task.finding else "judge"
+    if task.state == "reviewing":
+        return _reviewed(task, seen.review) if seen.review else "review"
+    return "land" if task.state == "landing" else None
+
+
+def stuck(task: TaskRow, why: str, step: str = "") -> Changes:
+    return {"state": "stuck", "why": f"{why} {step or f'`roost tasks retry {task.name}` tries again.'}"}
+
+
+def next_vendor(task: TaskRow, why: str, pending: Pending | None) -> Changes:
+    """Its work so far stays in the worktree."""
+    if task.vendor + 1 == len(task.vendors):
+        return stuck(task, why, f"`roost tasks retry {task.name} --note TEXT` tries again.")
+    told: Pending = {**(pending or wording.pending("task")), "new_agent": True}
+    return {**_again(task, told), "vendor": task.vendor + 1, "tries": 1, "resumes": 0, "sent_back": None}
+
+
+def _working(task: TaskRow, agent: Agent | None, patience: float) -> Changes | Effect | None:
+    if agent is None or agent.vendor != task.vendors[task.vendor]:
+        return "open"
+    seen: Changes = {"turns_seen": agent.turns}
+    if agent.exited:
+        if agent.stopped and task.pending is None:
+            return seen | stuck(task, "Its agent was stopped.")
+        if task.resumes >= MOST_RESUMES or (agent.error and agent.error["kind"] in HOPELESS and not task.pending):
+            return seen | next_vendor(task, f"{agent.vendor} has exited. {_said(agent)}".strip(), None)
+        return "resume"
+    if task.pending:
+        return "tell"
+    if agent.ask:
+        if task.sandbox and agent.ask["kind"] == "trust":
+            return "trust"
+        return _explained(task, f"It asks: {excerpt(agent.ask['command'] or agent.ask['text'], 200)}")
+    if agent.hold and agent.hold["kind"] in ("limit", "draft"):
+        return _explained(task, agent.hold["why"])
+    if agent.hold:
+        raising = f"`roost budget {task.name}` sets another, and `roost tasks retry {task.name}` goes on."
+        return seen | stuck(task, agent.hold["why"], raising if agent.hold["kind"] == "budget" else "")
+    if agent.idle:
+        return seen | _after_turn(task, agent)
+    if agent.silent_for >= patience:
+        return seen | stuck(task, f"Its agent has shown no sign of life for {patience / 60:g} min.")
+    return _explained(task, None)
+
+
+def _after_turn(task: TaskRow, agent: Agent) -> Changes:
+    if agent.outcome == "interrupted":
+        return stuck(task, "Its turn was interrupted.")
+    if agent.outcome != "failed":
+        return {"state": "checking", "why": None, "finding": None}
+    why = f"Its turn on {agent.vendor} failed. {_said(agent)}"
+    if agent.error and agent.error["kind"] in HOPELESS:
+        return next_vendor(task, why, None)
+    return _send_back(task, why, wording.pending("task"), None)
+
+
+def _checked(task: TaskRow, finding: Finding) -> Changes:
+    if finding["empty"] or finding["revision"] == task.sent_back:
+        return next_vendor(task, "Its agent's last attempt changed nothing.", finding["fault"])
+    if fault := finding["fault"]:
+        why = "Its check failed." if fault["about"] == "check" else excerpt(fault["text"], 200)
+        return _send_back(task, why, fault, finding["revision"])
+    if finding["guard"]:
+        return stuck(
+            task, finding["guard"], f"Read `roost diff {task.name}`, and if it is right, `roost land {task.name}`."
+        )
+    return {"state": "reviewing"} if task.reviewer else _passed(task, finding)
+
+
+def _reviewed(task: TaskRow, review: ReviewRow) -> Changes | None:
+    if review.ended_at is None:
+        return None
+    assert task.finding
+    if review.verdict == "approve":
+        return _passed(task, task.finding)
+    if review.verdict is None:
+        return stuck(task, f"{review.vendor} gave no verdict: {excerpt(review.reply or '', 200)}")
+    text = work_wording.review(review.comments) if review.comments else wording.reviewed(review.reply or "")
+    return _send_back(task, f"{review.vendor} asks for changes.", wording.pending("other", text), review.revision)
+
+
+def _passed(task: TaskRow, finding: Finding) -> Changes:
+    if task.lands and finding["checked"]:
+        return {"state": "landing"}
+    unchecked = "" if finding["checked"] else "The project has no check, so nothing has tried it. "
+    return {"state": "ready", "why": f"{unchecked}Read `roost diff {task.name}`, and then `roost land {task.name}`."}
+
+
+def _after_landing(task: TaskRow, landing: Landing) -> Changes | None:
+    """Whoever began it. Only a landing makes a task done."""
+    if landing.ended_at is None:
+        return None if task.state in ("landing", "dropped") else {"state": "landing", "why": None}
+    handled: Changes = {"landing": landing.id}
+    if landing.phase == "landed":
+        return handled | {"state": "done", "why": None, "landed_as": landing.result, "landed_on": landing.old}
+    if task.state == "dropped":
+        return handled
+    if landing.phase == "cancelled":
+        return handled | {"state": "ready", "why": f"Its landing was cancelled. `roost land {task.name}` lands it."}
+    if landing.refusal and not landing.by_hook:
+        return handled | stuck(task, landing.why or "", f"Then `roost tasks retry {task.name}`.")
+    about: Literal["other", "conflicts", "check"] = "conflicts" if landing.conflicts else "check"
+    pending = (
+        wording.pending("other", wording.refused(landing.why or "")) if landing.by_hook else wording.pending(about)
+    )
+    return handled | _send_back(task, landing.why or "", pending, None if landing.by_hook else landing.revision)
+
+
+def _send_back(task: TaskRow, why: str, pending: Pending, revision: str | None) -> Changes:
+    if task.tries >= task.most_tries:
+        return next_vendor(task, f"{why} Its attempts are spent.", pending)
+    return {**_again(task, pending), "tries": task.tries + 1, "sent_back": revision}
+
+
+def _again(task: TaskRow, pending: Pending) -> Changes:
+    return {"state": "working", "why": None, "finding": None, "pending": pending, "attempts": task.attempts + 1}
+
+
+def _explained(task: TaskRow, why: str | None) -> Changes | None:
+    return None if why == task.why else {"why": why}
+
+
+def _said(agent: Agent) -> str:
+    return excerpt(agent.error["fix"] or agent.error["said"], 300) if agent.error else ""

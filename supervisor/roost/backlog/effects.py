@@ -1,0 +1,235 @@
+"""Carrying out what was decided for a task. Each step may be cut off anywhere, and is then done again."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from roost.backlog import decisions, judging, opening, queries, views, wording
+from roost.backlog.decisions import Changes, Effect
+from roost.backlog.environments import Environments
+from roost.backlog.reviewing import Reviews
+from roost.backlog.rows import BacklogRow, Pending, ReviewRow, TaskRow
+from roost.checkouts import comments, project
+from roost.checkouts import queries as checkout_queries
+from roost.checkouts.changeset import Changeset
+from roost.checkouts.git import Git
+from roost.checkouts.location import locate
+from roost.checkouts.worktrees import pruning, removing
+from roost.errors import Conflict, Invalid, NotFound, RoostError, Taken
+from roost.limits import accounts, budgets, failures
+from roost.panes.fleet import Fleet
+from roost.panes.pane import Pane
+from roost.panes.queue import messages
+from roost.panes.starting import creation
+from roost.panes.starting.plan import Caller
+from roost.records import panes
+from roost.records.rows import PaneRow
+from roost.review import telling
+from roost.sandbox.environment import MARK
+from roost.sandbox.launcher import Environment
+from roost.text import excerpt
+
+Change = Callable[[TaskRow, Changes], TaskRow | None]  # None if the row is no longer the one that was decided on
+
+
+class Effects:
+    def __init__(self, fleet: Fleet, environments: Environments, reviews: Reviews, change: Change) -> None:
+        self.fleet, self.db, self.environments, self.reviews, self.change = (
+            fleet,
+            fleet.db,
+            environments,
+            reviews,
+            change,
+        )
+        self.checkouts, self.landings = fleet.context.checkouts, fleet.context.landings
+
+    async def carry_out(self, effect: Effect, task: TaskRow) -> Changes | None:
+        """Returns what is then to change in the row."""
+        steps = {
+            "start": self._start,
+            "open": self._open,
+            "resume": self._resume,
+            "follow": self._follow,
+            "trust": self._trust,
+            "tell": self._tell,
+            "judge": self._judge,
+            "review": self._review,
+            "land": self._land,
+            "clean up": self._clean_up,
+        }
+        return await steps[effect](task)
+
+    async def _start(self, task: TaskRow) -> Changes:
+        begun: Changes = {"state": "working", "why": None, "base_failed": False, "tries": 1, "resumes": 0}
+        if task.path:  # it is being retried
+            return begun | ({"attempts": task.attempts + 1} if task.pending else {"state": "checking", "finding": None})
+        found, location = project.require(task.project, self.fleet.context.paths), locate(task.project)
+        if found.settings.check and not found.trusted:
+            raise found.distrust("its check cannot run")
+        environment = (await self._environment(task)).adding({MARK: "1"} if task.sandbox else {})
+        git = Git(str(found.root), environment.tagged(f"base:{task.project}"))
+        if task.started_at is None and await git.commit(f"refs/heads/{task.name}"):
+            raise Taken(f"A branch is already named {task.name}.", "Rename it.")
+        if location and not task.on_any_base and (failed := await judging.on_base(self.landings, git, location, found)):
+            why = f"The check already fails on the base: {excerpt(failed['output'][-200:], 200)}"
+            step = f"Mend that and run `roost tasks start`, or `roost tasks retry {task.name}` starts it anyway."
+            return decisions.stuck(task, why, step) | {"base_failed": True}
+        first: Pending = {**(task.pending or wording.pending("task")), "new_agent": True}
+        return begun | {"started_at": task.started_at or time.time(), "attempts": 1, "pending": first}
+
+    async def _open(self, task: TaskRow) -> Changes | None:
+        """The row names the pane in the transaction that makes it, so a task never gets two."""
+        pending: Pending = {**(task.pending or wording.pending("task")), "new_agent": True}
+        old = self.fleet.panes.get(task.pane or 0)
+        if old or pending != task.pending:
+            if old:
+                await self._let_go(old)
+            self.change(self.db.get(TaskRow, task.id) if old else task, {"pending": pending})
+            return None
+        backlog, rest = self._backlog(task), task.vendors[task.vendor + 1 :]
+        root = str(project.require(task.project, self.fleet.context.paths).root)
+        request = opening.request(
+            task.vendors[task.vendor],
+            task.name,
+            root,
+            await self._environment(task),
+            backlog.team,
+            sandbox=task.sandbox,
+        )
+        request |= {"on_limit": ",".join(rest) or accounts.CONTINUE, "budget": None if task.first_pane else task.budget}
+
+        def prepare(new: PaneRow) -> None:
+            budgets.derive(self.db, new.id, task.first_pane)
+            if not self.change(task, {"pane": new.id, "first_pane": task.first_pane or new.id, "turns_seen": [0, 0]}):
+                raise Conflict("The task has changed.")
+
+        try:
+            await creation.create(self.fleet, request, prepare=prepare)
+        except RoostError as error:
+            if (now := self.db.get(TaskRow, task.id)).state == "working":
+                self.change(now, decisions.next_vendor(now, f"{request['vendor']} did not start. {error}", now.pending))
+        return None
+
+    async def _resume(self, task: TaskRow) -> Changes | None:
+        """A session that cannot be resumed gives way to a new one."""
+        pane, environment = self._pane(task), await self._environment(task)
+        if not self.change(task, {"resumes": task.resumes + 1, "pending": task.pending or wording.pending("task")}):
+            return None
+        try:
+            await pane.resume(Caller(environment.variables, environment.umask))
+        except RoostError:
+            await self._let_go(pane)
+        return None
+
+    async def _follow(self, task: TaskRow) -> Changes | None:
+        """A limit has moved its work to the next vendor, which takes over the task's name."""
+        old = self._pane(task)
+        new = self.fleet.panes[old.row.moved_to or 0]
+        vendor = task.vendors.index(new.row.vendor) if new.row.vendor in task.vendors else task.vendor
+        await old.stop()
+        with self.db.transaction():
+            queries.keep_turns(self.db, task.id, views.turns_of(self.db, old.row))
+            vendors = [new.row.vendor if index == vendor else each for index, each in enumerate(task.vendors)]
+            self.change(task, {"pane": new.id, "vendor": vendor, "vendors": vendors, "turns_seen": [0, 0], "why": None})
+        await self.fleet.remove(old)
+        if panes.id_of(self.db, task.name) is None:
+            new.amend("pane.renamed", {"was": new.row.name}, name=task.name)
+        return None
+
+    async def _trust(self, task: TaskRow) -> None:
+        await opening.trust(self._pane(task))
+
+    async def _tell(self, task: TaskRow) -> Changes | None:
+        """The prompt is queued in the transaction that takes it off the row, so it is sent once."""
+        pane, pending = self._pane(task), task.pending
+        assert pending
+        await pane.catch_up()
+        changeset = pane.work.changesets[0] if pane.work.changesets else self._changeset(task)
+        parts = [pending["text"]]
+        if pending["about"] in ("conflicts", "check"):
+            with suppress(Conflict):  # there is no such problem any more, and the task's words will do
+                parts = [
+                    await telling.problem(changeset, task.name, "check" if pending["about"] == "check" else "conflicts")
+                ]
+        if pending["new_agent"] or pending["about"] == "task" or not parts[0]:
+            parts.insert(0, wording.task(queries.text_of(self.db, task.id), begun=task.path is not None))
+        with self.db.transaction():
+            if self.change(task, {"pending": None, "path": changeset.root}):
+                self.db.update(changeset.row, title=task.title)
+                for doubted in (each for each in pane.queue.unconfirmed() if each.state not in ("queued", "typing")):
+                    pane.queue.cancel(doubted.id)
+                failures.release(pane)
+                if not (pending["about"] == "task" and not pending["text"] and pane.queue.next()):
+                    messages.enqueue(self.fleet, [pane], "\n\n".join(filter(None, parts)), None)
+                for review in queries.reviews(self.db, task.id)[-1:]:
+                    comments.withdraw(changeset, review.vendor, review.comments)
+        await pane.catch_up()
+        return None
+
+    async def _judge(self, task: TaskRow) -> Changes:
+        if pane := self.fleet.panes.get(task.pane or 0):
+            await pane.catch_up()
+            await pane.work.checked()
+        return {"finding": await judging.judge(self.landings, self._changeset(task), task)}
+
+    async def _review(self, task: TaskRow) -> Changes | None:
+        changeset = self._changeset(task)
+        assert task.reviewer and task.finding
+        asked = ReviewRow(
+            changeset=changeset.id,
+            task=task.id,
+            author=task.first_pane,
+            vendor=task.reviewer,
+            revision="",
+            sandbox=task.sandbox,
+            branch="",
+        )
+        review = await self.reviews.begin(changeset, asked, await self._environment(task), self._backlog(task).team)
+        return None if review.revision == task.finding["revision"] else {"state": "checking", "finding": None}
+
+    async def _land(self, task: TaskRow) -> None:
+        assert task.finding
+        await self.landings.add(
+            self._changeset(task), judging.wish(task, task.finding["revision"]), await self._environment(task)
+        )
+
+    async def _clean_up(self, task: TaskRow) -> Changes | None:
+        """A dropped task's work is kept as a discarded worktree's is. Work that came after a landing stays."""
+        await self.reviews.call_off(task.id)
+        if pane := self.fleet.panes.get(task.pane or 0):
+            await self._let_go(pane)
+            return None
+        why, tree = task.why, checkout_queries.worktree_at(self.db, task.path or "")
+        try:
+            if tree and tree.branch == task.name and task.state == "dropped":
+                discarded = await removing.discard(self.checkouts, tree, self.fleet.users)
+                why = f"To get its work back: {discarded.restore}"
+            elif tree and tree.branch == task.name:
+                kept = (await pruning.prune_one(self.checkouts, tree, self.fleet.users))["kept"]
+                why = kept and f"Its worktree stays. {kept}"
+        except RoostError as error:
+            why = f"Its worktree stays. {error}"
+        return {"cleaned": True, "why": why, "cost": await views.cost(self.fleet.context, task)}
+
+    async def _let_go(self, pane: Pane) -> None:
+        """Remove a pane, and not take that for the user's doing."""
+        pane.amend("pane.task", {"task": None}, task=None)
+        await self.fleet.remove(pane)
+
+    def _pane(self, task: TaskRow) -> Pane:
+        if pane := self.fleet.panes.get(task.pane or 0):
+            return pane
+        raise NotFound("Its pane has been removed.")
+
+    def _changeset(self, task: TaskRow) -> Changeset:
+        if tree := checkout_queries.worktree_at(self.db, task.path or ""):
+            return self.checkouts.of_worktree(tree)
+        raise Invalid("Its worktree has been removed.")
+
+    def _backlog(self, task: TaskRow) -> BacklogRow:
+        backlog = queries.backlog(self.db, task.project)
+        assert backlog
+        return backlog
+
+    async def _environment(self, task: TaskRow) -> Environment:
+        return await self.environments.of(self._backlog(task))

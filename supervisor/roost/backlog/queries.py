@@ -1,0 +1,85 @@
+"""Queries about backlogs, tasks and reviews."""
+
+from collections.abc import Iterable
+
+from roost import shapes
+from roost.backlog.rows import BacklogRow, ReviewRow, TaskRow
+from roost.records.database import Database
+
+
+def backlog(db: Database, project: str) -> BacklogRow | None:
+    return db.first(BacklogRow, "project = ?", project)
+
+
+def named(db: Database, name: str) -> TaskRow | None:
+    return db.first(TaskRow, "name = ?", name)
+
+
+def of_pane(db: Database, pane: int) -> TaskRow | None:
+    return db.first(TaskRow, "pane = ?", pane)
+
+
+def of_project(db: Database, project: str | None) -> list[TaskRow]:
+    return db.select(TaskRow, "project = coalesce(?, project) ORDER BY id", project)
+
+
+def begun(db: Database) -> list[TaskRow]:
+    """Those that have something to follow or to clean up."""
+    states = "'working', 'checking', 'reviewing', 'landing', 'ready', 'stuck', 'done', 'dropped'"
+    return db.select(TaskRow, f"(state IN ({states}) AND NOT cleaned) OR pane IS NOT NULL ORDER BY id")
+
+
+def startable(db: Database, project: str, most: int) -> list[TaskRow]:
+    unmet = "SELECT 1 FROM json_each(tasks.after) JOIN tasks t ON t.name = value WHERE t.state != 'done'"
+    where = f"state = 'waiting' AND project = ? AND proposed_by IS NULL AND NOT EXISTS ({unmet})"
+    return db.select(TaskRow, f"{where} ORDER BY id LIMIT ?", project, max(0, most))
+
+
+def states(db: Database) -> dict[str, shapes.TaskState]:
+    return dict(db.run("SELECT name, state FROM tasks").fetchall())
+
+
+def sources(db: Database, project: str) -> dict[str, str]:
+    return dict(db.run("SELECT source, name FROM tasks WHERE project = ? AND source IS NOT NULL", project).fetchall())
+
+
+def open_count(db: Database, project: str) -> int:
+    return int(db.value("SELECT count(*) FROM tasks WHERE project = ? AND state NOT IN ('done', 'dropped')", project))
+
+
+def proposals(db: Database, project: str) -> int:
+    query = "SELECT count(*) FROM tasks WHERE project = ? AND state = 'waiting' AND proposed_by IS NOT NULL"
+    return int(db.value(query, project))
+
+
+def add(db: Database, task: TaskRow, text: str) -> TaskRow:
+    with db.transaction():
+        task = db.insert(task)
+        db.run("INSERT INTO task_texts VALUES (?, ?)", task.id, text)
+    return task
+
+
+def text_of(db: Database, task: int) -> str:
+    return str(db.value("SELECT text FROM task_texts WHERE task = ?", task))
+
+
+def keep_turns(db: Database, task: int, turns: Iterable[shapes.Turn]) -> None:
+    for turn in turns:
+        db.run("INSERT OR REPLACE INTO task_turns VALUES (?, ?, ?)", turn["id"], task, turn)
+
+
+def kept_turns(db: Database, task: int) -> list[shapes.Turn]:
+    return [turn for (turn,) in db.run("SELECT turn FROM task_turns WHERE task = ? ORDER BY id", task)]
+
+
+def reviews(db: Database, task: int) -> list[ReviewRow]:
+    return db.select(ReviewRow, "task = ? ORDER BY id", task)
+
+
+def open_reviews(db: Database) -> list[ReviewRow]:
+    return db.select(ReviewRow, "ended_at IS NULL ORDER BY id")
+
+
+def forget_undecided(db: Database, task: int) -> None:
+    """So that the same revision is reviewed anew."""
+    db.run("DELETE FROM reviews WHERE task = ? AND ended_at IS NOT NULL AND verdict IS NULL", task)

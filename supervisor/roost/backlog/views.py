@@ -1,0 +1,96 @@
+"""Tasks as the JSON that clients get."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from roost import shapes
+from roost.backlog import queries, reviewing
+from roost.backlog.rows import TaskRow
+from roost.checkouts import diffs
+from roost.checkouts import queries as checkout_queries
+from roost.checkouts.changeset import harmless
+from roost.checkouts.git import Git
+from roost.checkouts.landing import queue
+from roost.checkouts.rows import Landing
+from roost.errors import RoostError
+from roost.limits import budget_queries
+from roost.limits.budget_queries import PaneBudget
+from roost.panes.context import Context
+from roost.records import spending, turns, views
+from roost.records.database import Database
+from roost.records.rows import PaneRow
+from roost.sandbox.launcher import Environment
+
+
+async def listed(context: Context, tasks: list[TaskRow]) -> list[shapes.Task]:
+    db, states = context.db, queries.states(context.db)
+    running = {
+        project: bool((row := queries.backlog(db, project)) and row.running) for project in {t.project for t in tasks}
+    }
+    return [
+        shapes.Task(
+            name=task.name,
+            title=task.title,
+            project=task.project,
+            state=task.state,
+            why=_waits_for(task, states, running[task.project]) if task.state == "waiting" else task.why,
+            after=task.after,
+            attempts=task.attempts,
+            vendor=task.vendors[task.vendor],
+            pane=pane.name if task.pane and (pane := db.find(PaneRow, task.pane)) else None,
+            branch=task.name if task.path else None,
+            commit=task.landed_as,
+            cost=task.cost if task.cleaned else await cost(context, task),
+            proposed_by=task.proposed_by,
+            changed_at=task.changed_at,
+        )
+        for task in tasks
+    ]
+
+
+async def detail(context: Context, task: TaskRow) -> shapes.TaskDetail:
+    db, patch, landing = context.db, None, last_landing(context, task)
+    if task.landed_as and task.landed_on:
+        with suppress(RoostError):  # the repository no longer has them
+            git = Git(task.project, Environment(harmless(os.environ)))
+            patch, _ = await diffs.patch(git, task.landed_on, task.landed_as, (), binary=False)
+    pane = db.find(PaneRow, task.pane or 0)
+    return shapes.TaskDetail(
+        **(await listed(context, [task]))[0],
+        text=queries.text_of(db, task.id),
+        turns=[*queries.kept_turns(db, task.id), *(turns_of(db, pane) if pane else ())],
+        reviews=[reviewing.view(each) for each in queries.reviews(db, task.id)],
+        landing=queue.view(landing) if landing else None,
+        patch=patch,
+    )
+
+
+def last_landing(context: Context, task: TaskRow) -> Landing | None:
+    """Another branch may have had the same folder."""
+    row = checkout_queries.last_landing(context.db, task.path or "")
+    own = row and row.branch == task.name and row.asked_at >= (task.started_at or 0)
+    return context.landings.get(row.id) if row and own else None
+
+
+def turns_of(db: Database, pane: PaneRow) -> Iterator[shapes.Turn]:
+    return (views.turn(db, pane, turn) for page in turns.pages(db, pane.id) for turn in page)
+
+
+async def cost(context: Context, task: TaskRow) -> float | None:
+    """All its panes derive from its first."""
+
+    def read(db: Database, first: int, prices: spending.Prices) -> float | None:
+        calls = budget_queries.spent_under(db, PaneBudget(pane=first, budget={}))
+        known = [each for call in calls if (each := spending.cost(call, prices)) is not None]
+        return round(sum(known), 10) if known else None
+
+    return await context.db.read_aside(read, task.first_pane, context.config().prices) if task.first_pane else None
+
+
+def _waits_for(task: TaskRow, states: Mapping[str, shapes.TaskState], running: bool) -> str | None:
+    if task.proposed_by:
+        return f"{task.proposed_by} proposed it. `roost tasks retry {task.name}` accepts it."
+    if unmet := [f"{name} ({states[name]})" for name in task.after if states[name] != "done"]:
+        return f"After {diffs.listed(unmet, 3)}."
+    return None if running else "`roost tasks start` sets the backlog going."

@@ -1,0 +1,97 @@
+"""The backlog, and reviews by a second agent."""
+
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from roost.shapes.panes import Budget, Caller, TaskState, Turn
+from roost.shapes.work import Comment, Landing
+
+Then = Literal["wait", "land"]
+
+LONGEST_TASK = 1 << 16  # characters
+MOST_TASKS = 5000  # of a project that are neither done nor dropped
+
+
+class Task(TypedDict):
+    name: str
+    title: str
+    project: str
+    state: TaskState
+    why: str | None  # what it waits for; if that is you, with the next step
+    after: list[str]
+    attempts: int  # that it has had
+    vendor: str  # whose turn it is
+    pane: str | None
+    branch: str | None
+    commit: str | None  # that it landed as
+    cost: float | None  # dollars, of all its attempts and reviews; None if no call has a known price
+    proposed_by: str | None  # the pane that proposed it, until you accept it
+    changed_at: float
+
+
+class Review(TypedDict):
+    id: int
+    by: str  # a vendor
+    revision: str
+    verdict: Literal["approve", "changes"] | None
+    comments: list[Comment]
+    reply: str | None  # or why there is none
+    ended_at: float | None
+
+
+class TaskDetail(Task):
+    text: str
+    turns: list[Turn]  # of all its agents, each with its changes and its check
+    reviews: list[Review]
+    landing: Landing | None  # its last
+    patch: str | None  # once it has landed
+
+
+class NewTask(TypedDict):
+    text: str
+    title: NotRequired[str | None]  # by default, the text's first line
+    name: NotRequired[str | None]  # by default, from the title
+    after: NotRequired[list[str]]  # names of tasks, or sources of those in the same request
+    source: NotRequired[str | None]  # a task with the same one is not added again
+
+
+class TaskOptions(TypedDict):
+    """By default, as `[tasks]` in the project's file says."""
+
+    vendor: NotRequired[list[str] | None]
+    review: NotRequired[str | None]
+    then: NotRequired[Then | None]
+    attempts: NotRequired[int | None]
+    budget: NotRequired[Budget | None]
+    sandbox: NotRequired[bool | None]
+
+
+class InProject(Caller):
+    folder: str  # any of the project; on another machine, from the home there
+
+
+class NewTasks(InProject, TaskOptions):
+    tasks: list[NewTask]
+
+
+class StartBacklog(InProject):
+    jobs: NotRequired[int | None]
+    budget: NotRequired[Budget | None]  # for all the tasks from now on
+
+
+class NewReview(Caller):
+    by: str  # a vendor
+    sandbox: NotRequired[bool]
+
+
+class Backlog(TypedDict):
+    project: str
+    running: bool
+    jobs: int
+    note: str | None
+
+
+class Added(TypedDict):
+    tasks: list[Task]  # the new ones
+    backlog: Backlog

@@ -1,0 +1,136 @@
+"""The board: every task of the backlog, with the whole of the selected one's reason."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from roost.terminal.keys import Key, key_name
+from roost.text import excerpt, inert
+from roost.ui.dialogs import CANCEL, STEPS, Box, Confirm, Field, item, window
+from roost.ui.review import Review
+from roost.ui.spans import line, wrap
+from roost.ui.theme import BOLD, REVERSE, Theme
+from roost.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from roost.shapes import Task
+
+REFRESH = 1  # seconds
+FOOTER = "a add · Enter open · r retry · D drop · L land · s start · p pause"
+ROLES = {"stuck": "failed", "ready": "asking", "done": "done", "waiting": "muted", "dropped": "muted"}
+
+
+class Board:
+    cols = 110
+
+    def __init__(self, space: Workspace) -> None:
+        self._space, self._client = space, space.link.client
+        self._tasks: list[Task] | None = None
+        self._selected = space.pane["task"]["name"] if space.pane and space.pane["task"] else None
+        self._asking: Field | Confirm | None = None
+        self._machine = space.pane["machine"] if space.pane else None
+        self._folder = space.pane["project"] if space.pane else os.getcwd()
+        space.hold()  # what is typed meanwhile is meant for the tasks
+        self._load()
+
+    def press(self, key: Key) -> bool:
+        name, tasks = key_name(key), self._tasks or []
+        if asking := self._asking:
+            self._asking = None
+            if asking.press(key):
+                self._asking = asking
+        elif name in STEPS and tasks:
+            self._selected = tasks[min(max(self._index + STEPS[name], 0), len(tasks) - 1)]["name"]
+        else:
+            return self._act(name, tasks[self._index] if tasks else None)
+        return True
+
+    def insert(self, text: str) -> None:
+        if isinstance(self._asking, Field):
+            self._asking.insert(text)
+
+    def box(self, cols: int, rows: int, theme: Theme) -> Box:
+        tasks, foot = self._tasks or [], self._foot(cols, theme)
+        wide = min(24, max((len(task["name"]) for task in tasks), default=0))
+        near = range(max(0, self._index - rows), min(len(tasks), self._index + rows))
+        listed = [self._row(tasks[at], wide, cols, at == self._index, theme) for at in near]
+        nothing = "Looking…" if self._tasks is None else "No tasks. Press a to add one."
+        body = window(listed, self._index - near.start, max(1, rows - len(foot))) or [
+            line(cols, [(f"  {nothing}", theme.muted)])
+        ]
+        return Box("Tasks", [*body, *foot], FOOTER)
+
+    @property
+    def _index(self) -> int:
+        return next((at for at, task in enumerate(self._tasks or ()) if task["name"] == self._selected), 0)
+
+    def _act(self, key: str, task: Task | None) -> bool:
+        client, machine, folder = self._client, self._machine, task["project"] if task else self._folder
+        pane = next((each for each in self._space.panes.values() if task and each["name"] == task["pane"]), None)
+        if key == "a":
+            self._asking = Field("Task", "", self._add, 4000)
+        elif key in ("s", "p"):
+            self._do(partial(client.start_backlog if key == "s" else client.pause_backlog, folder, machine=machine))
+        elif task and key == "r":
+            retry = partial(client.retry_task, task["name"], machine=machine)
+            self._asking = Field(
+                "Retry, with a note or none", "", lambda note: self._do(partial(retry, note or None)), 4000
+            )
+        elif task and key == "D":
+            drop = partial(self._do, partial(client.drop_task, task["name"], machine=machine))
+            self._asking = Confirm(f"Drop {task['name']}?", drop)
+        elif pane and key == "Enter":
+            self._space.go_to(pane["id"])
+            return False
+        elif pane and key == "L":  # what lands is read first
+            self._space.dialog = Review(self._space, pane)
+            self._space.say("Read it, and press L again to land it.")
+            return False
+        elif task and key in ("Enter", "L"):
+            self._space.say(f"It has no pane. `roost tasks show {task['name']}` has all of it.")
+        return key not in (*CANCEL, "q")
+
+    def _add(self, text: str) -> None:
+        def add(vendors: str) -> None:
+            wanted = [each.strip() for each in vendors.split(",") if each.strip()] or None
+            self._do(
+                partial(self._client.add_tasks, [{"text": text}], self._folder, machine=self._machine, vendor=wanted)
+            )
+
+        self._asking = Field("Vendor, or none for the project's", "", add)
+
+    def _do(self, work: Callable[[], object]) -> None:
+        self._space.link.call(work, lambda _: self._load())
+
+    def _load(self) -> None:
+        def show(tasks: list[Task]) -> None:
+            self._tasks, self._space.stale = tasks, True
+            needy = (task["name"] for task in tasks if task["state"] in ("stuck", "ready"))
+            self._selected = self._selected or next(needy, None)
+
+        def again() -> None:
+            self._space.release()
+            if self._space.dialog is self:
+                self._space.timers.within(REFRESH, self._load)
+
+        self._space.link.call(partial(self._client.tasks, machine=self._machine), show, again)
+
+    def _row(self, task: Task, wide: int, cols: int, selected: bool, theme: Theme) -> str:
+        state = (f"{task['state']:<10}", getattr(theme, ROLES.get(task["state"], "working")))
+        name = (f"{excerpt(task['name'], wide):<{wide}}  ", BOLD)
+        cost = "" if task["cost"] is None else f" ${task['cost']:.2f}"
+        return item(cols, [state, name, (excerpt(task["title"], cols), "")], [(cost, theme.muted)], selected, theme)
+
+    def _foot(self, cols: int, theme: Theme) -> list[str]:
+        if isinstance(asking := self._asking, Field):
+            return [
+                "",
+                asking.row(cols, [(f" {asking.label} ", theme.accent + REVERSE + BOLD), (" ", "")], focused=True),
+            ]
+        if asking:
+            return ["", line(cols, [(" y/n ", theme.asking + REVERSE + BOLD), (f" {asking.label}", BOLD)])]
+        why = self._tasks[self._index]["why"] if self._tasks else None
+        return ["", *(line(cols, [(f"  {row}", theme.muted)]) for row in wrap(inert(why), cols - 4, 4))] if why else []
