@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from backlog.shop import Shop
+from repositories import running
 from roost.client import Client
 from roost.errors import Forbidden, NotFound
 from support import PATIENCE, eventually
@@ -230,3 +232,13 @@ def test_the_web_page_and_later_routes_reach_a_remote_pane_with_no_code_of_their
     near.client.stop_web()
     assert near.json("audit", "far:api")[-1]["pane"] == "far:api"
     assert near.json("handoff", "far:api", "goose", "--name", "next")["name"] == "far:next"
+
+
+def test_a_backlog_is_run_from_afar(pair):
+    near, shop = pair.near, Shop(pair.far, "goose")
+    there = ("--machine", "far", "--cwd", shop.folder)
+    near.json("tasks", "add", f"Do pie\n{running('touch pie')}", "--name", "pie", "--then", "land", *there)
+    near.json("tasks", "start", *there)
+    assert near.run("tasks", "wait", *there).returncode == 0
+    assert (near.json("tasks", "show", "pie", "--machine", "far")["state"], shop.subjects()) == ("done", ["Do pie"])
+    assert ([task["name"] for task in near.json("tasks", "--machine", "far")], near.json("tasks")) == (["pie"], [])
