@@ -87,6 +87,39 @@ def test_hooks_and_setup_are_confined_on_an_agents_work(bare, shop, decoy):
     assert decoy.read_text() == "a decoy"
 
 
+def test_hooks_that_gits_config_names_are_confined_too(bare, shop, decoy):
+    bare.env["PATH"] = f"{os.path.dirname(shutil.which('git'))}:{bare.env['PATH']}"
+    if "hook.<friendly-name>.command" not in shop.git("help", "--config"):
+        pytest.skip("This git runs no hooks from its config")
+    shop.commit(".gitignore", "*.seen\n")
+    shop.commit("lint", "true")
+    (script := bare.home / "lint.sh").write_text('echo "$1" >> hooks.seen; sh lint; true')
+    for event in ("pre-commit", "commit-msg", "post-merge", "post-index-change", "reference-transaction"):
+        shop.git("config", f"hook.on={event}.event", event)
+        shop.git("config", f"hook.on={event}.command", f"sh ~/{script.name} {event}")
+    box = Box(bare, cwd=str(shop.folder), worktree="work")
+    box.says(f"echo 'echo planted > {decoy}' > lint; git commit -qam lint; echo > new; rm hooks.seen")
+    bare.client.explain("box")
+    for event in ("post-index-change", "reference-transaction"):  # a landing would start a sandbox for each of many
+        shop.git("config", "--remove-section", f"hook.on={event}")
+    assert bare.run("land", "box").returncode == 0
+    assert {"pre-commit", "commit-msg"} <= {*(box.folder / "hooks.seen").read_text().split()}
+    assert decoy.read_text() == "a decoy"
+
+
+def test_an_agent_cannot_put_its_code_in_the_users_filters(bare, shop, decoy):
+    shop.commit("clean.sh", "tr a-z A-Z")
+    shop.commit(".gitattributes", "*.up filter=up\n*.json filter=json\n")
+    shop.git("config", "filter.up.clean", "sh clean.sh")
+    shop.git("config", "filter.json.clean", f"{PYTHON} -m json.tool")
+    box = Box(bare, cwd=str(shop.folder), worktree="work")
+    assert not box.can(f"echo 'echo planted > {decoy}' >> clean.sh")
+    box.says(f"""echo 'open("{decoy}", "w")' > json.py; echo '[ ]' > a.json; echo words > a.up""")
+    assert bare.run("land", "box").returncode == 0
+    assert (shop.git("show", "main:a.json"), shop.git("show", "main:a.up")) == ("[]", "WORDS")
+    assert decoy.read_text() == "a decoy"
+
+
 def test_roosts_git_obeys_nothing_that_a_sandboxed_agent_left(bare, shop, decoy):
     planted = f"echo planted > {decoy}"
     box = Box(bare, cwd=str(shop.folder), worktree="work")

@@ -14,6 +14,7 @@ from roost.sandbox import launcher
 from roost.sandbox.engine import outside_projects
 from roost.sandbox.environment import MARK
 from roost.sandbox.launcher import Environment, Outcome
+from roost.sandbox.repository import NO_HOOKS
 from roost.text import excerpt
 
 TIME_LIMIT = 600  # seconds; git runs the repository's hooks and filters
@@ -21,12 +22,11 @@ TIME_LIMIT = 600  # seconds; git runs the repository's hooks and filters
 ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
 # With `submodule.recurse`, moving a worktree in which a submodule is not set up leaves it broken.
 ALWAYS = ("--no-optional-locks", "-c", "submodule.recurse=false")
-# Newer gits also run hooks that their config names. These are the events that roost's commands would set off.
-EVENTS = ("post-index-change", "reference-transaction", "post-checkout", "post-merge")
 # The signs of what git is in the middle of.
 IN_FILES = {"rebase-merge": "rebase", "rebase-apply": "rebase", "MERGE_HEAD": "merge"}
 IN_REFS = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 WARY = ("-c", "core.fsmonitor=false", "-c", "diff.ignoreSubmodules=dirty")
+WARY_ENV = {"PYTHONSAFEPATH": "1"}  # or a filter such as `python -m nbstripout` imports from the checkout
 
 
 class GitFailed(RoostError):
@@ -86,7 +86,7 @@ class Git:
         return replace(self, options=(*self.options, *(word for each in settings for word in ("-c", each))))
 
     def without_hooks(self) -> "Git":
-        return self.configured(f"core.hooksPath={os.devnull}", *(f"hook.{event}.enabled=false" for event in EVENTS))
+        return self.configured(*NO_HOOKS)
 
     @contextmanager
     def own_index(self, like: Path | None = None) -> Iterator["Git"]:
@@ -104,6 +104,7 @@ class Git:
         kept = {name: value for name, value in self.environment.variables.items() if name not in ELSEWHERE}
         if self.wary and "PATH" in kept:  # it may lead into the checkout, where the agent could have left a git
             kept["PATH"] = outside_projects(kept["PATH"])
+        kept |= WARY_ENV if self.wary else {}
         environment = replace(self.environment, variables={**kept, **self.ours, "GIT_TERMINAL_PROMPT": "0"})
         argv = ["git", *ALWAYS, *(WARY if self.wary else ()), *self.options, "-C", self.folder, *args]
         try:

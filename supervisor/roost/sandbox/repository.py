@@ -2,8 +2,10 @@
 
 import os
 import re
+import shlex
 import subprocess
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from roost.errors import RoostError
@@ -14,13 +16,18 @@ from roost.sandbox.rules import PathRule, is_within
 from roost.text import excerpt
 
 TIME_LIMIT = 120
-OBEYING_NOTHING = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
+# Newer gits also run hooks that their config names. These are the events that roost's commands would set off.
+EVENTS = ("post-index-change", "reference-transaction", "post-checkout", "post-merge", "pre-auto-gc")
+NO_HOOKS = (f"core.hooksPath={os.devnull}", *(f"hook.{event}.enabled=false" for event in EVENTS))
+OBEYING_NOTHING = tuple(word for each in (*NO_HOOKS, "core.fsmonitor=false") for word in ("-c", each))
 # Settings that hold secrets, or need what is not inside.
 LEFT_OUT = re.compile(
     r"(credential|url|include|includeif|sendemail|imap|gpg|maintenance)\..*|http\..*(header|cookie|proxy|key).*"
     r"|.*(token|password|secret|gpgsign|signingkey)|core\.(fsmonitor|sshcommand|askpass)"
 )
 NAMING_FILES = ("core.excludesfile", "core.attributesfile", "commit.template", "core.hookspath")
+COMMANDS = re.compile(r"(hook|filter|merge|diff)\..*\.(command|clean|smudge|process|driver|textconv)")
+SCRIPTS = (".sh", ".py", ".js", ".mjs", ".cjs", ".rb", ".pl")
 Setting = tuple[str, str]
 
 
@@ -60,7 +67,7 @@ class Repository:
         return users, own
 
     def obeyed(self, settings: Sequence[Setting]) -> list[str]:
-        """What git outside would run from the checkout: hooks, and the settings of submodules. Folders end in `/`."""
+        """What git outside would run from the checkout: hooks, filters, submodules' settings. Folders end in `/`."""
         hooks = self._hooks(settings)
         names = os.listdir(hooks) if os.path.isdir(hooks) else []
         # husky's folder holds only stubs, which run the scripts in the one above.
@@ -69,7 +76,7 @@ class Repository:
         found += [os.path.realpath(f"{hooks}/{name}") for name in names if os.path.islink(f"{hooks}/{name}")]
         return [
             path
-            for path in (*found, *self._submodules())
+            for path in (*found, *self._programs(settings), *self._submodules())
             if is_within(path, self.root) and not is_within(path, self.common)
         ]
 
@@ -87,6 +94,7 @@ class Repository:
         config = self.env.get("XDG_CONFIG_HOME") or f"{home}/.config"
         named = [self._expanded(value) for name, value in (*users, *own) if name in NAMING_FILES]
         files = [f"{config}/git/ignore", f"{config}/git/attributes", *filter(os.path.isabs, named)]
+        files += self._programs([*users, *own])
         shown = [PathRule(path, "read") for path in files if not is_within(path, self.root) and path != os.devnull]
         return [PathRule(f"{home}/.gitconfig", "text", written(users)), *shown]
 
@@ -113,12 +121,21 @@ class Repository:
                 ):
                     yield from replace(self, root=path, git_dir=inner)._submodules()
 
+    def _programs(self, settings: Sequence[Setting]) -> Iterator[str]:
+        """The scripts that the commands of hooks, filters and drivers name. Another file might be a key."""
+        for line in (value for name, value in settings if COMMANDS.fullmatch(name)):
+            with suppress(ValueError):
+                for word in shlex.split(line):
+                    path = os.path.normpath(os.path.join(self.root, self._expanded(word)))
+                    if os.path.isfile(path) and (os.access(path, os.X_OK) or path.endswith(SCRIPTS)):
+                        yield path
+
     def _hooks(self, settings: Sequence[Setting]) -> str:
         chosen = dict(settings).get("core.hookspath")
         return os.path.normpath(os.path.join(self.root, self._expanded(chosen))) if chosen else f"{self.common}/hooks"
 
     def _expanded(self, path: str) -> str:
-        return self.env["HOME"] + path[1:] if path.startswith("~/") else path
+        return re.sub(r"^(~|\$HOME)(?=/)", lambda _: self.env["HOME"], path)
 
 
 def written(settings: Iterable[Setting]) -> str:
