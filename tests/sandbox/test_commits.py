@@ -1,5 +1,7 @@
 """An agent commits on its branch, and can do nothing else to the repository."""
 
+import venv
+
 from boxes import Box
 from support import eventually
 
@@ -80,6 +82,19 @@ def test_in_the_main_checkout_what_git_would_run_stays_the_users(bare, shop):
     assert (shop.git("rev-parse", "main"), (shop.folder / "hooked").exists()) == (made, True)
     assert "A  staged" in shop.git("status", "--porcelain")
     assert not (shop.folder / "ran").exists()
+
+
+def test_a_hook_finds_the_environment_that_it_names_in_the_main_checkout(bare, shop):
+    venv.create(shop.folder / ".venv", symlinks=True)
+    [packages] = shop.folder.glob(".venv/lib/*/site-packages")
+    (packages / "linter.py").write_text("print('linted')")
+    (shop.folder / ".env").write_text("a decoy")
+    shop.hook(f'INSTALL_PYTHON={shop.folder}/.venv/bin/python\nexec "$INSTALL_PYTHON" -mlinter', "pre-commit")
+    box = Box(bare, cwd=str(shop.folder), worktree="work")
+    assert box.says("git commit -q --allow-empty -m one") == "linted"
+    assert not box.can(f"cat {shop.folder}/.env || touch {packages}/planted")
+    (box.folder / "new").write_text("work")
+    assert bare.run("land", "box").returncode == 0
 
 
 def test_links_and_fifos_in_its_clone_lead_nowhere(bare, shop):

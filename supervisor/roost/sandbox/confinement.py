@@ -74,7 +74,7 @@ def rules_for(paths: Paths, place: Place, program: Program) -> Rules:
             "Use a folder in it.",
         )
     obeyed = [os.path.join(top, name) for top in {root, folder} for name in (*ALWAYS_OBEYED, *agent.project)]
-    shown = [*toolchains.paths(env, writable, agent.programs), *engine.own_paths()]
+    shown, programs = engine.own_paths(), [*agent.programs]
     git, variables = list[PathRule](), dict[str, str]()
     if repository:
         users, own = repository.settings()
@@ -82,6 +82,8 @@ def rules_for(paths: Paths, place: Place, program: Program) -> Rules:
         shown += [*repository.users_files(users, own), *repository.lenders()]
         obeyed += repository.obeyed([*users, *own])
         git += repository.rewritten([*users, *own])
+        programs += repository.programs([*users, *own])
+    shown = [*toolchains.paths(env, writable, programs), *shown]
     shown += [PathRule(path, "read") for path in granted["read"]]
     placeholders = [path[:-1] for path in obeyed if path.endswith("/") and _can_stand_in(path[:-1])]
     own_folders = {f"{top}/{name}": files for top in {root, folder} for name, files in agent.project_folders.items()}

@@ -76,9 +76,15 @@ class Repository:
         found += [os.path.realpath(f"{hooks}/{name}") for name in names if os.path.islink(f"{hooks}/{name}")]
         return [
             path
-            for path in (*found, *self._programs(settings), *self._submodules())
+            for path in (*found, *self._scripts(settings), *self._submodules())
             if is_within(path, self.root) and not is_within(path, self.common)
         ]
+
+    def programs(self, settings: Sequence[Setting]) -> list[str]:
+        """Those that git runs inside. pre-commit's hook, for one, names a Python to which PATH may not lead."""
+        hooks = self._hooks(settings)
+        names = os.listdir(hooks) if os.path.isdir(hooks) else []
+        return [*(f"{hooks}/{name}" for name in names if "." not in name), *self._scripts(settings)]
 
     def rewritten(self, settings: Sequence[Setting]) -> list[PathRule]:
         """husky writes its stubs at every `npm install`, and fails if it cannot. So it gets copies."""
@@ -94,7 +100,7 @@ class Repository:
         config = self.env.get("XDG_CONFIG_HOME") or f"{home}/.config"
         named = [self._expanded(value) for name, value in (*users, *own) if name in NAMING_FILES]
         files = [f"{config}/git/ignore", f"{config}/git/attributes", *filter(os.path.isabs, named)]
-        files += self._programs([*users, *own])
+        files += self._scripts([*users, *own])
         shown = [PathRule(path, "read") for path in files if not is_within(path, self.root) and path != os.devnull]
         return [PathRule(f"{home}/.gitconfig", "text", written(users)), *shown]
 
@@ -121,7 +127,7 @@ class Repository:
                 ):
                     yield from replace(self, root=path, git_dir=inner)._submodules()
 
-    def _programs(self, settings: Sequence[Setting]) -> Iterator[str]:
+    def _scripts(self, settings: Sequence[Setting]) -> Iterator[str]:
         """The scripts that the commands of hooks, filters and drivers name. Another file might be a key."""
         for line in (value for name, value in settings if COMMANDS.fullmatch(name)):
             with suppress(ValueError):

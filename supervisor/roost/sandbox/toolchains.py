@@ -84,12 +84,14 @@ class Search:
         if path in self._seen or not os.path.isabs(path) or not (os.path.isfile(real) and os.access(real, os.X_OK)):
             return
         self._seen.add(path)
-        if (self._is_system(real) and self._is_system(path)) or not self.add(path) or self._is_system(real):
+        if (self._is_system(real) and self._is_system(path)) or not self.add(path):
             return
         for folder in dict.fromkeys((os.path.realpath(os.path.dirname(path)), os.path.dirname(real))):
             if not self._is_system(folder) and (root := self._installation(folder)) and root not in self.found:
                 self.add(root)
                 self.program(f"{root}/bin/python")
+        if self._is_system(real):
+            return
         with suppress(OSError), open(real, "rb") as file:
             head = os.fsdecode(file.read(LONGEST_WRAPPER))
             first = head.partition("\n")[0]
