@@ -1,6 +1,9 @@
 """An agent commits on its branch, and can do nothing else to the repository."""
 
+import shutil
 import venv
+
+import pytest
 
 from boxes import Box
 from support import eventually
@@ -95,6 +98,21 @@ def test_a_hook_finds_the_environment_that_it_names_in_the_main_checkout(bare, s
     assert not box.can(f"cat {shop.folder}/.env || touch {packages}/planted")
     (box.folder / "new").write_text("work")
     assert bare.run("land", "box").returncode == 0
+
+
+@pytest.mark.skipif(not shutil.which("git-crypt"), reason="git-crypt is not installed")
+def test_it_commits_beside_encrypted_files_without_their_key(bare, shop):
+    shop.git("crypt", "init")
+    shop.commit(".gitattributes", "*.key filter=git-crypt diff=git-crypt\n")
+    shop.commit("it's a.key", "one\n")
+    box = Box(bare, cwd=str(shop.folder), worktree="work")
+    box.says("echo two | tee -a *.key; echo > new")
+    assert box.says("git add -A && git log -p >/dev/null && git status -s") == "A  new"
+    assert not box.can(f"cat {shop.folder}/.git/git-crypt/keys/default || (echo > new.key; git add new.key)")
+    commit(box, "other")
+    assert bare.run("land", "box").returncode == 0
+    assert (shop.folder / "it's a.key").read_text() == "one\ntwo\n"
+    assert shop.git("grep", "-l", "GITCRYPT", "main").splitlines() == ["main:it's a.key", "main:new.key"]
 
 
 def test_links_and_fifos_in_its_clone_lead_nowhere(bare, shop):

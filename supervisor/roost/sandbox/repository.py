@@ -23,8 +23,10 @@ OBEYING_NOTHING = tuple(word for each in (*NO_HOOKS, "core.fsmonitor=false") for
 # Settings that hold secrets, or need what is not inside.
 LEFT_OUT = re.compile(
     r"(credential|url|include|includeif|sendemail|imap|gpg|maintenance)\..*|http\..*(header|cookie|proxy|key).*"
-    r"|.*(token|password|secret|gpgsign|signingkey)|core\.(fsmonitor|sshcommand|askpass)"
+    r"|.*(token|password|secret|gpgsign|signingkey)|core\.(fsmonitor|sshcommand|askpass)|diff\.git-crypt.*"
 )
+# git-crypt's key stays outside. Inside, its files count as unchanged, and outside their edits are uncommitted work.
+ENCRYPTING, AS_STAGED = re.compile(r"filter\.git-crypt.*\.clean"), "git cat-file blob :0:%f"
 NAMING_FILES = ("core.excludesfile", "core.attributesfile", "commit.template", "core.hookspath")
 COMMANDS = re.compile(r"(hook|filter|merge|diff)\..*\.(command|clean|smudge|process|driver|textconv)")
 SCRIPTS = (".sh", ".py", ".js", ".mjs", ".cjs", ".rb", ".pl")
@@ -62,6 +64,7 @@ class Repository:
         users, own = list[Setting](), list[Setting]()
         for scope, entry in zip(words[::2], words[1::2], strict=False):
             name, has_value, value = entry.partition("\n")
+            value = AS_STAGED if ENCRYPTING.fullmatch(name) else value
             if scope in ("global", "local", "worktree") and not LEFT_OUT.fullmatch(name):
                 (users if scope == "global" else own).append((name, SIGN_IN.sub("", value) if has_value else "true"))
         return users, own
