@@ -5,11 +5,11 @@ import json
 import os
 import re
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from roost.errors import Conflict
 from roost.host.messages import Terminal
+from roost.panes.bell import Bell
 from roost.panes.pane_state import PaneState
 from roost.panes.questions import notes
 from roost.panes.questions.asks import TAKES, Question
@@ -30,25 +30,18 @@ class Hookup:
         self._due: float | None = None  # when it should have loaded
         self._notes: dict[str, Note] = {}
         self._dialogs: dict[str, float] = {}  # for each note that has had a dialog, when that opened
-        self._bell: int | None = None
         self._unread = self._unrecorded = True
-        with suppress(OSError):  # with no bell, it reads at every step
-            self._bell = post.listen(f"{folder}/bell")
-            asyncio.get_running_loop().add_reader(self._bell, self._hear, self._bell)
+        self._bell = Bell(folder, self._hear)
 
     def close(self) -> None:
-        if self._bell is not None:
-            asyncio.get_running_loop().remove_reader(self._bell)
-            os.close(self._bell)
-            self._bell = None
+        self._bell.close()
 
-    def _hear(self, bell: int) -> None:
-        os.read(bell, 4096)
+    def _hear(self) -> None:
         self._unread = self._unrecorded = True
         self.pane.woken.set()
 
     async def read(self) -> None:
-        if self._unread or self._bell is None:
+        if self._unread or not self._bell.works:
             self._unread = False
             self.loaded = self.loaded or (self.folder / "asks" / "loaded").exists()
             known = dict(self._notes)

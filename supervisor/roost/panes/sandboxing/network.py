@@ -1,7 +1,5 @@
 """A sandbox's questions about hosts that are not listed. `sandbox/outside/admission.py` has the files that they use."""
 
-import asyncio
-import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +7,7 @@ from pathlib import Path
 from roost import shapes
 from roost.checkouts import confining
 from roost.errors import Conflict, RoostError, Unavailable
+from roost.panes.bell import Bell
 from roost.panes.pane_state import PaneState
 from roost.policy import post
 from roost.records import audit
@@ -22,19 +21,12 @@ class HostQuestions:
         self._waiting: dict[str, tuple[str, int]] = {}  # the host and port of each, oldest first
         self._refused: set[str] = set()  # with nobody asked; the audit has each once
         self._unread = True
-        self._bell: int | None = None
-        with suppress(OSError):  # with no bell, the sandbox refuses
-            self._bell = post.listen(f"{folder}/bell")
-            asyncio.get_running_loop().add_reader(self._bell, self._hear, self._bell)
+        self._bell = Bell(folder, self._hear)  # if it does not work, the sandbox refuses
 
     def close(self) -> None:
-        if self._bell is not None:
-            asyncio.get_running_loop().remove_reader(self._bell)
-            os.close(self._bell)
-            self._bell = None
+        self._bell.close()
 
-    def _hear(self, bell: int) -> None:
-        os.read(bell, 4096)
+    def _hear(self) -> None:
         self._unread = True
         self.pane.woken.set()
 
