@@ -65,10 +65,10 @@ def test_an_older_release_gives_its_session_turns_and_tokens(home, recording, to
     assert (home.input(), replies(location, listed)) == (tokens, said)
 
 
-def test_what_grok_tells_its_model_is_no_turn_and_a_subagent_that_outlasts_a_turn_counts_once(home):
+def test_on_grok_a_subagent_that_outlasts_a_turn_is_part_of_it_and_a_commands_end_begins_another(home):
     location = home.take("grok-1.0.41")
     [listed] = home.sessions()
-    assert (home.input(), replies(location, listed)) == (15151, ["one", "launched", "bg", "waited", "long"])
+    assert (home.input(), replies(location, listed)) == (15151, ["one", "launched", "bg", "bg", "waited", "long"])
 
 
 def test_kimis_fork_counts_once_and_still_counts_when_the_original_is_deleted(home):

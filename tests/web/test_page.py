@@ -235,7 +235,7 @@ def test_starting_an_agent_by_keyboard_and_going_back(roost, paired):
     roost.new("cat", "shell", args=["cat"])
     page = paired("agents", DESK)
     page.keyboard.press("n")
-    page.get_by_role("combobox", name="Agent").select_option("goose")
+    page.get_by_role("combobox", name="Agent", exact=True).select_option("goose")
     page.get_by_label("First prompt").fill("[[say:hello]]")
     page.get_by_label("Name").fill("cat")
     page.keyboard.press("Enter")
@@ -282,7 +282,7 @@ def test_a_read_only_device_is_offered_nothing_to_change(roost, paired):
 def test_starting_an_agent_in_a_sandbox_and_refusing_a_host(roost, paired, sandbox):
     roost.new("cat", "shell", args=["cat"])
     page = paired("start")
-    page.get_by_role("combobox", name="Agent").select_option("goose")
+    page.get_by_role("combobox", name="Agent", exact=True).select_option("goose")
     page.get_by_role("combobox", name="Sandbox").select_option("yes")
     fetch = f"""{PYTHON} -c 'import urllib.request as r; r.urlopen("http://other.test")'"""
     page.get_by_label("First prompt").fill(f"{running(fetch)} [[say:Tried.]]")
@@ -302,7 +302,7 @@ def test_a_pane_on_another_machine(roost, paired, real):
         roost.json("machines", "add", "far")
         roost.new("cat", "shell", args=["cat"], machine="far", cwd=str(far.project))
         page = paired("start")
-        page.get_by_role("combobox", name="Agent").select_option("goose")
+        page.get_by_role("combobox", name="Agent", exact=True).select_option("goose")
         page.get_by_label("First prompt").fill("[[run:touch there]] [[say:Made it.]]")
         button(page, "Start").tap()
         page.get_by_role("link", name="Screen", exact=True).tap()

@@ -103,4 +103,4 @@ def test_search_usage_and_the_report(roost, shop, paired):
     expect(page.locator(".columns li")).to_have_count(7)
     expect(page.locator(".bars")).to_contain_text(["goose", "shop"])
     page.get_by_role("link", name="Report").tap()
-    expect(page.get_by_role("article")).to_contain_text("In the hangar.")
+    expect(page.get_by_role("article").filter(has_text="In the hangar.")).to_be_visible()

@@ -71,7 +71,10 @@ def land(pane: str, no_edit: bool, no_check: bool, cancel: bool, send: bool, as_
 @click.argument("name", required=False, shell_complete=complete_pane)
 @json_option
 def landings(name: str | None, as_json: bool) -> None:
-    """List the landings of the last 30 days, or those of a pane or a branch."""
+    """List the landings of the last 30 days.
+
+    With a pane or a branch, list only its own.
+    """
     found = Client().landings(name)
     if as_json:
         return print_json(found)

@@ -81,7 +81,7 @@ def add(text: str, name: str | None, after: tuple[str, ...], as_json: bool, **op
 @click.argument("path", type=click.Path(path_type=Path))
 @task_options
 def import_(path: Path, as_json: bool, **options: Any) -> None:
-    """Add what is new in a Markdown checklist, or in a Backlog.md folder."""
+    """Add what is new in a checklist or a Backlog.md folder."""
     from roost.backlog import sources
 
     found = sources.read(path)
@@ -165,7 +165,10 @@ def show(name: str, machine: str | None, as_json: bool) -> None:
 @machine_option
 @json_option
 def retry(name: str, text: str | None, machine: str | None, as_json: bool) -> None:
-    """Set a task going again, with its work so far; or accept one that an agent proposed."""
+    """Set a task going again, with its work so far.
+
+    This also accepts one that an agent proposed.
+    """
     _print_one(Client().retry_task(name, text and read_text(text), machine=machine), as_json)
 
 

@@ -32,7 +32,10 @@ send_option = click.option("--send", is_flag=True, help="Hand a failure to the a
 @click.option("--stat", is_flag=True, help="List the files instead.")
 @json_option
 def diff(pane: str, turn: int | None, stat: bool, as_json: bool) -> None:
-    """Show all the work of a pane or a branch, committed or not; or one turn's."""
+    """Show the work of a pane or a branch.
+
+    That is all of it, committed or not; or one turn's.
+    """
     client = Client()
     try:
         found = client.diff(pane, turn, patch=not stat, binary=not (as_json or sys.stdout.isatty()))

@@ -54,8 +54,8 @@ def identify(fleet: Fleet, origin: Origin, tags: Sequence[str], claimed: str | N
 
 
 def _run_by_daemon(fleet: Fleet, child: psutil.Process) -> Agent | None:
-    """All but the user's notify command works on an agent's files: a check, a setup, or a hook of git's."""
-    if child.pid in fleet.context.notifying:
+    """Most work on an agent's files: a check, a setup, or a hook of git's. The user's notify command does not."""
+    if child.pid in fleet.context.as_user:
         return None
     return Agent(panes.id_of(fleet.db, processes.environment(child).get("ROOST_PANE", "")))
 

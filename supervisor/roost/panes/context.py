@@ -38,7 +38,7 @@ class Context:
         self.presences: dict[int, Presence] = {}  # by pane
         self.checkouts = Checkouts(Services(self.db, paths, self.start))
         self.landings = Landings(self.checkouts)
-        self.notifying: set[int] = set()  # the pids of the user's notify commands that are running
+        self.as_user: set[int] = set()  # the pids of the daemon's children that act for the user
         self.readers: dict[tuple[str, str], Reader] = {}  # by vendor and location
         self._reading = ThreadPoolExecutor(3)  # its own, so that no read waits for a slow git or probe
         self._tasks: set[asyncio.Task[Any]] = set()

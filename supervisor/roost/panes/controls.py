@@ -72,7 +72,7 @@ async def keys(pane: Pane, names: Sequence[str]) -> None:
 
 
 async def screen(pane: Pane, *, ansi: bool, history: int) -> str:
-    if pane.phase == "unreachable" or (pane.host and pane.host.running):
+    if pane.phase == "unreachable" or (pane.host and pane.host.hello and pane.host.running):
         with suppress(HostGone):
             return marker.hidden(await pane.reachable().screen(ansi=ansi, history=history))
     ended = pane.launch and Exit.left_in(pane.context.paths.launch(pane.launch.token))

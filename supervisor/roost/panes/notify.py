@@ -49,14 +49,14 @@ async def run_command(context: Context, pane: str, kind: str, text: str, ask: st
             told = {"PANE": pane, "KIND": kind, "TEXT": excerpt(text, 200), "ASK": ask}
             env = os.environ | {f"ROOST_NOTIFY_{name}": value for name, value in told.items()}
             process = await asyncio.create_subprocess_shell(command, env=env, stderr=DEVNULL)
-            context.notifying.add(process.pid)
+            context.as_user.add(process.pid)
             try:
                 if status := await asyncio.wait_for(process.wait(), TIME_LIMIT):
                     log.warning("The notify command exited with %s", status)
             except TimeoutError:
                 process.kill()
             finally:
-                context.notifying.discard(process.pid)
+                context.as_user.discard(process.pid)
 
 
 def _kind(event: str, row: PaneRow) -> str | None:

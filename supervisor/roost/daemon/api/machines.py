@@ -82,11 +82,15 @@ async def follow_feed(
 
 
 @router.get("/panes/{pane}/export", include_in_schema=False)
-async def export_pane(pane: ThePane, flag: Annotated[list[Flag] | None, Query()] = None) -> str:
+async def export_pane(fleet: TheFleet, pane: ThePane, flag: Annotated[list[Flag] | None, Query()] = None) -> str:
     """For `roost export` on another machine. It is the same command that reads the stores here."""
     command = [sys.executable, "-P", "-m", "roost", "export", *(flag or ()), "--", pane.row.name]
     process = await asyncio.create_subprocess_exec(*command, stdout=PIPE, stderr=PIPE)
-    printed, said = (each.decode(errors="surrogateescape") for each in await process.communicate())
+    fleet.context.as_user.add(process.pid)
+    try:
+        printed, said = (each.decode(errors="surrogateescape") for each in await process.communicate())
+    finally:
+        fleet.context.as_user.discard(process.pid)
     if process.returncode:
         raise (Invalid if process.returncode == 2 else RoostError)(said.removeprefix("roost: ").strip())
     return printed
