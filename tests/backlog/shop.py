@@ -6,7 +6,9 @@ mends it.
 
 import base64
 import os
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from repositories import Repository, running
@@ -55,6 +57,12 @@ class Shop(Repository):
 
     def at_rest(self, timeout=3 * PATIENCE):
         return {task["name"]: task for task in self.roost.client.wait_for_backlog(timeout=timeout)}
+
+    def reboot(self):
+        self.roost.kill_daemon()
+        for process in self.roost.processes():
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
     def subjects(self):
         return [each for each in self.git("log", "--format=%s").split("\n") if each.startswith("Do ")][::-1]

@@ -35,6 +35,34 @@ def test_a_checklist(tmp_path, saved):
     ]
 
 
+def test_items_with_the_same_first_line_are_each_a_task_and_stay_known_once_ticked(tmp_path):
+    (file := tmp_path / "TODO.md").write_text("- [ ] Add tests\n  for cart\n- [ ] Add tests\n  for tax\n")
+    cart, tax = sources.read(file)
+    file.write_text(file.read_text().replace("[ ]", "[x]", 1))
+    assert (cart["source"] != tax["source"], sources.read(file)) == (True, [tax])
+    file.write_text("- Add tests\n")
+    with pytest.raises(Invalid, match="no checklist"):
+        sources.read(file)
+
+
+def test_a_folders_own_last_column_is_done_and_an_unknown_dependency_is_refused(tmp_path):
+    def write(place, number, facts):
+        (tmp_path / place).mkdir(exist_ok=True)
+        (tmp_path / place / f"task-{number} - A.md").write_text(f"---\nid: TASK-{number}\n{facts}\n---\n")
+
+    (tmp_path / "config.yml").write_text('statuses: ["Offen", "Fertig"]')
+    write("tasks", 1, "title: A\nstatus: Fertig"), write("completed", 2, "title: B")
+    write("tasks", 3, "title: Thank @ann\nassignee: [@ann]")
+    write("tasks", 4, "title: D\ndependencies: [task-1, task-2, 3]")
+    assert [(task["title"], task["after"]) for task in sources.read(tmp_path)] == [
+        ("Thank @ann", []),
+        ("D", ["backlog.md:task-3"]),
+    ]
+    write("tasks", 5, "title: E\ndependencies: [task-9]")
+    with pytest.raises(Invalid, match="TASK-5 depends on task-9"):
+        sources.read(tmp_path)
+
+
 def test_a_folder_that_backlog_md_wrote_is_imported_once_and_left_alone(bare):
     shop, before = Shop(bare, "goose"), contents(WRITTEN)
     added = bare.json("tasks", "import", WRITTEN, cwd=shop.folder)

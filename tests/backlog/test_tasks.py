@@ -130,9 +130,7 @@ def test_a_spent_budget_silence_and_a_killed_agent(roost):
     shop.add("killed", "test -e begun && exit; touch begun; sleep 600", then="land")
     eventually(lambda: list(roost.paths.state.glob("worktrees/shop/killed/begun")))
     pane = roost.client.pane("killed")
-    roost.kill_daemon()
-    for process in roost.processes():  # as in a reboot
-        process.kill()
+    shop.reboot()
     assert states(shop.at_rest())["killed"] == ("done", 1)
     assert {turn["session"] for turn in roost.client.task("killed")["turns"]} == {pane["session"]}
 

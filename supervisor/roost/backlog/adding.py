@@ -44,7 +44,7 @@ async def add(
     for each in wanted:
         if (source := each.get("source")) not in by_source:
             text = _text(each["text"])
-            title = excerpt(each.get("title") or text.partition("\n")[0].lstrip("# "), 200) or "A task"
+            title = excerpt(each.get("title") or re.sub(r"^#+\s", "", text.partition("\n")[0]), 200) or "A task"
             taken.add(name := _name(each.get("name"), title, taken))
             by_source |= {source: name} if source else {}
             fresh.append((replace(like, name=name, title=title, source=source, after=each.get("after", [])), text))
@@ -98,11 +98,16 @@ async def check_sandbox(fleet: Fleet) -> None:
 
 
 def _text(text: str) -> str:
+    """An error names the task, which may be one of many."""
+    if not text.strip():
+        raise Invalid("The task is empty.")
+    which = f"The task '{excerpt(text, 60)}'"
     if len(text) > shapes.LONGEST_TASK:
-        raise TooLarge(
-            f"A task has at most {shapes.LONGEST_TASK:,} characters.", "Put the rest in a file, and name that."
-        )
-    return vetted(text).strip()
+        raise TooLarge(f"{which} is over {shapes.LONGEST_TASK:,} characters.", "Put the rest in a file, and name that.")
+    try:
+        return vetted(text).strip()
+    except Invalid as error:
+        raise Invalid(f"{which} cannot be typed. {error.message}", "Remove it.") from None
 
 
 def _name(asked: str | None, title: str, taken: Collection[str]) -> str:

@@ -11,7 +11,7 @@ from roost.backlog.runner import Runner
 from roost.checkouts import project as projects
 from roost.checkouts import queries as checkout_queries
 from roost.checkouts.changeset import harmless
-from roost.checkouts.location import project_of
+from roost.checkouts.location import locate, project_of
 from roost.checkouts.project import Project
 from roost.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
 from roost.limits import budget_queries, budgets
@@ -43,10 +43,12 @@ def home_of(runner: Runner, folder: str) -> tuple[Project, str]:
 async def add(runner: Runner, request: shapes.NewTasks) -> shapes.Added:
     project, home = home_of(runner, request["folder"])
     like = await adding.pattern(runner.fleet, project, home, request)
+    if not queries.open_count(runner.db, home):  # an earlier night's branch has no say in this one
+        runner.db.update(_backlog(runner, project, home), branch=_branch(project))
     added = await adding.add(runner.fleet, project, _environment(request), request["tasks"], like)
     runner.wake()
     return shapes.Added(
-        tasks=await views.listed(runner.context, added), backlog=_view(_backlog(runner, project, home), project)
+        tasks=await views.listed(runner.context, added), backlog=_view(runner, _backlog(runner, project, home), project)
     )
 
 
@@ -80,14 +82,16 @@ async def start(runner: Runner, request: shapes.StartBacklog) -> shapes.Backlog:
         if budget:
             budget_queries.begin_team_budget(db, backlog.team, budget)
         for task in queries.of_project(db, home):
-            if task.state == "stuck" and task.base_failed:
-                runner.change(task, {"state": "waiting", "why": None, "base_failed": False})
-        backlog = db.update(backlog, running=True, jobs=jobs)
+            if task.state == "stuck" and task.first_pane is None:  # it could not start
+                runner.change(task, {"state": "waiting", "why": None, "base_failed": False, "vendor": 0})
+            elif task.state == "stuck" and budget and (task.why or "").endswith(wording.RAISE_BUDGET):
+                runner.change(task, {"state": "waiting", "why": None, "pending": wording.pending("task")})
+        backlog = db.update(backlog, running=True, jobs=jobs, branch=_branch(project))
         db.emit("backlog.changed", None, project=home, running=True)
     runner.context.landings.forget_failures()
     runner.context.wake(budget_queries.members(db, backlog.team))
     runner.wake()
-    return _view(backlog, project)
+    return _view(runner, backlog, project)
 
 
 async def pause(runner: Runner, folder: str) -> shapes.Backlog:
@@ -99,7 +103,7 @@ async def pause(runner: Runner, folder: str) -> shapes.Backlog:
     if all(task.state in (*OVER, "waiting") for task in queries.of_project(db, home)):
         await runner.environments.release(backlog)
     runner.wake()
-    return _view(backlog, project)
+    return _view(runner, backlog, project)
 
 
 async def retry(runner: Runner, task: TaskRow, note: str | None) -> TaskRow:
@@ -112,12 +116,13 @@ async def retry(runner: Runner, task: TaskRow, note: str | None) -> TaskRow:
         raise TooLarge(f"A note has at most {shapes.LONGEST_TASK:,} characters.")
     told, finding = vetted(note) if note else "", task.finding
     pending: Pending | None = wording.pending("other" if told else "task", told and f"A note from the user:\n\n{told}")
-    if not told and finding and not finding["empty"] and not finding["guard"]:
-        pending = finding["fault"]
+    if not told and finding and not finding["empty"] and task.state != "dropped":
+        pending = wording.pending("other", wording.guarded(finding["guard"])) if finding["guard"] else finding["fault"]
     changes: Changes = {"state": "waiting", "why": None, "proposed_by": None, "cleaned": False, "sent_back": None}
     changes |= {"pending": pending, "on_any_base": task.on_any_base or task.base_failed, "finding": None}
     if checkout_queries.worktree_at(runner.db, task.path or "") is None:
         changes |= {"path": None, "vendor": 0, "started_at": None}
+    runner.context.landings.forget_failures()
     with runner.db.transaction():
         queries.forget_undecided(runner.db, task.id)
         task = runner.change(task, changes) or task
@@ -142,10 +147,17 @@ def _backlog(runner: Runner, project: Project, home: str) -> BacklogRow:
     )
 
 
+def _branch(project: Project) -> str | None:
+    location = locate(project.root)
+    return location.branch if location else None
+
+
 def _environment(caller: shapes.Caller) -> Environment:
     return environment_of(caller) or Environment(harmless(os.environ))
 
 
-def _view(backlog: BacklogRow, project: Project) -> shapes.Backlog:
+def _view(runner: Runner, backlog: BacklogRow, project: Project) -> shapes.Backlog:
     note = None if project.settings.check else NO_CHECK
+    if overspent := queries.overspent(runner.db, backlog):
+        note = f"{overspent} {wording.RAISE_BUDGET}"
     return shapes.Backlog(project=backlog.project, running=backlog.running, jobs=backlog.jobs, note=note)

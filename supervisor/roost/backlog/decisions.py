@@ -48,6 +48,8 @@ class Seen:
     landing: Landing | None = None  # its last
     review: ReviewRow | None = None  # the last of the revision that it has been found at
     patience: float = 1800  # seconds without a sign of life
+    worktree_gone: bool = False
+    overspent: bool = False  # the backlog's budget, and not only the task's own
 
 
 def decide(task: TaskRow, seen: Seen) -> Changes | Effect | None:
@@ -56,12 +58,14 @@ def decide(task: TaskRow, seen: Seen) -> Changes | Effect | None:
         return _after_landing(task, landing)
     if task.state in OVER:
         return None if task.cleaned else "clean up"
+    if seen.worktree_gone and task.state == "ready":  # the user has discarded it
+        return {"state": "dropped", "why": "Its worktree was removed."}
     if agent and agent.moved:
         return "follow"
     if task.state == "waiting":
         return "start" if seen.may_start else None
     if task.state == "working":
-        return _working(task, agent, seen.patience)
+        return _working(task, agent, seen.patience, backlog_overspent=seen.overspent)
     if agent and agent.turns != task.turns_seen and not agent.exited:  # someone has set it going again
         return {"state": "working", "why": None, "finding": None, "sent_back": None, "turns_seen": agent.turns}
     if task.state == "checking":
@@ -83,7 +87,9 @@ def next_vendor(task: TaskRow, why: str, pending: Pending | None) -> Changes:
     return {**_again(task, told), "vendor": task.vendor + 1, "tries": 1, "resumes": 0, "sent_back": None}
 
 
-def _working(task: TaskRow, agent: Agent | None, patience: float) -> Changes | Effect | None:
+def _working(
+    task: TaskRow, agent: Agent | None, patience: float, *, backlog_overspent: bool
+) -> Changes | Effect | None:
     if agent is None or agent.vendor != task.vendors[task.vendor]:
         return "open"
     seen: Changes = {"turns_seen": agent.turns}
@@ -103,6 +109,7 @@ def _working(task: TaskRow, agent: Agent | None, patience: float) -> Changes | E
         return _explained(task, agent.hold["why"])
     if agent.hold:
         raising = f"`roost budget {task.name}` sets another, and `roost tasks retry {task.name}` goes on."
+        raising = wording.RAISE_BUDGET if backlog_overspent else raising
         return seen | stuck(task, agent.hold["why"], raising if agent.hold["kind"] == "budget" else "")
     if agent.idle:
         return seen | _after_turn(task, agent)

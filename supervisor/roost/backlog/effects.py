@@ -27,7 +27,6 @@ from roost.records.rows import PaneRow
 from roost.review import telling
 from roost.sandbox.environment import MARK
 from roost.sandbox.launcher import Environment
-from roost.text import excerpt
 
 Change = Callable[[TaskRow, Changes], TaskRow | None]  # None if the row is no longer the one that was decided on
 
@@ -70,8 +69,13 @@ class Effects:
         git = Git(str(found.root), environment.tagged(f"base:{task.project}"))
         if task.started_at is None and await git.commit(f"refs/heads/{task.name}"):
             raise Taken(f"A branch is already named {task.name}.", "Rename it.")
-        if location and not task.on_any_base and (failed := await judging.on_base(self.landings, git, location, found)):
-            why = f"The check already fails on the base: {excerpt(failed['output'][-200:], 200)}"
+        base = self._base(task, found)
+        if (
+            location
+            and not task.on_any_base
+            and (failed := await judging.on_base(self.landings, git, location, found, base))
+        ):
+            why = f"The check already fails on the base. {judging.said(failed)}"
             step = f"Mend that and run `roost tasks start`, or `roost tasks retry {task.name}` starts it anyway."
             return decisions.stuck(task, why, step) | {"base_failed": True}
         first: Pending = {**(task.pending or wording.pending("task")), "new_agent": True}
@@ -87,16 +91,18 @@ class Effects:
             self.change(self.db.get(TaskRow, task.id) if old else task, {"pending": pending})
             return None
         backlog, rest = self._backlog(task), task.vendors[task.vendor + 1 :]
-        root = str(project.require(task.project, self.fleet.context.paths).root)
+        found = project.require(task.project, self.fleet.context.paths)
         request = opening.request(
             task.vendors[task.vendor],
             task.name,
-            root,
+            str(found.root),
             await self._environment(task),
             backlog.team,
             sandbox=task.sandbox,
         )
         request |= {"on_limit": ",".join(rest) or accounts.CONTINUE, "budget": None if task.first_pane else task.budget}
+        if task.path is None:  # with no base, a remote's branch of the same name would be taken up
+            request["base"] = self._base(task, found)
 
         def prepare(new: PaneRow) -> None:
             budgets.derive(self.db, new.id, task.first_pane)
@@ -225,6 +231,9 @@ class Effects:
         if tree := checkout_queries.worktree_at(self.db, task.path or ""):
             return self.checkouts.of_worktree(tree)
         raise Invalid("Its worktree has been removed.")
+
+    def _base(self, task: TaskRow, found: project.Project) -> str:
+        return found.settings.base or self._backlog(task).branch or "HEAD"
 
     def _backlog(self, task: TaskRow) -> BacklogRow:
         backlog = queries.backlog(self.db, task.project)

@@ -12,7 +12,7 @@ from roost.checkouts.git import Git, fields, joined
 from roost.checkouts.landing import admission
 from roost.checkouts.landing.queue import Landings
 from roost.checkouts.location import Location
-from roost.checkouts.project import Project
+from roost.checkouts.project import FILE, Project
 from roost.checkouts.revisions import Revision
 from roost.errors import Conflict, TooLarge
 from roost.text import excerpt
@@ -23,6 +23,13 @@ GUARDED = (
     *("conftest.py", "pytest.ini", "tox.ini", "noxfile.py", "setup.cfg", "pyproject.toml"),
     *("Makefile", "makefile", "GNUmakefile", "justfile", "Taskfile.y*ml", "Rakefile", "CMakeLists.txt"),
     *("package.json", "jest.config.*", "vitest.config.*", "Cargo.toml", "pom.xml", "build.gradle*", ".ci/"),
+    *("Tests/", "e2e/", "__mocks__/", "*.snap", "test.*", "tests.*", "*_tests.*", "*_spec.*", "run[-_]tests.*"),
+    *(".pytest.ini", "pytest.toml", ".pytest.toml", ".coveragerc", "sitecustomize.py", "*.mk", ".rspec"),
+    *("vite.config.*", "playwright.config.*", ".mocharc*", "phpunit.xml*", "tsconfig*.json", "biome.json*"),
+    *("ruff.toml", ".ruff.toml", "mypy.ini", ".mypy.ini", ".flake8", ".eslintrc*", "eslint.config.*", ".golangci.*"),
+    # A lock file goes back with its manifest, as tools refuse a pair that disagrees.
+    *("package-lock.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock*", "uv.lock", "poetry.lock", "pdm.lock"),
+    "Cargo.lock",
 )
 
 
@@ -30,9 +37,9 @@ def wish(task: TaskRow, revision: str) -> admission.Wish:
     return admission.Wish(task.name, task.pane, revision, None, squash=True, check=True, remove=False)
 
 
-async def on_base(landings: Landings, git: Git, location: Location, project: Project) -> shapes.Check | None:
+async def on_base(landings: Landings, git: Git, location: Location, project: Project, base: str) -> shapes.Check | None:
     """The check of the commit that a new worktree would start from, if it fails."""
-    commit = await git.commit(project.settings.base or "HEAD")
+    commit = await git.commit(base)
     if not (commit and project.settings.check):
         return None
     verdict = await landings.check_apart(git, location, commit, project)
@@ -42,7 +49,11 @@ async def on_base(landings: Landings, git: Git, location: Location, project: Pro
 async def judge(landings: Landings, changeset: Changeset, task: TaskRow) -> Finding:
     project = changeset.project()
     finding = Finding(revision="", empty=False, checked=bool(project.settings.check), fault=None, guard=None)
+    if project.settings.check and not project.trusted:
+        raise project.distrust("its check cannot run")
     verdict = changeset.row.verdict
+    if verdict and verdict["command"] != project.settings.check:
+        verdict = None
     try:
         revision = await revisions.present(changeset)
         finding["revision"] = revision.id
@@ -65,6 +76,8 @@ async def _guard(landings: Landings, changeset: Changeset, project: Project, rev
     """An agent must not pass by changing what passing means. Tests that it adds are simply not there in this run."""
     git, span, location = changeset.git(), revision.span, changeset.checkout.location
     changes = await diffs.changes(git, span.old, span.new)
+    if any(each.path.rpartition("/")[2] == FILE for each in changes):  # landing it would also end the user's trust
+        return f"It changes {FILE}, which says how work is checked."
     patterns = GUARDED if project.settings.tasks.guard is None else project.settings.tasks.guard
     guarded = await _matching(git, [each.path for each in changes], patterns)
     named = {word.removeprefix("./") for word in re.findall(r"[\w./+-]+", project.settings.check or "")}
@@ -82,7 +95,14 @@ async def _guard(landings: Landings, changeset: Changeset, project: Project, rev
     if (verdict := await landings.check_apart(plain, location, commit, project))["passed"]:
         return None
     files = diffs.listed([each.path for each in touched], 5)
-    return f"It passes only with its own changes to {files}. Without them: {excerpt(verdict['output'][-200:], 200)}"
+    return f"It passes only with its own changes to {files}. Without them, the check fails. {said(verdict)}"
+
+
+def said(failed: shapes.Check) -> str:
+    if failed["exit_code"] is None:
+        return "It timed out."
+    output = excerpt(failed["output"][-200:], 200)
+    return f'It said: "{output}".' if output else "It printed nothing."
 
 
 def _is_script(change: diffs.Change, named: set[str]) -> bool:

@@ -4,11 +4,18 @@ from collections.abc import Iterable
 
 from roost import shapes
 from roost.backlog.rows import BacklogRow, ReviewRow, TaskRow
+from roost.limits import budget_queries
 from roost.records.database import Database
 
 
 def backlog(db: Database, project: str) -> BacklogRow | None:
     return db.first(BacklogRow, "project = ?", project)
+
+
+def overspent(db: Database, row: BacklogRow) -> str | None:
+    """Why its budget lets no more tasks start."""
+    budget = budget_queries.team_budget(db, row.team)
+    return budget.overspent if budget else None
 
 
 def named(db: Database, name: str) -> TaskRow | None:

@@ -82,7 +82,8 @@ class Reviews:
     async def _judge(self, row: ReviewRow, environment: Environment | None, team: str | None) -> None:
         try:
             changeset = self._changeset(row)
-            if row.prompt is None or row.pane not in self.fleet.panes:
+            pane = self.fleet.panes.get(row.pane or 0)
+            if row.prompt is None or pane is None or (pane.row.state == "exited" and not pane.row.stopped):  # a reboot
                 row = await self._ask(row, changeset, environment or changeset.environment(), team)
             reply = await self._reply(row, self.fleet.panes[row.pane or 0], changeset.project().settings.tasks.patience)
         except RoostError as error:

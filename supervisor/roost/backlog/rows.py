@@ -34,6 +34,7 @@ class BacklogRow(Row):
     names: list[str] = field(default_factory=list)  # of the variables that it was started with
     variables: dict[str, str] = field(default_factory=dict)  # those that hold no secret
     umask: int = 0o022
+    branch: str | None = None  # its base, if the project names none, wherever the main checkout goes meanwhile
 
     @property
     def team(self) -> str:

@@ -16,6 +16,7 @@ from roost.backlog.environments import Environments
 from roost.backlog.reviewing import Reviews
 from roost.backlog.rows import BacklogRow, TaskRow
 from roost.checkouts import project
+from roost.checkouts import queries as checkout_queries
 from roost.checkouts.checkout import explained
 from roost.errors import RoostError, TimedOut, Unavailable
 from roost.panes import notify
@@ -26,7 +27,8 @@ from roost.panes.snapshot import soonest
 from roost.records import turns
 from roost.records.rows import PaneRow, Turn
 
-WAKING = ("pane.", "turn.", "launch.", "prompt.")  # kinds of event
+WAKING = ("pane.", "turn.", "launch.", "prompt.")  # kinds of event, of a task's pane
+ALWAYS_WAKING = ("landing.changed", "worktree.removed", "budget.set")
 LOOK = 60  # seconds after which a clean-up that failed is tried again
 RETRY = 1  # seconds after the database could not be written
 log = logging.getLogger("roost")
@@ -115,7 +117,7 @@ class Runner(Feature):
     def _hear(self, pane: int | None, kind: str) -> None:
         if pane in self._heard_at and kind != "task.changed":
             self._heard_at[pane] = time.time()
-        if kind == "landing.changed" or (pane in self._heard_at and kind.startswith(WAKING)):
+        if kind in ALWAYS_WAKING or (pane in self._heard_at and kind.startswith(WAKING)):
             self.wake()
 
     async def _run(self) -> None:
@@ -138,6 +140,8 @@ class Runner(Feature):
         busy = Counter(task.project for task in tasks.values() if task.state in ACTIVE)
         may_start: dict[int, TaskRow] = {}
         for backlog in self.db.select(BacklogRow, "running"):
+            if queries.overspent(self.db, backlog):
+                continue
             own = [task for task in starting if task.project == backlog.project and task.state == "waiting"]
             free = backlog.jobs - busy[backlog.project] - len(own)
             due = [
@@ -165,6 +169,7 @@ class Runner(Feature):
         pane, revision = self.fleet.panes.get(task.pane or 0), task.finding and task.finding["revision"]
         reviews = queries.reviews(self.db, task.id) if task.state == "reviewing" else []
         patience = Seen.patience
+        backlog = queries.backlog(self.db, task.project) if task.state == "working" else None
         if pane and task.state == "working":
             with suppress(RoostError):
                 patience = project.require(task.project, self.context.paths).settings.tasks.patience
@@ -174,6 +179,8 @@ class Runner(Feature):
             landing=views.last_landing(self.context, task) if task.path else None,
             review=next((each for each in reversed(reviews) if each.revision == revision), None),
             patience=patience,
+            overspent=bool(backlog and queries.overspent(self.db, backlog)),
+            worktree_gone=task.state == "ready" and not checkout_queries.worktree_at(self.db, task.path or ""),
         )
 
     def _agent(self, pane: Pane) -> Agent:

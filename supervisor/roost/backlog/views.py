@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from roost import shapes
-from roost.backlog import queries, reviewing
+from roost.backlog import queries, reviewing, wording
 from roost.backlog.rows import TaskRow
 from roost.checkouts import diffs
 from roost.checkouts import queries as checkout_queries
@@ -25,16 +25,14 @@ from roost.sandbox.launcher import Environment
 
 async def listed(context: Context, tasks: list[TaskRow]) -> list[shapes.Task]:
     db, states = context.db, queries.states(context.db)
-    running = {
-        project: bool((row := queries.backlog(db, project)) and row.running) for project in {t.project for t in tasks}
-    }
+    halted = {project: _why_halted(db, project) for project in {task.project for task in tasks}}
     return [
         shapes.Task(
             name=task.name,
             title=task.title,
             project=task.project,
             state=task.state,
-            why=_waits_for(task, states, running[task.project]) if task.state == "waiting" else task.why,
+            why=_waits_for(task, states, halted[task.project]) if task.state == "waiting" else task.why,
             after=task.after,
             attempts=task.attempts,
             vendor=task.vendors[task.vendor],
@@ -88,9 +86,18 @@ async def cost(context: Context, task: TaskRow) -> float | None:
     return await context.db.read_aside(read, task.first_pane, context.config().prices) if task.first_pane else None
 
 
-def _waits_for(task: TaskRow, states: Mapping[str, shapes.TaskState], running: bool) -> str | None:
+def _waits_for(task: TaskRow, states: Mapping[str, shapes.TaskState], halted: str | None) -> str | None:
     if task.proposed_by:
         return f"{task.proposed_by} proposed it. `roost tasks retry {task.name}` accepts it."
+    if dropped := next((name for name in task.after if states[name] == "dropped"), None):
+        return f"After {dropped}, which was dropped. `roost tasks retry {dropped}` takes that up again."
     if unmet := [f"{name} ({states[name]})" for name in task.after if states[name] != "done"]:
         return f"After {diffs.listed(unmet, 3)}."
-    return None if running else "`roost tasks start` sets the backlog going."
+    return halted
+
+
+def _why_halted(db: Database, project: str) -> str | None:
+    if not ((backlog := queries.backlog(db, project)) and backlog.running):
+        return "`roost tasks start` sets the backlog going."
+    overspent = queries.overspent(db, backlog)
+    return overspent and f"{overspent} {wording.RAISE_BUDGET}"

@@ -8,6 +8,7 @@ from roost.text import cut, inert
 LONGEST_PATCH = 100_000  # characters; the reviewer has the files too
 HOW = "You are in a worktree of your own. Do the whole task, and then stop: roost checks your work and commits it."
 BEGUN = "Work on it has begun, and is in this folder. Go on from there, and do not repeat what is done."
+RAISE_BUDGET = "`roost tasks start --budget B` sets another, and goes on."
 
 
 def pending(
@@ -22,6 +23,10 @@ def task(text: str, *, begun: bool) -> str:
 
 def refused(why: str) -> str:
     return inert(f"Your work cannot land as it is. {why}")
+
+
+def guarded(why: str) -> str:
+    return refused(f"{why} Make it pass without changing what passing means.")
 
 
 def reviewed(reply: str) -> str:

@@ -154,6 +154,8 @@ def show(name: str, machine: str | None, as_json: bool) -> None:
         outcome = ", ".join(filter(None, (turn["outcome"] or "running", verdict(turn["check"]))))
         said = turn["error"]["said"] if turn["error"] else turn["reply"] or ""
         print_text(f"\n› {excerpt(turn['prompt'], 300)}\n{said}\n({outcome})")
+        if (check := turn["check"]) and not check["passed"] and check["output"].strip():
+            print_text(check["output"].strip()[-1000:])
     for each in task["reviews"]:
         print_text(f"\nReview of {each['revision'][:10]} by {each['by']}:\n{each['reply'] or 'It goes on.'}")
     return None

@@ -16,7 +16,7 @@ from roost.ui.theme import BOLD, REVERSE, Theme
 from roost.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from roost.shapes import Task
+    from roost.shapes import Backlog, Task
 
 REFRESH = 1  # seconds
 FOOTER = "a add · Enter open · r retry · D drop · L land · s start · p pause"
@@ -73,7 +73,8 @@ class Board:
         if key == "a":
             self._asking = Field("Task", "", self._add, 4000)
         elif key in ("s", "p"):
-            self._do(partial(client.start_backlog if key == "s" else client.pause_backlog, folder, machine=machine))
+            change = client.start_backlog if key == "s" else client.pause_backlog
+            self._space.link.call(partial(change, folder, machine=machine), self._say_how_it_runs)
         elif task and key == "r":
             retry = partial(client.retry_task, task["name"], machine=machine)
             self._asking = Field(
@@ -92,6 +93,11 @@ class Board:
         elif task and key in ("Enter", "L"):
             self._space.say(f"It has no pane. `roost tasks show {task['name']}` has all of it.")
         return key not in (*CANCEL, "q")
+
+    def _say_how_it_runs(self, backlog: Backlog) -> None:
+        started = backlog["note"] or f"Started, {backlog['jobs']} at a time."
+        self._space.say(started if backlog["running"] else "Paused. Tasks that are under way go on.")
+        self._load()
 
     def _add(self, text: str) -> None:
         def add(vendors: str) -> None:
