@@ -45,6 +45,14 @@ def test_items_with_the_same_first_line_are_each_a_task_and_stay_known_once_tick
         sources.read(file)
 
 
+def test_ticking_an_imported_item_makes_no_tasks_of_its_detail(bare):
+    shop = Shop(bare, "goose")
+    (file := shop.folder / "TODO.md").write_text(CHECKLIST)
+    assert len(bare.json("tasks", "import", file, cwd=shop.folder)) == 3
+    file.write_text(CHECKLIST.replace("[ ] Add", "[x] Add") + "- [ ] Close\n")
+    assert [task["title"] for task in bare.json("tasks", "import", file, cwd=shop.folder)] == ["Close"]
+
+
 def test_a_folders_own_last_column_is_done_and_an_unknown_dependency_is_refused(tmp_path):
     def write(place, number, facts):
         (tmp_path / place).mkdir(exist_ok=True)

@@ -30,7 +30,8 @@ def test_a_backlog_lands_itself_through_a_failed_check_and_a_crash(roost, shop):
     assert [turn["check"]["passed"] for turn in first["turns"]] == [False, True]
     assert (first["commit"], first["cost"] > tasks["read"]["cost"] > 0) == (shop.git("rev-parse", "main~"), True)
     assert "b/first" in roost.run("diff", "first").stdout
-    assert roost.run("report").stdout.split()[:2] == ["TASK", "STATE"]
+    report = roost.run("report").stdout
+    assert (report.split()[:2], report.splitlines()[-1]) == (["TASK", "STATE"], "Tasks that need you: 1.")
 
     roost.json("land", "read")
     assert (roost.run("tasks", "wait").returncode, shop.subjects()[-1], roost.client.panes()) == (0, "Do read", [])

@@ -42,7 +42,7 @@ async def add(
     taken = {*known, *(name.partition("/")[0] for name in branches), *(pane.row.name for pane in fleet.panes.values())}
     fresh: list[tuple[TaskRow, str]] = []
     for each in wanted:
-        if (source := each.get("source")) not in by_source:
+        if (source := each.get("source")) not in by_source and by_source.keys().isdisjoint(each.get("part_of", ())):
             text = _text(each["text"])
             title = excerpt(each.get("title") or re.sub(r"^#+\s", "", text.partition("\n")[0]), 200) or "A task"
             taken.add(name := _name(each.get("name"), title, taken))

@@ -36,15 +36,20 @@ def _checklist(file: Path) -> list[shapes.NewTask]:
     """
     text = _text(file)
     lines, taken_until, seen, tasks = text.split("\n"), 0, Counter[str](), []
+    ticked: dict[str, int] = {}  # the items around this one, which may have been tasks, and the lines where they end
     for token in MarkdownIt("commonmark").parse(text):
         if token.type == "list_item_open" and token.map and token.map[0] >= taken_until:
             start, end = token.map
             if box := BOX.fullmatch(lines[start]):
                 seen[key := " ".join(box[2].split())] += 1
-                if box[1] not in "xX":
+                source = f"item:{key}" if seen[key] == 1 else f"item {seen[key]}:{key}"
+                ticked = {each: until for each, until in ticked.items() if until > start}
+                if box[1] in "xX":
+                    ticked[source] = end
+                else:
                     detail, taken_until = textwrap.dedent("\n".join(lines[start + 1 : end])), end
-                    source = f"item:{key}" if seen[key] == 1 else f"item {seen[key]}:{key}"
-                    tasks.append(shapes.NewTask(text=f"{box[2].strip()}\n{detail}".strip(), source=source))
+                    whole = f"{box[2].strip()}\n{detail}".strip()
+                    tasks.append(shapes.NewTask(text=whole, source=source, part_of=list(ticked)))
     if not seen:
         raise Invalid(f"{file} has no checklist.", "Begin each task's line with `- [ ] `.")
     return tasks

@@ -64,7 +64,10 @@ def report(since: float, as_json: bool) -> None:
     cost = dollars({"cost": sum(costs) if costs else None, "unpriced_calls": unpriced})
     needy = ", ".join(pane["pane"] for pane in panes if pane["needs"]) or "none"
     turns = ", ".join(f"{number} {outcome}" for outcome, number in outcomes.most_common()) or "none"
-    return click.echo(f"Turns: {turns}. Cost: {cost}. Panes that need you: {needy}.")
+    click.echo(f"Turns: {turns}. Cost: {cost}. Panes that need you: {needy}.")
+    if waiting := sum(task["state"] in ("stuck", "ready") for task in tasks):
+        click.echo(f"Tasks that need you: {waiting}.")
+    return None
 
 
 def _page(pane: shapes.PaneReport, width: int) -> Iterator[str]:

@@ -271,4 +271,4 @@ def _cost(task: shapes.Task) -> str | None:
 
 
 def _note(task: shapes.Task) -> str | None:
-    return excerpt(task["why"], 400) if task["why"] else task["commit"] and task["commit"][:10]
+    return excerpt(task["why"], 1000) if task["why"] else task["commit"] and task["commit"][:10]

@@ -54,6 +54,7 @@ class NewTask(TypedDict):
     name: NotRequired[str | None]  # by default, from the title
     after: NotRequired[list[str]]  # names of tasks, or sources of those in the same request
     source: NotRequired[str | None]  # a task with the same one is not added again
+    part_of: NotRequired[list[str]]  # sources; nor is it added if a task has one of these
 
 
 class TaskOptions(TypedDict):

@@ -139,4 +139,4 @@ class Board:
         if asking:
             return ["", line(cols, [(" y/n ", theme.asking + REVERSE + BOLD), (f" {asking.label}", BOLD)])]
         why = self._tasks[self._index]["why"] if self._tasks else None
-        return ["", *(line(cols, [(f"  {row}", theme.muted)]) for row in wrap(inert(why), cols - 4, 4))] if why else []
+        return ["", *(line(cols, [(f"  {row}", theme.muted)]) for row in wrap(inert(why), cols - 4, 7))] if why else []
