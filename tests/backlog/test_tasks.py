@@ -182,5 +182,7 @@ def test_the_board_and_an_agents_proposal(roost, shop):
         outer.press("L")
         outer.shows("Review add-pie")
         outer.shows("+0 −0")
-        outer.press("L", "y")
+        outer.press("L")
+        outer.shows("Land 1 file on main?")
+        outer.press("y")
         eventually(lambda: roost.client.task("add-pie")["state"] == "done")

@@ -118,8 +118,8 @@ class Board:
             self._selected = self._selected or next(needy, None)
 
         def again() -> None:
-            self._space.release()
-            if self._space.dialog is self:
+            if self._space.dialog is self:  # another dialog may be holding keys for itself
+                self._space.release()
                 self._space.timers.within(REFRESH, self._load)
 
         self._space.link.call(partial(self._client.tasks, machine=self._machine), show, again)
