@@ -1,7 +1,8 @@
 """Limits and history in the workspace, through a real outer terminal."""
 
-from limits.queues import queue
+from limits.queues import held, queue, replies
 from roost.verify.model import say
+from support import eventually
 from ui.outer import Outer
 
 
@@ -24,3 +25,22 @@ def test_a_session_is_found_resumed_and_forked_and_a_limit_shows(roost):
         outer.shows("‖ goose")
         outer.press("C-b", "a")
         outer.shows("Rate limit exceeded")
+
+
+def test_a_held_queue_is_retried_and_then_goes_on(roost):
+    roost.new(on_fail="hold")
+    queue(roost, "api", "[[fail:401]]", say("later"))
+    held(roost, "api", "failure")
+    with Outer(roost) as outer:
+        outer.shows("‖ api")
+        outer.press("C-b", "r")
+        outer.shows("Try again: [[fail:401]]")
+        outer.press("Enter")
+        eventually(lambda: replies(roost, "api") == ["failed", "failed"])
+    held(roost, "api", "failure")
+    with Outer(roost) as outer:
+        outer.shows("‖ api")
+        outer.press("C-b", "r")
+        outer.shows("Go on with the queue")
+        outer.press("Down", "Enter")
+        eventually(lambda: replies(roost, "api") == ["failed", "failed", "later"])

@@ -152,7 +152,11 @@ def go_to_waiting(space: Workspace) -> None:
 
 
 def resume(space: Workspace) -> None:
-    if pane := space.pane:
+    from roost.ui.halted import go_on
+
+    if (pane := space.pane) and pane["state"] != "exited" and pane["hold"] and pane["hold"]["kind"] == "failure":
+        go_on(space, pane)
+    elif pane:
         space.link.call(lambda: space.link.client.resume(pane["name"]))
 
 

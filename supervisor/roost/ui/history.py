@@ -43,7 +43,7 @@ def find(space: Workspace) -> None:
 
     def search(words: str) -> None:
         if words.strip():
-            _offer(space, f"Sessions with {excerpt(words, 40)}", "Enter resume", partial(choices, words), cols=120)
+            offer(space, f"Sessions with {excerpt(words, 40)}", "Enter resume", partial(choices, words), cols=120)
 
     space.dialog = Field("Find a session by its words", "", search)
 
@@ -70,10 +70,10 @@ def carry_over(space: Workspace) -> None:
                 ways[f"Hand it off to {vendor}{f':{account}' if account else ''}"] = partial(_open, space, hand_off)
         return [Choice([(excerpt(label, 60), "")], [], {"Enter": way}) for label, way in ways.items()]
 
-    _offer(space, f"The conversation of {name}", "Enter choose", choices)
+    offer(space, f"The conversation of {name}", "Enter choose", choices)
 
 
-def _offer(space: Workspace, title: str, hint: str, choices: Callable[[], list[Choice]], cols: int = Menu.cols) -> None:
+def offer(space: Workspace, title: str, hint: str, choices: Callable[[], list[Choice]], cols: int = Menu.cols) -> None:
     """A menu that opens at once, and is filled when the daemon has answered."""
     space.dialog = menu = Menu(title, f"{hint} · Esc close", None)
     menu.cols = cols
