@@ -22,6 +22,10 @@ PATIENT = 60  # the same, where the screen does not look like a question
 LONGEST = 180  # seconds after which a CLI that takes no prompt needs the user, however hard it works
 LOOK = 1  # seconds between looks
 WORD = re.compile(r"[^\W\d_]{3,}")  # spinners and clocks have none
+# The end of a screen on which a program that prints lines waits for an answer.
+ASKING = re.compile(
+    r"(?i)(?:[\[(]y(?:es)?/no?\b.{0,30}|\(y\)es/\(n\)o.{0,80}|pass(?:word|phrase)\b.{0,80}:|press enter.{0,40})\s*\Z"
+)
 
 # What is stuck: a prompt that is yet to be typed, one that is typed and not yet stored, or one whose turn has begun.
 Stage = Literal["queued", "typed", "running"]
@@ -71,8 +75,8 @@ def after(spell: Spell, look: Look) -> Spell:
     if spell.stuck_at is not None and (overdue or words == spell.words):
         return replace(spell, last=look)
     passed = look.at - spell.last.at
-    if words != spell.words or (spell.stage == "running" and (moved or not look.takes_keys)):
-        quiet = 0.0  # a turn may be silent for long, so there only a frozen screen that reads keys counts
+    if words != spell.words or (spell.stage == "running" and (moved or not may_ask(look))):
+        quiet = 0.0  # a turn may be silent for long, so there only a frozen screen that may be a question counts
     elif look.computing:
         quiet = max(0.0, spell.quiet - passed)
     else:
@@ -80,6 +84,10 @@ def after(spell: Spell, look: Look) -> Spell:
     is_question = bool(look.screen.strip()) and (look.takes_keys or (spell.stage == "queued" and not moved))
     stuck = overdue or quiet >= (QUIET if is_question else PATIENT)
     return replace(spell, last=look, words=words, quiet=quiet, stuck_at=look.screen if stuck else None)
+
+
+def may_ask(look: Look) -> bool:
+    return look.takes_keys or ASKING.search(look.screen) is not None
 
 
 def words_in(screen: str) -> frozenset[str]:
@@ -117,6 +125,6 @@ class StallWatch:
         sight, hello = await self.host.sight(), self.host.hello
         screen, takes_keys = marker.hidden("\n".join(sight.lines)), match(PASTE_MODE.form, sight) is not None
         computing = False
-        if hello and spell.stuck_at is None and (takes_keys or spell.stage != "running"):
+        if hello and spell.stuck_at is None and (takes_keys or spell.stage != "running" or ASKING.search(screen)):
             computing = await self.pane.context.off_loop(self._activity.is_computing, hello.pid)
         return Look(time.monotonic(), screen, takes_keys, computing)
