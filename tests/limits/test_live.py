@@ -86,4 +86,5 @@ def test_claude_says_that_it_is_retrying(real):
         roost.client.send("api", f"[[fail:429]] {say('never')}")
         eventually(lambda: (roost.client.pane("api")["retrying"] or {}).get("attempts", 0) >= 4)
         assert "after a 429." in roost.run("ls").stdout
+        assert "`roost interrupt api` ends the turn." in roost.run("report").stdout
         assert roost.client.interrupt("api")["retrying"] is None

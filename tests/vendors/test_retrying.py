@@ -24,3 +24,8 @@ def test_a_tools_output_is_no_retry(name):
     said = ["  Retrying (2/3) in 2s", "  Retrying in 4s (Attempt 2/3)", "  [retrying in 1s, attempt #2] attempt 2/3"]
     lines = [*said, "", "  ┃", "──────", " ╭──╮"]
     assert match(registry.vendor(name).retrying.form, Sight(lines)) is None
+
+
+def test_gemini_retries_a_provider_that_it_cannot_reach():
+    lines = [" ⠋ Trying to reach gemini-2.5-pro (Attempt 3/10) (esc to cancel, 9s)", "──────"]
+    assert match(registry.vendor("gemini").retrying.form, Sight(lines)) == "3"

@@ -13,13 +13,14 @@ from roost.records import report as period
 from roost.records.database import Database
 from roost.records.queue import Queue
 from roost.records.rows import PaneRow, Prompt, Turn
-from roost.text import cut, excerpt, failure
+from roost.text import cut, excerpt, failure, retries
 from roost.vendor import Usage
 
 DAY = 86400
 MOST_TURNS = 200  # of each pane
 MOST_FILES = 20  # of each landing
 LONGEST_TEXT = 2000  # characters of a prompt or a reply
+REFUSED = "Its provider refuses its calls, and the CLI keeps trying."
 
 
 async def report(fleet: Fleet, since: float | None) -> list[shapes.PaneReport]:
@@ -57,7 +58,8 @@ def needs(pane: shapes.Pane, failed: Sequence[Prompt]) -> list[str]:
     exited, check = pane["state"] == "exited", pane["check"]
     found = [
         ask and f"It asks: {excerpt(ask.get('command') or ask['text'], 200)}",
-        hold and hold["why"],
+        hold and _with_next_step(hold, name),
+        (again := pane["retrying"]) and f"{REFUSED} {retries(again)} `roost interrupt {name}` ends the turn.",
         *(pane["warnings"] if pane["queued"] else ()),
         check and not check["passed"] and f"Its check failed: {excerpt(check['output'][-200:], 200)}",
         pane["conflicts"] and f"Its work collides with {', '.join(pane['conflicts'])}.",
@@ -115,6 +117,10 @@ def of_pane(db: Database, row: PaneRow, pane: shapes.Pane, since: float) -> shap
         cost=None,
         unpriced_calls=0,
     )
+
+
+def _with_next_step(hold: shapes.Hold, name: str) -> str:
+    return f"{hold['why']}\n`roost budget {name} AMOUNT` sets another." if hold["kind"] == "budget" else hold["why"]
 
 
 def _priced(told: shapes.PaneReport, made: Iterable[Usage], prices: spending.Prices) -> shapes.PaneReport:

@@ -150,7 +150,7 @@ VENDOR = Vendor(
         Ask("question", DIALOG & ~ANSWERED & Screen(BOX + rf"╰─+╯{BAR}\Z"), no=("Escape",), redrawn=0.3),
     ),
     guard=GUARD,
-    retrying=Screen(r"Retrying in .*\(Attempt (?P<text>\d+)/\d+\)\s+\(esc"),
+    retrying=Screen(r"(?:Retrying in|Trying to reach) .*\(Attempt (?P<text>\d+)/\d+\)\s+\(esc"),
     failures=(
         Failure("no_key", r"must specify the GEMINI_API_KEY"),
         Failure(
