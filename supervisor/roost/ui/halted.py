@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -18,13 +19,11 @@ def go_on(space: Workspace, pane: Pane) -> None:
     client, name = space.link.client, pane["name"]
 
     def choices() -> list[Choice]:
-        ways = [
+        ways: list[tuple[str, Callable[[], object]]] = [
             (f"Try again: {excerpt(each['text'], 44)}", partial(client.retry, name, each["id"]))
             for each in reversed(client.failed(name))
         ]
-        return [
-            Choice([(label, "")], [], {"Enter": partial(space.link.call, way)})
-            for label, way in (*ways, ("Go on with the queue", partial(client.release, name)))
-        ]
+        ways.append(("Go on with the queue", partial(client.release, name)))
+        return [Choice([(label, "")], [], {"Enter": partial(space.link.call, way)}) for label, way in ways]
 
     offer(space, f"The queue of {name} is held", "Enter choose", choices)
