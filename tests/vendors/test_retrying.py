@@ -1,6 +1,7 @@
 import pytest
 
 from roost.catalog import registry
+from roost.limits.retrying import long_wait_in, retries_in
 from roost.rules import Sight, match
 
 # The foot of each CLI's screen as it waits to try a call again.
@@ -29,3 +30,12 @@ def test_a_tools_output_is_no_retry(name):
 def test_gemini_retries_a_provider_that_it_cannot_reach():
     lines = [" ⠋ Trying to reach gemini-2.5-pro (Attempt 3/10) (esc to cancel, 9s)", "──────"]
     assert match(registry.vendor("gemini").retrying.form, Sight(lines)) == "3"
+
+
+@pytest.mark.parametrize(
+    ("wait", "seconds"), [("1h 59m", 7140), ("~2 days", 172800), ("~1 week", 604800), ("45s", None), ("2m 8s", None)]
+)
+def test_a_long_wait_of_opencode_gives_the_time_of_a_limit(wait, seconds):
+    lines = ["  ╹▀▀▀▀▀▀", "   ⬝⬝weekly usage limit reached.", f"     click to expand) [retrying in {wait} attempt #1]"]
+    text = match(registry.vendor("opencode").retrying.form, Sight(lines))
+    assert (long_wait_in(text, 0), retries_in(text)) == (seconds, {"status": None, "attempts": 1})

@@ -128,7 +128,10 @@ VENDOR = Vendor(
         Ask("question", QUESTION | FOLLOW_UP, no=("Escape",)),
     ),
     guard=GUARD,
-    retrying=Screen(r"\bretrying\b.*(?:\n.*)??attempt #(?P<text>\d+)\].*(?:\n(?! *[┃╹]).*)*\Z"),
+    retrying=Screen(
+        r"\bretrying\b(?P<text> in(?: ~?\d+ ?[a-z]+){1,3})?.*(?:\n.*)??attempt #(?P<text2>\d+)\]"
+        r".*(?:\n(?! *[┃╹]).*)*\Z"
+    ),
     failures=failures("opencode"),
     stores_ends=True,
     enter_pause=0.2,  # or a slash command only opens its menu
