@@ -88,12 +88,18 @@ export function taskCard(task) {
 }
 
 async function add() {
-  /** @type {[Project[], Vendor[]]} */
-  const [projects, vendors] = await Promise.all([get("/web/projects?past=true"), get("/v1/vendors")]);
+  /** @type {[Project[], Vendor[], Task[]]} */
+  const [projects, vendors, all] = await Promise.all([
+    get("/web/projects?past=true"),
+    get("/v1/vendors"),
+    get("/v1/tasks"),
+  ]);
+  const names = new Map(all.map((task) => [task.project, folderName(task.project)])); // their panes may all have gone
+  for (const each of projects) if (!each.machine) names.set(each.path, projectName(each));
   const project = h(
     "select",
     { required: true },
-    projects.filter((each) => !each.machine).map((each) => h("option", { value: each.path }, projectName(each))),
+    [...names].map(([path, name]) => h("option", { value: path }, name)),
   );
   const vendor = h(
     "select",
