@@ -23,7 +23,6 @@ from roost_vendors.pi import store as pi
         ("claude", "Prompt is too long", "unknown"),
         ("claude", "Context limit reached · /compact or /clear to continue", "unknown"),
         ("codex", "You hit your spend cap set in your workspace. Increase your spend cap to continue.", "quota"),
-        ("codex", "We\u2019re currently experiencing high demand, which may cause temporary errors.", "rate_limited"),
         ("copilot", "You've run out of your AI credits.", "quota"),
         ("copilot", "You've reached your weekly rate limit. Please wait for your limit to reset", "rate_limited"),
         ("gemini", "[API Error: The model is overloaded. Please try again later.]", "rate_limited"),
@@ -42,6 +41,12 @@ def test_the_type_that_copilot_stores_counts_whatever_the_words(stored, kind):
     error = {"errorType": stored, "message": "Words that nobody has met."}
     [ended] = copilot.read({"type": "session.error", "id": "1", "timestamp": None, "data": error})
     assert explain(registry.vendor("copilot").failures, ended.said, ended.code)["kind"] == kind
+
+
+@pytest.mark.parametrize(("stored", "kind"), [("internal_server_error", "unknown"), ("other", "rate_limited")])
+def test_a_server_error_is_no_limit_though_codex_words_it_as_one(stored, kind):
+    said = "We\u2019re currently experiencing high demand, which may cause temporary errors."
+    assert explain(registry.vendor("codex").failures, said, stored)["kind"] == kind
 
 
 def boxed(*lines):

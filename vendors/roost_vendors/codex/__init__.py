@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from dataclasses import replace
 
 from roost.vendor import (
     CURSOR_SHOWN,
@@ -154,7 +155,8 @@ VENDOR = Vendor(
         ),
         Failure("quota", code=r"usage_limit_exceeded|\w+_spend_limit_exceeded"),
         Failure("rate_limited", code="rate_limit_exceeded|server_overloaded|policy_capacity_unavailable"),
-        *PROVIDER_LIMITS,
+        # It words any 500 as "high demand".
+        *(replace(each, code="(?!internal_server_error).*") for each in PROVIDER_LIMITS),
     ),
     interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(
