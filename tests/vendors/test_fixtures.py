@@ -60,6 +60,8 @@ def test_the_store_gives_each_turn_and_token(folder, tmp_path):
             if really["outcome"] == "completed":
                 assert (turn.outcome or by_screen(vendor, folder, turn), turn.reply) == ("completed", really["reply"])
                 found.append(really)
+            elif turn.outcome == "completed":  # the model had replied, and only roost knows that it stopped a subagent
+                assert really["outcome"] == "interrupted" and "endless" in prompt
             else:  # the screen may be all that tells of an interrupt or a failure
                 assert turn.outcome in (really["outcome"], None)
         assert found == [each for each in prompted if each["outcome"] == "completed"]
@@ -70,9 +72,10 @@ def test_a_fixture_says_where_it_came_from_and_names_no_machine(folder):
     provenance = fixture.load(folder, "provenance")
     live = {"version", "date", "platform", "command", "results"}
     assert provenance.keys() >= {"live": live, "source": {"written_from"}}[provenance["evidence"]]
+    particular = r"roost-[0-9a-f]{8}|/root/|/Users/|/home/(?!user/)\w+/\.cache/roost|/supervisor/roost/"
     for path in folder.rglob("*"):
         text = path.relative_to(folder).as_posix() + (path.read_text() if path.is_file() else "")
-        assert not re.search(r"roost-[0-9a-f]{8}|/root/|/Users/|/home/(?!user/)\w+/\.cache/roost", text), path
+        assert not re.search(particular, text), path
 
 
 @pytest.mark.parametrize("name", registry.names())

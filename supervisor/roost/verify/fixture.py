@@ -106,6 +106,7 @@ def _neutraliser(stage: Path) -> Neutral:
         str(stage): "/tmp/roost-recorded",
         stage.name.removeprefix("roost-"): "recorded",  # as long as what it replaces, so that screens keep their shape
         str(Paths.current().cache): "/home/user/.cache/roost",
+        str(Path(__file__).parents[1]): "/usr/lib/roost",
         sys.prefix: "/usr",
         f"{Path.home()}/": "/home/user/",
         f'"{platform.node()}"': '"localhost"',
