@@ -29,11 +29,13 @@ lint: $(INSTALLED) node_modules/installed
 	$(BIN)/lint-imports --no-logo
 	PATH="$(abspath $(BIN)):$$PATH" npm run --silent lint
 
-# The live contract: for the main vendors, with gemini in the night alone, or for all twelve.
-# VERIFY=--record also writes the fixtures.
+# The tests on the main vendors' real CLIs. gemini is only in the night, and opencode's own checks are left to `verify`:
+# both take long to start.
 contract: $(INSTALLED)
-	$(BIN)/pytest -q -n 2 -m contract --vendors claude,codex,opencode,gemini -k 'not gemini'
+	$(BIN)/pytest -q -n 3 -m contract --vendors claude,codex,opencode,gemini \
+	  -k 'not gemini and not (opencode and meet_the_contract)'
 
+# VERIFY=--record also writes the fixtures.
 verify: $(INSTALLED)
 	echo $(VENDORS) | xargs -n 1 -P $(JOBS) sh -c \
 	  'said=$$($(BIN)/roost vendors verify --install $(VERIFY) "$$0" 2>&1); status=$$?; echo "$$said"; exit $$status'

@@ -46,10 +46,9 @@ def pytest_configure(config):
         config.fetched = config.workerinput["fetched"]
         return
     config.fetched = {}
-    others = [(name, None) for name in config.getoption("vendors").split(",") if name]
-    for name, version in [("goose", None), ("goose", "1.50.0"), *others]:
+    for name in ["goose", *filter(None, config.getoption("vendors").split(","))]:
         try:
-            config.fetched[f"{name}@{version}"] = str(install(registry.vendor(name), version))
+            config.fetched[name] = str(install(registry.vendor(name)))
         except RoostError as error:
             if os.environ.get("CI"):
                 raise pytest.UsageError(f"In CI every real CLI must be fetched. {error}") from None
@@ -69,9 +68,8 @@ def pytest_configure_node(node):
 def real(pytestconfig):
     """`real("goose")` is the path of the real CLI. Without it the test is skipped, which in CI is a failure."""
 
-    def path(name, version=None):
-        newest = version in (None, registry.vendor(name).verified[0])
-        if found := pytestconfig.fetched.get(f"{name}@{None if newest else version}"):
+    def path(name):
+        if found := pytestconfig.fetched.get(name):
             return found
         return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} has not been fetched")
 

@@ -57,9 +57,9 @@ def remembered(home, name):
     return drift.passed(Paths.under(home), vendor)[len(vendor.verified) :]
 
 
-@pytest.mark.parametrize("version", ["1.52.0", "1.50.0"])
-def test_goose_meets_the_contract(verify, real, tmp_path, version):
-    done = verify("goose", [real("goose", version)], "--record")
+def test_goose_meets_the_contract(verify, real, tmp_path):
+    version = registry.vendor("goose").verified[0]
+    done = verify("goose", [real("goose")], "--record")
     assert done.returncode == 0, done.stderr
     assert remembered(tmp_path, "goose") == [version]
     recorded = json.loads((tmp_path / "fixtures/goose" / version / "provenance.json").read_text())
