@@ -90,6 +90,7 @@ def test_over_stdio_with_a_bare_environment_the_child_gets_the_parents_own(roost
         "read_screen": {"pane", "history"},
         "read_calls": {"pane"},
         "read_diff": {"pane"},
+        "propose_task": {"text"},
     }
     roost.shows("child", "only-here child 0027")
     child = roost.client.pane("child")
