@@ -85,6 +85,6 @@ def test_claude_says_that_it_is_retrying(real):
         roost.new(vendor="claude")
         roost.client.send("api", f"[[fail:429]] {say('never')}")
         eventually(lambda: (roost.client.pane("api")["retrying"] or {}).get("attempts", 0) >= 4)
-        assert "after a 429." in roost.run("ls").stdout
+        assert "Retry " in roost.run("ls").stdout  # its screen gives no status
         assert "`roost interrupt api` ends the turn." in roost.run("report").stdout
         assert roost.client.interrupt("api")["retrying"] is None

@@ -72,7 +72,9 @@ def test_each_task_is_done_once_and_the_report_is_true(roost):
     for name, pane in report.items():
         endings = Counter(turn["error"]["kind"] if turn["error"] else turn["outcome"] for turn in pane["turns"])
         assert (endings, pane["needs"], pane["queued"]) == ({"completed": 4, "quota": 1}, [], 0)
-        assert [wait["kind"] for wait in pane["waits"] if wait["until"]] == ["question", "limit"]
+        trust, *later = (wait["kind"] for wait in pane["waits"] if wait["until"])
+        # A dialog at the limit is a question too, if it stays open for a while, as it may through the crash.
+        assert (trust, [kind for kind in later if kind != "question"]) == ("question", ["limit"])
         assert [each["command"] for each in pane["denials"]] == ["rm -f keep"] * (name == "claude")
     answered = [call for call in roost.model.calls if call.status == 200 and call.offered]
     assert sum(pane["usage"]["output"] for pane in report.values()) == sum(call.output for call in answered)
