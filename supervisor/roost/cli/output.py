@@ -58,14 +58,17 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) 
     table = [list(header), *cells] if header else cells
     widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
     room = max(20, _columns() - sum(widths[:-1]) - 2 * len(widths[:-1])) if header and sys.stdout.isatty() else None
+    lines = []
     for row in table:
         last = _fit(row[-1], room) if room else row[-1]
         padded = [
-            click.style(cell, fg=COLORS.get(cell)) + " " * (width - _width(cell))
+            (click.style(cell, fg=COLORS[cell]) if cell in COLORS else cell) + " " * (width - _width(cell))
             for cell, width in zip(row[:-1], widths, strict=False)
         ]
         line = "  ".join([*padded, last]).rstrip()
-        click.echo(click.style(click.unstyle(line), bold=True) if header and row is table[0] else line)
+        lines.append(click.style(click.unstyle(line), bold=True) if header and row is table[0] else line)
+    if lines:
+        click.echo("\n".join(lines))
 
 
 def tokens(usage: shapes.Usage, *, estimated: bool = False) -> str:
