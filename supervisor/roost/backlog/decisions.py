@@ -83,7 +83,7 @@ def next_vendor(task: TaskRow, why: str, pending: Pending | None) -> Changes:
     """Its work so far stays in the worktree."""
     if task.vendor + 1 == len(task.vendors):
         return stuck(task, why, f"`roost tasks retry {task.name} --note TEXT` tries again.")
-    told: Pending = {**(pending or wording.pending("task")), "new_agent": True}
+    told = wording.for_new_agent(pending)
     return {**_again(task, told), "vendor": task.vendor + 1, "tries": 1, "resumes": 0, "sent_back": None}
 
 

@@ -8,7 +8,7 @@ from roost.backlog import decisions, judging, opening, queries, views, wording
 from roost.backlog.decisions import Changes, Effect
 from roost.backlog.environments import Environments
 from roost.backlog.reviewing import Reviews
-from roost.backlog.rows import BacklogRow, Pending, ReviewRow, TaskRow
+from roost.backlog.rows import BacklogRow, ReviewRow, TaskRow
 from roost.checkouts import comments, project
 from roost.checkouts import queries as checkout_queries
 from roost.checkouts.changeset import Changeset
@@ -33,13 +33,8 @@ Change = Callable[[TaskRow, Changes], TaskRow | None]  # None if the row is no l
 
 class Effects:
     def __init__(self, fleet: Fleet, environments: Environments, reviews: Reviews, change: Change) -> None:
-        self.fleet, self.db, self.environments, self.reviews, self.change = (
-            fleet,
-            fleet.db,
-            environments,
-            reviews,
-            change,
-        )
+        self.fleet, self.db, self.change = fleet, fleet.db, change
+        self.environments, self.reviews = environments, reviews
         self.checkouts, self.landings = fleet.context.checkouts, fleet.context.landings
 
     async def carry_out(self, effect: Effect, task: TaskRow) -> Changes | None:
@@ -78,12 +73,12 @@ class Effects:
             why = f"The check already fails on the base. {judging.said(failed)}"
             step = f"Mend that and run `roost tasks start`, or `roost tasks retry {task.name}` starts it anyway."
             return decisions.stuck(task, why, step) | {"base_failed": True}
-        first: Pending = {**(task.pending or wording.pending("task")), "new_agent": True}
+        first = wording.for_new_agent(task.pending)
         return begun | {"started_at": task.started_at or time.time(), "attempts": 1, "pending": first}
 
     async def _open(self, task: TaskRow) -> Changes | None:
         """The row names the pane in the transaction that makes it, so a task never gets two."""
-        pending: Pending = {**(task.pending or wording.pending("task")), "new_agent": True}
+        pending = wording.for_new_agent(task.pending)
         old = self.fleet.panes.get(task.pane or 0)
         if old or pending != task.pending:
             if old:

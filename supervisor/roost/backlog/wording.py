@@ -17,6 +17,10 @@ def pending(
     return Pending(about=about, text=text, new_agent=new_agent)
 
 
+def for_new_agent(told: Pending | None) -> Pending:
+    return {**(told or pending("task")), "new_agent": True}
+
+
 def task(text: str, *, begun: bool) -> str:
     return f"Your task:\n\n{text}\n\n{HOW} {BEGUN if begun else ''}".rstrip()
 
