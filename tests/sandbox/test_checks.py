@@ -80,6 +80,7 @@ def test_hooks_and_setup_are_confined_on_an_agents_work(bare, shop, decoy):
     assert (box.folder / "pre-commit.seen").read_text() == "lint\n"
     assert (shop.folder / "post-merge.seen").read_text() == ""
 
+    assert box.says("git rev-parse HEAD") == shop.git("rev-parse", "main")
     box.says("git commit -q --allow-empty -m more")
     bare.client.explain("box")
     other = Path(shop.new("other", base="work")["cwd"])

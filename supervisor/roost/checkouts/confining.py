@@ -1,5 +1,6 @@
 """The sandbox for a checkout, and for the commands that roost runs on an agent's work there."""
 
+import asyncio
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,9 +10,9 @@ from pathlib import Path
 
 from roost import config
 from roost.checkouts import project as projects
-from roost.checkouts.location import locate
-from roost.errors import Invalid, Unavailable
-from roost.sandbox import caches, confinement, grants, hints, proof
+from roost.checkouts.location import Location, locate
+from roost.errors import Invalid, RoostError, Unavailable
+from roost.sandbox import caches, clone, confinement, grants, hints, proof
 from roost.sandbox.agents import Agent
 from roost.sandbox.clone import Clone
 from roost.sandbox.confinement import Place, Program
@@ -50,6 +51,25 @@ def granted(paths: Paths, project: str, folder: str | None = None) -> config.San
     return grants.joined(*tables)
 
 
+def clone_of(paths: Paths, root: str, git_dir: str, common: str) -> Clone:
+    """The repository that the checkout's sandboxed agents have."""
+    repository = Repository(root, git_dir, common, {"HOME": str(Path.home()), **os.environ})
+    return Clone.of_checkout(repository, confinement.clones(paths), proof.proven(paths))
+
+
+async def update_clone(paths: Paths, location: Location) -> str | None:
+    """For when roost has moved a checkout's branch, so that the next commit in its sandbox builds on that.
+
+    Returns what the user should know. After a failure the pane tries again, and warns.
+    """
+    folders = str(location.root), str(location.git_dir), str(location.common)
+    if (location.git_dir / clone.MARK).exists():
+        with suppress(RoostError, OSError):
+            if kept := await asyncio.to_thread(lambda: clone_of(paths, *folders).sync()):
+                return clone.KEPT.format(kept)
+    return None
+
+
 def engine_for_commands(paths: Paths) -> Engine:
     try:
         return proof.proven(paths)
@@ -69,10 +89,10 @@ def confined(
     (passing := confinement.passing(paths)).mkdir(exist_ok=True)
     scratch, env = tempfile.mkdtemp(dir=passing), command.env
     try:
-        place, clone = place_of(paths, folder, env), None
+        place, scratch_clone = place_of(paths, folder, env), None
         if place.repository and own_git and engine.namespaces:
-            clone = Clone(place.repository, Path(scratch), engine)
-        program = Program(env, not env.get(MARK), Agent(programs=command.argv[:1]), clone, given)
+            scratch_clone = Clone(place.repository, Path(scratch), engine)
+        program = Program(env, not env.get(MARK), Agent(programs=command.argv[:1]), scratch_clone, given)
         rules = confinement.rules_for(paths, place, program)
         yield Confined(engine.command(rules, command.argv, env), rules)
     finally:

@@ -21,6 +21,7 @@ from roost.sandbox.repository import Repository, Setting, written
 from roost.sandbox.rules import PathRule, Rules, no_network, settled
 
 MARK = "roost-sandbox"  # in the checkout's git folder: the name of its clone
+KEPT = "Its branch moved as it committed. The commit is kept as {}."
 BORROWED = "/run/roost/objects"
 GITLINK = "160000"
 STATE = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "ORIG_HEAD")

@@ -3,7 +3,7 @@
 Some agents' own sandboxes forbid them git's folder. The merge stays under way, and the next landing finishes it.
 """
 
-from roost.checkouts import commits, conflicts, diffs, merging, revisions, snapshots, store
+from roost.checkouts import commits, confining, conflicts, diffs, merging, revisions, snapshots, store
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.git import Git, fields
 from roost.checkouts.replacing import Replacement
@@ -68,3 +68,4 @@ async def _merge(changeset: Changeset, revision: Revision, tip: str) -> None:
         if not base.merging:  # or the work is the commit that finishes an earlier merge
             await git.do(STEP, "update-ref", f"refs/heads/{tree.branch}", now["head"], work)
     await replacement.finish(changeset.services.paths)
+    await confining.update_clone(changeset.services.paths, location)

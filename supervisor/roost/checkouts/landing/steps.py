@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from roost.checkouts import diffs, doubts, hooks, merging, queries, store
+from roost.checkouts import confining, diffs, doubts, hooks, merging, queries, store
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.git import Git
 from roost.checkouts.landing import clean_checkout, preparing, publishing
@@ -118,6 +118,7 @@ class Steps:
             self.notes.append(await own.do(partial(publishing.catch_up, git, own, row, row.work, row.result)))
         except RoostError as error:
             self.notes.append(f"{error.message} Commit what the worktree has, and merge {row.onto} into it.")
+        self.notes.append(await confining.update_clone(self.checkouts.services.paths, own.location))
         with suppress(RoostError, OSError):
             await self._set_apart(folder, row.result)
 

@@ -10,14 +10,13 @@ from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 
+from roost.checkouts.confining import clone_of
 from roost.errors import RoostError
 from roost.panes.pane_state import PaneState
 from roost.panes.sandboxing import planning
 from roost.panes.sandboxing.network import HostQuestions
 from roost.records.rows import Launch
-from roost.sandbox import confinement, proof
-from roost.sandbox.clone import Clone
-from roost.sandbox.repository import Repository
+from roost.sandbox.clone import KEPT, Clone
 
 RETRY = 2  # seconds
 ROUNDS = 3
@@ -69,12 +68,13 @@ class Commits:
         if (left := self._retry_at - time.monotonic()) > 0:
             return left
         try:
-            clone = self._clone = self._clone or await asyncio.to_thread(self._open, *self._repository)
+            paths = self.pane.context.paths
+            clone = self._clone = self._clone or await asyncio.to_thread(clone_of, paths, *self._repository)
             for _ in range(ROUNDS):
                 if (signs := clone.signs()) == self._signs:
                     break
                 if kept := await asyncio.to_thread(clone.sync):
-                    self._warn(f"Its branch moved as it committed. The commit is kept as {kept}.")
+                    self._warn(KEPT.format(kept))
                 self._signs = signs
         except (RoostError, OSError) as error:
             self._failures += 1
@@ -85,10 +85,6 @@ class Commits:
         if (self.pane.row.warning or "").startswith(NOT_TAKEN):
             self._warn(None)
         return None
-
-    def _open(self, root: str, git_dir: str, common: str) -> Clone:
-        paths, env = self.pane.context.paths, {"HOME": str(Path.home()), **os.environ}
-        return Clone.of_checkout(Repository(root, git_dir, common, env), confinement.clones(paths), proof.proven(paths))
 
     def _warn(self, warning: str | None) -> None:
         if warning != self.pane.row.warning:
