@@ -4,17 +4,20 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 
 import pytest
 from hypothesis import settings
 
 from roost.catalog import registry
+from roost.client.transport import Transport
 from roost.errors import RoostError
 from roost.system.paths import Paths
 from roost.verify.install import install
 from roost.verify.network_seal import seal
 from roost.verify.stage import Stage
 from support import Roost, sandbox_works
+from warm_start import WarmStart
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -62,6 +65,15 @@ def pytest_configure(config):
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node):
     node.workerinput["fetched"] = node.config.fetched
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_start():
+    with Stage() as stage:
+        warm, cold = WarmStart(stage.env), Transport._start
+    with closing(warm), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Transport, "_start", lambda self: None if warm.start(self.paths, self.env) else cold(self))
+        yield
 
 
 @pytest.fixture(scope="session")
