@@ -217,6 +217,26 @@ def test_it_says_when_it_is_offline_and_catches_up(roost, paired):
     expect(page.locator("main")).to_contain_text("later")
 
 
+def test_views_that_were_opened_offline_fill_in_and_so_does_markdown(roost, paired):
+    roost.new()
+    roost.ask("api", say("**Heron**"))
+    page = paired()
+    kept_files(page)
+    filled = {"usage": "By vendor", "usage/report": "Heron", "search?q=heron": "Heron", "start": "First prompt"}
+    for view, text in (filled | {"tasks": "No tasks", "agents/api/": "Heron"}).items():
+        page.context.set_offline(True)
+        page.evaluate("view => location.assign(`#/${view}`)", view)
+        expect(page.get_by_text("That did not load")).to_be_visible()
+        page.context.set_offline(False)
+        expect(page.locator("main")).to_contain_text(text)
+        expect(page.get_by_text("That did not load")).to_have_count(0)
+
+    page = paired("agents", service_workers="block")
+    page.route("**/markdown", lambda route: route.abort(), times=1)
+    page.locator("a.row").tap()
+    expect(page.locator(".turn strong")).to_have_text("Heron")
+
+
 def test_the_screen_takes_keys_and_keeps_its_size(roost, paired):
     script = r"""read word; printf '\033[1;31m<b>%s</b> ' "$word"; stty size; cat"""
     roost.new("sh", "shell", args=["sh", "-c", script], size=[111, 33])

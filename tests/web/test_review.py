@@ -36,6 +36,7 @@ def test_a_diff_by_turn_its_check_and_undo_and_land(roost, shop, paired):
     page.get_by_label("Which changes").select_option(str(first["id"]))
     expect(added).to_have_text(["<b>2</b>"])
     page.go_back()
+    expect(added).to_have_text(["<b>2</b>", "TODO"])
     button(page, "Land").tap()
     confirm(page, "Land")
     expect(page.get_by_text("Not landed.")).to_be_visible()

@@ -1,6 +1,7 @@
 // What each pane has cost. Pricing reads the CLIs' stores, so it is asked for only now and then.
 
-import { get, pause, serially } from "./api.js";
+import { get } from "./api.js";
+import { keepFresh } from "./fresh.js";
 import { watch } from "./live.js";
 
 const REST = 10_000;
@@ -10,17 +11,13 @@ let rows = new Map();
 
 /** As `watch`, and also when the costs change. @param {AbortSignal} signal @param {() => void} update */
 export function watchCosts(signal, update) {
-  const load = serially(async () => {
-    /** @type {UsageRow[] | null} */
-    const fresh = await get("/v1/usage?by=pane", signal).catch(() => null);
-    if (fresh) rows = new Map(fresh.map((row) => [row.key, row]));
-    if (!signal.aborted) update();
-    await pause(REST, signal);
-  });
-  watch(signal, (news) => {
+  /** @param {UsageRow[]} fresh */
+  const draw = (fresh) => {
+    rows = new Map(fresh.map((row) => [row.key, row]));
     update();
-    if (!news || news.some((event) => event.kind === "usage.recorded")) load();
-  });
+  };
+  keepFresh(signal, { kinds: /^usage\./, rest: REST, load: () => get("/v1/usage?by=pane", signal), draw });
+  watch(signal, update);
 }
 
 /** The pane with its cost, if that is known. @param {Pane} pane */

@@ -30,11 +30,6 @@ export function watch(signal, update) {
   update(null);
 }
 
-/** @param {News} news @param {string} pane @param {RegExp} kinds */
-export function concerns(news, pane, kinds) {
-  return !news || news.some((event) => event.pane === pane && kinds.test(event.kind));
-}
-
 export function canAct() {
   return live.device?.read_only === false;
 }

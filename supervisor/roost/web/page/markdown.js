@@ -1,10 +1,11 @@
-// Markdown, which the daemon parses into a tree. Until that comes, or if it does not, the text is shown as it is.
+// Markdown, which the daemon parses into a tree. Until that comes, the text is shown as it is.
 
-import { post, serially } from "./api.js";
+import { pause, post, Refusal, serially } from "./api.js";
 import { fill, h } from "./dom.js";
 
 const TAGS = /^(p|br|hr|a|em|strong|s|code|pre|blockquote|ul|ol|li|h[1-6]|table|thead|tbody|tr|th|td)$/;
 const BATCH = 50;
+const RETRY = 2000;
 
 /** @type {[HTMLElement, string][]} */
 const waiting = [];
@@ -12,11 +13,15 @@ const waiting = [];
 const parse = serially(async () => {
   while (waiting.length) {
     const batch = waiting.splice(0, BATCH);
-    /** @type {MarkdownNode[][]} */
-    const trees = await post("/web/markdown", { texts: batch.map(([, text]) => text) }).catch(() => []);
-    trees.forEach((tree, index) => {
-      fill(batch[index][0], tree.map(build));
-    });
+    try {
+      /** @type {MarkdownNode[][]} */
+      const trees = await post("/web/markdown", { texts: batch.map(([, text]) => text) });
+      for (const [index, tree] of trees.entries()) fill(batch[index][0], tree.map(build));
+    } catch (error) {
+      if (error instanceof Refusal) continue;
+      await pause(RETRY);
+      waiting.push(...batch.filter(([element]) => element.isConnected));
+    }
   }
 });
 

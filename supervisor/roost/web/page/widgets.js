@@ -1,6 +1,6 @@
 // The controls and notices that every view is made of.
 
-import { fill, h } from "./dom.js";
+import { h } from "./dom.js";
 
 export const toasts = h("div.toasts", { role: "status" });
 
@@ -84,19 +84,4 @@ export function empty(title, hint, ...extras) {
 export function tabs(label, links) {
   const each = links.map(([text, href, current]) => h("a", { href, "aria-current": current && "page" }, text));
   return h("nav.tabs", { "aria-label": label }, each);
-}
-
-/** What `load` gives, once it has come; or why it failed, with a way to try again. @param {() => Promise<Child>} load */
-export function loaded(load) {
-  const place = h("div.stack");
-  const start = async () => {
-    fill(place, h("p.loading", {}, "Loading…"));
-    try {
-      fill(place, await load());
-    } catch (error) {
-      fill(place, empty("That did not load", words(error), button("Try again", start)));
-    }
-  };
-  start();
-  return place;
 }

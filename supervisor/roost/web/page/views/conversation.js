@@ -1,13 +1,14 @@
 // A pane's turns, its open question, its queue, and a box to write in.
 
-import { at, get, post, serially } from "../api.js";
+import { at, get, post } from "../api.js";
 import { h, icon, list, show } from "../dom.js";
-import { canAct, concerns, live, watch } from "../live.js";
+import { keepFresh } from "../fresh.js";
+import { canAct, live, watch } from "../live.js";
 import { drop, outbox, retry, send, unsent } from "../outbox.js";
 import { question, steady } from "../question.js";
 import { failure, stuckScreen } from "../status.js";
 import { keepDraft, remember } from "../storage.js";
-import { button, empty, form, words } from "../widgets.js";
+import { button, empty, form } from "../widgets.js";
 import { turnsBefore, turnView } from "./turns.js";
 
 const PAGE = 30;
@@ -47,20 +48,25 @@ export function conversation(pane, { signal }) {
     showTurns();
     scrollBy(0, anchor.getBoundingClientRect().top - top);
   };
-  const loadLatest = serially(async () => {
-    try {
+  /** @param {Turn[]} page */
+  const joins = (page) => turns.some((turn) => turn.id === page[0]?.id);
+  const status = keepFresh(signal, {
+    pane: name,
+    kinds: /^(?!usage|gateway|pane\.seen)/,
+    load: async () => {
       /** @type {[Turn[], Prompt[]]} */
       const [page, prompts] = await Promise.all([turnsBefore(name, null, PAGE), get(at(name, "prompts"))]);
-      const joins = turns.some((turn) => turn.id === page[0]?.id);
-      if (!joins) more = page.length > 0 && (await turnsBefore(name, page[0].id, 1)).length > 0;
-      turns = [...(joins ? turns.filter((turn) => turn.id < page[0].id) : []), ...page];
+      const older = page.length > 0 && !joins(page) && (await turnsBefore(name, page[0].id, 1)).length > 0;
+      return { page, prompts, older };
+    },
+    draw: ({ page, prompts, older }) => {
+      if (joins(page)) turns = [...turns.filter((turn) => turn.id < page[0].id), ...page];
+      else [turns, more] = [page, older];
       showTurns();
       list(queue, prompts, queued);
-    } catch (error) {
-      if (!turns.length)
-        show(earlier, words(error), (why) => empty("That did not load", why, button("Try again", loadLatest)));
-    }
+    },
   });
+  flow.prepend(status);
   const showUnsent = () =>
     list(
       outgoing,
@@ -68,13 +74,12 @@ export function conversation(pane, { signal }) {
       (prompt) => unconfirmed(prompt, box),
     );
 
-  watch(signal, (news) => {
+  watch(signal, () => {
     const { ask, state, error, held, phase } = live.panes.get(name) ?? pane;
     const lost = phase === "unreachable" && (held ?? "It does not answer.");
     const otherwise = { state, error: state === "exited" ? error : null, lost, hold: live.panes.get(name)?.hold };
     show(now, ask ? { ask } : otherwise, (what) => present(name, what));
     steady(flow);
-    if (concerns(news, name, /^(?!usage|gateway|pane\.seen)/)) loadLatest();
   });
   outbox.addEventListener("change", showUnsent, { signal });
   showUnsent();

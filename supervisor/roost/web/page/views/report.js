@@ -3,17 +3,25 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { date, excerpt, literal, plural, span } from "../format.js";
+import { freshView } from "../fresh.js";
 import { live } from "../live.js";
 import { badge, facts, link, mark, spending, stuckScreen, workFacts } from "../status.js";
 import { empty } from "../widgets.js";
 import { needsYou, taskCard } from "./tasks.js";
 
+const REST = 5000;
 const OPEN_UP_TO = 3; // turns; more are folded away
 
-/** @param {number} since */
-export async function report(since) {
-  /** @type {[PaneReport[], Task[]]} */
-  const [panes, all] = await Promise.all([get(`/v1/report?since=${since}`), get("/v1/tasks")]);
+/** @param {AbortSignal} signal @param {number} since */
+export function report(signal, since) {
+  /** @returns {Promise<[PaneReport[], Task[]]>} */
+  const load = () => Promise.all([get(`/v1/report?since=${since}`), get("/v1/tasks")]);
+  const kinds = /^(pane|turn|task|check|landing)\./;
+  return freshView(signal, { kinds, rest: REST, load }, ([panes, tasks]) => cards(panes, tasks, since));
+}
+
+/** @param {PaneReport[]} panes @param {Task[]} all @param {number} since */
+function cards(panes, all, since) {
   const tasks = [...all.filter(needsYou), ...all.filter((task) => task.state === "done" && task.changed_at >= since)];
   return panes.length || tasks.length
     ? [...tasks.map(taskCard), ...panes.map(card)]

@@ -1,12 +1,13 @@
 // A pane's work, whole or one turn's: its check, its diff by file, and what can be done with it.
 
-import { at, get, post, serially } from "../api.js";
+import { at, get, post } from "../api.js";
 import { h, list, show } from "../dom.js";
 import { excerpt, lineCounts, literal, plural } from "../format.js";
-import { canAct, concerns, live, watch } from "../live.js";
+import { keepFresh } from "../fresh.js";
+import { canAct, live, watch } from "../live.js";
 import { byFile, parse, patchView } from "../patch.js";
 import { facts, link } from "../status.js";
-import { button, confirm, empty, toast, words } from "../widgets.js";
+import { button, confirm, empty, toast } from "../widgets.js";
 import { commenting } from "./comments.js";
 import { fixButton, land, landingView, lastLanding } from "./landing.js";
 import { turnsBefore } from "./turns.js";
@@ -19,19 +20,23 @@ export function review(pane, { query, signal }) {
   const turn = Number(query.get("turn")) || null;
   const scope = h("select", { "aria-label": "Which changes" });
   const [undone, warnings, checked, outcome, files] = [h("div"), h("div"), h("div"), h("div.stack"), h("div.stack")];
-  const summary = h("div", {}, h("p.loading", {}, "Loading…"));
+  const summary = h("div");
   const comments = commenting(name, files);
   /** The one on show. @type {string | null} */
   let revision = null;
   scope.addEventListener("change", () => location.assign(link(name, `review${scope.value && `?turn=${scope.value}`}`)));
 
-  const load = serially(async () => {
-    try {
-      /** @type {[Diff, Turn[]]} */
-      const [diff, turns] = await Promise.all([
+  const status = keepFresh(signal, {
+    pane: name,
+    kinds: /^(work\.|turn\.|check\.ended|pane\.state|comments\.)/,
+    failed: "There is no diff to show",
+    /** @returns {Promise<[Diff, Turn[]]>} */
+    load: () =>
+      Promise.all([
         get(at(name, turn ? `diff?turn=${turn}` : `diff?shown=${!document.hidden}`)),
         turnsBefore(name, null, TURNS),
-      ]);
+      ]),
+    draw: ([diff, turns]) => {
       revision = diff.revision;
       comments.show(diff.comments);
       const offered = turns.filter((each) => each.changes?.files).map(({ id, prompt }) => ({ id, prompt }));
@@ -52,19 +57,19 @@ export function review(pane, { query, signal }) {
         diff.files.map((file, index) => ({ file, patch: patches[index] ?? "" })),
         ({ file, patch }) => fileView(file, patch, comments),
       );
-    } catch (error) {
-      show(summary, words(error), (why) => empty("There is no diff to show", why, button("Try again", load)));
-    }
+    },
   });
-  const showLanding = serially(async () => {
-    const landing = await lastLanding(name).catch(() => null);
-    show(outcome, landing, (each) => landingView(name, each));
-  });
-  watch(signal, (news) => {
+  if (!turn && pane.branch) {
+    keepFresh(signal, {
+      pane: name,
+      kinds: /^(landing|work)\./,
+      load: () => lastLanding(name),
+      draw: (landing) => show(outcome, landing, (each) => landingView(name, each)),
+    });
+  }
+  watch(signal, () => {
     if (!turn) show(checked, live.panes.get(name)?.check, (check) => checkView(name, check));
     list(warnings, live.panes.get(name)?.warnings ?? [], (text) => h("p.notice", {}, text));
-    if (concerns(news, name, /^(work\.|turn\.|check\.ended|pane\.state|comments\.)/)) load();
-    if (!turn && pane.branch && concerns(news, name, /^(landing|work)\./)) showLanding();
   });
   const check = async () => toast((await post(at(name, "check"))).passed ? "The check passed." : "The check failed.");
   const actions = h(
@@ -75,7 +80,7 @@ export function review(pane, { query, signal }) {
     !turn && pane.branch && button("Land", () => land(name, revision), ".primary"),
   );
   return [
-    h("div.stack.flow", {}, scope, canAct() && [actions, undone], outcome, warnings, checked, summary, files),
+    h("div.stack.flow", {}, scope, canAct() && [actions, undone], outcome, warnings, checked, status, summary, files),
     canAct() && comments.dock,
   ];
 }

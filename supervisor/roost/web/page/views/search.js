@@ -3,12 +3,13 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { date, folderName } from "../format.js";
+import { freshView } from "../fresh.js";
 import { live } from "../live.js";
 import { facts, link } from "../status.js";
-import { empty, form, heading, loaded } from "../widgets.js";
+import { empty, form, heading } from "../widgets.js";
 
 /** @param {Visit} visit */
-export function search({ query }) {
+export function search({ query, signal }) {
   const words = query.get("q")?.trim() ?? "";
   const box = h("input", {
     type: "search",
@@ -19,7 +20,9 @@ export function search({ query }) {
   });
   const go = () => location.assign(`#/search?${new URLSearchParams({ q: box.value })}`);
   const results = words
-    ? loaded(() => found(words))
+    ? freshView(signal, { load: () => get(`/v1/search?${new URLSearchParams({ q: words })}`) }, (hits) =>
+        found(words, hits),
+      )
     : empty("Search the history", "It has the prompts and replies of every agent, in roost or not.");
   return [
     heading("Search"),
@@ -27,10 +30,8 @@ export function search({ query }) {
   ];
 }
 
-/** @param {string} words */
-async function found(words) {
-  /** @type {Hit[]} */
-  const hits = await get(`/v1/search?${new URLSearchParams({ q: words })}`);
+/** @param {string} words @param {Hit[]} hits */
+function found(words, hits) {
   if (!hits.length) return empty("Nothing found", "Try fewer or other words.");
   const wanted = new RegExp(`(${words.match(/[\p{L}\p{N}]+/gu)?.join("|") ?? "$^"})`, "iu");
   return h(

@@ -2,24 +2,23 @@
 
 import { get, post } from "../api.js";
 import { h, list } from "../dom.js";
+import { freshView } from "../fresh.js";
 import { canAct } from "../live.js";
 import { link, projectName } from "../status.js";
 import { keepDraft, recall, remember } from "../storage.js";
-import { empty, field, form, heading, loaded } from "../widgets.js";
+import { empty, field, form, heading } from "../widgets.js";
 
-export function start() {
+/** @param {Visit} visit */
+export function start({ signal }) {
+  const load = () => Promise.all([get("/web/projects?past=true"), get("/v1/vendors")]);
   return [
     heading("New agent"),
-    canAct() ? loaded(choices) : empty("This device is read-only", "It cannot start agents."),
+    canAct() ? freshView(signal, { load }, choices) : empty("This device is read-only", "It cannot start agents."),
   ];
 }
 
-async function choices() {
-  const everywhere = get("/web/projects?past=true").catch(() => null); // the first scan of the stores may be long
-  /** @type {[Project[], Vendor[]]} */
-  const [open, vendors] = await Promise.all([get("/web/projects"), get("/v1/vendors")]);
-  /** @type {Project[]} */
-  const projects = open.length ? open : ((await everywhere) ?? []);
+/** @param {[Project[], Vendor[]]} offered */
+function choices([projects, vendors]) {
   if (!projects.length)
     return empty("roost knows no project yet", "Start the first agent from a terminal, with `roost new`.");
 
@@ -36,7 +35,6 @@ async function choices() {
     list(project, known, (each) => h("option", { value: JSON.stringify(each) }, `${projectName(each)} (${each.path})`));
   offerProjects(projects);
   offerVendors();
-  everywhere.then((known) => known && offerProjects(known));
   project.addEventListener("change", offerVendors);
 
   const prompt = h("textarea", { rows: 4 });

@@ -1,22 +1,26 @@
 // The board of the backlog, and one task in full.
 
-import { get, post, serially } from "../api.js";
+import { get, post } from "../api.js";
 import { h, list, show } from "../dom.js";
 import { dollars, excerpt, folderName, literal, plural } from "../format.js";
-import { canAct, watch } from "../live.js";
+import { freshView, keepFresh } from "../fresh.js";
+import { canAct } from "../live.js";
 import { parse, patchView } from "../patch.js";
 import { badge, facts, link, projectName, workFacts } from "../status.js";
 import { freshKey } from "../storage.js";
-import { button, confirm, empty, field, heading, loaded, toast } from "../widgets.js";
+import { button, confirm, empty, field, heading, toast } from "../widgets.js";
 
 const ORDER = ["stuck", "ready", "landing", "reviewing", "checking", "working", "waiting", "done", "dropped"];
 const SHOWN = 200;
 
 /** @param {Visit} visit */
 export function tasks({ parts: [name], signal }) {
-  if (name) return [heading(name), loaded(async () => detail(await get(`/v1/tasks/${encodeURIComponent(name)}`)))];
+  if (name) {
+    const load = () => get(`/v1/tasks/${encodeURIComponent(name)}`);
+    return [heading(name), freshView(signal, { kinds: /^(task|review|turn)\./, load }, detail)];
+  }
   const [cards, rest] = [h("div.stack"), h("div")];
-  followTasks(signal, (all) => {
+  const status = followTasks(signal, (all) => {
     list(cards, all.toSorted((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state)).slice(0, SHOWN), taskCard);
     show(rest, { count: all.length }, ({ count }) =>
       count
@@ -24,13 +28,12 @@ export function tasks({ parts: [name], signal }) {
         : empty("No tasks", "Each task gets an agent of its own."),
     );
   });
-  return [heading("Tasks", canAct() && button("Add", add, ".primary")), h("div.stack", {}, cards, rest)];
+  return [heading("Tasks", canAct() && button("Add", add, ".primary")), h("div.stack", {}, status, cards, rest)];
 }
 
 /** Call `update` with all the tasks, now and at each change. @param {AbortSignal} signal @param {(tasks: Task[]) => unknown} update */
 export function followTasks(signal, update) {
-  const load = serially(() => get("/v1/tasks").then(update, () => {})); // the page says when it is offline
-  watch(signal, (news) => (!news || news.some((event) => /^(tasks?|backlog)\./.test(event.kind))) && load());
+  return keepFresh(signal, { kinds: /^(tasks?|backlog)\./, load: () => get("/v1/tasks"), draw: update });
 }
 
 /** @param {Task} task */

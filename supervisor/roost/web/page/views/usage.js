@@ -3,10 +3,12 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { count, dollars, folderName, plural } from "../format.js";
-import { empty, heading, loaded, tabs } from "../widgets.js";
+import { freshView } from "../fresh.js";
+import { empty, heading, tabs } from "../widgets.js";
 import { report } from "./report.js";
 
 const PERIODS = [1, 7, 30, 90]; // days
+const REST = 10_000;
 
 /** @typedef {{of: (row: UsageRow) => number, format: (amount: number) => string}} Measure */
 /** @type {Measure} */
@@ -15,7 +17,7 @@ const COST = { of: (row) => row.cost ?? 0, format: dollars };
 const TOKENS = { of: (row) => row.input + row.output, format: count };
 
 /** @param {Visit} visit */
-export function usage({ parts: [part], query }) {
+export function usage({ parts: [part], query, signal }) {
   const days = PERIODS.find((each) => each === Number(query.get("days"))) ?? 7;
   const first = new Date();
   first.setHours(0, 0, 0, 0);
@@ -38,18 +40,18 @@ export function usage({ parts: [part], query }) {
       PERIODS.map((each) => [each > 1 ? `${each} days` : "Today", `#/usage/${chosen}?days=${each}`, each === days]),
     ),
   );
-  const body = loaded(() =>
-    chosen === "report" ? report(first.getTime() / 1000) : charts(first, days, chosen === "cost" ? COST : TOKENS),
-  );
+  const since = first.getTime() / 1000;
+  const load = () => Promise.all(["day", "vendor", "project"].map((by) => get(`/v1/usage?by=${by}&since=${since}`)));
+  const measure = chosen === "cost" ? COST : TOKENS;
+  const body =
+    chosen === "report"
+      ? report(signal, since)
+      : freshView(signal, { kinds: /^usage\./, rest: REST, load }, (rows) => charts(rows, first, days, measure));
   return [heading("Usage"), h("div.stack", {}, controls, body)];
 }
 
-/** @param {Date} first @param {number} days @param {Measure} measure */
-async function charts(first, days, measure) {
-  /** @type {UsageRow[][]} */
-  const [byDay, byVendor, byProject] = await Promise.all(
-    ["day", "vendor", "project"].map((by) => get(`/v1/usage?by=${by}&since=${first.getTime() / 1000}`)),
-  );
+/** @param {UsageRow[][]} rows @param {Date} first @param {number} days @param {Measure} measure */
+function charts([byDay, byVendor, byProject], first, days, measure) {
   if (!byDay.length) return empty("No usage in this period", "It is read from what each agent's CLI has stored.");
   /** @param {(row: UsageRow) => number} of */
   const total = (of) => byDay.reduce((sum, row) => sum + of(row), 0);
