@@ -84,7 +84,7 @@ async def start(runner: Runner, request: shapes.StartBacklog) -> shapes.Backlog:
         for task in queries.of_project(db, home):
             if task.state == "stuck" and task.first_pane is None:  # it could not start
                 runner.change(task, {"state": "waiting", "why": None, "base_failed": False, "vendor": 0})
-            elif task.state == "stuck" and budget and (task.why or "").endswith(wording.RAISE_BUDGET):
+            elif task.state == "stuck" and budget and task.out_of_budget:
                 runner.change(task, {"state": "waiting", "why": None, "pending": wording.pending("task")})
         backlog = db.update(backlog, running=True, jobs=jobs, branch=_branch(project))
         db.emit("backlog.changed", None, project=home, running=True)

@@ -76,7 +76,8 @@ def decide(task: TaskRow, seen: Seen) -> Changes | Effect | None:
 
 
 def stuck(task: TaskRow, why: str, step: str = "") -> Changes:
-    return {"state": "stuck", "why": f"{why} {step or f'`roost tasks retry {task.name}` tries again.'}"}
+    step = step or f"`roost tasks retry {task.name}` tries again."
+    return {"state": "stuck", "why": f"{why} {step}", "out_of_budget": False}
 
 
 def next_vendor(task: TaskRow, why: str, pending: Pending | None) -> Changes:
@@ -107,9 +108,10 @@ def _working(
         return _explained(task, f"It asks: {excerpt(agent.ask['command'] or agent.ask['text'], 200)}")
     if agent.hold and agent.hold["kind"] in ("limit", "draft"):
         return _explained(task, agent.hold["why"])
+    if agent.hold and agent.hold["kind"] == "budget" and backlog_overspent:
+        return seen | stuck(task, agent.hold["why"], wording.RAISE_BUDGET) | {"out_of_budget": True}
     if agent.hold:
         raising = f"`roost budget {task.name}` sets another, and `roost tasks retry {task.name}` goes on."
-        raising = wording.RAISE_BUDGET if backlog_overspent else raising
         return seen | stuck(task, agent.hold["why"], raising if agent.hold["kind"] == "budget" else "")
     if agent.idle:
         return seen | _after_turn(task, agent)

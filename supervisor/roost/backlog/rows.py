@@ -64,6 +64,7 @@ class TaskRow(Row):
     changed_at: float
     on_any_base: bool = False  # it starts even if the check fails on the base
     base_failed: bool = False  # which is why it is stuck
+    out_of_budget: bool = False  # it is stuck as the backlog's budget is spent, and goes on with a new one
     started_at: float | None = None
     path: str | None = None  # of its worktree
     pane: int | None = None

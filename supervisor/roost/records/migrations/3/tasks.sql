@@ -10,7 +10,8 @@ CREATE TABLE tasks (
     base_failed BOOLEAN NOT NULL, started_at REAL, path TEXT, pane INTEGER, first_pane INTEGER, vendor INTEGER NOT NULL,
     tries INTEGER NOT NULL, attempts INTEGER NOT NULL, resumes INTEGER NOT NULL, pending JSON TEXT,
     turns_seen JSON TEXT NOT NULL, finding JSON TEXT, sent_back TEXT, landing INTEGER NOT NULL, landed_as TEXT,
-    landed_on TEXT, cost REAL, cleaned BOOLEAN NOT NULL, UNIQUE (project, source)
+    landed_on TEXT, cost REAL, cleaned BOOLEAN NOT NULL, out_of_budget BOOLEAN NOT NULL,
+    UNIQUE (project, source)
 );
 CREATE INDEX tasks_by_state ON tasks (state, cleaned);
 CREATE INDEX tasks_by_pane ON tasks (pane);
