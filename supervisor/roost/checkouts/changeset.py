@@ -1,11 +1,16 @@
-"""A changeset: all the work in a worktree, or in any other checkout all that has changed since one author came."""
+"""A changeset: all the work in a worktree, or in any other checkout all that has changed since one author came.
+
+Work that spans repositories has one for each, its `parts`. Their worktrees are side by side, so a path in a further
+repository is written as it would be from the first: `../library/README.md`.
+"""
 
 import asyncio
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from roost.checkouts import bases, project, queries, snapshots, store
 from roost.checkouts.attachment import check_attached
@@ -17,6 +22,7 @@ from roost.errors import NotFound
 from roost.sandbox.environment import MARK
 from roost.sandbox.launcher import Environment
 
+T = TypeVar("T")
 TIME_LIMIT = 20  # seconds for each git command of a checkpoint, for which a prompt may be waiting
 HARMLESS = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|VIRTUAL_ENV|EMAIL|GNUPGHOME|SSH_AUTH_SOCK"
@@ -38,8 +44,8 @@ class Span(NamedTuple):
 
 
 class Changeset:
-    def __init__(self, checkout: Checkout, changeset_id: int) -> None:
-        self.checkout, self.id = checkout, changeset_id
+    def __init__(self, checkout: Checkout, changeset_id: int, of_worktree: Callable[[Worktree], "Changeset"]) -> None:
+        self.checkout, self.id, self._of_worktree = checkout, changeset_id, of_worktree
         self.services, self.db, self.root = checkout.services, checkout.db, checkout.root
         self.check: asyncio.Task[Any] | None = None
         self.opening: asyncio.Task[None] | None = None  # it takes what may be a turn's first checkpoint
@@ -59,6 +65,36 @@ class Changeset:
     @property
     def worktree(self) -> Worktree | None:
         return queries.worktree_at(self.db, self.root)
+
+    @property
+    def parts(self) -> list["Changeset"]:
+        """The changesets of all its repositories. The first stands for them all, and has the comments."""
+        tree = self.worktree
+        if tree is None or tree.shared_folder is None:
+            return [self]
+        return [self._of_worktree(each) for each in queries.together(self.db, tree)]
+
+    @property
+    def prefix(self) -> str:
+        """What comes before its paths, among those of all the parts."""
+        return "" if self.parts[0].id == self.id else f"../{os.path.basename(self.root)}/"
+
+    def holding(self, path: str) -> tuple["Changeset", str]:
+        """The part that has a path of the diff, and the path from that part's own root."""
+        part = next(each for each in reversed(self.parts) if path.startswith(each.prefix))
+        return part, path.removeprefix(part.prefix)
+
+    async def do_in_all(self, work: Callable[[], Awaitable[T]]) -> T:
+        """As `Checkout.do`, with the checkouts of all the parts. They are always taken in the same order."""
+        first, *further = self.parts
+
+        async def with_all() -> T:
+            async with AsyncExitStack() as stack:
+                for part in further:
+                    await stack.enter_async_context(part.checkout.lent())
+                return await work()
+
+        return await first.checkout.do(with_all)
 
     @property
     def checking(self) -> bool:
@@ -108,7 +144,7 @@ class Changeset:
             ours[MARK] = "1"
         for author in self.authors[:1]:
             ours |= author.variables
-        return known.adding(ours).tagged("")
+        return replace(known.adding(ours).tagged(""), beside=queries.beside(self.db, self.root))
 
     def git(self, caller: Environment | None = None) -> Git:
         """One that has the checkpoints, and writes nothing to the repository."""

@@ -3,7 +3,8 @@
 import asyncio
 import os
 from collections import deque
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
 from typing import Any, Protocol, TypeVar
 
 from roost.checkouts import queries
@@ -43,6 +44,7 @@ class Checkout:
         self.snapshots = Snapshots()
         self._inbox: deque[tuple[Callable[[], Awaitable[Any]], asyncio.Future[Any]]] = deque()
         self._task: asyncio.Task[None] | None = None
+        self._borrower: asyncio.Task[Any] | None = None
 
     @property
     def location(self) -> Location:
@@ -63,12 +65,34 @@ class Checkout:
 
     async def do(self, work: Callable[[], Awaitable[T]]) -> T:
         """Have the checkout's task do `work`. Once begun, it is finished even if whoever asked has gone."""
-        if asyncio.current_task() is self._task:
+        if asyncio.current_task() in (self._task, self._borrower):
             return await work()
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._inbox.append((work, done))
         self._task = self._task or self.services.start(self._own())
         return await done
+
+    @asynccontextmanager
+    async def lent(self) -> AsyncIterator[None]:
+        """The checkout's task waits, and for that long the calling task takes its place."""
+        free, returned = asyncio.Event(), asyncio.Event()
+        if asyncio.current_task() in (self._task, self._borrower):
+            yield
+            return
+
+        async def stand_by() -> None:
+            free.set()
+            await returned.wait()
+
+        self.services.start(self.do(stand_by))
+        try:
+            await free.wait()
+            self._borrower = asyncio.current_task()
+            yield
+        finally:
+            if self._borrower is asyncio.current_task():
+                self._borrower = None
+            returned.set()
 
     def check_nobody_works(self) -> None:
         for author in self.authors:

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from roost.checkouts import checks, diffs, doubts, queries, snapshots
@@ -75,17 +75,24 @@ async def begin(changeset: Changeset, author: Author, turn: Beginning) -> bool:
     return True
 
 
-async def end(checkouts: Checkouts, changeset: Changeset, turn: int, over: float, *, check: bool) -> None:
-    """What changed after the time `over` is not the turn's. With `check`, a turn that changed files is checked."""
-    if (kept := queries.of_turn(changeset.db, changeset.id, turn)) is None or kept.ended_at:
-        return
-    with _noting_failure(changeset):
-        closing = await _snapshot(changeset) if kept.opening else None
-        if kept.opening and closing and await _measure(checkouts, changeset, kept, kept.opening, closing, over):
-            changeset.note(verdict=None)
+async def end(checkouts: Checkouts, parts: Sequence[Changeset], turn: int, over: float, *, check: bool) -> None:
+    """What changed after the time `over` is not the turn's.
+
+    With `check`, a turn that changed files is checked in all its repositories, as one may be built on another.
+    """
+    found = ((part, queries.of_turn(part.db, part.id, turn)) for part in parts)
+    running, changed = [(part, kept) for part, kept in found if kept and not kept.ended_at], False
+    for part, kept in running:
+        with _noting_failure(part):
+            if kept.opening and (closing := await _snapshot(part)):
+                changed |= await _measure(checkouts, part, kept, kept.opening, closing, over)
+    for part, kept in running if changed else ():
+        with _noting_failure(part):
+            part.note(verdict=None)
             if check:
-                checks.after_turn(changeset, kept)
-    changeset.db.update(kept, ended_at=time.time())
+                checks.after_turn(part, kept)
+    for part, kept in running:
+        part.db.update(kept, ended_at=time.time())
 
 
 async def _opened(changeset: Changeset) -> None:

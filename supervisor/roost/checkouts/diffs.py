@@ -1,6 +1,7 @@
 """What differs between two trees. git's plumbing is used, so the user's config cannot change what is printed."""
 
 import os
+import re
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,7 @@ from roost.text import excerpt
 
 LONGEST_PATCH = 8 << 20  # bytes
 STATUSES: dict[str, Literal["added", "modified", "deleted", "renamed"]] = {"A": "added", "D": "deleted", "R": "renamed"}
+RENAME = re.compile(r'^rename (?:from|to) "?', re.MULTILINE)  # git gives these paths no prefix
 ABSENT = "000000"  # the mode of a file that a tree lacks
 
 
@@ -56,12 +58,20 @@ async def files(git: Git, old: str, new: str, without: Collection[str] = ()) -> 
     ]
 
 
-async def patch(git: Git, old: str, new: str, without: Collection[str], *, binary: bool) -> tuple[str, bool]:
+async def patch(
+    git: Git, old: str, new: str, without: Collection[str], *, binary: bool, prefix: str = ""
+) -> tuple[str, bool]:
     """Also whether it is whole. With `binary` it has the content of binary files too, as `git apply` needs."""
     exact = git.configured("diff.suppressBlankEmpty=false").setting(GIT_DIFF_OPTS="")
-    asked = _comparing(old, new, without, "--binary" if binary else "--patch")
+    sides = f"--src-prefix=a/{prefix}", f"--dst-prefix=b/{prefix}"
+    asked = _comparing(old, new, without, "--binary" if binary else "--patch", *sides)
     done = await exact.run("show the changes", asked, first=LONGEST_PATCH)
-    return os.fsdecode(done.output[: done.output.rfind(b"\n") + 1]), not done.cut
+    text = os.fsdecode(done.output[: done.output.rfind(b"\n") + 1])
+    return RENAME.sub(lambda found: found[0] + prefix, text) if prefix else text, not done.cut
+
+
+def under(prefix: str, changed: Sequence[shapes.ChangedFile]) -> list[shapes.ChangedFile]:
+    return [{**file, "path": prefix + file["path"], "was": file["was"] and prefix + file["was"]} for file in changed]
 
 
 def paths(changed: Sequence[shapes.ChangedFile]) -> list[str]:

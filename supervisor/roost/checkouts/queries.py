@@ -72,6 +72,19 @@ def worktree_at(db: Database, path: str) -> Worktree | None:
     return db.first(Worktree, "path = ?", path)
 
 
+def together(db: Database, tree: Worktree) -> Sequence[Worktree]:
+    """The worktrees of one piece of work, one for each of its repositories. The first stands for them all."""
+    if tree.shared_folder is None:
+        return [tree]
+    return db.few(Worktree, "shared_folder = ? ORDER BY position", tree.shared_folder) or [tree]
+
+
+def beside(db: Database, root: str) -> list[str]:
+    """The folders of the other worktrees that belong with a checkout."""
+    tree = worktree_at(db, root)
+    return [each.path for each in together(db, tree) if each.path != root] if tree else []
+
+
 def forget_worktree(db: Database, tree: Worktree) -> None:
     """Sessions outlast a worktree, so its repository is remembered."""
     with db.transaction():

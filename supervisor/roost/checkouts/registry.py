@@ -25,7 +25,7 @@ class Checkouts:
     def changeset(self, changeset_id: int) -> Changeset:
         if changeset_id not in self._changesets:
             root = self.db.get(ChangesetRow, changeset_id).root
-            self._changesets[changeset_id] = Changeset(self.at(root), changeset_id)
+            self._changesets[changeset_id] = Changeset(self.at(root), changeset_id, self.of_worktree)
         return self._changesets[changeset_id]
 
     def changesets(self, root: str | None = None) -> list[Changeset]:
@@ -36,22 +36,25 @@ class Checkouts:
         return self.changeset(rows[0].id)
 
     def worktree_named(self, name: str) -> Worktree | None:
-        """By its branch, or by its folder."""
-        found = [tree for tree in queries.ready(self.db) if name in (tree.branch, tree.path)]
+        """By its branch, or by its folder. Of work that spans repositories, it is the first."""
+        named = (tree for tree in queries.ready(self.db) if name in (tree.branch, tree.path))
+        firsts = (queries.together(self.db, tree)[0] for tree in named)
+        found = list({tree.id: tree for tree in firsts}.values())
         if found[1:]:
             folders = " or ".join(tree.path for tree in found)
             raise Invalid(f"Several repositories have a worktree of {name}.", f"Name its folder: {folders}.")
         return found[0] if found else None
 
-    def enter(self, root: str, author: Author) -> Changeset:
-        """The changeset that an author's work here belongs to. It must then `join` that."""
+    def enter(self, root: str, author: Author) -> list[Changeset]:
+        """The changesets that an author's work here belongs to. It must then join their checkouts."""
         if tree := queries.worktree_at(self.db, root):
             changeset = self.of_worktree(tree)
         else:
             own = (row for row in queries.changesets(self.db, root) if row.author == author.id)
             changeset = self.changeset((next(own, None) or self.db.insert(ChangesetRow(root=root))).id)
-        self.db.update(changeset.row, author=author.id)
-        return changeset
+        for part in changeset.parts:
+            self.db.update(part.row, author=author.id)
+        return changeset.parts
 
     def forget_author(self, author: int) -> None:
         """Its work in a worktree stays."""

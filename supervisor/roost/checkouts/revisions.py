@@ -1,6 +1,8 @@
 """A revision is the id of all of a changeset's work at one moment. It is what is shown, checked and landed."""
 
+import json
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from roost import shapes
@@ -23,7 +25,35 @@ class Revision(NamedTuple):
     base: Base | None  # of a worktree
 
 
+class Whole(NamedTuple):
+    """The work in all of a changeset's repositories. Its id is the one that a user sees."""
+
+    id: str  # with several: a commit that has the first one's files, and in its message the revision of each
+    parts: dict[Changeset, Revision]
+
+
+async def of_all(changeset: Changeset) -> Whole:
+    parts = {part: await present(part) for part in changeset.parts}
+    (first, own), *further = parts.items()
+    if not further:
+        return Whole(own.id, parts)
+    message = json.dumps({part.prefix: revision.id for part, revision in parts.items()})
+    return Whole(await snapshots.as_commit(first.git(), own.now["tree"], message=message), parts)
+
+
+async def of_part(part: Changeset, whole: str) -> str | None:
+    """A commit that has one part's files as they were in a revision of all; None if that is no longer known."""
+    git = part.parts[0].git()
+    if not part.prefix:
+        return await git.commit(whole)
+    commit = await git.maybe("cat-file", "commit", whole) or ""
+    with suppress(ValueError, TypeError, KeyError):  # it is some other commit
+        return await part.git().commit(json.loads(commit.partition("\n\n")[2])[part.prefix])
+    return None
+
+
 async def present(changeset: Changeset) -> Revision:
+    """Of one repository."""
     now = await changeset.snapshot()
     span, base = await changeset.whole(now)
     named = await snapshots.as_commit(changeset.git(), now["tree"], message=ascii([span.old, span.left_out]))
@@ -39,23 +69,29 @@ def expected(asked: str | None, shown: str | None) -> str | None:
     return asked or shown
 
 
-async def check_unchanged(changeset: Changeset, seen: str | None, revision: Revision, fix: str) -> None:
-    if seen is None or revision.id.startswith(seen):
+async def check_unchanged(changeset: Changeset, seen: str | None, whole: Whole, fix: str) -> None:
+    if seen is None or whole.id.startswith(seen):
         return
-    git = changeset.git()
-    if (then := await git.commit(seen)) is None:
-        raise Conflict(f"The work is at revision {revision.id[:10]}, and not at {seen[:10]}.", fix)
-    new = [*diffs.paths(await diffs.files(git, then, revision.id)), *revision.span.left_out]
+    if await of_part(changeset.parts[0], seen) is None:
+        raise Conflict(f"The work is at revision {whole.id[:10]}, and not at {seen[:10]}.", fix)
+    new = []
+    for part, revision in whole.parts.items():
+        files = await diffs.files(part.git(), await of_part(part, seen) or revision.span.old, revision.id)
+        new += [part.prefix + path for path in (*diffs.paths(files), *revision.span.left_out)]
     what = f"these have changed: {diffs.listed(new)}" if new else "what it is compared with has changed"
     raise Conflict(f"Since revision {seen[:10]} was shown, {what}.", fix)
 
 
-def checkpoint_of(changeset: Changeset, turn: int) -> Checkpoint:
-    if (kept := queries.of_turn(changeset.db, changeset.id, turn)) is None:
+def checkpoints_of(changeset: Changeset, turn: int) -> tuple[dict[Changeset, Checkpoint], str | None]:
+    """A turn's, in each repository that has them; and if one has lost them, words for that."""
+    found = {part: kept for part in changeset.parts if (kept := queries.of_turn(changeset.db, part.id, turn))}
+    if not found:
         raise NotFound(f"No turn {turn} has a checkpoint in {changeset.root}.", "`roost turns` lists a pane's turns.")
-    if kept.opening and (kept.closing or not kept.ended_at):
-        return kept
-    raise Conflict(f"Turn {turn} has no checkpoints. They have expired, or were never taken.")
+    usable = {part: kept for part, kept in found.items() if kept.opening and (kept.closing or not kept.ended_at)}
+    if not usable:
+        raise Conflict(f"Turn {turn} has no checkpoints. They have expired, or were never taken.")
+    lost = [part.root for part in found if part not in usable]
+    return usable, f"It has no checkpoints in {diffs.listed(lost)}, so its changes there are unknown." if lost else None
 
 
 async def diff(
@@ -68,34 +104,58 @@ async def diff(
     shown: bool = False,
 ) -> shapes.Diff:
     """With `shown`, a person reads it, and a landing that names no revision is held to this one."""
-    kept = None if turn is None else checkpoint_of(changeset, turn)
-    revision = None if kept and kept.closing else await present(changeset)
-    if kept and kept.opening and (closing := kept.closing or (revision and revision.now)):
-        span, doubt, revision = Span.between(kept.opening, closing), kept.doubt, None
+    whole: Whole | None = None
+    if turn is None:
+        whole, doubt = await of_all(changeset), _shared(changeset)
+        spans = {part: revision.span for part, revision in whole.parts.items()}
     else:
-        assert revision
-        span, doubt = revision.span, _shared(changeset)
-    git = changeset.git()
-    files = await diffs.files(git, span.old, span.new, span.left_out)
-    text, whole = "", True
-    if patch and files:
-        text, whole = await diffs.patch(git, span.old, span.new, span.left_out, binary=binary)
-    if revision:
-        changeset.note(changes=diffs.total(files))
-        if patch and shown and revision.id != changeset.row.shown:
-            changeset.db.update(changeset.row, shown=revision.id)
-        if tree := changeset.worktree:  # its base may have moved, or been fetched
-            changeset.services.start(checkouts.conflicts.foresee(git, [tree], base_only=True))
+        spans, doubt = await _of_turn(changeset, turn)
+    files = {part: await diffs.files(part.git(), span.old, span.new, span.left_out) for part, span in spans.items()}
+    text, uncut = "", True
+    for part, span in spans.items():
+        if patch and files[part] and uncut:
+            more, uncut = await diffs.patch(
+                part.git(), span.old, span.new, span.left_out, binary=binary, prefix=part.prefix
+            )
+            text += more
+    for part, revision in whole.parts.items() if whole else ():
+        part.note(changes=diffs.total(files[part]))
+        seen = whole.id if whole and not part.prefix else revision.id
+        if patch and shown and seen != part.row.shown:
+            part.db.update(part.row, shown=seen)
+        if tree := part.worktree:  # its base may have moved, or been fetched
+            part.services.start(checkouts.conflicts.foresee(part.git(), [tree], base_only=True))
     return shapes.Diff(
-        base=span.base,
-        revision=revision.id if revision else None,
-        files=files,
+        base=next(iter(spans.values())).base,
+        revision=whole.id if whole else None,
+        files=[file for part in files for file in diffs.under(part.prefix, files[part])],
         patch=text,
-        whole=whole,
-        left_out=span.left_out,
+        whole=uncut,
+        left_out=[part.prefix + path for part, span in spans.items() for path in span.left_out],
         doubt=doubt,
-        comments=comments.waiting(changeset),
+        comments=comments.waiting(changeset.parts[0]),
+        repositories=[
+            shapes.RepositoryDiff(
+                path=tree.repository,
+                worktree=tree.path,
+                revision=whole.parts[part].id if whole else None,
+                files=files[part],
+            )
+            for part in files
+            if (tree := part.worktree) and tree.shared_folder
+        ],
     )
+
+
+async def _of_turn(changeset: Changeset, turn: int) -> tuple[dict[Changeset, Span], str | None]:
+    """Also why some of it is in doubt. One that is still running is compared with the files as they are."""
+    found, lost = checkpoints_of(changeset, turn)
+    spans = {
+        part: Span.between(kept.opening, kept.closing or await part.snapshot())
+        for part, kept in found.items()
+        if kept.opening
+    }
+    return spans, next((kept.doubt for kept in found.values() if kept.doubt), lost)
 
 
 def _shared(changeset: Changeset) -> str | None:

@@ -97,6 +97,8 @@ class Worktree(Row):
     conflicts: list[str] = field(default_factory=list)  # the branches that its work collides with
     new_branch: bool
     ready: bool = False
+    shared_folder: str | None = None  # if its work spans repositories: the folder that has a worktree of each
+    position: int = 0  # among those
 
     @property
     def tag(self) -> str:

@@ -189,6 +189,7 @@ def _landed(client: Client, name: str) -> shapes.Diff | None:
                 "left_out": [],
                 "doubt": None,
                 "comments": [],
+                "repositories": [],
             }
     return None
 

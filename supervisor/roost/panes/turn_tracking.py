@@ -58,7 +58,7 @@ class Tracker:
 
     @property
     def changesets(self) -> list[Changeset]:
-        """The first is that of its own folder."""
+        """One for each repository that it works in."""
         return [
             self.checkouts.changeset(each.changeset) for each in workplaces.changesets(self.db, self.id) if each.present
         ]
@@ -143,7 +143,7 @@ class Tracker:
         """Put the launch's folder on record. It may be another than before, or have become a repository."""
         place, own, found = workplaces.of(self.db, self.id), self.changesets, locate(launch.cwd)
         root = str(found.root) if found else None
-        if place and root == (own[0].root if own else None):
+        if place and (root in [each.root for each in own] if own else root is None):
             if place.folder != launch.cwd:
                 self.db.update(place, folder=launch.cwd)
             return
@@ -154,24 +154,25 @@ class Tracker:
             else:
                 measured = turns.last_ended(self.db, self.id)
                 self.db.insert(Workplace(pane=self.id, folder=launch.cwd, project=project, measured=measured))
-            entered = self.checkouts.enter(root, self) if root else None
+            entered = self.checkouts.enter(root, self) if root else []
             self._link(entered)
         for changeset in own:
             changeset.checkout.authors.pop(self, None)
         self.pane.changed()
-        if entered:
-            entered.checkout.authors[self], self._asked = entered.id, None
-            await self._share_environment()
-            await checkpoints.arrive(
-                self.checkouts, entered, takes_turns=bool(launch.store) and launch.ended_at is None
-            )
+        for changeset in entered:
+            changeset.checkout.authors[self], self._asked = changeset.id, None
+        await self._share_environment()
+        takes_turns = bool(launch.store) and launch.ended_at is None
+        for changeset in entered:
+            await checkpoints.arrive(self.checkouts, changeset, takes_turns=takes_turns)
 
-    def _link(self, entered: Changeset | None) -> None:
+    def _link(self, entered: list[Changeset]) -> None:
         links = {each.changeset: each for each in workplaces.changesets(self.db, self.id)}
         for link in links.values():
-            self.db.update(link, present=entered is not None and link.changeset == entered.id)
-        if entered and entered.id not in links:
-            self.db.insert(PaneChangeset(pane=self.id, changeset=entered.id))
+            self.db.update(link, present=any(each.id == link.changeset for each in entered))
+        for changeset in entered:
+            if changeset.id not in links:
+                self.db.insert(PaneChangeset(pane=self.id, changeset=changeset.id))
 
     async def _share_environment(self) -> None:
         """Only its host has it, and a check may run when that has long gone."""
@@ -197,8 +198,7 @@ class Tracker:
                 undoing.hear_prompt(changeset, turn.prompt)
 
     async def _end(self, turn: Turn, over: float) -> None:
-        for changeset in self.changesets:
-            await checkpoints.end(self.checkouts, changeset, turn.id, over, check=not self.pane.row.stopped)
+        await checkpoints.end(self.checkouts, self.changesets, turn.id, over, check=not self.pane.row.stopped)
         if place := workplaces.of(self.db, self.id):
             self.db.update(place, measured=turn.id)
         self.pane.changed()

@@ -13,12 +13,13 @@ from roost.panes.pane import Pane
 from roost.panes.starting import creation
 from roost.records import panes, workplaces
 from roost.sandbox.launcher import Environment
+from roost.sandbox.rules import is_within
 from roost.text import excerpt, suggestion
 
 
 class Subject(NamedTuple):
     name: str
-    changeset: Changeset
+    changeset: Changeset  # of its first repository; `parts` has those of all
     pane: Pane | None  # for a branch, the pane that was last to work there, if it is still listed
     by_pane: bool
 
@@ -63,7 +64,7 @@ async def of_pane(pane: Pane) -> Subject:
     await pane.do(arrive)
     name, folder = pane.row.name, pane.launch.cwd if pane.launch else pane.row.cwd
     if own := pane.work.changesets:
-        return Subject(name, own[0], pane, by_pane=True)
+        return Subject(name, own[0].parts[0], pane, by_pane=True)
     if pane.launch is None:
         raise Conflict(f"{name} is still starting.")
     what = "is not in a git repository" if os.path.isdir(folder) else "no longer exists"
@@ -77,7 +78,8 @@ async def place_of(fleet: Fleet, name: str, caller: Environment | None) -> tuple
         return changeset.root, changeset.environment(caller)
     await pane.catch_up()
     if own := pane.work.changesets:
-        return pane.row.cwd, own[0].environment(caller).adding(pane.work.variables)
+        here = next((each for each in own if is_within(os.path.realpath(pane.row.cwd), each.root)), own[0])
+        return pane.row.cwd, here.environment(caller).adding(pane.work.variables)
     known = Environment(*await pane.reachable().environment()) if pane.phase == "live" else caller
     return pane.row.cwd, (known or Environment(harmless(os.environ))).adding(pane.work.variables).tagged("")
 

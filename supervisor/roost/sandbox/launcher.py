@@ -22,6 +22,7 @@ class Environment:
 
     variables: Mapping[str, str] = field(repr=False)
     umask: int = 0o022
+    beside: Sequence[str] = ()  # the checkouts of the same work's other repositories, which a sandbox has too
 
     def adding(self, variables: Mapping[str, str]) -> "Environment":
         return replace(self, variables={**self.variables, **variables})

@@ -36,7 +36,7 @@ class Check(TypedDict):
 
 
 class ChangedFile(TypedDict):
-    path: str  # from the repository's root
+    path: str  # from the repository's root; in a further repository, it begins with `../NAME/`
     status: Literal["added", "modified", "deleted", "renamed"]
     added: int
     removed: int
@@ -54,6 +54,15 @@ class Comment(TypedDict):
     removed: NotRequired[bool]  # the line was removed, so its number is in the old file
 
 
+class RepositoryDiff(TypedDict):
+    """One repository's part of work that spans several."""
+
+    path: str  # of the repository
+    worktree: str
+    revision: str | None  # of this part alone
+    files: list[ChangedFile]  # from its own root
+
+
 class Diff(TypedDict):
     base: str  # the commit that the work, or the turn, set out from
     revision: str | None  # the id of all the work as it is here; None for one turn's
@@ -63,6 +72,7 @@ class Diff(TypedDict):
     left_out: list[str]  # files that are too large for a checkpoint, and nested repositories
     doubt: str | None  # why some of this may be someone else's work
     comments: list[Comment]  # that have not yet been sent
+    repositories: list[RepositoryDiff]  # all of them, if the work spans several; otherwise none
 
 
 class Undone(TypedDict):

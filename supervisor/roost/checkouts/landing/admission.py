@@ -44,7 +44,8 @@ async def admit(changeset: Changeset, wish: Wish) -> Landing:
     _check_wish(changeset, wish)
     checkout.check_not_landing()
     checkout.check_nobody_works()
-    revision = await revisions.present(changeset)
+    whole = await revisions.of_all(changeset)
+    revision = whole.parts[changeset]
     tree, base, span, head = changeset.worktree, revision.base, revision.span, revision.now["head"]
     assert tree and base
     what, branch, files = await asyncio.gather(
@@ -62,7 +63,7 @@ async def admit(changeset: Changeset, wish: Wish) -> Landing:
             f"To choose another, remove its pane and run `{again}`.",
         )
     look = f"Nothing landed. Read `roost diff {wish.name}` again, or pass --revision latest."
-    await revisions.check_unchanged(changeset, revisions.expected(wish.revision, changeset.row.shown), revision, look)
+    await revisions.check_unchanged(changeset, revisions.expected(wish.revision, changeset.row.shown), whole, look)
     _check_left_out(span)
     if git.wary and (edited := await _edited_submodules(changeset)):
         raise _inside_another(edited)

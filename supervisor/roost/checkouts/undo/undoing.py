@@ -37,7 +37,7 @@ async def undo(checkouts: Checkouts, changeset: Changeset, wish: Wish) -> shapes
         revision = await _at_rest(changeset)
         await _check_seen(changeset, wish, revision)
         if wish.turn is not None:
-            revisions.checkpoint_of(changeset, wish.turn)
+            revisions.checkpoints_of(changeset, wish.turn)
         if not (taken := queries.standing(db, changeset.id, wish.author, wish.turn or 0, -1 if wish.turn else 1)):
             which = f"turn from {wish.turn} on" if wish.turn else f"turn of {wish.name}"
             raise Conflict(f"There is nothing to undo: no {which} has changed a file and not been undone.")
@@ -118,7 +118,9 @@ async def _check_seen(changeset: Changeset, wish: Wish, revision: Revision) -> N
     if shown := changeset.row.undo_shown:
         changeset.db.update(changeset.row, undo_shown=None)
     seen = revisions.expected(wish.revision, None if wish.dry_run else shown)
-    await revisions.check_unchanged(changeset, seen, revision, "Nothing was undone. Look again.")
+    await revisions.check_unchanged(
+        changeset, seen, revisions.Whole(revision.id, {changeset: revision}), "Nothing was undone. Look again."
+    )
 
 
 async def _carry_out(checkouts: Checkouts, changeset: Changeset, row: Undo, plan: Plan) -> shapes.Undone:
