@@ -11,10 +11,10 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 import roost
-from roost.client.response import Response
 from roost.errors import Invalid, RoostError, TimedOut, Unavailable, error_class
 from roost.system import ipc
 from roost.system.paths import Paths
+from roost.system.response import Response
 from roost.versions import HEADER, is_older
 
 START_LIMIT = 30  # seconds

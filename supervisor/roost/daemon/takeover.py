@@ -11,6 +11,7 @@ from roost.errors import Unavailable
 from roost.records import backup, pane_sessions
 from roost.system import ipc
 from roost.system.paths import Paths
+from roost.system.response import Response
 from roost.versions import HEADER, is_older
 
 ANSWER_LIMIT = 10  # seconds
@@ -32,23 +33,21 @@ def take_lock(paths: Paths) -> bool:
 
 def _older_holder(paths: Paths) -> "shapes.Daemon | None":
     """None if the daemon is not older, or does not listen yet, or no longer does."""
-    import http.client
 
-    def get(route: str) -> http.client.HTTPResponse:
-        connection = http.client.HTTPConnection("localhost")
-        connection.sock = ipc.connect(paths.socket)
-        connection.sock.settimeout(ANSWER_LIMIT)
-        connection.request("GET", route, headers={"Connection": "close"})
-        return connection.getresponse()
+    def get(route: str) -> Response:
+        with ipc.connect(paths.socket) as connection:
+            connection.settimeout(ANSWER_LIMIT)
+            connection.sendall(f"GET {route} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n".encode())
+            return Response(connection)
 
-    with suppress(OSError, http.client.HTTPException):
+    with suppress(OSError):
         with get("/health") as health:
-            if not is_older(health.getheader(HEADER)):
+            if not is_older(health.headers.get(HEADER)):
                 return None
         with get("/v1/daemon") as status:
             if status.status != 200:  # an agent may not stop the daemon
                 raise Unavailable("It refuses to be stopped from here.", "Any command of the user's replaces it.")
-            holder: shapes.Daemon = json.load(status)
+            holder: shapes.Daemon = json.loads(status.read())
         return holder if is_older(holder["version"]) else None
     return None
 
