@@ -262,14 +262,14 @@ def test_a_kept_row_is_never_stale(tmp_path):
     assert db.find(PaneRow, row.id).name == reader.find(PaneRow, row.id).name == "second"
 
 
-def test_a_write_to_another_table_keeps_a_row_unless_its_query_reads_that_table(tmp_path):
+def test_a_row_is_kept_until_anything_is_written(tmp_path):
     db = Database(tmp_path / "db")
     row = db.insert(PaneRow(name="first", vendor="v", cwd="/", since=0))
     mentioned = "name IN (SELECT pane FROM events)"
     kept = db.find(PaneRow, row.id)
     assert db.first(PaneRow, mentioned) is None
-    db.emit("pane.state", row.id)
     assert db.find(PaneRow, row.id) is kept
+    db.emit("pane.state", row.id)
     assert db.first(PaneRow, mentioned) == kept
     db.run("UPDATE panes SET name = 'second'")
     db.emit("pane.state", row.id)

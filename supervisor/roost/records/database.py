@@ -16,7 +16,7 @@ from roost.records.rows import Row
 from roost.records.schema import MIGRATIONS
 
 LOG_SIZE = 8 << 20  # bytes to which the write-ahead log shrinks back
-KEPT = 1000  # answers, for each table
+KEPT = 1000  # answers
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R", bound=Row)
@@ -29,7 +29,7 @@ sqlite3.register_converter("BOOLEAN", lambda stored: stored != b"0")
 class Database:
     def __init__(self, path: Path | str, *, writes: bool = True) -> None:
         self.path, self._writes = path, writes
-        self._kept: dict[str | None, dict[object, Sequence[Row]]] = {}  # by table; None if they draw on several
+        self._kept: dict[object, Sequence[Row]] = {}
         self._kept_at: int | None = None  # the count of changes
         self.listeners: list[Listener] = []
         self._emitted: list[tuple[int | None, str]] = []
@@ -99,8 +99,7 @@ class Database:
                 listener(pane, kind)
 
     def emit(self, kind: str, pane: int | None, /, **data: object) -> None:
-        self._write_to(
-            "events",
+        self.run(
             "INSERT INTO events (at, kind, pane, data) VALUES (?, ?, (SELECT name FROM panes WHERE id = ?), ?)",
             *(time.time(), kind, pane, data),
         )
@@ -137,15 +136,12 @@ class Database:
         return (kind(**dict(zip(row.keys(), row, strict=True))) for row in cursor)  # a row looks up a name slowly
 
     def few(self, kind: type[R], where: str, *values: object) -> Sequence[R]:
-        """A pane's step asks for the same few rows many times, so they are kept until their table may have changed."""
+        """A pane's step asks for the same few rows many times, so they are kept until anything is written."""
         changes = self._connection.total_changes
-        if changes != self._kept_at or not self._writes:
+        if changes != self._kept_at or not self._writes or len(self._kept) >= KEPT:
             self._kept_at, self._kept = changes, {}
-        kept = self._kept.setdefault(None if "SELECT" in where else kind.table, {})
-        if (rows := kept.get(key := (where, kind, values))) is None:
-            if len(kept) >= KEPT:
-                kept.clear()
-            rows = kept[key] = tuple(self.each(kind, where, *values))
+        if (rows := self._kept.get(key := (where, kind, values))) is None:
+            rows = self._kept[key] = tuple(self.each(kind, where, *values))
         return cast("Sequence[R]", rows)
 
     def first(self, kind: type[R], where: str, *values: object) -> R | None:
@@ -164,26 +160,17 @@ class Database:
         values = {name: value for name, value in vars(row).items() if name != "id"}
         sql = f"INSERT INTO {row.table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
         with self.transaction():
-            return replace(row, id=self._write_to(row.table, sql, *values.values()).lastrowid or 0)
+            return replace(row, id=self.run(sql, *values.values()).lastrowid or 0)
 
     def update(self, row: R, **changes: Any) -> R:
         sql = f"UPDATE {row.table} SET {', '.join(f'{name} = ?' for name in changes)} WHERE id = ?"
         with self.transaction():
-            self._write_to(row.table, sql, *changes.values(), row.id)
+            self.run(sql, *changes.values(), row.id)
         return replace(row, **changes)
 
     def delete(self, row: Row) -> None:
         with self.transaction():
             self.run(f"DELETE FROM {row.table} WHERE id = ?", row.id)
-
-    def _write_to(self, table: str, sql: str, *values: object) -> sqlite3.Cursor:
-        """Change one row, and keep what is known of other tables. After any other write, nothing is kept."""
-        cursor = self.run(sql, *values)
-        if self._kept_at == self._connection.total_changes - cursor.rowcount:
-            self._kept_at = self._connection.total_changes
-            self._kept.pop(table, None)
-            self._kept.pop(None, None)
-        return cursor
 
 
 def _storable(value: object) -> object:
