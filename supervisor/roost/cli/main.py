@@ -14,10 +14,19 @@ from roost.text import inert
 
 # Under each heading of `--help`: the module, and the commands that it has.
 COMMANDS = {
-    "Panes": {"attach": "attach", "panes": "new ls show explain screen stop rm rename resume restore bind budget"},
-    "Prompts": {"prompts": "send queue wait turns interrupt keys", "run": "run", "limits": "limits"},
-    "Questions": {"asks": "approve deny answer", "policy": "policy audit"},
-    "Work": {"work": "diff undo redo check exec", "landing": "land landings", "teams": "race compare"},
+    "Start here": {
+        "demo": "demo",
+        "attach": "attach",
+        "panes": "new ls",
+        "prompts": "send",
+        "asks": "approve",
+        "work": "diff",
+        "landing": "land",
+    },
+    "Panes": {"panes": "show explain screen stop rm rename resume restore bind budget"},
+    "Prompts": {"prompts": "queue wait turns interrupt keys", "run": "run", "limits": "limits"},
+    "Questions": {"asks": "deny answer", "policy": "policy audit"},
+    "Work": {"work": "undo redo check exec", "landing": "landings", "teams": "race compare"},
     "Backlog": {"tasks": "tasks review"},
     "Projects": {"project": "trust up save", "worktrees": "worktrees"},
     "History": {
@@ -31,7 +40,6 @@ COMMANDS = {
     "Phone and browser": {"web": "web"},
     "Programs and agents": {"serve": "serve", "mcp": "mcp"},
     "Set-up": {
-        "demo": "demo",
         "vendors": "vendors",
         "machines": "machines",
         "doctor": "doctor",
