@@ -1,17 +1,23 @@
 """What roost says when it cannot do as asked. One shape serves the CLI, HTTP and MCP."""
 
+from collections.abc import Sequence
+
 
 class RoostError(Exception):
-    """Something failed. `message` names the cause and `fix` says what to do next."""
+    """Something failed. `message` names the cause and `fix` says what to do next.
+
+    `actions` names the remedies that a client can offer as a button or a key.
+    """
 
     code = "failed"
     status = 424
     exit_code = 1
 
-    def __init__(self, message: str, fix: str = "") -> None:
+    def __init__(self, message: str, fix: str = "", *, actions: Sequence[str] = ()) -> None:
         super().__init__(f"{message} {fix}".strip())
         self.message = message
         self.fix = fix
+        self.actions = list(actions)
 
 
 class Invalid(RoostError):
@@ -42,6 +48,12 @@ class Conflict(RoostError):
 
 class Taken(RoostError):
     code, status, exit_code = "taken", 409, 2
+
+
+class Changed(RoostError):
+    """The pane or the task is no longer as it was shown."""
+
+    code, status, exit_code = "changed", 412, 1
 
 
 class TooLarge(RoostError):

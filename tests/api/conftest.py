@@ -19,7 +19,7 @@ class Answer(NamedTuple):
 
     @property
     def refusal(self):
-        assert set(self.body["error"]) == {"code", "message", "fix"}
+        assert set(self.body["error"]) == {"code", "message", "fix", "actions"}
         return self.status, self.body["error"]["code"]
 
 

@@ -17,7 +17,7 @@ from roost.errors import RoostError
 from roost.limits import budget_queries
 from roost.limits.budget_queries import PaneBudget
 from roost.panes.context import Context
-from roost.records import spending, turns, views
+from roost.records import spending, stamps, turns, views
 from roost.records.database import Database
 from roost.records.rows import PaneRow
 from roost.sandbox.launcher import Environment
@@ -33,6 +33,8 @@ async def listed(context: Context, tasks: list[TaskRow]) -> list[shapes.Task]:
             project=task.project,
             state=task.state,
             why=_waits_for(task, states, halted[task.project]) if task.state == "waiting" else task.why,
+            actions=_actions(db, task, halted[task.project]),
+            stamp=stamp(task),
             after=task.after,
             attempts=task.attempts,
             vendor=task.vendors[task.vendor],
@@ -45,6 +47,33 @@ async def listed(context: Context, tasks: list[TaskRow]) -> list[shapes.Task]:
         )
         for task in tasks
     ]
+
+
+def stamp(task: TaskRow) -> str:
+    return stamps.of(task.id, task.state, task.attempts, task.why if task.state == "stuck" else None)
+
+
+def _actions(db: Database, task: TaskRow, halted: str | None) -> list[str]:
+    pane = db.find(PaneRow, task.pane or 0)
+    landing = ["land"] if pane else []
+    if task.state in ("done", "dropped"):
+        return ["retry"] if task.state == "dropped" and task.cleaned else []
+    if task.state == "waiting" and task.proposed_by:
+        return ["accept", "drop"]
+    if task.state == "waiting" and halted:
+        return [
+            "backlog_budget" if (backlog := queries.backlog(db, task.project)) and backlog.running else "start",
+            "drop",
+        ]
+    if task.state == "stuck" and task.out_of_budget:
+        return ["backlog_budget", *landing, "drop"]
+    if task.state == "ready":
+        return [*landing, "drop"]
+    if task.state != "stuck":
+        return ["drop"]
+    if pane and pane.hold and pane.hold["kind"] == "budget":
+        return ["budget", *landing, "drop"]
+    return ["start", "retry", "drop"] if task.base_failed else ["retry", *landing, "drop"]
 
 
 async def detail(context: Context, task: TaskRow) -> shapes.TaskDetail:

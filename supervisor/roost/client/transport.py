@@ -181,6 +181,6 @@ def _address(url: str) -> tuple[str, int]:
 def _refusal(response: Response) -> RoostError:
     try:
         error = json.loads(response.read())["error"]
-        return error_class(error["code"])(error["message"], error["fix"])
+        return error_class(error["code"])(error["message"], error["fix"], actions=error.get("actions", ()))
     except (ValueError, LookupError, TypeError):
         return Unavailable(f"The answer, with status {response.status}, is not one of roost's.", "Check the URL.")

@@ -34,7 +34,8 @@ def objection(path: str, headers: Mapping[str, str], token: str) -> RoostError |
 
 
 def error_body(error: RoostError) -> bytes:
-    return json.dumps({"error": {"code": error.code, "message": error.message, "fix": error.fix}}).encode()
+    reason = {"code": error.code, "message": error.message, "fix": error.fix, "actions": error.actions}
+    return json.dumps({"error": reason}).encode()
 
 
 async def refuse(error: RoostError, receive: Receive, send: Send, *, unread: bool = True) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 from asyncio.subprocess import DEVNULL, PIPE
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +28,7 @@ LINK = (
     'exec "$roost" machines link $flags'
 )
 DAEMON_SOCKET = "daemon.sock"
+PASSED_ON = ("Idempotency-Key", "Roost-Shown")
 START_LIMIT = 60  # seconds
 CONTROL_LIMIT = 10
 LONGEST_LINE = 1 << 20  # that the link may print
@@ -132,11 +133,16 @@ class Connection:
         self._forwarded.discard(socket)
         await control(self._ssh, "cancel", "-L", f"./{socket}:{self._state}/{socket}")
 
-    async def request(self, method: str, target: str, body: object = None) -> Reply:
+    async def request(
+        self, method: str, target: str, body: object = None, passed: Mapping[str, str] | None = None
+    ) -> Reply:
+        """`passed` are the headers of the request that this one stands for."""
         content = b"" if body is None else json.dumps(body).encode()
         headers = {"Host": "localhost", "Connection": "close", "Content-Length": str(len(content))}
         headers |= {"Content-Type": "application/json", "Roost-Scope": "here"}
-        parts = self._exchange(h11.Request(method=method, target=target, headers=[*headers.items()]), content)
+        headers |= {name: passed[name] for name in PASSED_ON if passed and name in passed}
+        fields = [(name.encode(), value.encode("latin-1")) for name, value in headers.items()]
+        parts = self._exchange(h11.Request(method=method, target=target, headers=fields), content)
         head = await anext(parts)
         streams = dict(head.headers).get(b"content-type", b"").startswith(b"text/event-stream")
         return Reply(head.status_code, streams, (bytes(part.data) async for part in parts))

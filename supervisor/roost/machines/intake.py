@@ -118,7 +118,8 @@ class Addresses:
         match body:
             case {"error": {"code": str(code), "message": str(message), "fix": str(fix)}}:
                 message, fix = (self._advice(inert(cut(text, 1 << 16)), pane) for text in (message, fix))
-                return error_class(code)(f"On {self.machine}: {message}", fix)
+                actions = conform(list[str], body["error"].get("actions", []))
+                return error_class(code)(f"On {self.machine}: {message}", fix, actions=actions)
         return Unreadable("it is not one of roost's errors")
 
     def _field(self, field: str, value: Any, depth: int) -> Any:
@@ -147,4 +148,4 @@ def out_of_reach(pane: shapes.Pane, why: str, last_seen: float) -> shapes.Pane:
     passing = dict.fromkeys(
         ("ask", "unseen", "error", "earlier_error", "exit_code", "hold", "limited_until", "retrying", "check")
     )
-    return cast(shapes.Pane, {**pane, **unknown, **passing, "checking": False})
+    return cast(shapes.Pane, {**pane, **unknown, **passing, "checking": False, "actions": [], "failed_prompt": None})

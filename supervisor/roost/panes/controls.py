@@ -53,7 +53,7 @@ async def interrupt(pane: Pane, wanted: Callable[[], bool] = lambda: True) -> No
         if time.monotonic() > deadline:
             keys, where = " ".join(live.vendor.interrupt), live.vendor.composer.settings or "its settings"
             fix = f"`roost stop` ends it. See that {keys} still interrupts, in {where}."
-            raise Conflict(f"{pane.row.name} has not stopped for the interrupt.", fix)
+            raise Conflict(f"{pane.row.name} has not stopped for the interrupt.", fix, actions=["stop"])
         with suppress(TimedOut):
             await pane.until(ended, PRESS_AGAIN if pressed else 0.05, "the turn to end")
         if (again or not pressed) and not ended():

@@ -112,7 +112,11 @@ class Pane(PaneState):
             raise HostSilent
         if self.phase == "starting":
             raise Conflict(f"{self.row.name} is still starting.")
-        raise Conflict(f"{self.row.name} has exited.", f"`roost resume {self.row.name}` starts it again.")
+        raise self.has_exited()
+
+    def has_exited(self) -> Conflict:
+        name = self.row.name
+        return Conflict(f"{name} has exited.", f"`roost resume {name}` starts it again.", actions=["resume"])
 
     # What only work in the inbox may call
 

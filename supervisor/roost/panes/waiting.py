@@ -42,7 +42,7 @@ async def for_turn(fleet: Fleet, prompt_id: int, timeout: float | None, waiter: 
             raise Conflict(f"Prompt {prompt_id} is {prompt.state}. {prompt.why}", f"See `roost queue {row.name}`.")
         _check_alive(pane)
         if pane.live and prompt.state == "queued" and (front := pane.live.holds.front()).lasts:
-            raise Conflict(f"Prompt {prompt_id} is held. {front.why}", front.fix)
+            raise Conflict(f"Prompt {prompt_id} is held. {front.why}", front.fix, actions=pane.view()["actions"])
         if pane.live and turn and pane.live.session and pane.live.session.blind:
             raise Conflict(f"The turn cannot be read: {pane.live.session.problem}")
         return None
@@ -63,7 +63,9 @@ def _is_done(pane: Pane) -> bool:
 def _check_alive(pane: Pane) -> None:
     row = pane.row
     if row.state == "exited" and row.restart_at is None:
-        raise Conflict(f"{row.name} has exited.", failure(row.error, row.vendor) if row.error else "")
+        raise Conflict(
+            f"{row.name} has exited.", failure(row.error, row.vendor) if row.error else "", actions=["resume"]
+        )
 
 
 @contextmanager

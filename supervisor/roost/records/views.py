@@ -1,9 +1,12 @@
 """Rows as the JSON that clients get."""
 
 from roost import shapes
-from roost.records import gateway, launches, subagents, turns, workplaces
+from roost.records import gateway, launches, remedies, stamps, subagents, turns, workplaces
 from roost.records.database import Database
 from roost.records.rows import PaneRow, Prompt, Turn
+from roost.text import cut
+
+LONGEST_FAILED = 300  # characters of a failed prompt, in a pane's view
 
 
 def usage(db: Database, column: str, owner: int) -> shapes.Usage:
@@ -16,6 +19,11 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
     binding = launch and launches.last_binding(db, launch)
     place, work = workplaces.of(db, row.id), workplaces.pane_work(db, row.id)
     failed = turns.unseen_failure(db, row.id)
+    last, passed = turns.last(db, row.id), work.check and work.check["passed"]
+    lost = remedies.failed_prompt(db, row, failure_shown=bool(row.error or failed))
+    actions = remedies.of_pane(row, phase, lost, check_failed=passed is False and not work.checking)
+    # Whatever may be news to a person changes the stamp. That somebody has looked does not.
+    news = (launch and (launch.id, launch.ended_at), last and (last.id, last.outcome), passed is False, row.hold)
     return shapes.Pane(
         id=row.id,
         name=row.name,
@@ -38,7 +46,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         usage=usage(db, "pane", row.id),
         estimated=bool(launch and launch.estimates),
         exit_code=launch.exit_code if launch else None,
-        error=row.error,
+        error={**row.error, "actions": actions} if row.error else None,
         earlier_error=failed.error if failed and not row.error else None,
         unseen="failed" if failed else row.unseen,
         task=row.task,
@@ -57,6 +65,9 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         on_limit=row.on_limit or "pause",
         on_fail=row.on_fail,
         hold=row.hold if row.state != "exited" or row.restart_at else None,
+        actions=actions,
+        failed_prompt={**prompt(row, lost), "text": cut(lost.text, LONGEST_FAILED)} if lost else None,
+        stamp=stamps.of(row.id, *news),
         limited_until=row.limited_until if row.state != "exited" else None,
         retrying=row.retrying if row.state != "exited" else None,
         moved_to=_name_of(db, row.moved_to),

@@ -24,8 +24,9 @@ async def comment(fleet: Fleet, subject: Subject, given: Sequence[shapes.Comment
 
 
 async def fix(fleet: Fleet, subject: Subject, what: Literal["check", "conflicts"]) -> shapes.Prompt:
-    pane = _agent(subject)
-    return (await messages.send(fleet, [pane], {"text": await problem(subject.changeset, subject.name, what)}))[0]
+    pane, text = _agent(subject), await problem(subject.changeset, subject.name, what)
+    first = what == "check" and pane.view()["actions"] == ["fix", "go"]  # or it would wait with what that check holds
+    return (await messages.send(fleet, [pane], {"text": text, "interrupt": first}))[0]
 
 
 async def problem(changeset: Changeset, name: str, what: Literal["check", "conflicts"]) -> str:

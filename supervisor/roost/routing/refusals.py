@@ -24,6 +24,7 @@ class Reason(TypedDict):
     code: str
     message: str
     fix: str
+    actions: list[str]  # the remedies that a client can offer
 
 
 class Refusal(TypedDict):

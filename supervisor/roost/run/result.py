@@ -41,7 +41,7 @@ def of_turn(turn: shapes.Turn | None, pane: shapes.Pane) -> Ending:
     if turn and turn["outcome"] == "completed":
         return Ending("completed", 0, reply=turn["reply"])
     if turn and turn["error"]:
-        return failed(**turn["error"])
+        return Ending("failed", 1, error=turn["error"])
     if (hold := pane["hold"]) and hold["kind"] == "budget":
         return failed("budget", None, hold["why"])
     return failed("interrupted", None, "The turn was interrupted, or ended when a tool was denied.")

@@ -55,7 +55,7 @@ class Runner:
         except RoostError as error:
             with suppress(RoostError):
                 if own := self._look()["error"]:
-                    return result.failed(**own)
+                    return result.failed(own["kind"], own["fix"], own["said"])
             return result.failed(error.code, None, error.message)
 
     def _converse(self) -> Ending:

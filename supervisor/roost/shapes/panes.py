@@ -35,6 +35,7 @@ class Error(TypedDict):
     kind: str
     fix: str | None
     said: str
+    actions: NotRequired[list[str]]  # in a pane's own `error`: the remedies that apply now
 
 
 class Budget(TypedDict):
@@ -46,6 +47,20 @@ class PaneTask(TypedDict):
     name: str
     state: TaskState
     why: str | None
+
+
+class Prompt(TypedDict):
+    """One delivery of a message to one pane."""
+
+    id: int
+    pane: str
+    text: str
+    state: PromptState
+    why: str | None  # what holds it, or why it is uncertain, refused or cancelled
+    turn: int | None
+    message: str  # shared by the deliveries of one send
+    sender: str | None  # the pane that sent it
+    queued_at: float
 
 
 class Pane(TypedDict):
@@ -89,6 +104,9 @@ class Pane(TypedDict):
     on_limit: str
     on_fail: OnFail
     hold: Hold | None
+    actions: list[str]  # the remedies that apply now, the likeliest first
+    failed_prompt: Prompt | None  # the one that the actions `retry` and `cancel` are about; its text may be cut
+    stamp: str | None  # names it as it is now, for the header Roost-Shown; None from an older machine
     limited_until: float | None  # while its account is limited: when its waiting prompts are tried again
     retrying: Retrying | None
     moved_to: str | None  # the pane that took over its work
@@ -115,20 +133,6 @@ class Turn(TypedDict):
     notices: list[str]  # roost's own words about it, never the agent's
     started_at: float
     ended_at: float | None
-
-
-class Prompt(TypedDict):
-    """One delivery of a message to one pane."""
-
-    id: int
-    pane: str
-    text: str
-    state: PromptState
-    why: str | None  # what holds it, or why it is uncertain, refused or cancelled
-    turn: int | None
-    message: str  # shared by the deliveries of one send
-    sender: str | None  # the pane that sent it
-    queued_at: float
 
 
 class Fact(TypedDict):

@@ -19,6 +19,8 @@ class Task(TypedDict):
     project: str
     state: TaskState
     why: str | None  # what it waits for; if that is you, with the next step
+    actions: list[str]  # what you can do about it now, the likeliest first
+    stamp: str | None  # as a pane's
     after: list[str]
     attempts: int  # that it has had
     vendor: str  # whose turn it is

@@ -19,7 +19,7 @@ SHARED = {
         rf"|{PANE}(/(turns|prompts|screen/stream|diff))?"
     ),
     "POST": re.compile(
-        rf"/v1/panes|{PANE}/(answer|prompts|prompts/\d+/(cancel|retry)|release|interrupt|stop|resume|keys|seen"
+        rf"/v1/panes|{PANE}/(answer|prompts|prompts/\d+/(cancel|retry)|release|budget|interrupt|stop|resume|keys|seen"
         r"|check|drafts|comments|fix|undo|redo|land)|/v1/landings/\d+/cancel"
         r"|/v1/tasks(/[\w.+-]+/(retry|drop))?|/v1/backlog/(start|pause)"
     ),

@@ -21,10 +21,12 @@ from roost.daemon.api import (
     panes,
     projects,
     prompts,
+    shown,
     system,
     web,
 )
 from roost.daemon.api.body_size import BodyLimit
+from roost.daemon.api.repeats import Once
 from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
 from roost.limits import routes as limits
 from roost.review import routes as review
@@ -86,6 +88,7 @@ def build_app() -> FastAPI:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
+    app.add_middleware(Once)
     app.add_middleware(BodyLimit)
     failures.install(app)
     agents.install(app)
@@ -113,6 +116,7 @@ def document() -> dict[str, Any]:
 
 
 async def _receive(request: Request) -> None:
-    """Refuse an agent what it may not do, and pass on what is for another machine."""
+    """Refuse an agent what it may not do, pass on what is for another machine, and refuse what is out of date."""
     agents.check_route(request)
     await forwarding.forward(request)
+    await shown.check(request)

@@ -91,7 +91,8 @@ class Elsewhere:
         if rules := guard.to_send(self.request.app.state.fleet.context.config(), request):
             body["policy"] = rules
         try:
-            pane = await machine.call(shapes.Pane, "POST", "/v1/panes", body, pane=request.get("name"))
+            reply = await machine.connection.request("POST", "/v1/panes", body, self.request.headers)
+            pane = await machine.read(shapes.Pane, reply, request.get("name"))
         except Invalid as error:
             fix = f"Run `roost machines upgrade {name}`."
             if "sandbox: Extra" in error.message:

@@ -91,7 +91,9 @@ async def _pass_on(request: Request, machine: Machine, name: str) -> Response:
         if timeout is not None:
             query["timeout"] = [str(timeout)]
         body = await _body(request, machine)
-        reply = await machine.connection.request(request.method, f"{path}?{urlencode(query, True)}", body)
+        reply = await machine.connection.request(
+            request.method, f"{path}?{urlencode(query, True)}", body, request.headers
+        )
         if reply.streams and reply.status == 200:
             return StreamingResponse(_events(machine, reply), media_type="text/event-stream")
         answer: Any = await machine.read(shape, reply, name)

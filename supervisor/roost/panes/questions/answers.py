@@ -70,7 +70,7 @@ def _given(found: Open, answer: shapes.Answer, wanted: set[str], name: str) -> G
         others = " or ".join(COMMANDS[each] for each in takes if each in COMMANDS)
         fix = f"It takes {others}, or an answer in" if others else "Answer it in"
         why = "It is not a matter of yes or no." if "choice" in takes else "roost knows no safe keys for that answer."
-        raise Conflict(why, f"{fix} `roost attach {name}`.")
+        raise Conflict(why, f"{fix} `roost attach {name}`.", actions=["screen"])
     if found.note and wanted <= {"choice", "text"}:
         return Given(True, chosen=chosen(found.note.request.choices, answer.get("choices", []), answer.get("text")))
     return Given("approve" in wanted, answer.get("reason"))

@@ -79,7 +79,9 @@ async def press(
 ) -> None:
     """Returns once the question has gone. The host checks that it is open and presses the keys as one step."""
     if not (question and keys):
-        raise Conflict("roost knows no safe keys for this question.", f"Answer it in `roost attach {name}`.")
+        raise Conflict(
+            "roost knows no safe keys for this question.", f"Answer it in `roost attach {name}`.", actions=["screen"]
+        )
     await asyncio.sleep(question.ask.deaf - elapsed(time.time(), question.since))
     await await_end(host, vendor, question, name, await send(host, keys, question))
 

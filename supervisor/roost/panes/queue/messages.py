@@ -141,7 +141,7 @@ def _takes_prompts(pane: Pane) -> bool:
 def _check_takes(pane: Pane, *, at_once: bool) -> None:
     view = pane.view()
     if not _takes_prompts(pane):
-        raise Conflict(f"{view['name']} has exited.", f"`roost resume {view['name']}` starts it again.")
+        raise pane.has_exited()
     if view["queued"] >= LONGEST_QUEUE:
         raise Conflict(f"{view['name']} already has {LONGEST_QUEUE} prompts queued.", "See `roost queue`.")
     if at_once:

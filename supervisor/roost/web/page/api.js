@@ -1,15 +1,19 @@
 // Requests to the daemon.
 
-import { recall } from "./storage.js";
+import { freshKey, recall } from "./storage.js";
 
 const SILENCE = 25_000; // the event stream says something every 15 s
+const UNSETTLED = 3_600_000; // for so long, the same request is taken for a repeat of one that got no answer
 
 /** The daemon said no. Any other error leaves open whether the request arrived. */
 export class Refusal extends Error {
   /** @param {Schemas["Reason"]} reason */
-  constructor({ code, message, fix }) {
+  constructor({ code, message, fix, actions }) {
     super(`${message} ${fix}`.trim());
     this.code = code;
+    this.actions = actions;
+    /** @type {Element[]} for its `actions` */
+    this.buttons = [];
   }
 }
 
@@ -18,9 +22,9 @@ export function at(pane, rest) {
   return `/v1/panes/${encodeURIComponent(pane)}${rest ? `/${rest}` : ""}`;
 }
 
-/** @param {string} method @param {string} path @param {unknown} body @param {AbortSignal} [signal] */
-async function request(method, path, body, signal) {
-  const headers = { Authorization: `Bearer ${recall("secret", "")}`, "Content-Type": "application/json" };
+/** @param {string} method @param {string} path @param {unknown} body @param {AbortSignal} [signal] @param {object} [extra] headers */
+async function request(method, path, body, signal, extra) {
+  const headers = { Authorization: `Bearer ${recall("secret", "")}`, "Content-Type": "application/json", ...extra };
   const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal }).catch(() => null);
   if (response?.ok) return response;
   const reason = (await response?.json().catch(() => null))?.error;
@@ -42,9 +46,30 @@ export function get(path, signal) {
   return call("GET", path, undefined, signal);
 }
 
-/** @param {string} path @param {unknown} [body] */
-export function post(path, body) {
-  return call("POST", path, body);
+/** @type {Set<string>} the keys of the requests that are on their way */
+const underWay = new Set();
+
+/**
+ * Change something, once. If no answer comes, the same request has the same key when it is made again, even after a reload.
+ * @param {string} path @param {unknown} [body] @param {string | null} [shown] a stamp; it is refused if that is out of date
+ */
+export async function post(path, body, shown) {
+  const name = JSON.stringify([path, body, shown]);
+  const earlier = JSON.parse(sessionStorage.getItem(name) ?? "null");
+  const key = earlier && !underWay.has(earlier.key) && Date.now() - earlier.at < UNSETTLED ? earlier.key : freshKey();
+  const headers = { "Idempotency-Key": key, ...(shown && { "Roost-Shown": shown }) };
+  sessionStorage.setItem(name, JSON.stringify({ key, at: Date.now() }));
+  underWay.add(key);
+  try {
+    const answer = await (await request("POST", path, body, undefined, headers)).json();
+    sessionStorage.removeItem(name);
+    return answer;
+  } catch (error) {
+    if (error instanceof Refusal && error.code !== "unavailable") sessionStorage.removeItem(name);
+    throw error;
+  } finally {
+    underWay.delete(key);
+  }
 }
 
 /**

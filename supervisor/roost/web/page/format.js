@@ -53,6 +53,19 @@ export function literal(code) {
   return code.replace(hidden, (character) => `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase()}⟩`);
 }
 
+/**
+ * roost's own words. They advise a command in a sentence of its own, which is left out where buttons take its place.
+ * @param {string} text @param {boolean} [buttons]
+ */
+export function advice(text, buttons) {
+  const sentences = text.split(/(?<=[.!?]"?\s)/).filter((each) => !(buttons && each.includes("`roost ")));
+  const parts = sentences
+    .join("")
+    .trim()
+    .split(/`([^`\n]+)`/);
+  return parts.map((part, index) => (index % 2 ? h("code", {}, part) : part));
+}
+
 /** @param {{added: number, removed: number}} changes */
 export function lineCounts({ added, removed }) {
   return h("span.counts", {}, h("span.good", {}, `+${added}`), " ", h("span.bad", {}, `−${removed}`));

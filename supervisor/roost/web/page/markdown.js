@@ -1,6 +1,6 @@
 // Markdown, which the daemon parses into a tree. Until that comes, the text is shown as it is.
 
-import { pause, post, Refusal, serially } from "./api.js";
+import { call, pause, Refusal, serially } from "./api.js";
 import { fill, h } from "./dom.js";
 
 const TAGS = /^(p|br|hr|a|em|strong|s|code|pre|blockquote|ul|ol|li|h[1-6]|table|thead|tbody|tr|th|td)$/;
@@ -15,7 +15,7 @@ const parse = serially(async () => {
     const batch = waiting.splice(0, BATCH);
     try {
       /** @type {MarkdownNode[][]} */
-      const trees = await post("/web/markdown", { texts: batch.map(([, text]) => text) });
+      const trees = await call("POST", "/web/markdown", { texts: batch.map(([, text]) => text) });
       for (const [index, tree] of trees.entries()) fill(batch[index][0], tree.map(build));
     } catch (error) {
       if (error instanceof Refusal) continue;

@@ -1,7 +1,7 @@
 // What a pane's state means to a person, in the words of the workspace's sidebar.
 
 import { h } from "./dom.js";
-import { count, dollars, folderName, lineCounts } from "./format.js";
+import { advice, count, dollars, folderName, lineCounts } from "./format.js";
 
 /** @param {Pane} pane */
 export function mark(pane) {
@@ -84,6 +84,11 @@ export function stuckScreen(pane, screen) {
 }
 
 /** @param {Schemas["Error"]} error */
-export function failure({ fix, said }) {
-  return h("div.notice.bad", {}, h("p", {}, fix ?? "It failed."), said && h("pre", {}, said));
+export function failure({ fix, said, actions }) {
+  return h(
+    "div.notice.bad",
+    {},
+    h("p", {}, advice(fix ?? "It failed.", !!actions?.length)),
+    said && h("pre", {}, said),
+  );
 }

@@ -1,13 +1,16 @@
 // The controls and notices that every view is made of.
 
+import { Refusal } from "./api.js";
 import { h } from "./dom.js";
+import { advice } from "./format.js";
 
 export const toasts = h("div.toasts", { role: "status" });
 
 /** @param {unknown} news a sentence, or an error */
 export function toast(news) {
   const failed = news instanceof Error;
-  const note = h(failed ? "p.toast.bad" : "p.toast", {}, words(news));
+  const buttons = news instanceof Refusal ? news.buttons : [];
+  const note = h(failed ? "p.toast.bad" : "p.toast", {}, advice(words(news), buttons.length > 0), buttons);
   note.addEventListener("click", () => note.remove());
   toasts.replaceChildren(note);
   setTimeout(() => note.remove(), failed ? 10_000 : 4000);

@@ -1,11 +1,11 @@
 // One pane: its heading and controls, above its conversation, screen or review.
 
-import { at, post } from "../api.js";
+import { act, actAsShown, identity, stop } from "../actions.js";
 import { priced, watchCosts } from "../costs.js";
 import { fill, h, icon, show } from "../dom.js";
 import { canAct, live } from "../live.js";
 import { badge, facts, link, mark, projectName, projectOf, spending } from "../status.js";
-import { button, confirm, empty, tabs } from "../widgets.js";
+import { button, empty, tabs } from "../widgets.js";
 import { conversation } from "./conversation.js";
 import { review } from "./review.js";
 import { screen } from "./screen.js";
@@ -37,10 +37,10 @@ export function agent(visit) {
     show(title, { word: pane ? mark(pane) : "gone", about }, ({ word }) =>
       h("div", {}, h("header", {}, h("h1", {}, name), badge(word)), facts(...(about ?? []))),
     );
-    show(controls, canAct() && pane && { exited: pane.state === "exited" }, ({ exited }) =>
-      exited ? button("Resume", () => post(at(name, "resume")), ".primary") : button("Stop", () => stop(name)),
+    show(controls, canAct() && pane && { ...identity(pane), exited: pane.state === "exited" }, (it) =>
+      it.exited ? button("Resume", () => act(it, "resume"), ".primary") : button("Stop", () => stop(it)),
     );
-    if (pane?.unseen && canAct() && !document.hidden && !live.offline) post(at(name, "seen")).catch(console.warn);
+    if (pane?.unseen && canAct() && !document.hidden && !live.offline) actAsShown(pane, "seen").catch(console.warn);
     if ((pane?.id ?? 0) === shown.id) return;
     shown.leave.abort();
     shown = { id: pane?.id ?? 0, leave: new AbortController() };
@@ -62,10 +62,4 @@ export function agent(visit) {
     h("div.top", {}, h("div.bar", {}, back, title, controls), views),
     body,
   );
-}
-
-/** @param {string} name */
-async function stop(name) {
-  const what = h("p", {}, "Its turn is interrupted, and its program ends. You can resume it later.");
-  if (await confirm(`Stop ${name}?`, what, "Stop")) await post(at(name, "stop"));
 }

@@ -1,0 +1,90 @@
+// Acting on a pane, and the buttons for the remedies that the daemon offers.
+
+import { at, post, Refusal } from "./api.js";
+import { h } from "./dom.js";
+import { canAct } from "./live.js";
+import { link } from "./status.js";
+import { button, confirm, field } from "./widgets.js";
+
+/** @typedef {Pick<Pane, "name" | "stamp">} Named */
+/** @typedef {Named & Partial<Pick<Pane, "actions" | "failed_prompt" | "budget">>} Needy */
+
+/**
+ * Act on this very pane, and never on another that has taken its name.
+ * @param {Named} pane @param {string} verb @param {unknown} [body]
+ */
+export function act(pane, verb, body) {
+  return actAsShown(identity(pane), verb, body);
+}
+
+/** The same, but only if it is still as it was shown. @param {Named} pane @param {string} verb @param {unknown} [body] */
+export async function actAsShown(pane, verb, body) {
+  try {
+    return await post(at(pane.name, verb), body, pane.stamp);
+  } catch (error) {
+    if (error instanceof Refusal) error.buttons = remedies({ ...identity(pane), actions: error.actions });
+    throw error;
+  }
+}
+
+/** What `act` needs of a pane. It stays the same as the pane's state changes. @param {Named} pane @returns {Named} */
+export function identity({ name, stamp }) {
+  return { name, stamp: stamp?.split(".")[0] ?? null };
+}
+
+/** @type {Record<string, {label: string, done: string, work: (pane: Needy) => Promise<unknown>}>} */
+const REMEDIES = {
+  resume: { label: "Resume", done: "Resumed.", work: (pane) => act(pane, "resume") },
+  retry: { label: "Send again", done: "Sent again.", work: (pane) => revise(pane, "retry") },
+  cancel: { label: "Cancel it", done: "Cancelled.", work: (pane) => revise(pane, "cancel") },
+  go: { label: "Go on", done: "Its queue goes on.", work: (pane) => actAsShown(pane, "release") },
+  fix: { label: "Have it fixed", done: "It was told.", work: (pane) => actAsShown(pane, "fix", { what: "check" }) },
+  interrupt: { label: "Interrupt", done: "Interrupted.", work: (pane) => actAsShown(pane, "interrupt") },
+  budget: { label: "Raise the budget…", done: "It has a new budget.", work: raiseBudget },
+  stop: { label: "Stop…", done: "Stopped.", work: stop },
+};
+
+/**
+ * A button for each of `pane.actions`. Each resolves to what has happened, or to nothing if the person drew back.
+ * @param {Needy} pane
+ */
+export function remedies(pane) {
+  return (pane.actions ?? []).flatMap((name, index) => {
+    const look = index ? "" : ".primary";
+    if (name === "screen") return h(`a.button${look}`, { href: link(pane.name, "screen") }, "Answer on its screen");
+    if (!canAct() || !Object.hasOwn(REMEDIES, name)) return [];
+    const { label, done, work } = REMEDIES[name];
+    return button(label, async () => (await work(pane)) && done, look);
+  });
+}
+
+/** @param {Needy} pane @param {string} verb */
+function revise(pane, verb) {
+  return actAsShown(pane, `prompts/${pane.failed_prompt?.id}/${verb}`);
+}
+
+/** @param {Named} pane */
+export async function stop(pane) {
+  const what = h("p", {}, "Its turn is interrupted, and its program ends. You can resume it later.");
+  return (await confirm(`Stop ${pane.name}?`, what, "Stop")) && act(pane, "stop");
+}
+
+/** @param {Needy} pane */
+async function raiseBudget(pane) {
+  const budget = await askBudget(`A new budget for ${pane.name}`, pane.budget);
+  return budget && act(pane, "budget", { budget });
+}
+
+/**
+ * Ask for a budget, in the units of the one that is spent. Resolves to null if the person draws back.
+ * @param {string} title @param {Schemas["Budget"] | null} [spent] @returns {Promise<Schemas["Budget"] | null>}
+ */
+export async function askBudget(title, spent) {
+  const boxes = Object.entries(spent ?? { dollars: 5 }).map(([unit, limit]) => {
+    const [step, min] = unit === "tokens" ? [1, 1] : ["any", 0];
+    return { unit, box: h("input", { type: "number", required: true, step, min, value: 2 * limit }) };
+  });
+  const fields = boxes.map(({ unit, box }) => field(unit === "tokens" ? "Tokens" : "Dollars", box));
+  if (!(await confirm(title, fields, "Set"))) return null;
+  return Object.fromEntries(boxes.map(({ unit, box }) => [unit, box.valueAsNumber]));
+}
