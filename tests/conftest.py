@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
+from forge import tools
 from roost.catalog import registry
 from roost.client.transport import Transport
 from roost.errors import RoostError
@@ -55,6 +56,13 @@ def pytest_configure(config):
         except RoostError as error:
             if os.environ.get("CI"):
                 raise pytest.UsageError(f"In CI every real CLI must be fetched. {error}") from None
+            print(error)
+    for fetch in tools.FETCHES:
+        try:
+            config.fetched |= fetch()
+        except RoostError as error:
+            if os.environ.get("CI"):
+                raise pytest.UsageError(f"In CI no test may be left out. {error}") from None
             print(error)
     for version, commit in RELEASES.items():
         config.fetched[f"roost@{version}"] = str(install_release(config.rootpath, commit))

@@ -47,6 +47,14 @@ class Repository:
 
 
 @dataclass(frozen=True)
+class About:
+    repository: Repository  # as the forge spells it now: a remote may have a name from before a move
+    default_branch: str
+    writable: bool  # by the account that is signed in
+    parent: Repository | None  # what it is a fork of
+
+
+@dataclass(frozen=True)
 class Target:
     """The two ends of a pull request. They differ for a fork."""
 
@@ -86,7 +94,7 @@ class Check:
     state: CheckState
     summary: str
     url: str | None
-    job: int | None = None  # of the forge's own CI, which has a log
+    commit: str = ""  # that it ran on
 
 
 @dataclass(frozen=True)
@@ -108,7 +116,7 @@ class Status:
     pull: Pull
     checks: tuple[Check, ...]  # on `pull.head`, the latest run of each
     review: Review | None  # by people with write access
-    conflicts: bool | None  # None while the forge has not worked it out
+    conflicts: bool | None  # None if the forge has not said. Gitea says it of no draft, and may err while it is busy
     merge_commit: str | None  # on the base, by whichever method it was merged
     comments: tuple[Comment, ...]  # all of them, oldest first
 
@@ -133,6 +141,8 @@ class Service(Protocol):
     """One repository on its forge. Keep it between polls: it remembers what has not changed, and the rate limit."""
 
     repository: Repository
+
+    async def about(self) -> About: ...
 
     async def find_pull(self, head: Repository, branch: str) -> Pull | None:
         """The open one from that branch."""

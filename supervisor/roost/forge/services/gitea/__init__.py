@@ -1,0 +1,1 @@
+"""Gitea and Forgejo, through `tea api`."""
