@@ -1,16 +1,18 @@
 """What each forge is asked, through its real CLI."""
 
 import asyncio
+import time
 from dataclasses import replace
 
 import pytest
+from jsonschema import ValidationError
 
 from forge.gitea import WORKFLOW, Project
 from repositories import Repository
 from roost.checkouts.git import Git
 from roost.errors import Invalid
 from roost.forge.services.finding import connect, find_target
-from roost.forge.services.service import ForgeError, SignedOut, Unreachable
+from roost.forge.services.service import Author, ForgeError, RateLimited, SignedOut, Unreachable
 from roost.sandbox.launcher import Environment
 from support import eventually
 
@@ -18,7 +20,7 @@ run = asyncio.run
 AWKWARD = '@/etc/hostname, "quoted", {owner} $HOME é'
 
 
-@pytest.fixture(params=["gitea"])
+@pytest.fixture(params=["gitea", "github"])
 def forge(request):
     return request.getfixturevalue(request.param)
 
@@ -134,7 +136,7 @@ def test_checks_are_the_latest_on_the_head_and_a_failed_job_has_its_log(forge, c
     job, outside = sorted((check for check in status.checks if check.state == "failed"), key=lambda check: check.name)
     assert (outside.summary, outside.url, run(service.log(outside))) == ("2 errors", "https://ci.example.invalid/1", "")
     log = run(service.log(job))
-    assert log.endswith(".\nFAILED test_sum") and len(log) <= 8000 and log.split()[0].isdigit()
+    assert ".\nFAILED test_sum" in log[-70:] and len(log) <= 8000 and log.split()[0].isdigit()
 
     forge.status(head, "failed", "outside")
     again = {check.name: check.id for check in polled(service, number).checks}
@@ -218,6 +220,100 @@ def test_what_stands_between_roost_and_the_forge_is_named(forge, clone):
         run(service.about())
     with pytest.raises(SignedOut, match=r"did not run .* Install it"):
         run(connect(forge.repository, Environment({"PATH": str(clone.folder)})).about())
+
+
+@pytest.mark.parametrize("github", ["github.example.invalid"], indirect=True)
+def test_an_enterprise_host_is_one_that_gh_is_signed_in_to(github, clone):
+    github.attach(clone)
+    clone.roost.env |= {"GH_FORCE_TTY": "1", "CLICOLOR_FORCE": "1", "GH_DEBUG": "api"}
+    assert target(clone).base == github.repository
+    assert run(service_for(github, clone).poll([1])) == {}
+    github.sign_out(clone.roost), github.stand_in.requests.clear()
+    clone.roost.env["GH_ENTERPRISE_TOKEN"] = "of-me"
+    with pytest.raises(SignedOut, match="Neither gh nor tea"):
+        target(clone)
+    assert not github.stand_in.requests
+
+
+def test_github_s_apps_threads_and_repeated_runs(github, clone):
+    github.attach(clone)
+    head = push(clone, "work")
+    service = service_for(github, clone)
+    number = opened(service)
+    github.grant("reviewer", "write")
+    github.comment(number, "An app", by="reviewer[bot]"), github.comment(number, "Gone", by="ghost")
+    github.review(number, "commented", lines=[("code", line, "Here") for line in range(1, 8)])
+    github.pulls[number]["reviewThreads"].items[6] |= {"isResolved": True, "line": None}
+    github.fail_job(head, "old"), github.fail_job(head, "\x1b[1mnew\x1b[0m")
+    github.check_run(head, "again", "FAILURE"), github.check_run(head, "again", None)
+    github.check_run(head, "style", "FAILURE", title="1 fault", summary="In short", text="In full")
+    github.check_run(head, "docs", "SKIPPED")
+
+    status = polled(service, number)
+    assert [each.author for each in status.comments[:2]] == [
+        Author("reviewer[bot]", writer=False, bot=True),
+        Author("ghost", writer=False, bot=False),
+    ]
+    assert [(each.line, each.resolved) for each in status.comments[2:]] == [(n, n == 7) for n in range(1, 8)]
+    checks = {check.name: check for check in status.checks}
+    assert sorted((check.name, check.state) for check in status.checks) == [
+        ("again", "pending"),
+        ("ci / test", "failed"),
+        ("docs", "passed"),
+        ("style", "failed"),
+    ]
+    assert run(service.log(checks["ci / test"])) == "new\n##[error]Process completed with exit code 1."
+    assert (checks["style"].summary, run(service.log(checks["style"]))) == ("1 fault", "In short\nIn full")
+    github.logs.clear()
+    assert run(service.log(checks["ci / test"])) == ""
+
+
+def test_github_is_asked_once_while_nothing_changes_and_its_limits_are_obeyed(github, clone):
+    github.attach(clone)
+    push(clone, "a", "b", "c")
+    service, stand_in = service_for(github, clone), github.stand_in
+    numbers = [opened(service, branch) for branch in "abc"]
+    for number in numbers:
+        github.comment(number, "Hello")
+    first = run(service.poll(numbers))
+    stand_in.requests.clear()
+    assert run(service.poll(numbers)) == first and stand_in.requests == [("POST", "/graphql")]
+    assert service.pause(60, time.time()) == 60
+
+    stand_in.used["graphql"] = 4100  # by the user
+    run(service.poll(numbers)), stand_in.requests.clear()
+    assert time.time() + service.pause(60, time.time()) >= stand_in.reset - 1
+    with pytest.raises(RateLimited, match="Little is left"):
+        run(service.poll(numbers))
+    assert not stand_in.requests and run(service.update_pull(numbers[0], "The user still may")).title
+
+    stand_in.used["graphql"] = 5000
+    with pytest.raises(RateLimited) as raised:
+        run(service_for(github, clone).poll(numbers))
+    assert raised.value.until >= stand_in.reset - 1
+
+    stand_in.mishaps = [(502, {}, b"<html>"), (403, {"Retry-After": 900}, {"message": "A secondary rate limit"})]
+    with pytest.raises(Unreachable, match="HTTP 502"):
+        run(service.about())
+    stand_in.requests.clear()
+    for _ in range(2):
+        with pytest.raises(RateLimited, match="allows no more requests until"):
+            run(service.about())
+    assert len(stand_in.requests) == 1
+
+
+def test_the_stand_in_refuses_what_github_s_descriptions_do_not_have(github_descriptions):
+    rest, graphql = github_descriptions
+    operation, _ = rest.operation("POST", "/repos/a/b/pulls", {}, {"head": "x", "base": "y"})
+    for wrong in ({"head": "x"}, {"head": "x", "base": "y", "draft": "true"}, {"head": "x", "base": "y", "wip": True}):
+        with pytest.raises(ValidationError):
+            rest.operation("POST", "/repos/a/b/pulls", {}, wrong)
+    with pytest.raises(ValidationError):
+        rest.reply(operation, 201, {"state": "merged"})
+    with pytest.raises(AssertionError, match="Cannot query field"):
+        graphql.cost("{ viewer { wip } }", {})
+    nested = "{ viewer { repositories(first: 100) { nodes { issues(first: 50) { nodes { labels(first: 60) { %s"
+    assert graphql.cost(nested % "nodes { id } } } } } } } }", {}) == 51  # the example in GitHub's documentation
 
 
 def test_a_team_that_only_reads_has_no_writers(gitea_server, real, clone):
