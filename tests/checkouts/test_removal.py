@@ -118,8 +118,7 @@ def test_a_stop_cancels_the_making_of_a_worktree(roost, repo):
 
 def test_comments_wait_with_the_work(roost, repo):
     repo.left("one")
-    first, second = ({"path": "app.py", "line": line, "text": "Why?"} for line in (1, 2))
-    roost.client.draft_comments("one", [first, second])
+    first, second = roost.client.draft_comments("one", [{"path": "app.py", "line": n, "text": "Why?"} for n in (1, 2)])
     with pytest.raises(Conflict, match="no agent to tell"):
         roost.client.comment("one", [first])
     roost.kill_daemon()

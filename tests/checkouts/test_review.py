@@ -1,5 +1,5 @@
 from roost.terminal.rows import to_text
-from roost.ui.patch import lines_of
+from roost.ui.diff_lines import lines_of
 from roost.ui.review_rows import drawn, file_row
 from roost.ui.theme import Theme
 from support import eventually
@@ -63,12 +63,46 @@ def test_a_landing_under_way_is_found_and_cancelled_and_a_question_is_whole(roos
     with Outer(roost, size=(80, 24)) as outer:
         outer.shows("one")
         outer.press("C-b", "R")
-        outer.shows("x cancels it")
+        outer.shows("Landing on main: checking… x cancels it")
+        outer.press("?")
+        outer.shows("Keys of the review")
+        outer.press("Escape")
+        outer.hides("Keys of the review")
         outer.press("x")
         outer.shows("It was cancelled.")
         outer.press("L")
         outer.shows("y/n")
         assert outer.text.count("a-name-that-is-long-enough-to-pass-the-edge.txt") == 2
+
+
+def test_the_review_follows_comments_turns_and_a_rename_that_come_from_elsewhere(roost, repo):
+    client = roost.client
+    repo.agent(worktree="topic")
+    repo.turn("seq 3 > n")
+    with Outer(roost, size=(80, 24)) as outer:
+        outer.shows("+3 −0")
+        outer.press("C-b", "R", "j", "j", "c", "Two?", "Enter")
+        outer.shows("┃ Two?")
+        client.draft_comments("api", [{"path": "n", "line": 3, "code": "3", "text": "From the phone"}])
+        outer.shows("┃ From the phone")
+        client.rename("api", "renamed")
+        repo.turn("printf '0\\n1\\n2\\n' > n", "renamed")
+        outer.hides("From the phone")
+        assert outer.shows("┃ Two?")[1] == outer.shows("▌    3 + 2")[1] + 1
+        outer.press("C", "j")
+        outer.shows("its line has changed")
+        outer.press("d")
+        outer.shows("deleted")
+        assert [each["text"] for each in client.diff("renamed")["comments"]] == ["Two?"]
+        outer.press("d")
+        outer.hides("deleted")
+        outer.press("Escape", "L")
+        outer.shows("these have changed: n.")
+        outer.press("L", "y")
+        outer.shows("Landed on main")
+        repo.turn("touch more", "renamed")
+        outer.shows("an earlier revision went onto main")
+        assert "Landed on main" not in outer.text
 
 
 def test_the_form_starts_an_agent_apart_from_the_focused_ones_worktree(roost, repo):
@@ -93,8 +127,8 @@ def test_the_form_starts_an_agent_apart_from_the_focused_ones_worktree(roost, re
 def test_a_line_is_coloured_folded_and_inert():
     code = 'if x: print("\x1b[2J' + "界" * 20 + '")'
     file = {"path": "a.py", "status": "added", "added": 1, "removed": 0, "binary": False, "was": None}
-    patch = f"diff --git a/a.py b/a.py\n--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+{code}\n"
-    *_, added = lines_of({"files": [file], "patch": patch})
+    hunk = {"old": 0, "new": 1, "heading": "", "lines": [{"kind": "added", "number": 1, "text": code}]}
+    *_, added = lines_of({"files": [{**file, "hunks": [hunk]}]})
     rows = drawn(added, [file], 40, False, Theme(accent=";34"))
     assert ("\x1b[0;34mif" in rows[0], r"\x1b[2J" in rows[0], "\x1b[2J" in rows[0]) == (True, True, False)
     assert (len(rows), "".join(rows).count("界")) == (3, 20)

@@ -1,5 +1,7 @@
 """Reviewing, searching and counting in Chromium, on the real goose."""
 
+import os
+
 import pytest
 from playwright.sync_api import expect
 
@@ -75,6 +77,72 @@ def test_comments_are_made_by_keyboard_outlast_a_reload_and_go_as_one_prompt(roo
     button(page, "Send 2 comments").click()
     prompt = eventually(lambda: roost.client.turns("api")[1:])[0]["prompt"]
     assert all(words in prompt for words in ("a.txt:2", "Why remove this?", "No shouting."))
+
+
+def comment(page, line, text):
+    page.locator(".line", has_text=line).tap()
+    page.get_by_label("Comment").fill(text)
+    confirm(page, "Save")
+
+
+def test_comments_follow_their_lines_in_two_tabs_and_a_lost_reply_sends_them_once(roost, shop, paired):
+    shop.agent(worktree="work")
+    first = shop.turn("printf 'alpha\\nbeta\\n' > b.txt")
+    shop.turn("printf 'top\\nalpha\\nBETA!\\n' > b.txt")
+    page = paired(f"agents/api/review?turn={first['id']}")
+    other = page.context.new_page()
+    other.goto(page.url.partition("?")[0])
+    comment(page, "alpha", "Why alpha?")
+    comment(page, "beta", "Why beta?")
+    expect(other.locator(".line[data-number='2'] + .comment")).to_have_text("Why alpha?")
+    expect(button(other, "Send 2 comments")).to_be_visible()
+    button(other, "List").tap()
+    outdated = other.get_by_role("listitem").filter(has_text="Its line has changed")
+    button(outdated, "Delete").tap()
+    expect(page.locator(".comment")).to_have_text(["Why alpha?"])
+    expect(button(outdated, "Restore")).to_be_visible()
+    other.close()
+
+    roost.client.rename("api", "renamed")
+    expect(page.get_by_role("heading", name="renamed")).to_be_visible()
+    page.route("**/comments", lambda route: (route.fetch(), route.abort()))
+    button(page, "Send 1 comment").tap()
+    page.get_by_role("link", name="Sent. See the conversation").tap()
+    (turn,) = eventually(lambda: roost.client.turns("renamed")[2:])
+    assert (turn["prompt"].endswith("b.txt:2\n> alpha\nWhy alpha?"), roost.client.queue("renamed")) == (True, [])
+
+
+def test_a_landing_is_followed_from_afar_and_a_conflict_and_a_redo_are_offered(roost, shop, paired):
+    gate = roost.folder / "gate"
+    shop.unconfine()
+    shop.configure(f"check = 'test ! -e {gate} || cat {gate}'")
+    shop.agent(worktree="work")
+    shop.turn("echo 1 > undone")
+    roost.client.undo("api")
+    shop.turn("echo 2 > kept")
+    roost.client.wait("api", "done")
+    os.mkfifo(gate)
+    page = paired("agents/api/review")
+    expect(button(page, "Redo")).to_be_visible()
+    button(page, "Land").tap()
+    confirm(page, "Land")
+    expect(page.get_by_text("Landing on main: checking…")).to_be_visible()
+    page.get_by_role("link", name="Conversation").tap()
+    page.get_by_role("link", name="Review").tap()
+    expect(page.get_by_text("Landing on main: checking…")).to_be_visible()
+    page.context.set_offline(True)
+    gate.write_text(""), gate.unlink()
+    roost.client.wait("api", "done")
+    page.context.set_offline(False)
+    expect(page.get_by_text("Landed work on main")).to_be_visible()
+
+    shop.commit("kept", "theirs")
+    shop.turn("echo ours > kept")
+    expect(page.get_by_text("An earlier revision went onto main.")).to_be_visible()
+    expect(page.get_by_text("Landed work on main")).to_have_count(0)
+    expect(page.get_by_text("It conflicts with main.")).to_be_visible()
+    button(page, "Ask the agent to fix it").tap()
+    eventually(lambda: "conflicts with the branch main" in roost.client.turns("api")[-1]["prompt"])
 
 
 def test_a_long_diff_is_built_as_it_is_reached(shop, paired):

@@ -90,12 +90,15 @@ class Reviews:
             self.db.update(row, judged=True, reply=str(error))
             return
         found = [await _with_code(changeset, row.revision, each) for each in verdicts.comments(reply)]
+        shown: comments.Shown = {}
+        with suppress(RoostError):
+            shown = await revisions.spans_shown(changeset, None, row.revision) if found else {}
         with self.db.transaction():
             self.db.update(
                 row, judged=True, verdict=verdicts.verdict(reply), comments=found, reply=reply[-LONGEST_REPLY:]
             )
             with suppress(RoostError):  # it has been removed, or has too many
-                comments.add(changeset, row.vendor, found)
+                comments.add(changeset, row.vendor, shown, found)
 
     def _changeset(self, row: ReviewRow) -> Changeset:
         if self.db.find(ChangesetRow, row.changeset) is None:
@@ -161,7 +164,7 @@ class Reviews:
 
 
 async def _with_code(changeset: Changeset, revision: str, comment: shapes.Comment) -> shapes.Comment:
-    """The views know a comment's line by its text."""
+    """The agent is told a comment with the text of its line."""
     with suppress(RoostError, ValueError, IndexError):
         asked = ["cat-file", "blob", f"{revision}:{comment['path']}"]
         lines = (

@@ -53,8 +53,8 @@ async def add_tasks(runner: TheRunner, request: shapes.NewTasks) -> shapes.Added
 
 
 @router.get("/tasks/{task}", response_model=shapes.TaskDetail)
-async def show_task(runner: TheRunner, task: TheTask) -> Ascii:
-    return Ascii(await views.detail(runner.context, task))
+async def show_task(runner: TheRunner, task: TheTask, hunks: bool = False) -> Ascii:
+    return Ascii(await views.detail(runner.context, task, parsed=hunks))
 
 
 @router.post("/tasks/{task}/retry")

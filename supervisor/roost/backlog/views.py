@@ -7,7 +7,7 @@ from contextlib import suppress
 from roost import shapes
 from roost.backlog import queries, reviewing, wording
 from roost.backlog.rows import TaskRow
-from roost.checkouts import diffs
+from roost.checkouts import diffs, hunks
 from roost.checkouts import queries as checkout_queries
 from roost.checkouts.changeset import harmless
 from roost.checkouts.git import Git
@@ -76,12 +76,14 @@ def _actions(db: Database, task: TaskRow, halted: str | None) -> list[str]:
     return ["start", "retry", "drop"] if task.base_failed else ["retry", *landing, "drop"]
 
 
-async def detail(context: Context, task: TaskRow) -> shapes.TaskDetail:
-    db, patch, landing = context.db, None, last_landing(context, task)
+async def detail(context: Context, task: TaskRow, *, parsed: bool = False) -> shapes.TaskDetail:
+    db, patch, files, landing = context.db, None, None, last_landing(context, task)
     if task.landed_as and task.landed_on:
         with suppress(RoostError):  # the repository no longer has them
             git = Git(task.project, Environment(harmless(os.environ)))
-            patch, _ = await diffs.patch(git, task.landed_on, task.landed_as, (), binary=False)
+            patch, whole = await diffs.patch(git, task.landed_on, task.landed_as, (), binary=False)
+            if parsed:
+                files, _ = hunks.of_files(await diffs.files(git, task.landed_on, task.landed_as), patch, whole=whole)
     pane = db.find(PaneRow, task.pane or 0)
     return shapes.TaskDetail(
         **(await listed(context, [task]))[0],
@@ -89,7 +91,8 @@ async def detail(context: Context, task: TaskRow) -> shapes.TaskDetail:
         turns=[*queries.kept_turns(db, task.id), *(turns_of(db, pane) if pane else ())],
         reviews=[reviewing.view(each) for each in queries.reviews(db, task.id)],
         landing=queue.view(landing) if landing else None,
-        patch=patch,
+        patch=None if parsed else patch,
+        files=files,
     )
 
 

@@ -57,6 +57,7 @@ def wanted_objects(db: Database, root: str) -> set[str]:
         columns += [(f"json_extract({name}, '$.{part}')", table) for name in names for part in ("tree", "raw")]
     queries = [f"SELECT {what} FROM {table} WHERE root = ?" for what, table in columns]
     queries.append("SELECT revision FROM landings WHERE path = ? AND ended_at IS NULL")
+    queries.append("SELECT value FROM comments, json_each(trees) WHERE comments.root = ?")
     return {found for query in queries for (found,) in db.run(query, root) if found}
 
 

@@ -133,7 +133,7 @@ async def diff(
         whole=uncut,
         left_out=[part.prefix + path for part, span in spans.items() for path in span.left_out],
         doubt=doubt,
-        comments=comments.waiting(changeset.parts[0]),
+        comments=await comments.waiting(changeset.parts[0], spans),
         repositories=[
             shapes.RepositoryDiff(
                 path=tree.repository,
@@ -145,6 +145,21 @@ async def diff(
             if (tree := part.worktree) and tree.shared_folder
         ],
     )
+
+
+async def spans_shown(changeset: Changeset, turn: int | None, revision: str | None) -> dict[Changeset, Span]:
+    """The trees of one turn's diff, or of a revision's, or else of all the work as it is."""
+    if turn is not None:
+        return (await _of_turn(changeset, turn))[0]
+    whole, seen = await of_all(changeset), expected(revision, None)
+    spans = {part: each.span for part, each in whole.parts.items()}
+    if seen is None or whole.id.startswith(seen):
+        return spans
+    for part in spans:
+        if (then := await of_part(part, seen)) is None:
+            raise Conflict(f"This work has no revision {seen[:10]}.", "Read its diff again.")
+        spans[part] = spans[part]._replace(new=then)
+    return spans
 
 
 async def _of_turn(changeset: Changeset, turn: int) -> tuple[dict[Changeset, Span], str | None]:

@@ -83,7 +83,10 @@ class CommentRow(Row):
 
     table = "comments"
     changeset: int
-    comment: shapes.Comment
+    key: str  # the id by which clients know it
+    comment: shapes.Comment  # its text is empty once it has been deleted
+    root: str  # of the checkout that has its file
+    trees: list[str] | None  # the old and the new of the diff on which it was written
 
 
 @dataclass(frozen=True, kw_only=True)

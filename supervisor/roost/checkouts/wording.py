@@ -10,12 +10,14 @@ NOTE = "Note from roost:"
 MERGED = "That branch is now merged into your files. Do not commit or abort the merge: roost finishes it."
 
 
-def review(comments: Sequence[shapes.Comment]) -> str:
-    def one(comment: shapes.Comment) -> str:
+def review(comments: Sequence[shapes.Comment | shapes.WaitingComment]) -> str:
+    def one(comment: shapes.Comment | shapes.WaitingComment) -> str:
         place = f"{excerpt(comment['path'], 500)}:{comment['line']}"
         code = [f"> {excerpt(code, 200)}"] if (code := comment.get("code", "").strip()) else []
         if comment.get("removed"):
             place += " (a line that you removed)"
+        elif comment.get("outdated"):
+            place += " (this line has since been changed or removed)"
         return "\n".join([place, *code, comment["text"]])
 
     return "\n\n".join(["I have reviewed your changes. Address each of these comments.", *map(one, comments)])

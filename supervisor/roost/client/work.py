@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 from urllib.parse import quote
 
 from roost.client.base import Base, segment
@@ -17,9 +17,19 @@ if TYPE_CHECKING:
 class Work(Base):
     """Where these take a `pane`, a worktree's branch will do too."""
 
-    def diff(self, pane: str, turn: int | None = None, *, patch: bool = True, binary: bool = False) -> shapes.Diff:
-        """All the work since its base, committed or not; or one turn's. `binary` is for `git apply`."""
-        return cast("shapes.Diff", self._call("GET", at_work(pane, "diff"), turn=turn, patch=patch, binary=binary))
+    def diff(
+        self, pane: str, turn: int | None = None, *, patch: bool = True, binary: bool = False, hunks: bool = False
+    ) -> shapes.Diff:
+        """All the work since its base, committed or not; or one turn's.
+
+        `binary` is for `git apply`. With `hunks`, each file has those, and there is no patch.
+        """
+        asked: dict[str, Any] = {"turn": turn, "patch": patch, "binary": binary, "hunks": hunks}
+        return cast("shapes.Diff", self._call("GET", at_work(pane, "diff"), **asked))
+
+    def work_status(self, pane: str) -> shapes.WorkStatus:
+        """Its latest landing, what a redo would bring back, and whether it conflicts with its base."""
+        return cast("shapes.WorkStatus", self._call("GET", at_work(pane, "work")))
 
     def undo(
         self,
@@ -38,8 +48,9 @@ class Work(Base):
         body = {"turn": turn, "revision": revision, "dry_run": dry_run, "force": force}
         return cast("shapes.Undone", self._call("POST", at_work(pane, "undo"), body))
 
-    def redo(self, pane: str) -> shapes.Undone:
-        return cast("shapes.Undone", self._call("POST", at_work(pane, "redo")))
+    def redo(self, pane: str, turns: Sequence[int] | None = None) -> shapes.Undone:
+        """Take back the last undo; with `turns`, only if it is the one that undid those."""
+        return cast("shapes.Undone", self._call("POST", at_work(pane, "redo"), {"turns": turns and list(turns)}))
 
     def check(self, pane: str) -> shapes.Check:
         """Run the project's check in the pane's folder, or wait for the run that is under way."""
@@ -84,13 +95,16 @@ class Work(Base):
         """Remove the pane, its worktree and its branch."""
         return cast("shapes.Discarded", self._call("POST", at_work(pane, "discard")))
 
-    def draft_comments(self, pane: str, comments: Sequence[shapes.Comment]) -> list[shapes.Comment]:
-        """Keep comments until they are sent. One with no text drops its line's. Returns all that wait."""
-        body = {"comments": list(comments)}
-        return cast("list[shapes.Comment]", self._call("POST", at_work(pane, "drafts"), body, repeat=True))
+    def draft_comments(
+        self, pane: str, comments: Sequence[shapes.Draft], *, turn: int | None = None, revision: str | None = None
+    ) -> list[shapes.WaitingComment]:
+        """Write, edit or delete comments on the diff of that turn or revision. Returns all that wait."""
+        named = [{"id": os.urandom(8).hex(), **each} for each in comments]  # so that a repeat adds none
+        body = {"comments": named, "turn": turn, "revision": revision}
+        return cast("list[shapes.WaitingComment]", self._call("POST", at_work(pane, "drafts"), body, repeat=True))
 
-    def comment(self, pane: str, comments: Sequence[shapes.Comment]) -> shapes.Prompt:
-        """Send comments on lines of a diff, as one prompt."""
+    def comment(self, pane: str, comments: Sequence[shapes.Comment | shapes.WaitingComment]) -> shapes.Prompt:
+        """Send comments on lines of a diff, as one prompt. Those that wait are sent once, at their present lines."""
         return cast("shapes.Prompt", self._call("POST", at_work(pane, "comments"), {"comments": list(comments)}))
 
     def fix(self, pane: str, what: Literal["check", "conflicts"]) -> shapes.Prompt:

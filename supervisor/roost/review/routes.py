@@ -1,5 +1,6 @@
 """Routes for what agents did to a repository. Here a `pane` may also be a worktree's branch."""
 
+import asyncio
 from typing import Annotated, Literal
 
 from fastapi import Body, Depends, Path, Query, Request
@@ -7,12 +8,13 @@ from fastapi import Body, Depends, Path, Query, Request
 from roost import shapes
 from roost.checkouts import checks, commands, expiry, revisions
 from roost.checkouts import comments as drafts
+from roost.checkouts import hunks as parsed
 from roost.checkouts.landing import admission, queue
 from roost.checkouts.undo import undoing
 from roost.checkouts.worktrees import pruning
 from roost.errors import Conflict, NotFound, TimedOut, error_class
 from roost.records import panes
-from roost.review import removal, subjects, telling
+from roost.review import commenting, removal, status, subjects, telling
 from roost.review.subjects import Subject, environment_of
 from roost.routing.common import LARGEST, Ascii, TheAgent, TheFleet, Timeout, while_connected
 from roost.routing.refusals import documented
@@ -29,7 +31,7 @@ async def _subject(fleet: TheFleet, pane: str) -> Subject:
 
 
 TheSubject = Annotated[Subject, Depends(_subject)]
-Comments = Annotated[list[shapes.Comment], Body(embed=True, min_length=1, max_length=drafts.MOST)]
+Comments = Annotated[list[shapes.Draft], Body(embed=True, min_length=1, max_length=drafts.MOST)]
 LandingId = Annotated[int, Path(ge=0, le=LARGEST)]
 Whose = Annotated[str | None, Query(description="The pane or branch. For another machine's landing, its address.")]
 
@@ -42,13 +44,20 @@ async def diff(
     turn: Annotated[int | None, Query(ge=0, le=LARGEST)] = None,
     patch: bool = True,
     binary: Annotated[bool, Query(description="With the content of binary files, for `git apply`.")] = False,
+    hunks: Annotated[bool, Query(description="Give each file its hunks, in place of the patch.")] = False,
     shown: Annotated[bool, Query(description="False if no person will read it.")] = True,
 ) -> Ascii:
     """All the work since its base, committed or not; or one turn's."""
     checkouts, changeset = fleet.context.checkouts, subject.changeset_of(turn)
-    return Ascii(
-        await revisions.diff(checkouts, changeset, turn, patch=patch, binary=binary, shown=shown and not agent)
-    )
+    patch = patch or hunks
+    found = await revisions.diff(checkouts, changeset, turn, patch=patch, binary=binary, shown=shown and not agent)
+    return Ascii(await asyncio.to_thread(parsed.added_to, found) if hunks else found)
+
+
+@router.get("/panes/{pane:path}/work", response_model=shapes.WorkStatus)
+async def work_status(fleet: TheFleet, subject: TheSubject) -> Ascii:
+    """Its latest landing, what a redo would bring back, and whether it conflicts with its base."""
+    return Ascii(status.of(subject.changeset, fleet.context.landings))
 
 
 @router.post("/panes/{pane:path}/undo", response_model=shapes.Undone)
@@ -67,8 +76,11 @@ async def undo(
 
 
 @router.post("/panes/{pane:path}/redo", response_model=shapes.Undone)
-async def redo(fleet: TheFleet, subject: TheSubject) -> Ascii:
-    return Ascii(await undoing.redo(fleet.context.checkouts, subject.changeset, subject.name))
+async def redo(
+    fleet: TheFleet, subject: TheSubject, turns: Annotated[list[int] | None, Body(embed=True)] = None
+) -> Ascii:
+    """Take back the last undo; with `turns`, only if it is the one that undid those."""
+    return Ascii(await undoing.redo(fleet.context.checkouts, subject.changeset, subject.name, turns))
 
 
 @router.post("/panes/{pane:path}/check")
@@ -128,10 +140,15 @@ async def discard(fleet: TheFleet, subject: TheSubject) -> Ascii:
     return Ascii(await removal.discard(fleet, subject))
 
 
-@router.post("/panes/{pane:path}/drafts", response_model=list[shapes.Comment])
-async def draft_comments(subject: TheSubject, comments: Comments) -> Ascii:
-    """Keep comments until they are sent. One with no text drops its line's. Answers with all that wait."""
-    return Ascii(drafts.write(subject.changeset, comments))
+@router.post("/panes/{pane:path}/drafts", response_model=list[shapes.WaitingComment])
+async def draft_comments(
+    subject: TheSubject,
+    comments: Comments,
+    turn: Annotated[int | None, Body(ge=0, le=LARGEST)] = None,
+    revision: Annotated[str | None, Body()] = None,
+) -> Ascii:
+    """Write, edit or delete comments on the diff of that turn or revision. Answers with all that wait."""
+    return Ascii(await commenting.draft(subject, comments, turn, revision))
 
 
 @router.post("/panes/{pane:path}/comments", status_code=202)
@@ -141,8 +158,8 @@ async def comment(
     comments: Comments,
     key: Annotated[str | None, Body(description="For idempotency.")] = None,
 ) -> shapes.Prompt:
-    """Queue comments on lines of a diff, as one prompt. They then wait no longer."""
-    return await telling.comment(fleet, subject, comments, key)
+    """Queue comments on lines of a diff, as one prompt. Those with an `id` then wait no longer, and need no key."""
+    return await commenting.send(fleet, subject, comments, key)
 
 
 @router.post("/panes/{pane:path}/fix", status_code=202)

@@ -1,30 +1,21 @@
 """Telling an agent what to change in its work."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from roost import shapes
 from roost.catalog import SHELL
-from roost.checkouts import checks, comments, wording
+from roost.checkouts import checks, wording
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.landing import resolving
-from roost.errors import Conflict, Invalid
+from roost.errors import Conflict
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.queue import messages
 from roost.review.subjects import Subject
 
 
-async def comment(fleet: Fleet, subject: Subject, given: Sequence[shapes.Comment], key: str | None) -> shapes.Prompt:
-    if not all(each["text"].strip() for each in given):
-        raise Invalid("A comment is empty.")
-    prompt = (await messages.send(fleet, [_agent(subject)], {"text": wording.review(given), "key": key}))[0]
-    comments.sent(subject.changeset, given)
-    return prompt
-
-
 async def fix(fleet: Fleet, subject: Subject, what: Literal["check", "conflicts"]) -> shapes.Prompt:
-    pane, text = _agent(subject), await problem(subject.changeset, subject.name, what)
+    pane, text = agent_of(subject), await problem(subject.changeset, subject.name, what)
     first = what == "check" and pane.view()["actions"] == ["fix", "go"]  # or it would wait with what that check holds
     return (await messages.send(fleet, [pane], {"text": text, "interrupt": first}))[0]
 
@@ -41,7 +32,7 @@ async def problem(changeset: Changeset, name: str, what: Literal["check", "confl
     return wording.failed_check(verdict)
 
 
-def _agent(subject: Subject) -> Pane:
+def agent_of(subject: Subject) -> Pane:
     if subject.pane is None:
         fix = f"`roost new VENDOR --worktree {subject.name}` starts one there."
         raise Conflict(f"{subject.name} has no agent to tell.", fix)

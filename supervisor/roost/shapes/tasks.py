@@ -5,7 +5,7 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from roost.shapes.panes import Budget, Caller, TaskState, Turn
-from roost.shapes.work import Comment, Landing
+from roost.shapes.work import ChangedFile, Comment, Landing
 
 Then = Literal["wait", "land"]
 
@@ -48,6 +48,7 @@ class TaskDetail(Task):
     reviews: list[Review]
     landing: Landing | None  # its last
     patch: str | None  # once it has landed
+    files: list[ChangedFile] | None  # with their hunks, in place of the patch, if `hunks` was asked for
 
 
 class NewTask(TypedDict):

@@ -35,6 +35,19 @@ class Check(TypedDict):
     merged_with: str | None  # the branch that a landing had merged in first
 
 
+class DiffLine(TypedDict):
+    kind: Literal["added", "removed", "same", "note"]
+    number: int | None  # in the new file, or for a removed line in the old; None for a note
+    text: str  # without its sign and its line's end
+
+
+class Hunk(TypedDict):
+    old: int  # the number of its first line in the old file
+    new: int
+    heading: str  # what it is inside of, such as a function
+    lines: list[DiffLine]
+
+
 class ChangedFile(TypedDict):
     path: str  # from the repository's root; in a further repository, it begins with `../NAME/`
     status: Literal["added", "modified", "deleted", "renamed"]
@@ -42,6 +55,8 @@ class ChangedFile(TypedDict):
     removed: int
     binary: bool
     was: str | None  # its path before a rename
+    hunks: NotRequired[list[Hunk]]  # in a diff that was asked for with `hunks`
+    notes: NotRequired[list[str]]  # with those, what they do not show, such as a new mode
 
 
 class Comment(TypedDict):
@@ -63,6 +78,25 @@ class RepositoryDiff(TypedDict):
     files: list[ChangedFile]  # from its own root
 
 
+class Draft(Comment):
+    """A comment as a client writes it. With no text, it deletes the one of its id."""
+
+    id: NotRequired[str]  # of the one that it replaces, or a new one of the client's choosing
+    was: NotRequired[str]  # the text that it replaces; it is refused if that has been edited since
+
+
+class WaitingComment(TypedDict):
+    """One that has not been sent. Its path and line are those in the diff that it comes with."""
+
+    id: str
+    path: str
+    line: int
+    text: str
+    code: str  # the line, as its writer saw it
+    removed: bool
+    outdated: bool  # that line is not in this version of the file, and `line` is where it stood
+
+
 class Diff(TypedDict):
     base: str  # the commit that the work, or the turn, set out from
     revision: str | None  # the id of all the work as it is here; None for one turn's
@@ -71,7 +105,7 @@ class Diff(TypedDict):
     whole: bool  # false if the patch was cut for its size
     left_out: list[str]  # files that are too large for a checkpoint, and nested repositories
     doubt: str | None  # why some of this may be someone else's work
-    comments: list[Comment]  # that have not yet been sent
+    comments: list[WaitingComment]
     repositories: list[RepositoryDiff]  # all of them, if the work spans several; otherwise none
 
 
@@ -110,6 +144,13 @@ class Landing(TypedDict):
     note: str | None  # what else you should know
     asked_at: float
     ended_at: float | None
+
+
+class WorkStatus(TypedDict):
+    landing: Landing | None  # the latest
+    overtaken: bool  # the work has gone on since that ended
+    redo: list[int]  # the turns that a redo would bring back
+    base_conflicts: list[str]  # those of its `conflicts` that are its base or that one's upstream, which `fix` mends
 
 
 class Discarded(TypedDict):

@@ -268,7 +268,7 @@ def paste(space: Workspace) -> None:
 
 
 def show_help(space: Workspace) -> None:
-    space.dialog = Help(space.bindings.prefix_name, space.bindings.help())
+    space.dialog = Help(f"Keys, after {space.bindings.prefix_name}", space.bindings.help())
 
 
 def detach(space: Workspace) -> None:

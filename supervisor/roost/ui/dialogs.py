@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from roost.terminal.keys import CTRL, Key, key_name
 from roost.terminal.rows import printable
 from roost.ui.spans import Span, line, width
 from roost.ui.theme import BOLD, REVERSE, Theme
+
+if TYPE_CHECKING:
+    from roost.shapes import Event
 
 WHOLE = 10_000  # the columns of a box that fills the terminal
 CANCEL = ("Escape", "C-c", "C-g")
@@ -95,8 +98,8 @@ class Menu:
 class Help:
     cols = 80
 
-    def __init__(self, prefix: str, sections: Mapping[str, list[tuple[str, str]]]) -> None:
-        self._prefix, self._sections, self._scroll = prefix, sections, 0
+    def __init__(self, title: str, sections: Mapping[str, list[tuple[str, str]]]) -> None:
+        self._title, self._sections, self._scroll = title, sections, 0
 
     def press(self, key: Key) -> bool:
         self._scroll = max(0, self._scroll + STEPS.get(key_name(key), 0))
@@ -118,7 +121,7 @@ class Help:
             body = [line(cols, spans) for spans in lines[:-1]]
         self._scroll = min(self._scroll, max(0, len(body) - rows))
         footer = "↑↓ scroll · Esc close" if len(body) > rows else "Esc close"
-        return Box(f"Keys, after {self._prefix}", body[self._scroll :][:rows], footer)
+        return Box(self._title, body[self._scroll :][:rows], footer)
 
 
 @runtime_checkable
@@ -134,6 +137,13 @@ class Panel(Protocol):
 @runtime_checkable
 class TakesPaste(Protocol):
     def insert(self, text: str) -> None: ...
+
+
+@runtime_checkable
+class Follows(Protocol):
+    """A dialog that shows more than the panes, and so hears of events. None means that some were missed."""
+
+    def hear(self, events: Sequence[Event] | None) -> None: ...
 
 
 Dialog = Field | Confirm | Panel

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from roost.client import Client
@@ -16,7 +17,7 @@ from roost.errors import Conflict, RoostError
 from roost.ui import layout
 
 if TYPE_CHECKING:
-    from roost.shapes import Layout, Pane
+    from roost.shapes import Event, Layout, Pane
 
 T = TypeVar("T")
 BETWEEN_FETCHES = 0.05
@@ -64,10 +65,17 @@ class Mirror:
 class DaemonLink:
     """Callbacks run on the main thread, in `deliver`, once `fd` is readable."""
 
-    def __init__(self, client: Client, update: Callable[[Overview], None], complain: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        client: Client,
+        update: Callable[[Overview], None],
+        complain: Callable[[str], None],
+        hear: Callable[[list[Event] | None], None] = lambda _: None,
+    ) -> None:
         self.client = client
         self.fd, self._wake = os.pipe()
-        self._update, self._complain = update, complain
+        self._update, self._complain, self._hear = update, complain, hear
+        self._events: list[Event | None] = []  # as with the edits; None stands for a new connection
         self._inbox: deque[Callable[[], None]] = deque()
         self._edits: list[layout.Edit] = []  # the main thread appends; the fetching one removes what it has saved
         self._edited = 0
@@ -120,8 +128,8 @@ class DaemonLink:
         while True:
             with suppress(RoostError):
                 events = self.client.follow()
-                self._stale.set()
-                for _ in events:
+                for event in chain([None], events):
+                    self._events.append(event)
                     self._stale.set()
             time.sleep(BETWEEN_TRIES)
 
@@ -129,7 +137,7 @@ class DaemonLink:
         done, mirror = 0, Mirror(self.client)
         while self._stale.wait():
             self._stale.clear()
-            edits = self._edits[:]
+            edits, events = self._edits[:], self._events[:]
             try:
                 snapshot = mirror.fetch(edits, self._focus)
             except RoostError as error:  # the edits stay, for the next try
@@ -139,6 +147,9 @@ class DaemonLink:
                 continue
             done += len(edits)
             self._post(partial(self._offer, snapshot, done))
+            if events:  # after the panes, which are then at least as new
+                self._post(partial(self._hear, None if None in events else list(filter(None, events))))
+                del self._events[: len(events)]
             with self._saved:
                 del self._edits[: len(edits)]
                 self._saved.notify()

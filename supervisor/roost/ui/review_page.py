@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from roost.text import excerpt, tally, verdict
-from roost.ui.patch import Line
+from roost.client import Client
+from roost.text import excerpt, moment, plural, tally, verdict
+from roost.ui.diff_lines import Line, lines_of
 
 if TYPE_CHECKING:
-    from roost.shapes import Diff, Landing, Pane, Turn
+    from roost.shapes import Diff, Pane, Turn, WorkStatus
+
+CANCELLABLE = ("queued", "preparing", "checking")
 
 
 class Page(NamedTuple):
@@ -17,7 +20,12 @@ class Page(NamedTuple):
     turn: Turn | None  # None for all the work
     diff: Diff
     lines: list[Line]
-    landing: Landing | None  # the one that was under way
+
+
+def fetch(client: Client, name: str, turn: int | None) -> Page:
+    turns = [each for each in client.each_turn(name) if each["changes"] and each["changes"]["files"]]
+    diff = client.diff(name, turn, hunks=True)
+    return Page(turns, next((each for each in turns if each["id"] == turn), None), diff, list(lines_of(diff)))
 
 
 def title(page: Page, pane: Pane) -> str:
@@ -30,15 +38,18 @@ def title(page: Page, pane: Pane) -> str:
     return " · ".join(filter(None, (f"Review {pane['name']}", scope, size, check, last)))
 
 
-def notes(page: Page, pane: Pane) -> Iterator[Line]:
+def notes(page: Page, pane: Pane, work: WorkStatus) -> Iterator[Line]:
     diff, turn = page.diff, page.turn
     check = turn["check"] if turn else pane["check"]
     failure = [f"$ {check['command']}", *check["output"].split("\n")[-12:]] if check and not check["passed"] else []
+    mend = " f hands that to the agent." if work["base_conflicts"] else ""
     said = [
         (turn and f"› {excerpt(turn['prompt'], 300)}", ""),
         *((warning, "asking") for warning in pane["warnings"]),
         (diff["doubt"], "asking"),
-        (not turn and pane["conflicts"] and f"It conflicts with {', '.join(pane['conflicts'])}.", "asking"),
+        (not turn and pane["conflicts"] and f"It conflicts with {', '.join(pane['conflicts'])}.{mend}", "asking"),
+        (work["redo"] and f"Undone: turn {', '.join(map(str, work['redo']))}. r brings it back.", "working"),
+        (work["overtaken"] and landing(work)[0], "muted"),
         (
             diff["left_out"] and f"Left out, as too large, unreadable or a repository: {', '.join(diff['left_out'])}",
             "asking",
@@ -48,3 +59,20 @@ def notes(page: Page, pane: Pane) -> Iterator[Line]:
         (not diff["files"] and "No changes.", "muted"),
     ]
     return (Line("note", str(text), role=role) for text, role in said if text)
+
+
+def landing(work: WorkStatus) -> tuple[str, str]:
+    """Its phase or its result, and the colour for that."""
+    if (last := work["landing"]) is None:
+        return "", ""
+    base, phase = last["base"], last["phase"]
+    if last["ended_at"] is None:
+        return f"Landing on {base}: {phase}…{' x cancels it.' if phase in CANCELLABLE else ''}", "working"
+    if work["overtaken"]:
+        outcome = f"went onto {base}." if last["landed"] else f"did not land. {last['why']}"
+        return f"At {moment(last['ended_at'])}, an earlier revision {outcome}", "muted"
+    if last["landed"]:
+        size = plural(len(last["files"]), "file")
+        return f"Landed on {base}, which was at {last['before'][:10]}: {size}. {last['note'] or ''}", "done"
+    mendable = last["conflicts"] or (last["check"] and not last["check"]["passed"])
+    return f"{last['why']} Nothing was changed.{' f hands it to the agent.' if mendable else ''}", "failed"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from roost.terminal import rows
 from roost.text import inert, verdict
 from roost.ui import attention
-from roost.ui.patch import Line
+from roost.ui.diff_lines import Line
 from roost.ui.spans import Span, cells, line, wrap
 from roost.ui.theme import BOLD, REVERSE, Theme
 
@@ -72,7 +72,7 @@ def drawn(item: Line, files: Sequence[ChangedFile], cols: int, chosen: bool, the
 
 def comment_rows(text: str, cols: int, theme: Theme) -> list[str]:
     edge = (" " * (GUTTER - 2) + "┃ ", theme.asking)
-    return [line(cols, [edge, (each, theme.asking)]) for each in wrap(text, cols - GUTTER - 1, MOST_ROWS)]
+    return [line(cols, [edge, (each, theme.asking)]) for each in wrap(inert(text), cols - GUTTER - 1, MOST_ROWS)]
 
 
 def _folded(spans: Sequence[Span], room: int) -> list[list[Span]]:

@@ -20,7 +20,7 @@ from roost.terminal.screen import Colors
 from roost.text import plural
 from roost.ui import attention, layout, sidebar
 from roost.ui.bindings import Bindings
-from roost.ui.dialogs import Dialog
+from roost.ui.dialogs import Dialog, Follows
 from roost.ui.layout import Divider, Rect
 from roost.ui.link import BETWEEN_TRIES, DaemonLink, Overview
 from roost.ui.remote import RemoteView
@@ -29,7 +29,7 @@ from roost.ui.theme import theme
 from roost.ui.view import View
 
 if TYPE_CHECKING:
-    from roost.shapes import Pane
+    from roost.shapes import Event, Pane
 
 MESSAGE_SECONDS = 5
 LONGEST_HOLD = 5
@@ -40,7 +40,7 @@ class Workspace:
     def __init__(self, client: Client, paths: Paths, config: Config, start: Overview, size: tuple[int, int]) -> None:
         self.config, self._paths, self.size = config, paths, size
         self.bindings = Bindings(config)
-        self.link = DaemonLink(client, self.update, self.complain)
+        self.link = DaemonLink(client, self.update, self.complain, self._hear)
         self.timers = Timers()
         self.theme = theme(config.colors, None, bool(os.environ.get("NO_COLOR")))
         self._colors: Colors | None = None
@@ -224,6 +224,10 @@ class Workspace:
             self.hold()
             self.on_history = arrived
             view.host.history(None if back or whole else RECENT_ROWS)
+
+    def _hear(self, events: list[Event] | None) -> None:
+        if isinstance(self.dialog, Follows):
+            self.dialog.hear(events)
 
     def _show(self, pane: Pane, area: Rect) -> None:
         launch, view = pane["launch"], self.views.get(pane["id"])

@@ -16,7 +16,7 @@ PANE = r"/v1/panes/(?:\w[\w.+-]*:)?\w[\w.+-]*"
 SHARED = {
     "GET": re.compile(
         r"/v1/(panes|events/(latest|stream)|vendors|search|usage|report|landings|tasks(/[\w.+-]+)?)"
-        rf"|{PANE}(/(turns|prompts|screen/stream|diff))?"
+        rf"|{PANE}(/(turns|prompts|screen/stream|diff|work))?"
     ),
     "POST": re.compile(
         rf"/v1/panes|{PANE}/(answer|prompts|prompts/\d+/(cancel|retry)|release|budget|interrupt|stop|resume|keys|seen"

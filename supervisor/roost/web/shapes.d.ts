@@ -7,9 +7,10 @@ type ChangedFile = Schemas["ChangedFile"];
 type Changes = Schemas["Changes"];
 type Check = Schemas["Check"];
 type Diff = Schemas["Diff"];
+type DiffLine = Schemas["DiffLine"];
+type Draft = Schemas["Draft"];
 type Hit = Schemas["Hit"];
 type Landing = Schemas["Landing"];
-type LineComment = Schemas["Comment"];
 type Pane = Schemas["Pane"];
 type PaneEvent = Schemas["Event"];
 type PaneReport = Schemas["PaneReport"];
@@ -20,6 +21,8 @@ type Turn = Schemas["Turn"];
 type Undone = Schemas["Undone"];
 type UsageRow = Schemas["UsageRow"];
 type Vendor = Schemas["Vendor"];
+type WaitingComment = Schemas["WaitingComment"];
+type WorkStatus = Schemas["WorkStatus"];
 
 // The page's own routes.
 type Device = { name: string; read_only: boolean; notified: boolean; push_key: string };

@@ -65,11 +65,17 @@ async def undo(checkouts: Checkouts, changeset: Changeset, wish: Wish) -> shapes
     return await changeset.checkout.do(work)
 
 
-async def redo(checkouts: Checkouts, changeset: Changeset, name: str) -> shapes.Undone:
+async def redo(
+    checkouts: Checkouts, changeset: Changeset, name: str, turns: Sequence[int] | None = None
+) -> shapes.Undone:
+    """With `turns`, only if those are what the last undo took back."""
+
     async def work() -> shapes.Undone:
         revision = await _at_rest(changeset)
         if not (undos := [each for each in queries.undos(changeset.db, changeset.id) if not each.redone]):
             raise Conflict(f"{name} has no undo to take back.")
+        if turns is not None and set(turns) != set(undos[-1].turns):
+            raise Conflict("That undo is not the last one, or has been taken back already.", "Nothing was changed.")
         plan = await planning.plan(changeset.git(), revision.now, [Reversal.of_undo(undos[-1])], "redo")
         done = await _carry_out(checkouts, changeset, changeset.db.update(undos[-1], pending="redo"), plan)
         return {**done, "revision": revision.id}

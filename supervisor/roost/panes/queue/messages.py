@@ -40,8 +40,10 @@ def members(fleet: Fleet, team: str, sender: str | None) -> list[Pane]:
     )
 
 
-async def send(fleet: Fleet, panes: Sequence[Pane], message: shapes.Message) -> list[shapes.Prompt]:
-    """Every delivery is queued, or none is."""
+async def send(
+    fleet: Fleet, panes: Sequence[Pane], message: shapes.Message, once_queued: Callable[[], None] = lambda: None
+) -> list[shapes.Prompt]:
+    """Every delivery is queued, or none is. What `once_queued` writes is in the same transaction."""
     if earlier := _repeated(fleet, panes, message):
         return [views.prompt(fleet.panes[each.pane].row, each) for each in earlier]
     sender = fleet.calling(token).row.name if (token := message.get("sender")) is not None else None
@@ -53,7 +55,9 @@ async def send(fleet: Fleet, panes: Sequence[Pane], message: shapes.Message) -> 
         if sender:
             _check_agent_may_send(pane, urgent)
         _check_takes(pane, at_once=now_or_never and not urgent)
-    prompts = enqueue(fleet, panes, text, sender, key=message.get("key"), urgent=urgent)
+    with fleet.db.transaction():
+        prompts = enqueue(fleet, panes, text, sender, key=message.get("key"), urgent=urgent)
+        once_queued()
     deliveries = [_deliver(pane, prompt, now_or_never) for pane, prompt in zip(panes, prompts, strict=True)]
     return await asyncio.gather(*deliveries)
 

@@ -1,42 +1,42 @@
-// Reading and showing a unified diff.
+// Showing the files of a diff, from the hunks that the daemon serves.
 
 import { fill, h, whenNear } from "./dom.js";
-import { literal } from "./format.js";
+import { lineCounts, literal } from "./format.js";
 
 const CHUNK = 100; // lines that are built at once, when they come near the viewport
 
-/** @typedef {{kind: "added" | "removed" | "same" | "note", number: number | null, text: string}} Line */
+/** @typedef {(line: DiffLine, row: HTMLElement) => Child} Adorn gives what to show for a line's row */
 
-/** Each file's part of a patch. Git gives two to a file that changed its type. @param {string} patch */
-export function byFile(patch) {
-  /** @type {Map<string, string>} */
-  const parts = new Map();
-  for (const part of patch.split(/\n(?=diff --git )/)) {
-    const [header] = part.split("\n", 1);
-    parts.set(header, parts.has(header) ? `${parts.get(header)}\n${part}` : part);
-  }
-  return [...parts.values()];
+/** @param {ChangedFile} file @param {Adorn} [adorn] */
+export function fileView(file, adorn) {
+  const path = h("span.path", {}, literal(file.was ? `${file.was} → ${file.path}` : file.path));
+  const title = h("summary", {}, path, file.status !== "modified" && h("small", {}, file.status), lineCounts(file));
+  const hunks = (file.hunks ?? []).flatMap(({ heading, lines }, index) =>
+    index || heading ? [note(`⋯ ${heading}`), ...lines] : lines,
+  );
+  const view = linesView([...(file.notes ?? []).map(note), ...hunks], adorn);
+  return h("details.file", { open: file.status !== "deleted" }, title, view);
 }
 
-/** A removed line has its number in the old file, and any other in the new. @param {string} patch @returns {Line[]} */
-export function parse(patch) {
-  let [before, after, inHunk] = [0, 0, false];
-  const rows = patch.replace(/\n$/, "").split("\n");
-  return rows.map((row) => {
-    const hunk = /^@@ -(\d+)(?:,\d+)? \+(\d+)/.exec(row);
-    if (hunk) [before, after, inHunk] = [Number(hunk[1]), Number(hunk[2]), true];
-    else if (row.startsWith("diff ")) inHunk = false;
-    const text = row.slice(1).replace(/\r$/, "");
-    if (inHunk && row[0] === "+") return { kind: "added", number: after++, text };
-    if (inHunk && row[0] === "-") return { kind: "removed", number: before++, text };
-    if (!inHunk || row[0] !== " ") return { kind: "note", number: null, text: row };
-    before++;
-    return { kind: "same", number: after++, text };
-  });
+/** The edit that a question is about. It is the CLI's own text, which is only coloured. @param {string} text */
+export function editView(text) {
+  const first = text.search(/^@@/m);
+  const [head, rest] = [text.slice(0, first), text.slice(first)].map((part) => part.match(/[^\n]+/g) ?? []);
+  /** @type {Record<string, DiffLine["kind"]>} */
+  const kinds = { "+": "added", "-": "removed", " ": "same" };
+  const coloured = rest.map((row) =>
+    kinds[row[0]] ? { kind: kinds[row[0]], number: null, text: row.slice(1).replace(/\r$/, "") } : note(row),
+  );
+  return linesView([...head.map(note), ...coloured]);
 }
 
-/** @param {Line[]} lines @param {(line: Line, row: HTMLElement) => Child} [adorn] gives what to show for a line's row */
-export function patchView(lines, adorn = (_, row) => row) {
+/** @param {string} text @returns {DiffLine} */
+function note(text) {
+  return { kind: "note", number: null, text };
+}
+
+/** @param {DiffLine[]} lines @param {Adorn} [adorn] */
+function linesView(lines, adorn = (_, row) => row) {
   const view = h("div.patch");
   for (let start = 0; start < lines.length; start += CHUNK) {
     const part = lines.slice(start, start + CHUNK);
@@ -53,7 +53,7 @@ export function patchView(lines, adorn = (_, row) => row) {
   return view;
 }
 
-/** @param {Line} line */
+/** @param {DiffLine} line */
 function row({ kind, number, text }) {
   return h(`div.line.${kind}`, { "data-number": number }, h("code", {}, literal(text)));
 }

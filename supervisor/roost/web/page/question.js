@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { literal } from "./format.js";
 import { canAct } from "./live.js";
 import { markdown } from "./markdown.js";
-import { parse, patchView } from "./patch.js";
+import { editView } from "./patch.js";
 import { link } from "./status.js";
 import { button, confirm, field, form } from "./widgets.js";
 
@@ -53,7 +53,7 @@ function lead({ kind, command, tool }) {
 /** @param {string} kind @param {string} text */
 function detail(kind, text) {
   if (kind === "plan") return markdown(literal(text));
-  return /^@@ -\d/m.test(text) ? patchView(parse(text)) : h("pre", {}, literal(text));
+  return /^@@ -\d/m.test(text) ? editView(text) : h("pre", {}, literal(text));
 }
 
 /** @param {Ask} ask @param {Give} give */

@@ -57,11 +57,12 @@ export function field(label, control, hint) {
 
 /**
  * Ask before something is done. Resolves to whether the person agreed.
- * @param {string} title @param {Child} body @param {string} verb @returns {Promise<boolean>}
+ * @param {string} title @param {Child} body @param {string} verb @param {boolean} [cancellable]
+ * @returns {Promise<boolean>}
  */
-export function confirm(title, body, verb) {
+export function confirm(title, body, verb, cancellable = true) {
   const dialog = h("dialog", { "aria-label": title });
-  const cancel = button("Cancel", () => dialog.close());
+  const cancel = cancellable && button("Cancel", () => dialog.close());
   const choices = h("div.actions", {}, cancel, h("button.button.primary", {}, verb));
   dialog.append(form(() => dialog.close("yes"), "", h("h2", {}, title), body, choices));
   document.body.appendChild(dialog).showModal();

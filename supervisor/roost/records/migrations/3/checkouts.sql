@@ -68,10 +68,6 @@ CREATE TABLE workplaces (
 INSERT INTO workplaces SELECT id, pane, folder, project, measured FROM old_workplaces;
 DROP TABLE old_workplaces;
 
-CREATE TABLE comments (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, changeset INTEGER NOT NULL REFERENCES changesets ON DELETE CASCADE,
-    comment JSON TEXT NOT NULL
-);
 CREATE TABLE clean_checkouts (
     id INTEGER PRIMARY KEY, repository TEXT NOT NULL, path TEXT NOT NULL UNIQUE, holds TEXT,
     littered BOOLEAN NOT NULL DEFAULT 0, used_at REAL NOT NULL

@@ -1,19 +1,20 @@
 // Landing the revision that is on show, and how that goes.
 
-import { at, get, post } from "../api.js";
+import { act } from "../actions.js";
+import { post } from "../api.js";
 import { h } from "../dom.js";
-import { literal, plural } from "../format.js";
-import { canAct, live } from "../live.js";
-import { link } from "../status.js";
+import { date, literal, plural } from "../format.js";
+import { canAct } from "../live.js";
+import { facts, link } from "../status.js";
 import { button, confirm, field } from "../widgets.js";
 
 const CANCELLABLE = ["queued", "preparing", "checking"];
 
-/** @param {string} name @param {string | null} revision */
-export async function land(name, revision) {
+/** @param {Pane} pane @param {string | null} revision */
+export async function land(pane, revision) {
   if (!revision) return;
   /** @type {Landing} */
-  const plan = await post(at(name, "land"), { revision, dry_run: true });
+  const plan = await act(pane, "land", { revision, dry_run: true });
   const [squash, message] = [h("input", { type: "checkbox" }), h("input", { placeholder: plan.message ?? "" })];
   const paths = plan.files.map((file) => h("li", {}, literal(file.path)));
   const options = [
@@ -27,8 +28,8 @@ export async function land(name, revision) {
     h("label.switch", {}, squash, "Squash into one commit"),
     field("Commit message", message, "Optional"),
   ];
-  if (!(await confirm(`Land ${name}?`, options, "Land"))) return;
-  await post(at(name, "land"), {
+  if (!(await confirm(`Land ${pane.name}?`, options, "Land"))) return;
+  await act(pane, "land", {
     revision,
     squash: squash.checked,
     message: message.value || plan.message,
@@ -36,36 +37,39 @@ export async function land(name, revision) {
   });
 }
 
-/** The last one, unless it landed and there is new work since. @param {string} name */
-export async function lastLanding(name) {
-  /** @type {Landing | undefined} */
-  const landing = (await get(`/v1/landings?pane=${encodeURIComponent(name)}`)).at(-1);
-  return landing?.landed && live.panes.get(name)?.changes?.files ? null : landing;
-}
-
-/** @param {string} name @param {Landing} landing */
-export function landingView(name, landing) {
-  if (landing.landed) {
-    const news = `Landed ${landing.branch} on ${landing.base}, which was at ${landing.before.slice(0, 8)}.`;
+/** @param {Pane} pane @param {Landing} landing @param {boolean} overtaken the work has gone on since it ended */
+export function landingView(pane, landing, overtaken) {
+  const { base, landed, phase, why } = landing;
+  if (landing.ended_at === null) {
+    const cancel = () => post(`/v1/landings/${landing.id}/cancel?pane=${encodeURIComponent(pane.name)}`);
+    const offer = canAct() && CANCELLABLE.includes(phase) && button("Cancel", cancel);
+    return h("div.notice.busy", {}, h("p", {}, `Landing on ${base}: ${phase}…`), offer);
+  }
+  if (overtaken) {
+    return facts(
+      date(landing.ended_at),
+      `An earlier revision ${landed ? `went onto ${base}.` : `did not land. ${why}`}`,
+    );
+  }
+  if (landed) {
+    const news = `Landed ${landing.branch} on ${base}, which was at ${landing.before.slice(0, 8)}.`;
     return h("div.notice.good", {}, h("p", {}, news), landing.note && h("p", {}, landing.note));
   }
-  if (landing.ended_at === null) {
-    const cancel = () => post(`/v1/landings/${landing.id}/cancel?pane=${encodeURIComponent(name)}`);
-    const offer = canAct() && CANCELLABLE.includes(landing.phase) && button("Cancel", cancel);
-    return h("div.notice.busy", {}, h("p", {}, `Landing: ${landing.phase}…`), offer);
-  }
-  const conflicts = landing.conflicts.length > 0 && [
-    h("pre", {}, landing.conflicts.join("\n")),
-    canAct() && fixButton(name, "conflicts"),
-  ];
-  return h("div.notice.bad", {}, h("p", {}, `Not landed. ${landing.why}`), conflicts);
+  const conflicts = landing.conflicts.length > 0 && h("pre", {}, literal(landing.conflicts.join("\n")));
+  return h("div.notice.bad", {}, h("p", {}, `Not landed. ${why}`), conflicts);
 }
 
-/** @param {string} name @param {"check" | "conflicts"} what */
-export function fixButton(name, what) {
+/** @param {Pane} pane @param {string[]} others panes and branches @param {boolean} withBase which the agent can mend */
+export function conflictView(pane, others, withBase) {
+  const news = h("p", {}, `It conflicts with ${literal(others.join(", "))}.`);
+  return h("div.notice", {}, news, withBase && canAct() && fixButton(pane, "conflicts"));
+}
+
+/** @param {Pane} pane @param {"check" | "conflicts"} what */
+export function fixButton(pane, what) {
   const ask = async () => {
-    await post(at(name, "fix"), { what });
-    location.assign(link(name));
+    await act(pane, "fix", { what });
+    location.assign(link(pane.name));
   };
   return button("Ask the agent to fix it", ask, ".quiet.full");
 }

@@ -1,15 +1,16 @@
 // A pane's work, whole or one turn's: its check, its diff by file, and what can be done with it.
 
-import { at, get, post } from "../api.js";
-import { h, list, show } from "../dom.js";
+import { act } from "../actions.js";
+import { at, get } from "../api.js";
+import { fill, h, list, show } from "../dom.js";
 import { excerpt, lineCounts, literal, plural } from "../format.js";
 import { keepFresh } from "../fresh.js";
 import { canAct, live, watch } from "../live.js";
-import { byFile, parse, patchView } from "../patch.js";
+import { fileView } from "../patch.js";
 import { facts, link } from "../status.js";
 import { button, confirm, empty, toast } from "../widgets.js";
 import { commenting } from "./comments.js";
-import { fixButton, land, landingView, lastLanding } from "./landing.js";
+import { conflictView, fixButton, land, landingView } from "./landing.js";
 import { turnsBefore } from "./turns.js";
 
 const TURNS = 100; // the latest, of which those that changed files are offered
@@ -20,8 +21,8 @@ export function review(pane, { query, signal }) {
   const turn = Number(query.get("turn")) || null;
   const scope = h("select", { "aria-label": "Which changes" });
   const [undone, warnings, checked, outcome, files] = [h("div"), h("div"), h("div"), h("div.stack"), h("div.stack")];
-  const summary = h("div");
-  const comments = commenting(name, files);
+  const [summary, conflicts] = [h("div"), h("div")];
+  const comments = commenting(pane, turn, files);
   /** The one on show. @type {string | null} */
   let revision = null;
   scope.addEventListener("change", () => location.assign(link(name, `review${scope.value && `?turn=${scope.value}`}`)));
@@ -33,12 +34,11 @@ export function review(pane, { query, signal }) {
     /** @returns {Promise<[Diff, Turn[]]>} */
     load: () =>
       Promise.all([
-        get(at(name, turn ? `diff?turn=${turn}` : `diff?shown=${!document.hidden}`)),
+        get(at(name, `diff?hunks=true&${turn ? `turn=${turn}` : `shown=${!document.hidden}`}`)),
         turnsBefore(name, null, TURNS),
       ]),
     draw: ([diff, turns]) => {
       revision = diff.revision;
-      comments.show(diff.comments);
       const offered = turns.filter((each) => each.changes?.files).map(({ id, prompt }) => ({ id, prompt }));
       if (turn && !offered.some(({ id }) => id === turn)) offered.unshift({ id: turn, prompt: "an earlier one" });
       list(scope, [null, ...offered.reverse()], (each) =>
@@ -48,39 +48,52 @@ export function review(pane, { query, signal }) {
           each ? `Turn: ${excerpt(each.prompt, 60)}` : "All its work",
         ),
       );
-      if (turn) show(checked, turns.find(({ id }) => id === turn)?.check, (check) => checkView(name, check));
-      show(undone, turns.findLast((each) => each.changes?.files)?.undone, () => redoNotice(name));
-      const patches = byFile(diff.patch);
-      show(summary, { ...diff, patch: "" }, overview);
-      list(
-        files,
-        diff.files.map((file, index) => ({ file, patch: patches[index] ?? "" })),
-        ({ file, patch }) => fileView(file, patch, comments),
-      );
+      if (turn) show(checked, turns.find(({ id }) => id === turn)?.check, (check) => checkView(pane, check));
+      fill(summary, overview(diff));
+      list(files, diff.files, (file) => fileView(file, comments.adorn(file.path)));
+      comments.draw(diff);
     },
   });
-  if (!turn && pane.branch) {
-    keepFresh(signal, {
-      pane: name,
-      kinds: /^(landing|work)\./,
-      load: () => lastLanding(name),
-      draw: (landing) => show(outcome, landing, (each) => landingView(name, each)),
-    });
-  }
+  keepFresh(signal, {
+    pane: name,
+    kinds: /^(landing\.|work\.|conflicts\.|turn\.started)/,
+    /** @returns {Promise<WorkStatus>} */
+    load: () => get(at(name, "work")),
+    draw: ({ landing, overtaken, redo, base_conflicts }) => {
+      show(undone, redo.length > 0 && redo, (turns) => redoNotice(pane, turns));
+      show(outcome, landing && { landing, overtaken }, (each) => landingView(pane, each.landing, overtaken));
+      const bases = !overtaken && landing?.conflicts.length ? [landing.base] : base_conflicts;
+      const others = [...new Set([...bases, ...(live.panes.get(name)?.conflicts ?? [])])];
+      show(conflicts, others.length > 0 && others, () => conflictView(pane, others, bases.length > 0));
+    },
+  });
   watch(signal, () => {
-    if (!turn) show(checked, live.panes.get(name)?.check, (check) => checkView(name, check));
+    if (!turn) show(checked, live.panes.get(name)?.check, (check) => checkView(pane, check));
     list(warnings, live.panes.get(name)?.warnings ?? [], (text) => h("p.notice", {}, text));
   });
-  const check = async () => toast((await post(at(name, "check"))).passed ? "The check passed." : "The check failed.");
+  const check = async () => toast((await act(pane, "check")).passed ? "The check passed." : "The check failed.");
   const actions = h(
     "div.actions.wide",
     {},
     button("Run check", check),
-    button(turn ? "Undo from here" : "Undo last turn", () => undo(name, turn)),
-    !turn && pane.branch && button("Land", () => land(name, revision), ".primary"),
+    button(turn ? "Undo from here" : "Undo last turn", () => undo(pane, turn)),
+    !turn && pane.branch && button("Land", () => land(pane, revision), ".primary"),
   );
   return [
-    h("div.stack.flow", {}, scope, canAct() && [actions, undone], outcome, warnings, checked, status, summary, files),
+    h(
+      "div.stack.flow",
+      {},
+      scope,
+      canAct() && actions,
+      outcome,
+      undone,
+      conflicts,
+      warnings,
+      checked,
+      status,
+      summary,
+      files,
+    ),
     canAct() && comments.dock,
   ];
 }
@@ -102,19 +115,8 @@ function overview({ files, whole, left_out, doubt, revision }) {
   );
 }
 
-/** @param {ChangedFile} file @param {string} patch @param {ReturnType<typeof commenting>} comments */
-function fileView(file, patch, comments) {
-  const path = h("span.path", {}, literal(file.was ? `${file.was} → ${file.path}` : file.path));
-  const title = h("summary", {}, path, file.status !== "modified" && h("small", {}, file.status), lineCounts(file));
-  const lines = parse(patch).filter(
-    ({ kind, text }) => kind !== "note" || !/^(diff |index |--- |\+\+\+ |\w+ file mode 100644|$)/.test(text),
-  );
-  const view = patchView(lines, canAct() ? (line, row) => comments.adorn(file.path, line, row) : undefined);
-  return h("details.file", { open: file.status !== "deleted" }, title, view);
-}
-
-/** @param {string} name @param {Check} check */
-function checkView(name, { passed, command, output, exit_code }) {
+/** @param {Pane} pane @param {Check} check */
+function checkView(pane, { passed, command, output, exit_code }) {
   const verdict = passed ? h("strong.good", {}, "✓ Check passed") : h("strong.bad", {}, "✗ Check failed");
   const how = !passed && h("small", {}, exit_code === null ? "out of time" : `exit ${exit_code}`);
   return h(
@@ -122,14 +124,14 @@ function checkView(name, { passed, command, output, exit_code }) {
     { open: !passed },
     h("summary", {}, verdict, h("span.path", {}, command), how),
     h("pre.output", { tabindex: 0 }, output || "It printed nothing."),
-    !passed && canAct() && fixButton(name, "check"),
+    !passed && canAct() && fixButton(pane, "check"),
   );
 }
 
-/** @param {string} name @param {number | null} turn */
-async function undo(name, turn) {
+/** @param {Pane} pane @param {number | null} turn */
+async function undo(pane, turn) {
   /** @type {Undone} */
-  const plan = await post(at(name, "undo"), { turn, dry_run: true });
+  const plan = await act(pane, "undo", { turn, dry_run: true });
   const what = [
     h(
       "ul.paths",
@@ -145,12 +147,12 @@ async function undo(name, turn) {
     plan.left_out.length > 0 && h("p.notice", {}, `Left out: ${plan.left_out.join(", ")}`),
   ];
   if (await confirm(`Undo ${plural(plan.turns.length, "turn")}?`, what, "Undo")) {
-    await post(at(name, "undo"), { turn: Math.min(...plan.turns), revision: plan.revision });
+    await act(pane, "undo", { turn: Math.min(...plan.turns), revision: plan.revision });
   }
 }
 
-/** @param {string} name */
-function redoNotice(name) {
-  const redo = button("Redo", () => post(at(name, "redo")));
-  return h("div.notice.busy", {}, h("p", {}, "Its last changes were undone."), redo);
+/** @param {Pane} pane @param {number[]} turns */
+function redoNotice(pane, turns) {
+  const redo = canAct() && button("Redo", () => act(pane, "redo", { turns }));
+  return h("div.notice.busy", {}, h("p", {}, `The changes of ${plural(turns.length, "turn")} were undone.`), redo);
 }

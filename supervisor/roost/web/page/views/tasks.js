@@ -5,7 +5,7 @@ import { h, list, show } from "../dom.js";
 import { dollars, excerpt, folderName, literal, plural } from "../format.js";
 import { freshView, keepFresh } from "../fresh.js";
 import { canAct } from "../live.js";
-import { parse, patchView } from "../patch.js";
+import { fileView } from "../patch.js";
 import { badge, facts, link, projectName, workFacts } from "../status.js";
 import { freshKey } from "../storage.js";
 import { button, confirm, empty, field, heading, toast } from "../widgets.js";
@@ -16,7 +16,7 @@ const SHOWN = 200;
 /** @param {Visit} visit */
 export function tasks({ parts: [name], signal }) {
   if (name) {
-    const load = () => get(`/v1/tasks/${encodeURIComponent(name)}`);
+    const load = () => get(`/v1/tasks/${encodeURIComponent(name)}?hunks=true`);
     return [heading(name), freshView(signal, { kinds: /^(task|review|turn)\./, load }, detail)];
   }
   const [cards, rest] = [h("div.stack"), h("div")];
@@ -152,6 +152,6 @@ function detail(task) {
       ),
     ),
     task.reviews.map((review) => part(`Review by ${review.by}`, h("pre", {}, literal(review.reply ?? "It goes on.")))),
-    task.patch && h("details.file", { open: true }, h("summary", {}, "What landed"), patchView(parse(task.patch))),
+    task.files && [h("h2", {}, "What landed"), task.files.map((file) => fileView(file))],
   ];
 }

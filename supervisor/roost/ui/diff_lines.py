@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
-    from roost.shapes import Diff
+    from roost.shapes import Diff, Hunk
 
 Piece = tuple[str, str]  # text, and the theme's name for its colour
-HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)\S* @@ ?(.*)")
-MODE = re.compile(r"new mode (\d+)")
+SIGNS: dict[str, Literal["+", "-", " "]] = {"added": "+", "removed": "-", "same": " "}
 PASSAGE = 100  # lines that are coloured together, when one of them comes into sight
 LONGEST_COLORED = 500  # characters; some lexers take quadratic time
 ROLES = {
@@ -66,40 +64,27 @@ class Line(NamedTuple):
 
 
 def lines_of(diff: Diff) -> Iterator[Line]:
-    sections: list[list[str]] = []
-    for text in diff["patch"].split("\n")[:-1]:
-        # A file that became a link has two parts, under the same heading.
-        if text.startswith("diff --git ") and not (sections and sections[-1][0] == text):
-            sections.append([])
-        sections[-1].append(text)
-    for index, (file, section) in enumerate(zip(diff["files"], sections, strict=False)):
+    for index, file in enumerate(diff["files"]):
         yield Line("gap", "", index)
         yield Line("file", file["path"], index)
-        yield from _section(index, file["path"], section)
+        yield from (Line("gap", note, index) for note in file.get("notes", ()))
+        for count, hunk in enumerate(file.get("hunks", ())):
+            if count or hunk["heading"]:
+                yield Line("gap", f"⋯ {hunk['heading']}", index)
+            yield from _of_hunk(index, file["path"], hunk)
 
 
-def _section(index: int, path: str, section: list[str]) -> Iterator[Line]:
-    numbers: dict[bool, int] = {}  # by whether it is the old file
-    passages: dict[bool, Passage] = {}
-    for text in section:
-        if text.startswith("diff --git "):
-            numbers = {}
-        elif hunk := HUNK.match(text):
-            if numbers or hunk[3]:
-                yield Line("gap", f"⋯ {hunk[3]}", index)
-            numbers, passages = {True: int(hunk[1]), False: int(hunk[2])}, {}
-        elif mode := MODE.match(text):
-            yield Line("gap", f"Its mode is now {mode[1][-3:]}.", index)
-        elif text.startswith("\\"):
-            yield Line("gap", "no newline at the end", index)
-        elif numbers:
-            kind: Any = text[:1] or " "
-            old, code = kind == "-", text[1:].removesuffix("\r").expandtabs(4)
-            if old not in passages or len(passages[old].lines) == PASSAGE:
-                passages[old] = Passage(path)
-            passages[old].lines.append(code)
-            yield Line(kind, code, index, numbers[old], "", passages[old], len(passages[old].lines) - 1)
-            numbers = {True: numbers[True] + (kind != "+"), False: numbers[False] + (kind != "-")}
+def _of_hunk(index: int, path: str, hunk: Hunk) -> Iterator[Line]:
+    passages: dict[bool, Passage] = {}  # by whether it is the old file
+    for line in hunk["lines"]:
+        if line["number"] is None:
+            yield Line("gap", line["text"], index)
+            continue
+        old, code = line["kind"] == "removed", line["text"].expandtabs(4)
+        if old not in passages or len(passages[old].lines) == PASSAGE:
+            passages[old] = Passage(path)
+        passages[old].lines.append(code)
+        yield Line(SIGNS[line["kind"]], code, index, line["number"], "", passages[old], len(passages[old].lines) - 1)
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,40 @@
+"""How a changeset's work stands, for the reviews. It is read from the records alone, so it answers during a landing."""
+
+from roost import shapes
+from roost.checkouts import queries
+from roost.checkouts.changeset import Changeset
+from roost.checkouts.landing import queue
+from roost.checkouts.rows import Landing
+from roost.records import turns
+
+
+def of(changeset: Changeset, landings: queue.Landings) -> shapes.WorkStatus:
+    db, landing = changeset.db, _last_landing(changeset, landings)
+    undos = [each for each in queries.undos(db, changeset.id) if not each.redone]
+    return shapes.WorkStatus(
+        landing=queue.view(landing) if landing else None,
+        overtaken=bool(landing and _is_overtaken(changeset, landing)),
+        redo=sorted(undos[-1].turns) if undos else [],
+        base_conflicts=sorted({branch for part in changeset.parts for branch in _base_conflicts(part)}),
+    )
+
+
+def _base_conflicts(part: Changeset) -> set[str]:
+    if (tree := part.worktree) is None:
+        return set()
+    return {*tree.conflicts} - ({each.branch for each in queries.worktrees(part.db, tree.repository)} - {tree.onto})
+
+
+def _last_landing(changeset: Changeset, landings: queue.Landings) -> Landing | None:
+    """Not that of a removed worktree which had the same folder."""
+    last, origin = queries.last_landing(changeset.db, changeset.root), changeset.row.origin
+    return landings.get(last.id) if last and not (origin and last.asked_at < origin["at"]) else None
+
+
+def _is_overtaken(changeset: Changeset, landing: Landing) -> bool:
+    if landing.ended_at is None:
+        return False
+    db, changes = changeset.db, changeset.row.changes
+    since = [turns.last_start(db, author.id) for author in changeset.authors]
+    since += [each.at for each in queries.undos(db, changeset.id)]
+    return max(since, default=0) > landing.asked_at or bool(landing.phase == "landed" and changes and changes["files"])
