@@ -121,6 +121,18 @@ def test_a_projects_own_modules_never_run(bare):
     assert not (bare.project / "ran").exists()
 
 
+def test_json_may_come_before_the_subcommand_in_every_group(monkeypatch):
+    groups = {name: group for name in MODULES if isinstance(group := cli.get_command(None, name), click.Group)}
+    printed = {}
+    for name, group in groups.items():
+        for command in (each for each in group.commands.values() if not each.hidden):
+            monkeypatch.setattr(command, "callback", lambda as_json=True, **_: click.echo(json.dumps(as_json)))
+            needed = ["x" for each in command.params if isinstance(each, click.Argument) and each.required]
+            printed[name, command.name] = CliRunner().invoke(cli, [name, "--json", command.name, *needed]).output
+    assert ("machines", "add") in printed
+    assert {words: output for words, output in printed.items() if output != "true\n"} == {}
+
+
 def test_help_gives_every_command_one_whole_line():
     groups = [[name] for name in MODULES if isinstance(cli.get_command(None, name), click.Group)]
     for words in [[], *groups]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from roost.cli.output import json_option, note, print_json
+from roost.cli.output import json_option, note, pass_down, print_json
 from roost.client import Client
 from roost.client.transport import START_LIMIT
 from roost.errors import RoostError, Unavailable
@@ -21,8 +21,11 @@ STOP_LIMIT = 10  # seconds
 
 
 @click.group()
-def daemon() -> None:
+@json_option
+@click.pass_context
+def daemon(ctx: click.Context, as_json: bool) -> None:
     """Start, stop or ask after the daemon. Any command starts it."""
+    pass_down(ctx, as_json=as_json)
 
 
 @daemon.command()

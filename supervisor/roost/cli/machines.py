@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from roost.cli.output import json_option, note, note_unanswered, print_json, print_table, span
+from roost.cli.output import json_option, note, note_unanswered, pass_down, print_json, print_table, span
 from roost.client import Client
 from roost.errors import RoostError
 from roost.system.paths import Paths
@@ -71,6 +71,8 @@ def machines(ctx: click.Context, as_json: bool) -> None:
     """
     if ctx.invoked_subcommand is None:
         ctx.invoke(list_machines, as_json=as_json)
+    else:
+        pass_down(ctx, as_json=as_json)
 
 
 @machines.command("list")

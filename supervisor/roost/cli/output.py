@@ -25,6 +25,11 @@ COLORS = {
 }
 
 
+def pass_down(ctx: click.Context, **options: object) -> None:
+    """A group's options may come before its subcommand's name, as well as after it."""
+    ctx.default_map = {ctx.invoked_subcommand or "": {name: value for name, value in options.items() if value}}
+
+
 def print_json(value: object) -> None:
     click.echo(json.dumps(value))
 

@@ -11,9 +11,11 @@ from roost.cli.output import json_option, note, print_json, print_table
 from roost.client import Client
 
 COLUMNS: Final = ("pane", "decision", "by", "rule", "command")
+always_json = click.option("--json", is_flag=True, expose_value=False, help="The result is always JSON.")
 
 
 @click.group()
+@always_json
 def policy() -> None:
     """Try the rules for what agents may run."""
 
@@ -21,7 +23,7 @@ def policy() -> None:
 @policy.command()
 @click.argument("command")
 @click.option("--pane", metavar="P", shell_complete=complete_pane, help="Use its rules, not this folder's.")
-@click.option("--json", is_flag=True, expose_value=False, help="The result is always JSON.")
+@always_json
 def test(command: str, pane: str | None) -> None:
     """Say whether a COMMAND would be allowed, denied or asked about.
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from roost.cli.arguments import budget_option, complete_vendor, name_argument, read_text, timeout_option
-from roost.cli.output import json_option, note, print_json, print_table, print_text
+from roost.cli.output import json_option, note, pass_down, print_json, print_table, print_text
 from roost.client import Client
 from roost.errors import Invalid, TimedOut
 from roost.text import excerpt, inert, landing_outcome, plural, verdict
@@ -59,9 +59,8 @@ def tasks(ctx: click.Context, machine: str | None, cwd: str | None, as_json: boo
     """
     if ctx.invoked_subcommand is None:
         _print(Client().tasks(_scope(cwd, machine), machine=machine), as_json)
-    else:  # they may come before the subcommand too
-        given = {"machine": machine, "cwd": cwd, "as_json": as_json}
-        ctx.default_map = {ctx.invoked_subcommand: {name: value for name, value in given.items() if value}}
+    else:
+        pass_down(ctx, machine=machine, cwd=cwd, as_json=as_json)
 
 
 @tasks.command()

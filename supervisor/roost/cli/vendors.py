@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from roost.cli.output import json_option, note, print_json, print_table, print_text
+from roost.cli.output import json_option, note, pass_down, print_json, print_table, print_text
 from roost.errors import Invalid
 from roost.system.paths import Paths
 
@@ -30,6 +30,8 @@ def vendors(ctx: click.Context, as_json: bool) -> None:
     """List the agent CLIs, or verify one with no account."""
     if ctx.invoked_subcommand is None:
         ctx.invoke(list_, as_json=as_json)
+    else:
+        pass_down(ctx, as_json=as_json)
 
 
 @vendors.command("list")

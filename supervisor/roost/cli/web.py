@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from roost.cli.output import json_option, note, print_json, print_table, span
+from roost.cli.output import json_option, note, pass_down, print_json, print_table, span
 from roost.client import Client
 from roost.errors import Invalid
 
@@ -33,8 +33,9 @@ def web(
     """
     settings = port is not None or host or url or read_only
     if ctx.invoked_subcommand:
-        if settings or off or as_json:
-            raise Invalid(f"`roost web {ctx.invoked_subcommand}` takes no options before its name.")
+        if settings or off:
+            raise Invalid(f"`roost web {ctx.invoked_subcommand}` takes no option but --json.")
+        pass_down(ctx, as_json=as_json)
     elif off:
         if settings:
             raise Invalid("--off takes no other option.")

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from roost.cli.output import json_option, note, print_json, print_table
+from roost.cli.output import json_option, note, pass_down, print_json, print_table
 from roost.cli.work import note_trashed
 from roost.client import Client
 
@@ -18,6 +18,8 @@ def worktrees(ctx: click.Context, as_json: bool) -> None:
     """List the git worktrees made for panes, or prune them."""
     if ctx.invoked_subcommand is None:
         ctx.invoke(list_, as_json=as_json)
+    else:
+        pass_down(ctx, as_json=as_json)
 
 
 @worktrees.command("list")
