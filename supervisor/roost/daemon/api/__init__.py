@@ -88,6 +88,7 @@ def build_app() -> FastAPI:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
+    app.state.versions = changes.Versions()
     app.add_middleware(Once)
     app.add_middleware(BodyLimit)
     failures.install(app)

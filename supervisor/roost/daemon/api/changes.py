@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterable
 
+from fastapi import Request
+
 from roost import shapes
 from roost.daemon.api.elsewhere import TheOthers
 from roost.records import layout as layouts
@@ -29,13 +31,10 @@ class Versions:
         return [pane for pane, version in self._seen.values() if version > known], f"{self._daemon}.{self._latest}"
 
 
-_versions = Versions()
-
-
 @router.get("/changes")
-async def changes(fleet: TheFleet, others: TheOthers, cursor: str = "", revision: int = -1) -> Ascii:
+async def changes(request: Request, fleet: TheFleet, others: TheOthers, cursor: str = "", revision: int = -1) -> Ascii:
     remote = await others.panes()
     panes, layout = [pane.view() for pane in fleet.panes.values()] + remote, layouts.load(fleet.db)
-    changed, cursor = _versions.since(cursor, panes)
+    changed, cursor = request.app.state.versions.since(cursor, panes)
     newer = None if layout["revision"] == revision else layout
     return Ascii({"cursor": cursor, "ids": [pane["id"] for pane in panes], "panes": changed, "layout": newer})
