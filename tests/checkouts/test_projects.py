@@ -1,4 +1,5 @@
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -94,12 +95,31 @@ def test_a_faulty_file_is_named_with_its_fault(tmp_path, text, said):
         project.load(tmp_path, Paths.under(tmp_path))
 
 
+def test_racers_have_their_models_and_neither_conflict_nor_count_the_wait_for_a_person(roost, repo):
+    racers = roost.client.race(["goose:one:8b", "goose"], running("echo $ROOST_PANE > who"), folder=str(repo.folder))
+    repo.commit("who", "someone else", at=repo.worktree("outsider"))  # the latest, so it is tried after the racers
+    asked = [roost.client.wait(pane["name"], "awaiting_input") for pane in racers]
+    roost.shows("race-goose", "one:8b")
+    eventually(lambda: all(roost.client.turns(pane["name"]) for pane in racers))
+    before, after = (roost.client.compare("race") for _ in range(2))
+    assert [each["model"] for each in before] == ["one:8b", None]
+    assert [each["seconds"] for each in after] == pytest.approx([each["seconds"] for each in before], abs=1e-4)
+    waited = time.time() - asked[0]["since"]
+    for pane in racers:
+        roost.client.approve(pane["name"])
+    eventually(lambda: len(roost.client.pane("outsider")["conflicts"]) == 2)
+    roost.client.wait("race-goose", "done"), roost.client.wait("race-goose-2", "done")
+    assert [roost.client.pane(pane["name"])["conflicts"] for pane in racers] == [["outsider"]] * 2
+    (turn,) = roost.client.turns("race-goose")
+    assert roost.client.compare("race")[0]["seconds"] <= max(0, turn["ended_at"] - turn["started_at"] - waited)
+
+
 def test_a_race_is_compared_and_handled_as_a_team(roost, repo):
     repo.configure("check = 'test $ROOST_PANE = race-goose'")
-    roost.env["GOOSE_MODE"] = "auto"
     assert roost.run("race", "goose,claude", "Hello", cwd=repo.folder).returncode == 2
     assert (repo.traces()["branches"], roost.client.panes()) == (["main"], [])
-    names = roost.run("race", "goose,goose", running("echo $ROOST_PANE > who"), cwd=repo.folder).stdout.split()
+    task = running("echo $ROOST_PANE > who")
+    names = roost.run("race", "goose,goose", task, "--on-ask", "approve", cwd=repo.folder).stdout.split()
     assert [pane["name"] for pane in roost.json("wait", "@race", "--for", "idle")] == names
     eventually(lambda: all(pane["check"] for pane in roost.client.panes()))
     standings = roost.json("compare", "@race")

@@ -119,9 +119,16 @@ def test_the_form_starts_an_agent_apart_from_the_focused_ones_worktree(roost, re
         outer.shows("› sharing")
         assert [roost.client.pane("sharing")[key] for key in ("vendor", "cwd")] == ["shell", shared]
 
-        outer.press("C-b", "N", "oos", "Tab", "Tab", "own", "Tab", "[[say:Hello.]]", "Enter")
-        outer.until(lambda: len(roost.client.panes()) == 4 and roost.client.pane("goose")["session"])
-        assert roost.client.pane("goose")["branch"] == "own"
+        repo.commit("docs/index")
+        outer.press("C-b", "N", "oos", "Tab", "Tab", "own", "Tab", "[[run:touch made]]", "Tab", "docs")
+        outer.press("Tab", "chosen-model", "Tab", "Left", "Enter")
+        outer.until(
+            lambda: len(roost.client.panes()) == 4 and roost.client.pane("goose")["changes"] and roost.client.audit()
+        )
+        pane = roost.client.pane("goose")
+        assert (pane["branch"], pane["cwd"].endswith("/docs")) == ("own", True)
+        assert [(each["decision"], each["by"]) for each in roost.client.audit()] == [("allow", "on-ask")]
+        assert "chosen-model" in roost.client.screen("goose", history=100)["text"]
 
 
 def test_a_line_is_coloured_folded_and_inert():

@@ -10,7 +10,7 @@ from roost.ui.new_agent import NewAgent
 def test_the_last_row_chooses(tmp_path, monkeypatch, presses, asked):
     monkeypatch.setenv("ROOST_HOME", str(tmp_path))
     started = []
-    form = NewAgent(None, None, started.append, lambda machine: None)
+    form = NewAgent(None, {"": ""}, started.append, lambda machine: None)
     form.offer([])
     for name in ("S-Tab", *["Right"] * presses, "Enter"):
         form.press(parse_key(name))

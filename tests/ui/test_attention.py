@@ -1,5 +1,8 @@
 """The sidebar and notifications, from panes as plain values."""
 
+from types import SimpleNamespace
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -7,7 +10,7 @@ from roost import shapes
 from roost.config import DEFAULT_KEYS, Config
 from roost.terminal import rows
 from roost.terminal.keys import Key
-from roost.ui import attention
+from roost.ui import actions, attention
 from roost.ui.actions import ACTIONS
 from roost.ui.bindings import Bindings
 from roost.ui.sidebar import Sidebar
@@ -77,6 +80,19 @@ def test_an_agent_s_text_stays_text_within_the_sidebar(text):
 def test_questions_come_before_finished_turns_and_the_oldest_first():
     panes = [pane(1, unseen="completed"), asking(2, since=9), pane(3), asking(4, since=5)]
     assert [each["id"] for each in attention.waiting(panes)] == [4, 2, 1]
+
+
+@pytest.mark.parametrize(("seconds", "gone_to"), [(1, [2]), (10, [])])
+def test_the_key_for_attention_goes_to_a_question_whose_news_comes_just_after_it(monkeypatch, seconds, gone_to):
+    said, visited = [], []
+    space = SimpleNamespace(panes={1: pane(1)}, focus=1, say=said.append, hush=said.clear, go_to=visited.append)
+    monkeypatch.setattr(actions, "time", SimpleNamespace(monotonic=iter([0, seconds, seconds]).__next__))
+    actions.go_to_waiting(space)
+    space.on_news()
+    assert said == ["Nobody is waiting for you."]
+    space.panes[2] = asking(2)
+    space.on_news()
+    assert (said, visited, space.on_news) == ([], gone_to, None)
 
 
 def test_each_question_and_each_end_of_a_turn_is_news_once():

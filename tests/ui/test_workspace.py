@@ -197,9 +197,41 @@ def test_a_pane_that_exits_out_of_sight_shows_how_it_ended(home):
         outer.shows("step 1.")
 
 
+def test_closing_a_shell_asks_first_while_it_has_a_job(home):
+    home.new("one", "shell")
+    with Outer(home) as outer:
+        outer.shows("1 one")
+        outer.press("sleep 600", "Enter")
+        outer.until(lambda: home.client.running("one")["programs"] == ["sleep 600"])
+        outer.press("C-b", "x")
+        outer.shows("one is running sleep 600. Close it?")
+        outer.press("n", "C-z")
+        outer.shows("Stopped")
+        outer.press("C-b", "&")
+        outer.shows("one is running sleep 600. Close it?")
+        outer.press("y")
+        outer.until(lambda: not home.client.panes())
+
+
+def test_the_list_of_panes_tells_shells_apart_and_is_filtered(home):
+    for name, project in (("one", "a/api"), ("two", "b/api"), ("three", "web")):
+        (folder := home.project / project / "src").mkdir(parents=True)
+        home.new(name, "shell", cwd=str(folder.parent))
+    home.client.keys("two", ["cd src; sleep 600", "Enter"])
+    with Outer(home, size=(80, 24)) as outer:
+        outer.until(lambda: home.client.running("two")["programs"] == ["sleep 600"] and "3 three" in outer.text)
+        outer.press("C-b", "w")
+        outer.shows("two    b/api  src  sleep 600")
+        outer.mouse(0, *outer.shows("type to filter"))
+        outer.press("sle api")
+        outer.hides("one    a/api")
+        outer.press("Enter", "C-b", ",")
+        outer.shows("Rename pane  two")
+
+
 def test_a_yes_out_of_habit_after_closing_goes_nowhere_and_a_long_paste_arrives_whole(home):
     script(home, "sink", "stty raw -echo; echo up; head -c 1000001 | tr -d x; echo ' is the rest'; cat")
-    script(home, "gone", "cat")
+    home.new("gone", "shell")
     with Outer(home, "attach", "gone") as outer:
         outer.shows("2 gone")
         outer.press("C-b", "x")

@@ -50,7 +50,7 @@ class Conflicts:
         for name in filter(None, (tree.onto, own.base.upstream_name)):
             self._mark(tree, name, collides=name in colliding)
         for other in [] if base_only else queries.ready(self.db, tree.repository):
-            if other.id != tree.id:
+            if other.id != tree.id and not (tree.race and tree.race == other.race):
                 with suppress(RoostError):
                     collide = await _collide(git, own, await self._trial(git, other))
                     self._mark(tree, other.branch, collides=collide)

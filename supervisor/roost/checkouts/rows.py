@@ -102,6 +102,7 @@ class Worktree(Row):
     ready: bool = False
     shared_folder: str | None = None  # if its work spans repositories: the folder that has a worktree of each
     position: int = 0  # among those
+    race: str | None = None  # shared with the other racers', of which only one will land
 
     @property
     def tag(self) -> str:

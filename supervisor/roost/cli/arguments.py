@@ -91,6 +91,12 @@ timeout_option = click.option(
 )
 sandbox_option = click.option("--sandbox/--no-sandbox", default=None, help="Confine it to its checkout and its model.")
 gateway_option = click.option("--gateway/--no-gateway", default=None, help="Lead its model calls through roost.")
+on_ask_option = click.option(
+    "--on-ask",
+    type=click.Choice(("wait", "deny", "approve")),
+    default="wait",
+    help="For a tool call that the policy leaves open.",
+)
 budget_option = click.option(
     "--budget", callback=parse_budget, metavar="N", help="Stop past this: 50k tokens, or 2usd."
 )

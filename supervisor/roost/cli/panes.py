@@ -15,6 +15,7 @@ from roost.cli.arguments import (
     complete_pane,
     complete_vendor,
     gateway_option,
+    on_ask_option,
     pane_argument,
     panes_argument,
     panes_named,
@@ -60,12 +61,7 @@ AS_THE_PANE = "\0"  # which no argument can be
 @on_fail_option
 @gateway_option
 @sandbox_option
-@click.option(
-    "--on-ask",
-    type=click.Choice(("wait", "deny", "approve")),
-    default="wait",
-    help="For a tool call that the policy leaves open.",
-)
+@on_ask_option
 @budget_option
 @json_option
 def new(vendor: str, args: tuple[str, ...], prompt: str | None, as_json: bool, **options: Any) -> None:

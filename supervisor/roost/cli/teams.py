@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from roost.cli.arguments import budget_option, panes_named, read_text, sandbox_option
+from roost.cli.arguments import budget_option, on_ask_option, panes_named, read_text, sandbox_option
 from roost.cli.output import json_option, note, print_json, print_table, span
 from roost.cli.work_notes import changes_cell, note_warnings
 from roost.client import Client
@@ -21,17 +21,19 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("vendors", metavar="VENDOR,VENDOR...")
+@click.argument("vendors", metavar="VENDOR[:MODEL],...")
 @click.argument("prompt")
 @click.option("--team", metavar="T", help="By default, race.")
 @click.option("--base", metavar="REF", help="What their branches start from.")
+@on_ask_option
 @sandbox_option
 @budget_option
 @json_option
 def race(vendors: str, prompt: str, as_json: bool, **options: Any) -> None:
     """Give one task to several agents, each in a worktree.
 
-    PROMPT of - reads it from stdin. A vendor may be named twice. The budget is for each agent.
+    PROMPT of - reads it from stdin. A vendor may be named twice, as in claude:opus,claude:sonnet. The budget is for
+    each agent.
     """
     names = [name.strip() for name in vendors.split(",")]
     panes = Client().race(names, read_text(prompt), **options)
@@ -51,7 +53,7 @@ def compare(team: str, as_json: bool) -> None:
     def row(each: shapes.Standing) -> Sequence[object]:
         check = verdict(each["check"], checking=each["checking"])
         return (
-            each["pane"],
+            each["pane"] + (f" ({each['model']})" if each["model"] else ""),
             each["outcome"] if each["outcome"] and each["state"] in ("idle", "exited") else each["state"],
             each["changes"] and each["changes"]["files"],
             changes_cell(each["changes"]),

@@ -27,6 +27,10 @@ class Panes(Base):
     def explain(self, pane: str) -> shapes.Explanation:
         return cast("shapes.Explanation", self._call("GET", at(pane, "explain")))
 
+    def running(self, pane: str) -> shapes.Running:
+        """A shell's present folder, and its jobs."""
+        return cast("shapes.Running", self._call("GET", at(pane, "running")))
+
     def screen(self, pane: str, *, ansi: bool = False, history: int = 0) -> shapes.Screen:
         return cast("shapes.Screen", self._call("GET", at(pane, "screen"), ansi=ansi, history=history))
 

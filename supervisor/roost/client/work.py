@@ -141,8 +141,12 @@ class Work(Base):
         base: str | None = None,
         budget: shapes.Budget | None = None,
         sandbox: bool | None = None,
+        on_ask: shapes.OnAsk = "wait",
     ) -> list[shapes.Pane]:
-        """Give one prompt to several new agents, each in a worktree. `budget` is for each."""
+        """Give one prompt to several new agents, each in a worktree. A vendor may be VENDOR:MODEL.
+
+        `budget` is for each.
+        """
         body: dict[str, object] = {
             "vendors": list(vendors),
             "prompt": prompt,
@@ -150,6 +154,7 @@ class Work(Base):
             "base": base,
             "budget": budget,
             "sandbox": sandbox,
+            "on_ask": on_ask,
         }
         body |= {"folder": whole(folder), "caller": self._caller()}
         return cast("list[shapes.Pane]", self._call("POST", "/v1/races", body))

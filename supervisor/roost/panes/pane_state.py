@@ -94,7 +94,9 @@ class PaneState:
     def set_state(self, new: shapes.State, ask: shapes.Ask | None = None, why_waiting: str | None = None) -> None:
         row, shown = self.row, {"state": new, "ask": ask, "held": why_waiting}
         if (new, ask) != (row.state, row.ask):
-            self.insist("pane.state", shown, state=new, ask=ask, why_waiting=why_waiting, since=time.time())
+            now = time.time()
+            waited = turns.waited(self.db, row, now)
+            self.insist("pane.state", shown, state=new, ask=ask, why_waiting=why_waiting, since=now, waited=waited)
         elif why_waiting != row.why_waiting:
             self.insist("pane.held", shown, why_waiting=why_waiting)
 

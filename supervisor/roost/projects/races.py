@@ -2,13 +2,14 @@
 
 import asyncio
 import itertools
+import os
 import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from roost import shapes
 from roost.catalog import registry
-from roost.checkouts import project
+from roost.checkouts import project, queries
 from roost.checkouts.git import Git
 from roost.checkouts.worktrees import pruning
 from roost.errors import NotFound, RoostError
@@ -20,14 +21,16 @@ from roost.records import spending, turns
 from roost.records.database import Database
 from roost.review import subjects
 from roost.sandbox.launcher import Environment
+from roost.sandbox.rules import is_within
 from roost.text import excerpt
 
 
 async def start(
-    fleet: Fleet, vendors: Sequence[str], prompt: str, team: str | None, shared: shapes.NewPane
+    fleet: Fleet, racers: Sequence[str], prompt: str, team: str | None, shared: shapes.NewPane
 ) -> list[shapes.Pane]:
-    """None gets the prompt until all have started."""
+    """Each racer is VENDOR or VENDOR:MODEL. None gets the prompt until all have started."""
     text, root = messages.worded(prompt, None), project.require(shared.get("cwd") or "", fleet.context.paths).root
+    vendors, _, models = zip(*(racer.partition(":") for racer in racers), strict=True)
     for vendor in vendors:
         registry.vendor(vendor)
     git = Git(str(root), Environment(shared["env"]))
@@ -39,8 +42,8 @@ async def start(
     for vendor in vendors:
         names.append(_spare(f"{team}-{vendor}", {*taken, *names}, "-"))
     requests: list[shapes.NewPane] = [
-        {**shared, "vendor": vendor, "name": name, "worktree": name, "team": team}
-        for vendor, name in zip(vendors, names, strict=True)
+        {**shared, "vendor": vendor, "model": model or None, "name": name, "worktree": name, "team": team}
+        for vendor, model, name in zip(vendors, models, names, strict=True)
     ]
     results = await asyncio.gather(*(creation.create(fleet, each) for each in requests), return_exceptions=True)
     panes = [each for each in results if isinstance(each, Pane)]
@@ -48,7 +51,12 @@ async def start(
         for pane in panes:
             await pruning.prune(fleet.context.checkouts, [(await fleet.remove(pane))["name"]], fleet.users)
         raise failure
-    messages.enqueue(fleet, panes, text, None)
+    with fleet.db.transaction():
+        race = os.urandom(8).hex()
+        for tree in queries.worktrees(fleet.db):
+            if any(pane.row.branch == tree.branch and is_within(pane.row.cwd, tree.path) for pane in panes):
+                fleet.db.update(tree, race=race)
+        messages.enqueue(fleet, panes, text, None)
     await asyncio.gather(*(pane.catch_up() for pane in panes))
     return [pane.view() for pane in panes]
 
@@ -63,10 +71,11 @@ async def _standing(pane: Pane) -> shapes.Standing:
     with suppress(RoostError):  # outside a repository, its cost and time still compare
         await subjects.files_of(pane)
     cost = await pane.db.read_aside(_cost, pane.id, pane.context.config().prices)
-    view, (seconds, outcome) = pane.view(), turns.effort(pane.db, pane.id, time.time())
+    view, (seconds, outcome) = pane.view(), turns.effort(pane.db, pane.row, time.time())
     return shapes.Standing(
         pane=view["name"],
         vendor=view["vendor"],
+        model=pane.row.model,
         branch=view["branch"],
         state=view["state"],
         outcome=outcome,

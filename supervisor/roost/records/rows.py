@@ -58,6 +58,7 @@ class PaneRow(Row):
     why_waiting: str | None = None  # why its next prompt has not been typed, even if that needs nobody
     error: shapes.Error | None = None
     unseen: shapes.Outcome | None = None
+    waited: float = 0  # seconds of its turns for which its earlier questions were open
 
 
 @dataclass(frozen=True, kw_only=True)

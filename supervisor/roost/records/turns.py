@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from roost.records.database import Database
-from roost.records.rows import CallRow, Turn
+from roost.records.rows import CallRow, PaneRow, Turn
 
 PAGE = 1 << 20  # characters of prompts and replies
 
@@ -104,8 +104,16 @@ def last_ended(db: Database, pane: int) -> int:
     return int(db.value("SELECT max(id) FROM turns WHERE pane = ? AND outcome IS NOT NULL", pane) or 0)
 
 
-def effort(db: Database, pane: int, now: float) -> tuple[float, str | None]:
-    """The seconds that a pane's turns have taken so far, and the outcome of its last."""
+def waited(db: Database, pane: PaneRow, now: float) -> float:
+    """The seconds of a pane's turns that have gone in waiting for a person's answers."""
+    if pane.state != "awaiting_input" or (turn := last(db, pane.id)) is None:
+        return pane.waited
+    ended = turn.ended_at if turn.outcome and turn.ended_at else now
+    return pane.waited + max(0, ended - max(pane.since, turn.started_at))
+
+
+def effort(db: Database, pane: PaneRow, now: float) -> tuple[float, str | None]:
+    """The seconds that a pane's turns have taken so far, less those waits, and the outcome of its last."""
     query = "SELECT total(coalesce(ended_at, ?) - started_at) FROM turns WHERE pane = ?"
-    outcome = db.value("SELECT outcome FROM turns WHERE pane = ? ORDER BY id DESC", pane)
-    return db.value(query, now, pane), outcome
+    outcome = db.value("SELECT outcome FROM turns WHERE pane = ? ORDER BY id DESC", pane.id)
+    return max(0, db.value(query, now, pane.id) - waited(db, pane, now)), outcome

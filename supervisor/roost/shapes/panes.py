@@ -153,6 +153,12 @@ class Screen(TypedDict):
     text: str
 
 
+class Running(TypedDict):
+    pane: str
+    folder: str  # where a shell has got to, or where an agent works
+    programs: list[str]  # a shell's jobs, with the one in front first; none at its prompt, and for an agent
+
+
 class Command(TypedDict):
     """A vendor's own command line."""
 

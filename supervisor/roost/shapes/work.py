@@ -193,6 +193,7 @@ class Standing(TypedDict):
 
     pane: str
     vendor: str
+    model: str | None  # that it was given
     branch: str | None
     state: str
     outcome: str | None  # of its last turn
@@ -201,4 +202,4 @@ class Standing(TypedDict):
     checking: bool
     tokens: int
     cost: float | None  # dollars; None if a model has no known price
-    seconds: float  # of its turns
+    seconds: float  # of its turns, less the time for which its questions were open

@@ -6,6 +6,7 @@ The larger dialogs are imported when they are first opened, so that the first pa
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -15,15 +16,16 @@ from roost.catalog import SHELL
 from roost.errors import RoostError
 from roost.terminal.keys import encode_paste
 from roost.ui import attention, layout
-from roost.ui.dialogs import Choice, Confirm, Field, Help, Menu
+from roost.ui.closing import close
+from roost.ui.dialogs import Field, Help
 from roost.ui.scrollback import Scrollback
-from roost.ui.theme import BOLD
 from roost.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from roost.shapes import Machine, Pane, PaneOptions, Vendor
 
 Action = Callable[[Workspace], None]
+SOON = 3  # seconds
 
 
 def start(
@@ -63,7 +65,7 @@ def start(
 
 
 def new_agent(space: Workspace) -> None:
-    from roost.ui.new_agent import NewAgent
+    from roost.ui.new_agent import NewAgent, suggested_folders
 
     def reopen(error: str) -> None:
         form.error, space.dialog, space.stale = error, space.dialog or form, True
@@ -84,7 +86,8 @@ def new_agent(space: Workspace) -> None:
         space.link.call(partial(space.link.client.vendors, machine), partial(offer, machine), space.release)
 
     origin = space.pane
-    form = NewAgent(origin, origin and _folder_of(origin), lambda wanted: start(space, *wanted, refused=reopen), look)
+    folders = suggested_folders(origin, origin and _folder_of(origin), space.panes.values())
+    form = NewAgent(origin, folders, lambda wanted: start(space, *wanted, refused=reopen), look)
     space.dialog = form
     space.hold()
     space.link.call(space.link.client.machines, offer_machines)
@@ -132,19 +135,24 @@ def fix(space: Workspace) -> None:
 
 
 def choose(space: Workspace) -> None:
-    def choice(pane: Pane) -> Choice:
-        mark = attention.mark(pane)
-        color = getattr(space.theme, mark.role)
-        left = [(f"{mark.glyph} ", color), (pane["name"], BOLD), (f"  {pane['vendor']}", space.theme.muted)]
-        return Choice(left, [(mark.word, color)], {"Enter": partial(space.go_to, pane["id"])})
+    from roost.ui.chooser import Chooser
 
     if space.pane:
-        panes = list(space.panes.values())
-        space.dialog = Menu("Panes", "Enter go there", list(map(choice, panes)), panes.index(space.pane))
+        space.dialog = Chooser(space)
 
 
 def go_to_waiting(space: Workspace) -> None:
-    waiting = [pane["id"] for pane in attention.waiting(space.panes.values())]
+    """The news of a question comes a moment after its dialog. So if nobody waits, it goes to one who does very soon."""
+
+    def try_again() -> None:
+        if attention.waiting(space.panes.values()):
+            space.on_news = None
+            space.hush()
+            if time.monotonic() < deadline:
+                go_to_waiting(space)
+
+    waiting, deadline = [pane["id"] for pane in attention.waiting(space.panes.values())], time.monotonic() + SOON
+    space.on_news = None if waiting else try_again
     if not waiting:
         return space.say("Nobody is waiting for you.")
     after = waiting.index(space.focus) + 1 if space.focus in waiting else 0
@@ -158,22 +166,6 @@ def resume(space: Workspace) -> None:
         go_on(space, pane)
     elif pane:
         space.link.call(lambda: space.link.client.resume(pane["name"]))
-
-
-def close(space: Workspace, whole_tab: bool = False) -> None:
-    panes = [space.panes[pane] for pane in (space.tab if whole_tab else space.recent[-1:])]
-
-    def remove() -> None:
-        for pane in panes:
-            space.link.call(partial(space.link.client.remove, pane["name"]))
-
-    busy = [pane for pane in panes if pane["state"] in ("working", "awaiting_input", "unknown") or pane["queued"]]
-    if busy:
-        space.dialog = Confirm(f"{busy[0]['name']} is still {attention.mark(busy[0]).word}. Close it?", remove)
-    elif len(panes) > 1:
-        space.dialog = Confirm(f"Close all {len(panes)} panes of this tab?", remove)
-    else:
-        remove()
 
 
 def rename(space: Workspace) -> None:

@@ -15,14 +15,14 @@ LINGERING = {"resize": 0.5, "close": 1.5}  # seconds for which these change what
 class Keyboard:
     def __init__(self, space: Workspace) -> None:
         self._space = space
-        self._last: tuple[str, float] | None = None  # an action that bears on the next key, and until when
+        self._last: tuple[str, float] | None = None  # an action that bears on the next key, and when it was
         self._prefix_is_text = not space.bindings.prefix.mods
 
     def type_through(self, text: bytes) -> bool:
         """The short way for ordinary typing. Returns False if the keys must be taken one by one."""
         space = self._space
         view = space.view
-        if space.dialog or space.prefixed or space.holding or self._last or self._prefix_is_text:
+        if space.dialog or space.prefixed or space.holding or self._last or space.on_news or self._prefix_is_text:
             return False
         if not view or not view.host or view.scrollback or view.modes.kitty & ALL_KEYS_AS_ESCAPES:
             return False
@@ -32,7 +32,10 @@ class Keyboard:
     def press(self, key: Key) -> None:
         space = self._space
         view = space.view
-        last, self._last = self._last[0] if self._last and monotonic() < self._last[1] else "", None
+        last, began = self._last or ("", 0)
+        if last and monotonic() > max(began, space.released_at) + LINGERING[last]:  # the key may have been held
+            last = ""
+        self._last = space.on_news = None
         if dialog := space.dialog:
             space.stale = True
             if not dialog.press(key) and space.dialog is dialog:
@@ -55,6 +58,7 @@ class Keyboard:
 
     def paste(self, text: str) -> None:
         space = self._space
+        space.on_news = None
         if isinstance(space.dialog, TakesPaste):
             space.dialog.insert(text)
             space.stale = True
@@ -72,7 +76,7 @@ class Keyboard:
         elif action := space.bindings.actions.get(key):
             actions.ACTIONS[action](space)
             if (verb := action.partition("_")[0]) in LINGERING:
-                self._last = verb, monotonic() + LINGERING[verb]
+                self._last = verb, monotonic()
         elif key.name in "0123456789" and not key.mods:
             actions.go_to_tab(space, (int(key.name) - 1) % 10)
 

@@ -4,23 +4,33 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from roost.catalog import SHELL
 from roost.checkouts.location import locate
+from roost.sandbox.rules import is_within
 from roost.system.paths import Paths
 from roost.terminal.keys import Key, key_name
+from roost.text import inert
 from roost.ui.dialogs import CANCEL, Box, Field
 from roost.ui.spans import Span, line, wrap
 from roost.ui.theme import BOLD, REVERSE, Theme
 
 if TYPE_CHECKING:
-    from roost.shapes import Pane, PaneOptions, Vendor
+    from roost.shapes import OnAsk, Pane, PaneOptions, Vendor
 
-HINTS = {"Vendor": "type to filter", "Name": "by default, the vendor's", "Worktree": "a branch, or none", "Prompt": ""}
-PATH = "Path"
+HINTS = {
+    "Vendor": "type to filter",
+    "Name": "by default, the vendor's",
+    "Worktree": "a branch, or none",
+    "Prompt": "",
+    "Folder": "",
+    "Model": "by default, the config's or the CLI's",
+}
+LONGEST = {"Prompt": 20_000, "Folder": 1000}  # characters
+APPROVALS: dict[str, OnAsk] = {"ask me": "wait", "deny all": "deny", "approve all": "approve"}
 PLACES = {"in a new tab": None, "beside": True, "below": False}
 SANDBOX = {"as configured": None, "yes": True, "no": False}
 LISTED = 6  # vendors
@@ -42,17 +52,18 @@ class Wanted(NamedTuple):
 class NewAgent:
     cols = 72
 
-    def __init__(self, origin: Pane | None, folder: str | None, start: Callable[[Wanted], object], look: Look) -> None:
-        self._look, self._origin = look, origin and origin["machine"]
+    def __init__(
+        self, origin: Pane | None, folders: dict[str, str], start: Callable[[Wanted], object], look: Look
+    ) -> None:
+        """`folders` are those to suggest, each with what to say of it. The first is the default."""
+        self._look, self._origin, self._folders = look, origin and origin["machine"], folders
         self._machines: dict[str | None, str] = {self._origin: ""}  # each with a likely folder
         self._start, self._memory = start, Paths.current().state / "last-vendor"
-        self._fields = {label: Field(label, "", len, 20_000 if label == "Prompt" else 200) for label in HINTS}
-        self._fields[PATH] = Field(PATH, "", len, 1000)
-        self._folders = _folders(origin, folder)
-        self._choices = {"Machine": [], "Folder": list(self._folders), "Open": list(PLACES) if origin else []}
+        self._fields = {label: Field(label, "", len, LONGEST.get(label, 200)) for label in HINTS}
+        self._choices = {"Machine": [], "Approvals": list(APPROVALS), "Open": list(PLACES) if origin else []}
         self._choices["Sandbox"] = list(SANDBOX)
-        self._chosen = dict.fromkeys(("Vendor", *self._choices), 0)
-        self._at = 0
+        self._chosen = dict.fromkeys(("Vendor", "Folder", *self._choices), 0)
+        self._at = "Vendor"
         self._vendors: dict[str, str] | None = None  # with what to say of each
         self.error = ""
 
@@ -74,10 +85,17 @@ class NewAgent:
 
     @property
     def _labels(self) -> list[str]:
-        """On another machine than the focused pane's, the folder is typed."""
-        chosen = [label for label, choices in self._choices.items() if choices[1:]]
-        typed = ["Machine", PATH, *(label for label in chosen if label in ("Open", "Sandbox"))]
-        return [*HINTS, *(chosen if self.machine == self._origin else typed)]
+        order = ("Vendor", "Name", "Worktree", "Prompt", "Machine", "Folder", "Model", "Approvals", "Open", "Sandbox")
+        return [label for label in order if label in self._fields or self._choices[label][1:]]
+
+    @property
+    def _suggestions(self) -> dict[str, str]:
+        return self._folders if self.machine == self._origin else {self._machines[self.machine]: ""}
+
+    @property
+    def _suggested(self) -> str:
+        """The folder that it gets if none is typed."""
+        return list(self._suggestions)[self._chosen["Folder"]]
 
     @property
     def _matches(self) -> list[str]:
@@ -85,19 +103,21 @@ class NewAgent:
         return sorted((name for name in self._vendors or () if typed in name), key=lambda name: name.find(typed) > 0)
 
     def press(self, key: Key) -> bool:
-        name, label = key_name(key), self._labels[self._at]
+        name, label = key_name(key), self._at
         vertical = {"Down": 1, "C-n": 1, "Up": -1, "C-p": -1}.get(name, 0)
         if name == "Enter":
             return not self._submit()
         if vertical and label == "Vendor":
             self._chosen[label] = (self._chosen[label] + vertical) % max(1, len(self._matches))
         elif step := vertical or {"Tab": 1, "S-Tab": -1}.get(name):
-            self._at = (self._at + step) % len(self._labels)
+            self._at = self._labels[(self._labels.index(label) + step) % len(self._labels)]
+        elif label == "Folder" and (step := {"Left": -1, "Right": 1}.get(name)):
+            self._chosen[label], self._fields[label].text = (self._chosen[label] + step) % len(self._suggestions), ""
         elif label in self._choices:
             step = {"Left": -1, "Right": 1, "Space": 1, " ": 1}.get(name, 0)
             self._chosen[label] = (self._chosen[label] + step) % len(self._choices[label])
             if step and label == "Machine":
-                self._vendors, self._chosen["Vendor"], self._fields[PATH].text = None, 0, self._machines[self.machine]
+                self._vendors, self._chosen["Vendor"], self._chosen["Folder"] = None, 0, 0
                 self._look(self.machine)
         else:
             self._fields[label].press(key)
@@ -105,7 +125,7 @@ class NewAgent:
         return name not in CANCEL
 
     def insert(self, text: str) -> None:
-        if field := self._fields.get(self._labels[self._at]):
+        if field := self._fields.get(self._at):
             field.insert(text)
             self._chosen["Vendor"] *= field.label != "Vendor"
 
@@ -116,20 +136,35 @@ class NewAgent:
         with suppress(OSError):
             self._memory.write_text(vendor)
         options: PaneOptions = {"name": given["Name"], "worktree": given["Worktree"], "prompt": given["Prompt"]}
-        options["cwd"] = list(self._folders.values())[self._chosen["Folder"]]
+        options |= {"machine": self.machine, "cwd": self._folder(given["Folder"]), "model": given["Model"]}
+        options["on_ask"] = list(APPROVALS.values())[self._chosen["Approvals"]]
         if (sandbox := list(SANDBOX.values())[self._chosen["Sandbox"]]) is not None:
             options["sandbox"] = sandbox
-        if self.machine != self._origin:
-            options |= {"machine": self.machine, "cwd": given[PATH]}
         self._start(Wanted(vendor, list(PLACES.values())[self._chosen["Open"]], options))
         return True
+
+    def _folder(self, typed: str | None) -> str | None:
+        """One that is typed starts from the suggested one; on another machine, from the home there."""
+        if typed is None or self.machine:
+            return typed or self._suggested or None
+        return os.path.normpath(os.path.join(self._suggested or os.getcwd(), os.path.expanduser(typed)))
+
+    def _hint(self, label: str, room: int) -> str:
+        if label != "Folder":
+            return HINTS[label]
+        path, note = self._suggested, self._suggestions[self._suggested]
+        if not self.machine and is_within(path, home := os.path.expanduser("~")):
+            path = "~" + path.removeprefix(home)
+        note = f"{f'  {note}' if note else ''}{'  ←→' if len(self._suggestions) > 1 else ''}"
+        room = max(8, room - len(note))
+        return inert(path if len(path) <= room else "…" + path[1 - room :]) + note
 
     def box(self, cols: int, rows: int, theme: Theme) -> Box:
         body: list[str] = []
         errors = [line(cols, [(f"  {text}", theme.failed)]) for text in wrap(self.error, cols - 4, 8) if self.error]
-        for at, label in enumerate(self._labels):
-            here = at == self._at
-            lead = [("▌ " if here else "  ", theme.accent), (f"{label:<10}", BOLD if here else theme.muted)]
+        for label in self._labels:
+            here = label == self._at
+            lead = [("▌ " if here else "  ", theme.accent), (f"{label:<11}", BOLD if here else theme.muted)]
             if label in self._choices:
                 chosen = self._chosen[label]
                 words = [
@@ -138,7 +173,7 @@ class NewAgent:
                 ][max(0, chosen - 2) :]
                 body.append(line(cols, [lead[0], (lead[1][0][:-1], lead[1][1]), *words]))
             else:
-                body.append(self._fields[label].row(cols, lead, here, (HINTS.get(label, ""), theme.muted)))
+                body.append(self._fields[label].row(cols, lead, here, (self._hint(label, cols - 15), theme.muted)))
             if label == "Vendor":
                 body += self._listing(cols, max(1, min(LISTED, rows - len(self._labels) - len(errors) - 1)), theme)
         return Box("Start an agent", [*body, *errors][:rows], "Enter start · Tab next · ↑↓ ←→ choose · Esc close")
@@ -148,19 +183,28 @@ class NewAgent:
         top = max(0, min(chosen - rows // 2, len(matches) - rows))
 
         def entry(at: int, name: str) -> list[Span]:
-            mark = (" " * 10 + ("› " if at == chosen else "  "), theme.accent)
+            mark = (" " * 11 + ("› " if at == chosen else "  "), theme.accent)
             return [mark, (f"{name:<13}", BOLD if at == chosen else ""), ((self._vendors or {})[name], theme.muted)]
 
-        nothing = [(" " * 12 + ("Looking…" if self._vendors is None else "No vendor has such a name."), theme.muted)]
+        nothing = [(" " * 13 + ("Looking…" if self._vendors is None else "No vendor has such a name."), theme.muted)]
         listed = [entry(at, name) for at, name in enumerate(matches[top : top + rows], top)] or [nothing]
         steady = min(rows, len(self._vendors or ()))  # so that the form stays where it is as the list is filtered
         return [line(cols, spans) for spans in listed] + [""] * (max(0, steady - len(listed)) + 1)
 
 
-def _folders(origin: Pane | None, folder: str | None) -> dict[str, str | None]:
-    """Two agents in one worktree muddle each other's work, so that is never the default."""
-    if origin and origin["branch"]:
-        checkout = None if origin["machine"] else locate(origin["cwd"])
-        main = str(checkout.main) if checkout else origin["project"]
-        return {"the main checkout": main, f"share with {origin['name']}": folder}
-    return {"here": folder}
+def _is_in(folder: str, pane: Pane) -> bool:
+    """A shell's folder comes with its links resolved."""
+    return is_within(folder, pane["cwd"]) or (not pane["machine"] and is_within(folder, os.path.realpath(pane["cwd"])))
+
+
+def suggested_folders(origin: Pane | None, folder: str | None, panes: Collection[Pane]) -> dict[str, str]:
+    """Two agents in one worktree muddle each other's work, so that is never the default. Other projects come last."""
+    near = [pane for pane in panes if pane["machine"] == (origin and origin["machine"])]
+    folders = {folder or "": ""}
+    if owner := next((pane for pane in near if pane["branch"] and folder and _is_in(folder, pane)), None):
+        checkout = None if owner["machine"] else locate(owner["cwd"])
+        main = str(checkout.main) if checkout else owner["project"]
+        folders = {main: "the main checkout", folder or "": f"shared with {owner['name']}"}
+    elif origin and origin["branch"] and not folder:  # its worktree is gone
+        folders = {origin["project"]: "the main checkout"}
+    return folders | {pane["project"]: "" for pane in near if pane["project"] not in folders}

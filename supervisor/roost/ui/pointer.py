@@ -34,8 +34,10 @@ class Pointer:
             if mouse.released:
                 self._drag = None
         elif space.dialog:
-            space.dialog, space.stale = None, True
+            if not (scene.box and scene.box.holds(mouse.x, mouse.y)):
+                space.dialog, space.stale = None, True
         else:
+            space.on_news = None
             self._drag = self._press(mouse, pane, view, scene)
 
     def _press(self, mouse: Mouse, pane: int | None, view: View | None, scene: Scene) -> Callable[[Mouse], None] | None:

@@ -28,6 +28,7 @@ class Scene:
         self.strips: Strips = {}
         self.cursor: Caret = space.view.cursor() if space.view and space.places else None
         self.targets: list[tuple[Rect, int]] = []  # a click here goes to this pane
+        self.box: Rect | None = None  # the dialog's; a click outside it closes that
         self.sidebar_scroll = 0
         if space.sidebar_cols:
             self._sidebar()
@@ -175,7 +176,7 @@ class Scene:
             return
         box = dialog.box(outside - 2, height - (5 if padded else 3), self._theme)
         top, inside, bottom = dialogs.framed(box, outside, padded, self._theme)
-        area = Rect((cols - outside) // 2, (height - len(inside) - 3) // 2, outside, len(inside) + 2)
+        area = self.box = Rect((cols - outside) // 2, (height - len(inside) - 3) // 2, outside, len(inside) + 2)
         side = line(1, [("│", self._theme.accent)])
         sided = [side + (row or " " * (outside - 2)) + side for row in inside]
         self.strips = cover(self.strips, area, [top, *sided, bottom])

@@ -61,7 +61,9 @@ class Workspace:
         self.dialog: Dialog | None = None
         self.prefixed = False
         self._held = False
+        self.released_at = 0.0
         self.on_history: Callable[[list[str]], None] | None = None
+        self.on_news: Callable[[], None] | None = None  # called when the panes change, until the user's next input
         self.hint = ""
         self.message: tuple[str, str] | None = None  # its text, and its colour in the theme
         self.clipboard = ""
@@ -147,6 +149,8 @@ class Workspace:
             self.go_to(self.latest(survivors))
         else:
             self.settle()
+        if self.on_news:
+            self.on_news()
 
     def settle(self) -> None:
         """Bring the places, the connections and the daemon into line with the focus and the layout."""
@@ -203,7 +207,7 @@ class Workspace:
         self.timers.within(LONGEST_HOLD, self.release)
 
     def release(self) -> None:
-        self._held, self.on_history = False, None
+        self._held, self.on_history, self.released_at = False, None, time.monotonic()
         self.timers.cancel(self.release)
 
     def with_scrollback(self, view: View, then: Callable[[Scrollback], object], whole: bool = False) -> None:

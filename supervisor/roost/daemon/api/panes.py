@@ -11,7 +11,7 @@ from roost import shapes
 from roost.daemon.api import agents
 from roost.daemon.api.elsewhere import TheOthers
 from roost.errors import Conflict, Invalid, NotFound, Taken, TimedOut
-from roost.panes import controls, waiting
+from roost.panes import controls, running, waiting
 from roost.panes import explain as explaining
 from roost.panes.pane import Pane
 from roost.panes.starting import creation, launch
@@ -64,6 +64,12 @@ async def remove_pane(agent: TheAgent, fleet: TheFleet, pane: ThePane) -> shapes
 @router.get("/panes/{pane}/explain")
 async def explain(pane: ThePane) -> shapes.Explanation:
     return await explaining.explain(pane)
+
+
+@router.get("/panes/{pane}/running")
+async def show_running(pane: ThePane) -> shapes.Running:
+    """A shell's present folder, and its jobs."""
+    return await running.of(pane)
 
 
 @router.get("/panes/{pane}/screen")

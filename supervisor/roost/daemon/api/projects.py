@@ -42,19 +42,20 @@ async def save(fleet: TheFleet, folder: Folder) -> shapes.Saved:
 @router.post("/races", status_code=201)
 async def race(
     fleet: TheFleet,
-    vendors: Annotated[list[str], Body(min_length=1, max_length=50)],
+    vendors: Annotated[list[str], Body(min_length=1, max_length=50, description="Each is VENDOR or VENDOR:MODEL.")],
     prompt: Annotated[str, Body()],
     folder: Folder,
     team: Annotated[str | None, Body()] = None,
     base: Annotated[str | None, Body()] = None,
     budget: shapes.Budget | None = None,
     sandbox: Annotated[bool | None, Body()] = None,
+    on_ask: Annotated[shapes.OnAsk, Body()] = "wait",
     caller: shapes.Caller | None = None,
 ) -> list[shapes.Pane]:
     """Give one prompt to several new agents, each in a worktree. All of them start, or none does."""
     given = creation.caller_of(caller)
     shared = shapes.NewPane(vendor="", cwd=folder, base=base, budget=budget, env=dict(given.env), umask=given.umask)
-    shared["sandbox"] = sandbox
+    shared["sandbox"], shared["on_ask"] = sandbox, on_ask
     return await races.start(fleet, vendors, prompt, team, shared)
 
 
