@@ -101,8 +101,22 @@ def verdict(check: shapes.Check | None, *, checking: bool = False) -> str | None
     return "check " + ("passed" if check["passed"] else "timed out" if check["exit_code"] is None else "failed")
 
 
+def moved_bases(landing: shapes.Landing) -> list[shapes.RepositoryLanding]:
+    """Of a landing that spans repositories, the parts that have moved their base."""
+    return [each for each in landing.get("repositories", ()) if each["commit"] not in (None, each["before"])]
+
+
+def why_not_landed(landing: shapes.Landing) -> str:
+    return f"{landing['why']}{'' if moved_bases(landing) else ' Nothing was changed.'}"
+
+
 def landing_outcome(landing: shapes.Landing) -> str:
     branch, base = landing["branch"], landing["base"]
+    if landing["commit"] and (moved := moved_bases(landing)):
+        where = (
+            f"{each['base']} in {each['path']}: {each['before'][:10]}..{(each['commit'] or '')[:10]}" for each in moved
+        )
+        return f"Landed {branch} on {', and on '.join(where)}"
     if landing["commit"]:
         return f"Landed {branch} on {base}: {landing['before'][:10]}..{landing['commit'][:10]}"
     return (

@@ -6,6 +6,7 @@ import venv
 import pytest
 
 from boxes import Box
+from repositories import Repository
 from support import eventually
 
 
@@ -128,3 +129,23 @@ def test_links_and_fifos_in_its_clone_lead_nowhere(bare, shop):
     bare.client.resume("box")
     assert {path.name: path.read_text() for path in decoy.iterdir()} == {"work": "a decoy"}
     assert box.says("git log --format=%s -1") == "outside"
+
+
+def test_it_commits_in_a_further_repository_too_and_has_no_more_of_that(bare, shop):
+    library = Repository(bare, bare.home / "library")
+    library.commit("price"), library.configure("[policy]\ndeny = ['make release']")
+    (library.folder / "decoy").touch()
+    (bare.home / "at-work").write_text("[user]\nname = Librarian\n")
+    library.git("config", "--global", "includeIf.gitdir:~/library/.path", "~/at-work")
+    before, box = (
+        library.git("rev-parse", "main"),
+        Box(bare, cwd=str(shop.folder), worktree="work", also=[str(library.folder)]),
+    )
+    made = commit(box, "one")
+    box.says("cd ../library && echo 4 > price && git commit -qam Four && git branch -f main HEAD")
+    for script in (f"cat {library.folder}/decoy", "echo >> ../library/.roost.toml", "echo > ../library/.git"):
+        assert not box.can(script), script
+    eventually(lambda: library.git("log", "-1", "--format=%s %an", "work") == "Four Librarian")
+    assert (shop.git("rev-parse", "work"), library.git("rev-parse", "main")) == (made, before)
+    assert bare.client.exec("box", ["cat", "../library/price"])["output"] == "4\n"
+    assert bare.client.test_policy("make release", pane="box")["decision"] == "deny"

@@ -14,6 +14,7 @@ from roost.backlog.rows import TaskRow
 from roost.catalog import registry
 from roost.checkouts.git import Git
 from roost.checkouts.project import Project
+from roost.checkouts.worktrees import further
 from roost.errors import Invalid, Taken, TooLarge, Unavailable
 from roost.limits import budgets
 from roost.panes.fleet import Fleet
@@ -37,7 +38,8 @@ async def add(
     db, git = fleet.db, Git(str(project.root), environment)
     if len(wanted) > shapes.MOST_TASKS:
         raise _too_many()
-    branches = (await git.do("list branches", "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split("\n")
+    listing = ("list branches", "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+    branches = [name for each in (git, *map(git.at, like.also)) for name in (await each.do(*listing)).split("\n")]
     known, by_source = queries.states(db), queries.sources(db, like.project)
     taken = {*known, *(name.partition("/")[0] for name in branches), *(pane.row.name for pane in fleet.panes.values())}
     fresh: list[tuple[TaskRow, str]] = []
@@ -81,6 +83,7 @@ async def pattern(fleet: Fleet, project: Project, home: str, asked: shapes.TaskO
         most_tries=tries,
         budget=budgets.checked(asked.get("budget")),
         sandbox=sandbox,
+        also={str(each.project): each.branch for each in further.located(home, asked.get("also") or ()).values()},
         changed_at=time.time(),
     )
 

@@ -13,7 +13,6 @@ from roost.checkouts import comments, project
 from roost.checkouts import queries as checkout_queries
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.git import Git
-from roost.checkouts.location import locate
 from roost.checkouts.worktrees import pruning, removing
 from roost.errors import Conflict, Invalid, NotFound, RoostError, Taken
 from roost.limits import accounts, budgets, failures
@@ -57,19 +56,15 @@ class Effects:
         begun: Changes = {"state": "working", "why": None, "base_failed": False, "tries": 1, "resumes": 0}
         if task.path:  # it is being retried
             return begun | ({"attempts": task.attempts + 1} if task.pending else {"state": "checking", "finding": None})
-        found, location = project.require(task.project, self.fleet.context.paths), locate(task.project)
-        if found.settings.check and not found.trusted:
-            raise found.distrust("its check cannot run")
+        starts = self._starts(task)
         environment = (await self._environment(task)).adding({MARK: "1"} if task.sandbox else {})
-        git = Git(str(found.root), environment.tagged(f"base:{task.project}"))
-        if task.started_at is None and await git.commit(f"refs/heads/{task.name}"):
-            raise Taken(f"A branch is already named {task.name}.", "Rename it.")
-        base = self._base(task, found)
-        if (
-            location
-            and not task.on_any_base
-            and (failed := await judging.on_base(self.landings, git, location, found, base))
-        ):
+        git = Git(task.project, environment.tagged(f"base:{task.project}"))
+        for found, _ in starts:
+            if found.settings.check and not found.trusted:
+                raise found.distrust("its check cannot run")
+            if task.started_at is None and await git.at(found.root).commit(f"refs/heads/{task.name}"):
+                raise Taken(f"A branch is already named {task.name} in {found.root}.", "Rename it.")
+        if not task.on_any_base and (failed := await judging.on_base(self.landings, git, starts)):
             why = f"The check already fails on the base. {judging.said(failed)}"
             step = f"Mend that and run `roost tasks start`, or `roost tasks retry {task.name}` starts it anyway."
             return decisions.stuck(task, why, step) | {"base_failed": True}
@@ -86,7 +81,7 @@ class Effects:
             self.change(self.db.get(TaskRow, task.id) if old else task, {"pending": pending})
             return None
         backlog, rest = self._backlog(task), task.vendors[task.vendor + 1 :]
-        found = project.require(task.project, self.fleet.context.paths)
+        (found, base), *others = self._starts(task)
         request = opening.request(
             task.vendors[task.vendor],
             task.name,
@@ -97,7 +92,9 @@ class Effects:
         )
         request |= {"on_limit": ",".join(rest) or accounts.CONTINUE, "budget": None if task.first_pane else task.budget}
         if task.path is None:  # with no base, a remote's branch of the same name would be taken up
-            request["base"] = self._base(task, found)
+            request["base"] = base
+        bases = {str(each.root): base if task.path is None else None for each, base in others}
+        request["also"] = list(bases)
 
         def prepare(new: PaneRow) -> None:
             budgets.derive(self.db, new.id, task.first_pane)
@@ -105,7 +102,7 @@ class Effects:
                 raise Conflict("The task has changed.")
 
         try:
-            await creation.create(self.fleet, request, prepare=prepare)
+            await creation.create(self.fleet, request, prepare=prepare, bases=bases)
         except RoostError as error:
             if (now := self.db.get(TaskRow, task.id)).state == "working":
                 self.change(now, decisions.next_vendor(now, f"{request['vendor']} did not start. {error}", now.pending))
@@ -227,8 +224,11 @@ class Effects:
             return self.checkouts.of_worktree(tree)
         raise Invalid("Its worktree has been removed.")
 
-    def _base(self, task: TaskRow, found: project.Project) -> str:
-        return found.settings.base or self._backlog(task).branch or "HEAD"
+    def _starts(self, task: TaskRow) -> list[tuple[project.Project, str]]:
+        """Each of its projects, its own first, with the base there."""
+        branches = {task.project: self._backlog(task).branch, **task.also}
+        found = [(project.require(folder, self.fleet.context.paths), branch) for folder, branch in branches.items()]
+        return [(each, each.settings.base or branch or "HEAD") for each, branch in found]
 
     def _backlog(self, task: TaskRow) -> BacklogRow:
         backlog = queries.backlog(self.db, task.project)

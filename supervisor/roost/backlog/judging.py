@@ -1,19 +1,21 @@
 """Whether work is right, by the project's check: on the base, on a revision, and with the guarded files put back."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from roost import shapes
 from roost.backlog import wording
 from roost.backlog.rows import Finding, TaskRow
 from roost.checkouts import checks, diffs, revisions, snapshots, store
-from roost.checkouts.changeset import Changeset
+from roost.checkouts.changeset import Changeset, prefix_of
 from roost.checkouts.git import Git, fields, joined
 from roost.checkouts.landing import admission
+from roost.checkouts.landing.clean_checkout import Part
 from roost.checkouts.landing.queue import Landings
-from roost.checkouts.location import Location
+from roost.checkouts.location import locate
 from roost.checkouts.project import FILE, Project
-from roost.checkouts.revisions import Revision
+from roost.checkouts.revisions import Revision, Whole
+from roost.checkouts.worktrees import further
 from roost.errors import Conflict, TooLarge
 from roost.text import excerpt
 
@@ -37,65 +39,83 @@ def wish(task: TaskRow, revision: str) -> admission.Wish:
     return admission.Wish(task.name, task.pane, revision, None, squash=True, check=True, remove=False)
 
 
-async def on_base(landings: Landings, git: Git, location: Location, project: Project, base: str) -> shapes.Check | None:
-    """The check of the commit that a new worktree would start from, if it fails."""
-    commit = await git.commit(base)
-    if not (commit and project.settings.check):
-        return None
-    verdict = await landings.check_apart(git, location, commit, project)
-    return None if verdict["passed"] else verdict
+async def on_base(landings: Landings, git: Git, starts: Sequence[tuple[Project, str]]) -> shapes.Check | None:
+    """The check of the commits that new worktrees of these projects would start from, if it fails."""
+    parts: list[Part] = []
+    for project, base in starts if any(project.settings.check for project, _ in starts) else ():
+        there, location = git.at(project.root), locate(project.root)
+        if not (location and (commit := await there.commit(base))):
+            return None
+        name = further.folder_name(location, [each.name for each in parts]) if starts[1:] else ""
+        parts.append(Part(there, location, next(iter(await there.worktrees())), commit, project, name))
+    verdict = await landings.check_apart(parts) if parts else None
+    return None if verdict is None or verdict["passed"] else verdict
 
 
 async def judge(landings: Landings, changeset: Changeset, task: TaskRow) -> Finding:
-    project = changeset.project()
-    finding = Finding(revision="", empty=False, checked=bool(project.settings.check), fault=None, guard=None)
-    if project.settings.check and not project.trusted:
-        raise project.distrust("its check cannot run")
-    verdict = changeset.row.verdict
-    if verdict and verdict["command"] != project.settings.check:
-        verdict = None
+    checking = {part: project for part in changeset.parts if (project := part.project()).settings.check}
+    finding = Finding(revision="", empty=False, checked=bool(checking), fault=None, guard=None)
+    for project in checking.values():
+        if not project.trusted:
+            raise project.distrust("its check cannot run")
+    known = [
+        verdict
+        for part, project in checking.items()
+        if (verdict := part.row.verdict) and verdict["command"] == project.settings.check
+    ]
     try:
-        revision = await revisions.present(changeset)
-        finding["revision"] = revision.id
-        if (
-            not await diffs.changes(changeset.git(), revision.span.old, revision.span.new)
-            and not revision.span.left_out
-        ):
+        whole = await revisions.of_all(changeset)
+        finding["revision"] = whole.id
+        spans = {part: revision.span for part, revision in whole.parts.items()}
+        changes = {part: await diffs.changes(part.git(), span.old, span.new) for part, span in spans.items()}
+        if not any(changes[part] or span.left_out for part, span in spans.items()):
             return {**finding, "empty": True}
-        await landings.plan(changeset, admission.Wish(task.name, task.pane, revision.id, None, True, False, False))
+        await landings.plan(changeset, admission.Wish(task.name, task.pane, whole.id, None, True, False, False))
     except (Conflict, TooLarge) as refusal:
         return {**finding, "fault": wording.pending("other", wording.refused(str(refusal)))}
-    if not project.settings.check:
+    if not checking:
         return finding
-    if not (verdict or await checks.now(changeset, None))["passed"]:
+    verdicts = known if len(known) == len(checking) else [await checks.now(changeset, None)]
+    if not all(each["passed"] for each in verdicts):
         return {**finding, "fault": wording.pending("check")}
-    return {**finding, "guard": await _guard(landings, changeset, project, revision)}
+    return {**finding, "guard": await _guard(landings, whole, changes)}
 
 
-async def _guard(landings: Landings, changeset: Changeset, project: Project, revision: Revision) -> str | None:
+async def _guard(landings: Landings, whole: Whole, changes: Mapping[Changeset, list[diffs.Change]]) -> str | None:
     """An agent must not pass by changing what passing means. Tests that it adds are simply not there in this run."""
-    git, span, location = changeset.git(), revision.span, changeset.checkout.location
-    changes = await diffs.changes(git, span.old, span.new)
-    if any(each.path.rpartition("/")[2] == FILE for each in changes):  # landing it would also end the user's trust
-        return f"It changes {FILE}, which says how work is checked."
-    patterns = GUARDED if project.settings.tasks.guard is None else project.settings.tasks.guard
-    guarded = await _matching(git, [each.path for each in changes], patterns)
-    named = {word.removeprefix("./") for word in re.findall(r"[\w./+-]+", project.settings.check or "")}
-    guarded |= {each.path for each in changes if _is_script(each, named)}
-    if not (touched := [each for each in changes if each.path in guarded]):
+    for part, own in changes.items():
+        if any(each.path.rpartition("/")[2] == FILE for each in own):  # landing it would also end the user's trust
+            return f"It changes {part.prefix}{FILE}, which says how work is checked."
+    touched = {part: await _guarded(part, own) for part, own in changes.items()}
+    if not any(touched.values()):
         return None
+    parts = [await _put_back(part, revision, touched[part]) for part, revision in whole.parts.items()]
+    if (verdict := await landings.check_apart(parts))["passed"]:
+        return None
+    files = diffs.listed([part.prefix + each.path for part, own in touched.items() for each in own], 5)
+    return f"It passes only with its own changes to {files}. Without them, the check fails. {said(verdict)}"
+
+
+async def _guarded(part: Changeset, changes: list[diffs.Change]) -> list[diffs.Change]:
+    settings = part.project().settings
+    patterns = GUARDED if settings.tasks.guard is None else settings.tasks.guard
+    guarded = await _matching(part.git(), [each.path for each in changes], patterns)
+    commands = " ".join(each.project().settings.check or "" for each in part.parts)  # one may run another's script
+    words = re.findall(r"[\w./+-]+", commands)
+    named = {word.removeprefix("./").removeprefix(prefix_of(part.root)) for word in words}
+    return [each for each in changes if each.path in guarded or _is_script(each, named)]
+
+
+async def _put_back(part: Changeset, revision: Revision, touched: Sequence[diffs.Change]) -> Part:
+    """The revision, with these files as they are on the base."""
+    git, head = part.git(), revision.now["head"]
     with git.own_index() as passing:
-        await passing.do("guard the check", "read-tree", span.new)
+        await passing.do("guard the check", "read-tree", revision.span.new)
         entries = joined(f"{each.old_mode} {each.old_blob}\t{each.path}" for each in touched)
         await passing.do("guard the check", "update-index", "-z", "--index-info", given=entries)
         tree = await passing.do("guard the check", "write-tree", "--missing-ok")
-    await store.hand_over(git, location, tree, revision.now["head"])
-    plain = Git(changeset.root, changeset.environment())
-    commit = await snapshots.as_commit(plain, tree, revision.now["head"])
-    if (verdict := await landings.check_apart(plain, location, commit, project))["passed"]:
-        return None
-    files = diffs.listed([each.path for each in touched], 5)
-    return f"It passes only with its own changes to {files}. Without them, the check fails. {said(verdict)}"
+    await store.hand_over(git, part.checkout.location, tree, head)
+    return Part.of(part, await snapshots.as_commit(Git(part.root, part.environment()), tree, head))
 
 
 def said(failed: shapes.Check) -> str:

@@ -166,10 +166,9 @@ class Reviews:
 async def _with_code(changeset: Changeset, revision: str, comment: shapes.Comment) -> shapes.Comment:
     """The agent is told a comment with the text of its line."""
     with suppress(RoostError, ValueError, IndexError):
-        asked = ["cat-file", "blob", f"{revision}:{comment['path']}"]
-        lines = (
-            (await changeset.git().run("read a file", asked, first=1 << 20)).output.decode(errors="replace").split("\n")
-        )
+        part, path = changeset.holding(comment["path"])
+        asked = ["cat-file", "blob", f"{await revisions.of_part(part, revision) or revision}:{path}"]
+        lines = (await part.git().run("read a file", asked, first=1 << 20)).output.decode(errors="replace").split("\n")
         return {**comment, "code": lines[comment["line"] - 1].removesuffix("\r"), "removed": False}
     return comment
 

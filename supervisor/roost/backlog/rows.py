@@ -56,6 +56,7 @@ class TaskRow(Row):
     most_tries: int  # for each vendor
     budget: shapes.Budget | None = None
     sandbox: bool = True
+    also: dict[str, str | None] = field(default_factory=dict)  # further repositories, each with its branch at the time
     proposed_by: str | None = None
     # How far it is
     version: int = 0  # it grows with each change, so that what was decided on an older row is dropped

@@ -9,7 +9,7 @@ from roost.backlog import queries, reviewing, wording
 from roost.backlog.rows import TaskRow
 from roost.checkouts import diffs, hunks
 from roost.checkouts import queries as checkout_queries
-from roost.checkouts.changeset import harmless
+from roost.checkouts.changeset import harmless, prefix_of
 from roost.checkouts.git import Git
 from roost.checkouts.landing import queue
 from roost.checkouts.rows import Landing
@@ -80,10 +80,8 @@ async def detail(context: Context, task: TaskRow, *, parsed: bool = False) -> sh
     db, patch, files, landing = context.db, None, None, last_landing(context, task)
     if task.landed_as and task.landed_on:
         with suppress(RoostError):  # the repository no longer has them
-            git = Git(task.project, Environment(harmless(os.environ)))
-            patch, whole = await diffs.patch(git, task.landed_on, task.landed_as, (), binary=False)
-            if parsed:
-                files, _ = hunks.of_files(await diffs.files(git, task.landed_on, task.landed_as), patch, whole=whole)
+            patch, whole, changed = await _landed(task, landing)
+            files = hunks.of_files(changed, patch, whole=whole)[0] if parsed else None
     pane = db.find(PaneRow, task.pane or 0)
     return shapes.TaskDetail(
         **(await listed(context, [task]))[0],
@@ -94,6 +92,22 @@ async def detail(context: Context, task: TaskRow, *, parsed: bool = False) -> sh
         patch=None if parsed else patch,
         files=files,
     )
+
+
+async def _landed(task: TaskRow, landing: Landing | None) -> tuple[str, bool, list[shapes.ChangedFile]]:
+    """The patch, whether that is whole, and the files, of all its repositories."""
+    git, patch, whole, files = Git(task.project, Environment(harmless(os.environ))), "", True, []
+    spans = [(git, "", task.landed_on or "", task.landed_as or "")]
+    for each in landing.repositories[1:] if landing else ():
+        spans.append(
+            (git.at(each["path"]), prefix_of(each["worktree"]), each["before"], each["commit"] or each["before"])
+        )
+    for there, prefix, old, new in spans:
+        files += diffs.under(prefix, await diffs.files(there, old, new))
+        if whole:
+            more, whole = await diffs.patch(there, old, new, (), binary=False, prefix=prefix)
+            patch += more
+    return patch, whole, files
 
 
 def last_landing(context: Context, task: TaskRow) -> Landing | None:

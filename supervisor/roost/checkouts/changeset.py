@@ -7,8 +7,8 @@ repository is written as it would be from the first: `../library/README.md`.
 import asyncio
 import os
 import re
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,7 +18,7 @@ from roost.checkouts.bases import Base
 from roost.checkouts.checkout import Author, Checkout
 from roost.checkouts.git import Git
 from roost.checkouts.rows import ChangesetRow, Snapshot, Worktree
-from roost.errors import NotFound
+from roost.errors import NotFound, RoostError
 from roost.sandbox.environment import MARK
 from roost.sandbox.launcher import Environment
 
@@ -77,12 +77,23 @@ class Changeset:
     @property
     def prefix(self) -> str:
         """What comes before its paths, among those of all the parts."""
-        return "" if self.parts[0].id == self.id else f"../{os.path.basename(self.root)}/"
+        return "" if self.parts[0].id == self.id else prefix_of(self.root)
 
     def holding(self, path: str) -> tuple["Changeset", str]:
         """The part that has a path of the diff, and the path from that part's own root."""
         part = next(each for each in reversed(self.parts) if path.startswith(each.prefix))
         return part, path.removeprefix(part.prefix)
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        """What goes wrong in a further repository says in which."""
+        prefix = self.prefix
+        try:
+            yield
+        except RoostError as error:
+            if prefix:
+                raise type(error)(placed(prefix, error.message), error.fix, actions=error.actions) from None
+            raise
 
     async def do_in_all(self, work: Callable[[], Awaitable[T]]) -> T:
         """As `Checkout.do`, with the checkouts of all the parts. They are always taken in the same order."""
@@ -173,6 +184,15 @@ class Changeset:
             if onto not in (None, tree.branch):
                 return self.db.update(tree, onto=onto)
         return tree
+
+
+def prefix_of(further: str) -> str:
+    """The way from the first worktree to a further one, given that one's folder."""
+    return f"../{os.path.basename(further)}/"
+
+
+def placed(prefix: str, words: str) -> str:
+    return f"In {prefix.rstrip('/')}: {words}" if prefix else words
 
 
 def harmless(variables: Mapping[str, str]) -> dict[str, str]:

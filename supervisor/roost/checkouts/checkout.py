@@ -57,7 +57,7 @@ class Checkout:
     @property
     def landing(self) -> Landing | None:
         """The one that is under way from here."""
-        return next((each for each in queries.open_landings(self.db) if each.path == self.root), None)
+        return next((each for each in queries.open_landings(self.db) if self.root in each.worktrees.values()), None)
 
     @property
     def is_unused(self) -> bool:

@@ -1,6 +1,7 @@
 """Running a project's check on a changeset, after a turn or on request. Only so many run at once."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 
 from roost import shapes
@@ -22,6 +23,19 @@ async def run(services: Services, project: Project, folder: str, environment: En
     return shapes.Check(passed=ran["exit_code"] == 0, **ran, command=command, merged_with=None)
 
 
+def ran_in(prefix: str, verdict: shapes.Check) -> shapes.Check:
+    """The last line of the output names a further repository, as the end is what is shown and what an agent is told."""
+    said = f"roost: this check ran in {prefix.rstrip('/')}."
+    return {**verdict, "output": f"{verdict['output']}\n{said}".lstrip()} if prefix else verdict
+
+
+def summed_up(verdicts: Sequence[shapes.Check]) -> shapes.Check:
+    """Of the checks of several repositories: the first that failed, or else all as one."""
+    outputs = "\n".join(each["output"] for each in verdicts).strip("\n") if verdicts[1:] else verdicts[0]["output"]
+    failed = next((each for each in verdicts if not each["passed"]), None)
+    return failed or {**verdicts[0], "output": outputs}
+
+
 def warn_if_untrusted(changeset: Changeset) -> Project | None:
     """Returns the project if its commands may run."""
     try:
@@ -41,15 +55,24 @@ def after_turn(changeset: Changeset, kept: Checkpoint | None) -> None:
 
 
 async def now(changeset: Changeset, caller: Environment | None) -> shapes.Check:
-    """Run it, or join the run that is under way."""
-    if not changeset.checking:
-        project = changeset.project()
-        if not project.settings.check:
-            raise Invalid("The project has no check.", f'Put one in {project.file}, such as check = "make test".')
+    """Run that of each of its repositories, or join the run that is under way."""
+    running = [part for part in changeset.parts if part.checking]
+    due = {
+        part: project for part in changeset.parts if not part.checking and (project := part.project()).settings.check
+    }
+    if not (running or due):
+        file = changeset.project().file
+        raise Invalid("The project has no check.", f'Put one in {file}, such as check = "make test".')
+    for project in due.values():
         if not project.trusted:
             raise project.distrust("its check does not run")
-        warn_if_untrusted(changeset)
-        _start(changeset, project, None, caller)
+    for part, project in due.items():
+        warn_if_untrusted(part)
+        _start(part, project, None, caller)
+    return summed_up([await _result(part) for part in changeset.parts if part in running or part in due])
+
+
+async def _result(changeset: Changeset) -> shapes.Check:
     task = changeset.check
     assert task
     await asyncio.wait([task])
@@ -81,7 +104,7 @@ async def recover(changeset: Changeset) -> None:
 
 
 def _tag(changeset: Changeset) -> str:
-    return f"check:{changeset.services.paths.state}:{changeset.row.author}"
+    return f"check:{changeset.services.paths.state}:{changeset.row.author}{changeset.prefix}"
 
 
 def _start(changeset: Changeset, project: Project, kept: Checkpoint | None, caller: Environment | None) -> None:
@@ -92,7 +115,7 @@ def _start(changeset: Changeset, project: Project, kept: Checkpoint | None, call
         try:
             if earlier and earlier.cancel():
                 await asyncio.wait([earlier])
-            verdict = await run(changeset.services, project, changeset.root, environment)
+            verdict = ran_in(changeset.prefix, await run(changeset.services, project, changeset.root, environment))
             with db.transaction():
                 if kept:
                     db.update(kept, verdict=verdict)

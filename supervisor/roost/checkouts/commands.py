@@ -36,7 +36,7 @@ async def run(
     command, confined, cleanup = Command(list(argv), dict(environment.variables)), None, ExitStack()
     try:
         if sandbox:
-            entering = confining.confined(sandbox, command, folder, own_git=own_git)
+            entering = confining.confined(sandbox, command, folder, own_git=own_git, beside=environment.beside)
             confined = await asyncio.to_thread(cleanup.enter_context, entering)
             command = confined.command
         done = await launcher.run(

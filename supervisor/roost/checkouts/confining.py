@@ -15,7 +15,7 @@ from roost.errors import Invalid, RoostError, Unavailable
 from roost.sandbox import caches, clone, confinement, grants, hints, proof
 from roost.sandbox.agents import Agent
 from roost.sandbox.clone import Clone
-from roost.sandbox.confinement import Place, Program
+from roost.sandbox.confinement import Further, Place, Program
 from roost.sandbox.engine import Command, Engine
 from roost.sandbox.environment import MARK
 from roost.sandbox.repository import Repository
@@ -41,6 +41,11 @@ def place_of(paths: Paths, folder: str, env: Mapping[str, str]) -> Place:
         return Place(folder, real := os.path.realpath(folder), None, granted(paths, real))
     repository = Repository(str(found.root), str(found.git_dir), str(found.common), {**env, "HOME": home})
     return Place(folder, str(found.project), repository, granted(paths, str(found.project), folder))
+
+
+def places_of(paths: Paths, roots: Sequence[str], env: Mapping[str, str]) -> list[Place]:
+    """Of further checkouts. One that has been deleted is left out."""
+    return [place for root in roots if (place := place_of(paths, root, env)).repository and place.root == root]
 
 
 def granted(paths: Paths, project: str, folder: str | None = None) -> config.Sandbox:
@@ -79,11 +84,18 @@ def engine_for_commands(paths: Paths) -> Engine:
 
 @contextmanager
 def confined(
-    paths: Paths, command: Command, folder: str, *, given: Sequence[PathRule] = (), own_git: bool = True
+    paths: Paths,
+    command: Command,
+    folder: str,
+    *,
+    given: Sequence[PathRule] = (),
+    own_git: bool = True,
+    beside: Sequence[str] = (),
 ) -> Iterator[Confined]:
     """It keeps the network, unless it is for a sandboxed pane's work. This reads files, so it is for a thread.
 
     With `own_git` it may change a clone that is thrown away afterwards. Without, the repository is read-only.
+    So are those of the checkouts `beside` this one, whose files it has too.
     """
     engine = engine_for_commands(paths)
     (passing := confinement.passing(paths)).mkdir(exist_ok=True)
@@ -93,7 +105,9 @@ def confined(
         if place.repository and own_git and engine.namespaces:
             scratch_clone = Clone(place.repository, Path(scratch), engine)
         program = Program(env, not env.get(MARK), Agent(programs=command.argv[:1]), scratch_clone, given)
-        rules = confinement.rules_for(paths, place, program)
+        rules = confinement.rules_for(
+            paths, place, program, [Further(each, None) for each in places_of(paths, beside, env)]
+        )
         yield Confined(engine.command(rules, command.argv, env), rules)
     finally:
         caches.remove(scratch)

@@ -46,7 +46,7 @@ async def remove_clean_checkouts(landings: Landings, used_before: float = math.i
     """Those last used before then; with no time, those of the repositories that have no worktree left."""
     services = landings.checkouts.services
     for row in services.db.select(CleanCheckout, "used_at < ?", used_before):
-        busy = any(each.repository == row.repository for each in queries.open_landings(services.db))
+        busy = any(row.repository in each.worktrees for each in queries.open_landings(services.db))
         if not busy and (used_before < math.inf or not queries.worktrees(services.db, row.repository)):
             async with landings.front[row.repository]:
                 await clean_checkout.remove(services, Git(row.repository, Environment(harmless(os.environ))), row)

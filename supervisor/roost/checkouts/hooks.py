@@ -4,6 +4,7 @@ git is given a folder of scripts, which run this module: `hooks STATE CONFIG CAC
 A hook that git's config names has its command replaced in the same way, with `line` in place of `file`.
 """
 
+import json
 import os
 import shlex
 import subprocess
@@ -24,6 +25,7 @@ from roost.system.paths import Paths
 # Those that roost's commands can set off.
 NAMES = ("pre-commit", "commit-msg", "post-checkout", "post-merge", "post-index-change", "reference-transaction")
 KEPT = 8 << 10  # bytes of a hook's output
+BESIDE = "ROOST_HOOK_BESIDE"  # the work's other checkouts
 PASSING = "roost-"  # how the folder of a passing index or message begins
 
 
@@ -35,6 +37,7 @@ async def for_agents_work(git: Git, location: Location, project: Project, paths:
         folder = location.root / chosen
     if project.confined:
         folder, git = _wrapped(folder, paths), await _with_wrapped_commands(git, location, paths)
+        git = git.setting(**{BESIDE: json.dumps([*git.environment.beside])})
     return git.configured(f"core.hooksPath={folder}")
 
 
@@ -74,6 +77,7 @@ def _wrapped(folder: Path, paths: Paths) -> Path:
 def main(state: str, config: str, cache: str, kind: str, hook: str, *arguments: str) -> int:
     paths = Paths(Path(state), Path(config), Path(cache))
     env = {name: value for name, value in os.environ.items() if name not in ("GIT_CONFIG_PARAMETERS", *WARY_ENV)}
+    beside = json.loads(env.pop(BESIDE, "[]"))
     named = filter(os.path.isabs, (env.get("GIT_INDEX_FILE", ""), *arguments))
     files = [Path(file) for file in named if Path(file).parent.name.startswith(PASSING)]
     given = [PathRule(str(file.parent), "write") for file in files]
@@ -81,7 +85,9 @@ def main(state: str, config: str, cache: str, kind: str, hook: str, *arguments: 
         given += [PathRule(os.path.dirname(hook).removesuffix("/_"), "read"), PathRule(hook, "read")]
     program = [hook] if kind == "file" else ["/bin/sh", "-c", f'{hook} "$@"', hook]
     try:
-        with confining.confined(paths, Command([*program, *arguments], env), os.getcwd(), given=given) as sandbox:
+        with confining.confined(
+            paths, Command([*program, *arguments], env), os.getcwd(), given=given, beside=beside
+        ) as sandbox:
             argv, env = sandbox.command.argv, sandbox.command.env
             with subprocess.Popen(argv, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
                 assert process.stdout

@@ -28,6 +28,7 @@ class SavedPane:
     prompt: str | None = None
     cwd: str | None = None  # from the project's root
     worktree: str | None = None
+    also: tuple[str, ...] = ()  # further repositories, from the project's root
     team: str | None = None
     account: str | None = None
     budget: str | None = None

@@ -102,15 +102,20 @@ def repositories(db: Database) -> dict[str, str]:
 
 
 def open_landings(db: Database) -> Sequence[Landing]:
-    return db.few(Landing, "ended_at IS NULL ORDER BY id")
+    return db.few(Landing, "ended_at IS NULL AND part_of IS NULL ORDER BY id")
+
+
+def parts_of(db: Database, landing: Landing) -> list[Landing]:
+    """A landing in one repository is its own only part."""
+    return db.select(Landing, "part_of = ? ORDER BY id", landing.id) if landing.repositories else [landing]
 
 
 def landings_since(db: Database, since: float) -> list[Landing]:
-    return db.select(Landing, "ended_at IS NULL OR ended_at >= ? ORDER BY id", since)
+    return db.select(Landing, "(ended_at IS NULL OR ended_at >= ?) AND part_of IS NULL ORDER BY id", since)
 
 
 def last_landing(db: Database, path: str) -> Landing | None:
-    return db.first(Landing, "path = ? ORDER BY id DESC", path)
+    return db.first(Landing, "path = ? AND part_of IS NULL ORDER BY id DESC", path)
 
 
 def passed(db: Database, repository: str, checked_as: str) -> Landing | None:

@@ -120,11 +120,15 @@ class CleanCheckout(Row):
     holds: str | None = None  # the commit that it has; None if that is in doubt
     littered: bool = False  # it may also have files that git neither tracks nor ignores
     used_at: float
+    shared_folder: str | None = None  # for work that spans repositories: the folder that has one of each
 
 
 @dataclass(frozen=True, kw_only=True)
 class Landing(Row):
+    """One that spans repositories has a row for the whole, which has the phase and the result, and one for each."""
+
     table = "landings"
+    part_of: int | None = None
     # What was asked for
     repository: str
     path: str  # of the worktree
@@ -147,6 +151,8 @@ class Landing(Row):
     old: str  # where `onto` was
     work: str | None = None  # `head`, with what was not committed
     result: str | None = None
+    moved: bool = False  # a part's base has its result
+    repositories: list[shapes.RepositoryLanding] = field(default_factory=list)  # of a whole: how each part stands
     checked_as: str | None = None  # the tree and the project's file that passed the check
     verdict: shapes.Check | None = None
     conflicts: list[str] = field(default_factory=list)
@@ -155,6 +161,16 @@ class Landing(Row):
     by_hook: bool = False  # the pre-commit hook found fault with the work
     note: str | None = None
     ended_at: float | None = None
+
+    @property
+    def worktrees(self) -> dict[str, str]:
+        """The folder of each, by its repository."""
+        return {each["path"]: each["worktree"] for each in self.repositories} or {self.repository: self.path}
+
+    @property
+    def landed_in(self) -> list[str]:
+        """Of work that spans repositories, those whose base has moved."""
+        return [each["path"] for each in self.repositories if each["commit"] not in (None, each["before"])]
 
     @property
     def tag(self) -> str:

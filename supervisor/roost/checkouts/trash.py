@@ -7,7 +7,7 @@ import shutil
 import stat
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -54,6 +54,19 @@ def put(paths: Paths, folder: Path, name: str) -> Path:
         _move_across_disks(folder, entry)
     os.utime(entry)
     return entry
+
+
+def joined(paths: Paths, entries: Mapping[str, Path]) -> Path | None:
+    """One entry for those of several repositories, with a folder of its name for each."""
+    if len(entries) <= 1:
+        return next(iter(entries.values()), None)
+    try:
+        whole = Path(tempfile.mkdtemp(prefix=next(iter(entries.values())).name, dir=home(paths)))
+        for name, entry in entries.items():
+            entry.rename(whole / name)
+    except OSError:  # the disk is full, and they stay apart
+        return home(paths)
+    return whole
 
 
 def _move_across_disks(folder: Path, entry: Path) -> None:

@@ -7,6 +7,7 @@ from roost.checkouts.diffs import listed
 from roost.text import excerpt, inert
 
 NOTE = "Note from roost:"
+FURTHER = "This work spans several repositories."
 MERGED = "That branch is now merged into your files. Do not commit or abort the merge: roost finishes it."
 
 
@@ -38,6 +39,13 @@ def conflicts(base: str, files: Sequence[str]) -> str:
     return (
         f"Your work conflicts with the branch {base} in: {listed(files, 50)}. {MERGED} Edit those files so that both "
         "sides keep what they meant, and no conflict marker is left."
+    )
+
+
+def further(folders: Sequence[str]) -> str:
+    return (
+        f"{FURTHER} Besides this folder, you have a worktree of each of the others, on the same branch: "
+        f"{', '.join(folders)}. Read and change them there, and in no other copy. All are checked and landed together."
     )
 
 

@@ -19,6 +19,13 @@ if TYPE_CHECKING:
     from roost import shapes
 
 SECONDS = {"s": 1, "m": 60, "h": 3600}
+also_option = click.option(
+    "--also",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(readable=False),
+    help="A further repository, to get a worktree on the same branch. May be repeated.",
+)
 
 
 def complete_pane(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:

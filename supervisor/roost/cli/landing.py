@@ -14,7 +14,7 @@ from roost.cli.output import json_option, note, print_json, print_table, print_t
 from roost.cli.work import mark_seen, offer, on_terminal, print_files, revision_option, send_option
 from roost.client import Client
 from roost.errors import Conflict, Invalid
-from roost.text import excerpt, landing_outcome, moment
+from roost.text import excerpt, landing_outcome, moment, moved_bases, why_not_landed
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -56,11 +56,14 @@ def land(pane: str, no_edit: bool, no_check: bool, cancel: bool, send: bool, as_
         print_text(landing_outcome(done))
         if done["note"]:
             note(done["note"])
-        note(f"To take it back, on {done['base']}: git reset --keep {done['before'][:10]}")
+        for each in moved_bases(done):
+            note(f"To take it back, on {each['base']} in {each['path']}: git reset --keep {each['before'][:10]}")
+        if not moved_bases(done):
+            note(f"To take it back, on {done['base']}: git reset --keep {done['before'][:10]}")
     elif done["check"] and not done["check"]["passed"]:
         note(done["check"]["output"])
     if not done["landed"]:
-        note(f"roost: {done['why']} Nothing was changed.")
+        note(f"roost: {why_not_landed(done)}")
         if done["phase"] == "failed":
             offer(client, pane, "conflicts" if done["conflicts"] else "check", send, asking=not as_json)
         sys.exit(1)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from roost.cli.arguments import (
+    also_option,
     budget_option,
     complete_pane,
     complete_vendor,
@@ -54,6 +55,7 @@ AS_THE_PANE = "\0"  # which no argument can be
     help="Work in a git worktree of its own; by default, on a branch named as the pane is.",
 )
 @click.option("--base", metavar="REF", help="What the worktree's new branch starts from.")
+@also_option
 @click.option("--team", metavar="T", help="A label, for `roost send @T`.")
 @click.option("--mcp", is_flag=True, help="Let the agent drive roost.")
 @account_option

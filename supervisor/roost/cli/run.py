@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from roost.cli.arguments import (
+    also_option,
     budget_option,
     complete_vendor,
     gateway_option,
@@ -36,6 +37,7 @@ READ_LIMIT = 10  # seconds
 @click.option("--cwd", metavar="D", help="By default, this folder.")
 @click.option("--worktree", metavar="BRANCH", help="Work in a git worktree, which stays afterwards.")
 @click.option("--base", metavar="REF", help="What the worktree's new branch starts from.")
+@also_option
 @click.option("--model", metavar="M")
 @click.option(
     "--on-ask",

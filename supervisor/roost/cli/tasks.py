@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from roost.cli.arguments import budget_option, complete_vendor, name_argument, read_text, timeout_option
+from roost.cli.arguments import also_option, budget_option, complete_vendor, name_argument, read_text, timeout_option
 from roost.cli.output import json_option, note, pass_down, print_json, print_table, print_text
 from roost.client import Client
 from roost.errors import Invalid, TimedOut
@@ -40,7 +40,7 @@ def task_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         click.option("--then", type=click.Choice(("wait", "land")), help="Once it is right; by default, wait for you."),
         click.option("--attempts", type=int, metavar="N", help="For each vendor; by default, 3."),
-        *(budget_option, sandbox_option, machine_option, cwd_option, json_option),
+        *(also_option, budget_option, sandbox_option, machine_option, cwd_option, json_option),
     )
     for option in reversed(options):
         command = option(command)

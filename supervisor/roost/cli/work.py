@@ -209,8 +209,10 @@ def _place(client: Client, name: str) -> dict[str, str] | None:
     try:
         pane = client.pane(name)
     except NotFound:
-        if len(trees := [tree for tree in client.worktrees() if name in (tree["branch"], tree["path"])]) != 1:
+        if not (trees := [tree for tree in client.worktrees() if name in (tree["branch"], tree["path"])]):
             raise
+        if trees[1:]:  # the daemon knows whether they are one piece of work
+            return {"PWD": client.diff(name, patch=False)["repositories"][0]["worktree"]}
         return {"PWD": trees[0]["path"]}
     if pane["sandbox"]:
         return None

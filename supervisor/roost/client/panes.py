@@ -86,6 +86,8 @@ class Panes(Base):
         new = {**options, **self._caller(), "vendor": vendor}
         new.pop("machine", None)
         try:
+            if also := options.get("also"):
+                new["also"] = [path and os.path.abspath(path) for path in also]
             if cwd := options.get("cwd"):
                 new["cwd"] = os.path.abspath(cwd)
             elif not options.get("parent"):

@@ -32,6 +32,7 @@ class Tasks(Base):
     ) -> shapes.Added:
         """All of them, or none. One whose `source` the project has had before is passed over."""
         body = {**options, "tasks": list(tasks), "folder": _place(folder, machine), **self._caller()}
+        body["also"] = [path and _place(path, machine) for path in options.get("also") or ()]
         return cast("shapes.Added", self._call("POST", "/v1/tasks", body, machine=machine))
 
     def propose_task(self, text: str) -> shapes.Task:

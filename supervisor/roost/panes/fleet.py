@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 from roost import shapes
+from roost.checkouts.queries import worktree_at
 from roost.errors import Forbidden, NotFound, RoostError
 from roost.panes import strays
 from roost.panes.context import Context
@@ -66,7 +67,12 @@ class Fleet:
         raise Forbidden("The caller is not a running pane.")
 
     def users(self, folder: str) -> list[str]:
-        """The panes in a folder. A stopped one counts, and so does a shell that has changed into it."""
+        """The panes in a folder. A stopped one counts, and so does a shell that has changed into it.
+
+        A pane in one worktree of work that spans repositories is in them all.
+        """
+        tree = worktree_at(self.db, folder)
+        folder = tree.shared_folder or folder if tree else folder
 
         def folders(view: shapes.Pane) -> list[str]:
             with suppress(psutil.Error):

@@ -14,6 +14,7 @@ from roost.checkouts.location import locate, project_of
 from roost.checkouts.undo import undoing
 from roost.errors import RoostError
 from roost.host.client import HostClient
+from roost.panes import folders
 from roost.panes.pane_state import PaneState
 from roost.prompts import is_command
 from roost.records import turns, workplaces
@@ -137,6 +138,7 @@ class Tracker:
         if prompt.state == "queued":
             await self._open(launch)
         notes = [note for changeset in self.changesets for note in undoing.news(changeset)]
+        notes += folders.notes(self.db, self.pane.row, launch)
         return prompt if is_command(prompt.text) else replace(prompt, text="\n\n".join([prompt.text, *notes]))
 
     async def arrive(self, launch: Launch) -> None:

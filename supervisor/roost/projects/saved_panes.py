@@ -22,6 +22,7 @@ from roost.panes.starting.plan import Caller
 from roost.projects import saving
 from roost.records import layout, panes
 from roost.sandbox import grants
+from roost.sandbox.rules import is_within
 
 BY_SHELL = ["sh", "-c"]
 
@@ -110,6 +111,7 @@ def _request(project: Project, saved: SavedPane, caller: Caller) -> shapes.NewPa
         model=saved.model,
         prompt=saved.prompt,
         worktree=saved.worktree,
+        also=[os.path.normpath(project.root / os.path.expanduser(path)) for path in saved.also],
         team=saved.team,
         account=saved.account,
         restart=saved.restart,
@@ -124,7 +126,10 @@ def _request(project: Project, saved: SavedPane, caller: Caller) -> shapes.NewPa
 def _described(pane: Pane, project: Project) -> SavedPane:
     """Less what the user's own config adds to each launch."""
     row, plain = pane.row, pane.row.vendor == SHELL
-    tree = next((each.worktree for each in pane.work.changesets if row.branch), None)
+    trees = [tree for each in pane.work.changesets if row.branch and (tree := each.worktree)]
+    tree = next(
+        (each for each in trees if is_within(os.path.realpath(row.cwd), each.path)), trees[0] if trees else None
+    )
     usual = pane.context.config().vendors.get(row.vendor, VendorDefaults())
     args = row.args[len(usual.args) :] if tuple(row.args[: len(usual.args)]) == usual.args else row.args
     folder = os.path.relpath(os.path.realpath(row.cwd), tree.path if tree else project.root)
@@ -137,6 +142,7 @@ def _described(pane: Pane, project: Project) -> SavedPane:
         prompt=next((saved.prompt for saved in project.settings.panes if saved.name == row.name), None),
         cwd=None if folder == "." else folder,
         worktree=row.branch,
+        also=tuple(os.path.relpath(project_of(each.repository), project.root) for each in trees if each != tree),
         team=row.team,
         account=row.account,
         restart=row.restart,
@@ -152,6 +158,7 @@ def _commands(settings: Settings) -> Iterator[str]:
         yield "tasks: each lands by itself once it passes"
     for pane in settings.panes:
         yield f"pane {pane.name}: {pane.command or shlex.join([pane.vendor or SHELL, *pane.args])}"
+        yield from (f"pane {pane.name} also works in: {path}" for path in pane.also)
         if pane.prompt:
             yield f"pane {pane.name} is sent: {pane.prompt}"
     yield from (f"allow: {pattern}" for pattern in settings.policy.get("allow", ()))

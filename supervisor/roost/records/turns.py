@@ -92,6 +92,12 @@ def any_in(db: Database, pane: int, session: str) -> bool:
     return bool(db.value("SELECT 1 FROM turns WHERE pane = ? AND session = ?", pane, session))
 
 
+def any_said(db: Database, pane: int, session: str, words: str) -> bool:
+    return bool(
+        db.value("SELECT 1 FROM turns WHERE pane = ? AND session = ? AND instr(prompt, ?)", pane, session, words)
+    )
+
+
 def calls(db: Database, pane: int) -> Iterator[CallRow]:
     return db.each(CallRow, "pane = ?", pane)
 

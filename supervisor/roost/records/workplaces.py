@@ -59,15 +59,19 @@ def pane_work(db: Database, pane: int) -> PaneWork:
         changes=_summed([row["changes"] for row in rows]),
         check=_worst([row["verdict"] for row in rows]),
         checking=any(row["checking"] for row in rows),
-        conflicts=[_holder(db, row["repository"], branch) for row in rows for branch in row["conflicts"] or ()],
+        conflicts=list(
+            dict.fromkeys(_holder(db, row["repository"], each) for row in rows for each in row["conflicts"] or ())
+        ),
         warnings=[row[name] for row in rows for name in ("no_checkpoint", "warning") if row[name]],
     )
 
 
 def turn_work(db: Database, turn: int) -> TurnWork:
-    rows = db.run("SELECT changes, verdict, doubt, undone FROM checkpoints WHERE turn = ?", turn).fetchall()
+    """A turn has no changes until they are known in all its repositories."""
+    rows = db.run("SELECT changes, verdict, doubt, undone, ended_at FROM checkpoints WHERE turn = ?", turn).fetchall()
+    measured = all(row["changes"] or row["ended_at"] for row in rows)
     return TurnWork(
-        changes=_summed([row["changes"] for row in rows]),
+        changes=_summed([row["changes"] for row in rows]) if measured else None,
         check=_worst([row["verdict"] for row in rows]),
         doubt=next((row["doubt"] for row in rows if row["doubt"]), None),
         undone=any(row["undone"] for row in rows),

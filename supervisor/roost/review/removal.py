@@ -16,7 +16,7 @@ async def discard(fleet: Fleet, subject: Subject) -> shapes.Discarded:
     if others := [each for each in fleet.users(tree.path) if not (pane and each == name)]:
         raise Conflict(f"{others[0]} uses the same worktree.", "Remove that pane first.")
     subject.changeset.checkout.check_not_landing()
-    await removing.check_removable(subject.changeset, tree)
+    await removing.check_all_removable(fleet.context.checkouts, tree)
     if pane:
         await fleet.remove(pane)
     commit, restore, trashed = await removing.discard(fleet.context.checkouts, tree, fleet.users)
@@ -31,11 +31,11 @@ async def after_landing(fleet: Fleet, landing: Landing) -> str | None:
     if (tree := queries.worktree_at(fleet.db, landing.path)) is None:
         return None
     if pane and pane.work in checkouts.at(tree.path).authors:
-        if why := (await pruning.examine(checkouts, tree, lambda _: []))["kept"]:
+        if why := await pruning.why_kept(checkouts, tree, lambda _: []):
             return f"{pane.row.name} and its worktree stay. {why}"
         if queued := pane.view()["queued"]:
             return f"{pane.row.name} and its worktree stay, as it has {queued} queued."
-        await removing.check_removable(checkouts.of_worktree(tree), tree)
+        await removing.check_all_removable(checkouts, tree)
         await fleet.remove(pane)
     pruned = await pruning.prune_one(checkouts, tree, fleet.users)
     if pruned["kept"]:

@@ -5,16 +5,16 @@ from roost.checkouts import queries
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.landing import queue
 from roost.checkouts.rows import Landing
+from roost.checkouts.undo import undoing
 from roost.records import turns
 
 
 def of(changeset: Changeset, landings: queue.Landings) -> shapes.WorkStatus:
-    db, landing = changeset.db, _last_landing(changeset, landings)
-    undos = [each for each in queries.undos(db, changeset.id) if not each.redone]
+    landing = _last_landing(changeset, landings)
     return shapes.WorkStatus(
         landing=queue.view(landing) if landing else None,
         overtaken=bool(landing and _is_overtaken(changeset, landing)),
-        redo=sorted(undos[-1].turns) if undos else [],
+        redo=sorted({turn for row in undoing.last_undo(changeset).values() for turn in row.turns}),
         base_conflicts=sorted({branch for part in changeset.parts for branch in _base_conflicts(part)}),
     )
 
@@ -34,7 +34,7 @@ def _last_landing(changeset: Changeset, landings: queue.Landings) -> Landing | N
 def _is_overtaken(changeset: Changeset, landing: Landing) -> bool:
     if landing.ended_at is None:
         return False
-    db, changes = changeset.db, changeset.row.changes
+    db, changed = changeset.db, any(part.row.changes and part.row.changes["files"] for part in changeset.parts)
     since = [turns.last_start(db, author.id) for author in changeset.authors]
-    since += [each.at for each in queries.undos(db, changeset.id)]
-    return max(since, default=0) > landing.asked_at or bool(landing.phase == "landed" and changes and changes["files"])
+    since += [each.at for part in changeset.parts for each in queries.undos(db, part.id)]
+    return max(since, default=0) > landing.asked_at or (landing.phase == "landed" and changed)

@@ -23,12 +23,14 @@ async def fix(fleet: Fleet, subject: Subject, what: Literal["check", "conflicts"
 async def problem(changeset: Changeset, name: str, what: Literal["check", "conflicts"]) -> str:
     """The words for its agent. If the problem comes from the base, roost first starts to merge that in."""
     if what == "conflicts":
-        await checks.cancel(changeset)
+        for part in changeset.parts:
+            await checks.cancel(part)
         return wording.conflicts(*await resolving.merge_conflicting(changeset, name))
-    if (verdict := changeset.row.verdict) is None or verdict["passed"]:
+    verdicts = (part.row.verdict for part in changeset.parts)
+    if (verdict := next((each for each in verdicts if each and not each["passed"]), None)) is None:
         raise Conflict(f"{name} has no failed check.")
-    if verdict["merged_with"]:
-        await resolving.merge_base(changeset)
+    for part in changeset.parts if verdict["merged_with"] else ():
+        await resolving.merge_base(part)
     return wording.failed_check(verdict)
 
 

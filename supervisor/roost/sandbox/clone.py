@@ -5,6 +5,7 @@ else. It lasts as long as the checkout, and git is only ever run on it in a sand
 """
 
 import fcntl
+import hashlib
 import json
 import os
 import shlex
@@ -172,7 +173,8 @@ class Clone:
 
     def _borrowed(self) -> PathRule:
         objects = f"{self.repository.common}/objects"
-        return PathRule(BORROWED, "read", objects) if self.engine.namespaces else PathRule(objects, "read")
+        inside = f"{BORROWED}/{hashlib.sha256(os.fsencode(objects)).hexdigest()[:12]}"  # a sandbox may have several
+        return PathRule(inside, "read", objects) if self.engine.namespaces else PathRule(objects, "read")
 
     @staticmethod
     @contextmanager

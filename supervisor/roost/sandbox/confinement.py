@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from roost.config import Sandbox
 from roost.errors import Invalid
@@ -32,6 +33,17 @@ class Place:
     repository: Repository | None
     granted: Sandbox
 
+    @property
+    def root(self) -> str:
+        return self.repository.root if self.repository else os.path.realpath(self.folder)
+
+
+class Further(NamedTuple):
+    """The checkout of another repository that the same work has."""
+
+    place: Place
+    clone: Clone | None
+
 
 @dataclass(frozen=True)
 class Program:
@@ -53,15 +65,16 @@ def passing(paths: Paths) -> Path:
     return paths.state / "sandbox" / "passing"
 
 
-def rules_for(paths: Paths, place: Place, program: Program) -> Rules:
+def rules_for(paths: Paths, place: Place, program: Program, further: Sequence[Further] = ()) -> Rules:
     """This reads files and runs git, so it is for a thread."""
     env = {"HOME": str(Path.home())} | {name: value for name, value in program.env.items() if value}
-    folder, repository, agent = os.path.realpath(place.folder), place.repository, program.agent
-    root, home = repository.root if repository else folder, os.path.realpath(env["HOME"])
-    granted = {
-        kind: [_absolute(each, home, root) for each in getattr(place.granted, kind)] for kind in ("read", "write")
+    agent, home, places = program.agent, os.path.realpath(env["HOME"]), [place, *(each.place for each in further)]
+    roots, granted = [each.root for each in places], grants.joined(*(each.granted for each in places))
+    given = {
+        kind: [_absolute(path, home, each.root) for each in places for path in getattr(each.granted, kind)]
+        for kind in ("read", "write")
     }
-    writable = [root, *granted["write"], *(rule.path for rule in agent.paths if rule.access == "write")]
+    writable = [*roots, *given["write"], *(rule.path for rule in agent.paths if rule.access == "write")]
     writable = [os.path.realpath(path) for path in writable]
     if wide := next((path for path in writable if is_within(home, path)), None):
         raise Invalid(
@@ -73,30 +86,38 @@ def rules_for(paths: Paths, place: Place, program: Program) -> Rules:
             f"A sandbox cannot be given all of {shared}, where other programs have their sockets.",
             "Use a folder in it.",
         )
-    obeyed = [os.path.join(top, name) for top in {root, folder} for name in (*ALWAYS_OBEYED, *agent.project)]
+    tops = {*roots, folder := os.path.realpath(place.folder)}
+    obeyed = [os.path.join(top, name) for top in tops for name in (*ALWAYS_OBEYED, *agent.project)]
     shown, programs = engine.own_paths(), [*agent.programs]
-    git, variables = list[PathRule](), dict[str, str]()
-    if repository:
-        users, own = repository.settings()
-        git, variables = program.clone.prepare(own) if program.clone else (repository.read_only(own), {})
-        shown += [*repository.users_files(users, own), *repository.lenders()]
-        obeyed += repository.obeyed([*users, *own])
-        git += repository.rewritten([*users, *own])
-        programs += repository.programs([*users, *own])
+    git, variables, users = list[PathRule](), dict[str, str](), None
+    for repository, clone in [
+        (place.repository, program.clone),
+        *((each.repository, clone) for each, clone in further),
+    ]:
+        if repository:
+            theirs, own = repository.settings()
+            users = theirs if users is None else users
+            # There is one ~/.gitconfig inside, and what it includes outside may differ by repository.
+            own = [*(each for each in theirs if each not in users), *own]
+            rules, pointing = clone.prepare(own) if clone else (repository.read_only(own), {})
+            git, variables = [*git, *rules, *repository.rewritten([*users, *own])], variables | pointing
+            shown += [*repository.users_files(users, own), *repository.lenders()]
+            obeyed += repository.obeyed([*users, *own])
+            programs += repository.programs([*users, *own])
     shown = [*toolchains.paths(env, writable, programs), *shown]
-    shown += [PathRule(path, "read") for path in granted["read"]]
+    shown += [PathRule(path, "read") for path in given["read"]]
     placeholders = [path[:-1] for path in obeyed if path.endswith("/") and _can_stand_in(path[:-1])]
-    own_folders = {f"{top}/{name}": files for top in {root, folder} for name, files in agent.project_folders.items()}
+    own_folders = {f"{top}/{name}": files for top in tops for name, files in agent.project_folders.items()}
     wanted = [
         *system.paths(),
-        PathRule(place.project, "hidden"),
+        *(PathRule(each.project, "hidden") for each in places),
         PathRule(env["HOME"], "private"),
         *caches.paths(env),
-        *(rule for rule in shown if not is_within(rule.path, root)),
+        *(rule for rule in shown if not any(is_within(rule.path, root) for root in roots)),
         *agent.paths,
-        *(PathRule(path, "write") for path in (*granted["write"], root)),
+        *(PathRule(path, "write") for path in (*given["write"], *roots)),
         *trail(place.folder)[0],
-        *_kept_as_they_are([path.rstrip("/") for path in obeyed], placeholders, root),
+        *_kept_as_they_are([path.rstrip("/") for path in obeyed], placeholders, roots),
         *(rule for path, files in own_folders.items() for rule in project_folder(path, files)),
         *git,
         *_roosts_own(paths, writable),
@@ -105,10 +126,10 @@ def rules_for(paths: Paths, place: Place, program: Program) -> Rules:
     return Rules(
         paths=settled(wanted, [*placeholders, *(rule.path for rule in program.given)]),
         folder=folder,
-        network=None if program.networked else _network(place.granted, program, env),
+        network=None if program.networked else _network(granted, program, env),
         slots=str(grants.folder_of(paths, "caches", place.project)),
         placeholders=placeholders,
-        dropped=environment.dropped(env, [*place.granted.env, *agent.variables], networked=program.networked),
+        dropped=environment.dropped(env, [*granted.env, *agent.variables], networked=program.networked),
         variables=variables,
     )
 
@@ -124,12 +145,12 @@ def _can_stand_in(path: str) -> bool:
     return not os.path.exists(path) or (os.path.isdir(path) and not os.listdir(path))
 
 
-def _kept_as_they_are(obeyed: Sequence[str], placeholders: Sequence[str], root: str) -> Iterator[PathRule]:
+def _kept_as_they_are(obeyed: Sequence[str], placeholders: Sequence[str], roots: Sequence[str]) -> Iterator[PathRule]:
     """The folders above each are mounted too, or it could be moved away with them, and another put in its place."""
     present = [path for path in obeyed if path in placeholders or os.path.exists(path)]
     for path in present:
         above = (str(each) for each in Path(path).parents)
-        yield from (PathRule(each, "write") for each in above if is_within(each, root))
+        yield from (PathRule(each, "write") for each in above if any(is_within(each, root) for root in roots))
     yield from (PathRule(path, "read") for path in present)
 
 

@@ -206,6 +206,7 @@ class PaneOptions(TypedDict):
     restart: NotRequired[bool]
     worktree: NotRequired[str | bool | None]  # its branch, or true for one named as the pane is
     base: NotRequired[str | None]  # what the worktree's new branch starts from
+    also: NotRequired[list[str] | None]  # further repositories, each to get a worktree on the same branch
     team: NotRequired[str | None]
     budget: NotRequired[Budget | None]
     account: NotRequired[str | None]

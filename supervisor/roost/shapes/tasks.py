@@ -69,6 +69,7 @@ class TaskOptions(TypedDict):
     attempts: NotRequired[int | None]
     budget: NotRequired[Budget | None]
     sandbox: NotRequired[bool | None]
+    also: NotRequired[list[str] | None]  # further repositories, each to get a worktree on the task's branch
 
 
 class InProject(Caller):

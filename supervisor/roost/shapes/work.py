@@ -125,12 +125,22 @@ LandingPhase = Literal[
 ]
 
 
+class RepositoryLanding(TypedDict):
+    """One repository's part of a landing that spans several."""
+
+    path: str  # of the repository
+    worktree: str
+    base: str
+    before: str
+    commit: str | None  # once it has landed; the same as `before` if it had nothing to land
+
+
 class Landing(TypedDict):
     id: int | None  # None for a dry run
     pane: str  # the pane or the branch by which it was asked for
     phase: LandingPhase
     landed: bool
-    why: str | None  # why not; nothing has then changed
+    why: str | None  # why not; nothing has then changed, unless one of `repositories` has moved
     refusal: dict[str, str] | None  # the `code`, `message` and `fix` of the error that ended it
     branch: str
     base: str  # the branch that it lands on
@@ -142,6 +152,7 @@ class Landing(TypedDict):
     conflicts: list[str]  # files
     check: Check | None
     note: str | None  # what else you should know
+    repositories: list[RepositoryLanding]  # all of them, if the work spans several; otherwise none
     asked_at: float
     ended_at: float | None
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from roost.client import Client
-from roost.text import excerpt, moment, plural, tally, verdict
+from roost.text import excerpt, moment, moved_bases, plural, tally, verdict, why_not_landed
 from roost.ui.diff_lines import Line, lines_of
 
 if TYPE_CHECKING:
@@ -73,6 +73,8 @@ def landing(work: WorkStatus) -> tuple[str, str]:
         return f"At {moment(last['ended_at'])}, an earlier revision {outcome}", "muted"
     if last["landed"]:
         size = plural(len(last["files"]), "file")
-        return f"Landed on {base}, which was at {last['before'][:10]}: {size}. {last['note'] or ''}", "done"
+        moved = [f"{each['base']} in {each['path']}, which was at {each['before'][:10]}" for each in moved_bases(last)]
+        where = ", and on ".join(moved) or f"{base}, which was at {last['before'][:10]}"
+        return f"Landed on {where}: {size}. {last['note'] or ''}", "done"
     mendable = last["conflicts"] or (last["check"] and not last["check"]["passed"])
-    return f"{last['why']} Nothing was changed.{' f hands it to the agent.' if mendable else ''}", "failed"
+    return f"{why_not_landed(last)}{' f hands it to the agent.' if mendable else ''}", "failed"

@@ -25,6 +25,7 @@ from roost.vendor import (
     TaskArgument,
     Vendor,
 )
+from roost_vendors.codex.folders import FOLDERS
 from roost_vendors.codex.gateway import GATEWAY
 from roost_vendors.codex.hook import GUARD
 from roost_vendors.codex.needs import NEEDS
@@ -122,6 +123,7 @@ VENDOR = Vendor(
             "--no-alt-screen",
         ),
     ),
+    folders=FOLDERS,
     resume=("resume", "{session}"),
     fork=Fork(("fork", "{source}", "--cd", ".")),
     model=("--model", "{model}"),

@@ -1,33 +1,27 @@
 """How Codex is led through the gateway. Its built-in provider tries a WebSocket first, and then plain HTTP."""
 
 import json
-import tomllib
-from collections.abc import Mapping
-from typing import Any
 
 from roost.vendor import Extra, Gateway, Route, Start, Unroutable
+from roost_vendors.codex.settings import home_of, layers_of, setting
 
 KEYS = ("OPENAI_API_KEY", "CODEX_API_KEY")
 
 
 def route(start: Start) -> Route:
-    home = start.env.get("CODEX_HOME") or start.home / ".codex"
-    layers = [start.read(path, tomllib.loads) for path in ("/etc/codex/config.toml", f"{home}/config.toml")]
-    layers += [start.read(f"{home}/{name}.config.toml", tomllib.loads) for name in start.options("-p", "--profile")]
+    home, layers = home_of(start), layers_of(start)
     given = {key.strip(): value for key, _, value in (each.partition("=") for each in start.options("-c", "--config"))}
     if "--oss" in start.args or any(key.startswith("model_providers") or key == "openai_base_url" for key in given):
         raise Unroutable("A provider that codex's arguments define cannot use the gateway.", "Put it in config.toml.")
-    name = given.get("model_provider", "").strip(" \"'") or _setting(layers, "model_provider") or "openai"
+    name = given.get("model_provider", "").strip(" \"'") or setting(layers, "model_provider") or "openai"
     table = ("model_providers", name)
     if name == "openai":
-        key, upstream = "openai_base_url", _setting(layers, "openai_base_url") or "https://api.openai.com/v1"
+        key, upstream = "openai_base_url", setting(layers, "openai_base_url") or "https://api.openai.com/v1"
     else:
-        key, upstream = f"model_providers.{name}.base_url", _setting(layers, *table, "base_url")
+        key, upstream = f"model_providers.{name}.base_url", setting(layers, *table, "base_url")
     if not upstream:
         raise Unroutable(f"codex's provider {name} has no base_url in config.toml, so it cannot use the gateway.")
-    if name == "openai" or (
-        _setting(layers, *table, "requires_openai_auth") and not _setting(layers, *table, "env_key")
-    ):
+    if name == "openai" or (setting(layers, *table, "requires_openai_auth") and not setting(layers, *table, "env_key")):
         signed_in = start.read(f"{home}/auth.json", json.loads)
         has_key = signed_in.get(KEYS[0]) or (not signed_in and any(map(start.env.get, KEYS)))
         if not has_key or signed_in.get("auth_mode", "apikey") != "apikey":
@@ -37,17 +31,6 @@ def route(start: Start) -> Route:
             )
     pin = ("-c", f"model_provider={json.dumps(name)}")  # a resumed session may have been saved with another
     return Route(upstream, lambda url: Extra(args=(*pin, "-c", f"{key}={json.dumps(url)}")))
-
-
-def _setting(layers: list[Mapping[str, Any]], *path: str) -> Any:
-    """From the last layer that has it."""
-    for layer in reversed(layers):
-        found: Any = layer
-        for name in path:
-            found = found.get(str(name)) if isinstance(found, Mapping) else None
-        if found is not None:
-            return found
-    return None
 
 
 GATEWAY = Gateway(

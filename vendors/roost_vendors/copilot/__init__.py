@@ -9,6 +9,7 @@ from roost.vendor import (
     Composer,
     Extra,
     Failure,
+    Folders,
     Images,
     McpServer,
     Package,
@@ -106,6 +107,7 @@ VENDOR = Vendor(
     own_kickoff=("--session-id", "--resume", "-r", "--continue"),
     background=Background(interrupted=True),
     task=TaskArgument(flags=("-i", "--interactive"), others=("-p", "--prompt")),
+    folders=Folders.by_flag("--add-dir"),
     resume=("--resume={session}",),  # given an unknown id, `--session-id` would start afresh
     model=("--model", "{model}"),
     unset=("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_LOADER_PID"),

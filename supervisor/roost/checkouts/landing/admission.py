@@ -3,12 +3,16 @@
 import asyncio
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
+from roost import shapes
 from roost.checkouts import commands, diffs, queries, revisions, submodules
-from roost.checkouts.changeset import Changeset, Span
+from roost.checkouts.changeset import Changeset, Span, placed
 from roost.checkouts.git import Git, fields, joined, literal
+from roost.checkouts.landing import preparing
+from roost.checkouts.revisions import Revision, Whole
 from roost.checkouts.rows import Landing
 from roost.errors import Conflict, Invalid
 from roost.text import excerpt
@@ -28,24 +32,67 @@ class Wish:
     remove: bool
 
 
+class Admitted(NamedTuple):
+    """The rows that a landing is to have. In one repository, the whole is its own only part."""
+
+    whole: Landing
+    parts: list[Landing]
+
+
 async def repeated(changeset: Changeset, wish: Wish) -> Landing | None:
     """The landing that an earlier request for the same revision began, unless that failed or was taken back."""
     last, seen = queries.last_landing(changeset.db, changeset.root), revisions.expected(wish.revision, None)
     if not (last and seen and last.revision.startswith(seen)) or last.phase in ("failed", "cancelling", "cancelled"):
         return None
-    if last.phase == "landed" and last.result:
-        return last if await changeset.git().contains(f"refs/heads/{last.onto}", last.result) else None
+    if last.phase == "landed":
+        for row in queries.parts_of(changeset.db, last):
+            git = changeset.git() if row.path == last.path else Git(row.repository, changeset.environment())
+            if row.result and not await git.contains(f"refs/heads/{row.onto}", row.result):
+                return None
     return last
 
 
-async def admit(changeset: Changeset, wish: Wish) -> Landing:
-    """The row that it is to have. It changes nothing."""
-    checkout, git = changeset.checkout, changeset.git()
+async def admit(changeset: Changeset, wish: Wish) -> Admitted:
+    """It changes nothing."""
     _check_wish(changeset, wish)
-    checkout.check_not_landing()
-    checkout.check_nobody_works()
-    whole = await revisions.of_all(changeset)
-    revision = whole.parts[changeset]
+    for part in changeset.parts:
+        part.checkout.check_not_landing()
+        part.checkout.check_nobody_works()
+    whole, parts = await revisions.of_all(changeset), []
+    for part, revision in whole.parts.items():
+        with part.named_in_errors():
+            parts.append(await _planned(part, revision, wish, changeset.row.title))
+    look = f"Nothing landed. Read `roost diff {wish.name}` again, or pass --revision latest."
+    await revisions.check_unchanged(changeset, revisions.expected(wish.revision, changeset.row.shown), whole, look)
+    for at, (part, revision) in enumerate(whole.parts.items()):
+        with part.named_in_errors():
+            parts[at] = await _vetted(part, revision.span, parts[at])
+    if not any(row.files for row in parts):
+        raise Conflict(f"There is nothing to land: {parts[0].onto} has all of this work.")
+    return _as_one(whole, parts) if parts[1:] else Admitted(parts[0], parts)
+
+
+def _as_one(whole: Whole, parts: list[Landing]) -> Admitted:
+    named = [(part.prefix, row) for part, row in zip(whole.parts, parts, strict=True)]
+    row = replace(
+        parts[0],
+        revision=whole.id,
+        files=[file for prefix, each in named for file in diffs.under(prefix, each.files)],
+        note=" ".join(placed(prefix, each.note) for prefix, each in named if each.note) or None,
+        repositories=[standing(each) for each in parts],
+    )
+    if row.message == preparing.default_message(row):  # as it was offered; each repository's names its own files
+        parts = [replace(each, message="") for each in parts]
+    return Admitted(row, parts)
+
+
+def standing(part: Landing) -> shapes.RepositoryLanding:
+    commit = part.result if part.moved else None
+    return {"path": part.repository, "worktree": part.path, "base": part.onto, "before": part.old, "commit": commit}
+
+
+async def _planned(changeset: Changeset, revision: Revision, wish: Wish, title: str | None) -> Landing:
+    checkout, git = changeset.checkout, changeset.git()
     tree, base, span, head = changeset.worktree, revision.base, revision.span, revision.now["head"]
     assert tree and base
     what, branch, files = await asyncio.gather(
@@ -62,19 +109,6 @@ async def admit(changeset: Changeset, wish: Wish) -> Landing:
             f"There is no branch {tree.onto or 'checked out'} to land on.",
             f"To choose another, remove its pane and run `{again}`.",
         )
-    look = f"Nothing landed. Read `roost diff {wish.name}` again, or pass --revision latest."
-    await revisions.check_unchanged(changeset, revisions.expected(wish.revision, changeset.row.shown), whole, look)
-    _check_left_out(span)
-    if git.wary and (edited := await _edited_submodules(changeset)):
-        raise _inside_another(edited)
-    if not files:
-        raise Conflict(f"There is nothing to land: {tree.onto} has all of this work.")
-    *_, unlisted = await asyncio.gather(
-        _check_submodules(git, span, checkout.location.main),
-        _check_markers(git, span),
-        _in_history_alone(git, span.old, head, diffs.paths(files)),
-    )
-    why_squashed = f"It is one commit, as the agent's commits have files that the diff lacks: {diffs.listed(unlisted)}."
     return Landing(
         repository=tree.repository,
         path=tree.path,
@@ -87,14 +121,30 @@ async def admit(changeset: Changeset, wish: Wish) -> Landing:
         head=head,
         merging=base.merging,
         files=files,
-        message=wish.message or changeset.row.title or "",
-        squash=wish.squash or bool(unlisted or changeset.row.title),
+        message=wish.message or title or "",
+        squash=wish.squash or bool(title),
         checked=wish.check,
         remove=wish.remove,
         asked_at=time.time(),
         old=base.tip,
-        note=why_squashed if unlisted and not (wish.squash or changeset.row.title) else None,
     )
+
+
+async def _vetted(changeset: Changeset, span: Span, row: Landing) -> Landing:
+    """A commit must be able to hold all the work, and the commits must have no more than the diff."""
+    git = changeset.git()
+    _check_left_out(span)
+    if git.wary and (edited := await _edited_submodules(changeset)):
+        raise _inside_another(edited)
+    if not row.files:
+        return row
+    *_, unlisted = await asyncio.gather(
+        _check_submodules(git, span, changeset.checkout.location.main),
+        _check_markers(git, span),
+        _in_history_alone(git, span.old, row.head, diffs.paths(row.files)),
+    )
+    why = f"It is one commit, as the agent's commits have files that the diff lacks: {diffs.listed(unlisted)}."
+    return replace(row, squash=True, note=why) if unlisted and not row.squash else row
 
 
 def _check_wish(changeset: Changeset, wish: Wish) -> None:
@@ -104,8 +154,9 @@ def _check_wish(changeset: Changeset, wish: Wish) -> None:
         raise Invalid("The message is empty.")
     if wish.message and ("\0" in wish.message or len(wish.message) > LONGEST_MESSAGE):
         raise Invalid(f"The message has a NUL, or is over {LONGEST_MESSAGE:,} characters.")
-    if wish.check and (project := changeset.project()).settings.check and not project.trusted:
-        raise project.distrust("its check cannot run before landing")
+    for part in changeset.parts if wish.check else ():
+        if (project := part.project()).settings.check and not project.trusted:
+            raise project.distrust("its check cannot run before landing")
 
 
 async def _edited_submodules(changeset: Changeset) -> list[str]:

@@ -1,18 +1,23 @@
 """The checkout in which a repository's landings are checked.
 
 It has exactly the commit that is to land, and what the project's `copy` and `setup` add. Files that git ignores stay
-from one landing to the next, so that dependencies and builds are warm.
+from one landing to the next, so that dependencies and builds are warm. Work that spans repositories has such a
+checkout of each, side by side as its worktrees are, so that each check sees what is to land in the others.
 """
 
 import asyncio
 import hashlib
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from roost import shapes
 from roost.checkouts import checks, diffs, submodules, trash
+from roost.checkouts.changeset import Changeset, prefix_of
 from roost.checkouts.git import Git, GitFailed, fields
 from roost.checkouts.landing import by_path
 from roost.checkouts.location import Location, locate
@@ -25,37 +30,62 @@ STEP = "check out the result"
 KEPT_FOR = 14 * 86400  # seconds since its last landing
 
 
-def key(tree: str, project: Project) -> str:
+class Part(NamedTuple):
+    """A commit to check, in one repository of some work."""
+
+    git: Git
+    location: Location
+    repository: str
+    commit: str
+    project: Project
+    name: str = ""  # of its folder, among those of several
+
+    @classmethod
+    def of(cls, changeset: Changeset, commit: str, git: Git | None = None) -> "Part":
+        tree, git = changeset.worktree, git or Git(changeset.root, changeset.environment())
+        assert tree
+        name = os.path.basename(tree.path) if tree.shared_folder else ""
+        return cls(git, changeset.checkout.location, tree.repository, commit, changeset.project(), name)
+
+
+async def key(parts: Sequence[Part]) -> str:
     """Two checks with the same one are the same check."""
-    return f"{tree} {hashlib.sha256(project.content or b'').hexdigest()}"
+    trees = [await part.git.tree(part.commit) for part in parts]
+    files = (hashlib.sha256(part.project.content or b"").hexdigest() for part in parts)
+    return " ".join(f"{tree} {file}" for tree, file in zip(trees, files, strict=True))
 
 
-async def check(
-    services: Services, git: Git, location: Location, repository: str, commit: str, project: Project
-) -> shapes.Check:
-    """Only the landing at the front of the repository's queue may call this."""
-    db = services.db
-    row = db.first(CleanCheckout, "repository = ?", repository) or db.insert(_planned(services, location, repository))
-    db.update(row, holds=None, used_at=time.time())
-    there = git.at(row.path).without_hooks()
-    if not await _moved_on(there, row, commit):
-        await _reset(services, there, location, row, commit)
-    await submodules.follow(there, location.main)
-    await worktree_setup.set_up(there, project, services.paths if project.confined else None, afresh=True)
-    if project.settings.setup:  # which may rewrite a lock file
-        await there.do(STEP, "reset", "--quiet", "--hard", commit)
-    verdict = await checks.run(services, project, row.path, git.environment)
-    comparing = ("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=untracked", commit, "--")
-    if changed := await there.do("read the changes", *comparing):
-        said = f"roost: the check changed tracked files: {diffs.listed(fields(changed))}. It must pass without that."
-        return {**verdict, "passed": False, "output": f"{verdict['output']}\n{said}".lstrip()}
-    db.update(row, holds=commit, littered=True)
-    return verdict
+async def check(services: Services, parts: Sequence[Part]) -> shapes.Check:
+    """Only whoever is at the front of each repository's queue may call this. At least one must have a check."""
+    db, rows, gits, verdicts = services.db, _rows(services, parts), [], list[shapes.Check]()
+    for part, row in zip(parts, rows, strict=True):
+        db.update(row, holds=None, used_at=time.time())
+        environment = replace(part.git.environment, beside=[each.path for each in rows if each is not row])
+        gits.append(there := replace(part.git, folder=row.path, environment=environment).without_hooks())
+        if not await _moved_on(there, row, part.commit):
+            await _reset(services, there, part.location, row, part.commit)
+        await submodules.follow(there, part.location.main)
+    placed = list(zip(parts, gits, ["", *(prefix_of(part.name) for part in parts[1:])], strict=True))
+    for part, there, _ in reversed(placed):
+        await worktree_setup.set_up(there, part.project, services.paths if part.project.confined else None, afresh=True)
+    for part, there, _ in placed if any(part.project.settings.setup for part in parts) else ():
+        await there.do(STEP, "reset", "--quiet", "--hard", part.commit)  # a setup may rewrite a lock file
+    for part, there, prefix in placed:
+        if part.project.settings.check and all(each["passed"] for each in verdicts):
+            verdict = await checks.run(services, part.project, there.folder, there.environment)
+            if changed := [at + path for each, git, at in placed for path in await _changed(git, each.commit)]:
+                said = f"roost: the check changed tracked files: {diffs.listed(changed)}. It must pass without that."
+                output = f"{verdict['output']}\n{said}".lstrip()
+                return checks.ran_in(prefix, {**verdict, "passed": False, "output": output})
+            verdicts.append(checks.ran_in(prefix, verdict))
+    for part, row in zip(parts, rows, strict=True):
+        db.update(row, holds=part.commit, littered=True)
+    return checks.summed_up(verdicts)
 
 
 async def sweep(services: Services, git: Git) -> None:
     """Delete what the last check left that git does not ignore, so that the next landing need not wait for that."""
-    if row := services.db.first(CleanCheckout, "repository = ? AND littered", git.folder):
+    for row in services.db.select(CleanCheckout, "repository = ? AND littered", git.folder):
         await git.at(row.path).do(STEP, "clean", "-ffdq")
         services.db.update(row, littered=False)
 
@@ -67,14 +97,31 @@ async def remove(services: Services, git: Git, row: CleanCheckout) -> None:
         await git.at(row.repository).maybe("worktree", "remove", "--force", "--force", row.path)
         services.db.delete(row)
         with suppress(OSError):
-            Path(row.path).parent.rmdir()
+            if row.shared_folder:
+                os.rmdir(row.shared_folder)
+            Path(row.shared_folder or row.path).parent.rmdir()
 
 
-def _planned(services: Services, location: Location, repository: str) -> CleanCheckout:
+def _rows(services: Services, parts: Sequence[Part]) -> list[CleanCheckout]:
     """No branch's folder has such a name."""
-    home = trash.worktrees_home(services.paths) / trash.plain(location.project.name)
-    name = f"landing..{hashlib.sha256(os.fsencode(repository)).hexdigest()[:8]}"
-    return CleanCheckout(repository=repository, path=str(home / name), used_at=time.time())
+    db, home = services.db, trash.worktrees_home(services.paths) / trash.plain(parts[0].location.project.name)
+    named = "\0".join(part.repository + part.name for part in parts)
+    folder = home / f"landing..{hashlib.sha256(os.fsencode(named)).hexdigest()[:8]}"
+    shared = str(folder) if parts[0].name else None
+    return [
+        db.first(CleanCheckout, "repository = ? AND shared_folder IS ?", part.repository, shared)
+        or db.insert(
+            CleanCheckout(
+                repository=part.repository, path=str(folder / part.name), used_at=time.time(), shared_folder=shared
+            )
+        )
+        for part in parts
+    ]
+
+
+async def _changed(git: Git, commit: str) -> list[str]:
+    comparing = ("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=untracked", commit, "--")
+    return fields(await git.do("read the changes", *comparing))
 
 
 async def _moved_on(git: Git, row: CleanCheckout, commit: str) -> bool:

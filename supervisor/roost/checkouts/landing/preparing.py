@@ -59,6 +59,8 @@ async def check_nothing_dropped(git: Git, row: Landing, base: str) -> None:
 async def prepare(git: Git, location: Location, row: Landing) -> Prepared:
     """`git` is at the worktree, and the repository has the revision's tree."""
     parents = [each for each in (row.head, row.merging) if each]
+    if row.part_of and not row.files:
+        return await _unchanged(git, row)
     trial = await as_commit(git, row.tree, *parents)
     base, note = await _with_upstream(git, row, trial)
     merged, facts, base_tree = await asyncio.gather(
@@ -67,7 +69,9 @@ async def prepare(git: Git, location: Location, row: Landing) -> Prepared:
     if merged.conflicts:
         return Prepared(row.head, row.old, merged.conflicts)
     if merged.tree == base_tree:
-        raise Conflict(f"There is nothing to land: {row.onto} has all of this work.")
+        if row.part_of is None:
+            raise Conflict(f"There is nothing to land: {row.onto} has all of this work.")
+        return await _unchanged(git, row)
     work, message = row.work or row.head, row.message or default_message(row)
     if facts.uncommitted and work == row.head:
         await commits.pass_pre_commit(git, location, row.tree)
@@ -83,6 +87,14 @@ async def prepare(git: Git, location: Location, row: Landing) -> Prepared:
         case "merge":
             subject = row.message or f"Merge branch '{row.branch}' into {row.onto}"
             return Prepared(work, await commits.commit(git, merged.tree, [base, work], subject), [], note)
+
+
+async def _unchanged(git: Git, row: Landing) -> Prepared:
+    """For one of several repositories that has nothing to land. Its worktree still catches up, so a ref keeps that."""
+    if not row.merging and row.tree == await git.tree(row.head) and await git.contains(row.old, row.head):
+        return Prepared(row.head, row.old, [])
+    parents = [each for each in (row.head, row.merging) if each]
+    return Prepared(await commits.keep(git, row.branch, row.tree, parents), row.old, [])
 
 
 async def _facts(git: Git, row: Landing, base: str) -> Facts:

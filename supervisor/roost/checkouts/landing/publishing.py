@@ -10,7 +10,7 @@ from roost.checkouts.checkout import Checkout
 from roost.checkouts.diffs import Change
 from roost.checkouts.git import Git, GitFailed, fields, joined, literal
 from roost.checkouts.landing import by_path
-from roost.checkouts.location import locate, rebasing
+from roost.checkouts.location import Location, locate, rebasing
 from roost.checkouts.replacing import Replacement
 from roost.checkouts.rows import Landing
 from roost.errors import Conflict, RoostError
@@ -47,6 +47,22 @@ async def check_room(git: Git, row: Landing, folder: str | None, changes: Sequen
     parents = {os.path.dirname(os.path.join(folder, path)) for path in paths}
     if closed := sorted(each for each in parents if os.path.isdir(each) and not os.access(each, os.W_OK)):
         raise Conflict(f"Landing would change a read-only folder: {diffs.listed(closed)}.", "Nothing was changed.")
+
+
+async def check_unhindered(git: Git, row: Landing, location: Location | None, changes: Sequence[Change]) -> None:
+    """What git itself would refuse. With several repositories, that must be known before the first one moves."""
+    locks = [await git.common_dir() / f"refs/heads/{row.onto}.lock"]
+    locks += [location.git_dir / name for name in ("index.lock", "HEAD.lock")] if location else []
+    for lock in filter(os.path.lexists, locks):
+        raise Conflict(f"git has left a lock, {lock}.", "Wait for that git, or delete the lock. Nothing was changed.")
+    if location:
+        new = [each.path for each in changes if each.old_mode == diffs.ABSENT and each.mode != submodules.MODE]
+        there = [path for path in new if os.path.islink(location.root / path) or (location.root / path).is_file()]
+        if there:
+            raise Conflict(
+                f"Landing would overwrite files that git ignores in {location.root}: {diffs.listed(there)}.",
+                "Move them away first. Nothing was changed.",
+            )
 
 
 async def move_branch(git: Git, row: Landing, result: str) -> None:

@@ -5,21 +5,19 @@ import logging
 import os
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 
 from roost import shapes
-from roost.checkouts import checks, queries
+from roost.checkouts import queries
 from roost.checkouts.changeset import Changeset, harmless
 from roost.checkouts.checkout import explained
 from roost.checkouts.commits import HookRefused
 from roost.checkouts.git import Git
 from roost.checkouts.landing import admission, clean_checkout, preparing
 from roost.checkouts.landing.admission import Wish
-from roost.checkouts.landing.steps import NotLanded, Steps
-from roost.checkouts.location import Location
-from roost.checkouts.project import Project
+from roost.checkouts.landing.running import NotLanded, Run
 from roost.checkouts.registry import Checkouts
 from roost.checkouts.rows import Landing
 from roost.errors import Conflict, NotFound, RoostError, TimedOut, Unavailable
@@ -52,45 +50,53 @@ class Landings:
         """What `add` would queue, with a message to offer if it makes a commit."""
         if earlier := await admission.repeated(changeset, wish):
             return view(earlier)
-        row = await changeset.checkout.do(lambda: admission.admit(changeset, wish))
+        row, parts = await changeset.do_in_all(lambda: admission.admit(changeset, wish))
         last = queries.last_landing(self.db, row.path)
         written = row.message or (last.message if last and last.phase in ("failed", "cancelled") else "")
-        offered = written or preparing.default_message(row)
-        return {**view(row), "message": offered if await preparing.needs_message(changeset.git(), row) else None}
+        changed = [(part, each) for part, each in zip(changeset.parts, parts, strict=True) if each.files]
+        needed = any([await preparing.needs_message(part.git(), each) for part, each in changed])
+        return {**view(row), "message": written or preparing.default_message(row) if needed else None}
 
     async def add(self, changeset: Changeset, wish: Wish, caller: Environment | None) -> Landing:
         async def admit() -> Landing:
             if earlier := await admission.repeated(changeset, wish):
                 return earlier
-            row = await admission.admit(changeset, wish)
+            row, parts = await admission.admit(changeset, wish)
             changeset.checkout.check_nobody_works()
             with self.db.transaction():
                 row = self.db.insert(row)
+                for part in parts if row.repositories else ():
+                    self.db.insert(replace(part, part_of=row.id))
                 self._tell(row)
             self._start(row, caller)
             return row
 
-        return await changeset.checkout.do(admit)
+        return await changeset.do_in_all(admit)
 
-    async def check_apart(self, git: Git, location: Location, commit: str, project: Project) -> shapes.Check:
-        """Check a commit that is not to land, in the clean checkout and in its turn among the landings."""
-        repository, key = next(iter(await git.worktrees())), clean_checkout.key(await git.tree(commit), project)
+    async def check_apart(self, parts: Sequence[clean_checkout.Part]) -> shapes.Check:
+        """Check commits that are not to land, in the clean checkouts and in their turn among the landings."""
+        repository, key = parts[0].repository, await clean_checkout.key(parts)
         if (earlier := queries.passed(self.db, repository, key)) and earlier.verdict:
             return earlier.verdict
-        async with self.front[repository]:
+        async with self._at_the_front(part.repository for part in parts):
             if self._checked_apart.get(repository, ("",))[0] != key:
-                verdict = await clean_checkout.check(
-                    self.checkouts.services, git, location, repository, commit, project
-                )
-                self._checked_apart[repository] = key, verdict
+                self._checked_apart[repository] = key, await clean_checkout.check(self.checkouts.services, parts)
             return self._checked_apart[repository][1]
+
+    @asynccontextmanager
+    async def _at_the_front(self, repositories: Iterable[str]) -> AsyncIterator[None]:
+        """Everyone joins the queues in the same order, so no two can each hold one that the other waits for."""
+        async with AsyncExitStack() as held:
+            for repository in sorted({*repositories}):
+                await held.enter_async_context(self.front[repository])
+            yield
 
     def forget_failures(self) -> None:
         """Their cause may have been outside the repository."""
         self._checked_apart = {name: last for name, last in self._checked_apart.items() if last[1]["passed"]}
 
     def get(self, landing_id: int) -> Landing:
-        if row := self._unsaved.get(landing_id) or self.db.find(Landing, landing_id):
+        if (row := self._unsaved.get(landing_id) or self.db.find(Landing, landing_id)) and row.part_of is None:
             return row
         raise NotFound(f"There is no landing {landing_id}.", "`roost landings` lists them.")
 
@@ -106,7 +112,7 @@ class Landings:
 
     def call_off(self, landing_id: int) -> bool:
         """Returns whether that was in time."""
-        if (row := self.get(landing_id)).phase in CANCELLABLE and (task := self._tasks.get(row.id)):
+        if _is_undecided(row := self.get(landing_id)) and (task := self._tasks.get(row.id)):
             with suppress(Unavailable):
                 self.db.update(row, phase="cancelling")
             if not task.cancelling():
@@ -128,9 +134,9 @@ class Landings:
         self._clean_up, rows = clean_up, list(queries.open_landings(self.db))
         for tag in {row.tag for row in rows}:
             await launcher.end_tagged(tag)
-        for row in rows:
+        for row in sorted(rows, key=_is_undecided):  # those that had reached the front go on first
             self._start(row, None)
-        if decided := [self._tasks[row.id] for row in rows if row.phase not in CANCELLABLE]:
+        if decided := [self._tasks[row.id] for row in rows if not _is_undecided(row)]:
             await asyncio.wait(decided, timeout=RECOVERY_LIMIT)
         return [_recovered(self.get(row.id)) for row in rows]
 
@@ -149,15 +155,15 @@ class Landings:
         try:
             note = row.note if row.phase == "removing" else await self._move_base(row, caller)
         except NotLanded as fault:
-            return self._end(row, phase="failed", why=str(fault))
+            return self._end(row, phase="failed", why=_after_some(self.get(row.id), str(fault)))
         except Exception as raised:
             if not isinstance(error := explained(raised), RoostError):
                 log.exception("Landing %s failed", row.id)
                 error = RoostError(f"roost failed: {raised!r}.", "The daemon's log has more.")
+            by_hook = isinstance(error, HookRefused)
+            error = type(error)(_after_some(self.get(row.id), error.message), error.fix)
             refusal = {"code": error.code, "message": error.message, "fix": error.fix}
-            return self._end(
-                row, phase="failed", why=str(error), refusal=refusal, by_hook=isinstance(error, HookRefused)
-            )
+            return self._end(row, phase="failed", why=str(error), refusal=refusal, by_hook=by_hook)
         if row.remove and self._clean_up:
             try:
                 with self.db.transaction():
@@ -169,18 +175,16 @@ class Landings:
         return self._end(row, phase="landed", note=note)
 
     async def _move_base(self, row: Landing, caller: Environment | None) -> str | None:
-        if (tree := queries.worktree_at(self.db, row.path)) is None:
-            raise NotFound(f"The worktree of {row.branch} has been removed.")
-        changeset = self.checkouts.of_worktree(tree)
-        async with self.front[row.repository]:
-            await checks.cancel(changeset)
-            steps = Steps(self.checkouts, changeset, row, caller, self._tell)
-            await steps.run()
+        async with self._at_the_front(row.worktrees):
+            run = Run(self.checkouts, row, caller, self._tell)
+            await run.to_its_end()
         with suppress(RoostError), self.db.transaction():
-            self.db.update(changeset.row, shown=None)
-            changeset.note(changes=NO_CHANGES)
-            changeset.tell("work.landed", base=row.onto, before=steps.row.old, commit=steps.row.result)
-        return " ".join(filter(None, steps.notes)) or None
+            for each in run.parts:
+                self.db.update(each.changeset.row, shown=None)
+                each.changeset.note(changes=NO_CHANGES)
+                if each.moves_base:
+                    each.changeset.tell("work.landed", base=each.row.onto, before=each.row.old, commit=each.row.result)
+        return run.notes
 
     def _end(self, row: Landing, **result: object) -> None:
         ended = self._unsaved[row.id] = replace(self.get(row.id), ended_at=time.time(), **result)  # type: ignore[arg-type]
@@ -194,6 +198,7 @@ class Landings:
                     row,
                     **{name: getattr(row, name) for name in ("phase", "why", "refusal", "by_hook", "note", "ended_at")},
                 )
+                self.db.run("UPDATE landings SET ended_at = ? WHERE part_of = ?", row.ended_at, row.id)
                 self._tell(row)
         except Unavailable:
             asyncio.get_running_loop().call_later(RETRY, self._save, row)
@@ -201,19 +206,20 @@ class Landings:
         del self._unsaved[row.id]
         for author in self.checkouts.at(row.path).authors:
             author.wake()
-        self.checkouts.services.start(self._look_again(row))
+        for repository, path in row.worktrees.items():
+            self.checkouts.services.start(self._look_again(row, repository, path))
 
-    async def _look_again(self, row: Landing) -> None:
+    async def _look_again(self, row: Landing, repository: str, path: str) -> None:
         """At the worktree, at what the others now conflict with, and at what the check left."""
-        if not (front := self.front[row.repository]).locked():
+        if not (front := self.front[repository]).locked():
             async with front:
                 with suppress(RoostError):
-                    git = Git(row.repository, Environment(harmless(os.environ)))
+                    git = Git(repository, Environment(harmless(os.environ)))
                     await clean_checkout.sweep(self.checkouts.services, git)
-        for tree in queries.ready(self.db, row.repository):
+        for tree in queries.ready(self.db, repository):
             with suppress(RoostError, OSError):
                 changeset = self.checkouts.of_worktree(tree)
-                if tree.path == row.path:
+                if tree.path == path:
                     await self.checkouts.sum_up(changeset, await changeset.snapshot())
                 elif row.phase == "landed":
                     await self.checkouts.conflicts.foresee(changeset.git(), [tree], base_only=True)
@@ -252,9 +258,21 @@ def view(row: Landing) -> shapes.Landing:
         conflicts=row.conflicts,
         check=row.verdict,
         note=row.note if landed or not row.id else None,
+        repositories=row.repositories,
         asked_at=row.asked_at,
         ended_at=row.ended_at,
     )
+
+
+def _is_undecided(row: Landing) -> bool:
+    """Once one repository has the work, the others are to get it too, even if their part must be prepared again."""
+    return row.phase in CANCELLABLE and not row.landed_in
+
+
+def _after_some(row: Landing, why: str) -> str:
+    if not row.landed_in:
+        return why
+    return f"It has landed in {', '.join(row.landed_in)}, and the next landing takes the rest. Of the rest: {why}"
 
 
 def _recovered(row: Landing) -> str:

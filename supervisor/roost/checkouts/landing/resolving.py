@@ -17,18 +17,30 @@ async def merge_conflicting(changeset: Changeset, name: str) -> tuple[str, list[
     """Merge the base, or its upstream, that the work conflicts with. Returns that branch, and the files."""
 
     async def work() -> tuple[str, list[str]]:
-        tree, git, revision = changeset.worktree, changeset.git(), await revisions.present(changeset)
-        if tree and (base := revision.base):
-            trial = await snapshots.as_commit(git, revision.now["tree"], revision.now["head"], base.merging)
-            for branch, files in (await conflicts.with_base(git, tree, base, trial)).items():
-                await _merge(changeset, revision, base.by_name(tree.onto)[branch])
-                return branch, files
-            unmerged = await git.do(STEP, "diff-files", "-z", "--name-only", "--diff-filter=U")
-            if base.merging and unmerged:
-                return tree.onto or "", fields(unmerged)
-        raise Conflict(f"The work of {name} has no conflict with its base.")
+        branches, files = dict[str, None](), list[str]()
+        for part in changeset.parts:
+            with part.named_in_errors():
+                if found := await _merge_if_conflicting(part):
+                    branches[found[0]] = None
+                    files += [part.prefix + path for path in found[1]]
+        if not files:
+            raise Conflict(f"The work of {name} has no conflict with its base.")
+        return " and ".join(branches), files
 
-    return await changeset.checkout.do(work)
+    return await changeset.do_in_all(work)
+
+
+async def _merge_if_conflicting(changeset: Changeset) -> tuple[str, list[str]] | None:
+    tree, git, revision = changeset.worktree, changeset.git(), await revisions.present(changeset)
+    if tree and (base := revision.base):
+        trial = await snapshots.as_commit(git, revision.now["tree"], revision.now["head"], base.merging)
+        for branch, files in (await conflicts.with_base(git, tree, base, trial)).items():
+            await _merge(changeset, revision, base.by_name(tree.onto)[branch])
+            return branch, files
+        unmerged = await git.do(STEP, "diff-files", "-z", "--name-only", "--diff-filter=U")
+        if base.merging and unmerged:
+            return tree.onto or "", fields(unmerged)
+    return None
 
 
 async def merge_base(changeset: Changeset) -> None:

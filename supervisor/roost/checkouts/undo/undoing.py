@@ -2,18 +2,19 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from roost import shapes
-from roost.checkouts import checks, diffs, queries, revisions, wording
+from roost.checkouts import checks, diffs, queries, revisions, trash, wording
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.diffs import ABSENT
 from roost.checkouts.git import Git
 from roost.checkouts.registry import Checkouts
 from roost.checkouts.replacing import Replacement
-from roost.checkouts.revisions import Revision
-from roost.checkouts.rows import Undo
+from roost.checkouts.revisions import Whole
+from roost.checkouts.rows import Checkpoint, Undo
 from roost.checkouts.undo import planning, restoring
 from roost.checkouts.undo.planning import Plan, Reversal
 from roost.errors import Conflict, RoostError
@@ -30,57 +31,75 @@ class Wish:
     force: bool
 
 
+class Step(NamedTuple):
+    """What an undo or a redo does in one repository."""
+
+    part: Changeset
+    row: Undo
+    plan: Plan
+
+
 async def undo(checkouts: Checkouts, changeset: Changeset, wish: Wish) -> shapes.Undone:
     db = changeset.db
 
     async def work() -> shapes.Undone:
-        revision = await _at_rest(changeset)
-        await _check_seen(changeset, wish, revision)
-        if wish.turn is not None:
-            revisions.checkpoints_of(changeset, wish.turn)
-        if not (taken := queries.standing(db, changeset.id, wish.author, wish.turn or 0, -1 if wish.turn else 1)):
-            which = f"turn from {wish.turn} on" if wish.turn else f"turn of {wish.name}"
-            raise Conflict(f"There is nothing to undo: no {which} has changed a file and not been undone.")
-        planning.check_undoable(taken, wish.name, force=wish.force)
-        plan = await planning.plan(changeset.git(), revision.now, [Reversal.of_turn(each) for each in taken], "undo")
-        turns, committed = [each.turn for each in taken], planning.made_commits(taken)
+        whole = await _at_rest(changeset)
+        await _check_seen(changeset, wish, whole)
+        taken, steps, at = _turns_taken(changeset, wish), [], time.time()
+        for part, turns in taken.items():
+            with part.named_in_errors():
+                plan = await planning.plan(part.git(), whole.parts[part].now, [*map(Reversal.of_turn, turns)], "undo")
+            row = Undo(
+                changeset=part.id,
+                root=part.root,
+                at=at,
+                turns=[each.turn for each in turns],
+                old=plan.old,
+                new=plan.new,
+                files=diffs.paths(diffs.under(part.prefix, plan.files)),
+                left_out=plan.left_out,
+                pending="undo",
+            )
+            steps.append(Step(part, row, plan))
         if wish.dry_run:
-            db.update(changeset.row, undo_shown=revision.id)
-            spared = await restoring.ignored(changeset.git(), [c.path for c in plan.changes if c.mode == ABSENT])
-            return {**_told(plan, turns, sorted(spared)), "committed": committed, "revision": revision.id}
-        row = Undo(
-            changeset=changeset.id,
-            root=changeset.root,
-            at=time.time(),
-            turns=turns,
-            old=plan.old,
-            new=plan.new,
-            files=diffs.paths(plan.files),
-            left_out=plan.left_out,
-            pending="undo",
-        )
-        done = await _carry_out(checkouts, changeset, db.insert(row), plan)
-        return {**done, "committed": committed, "revision": revision.id}
+            db.update(changeset.row, undo_shown=whole.id)
+            done = _told(steps, [await _would_spare(step) for step in steps])
+        else:
+            with db.transaction():
+                steps = [step._replace(row=db.insert(step.row)) for step in steps]
+            done = await _carry_out(checkouts, changeset, steps)
+        return {**done, "committed": any(map(planning.made_commits, taken.values())), "revision": whole.id}
 
-    return await changeset.checkout.do(work)
+    return await changeset.do_in_all(work)
 
 
 async def redo(
     checkouts: Checkouts, changeset: Changeset, name: str, turns: Sequence[int] | None = None
 ) -> shapes.Undone:
     """With `turns`, only if those are what the last undo took back."""
+    db = changeset.db
 
     async def work() -> shapes.Undone:
-        revision = await _at_rest(changeset)
-        if not (undos := [each for each in queries.undos(changeset.db, changeset.id) if not each.redone]):
+        whole, steps = await _at_rest(changeset), []
+        if not (last := last_undo(changeset)):
             raise Conflict(f"{name} has no undo to take back.")
-        if turns is not None and set(turns) != set(undos[-1].turns):
+        if turns is not None and set(turns) != {turn for row in last.values() for turn in row.turns}:
             raise Conflict("That undo is not the last one, or has been taken back already.", "Nothing was changed.")
-        plan = await planning.plan(changeset.git(), revision.now, [Reversal.of_undo(undos[-1])], "redo")
-        done = await _carry_out(checkouts, changeset, changeset.db.update(undos[-1], pending="redo"), plan)
-        return {**done, "revision": revision.id}
+        for part, row in last.items():
+            with part.named_in_errors():
+                plan = await planning.plan(part.git(), whole.parts[part].now, [Reversal.of_undo(row)], "redo")
+            steps.append(Step(part, row, plan))
+        with db.transaction():
+            steps = [step._replace(row=db.update(step.row, pending="redo")) for step in steps]
+        return {**await _carry_out(checkouts, changeset, steps), "revision": whole.id}
 
-    return await changeset.checkout.do(work)
+    return await changeset.do_in_all(work)
+
+
+def last_undo(changeset: Changeset) -> dict[Changeset, Undo]:
+    """The one that a redo would take back. It has a row in each repository that it changed, all with one time."""
+    last = {part: row for part in changeset.parts for row in queries.undos(part.db, part.id) if not row.redone}
+    return {part: row for part, row in last.items() if row.at == max(each.at for each in last.values())}
 
 
 async def recover(checkouts: Checkouts) -> list[str]:
@@ -109,49 +128,80 @@ def hear_prompt(changeset: Changeset, prompt: str) -> None:
         changeset.db.update(each, told=not each.redone)
 
 
-async def _at_rest(changeset: Changeset) -> Revision:
-    """Nobody may be changing the checkout: no agent, no landing, and no merge or rebase."""
-    checkout = changeset.checkout
-    checkout.check_not_landing()
-    checkout.check_nobody_works()
-    if what := await changeset.git().under_way(checkout.location):
-        raise checkout.unfinished(what)
-    return await revisions.present(changeset)
+async def _at_rest(changeset: Changeset) -> Whole:
+    """Nobody may be changing the checkouts: no agent, no landing, and no merge or rebase."""
+    for part in changeset.parts:
+        checkout = part.checkout
+        checkout.check_not_landing()
+        checkout.check_nobody_works()
+        if what := await part.git().under_way(checkout.location):
+            raise checkout.unfinished(what)
+    return await revisions.of_all(changeset)
 
 
-async def _check_seen(changeset: Changeset, wish: Wish, revision: Revision) -> None:
+async def _check_seen(changeset: Changeset, wish: Wish, whole: Whole) -> None:
     """A dry run holds for the one undo that follows it."""
     if shown := changeset.row.undo_shown:
         changeset.db.update(changeset.row, undo_shown=None)
     seen = revisions.expected(wish.revision, None if wish.dry_run else shown)
-    await revisions.check_unchanged(
-        changeset, seen, revisions.Whole(revision.id, {changeset: revision}), "Nothing was undone. Look again."
-    )
+    await revisions.check_unchanged(changeset, seen, whole, "Nothing was undone. Look again.")
 
 
-async def _carry_out(checkouts: Checkouts, changeset: Changeset, row: Undo, plan: Plan) -> shapes.Undone:
-    db, undone = changeset.db, row.pending == "undo"
-    git = changeset.git().setting(ROOST_LAUNCH=_tag(row))
-    replacement = _replacement(changeset, git, row)
+def _turns_taken(changeset: Changeset, wish: Wish) -> dict[Changeset, list[Checkpoint]]:
+    """Those to take back, the latest first, in each repository that they changed."""
+    db, parts = changeset.db, changeset.parts
+    if wish.turn is not None:
+        revisions.checkpoints_of(changeset, wish.turn)
+    last = (each.turn for part in parts for each in queries.standing(db, part.id, wish.author, most=1))
+    since = wish.turn or max(last, default=0)
+    taken = {part: turns for part in parts if (turns := queries.standing(db, part.id, wish.author, since))}
+    if not taken:
+        which = f"turn from {wish.turn} on" if wish.turn else f"turn of {wish.name}"
+        raise Conflict(f"There is nothing to undo: no {which} has changed a file and not been undone.")
+    for turns in taken.values():
+        doubted = [
+            replace(each, doubt=each.doubt or revisions.checkpoints_of(changeset, each.turn)[1]) for each in turns
+        ]
+        planning.check_undoable(doubted, wish.name, force=wish.force)
+    return taken
+
+
+async def _would_spare(step: Step) -> list[str]:
+    deleted = [each.path for each in step.plan.changes if each.mode == ABSENT]
+    return sorted(await restoring.ignored(step.part.git(), deleted))
+
+
+async def _carry_out(checkouts: Checkouts, changeset: Changeset, steps: Sequence[Step]) -> shapes.Undone:
+    db, undone = changeset.db, steps[0].row.pending == "undo"
+    replacements = [_replacement(part, part.git().setting(ROOST_LAUNCH=_tag(row)), row) for part, row, _ in steps]
+    spared, kept_at = [], {}
     try:
-        await checks.cancel(changeset)
-        async with replacement.guarding(plan.changes):
-            spared = await restoring.restore(git, plan.changes, _private(changeset, row))
+        for part in changeset.parts:
+            await checks.cancel(part)
+        async with AsyncExitStack() as guards:
+            for (part, row, plan), replacement in zip(steps, replacements, strict=True):
+                await guards.enter_async_context(replacement.guarding(plan.changes))
+                spared.append(await restoring.restore(replacement.git, plan.changes, _private(part, row)))
             with db.transaction():
-                db.update(row, pending=None, redone=not undone)
-                for turn in row.turns:
-                    if kept := queries.of_turn(db, changeset.id, turn):
+                for part, row, _ in steps:
+                    db.update(row, pending=None, redone=not undone)
+                    for kept in filter(None, (queries.of_turn(db, part.id, turn) for turn in row.turns)):
                         db.update(kept, undone=undone)
-                changeset.tell("work.undone" if undone else "work.redone", turns=row.turns)
-                changeset.note(verdict=None)
+                changeset.tell("work.undone" if undone else "work.redone", turns=_turns(steps))
+                for part in changeset.parts:
+                    part.note(verdict=None)
     except Exception:
-        with suppress(RoostError):  # the disk is full, and the next daemon finds that nothing is left to take back
-            _give_up(changeset, row)
+        for step in steps:
+            with suppress(RoostError):  # the disk is full, and the next daemon finds nothing left to take back
+                _give_up(step.part, step.row)
         raise
-    kept_at = await replacement.finish(changeset.services.paths, keep_all=True)
-    with suppress(RoostError, OSError):  # it is done, whether or not it can be summed up
-        await checkouts.sum_up(changeset, await changeset.snapshot())
-    return {**_told(plan, row.turns, spared), "trash": str(kept_at) if kept_at else None}
+    for (part, *_), replacement in zip(steps, replacements, strict=True):
+        if entry := await replacement.finish(part.services.paths, keep_all=True):
+            kept_at[replacement.root.name] = entry
+        with suppress(RoostError, OSError):  # it is done, whether or not it can be summed up
+            await checkouts.sum_up(part, await part.snapshot())
+    folder = trash.joined(changeset.services.paths, kept_at)
+    return {**_told(steps, spared), "trash": str(folder) if folder else None}
 
 
 def _private(changeset: Changeset, row: Undo) -> set[str]:
@@ -176,7 +226,14 @@ def _tag(row: Undo) -> str:
     return f"undo:{row.root}"
 
 
-def _told(plan: Plan, turns: list[int], spared: Sequence[str]) -> shapes.Undone:
-    files = [file for file in plan.files if file["path"] not in spared]
-    left_out = [*plan.left_out, *spared]
-    return shapes.Undone(turns=turns, files=files, left_out=left_out, committed=False, revision="", trash=None)
+def _turns(steps: Sequence[Step]) -> list[int]:
+    return sorted({turn for step in steps for turn in step.row.turns}, reverse=True)
+
+
+def _told(steps: Sequence[Step], spared: Sequence[Sequence[str]]) -> shapes.Undone:
+    """`spared` has the files that each step left alone."""
+    files, left_out = list[shapes.ChangedFile](), list[str]()
+    for (part, _, plan), alone in zip(steps, spared, strict=True):
+        files += diffs.under(part.prefix, [file for file in plan.files if file["path"] not in alone])
+        left_out += [part.prefix + path for path in (*plan.left_out, *alone)]
+    return shapes.Undone(turns=_turns(steps), files=files, left_out=left_out, committed=False, revision="", trash=None)

@@ -4,9 +4,10 @@ import asyncio
 import itertools
 import logging
 import os
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from roost.checkouts import checks, hooks, queries, submodules, trash
@@ -18,7 +19,7 @@ from roost.checkouts.location import locate, project_of
 from roost.checkouts.project import Project
 from roost.checkouts.registry import Checkouts
 from roost.checkouts.rows import Worktree
-from roost.checkouts.worktrees import pruning, removing, worktree_setup
+from roost.checkouts.worktrees import further, pruning, removing, worktree_setup
 from roost.checkouts.worktrees.removing import Users
 from roost.errors import Invalid, RoostError, Taken
 from roost.sandbox import clone, launcher
@@ -35,41 +36,36 @@ class Wish:
     base: str | None
     environment: Environment
     like: bool = False  # it starts as that folder is now, with what is not committed
+    also: Mapping[str, str | None] = field(default_factory=dict)  # further repositories, with any base of their own
 
 
 async def make(
     checkouts: Checkouts, wish: Wish, users: Users, on_setup: Callable[[], object] = lambda: None
-) -> tuple[Worktree, str]:
-    """Returns it, and its folder that matches the one asked from. `keep` or `give_up` must follow.
+) -> tuple[list[Worktree], str]:
+    """Returns a worktree for each repository, and the folder that matches the one asked from.
 
-    If this fails or is cancelled, what was made is unmade.
+    `keep` or `give_up` must follow. If this fails or is cancelled, all that was made is unmade.
     """
-    git, tree = Git(wish.folder, wish.environment), None
+    made: list[tuple[Worktree, Wish]] = []
     try:
-        inside = await _subfolder(git, wish.branch)
-        project, repository = projects.require(git.folder, checkouts.services.paths), next(iter(await git.worktrees()))
-        async with checkouts.services.changing_worktrees[repository]:
-            if wish.like and await git.commit(f"refs/heads/{wish.branch}"):
-                raise Taken(f"The branch {wish.branch} exists.", "Choose a new name.")
-            tree = await _reusable(checkouts, git, wish.branch, users)
-            if tree is None:
-                planned, start = await _planned(checkouts, git, project, repository, wish)
-                tree = checkouts.db.insert(planned)
-                git = Git(wish.folder, wish.environment.tagged(tree.tag))
-                await _add(git, tree, start)
-            elif wish.base and wish.base != tree.branch and (onto := await _first_branch(git, [wish.base])):
-                tree = checkouts.db.update(tree, onto=onto)
-        if not tree.ready:
-            await _fill(checkouts, git.at(tree.path), tree, wish, project, on_setup)
+        inside = await _subfolder(Git(wish.folder, wish.environment), wish.branch)
+        others = _further_wishes(checkouts, wish)
+        await _claim(checkouts, wish, users, made, several=bool(others))
+        for each in await _lacking(checkouts, made[0][0], wish, others):
+            await _claim(checkouts, each, users, made, several=True)
+        await _fill_all(checkouts, [(tree, each) for tree, each in made if not tree.ready], on_setup)
     except BaseException as error:
-        if tree:
+        for tree, _ in reversed(made):
             await give_up(checkouts, tree, wish.environment)
         raise explained(error) if isinstance(error, OSError) else error from None
-    return tree, str(folder) if (folder := Path(tree.path, inside)).is_dir() else tree.path
+    own = made[0][0].path
+    return [tree for tree, _ in made], str(folder) if (folder := Path(own, inside)).is_dir() else own
 
 
-def keep(checkouts: Checkouts, tree: Worktree) -> None:
-    checkouts.db.update(tree, ready=True)
+def keep(checkouts: Checkouts, trees: Iterable[Worktree]) -> None:
+    with checkouts.db.transaction():
+        for tree in trees:
+            checkouts.db.update(tree, ready=True)
 
 
 async def give_up(checkouts: Checkouts, tree: Worktree, environment: Environment) -> bool:
@@ -105,17 +101,98 @@ async def throw_away(checkouts: Checkouts, tree: Worktree) -> None:
 async def recover(checkouts: Checkouts, users: Users) -> list[str]:
     """Unmake what a daemon was making when it died, unless there is work in it. Returns what it did."""
     said, environment = [], Environment(harmless(os.environ))
+    begun = defaultdict[str, list[Worktree]](list)
     for tree in (each for each in queries.worktrees(checkouts.db) if not each.ready):
         await launcher.end_tagged(tree.tag)
-        half_made = not os.path.exists(f"{tree.path}/.git")
-        with suppress(RoostError):
-            facts = (await Git(tree.repository, environment).worktrees()).get(tree.path, ["locked"])
-            half_made |= any(fact.startswith("locked") for fact in facts)
-        if users(tree.path) or (not half_made and (await pruning.examine(checkouts, tree, users))["kept"]):
-            keep(checkouts, tree)
-        elif await give_up(checkouts, tree, environment):
-            said.append(f"Removed the half-made worktree of {tree.branch}.")
+        begun[tree.shared_folder or tree.path].append(tree)
+    for trees in begun.values():
+        half_made = any([await _is_half_made(tree, environment) for tree in trees])
+        if users(trees[0].path) or (not half_made and await pruning.why_kept(checkouts, trees[0], users)):
+            keep(checkouts, trees)
+        elif all([await give_up(checkouts, tree, environment) for tree in reversed(trees)]):
+            said.append(f"Removed the half-made worktree of {trees[0].branch}.")
     return said
+
+
+async def _is_half_made(tree: Worktree, environment: Environment) -> bool:
+    half_made = not os.path.exists(f"{tree.path}/.git")
+    with suppress(RoostError):
+        facts = (await Git(tree.repository, environment).worktrees()).get(tree.path, ["locked"])
+        half_made |= any(fact.startswith("locked") for fact in facts)
+    return half_made
+
+
+def _further_wishes(checkouts: Checkouts, wish: Wish) -> list[Wish]:
+    """A copy of work has all the repositories of that work."""
+    source = locate(wish.folder) if wish.like else None
+    copied = queries.beside(checkouts.db, str(source.root)) if source else []
+    bases = dict.fromkeys(copied) | dict(wish.also)
+    named = further.located(wish.folder, bases)
+    return [replace(wish, folder=folder, base=bases.get(folder), also={}) for folder in named]
+
+
+async def _lacking(checkouts: Checkouts, first: Worktree, wish: Wish, asked: list[Wish]) -> list[Wish]:
+    """Those that have yet to get a worktree beside `first`. Work that is taken up again has the repositories it had."""
+    had = [tree for tree in queries.together(checkouts.db, first) if tree.id != first.id]
+    known = (replace(wish, folder=tree.repository, base=None, also={}) for tree in had)
+    there = {tree.repository for tree in had if os.path.isdir(tree.path)}
+    lacking: dict[str, Wish] = {}
+    for each in (*asked, *known):
+        git = Git(each.folder, each.environment)
+        if (repository := next(iter(await git.worktrees()))) not in there:
+            lacking.setdefault(repository, replace(each, base=each.base or await _if_named(git, wish.base)))
+    return list(lacking.values())
+
+
+async def _if_named(git: Git, base: str | None) -> str | None:
+    """The first repository's base counts in a further one that has a branch or a tag of that name."""
+    if base and any(await git.commits(*(f"refs/{kind}/{base}" for kind in ("heads", "remotes", "tags")))):
+        return base
+    return None
+
+
+async def _claim(
+    checkouts: Checkouts, wish: Wish, users: Users, made: list[tuple[Worktree, Wish]], *, several: bool
+) -> None:
+    """Add one repository's worktree to `made`: an earlier author's, or a new one that has no files yet."""
+    db, git, first = checkouts.db, Git(wish.folder, wish.environment), made[0][0] if made else None
+    project, repository = projects.require(git.folder, checkouts.services.paths), next(iter(await git.worktrees()))
+    async with checkouts.services.changing_worktrees[repository]:
+        if wish.like and await git.commit(f"refs/heads/{wish.branch}"):
+            raise Taken(f"The branch {wish.branch} exists in {repository}.", "Choose a new name.")
+        earlier = await _earlier(checkouts, git, wish.branch, users)
+        if earlier and first and earlier.shared_folder != first.shared_folder:
+            raise Taken(f"{repository} has other work on {wish.branch}, at {earlier.path}.", "Choose another branch.")
+        if earlier and os.path.isdir(earlier.path):
+            if several and not earlier.shared_folder:
+                fix = f"Choose another branch. Or land its work, and run `roost worktrees prune {wish.branch}`."
+                raise Taken(f"The worktree of {wish.branch} was made for one repository, and can take no more.", fix)
+            if wish.base and wish.base != earlier.branch and (onto := await _first_branch(git, [wish.base])):
+                earlier = db.update(earlier, onto=onto)
+            made.append((earlier, wish))
+            return
+        if earlier:
+            await removing.check_removable(checkouts.of_worktree(earlier), earlier)
+            await git.do("forget the deleted worktree", "worktree", "remove", earlier.path)
+            removing.forget(checkouts, earlier)
+        tree, start = await _planned(checkouts, git, project, repository, wish)
+        if earlier and earlier.onto and not wish.base:
+            tree = replace(tree, onto=earlier.onto)
+        if earlier and earlier.shared_folder:
+            tree = replace(tree, path=earlier.path, shared_folder=earlier.shared_folder, position=earlier.position)
+        elif several:
+            tree = _side_by_side(tree, project, queries.together(db, first) if first else [])
+        made.append((tree := db.insert(tree), wish))
+        await _add(Git(wish.folder, wish.environment.tagged(tree.tag)), tree, start)
+
+
+def _side_by_side(tree: Worktree, project: Project, others: Sequence[Worktree]) -> Worktree:
+    """The folder that the first would have had to itself holds them all."""
+    shared, location = os.path.dirname(others[0].path) if others else tree.path, locate(project.root)
+    assert location
+    taken = [*(os.path.basename(each.path) for each in others), *(each.name for each in Path(shared).glob("*"))]
+    path = os.path.join(shared, further.folder_name(location, taken))
+    return replace(tree, path=path, shared_folder=shared, position=others[-1].position + 1 if others else 0)
 
 
 async def _subfolder(git: Git, branch: str) -> str:
@@ -130,8 +207,8 @@ async def _subfolder(git: Git, branch: str) -> str:
     return inside
 
 
-async def _reusable(checkouts: Checkouts, git: Git, branch: str, users: Users) -> Worktree | None:
-    """The worktree that an earlier author left on this branch."""
+async def _earlier(checkouts: Checkouts, git: Git, branch: str, users: Users) -> Worktree | None:
+    """The worktree that an earlier author left on this branch. Its folder may have been deleted."""
     for path, facts in (await git.worktrees()).items():
         if f"branch refs/heads/{branch}" not in facts:
             continue
@@ -143,11 +220,7 @@ async def _reusable(checkouts: Checkouts, git: Git, branch: str, users: Users) -
         if others := users(path):
             raise Taken(f"The worktree of {branch} belongs to {others[0]}.", f"To share it, use --cwd {path}.")
         checkouts.at(path).check_not_landing()
-        if os.path.isdir(path):
-            return tree
-        await removing.check_removable(checkouts.of_worktree(tree), tree)
-        await git.do("forget the deleted worktree", "worktree", "remove", path)
-        removing.forget(checkouts, tree)
+        return tree
     return None
 
 
@@ -171,7 +244,8 @@ async def _planned(
     home = trash.worktrees_home(checkouts.services.paths) / trash.plain(Path(project_of(git.folder)).name)
     stem = home / trash.plain(branch)
     paths = itertools.chain([str(stem)], (f"{stem}-{number}" for number in itertools.count(2)))
-    path = next(each for each in paths if not os.path.lexists(each) and not queries.worktree_at(db, each))
+    taken = {each.shared_folder or each.path for each in queries.worktrees(db)}
+    path = next(each for each in paths if not os.path.lexists(each) and each not in taken)
     tree = Worktree(repository=repository, path=path, branch=branch, base=commit, onto=onto, new_branch=new_branch)
     return tree, tracked or commit
 
@@ -202,15 +276,27 @@ async def _is_the_users(git: Git, wish: Wish, project: Project) -> bool:
     return await git.contains(head, "HEAD")
 
 
-async def _fill(
-    checkouts: Checkouts, git: Git, tree: Worktree, wish: Wish, project: Project, on_setup: Callable[[], object]
-) -> None:
+async def _fill_all(checkouts: Checkouts, new: list[tuple[Worktree, Wish]], on_setup: Callable[[], object]) -> None:
+    """All have their files before any setup runs, and the first is set up last, as it may be built on the others."""
+    paths, filled = checkouts.services.paths, []
+    for tree, wish in new:
+        project = projects.require(wish.folder, paths)
+        git = Git(tree.path, replace(wish.environment.tagged(tree.tag), beside=queries.beside(checkouts.db, tree.path)))
+        filled.append((git, project, await _fill(checkouts, git, tree, wish, project)))
+    # A setup may run what is in any of them, and those that were there before hold an agent's work.
+    users_own = all(each for *_, each in filled) and all(len(git.environment.beside) < len(new) for git, *_ in filled)
+    for git, project, _ in reversed(filled):
+        if project.trusted and project.settings.setup:
+            on_setup()
+        await worktree_setup.set_up(git, project, paths if project.confined and not users_own else None)
+
+
+async def _fill(checkouts: Checkouts, git: Git, tree: Worktree, wish: Wish, project: Project) -> bool:
+    """Returns whether what it holds is the user's own."""
     step = f"check out the worktree of {tree.branch}"
-    paths, location = checkouts.services.paths, locate(tree.path)
-    sandbox = paths if project.confined and not await _is_the_users(git, wish, project) else None
-    plain = git
-    if sandbox and location:
-        git = await hooks.for_agents_work(git, location, project, paths)
+    users_own, location = await _is_the_users(git, wish, project), locate(tree.path)
+    if project.confined and not users_own and location:
+        git = await hooks.for_agents_work(git, location, project, checkouts.services.paths)
     await worktree_setup.check_out(git, step)
     head = await git.do(step, "rev-parse", "HEAD")
     await git.do(step, "hook", "run", "--ignore-missing", "post-checkout", "--", "0" * len(head), head, "1")
@@ -219,6 +305,4 @@ async def _fill(
         await submodules.follow(git, project.root)
     if wish.like and (source := locate(wish.folder)):
         await worktree_setup.carry(git, source, checkouts.services.paths)
-    if project.trusted and project.settings.setup:
-        on_setup()
-    await worktree_setup.set_up(plain, project, sandbox)
+    return users_own

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from roost import shapes
@@ -18,7 +18,12 @@ from roost.text import excerpt
 
 
 async def listed(checkouts: Checkouts, users: Users) -> list[shapes.Worktree]:
-    return await asyncio.gather(*(examine(checkouts, tree, users) for tree in queries.ready(checkouts.db)))
+    trees = _firsts(checkouts, queries.ready(checkouts.db))
+    return [
+        view
+        for views in await asyncio.gather(*(_examine_all(checkouts, each, users) for each in trees))
+        for view in views
+    ]
 
 
 async def prune(checkouts: Checkouts, branches: Collection[str], users: Users) -> list[shapes.Worktree]:
@@ -26,34 +31,67 @@ async def prune(checkouts: Checkouts, branches: Collection[str], users: Users) -
     for unknown in set(branches) - {name for tree in trees for name in (tree.branch, tree.path)}:
         raise NotFound(f"roost has no worktree of '{excerpt(unknown, 80)}'.", "See `roost worktrees`.")
     chosen = [tree for tree in trees if not branches or tree.branch in branches or tree.path in branches]
-    return [await prune_one(checkouts, tree, users) for tree in chosen]
+    return [view for tree in _firsts(checkouts, chosen) for view in await _prune_all(checkouts, tree, users)]
 
 
 async def prune_one(checkouts: Checkouts, tree: Worktree, users: Users) -> shapes.Worktree:
-    async def work() -> shapes.Worktree:
+    """One piece of work, told of as one worktree however many it has."""
+    views = await _prune_all(checkouts, tree, users)
+    each = {view["path"]: removing.Trashed(view["trash"], view["trashed"]) for view in views}
+    trashed = removing.in_one_folder(checkouts, each)
+    return {**views[0], "trash": trashed.folder, "trashed": trashed.names}
+
+
+async def why_kept(checkouts: Checkouts, tree: Worktree, users: Users) -> str | None:
+    return (await _examine_all(checkouts, tree, users))[0]["kept"]
+
+
+def _firsts(checkouts: Checkouts, trees: Iterable[Worktree]) -> list[Worktree]:
+    firsts = (queries.together(checkouts.db, tree)[0] for tree in trees)
+    return list({tree.id: tree for tree in firsts}.values())
+
+
+async def _prune_all(checkouts: Checkouts, tree: Worktree, users: Users) -> list[shapes.Worktree]:
+    """None goes unless all of the work's can. The first goes last, so that its name still leads to what is left."""
+
+    async def work() -> list[shapes.Worktree]:
         if checkouts.db.find(Worktree, tree.id) is None:  # another prune came first
-            return _view(tree, [], 0, 0, None)
-        found, changeset = await examine(checkouts, tree, users), checkouts.of_worktree(tree)
-        if found["kept"]:
+            return [_view(tree, [], 0, 0, None)]
+        trees, found = queries.together(checkouts.db, tree), await _examine_all(checkouts, tree, users)
+        if found[0]["kept"]:
             return found
+        gone: list[shapes.Worktree] = []
         try:
-            await checks.cancel(changeset)
-            await removing.check_removable(changeset, tree)
-            git = Git(tree.path, changeset.environment())
-            # `--delete` leaves the branch unless git too finds it merged, and git does not know a squash.
-            deleting = "-D" if await _absorbed(checkouts, tree, [f"refs/heads/{tree.branch}"]) else "--delete"
-            head = await git.commit("HEAD")
-            if others := users(tree.path):
-                return _view(tree, others, 0, 0, None)
-            trashed = await removing.remove(checkouts, tree, head, deleting=deleting)
+            for each in trees:
+                await checks.cancel(checkouts.of_worktree(each))
+            await removing.check_all_removable(checkouts, tree)
+            for each in reversed(trees):
+                git = Git(each.path, checkouts.of_worktree(each).environment())
+                # `--delete` leaves the branch unless git too finds it merged, and git does not know a squash.
+                deleting = "-D" if await _absorbed(checkouts, each, [f"refs/heads/{each.branch}"]) else "--delete"
+                head = await git.commit("HEAD")
+                if others := users(each.path):
+                    return [*(_view(left, others, 0, 0, None) for left in trees[: len(found)]), *gone]
+                trashed = await removing.remove(checkouts, each, head, deleting=deleting)
+                gone.insert(0, {**found.pop(), "trash": trashed.folder, "trashed": trashed.names})
         except RoostError as error:
-            return {**found, "kept": str(error)}
-        return {**found, "trash": trashed.folder, "trashed": trashed.names}
+            for view in found:
+                view["kept"] = str(error)
+        return [*found, *gone]
 
-    return await checkouts.at(tree.path).do(work)
+    if checkouts.db.find(Worktree, tree.id) is None:
+        return await work()
+    return await checkouts.of_worktree(tree).do_in_all(work)
 
 
-async def examine(checkouts: Checkouts, tree: Worktree, users: Users) -> shapes.Worktree:
+async def _examine_all(checkouts: Checkouts, tree: Worktree, users: Users) -> list[shapes.Worktree]:
+    """One that holds nothing is kept for the sake of another that does."""
+    views = [await _examine(checkouts, each, users) for each in queries.together(checkouts.db, tree)]
+    why = next((f"In {view['path']}: {view['kept']}" for view in views if view["kept"]), None)
+    return [{**view, "kept": view["kept"] or why} for view in views]
+
+
+async def _examine(checkouts: Checkouts, tree: Worktree, users: Users) -> shapes.Worktree:
     changeset = checkouts.of_worktree(tree)
     git, changes, unmerged, trouble = Git(tree.path, changeset.environment()), 0, 0, None
     try:

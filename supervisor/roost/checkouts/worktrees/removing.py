@@ -50,25 +50,45 @@ async def check_removable(changeset: Changeset, tree: Worktree) -> None:
         )
 
 
+async def check_all_removable(checkouts: Checkouts, tree: Worktree) -> None:
+    for each in queries.together(checkouts.db, tree):
+        with (part := checkouts.of_worktree(each)).named_in_errors():
+            await check_removable(part, each)
+
+
 async def discard(checkouts: Checkouts, tree: Worktree, users: Users) -> Discard:
-    """Remove the worktree and its branch, once all its work is in one commit that can be had again."""
+    """Remove the work's worktrees and branches, once what each has is in one commit that can be had again."""
     changeset = checkouts.of_worktree(tree)
-    git = Git(tree.repository, changeset.environment())
 
     async def work() -> Discard:
+        trees, kept = queries.together(checkouts.db, tree), []
         changeset.checkout.check_not_landing()
-        await checks.cancel(changeset)
-        await check_removable(changeset, tree)
-        commit = await _keep(changeset, tree, git)
+        for part in changeset.parts:
+            await checks.cancel(part)
+        await check_all_removable(checkouts, tree)
+        for each, part in zip(trees, changeset.parts, strict=True):
+            git = Git(each.repository, part.environment())
+            kept.append((each, git, await _keep(part, each, git)))
         if others := users(tree.path):
             raise Conflict(f"{others[0]} uses the worktree.", "Remove that pane first.")
-        if os.path.isdir(tree.path):
-            await git.at(tree.path).do("keep the work", "update-ref", DISCARDING, commit)
-        trashed = await remove(checkouts, tree, commit, deleting="-D")
-        branch = f"{tree.branch}-restored" if await git.commit(f"refs/heads/{tree.branch}") else tree.branch
-        return Discard(commit, shlex.join(["git", "-C", tree.repository, "branch", branch, commit]), trashed)
+        trashed, restores = {}, list[str]()
+        for each, git, commit in reversed(kept):
+            if os.path.isdir(each.path):
+                await git.at(each.path).do("keep the work", "update-ref", DISCARDING, commit)
+            trashed[each.path] = await remove(checkouts, each, commit, deleting="-D")
+            branch = f"{each.branch}-restored" if await git.commit(f"refs/heads/{each.branch}") else each.branch
+            restores.insert(0, shlex.join(["git", "-C", each.repository, "branch", branch, commit]))
+        return Discard(kept[0][2], " && ".join(restores), in_one_folder(checkouts, trashed))
 
-    return await changeset.checkout.do(work)
+    return await changeset.do_in_all(work)
+
+
+def in_one_folder(checkouts: Checkouts, by_worktree: Mapping[str, Trashed]) -> Trashed:
+    found = {os.path.basename(path): each for path, each in by_worktree.items() if each.folder}
+    if len(found) <= 1:
+        return next(iter(found.values()), Trashed(None, []))
+    folder = trash.joined(checkouts.services.paths, {name: Path(each.folder or "") for name, each in found.items()})
+    return Trashed(str(folder), sorted(f"{name}/{file}" for name, each in found.items() for file in each.names))
 
 
 async def remove(checkouts: Checkouts, tree: Worktree, commit: str | None, *, deleting: str) -> Trashed:
@@ -94,7 +114,9 @@ def forget(checkouts: Checkouts, tree: Worktree) -> None:
     checkouts.conflicts.forget(tree)
     checkouts.at(tree.path).authors.clear()
     with suppress(OSError):
-        Path(tree.path).parent.rmdir()
+        if tree.shared_folder:
+            os.rmdir(tree.shared_folder)
+        Path(tree.shared_folder or tree.path).parent.rmdir()
 
 
 def _pass_on_base(checkouts: Checkouts, gone: Worktree) -> None:

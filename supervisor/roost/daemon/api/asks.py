@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Body, Query
 
 from roost import shapes
+from roost.checkouts.worktrees.further import folders_beside
 from roost.errors import Conflict, NotFound
 from roost.panes.questions import answers, guard
 from roost.records import audit
@@ -33,7 +34,8 @@ async def test_policy(
     """What the policy says of a command: that of `pane`, or else that of a new pane in `cwd`. Nothing is run."""
     owner = fleet.named(pane) if pane else None
     row, launch = (owner.row, owner.launch) if owner else (None, None)
-    return await asyncio.to_thread(guard.test, fleet.context.paths, command, cwd, row, launch)
+    beside = folders_beside(fleet.db, row.cwd if row else cwd or "/")
+    return await asyncio.to_thread(guard.test, fleet.context.paths, command, cwd, row, launch, beside)
 
 
 @router.get("/audit", tags=["policy"])

@@ -37,14 +37,21 @@ exit 2
 Rules = Mapping[str, Sequence[str]]
 
 
-def brief(paths: Paths, cwd: str, home: str, pane: PaneRow | None = None) -> dict[str, Any]:
-    """What `policy.json` holds. A project's rules are read now, so that an agent cannot edit them away."""
+def brief(paths: Paths, cwd: str, home: str, pane: PaneRow | None = None, beside: Sequence[str] = ()) -> dict[str, Any]:
+    """What `policy.json` holds. A project's rules are read now, so that an agent cannot edit them away.
+
+    The projects of the checkouts `beside` the pane's own add what they forbid, and not what they allow.
+    """
     user = {kind: rules for kind, rules in asdict(config.load(paths.config).policy).items() if rules}
     found = project.load(cwd, paths)
     rules = Policy().adding(_project_rules(found, cwd) if found else {}).adding(pane.policy if pane else {})
     own = [] if paths == Paths.under(paths.state.parent) else [str(paths.config.parent)]
-    if found and (found.settings.policy.get("deny") or found.settings.policy.get("protect")):
-        own.append(str(found.file))
+    further = {folder: each for folder in beside if (each := project.load(folder, paths))}
+    for folder, each in further.items():
+        rules = rules.adding({**_project_rules(each, folder), "allow": ()})
+    for each in filter(None, (found, *further.values())):
+        if each.settings.policy.get("deny") or each.settings.policy.get("protect"):
+            own.append(str(each.file))
     return {
         "config": str(paths.config),
         "config_text": post.config_text(str(paths.config)),
@@ -59,9 +66,11 @@ def brief(paths: Paths, cwd: str, home: str, pane: PaneRow | None = None) -> dic
     }
 
 
-def extras(paths: Paths, pane: PaneRow, vendor: Vendor, token: str, env: Mapping[str, str], hooks: bool) -> list[Extra]:
+def extras(
+    paths: Paths, pane: PaneRow, vendor: Vendor, token: str, env: Mapping[str, str], hooks: bool, beside: Sequence[str]
+) -> list[Extra]:
     """This reads files, so it is for a thread."""
-    told = brief(paths, pane.cwd, env.get("HOME") or os.path.expanduser("~"), pane)
+    told = brief(paths, pane.cwd, env.get("HOME") or os.path.expanduser("~"), pane, beside)
     hook, folder, policy = vendor.guard.hook if hooks else None, paths.launch(token), post.policy_of(told)
     added, files = [], {}
     wanted = hook and (policy.forbids or not hook.on_demand)
@@ -88,14 +97,16 @@ def _approvals(vendor: Vendor, start: Start, policy: Policy) -> Approvals:
         return Approvals(gap="roost cannot read its settings")
 
 
-def test(paths: Paths, command: str, cwd: str | None, pane: PaneRow | None, launch: Launch | None) -> shapes.Ruling:
+def test(
+    paths: Paths, command: str, cwd: str | None, pane: PaneRow | None, launch: Launch | None, beside: Sequence[str]
+) -> shapes.Ruling:
     home = os.path.expanduser("~")
     kept = launch and paths.launch(launch.token) / "policy.json"
     try:
         told = (
             post.get(str(kept))
             if kept and kept.exists()
-            else brief(paths, pane.cwd if pane else cwd or home, home, pane)
+            else brief(paths, pane.cwd if pane else cwd or home, home, pane, beside)
         )
         verdict = decide(post.policy_of(told), ToolUse("", command))
     except (OSError, ValueError) as error:

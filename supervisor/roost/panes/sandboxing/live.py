@@ -47,7 +47,7 @@ class LiveSandbox:
 
 
 class Commits:
-    """Keeps the checkout's branch the same inside and outside."""
+    """Keeps each checkout's branch the same inside and outside."""
 
     def __init__(self, pane: PaneState, launch: Launch) -> None:
         self.pane = pane
@@ -56,35 +56,42 @@ class Commits:
         except (OSError, ValueError):
             note = {}
         self.project: str | None = note.get("project")
-        self._repository: list[str] | None = note.get("repository")
-        self._clone: Clone | None = None
-        self._signs: object = None
+        self._repositories: list[tuple[str, str, str]] = [tuple(each) for each in note.get("repositories", ())]
+        self._clones: dict[str, Clone] = {}  # by the checkout's root
+        self._signs: dict[str, object] = {}
         self._failures, self._retry_at = 0, 0.0
 
     async def sync(self) -> float | None:
         """Returns the seconds after which to try again."""
-        if self._repository is None or not os.path.isdir(self._repository[1]):
+        if not (there := [each for each in self._repositories if os.path.isdir(each[1])]):
             return None
         if (left := self._retry_at - time.monotonic()) > 0:
             return left
-        try:
-            paths = self.pane.context.paths
-            clone = self._clone = self._clone or await asyncio.to_thread(clone_of, paths, *self._repository)
-            for _ in range(ROUNDS):
-                if (signs := clone.signs()) == self._signs:
-                    break
-                if kept := await asyncio.to_thread(clone.sync):
-                    self._warn(KEPT.format(kept))
-                self._signs = signs
-        except (RoostError, OSError) as error:
+        failure = None
+        for each in there:
+            try:
+                await self._sync(*each)
+            except (RoostError, OSError) as error:
+                failure = error
+        if failure:
             self._failures += 1
             self._retry_at = time.monotonic() + min(60, RETRY * self._failures)
-            self._warn(f"{NOT_TAKEN} {error}")
+            self._warn(f"{NOT_TAKEN} {failure}")
             return RETRY
         self._failures = 0
         if (self.pane.row.warning or "").startswith(NOT_TAKEN):
             self._warn(None)
         return None
+
+    async def _sync(self, root: str, git_dir: str, common: str) -> None:
+        if root not in self._clones:
+            self._clones[root] = await asyncio.to_thread(clone_of, self.pane.context.paths, root, git_dir, common)
+        for _ in range(ROUNDS):
+            if (signs := self._clones[root].signs()) == self._signs.get(root):
+                break
+            if kept := await asyncio.to_thread(self._clones[root].sync):
+                self._warn(KEPT.format(kept))
+            self._signs[root] = signs
 
     def _warn(self, warning: str | None) -> None:
         if warning != self.pane.row.warning:

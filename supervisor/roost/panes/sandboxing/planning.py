@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from roost.catalog import registry
-from roost.checkouts.confining import place_of
+from roost.checkouts.confining import place_of, places_of
 from roost.errors import Unavailable
 from roost.panes.gateway import routing
 from roost.panes.sessions.programs import vendor_of
 from roost.records.rows import Launch
 from roost.sandbox import agents, confinement, engine, proof
 from roost.sandbox.clone import Clone
-from roost.sandbox.confinement import Program
+from roost.sandbox.confinement import Further, Place, Program
 from roost.sandbox.engine import Command
 from roost.sandbox.rules import PathRule
 from roost.stores.location import locate
@@ -65,8 +65,9 @@ def confine(
     command: Command,
     files: Mapping[str, str],
     mcp: McpServer | None,
+    beside: Sequence[str],
 ) -> Confined:
-    """This reads files and runs git, so it is for a thread."""
+    """`beside` has the checkouts of its further repositories. This reads files and runs git, so it is for a thread."""
     sandbox, folder, env = proof.proven(paths), paths.launch(launch.token), command.env
     files, helpers = {**files, f"{QUESTIONS}/.keep": "", f"{ATTACHED}/.keep": ""}, {}
     if "hook" in files:
@@ -76,6 +77,10 @@ def confine(
     if mcp:
         helpers["mcp"] = [mcp.command, *mcp.args]
     shown = [f"{folder}/{name}" for name in {*(name.partition("/")[0] for name in files), SOCKET} if name not in UNSEEN]
+
+    def clone_of(place: Place) -> Clone | None:
+        return Clone.of_checkout(place.repository, confinement.clones(paths), sandbox) if place.repository else None
+
     try:
         place = place_of(paths, launch.cwd, env)
         agent = agents.Agent(programs=command.argv[:1])
@@ -86,16 +91,21 @@ def confine(
         program = Program(
             env,
             agent=agent,
-            clone=Clone.of_checkout(place.repository, confinement.clones(paths), sandbox) if place.repository else None,
+            clone=clone_of(place),
             given=[PathRule(path, "read") for path in shown],
             ports=[routing.spec_in(env)["port"]] if routing.VARIABLE in env else [],
             questions=f"{folder}/{QUESTIONS}",
         )
-        rules = confinement.rules_for(paths, place, program)
+        # Without namespaces, variables lead git to a clone, and they can name only one.
+        further = [
+            Further(each, clone_of(each) if sandbox.namespaces else None) for each in places_of(paths, beside, env)
+        ]
+        rules = confinement.rules_for(paths, place, program, further)
     except OSError as error:
         raise Unavailable(f"The sandbox could not be prepared: {error}.") from None
     variables = {**rules.variables, **(vendor.needs.env if vendor else {})}
     rules = replace(rules, socket=f"{os.path.realpath(folder)}/{SOCKET}", helpers=helpers, variables=variables)
-    git = place.repository and [place.repository.root, place.repository.git_dir, place.repository.common]
-    files[NOTE] = json.dumps({"project": place.project, "repository": git})
+    cloned = [clone.repository for clone in (program.clone, *(each.clone for each in further)) if clone]
+    git = [[each.root, each.git_dir, each.common] for each in cloned]
+    files[NOTE] = json.dumps({"project": place.project, "repositories": git})
     return Confined(sandbox.command(rules, command.argv, env), files)

@@ -4,7 +4,7 @@ import itertools
 import os
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import psutil
@@ -31,11 +31,15 @@ UNPASSABLE = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
 
 
 async def create(
-    fleet: Fleet, request: shapes.NewPane, like: str | None = None, prepare: Callable[[PaneRow], None] | None = None
+    fleet: Fleet,
+    request: shapes.NewPane,
+    like: str | None = None,
+    prepare: Callable[[PaneRow], None] | None = None,
+    bases: Mapping[str, str | None] | None = None,
 ) -> Pane:
     """With `like`, its new worktree starts as that folder is now, with what is not committed.
 
-    `prepare` adds to what is on record of the pane, before it starts.
+    `prepare` adds to what is on record of the pane, before it starts. `bases` has those of its further repositories.
     """
     parent = _parent(fleet, request)
     caller = await spawning.inherited(parent) if parent else caller_of(request)
@@ -57,7 +61,7 @@ async def create(
 
     async def start() -> None:
         try:
-            async with worktree.provided(fleet, pane, request, caller, like):
+            async with worktree.provided(fleet, pane, request, caller, like, bases or {}):
                 started = await launch.start(pane, await plan_new(fleet, pane.row, request, caller), caller, size)
         except Exception:
             fleet.forget(pane)

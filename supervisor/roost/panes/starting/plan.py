@@ -14,9 +14,11 @@ from pathlib import Path
 from roost import marker, shapes
 from roost.catalog import drift, registry
 from roost.catalog.probe import probe
+from roost.checkouts.worktrees.further import folders_beside
 from roost.config import VendorDefaults
 from roost.errors import Conflict, Invalid, NotFound
 from roost.host.protocol import INBOX
+from roost.panes import folders
 from roost.panes.context import Context
 from roost.panes.gateway import routing
 from roost.panes.questions import guard
@@ -86,9 +88,10 @@ async def plan(
     env = _environment(
         context.paths, pane, secret, guard.without_hooks(routing.without_gateway(caller.env), context.paths), kept
     )
+    beside = folders_beside(context.db, pane.cwd)
     if vendor is None:
         planned = Plan(launch, _command(pane.args or [env.get("SHELL") or "/bin/sh"], env, pane.cwd), env)
-        return await _confined(context.paths, planned, None, None) if pane.sandbox else planned
+        return await _confined(context.paths, planned, None, None, beside) if pane.sandbox else planned
 
     defaults = context.config().vendors.get(vendor.name, VendorDefaults())
     installed = await asyncio.to_thread(probe, vendor.program, env, context.paths.cache, defaults.command)
@@ -106,12 +109,13 @@ async def plan(
     if (resume and previous) or (pane.fork_of and not resume):
         extras = [replace(each, args=()) if each.saved else each for each in extras]
     extras += [planning.extra(vendor, pane.args)] if pane.sandbox else []
+    start, folder = Start(env, Path(pane.cwd), pane.args, pane.model), context.paths.launch(token)
+    added_folders = await asyncio.to_thread(folders.arguments, vendor.folders, beside, start) if beside else []
     if pane.gateway:
-        start, folder = Start(env, Path(pane.cwd), pane.args, pane.model), context.paths.launch(token)
         extras.append(await asyncio.to_thread(routing.through_gateway, vendor.name, start, folder))
     if (inbox := vendor.composer.inbox) and inbox.args[0] not in pane.args:
         extras.append(Extra(args=inbox.args, files={INBOX: "", **inbox.files}))
-    extras += await asyncio.to_thread(guard.extras, context.paths, pane, vendor, token, env, caller.hooks)
+    extras += await asyncio.to_thread(guard.extras, context.paths, pane, vendor, token, env, caller.hooks, beside)
     extra, args = await asyncio.to_thread(combine, extras, env, pane.args, pane.cwd)
     values = {
         "session": session,
@@ -138,18 +142,22 @@ async def plan(
     )
     planned = Plan(
         replace(launch, guard=guard.in_force(vendor, launch.drift, loaded=False, awaited="hook" in extra.files)),
-        argv=[installed.path, *_filled(ours, values), *theirs],
+        argv=[installed.path, *_filled(ours, values), *added_folders, *theirs],
         env=env | dict(zip(settings, _filled(settings.values(), values), strict=True)),
         files={**vendor.files, **extra.files},
         session=session if pinned and store else None,
         resumed=resume is not None,
     )
-    return await _confined(context.paths, planned, vendor, server) if pane.sandbox else planned
+    return await _confined(context.paths, planned, vendor, server, beside) if pane.sandbox else planned
 
 
-async def _confined(paths: Paths, planned: Plan, vendor: Vendor | None, server: McpServer | None) -> Plan:
+async def _confined(
+    paths: Paths, planned: Plan, vendor: Vendor | None, server: McpServer | None, beside: Sequence[str]
+) -> Plan:
     command = Command(planned.argv, planned.env)
-    confined = await asyncio.to_thread(planning.confine, paths, planned.launch, vendor, command, planned.files, server)
+    confined = await asyncio.to_thread(
+        planning.confine, paths, planned.launch, vendor, command, planned.files, server, beside
+    )
     return replace(planned, argv=confined.command.argv, env=confined.command.env, files=confined.files)
 
 

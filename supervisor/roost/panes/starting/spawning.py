@@ -19,6 +19,8 @@ def check_allowed(fleet: Fleet, parent: PaneRow, request: shapes.NewPane) -> Non
         raise Forbidden("Agents may not type into a plain command.", "Give the whole command, and no prompt.")
     if not plain and (request.get("args") or request.get("model") or request.get("session")):
         raise Forbidden("Agents may not pass arguments to a vendor.")
+    if request.get("also"):
+        raise Forbidden("Agents may not add further repositories.", "Ask the user.")
     if parent.depth >= limits.max_depth:
         raise Forbidden(f"Spawned panes nest at most {limits.max_depth} deep.", "Do the work yourself.")
     if panes.spawned_and_running(fleet.db) >= limits.max_panes:

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
 from roost import shapes
@@ -18,11 +18,14 @@ from roost.sandbox.launcher import Environment
 
 @asynccontextmanager
 async def provided(
-    fleet: Fleet, pane: Pane, request: shapes.NewPane, caller: Caller, like: str | None
+    fleet: Fleet, pane: Pane, request: shapes.NewPane, caller: Caller, like: str | None, bases: Mapping[str, str | None]
 ) -> AsyncIterator[None]:
     """Move a new pane to the worktree that it asks for, if any. If the block fails, what was made is unmade."""
     asked, base, row, checkouts = request.get("worktree"), request.get("base"), pane.row, fleet.context.checkouts
+    also = {path: bases.get(path) for path in request.get("also") or ()}
     if asked is None or asked is False:
+        if also:
+            raise Invalid("Further repositories go with a worktree.", "Add --worktree BRANCH.")
         if base is not None:
             raise Invalid("A base goes with a worktree.", "Add --worktree BRANCH.")
         yield
@@ -32,19 +35,21 @@ async def provided(
         pane.set_state("starting", why_waiting="The project's setup is running.")
 
     environment = Environment(caller.env, caller.umask).adding(pane.work.variables).tagged("")
-    wish = making.Wish(like or row.cwd, row.name if asked is True else asked, base, environment, like=bool(like))
+    wish = making.Wish(like or row.cwd, row.name if asked is True else asked, base, environment, bool(like), also)
     pane.work.making = task = asyncio.create_task(making.make(checkouts, wish, fleet.users, on_setup))
     await asyncio.wait([task])
     if task.cancelled():
         raise Conflict(f"{row.name} was stopped during its setup.")
-    tree, cwd = task.result()
+    trees, cwd = task.result()
+    tree = trees[0]
     try:
         pane.amend("worktree.assigned", {"branch": tree.branch, "path": tree.path}, cwd=cwd, branch=tree.branch)
         yield
     except Exception:
-        await making.give_up(checkouts, tree, environment)
+        for each in reversed(trees):
+            await making.give_up(checkouts, each, environment)
         raise
-    making.keep(checkouts, tree)
+    making.keep(checkouts, trees)
 
 
 def check_still_there(fleet: Fleet, folder: str) -> None:

@@ -17,12 +17,9 @@ export async function land(pane, revision) {
   const plan = await act(pane, "land", { revision, dry_run: true });
   const [squash, message] = [h("input", { type: "checkbox" }), h("input", { placeholder: plan.message ?? "" })];
   const paths = plan.files.map((file) => h("li", {}, literal(file.path)));
+  const onto = (plan.repositories ?? []).map((each) => `${each.base} in ${each.path}`).join(" and ") || plan.base;
   const options = [
-    h(
-      "p",
-      {},
-      `${plural(paths.length, "file")} will go onto ${plan.base}. If the project has a check, that must pass.`,
-    ),
+    h("p", {}, `${plural(paths.length, "file")} will go onto ${onto}. If the project has a check, that must pass.`),
     plan.note && h("p.notice", {}, plan.note),
     h("ul.paths", {}, paths),
     h("label.switch", {}, squash, "Squash into one commit"),
@@ -52,7 +49,10 @@ export function landingView(pane, landing, overtaken) {
     );
   }
   if (landed) {
-    const news = `Landed ${landing.branch} on ${base}, which was at ${landing.before.slice(0, 8)}.`;
+    const moved = (landing.repositories ?? []).filter((each) => each.commit !== each.before);
+    const places = moved.map((each) => `${each.base} in ${each.path}, which was at ${each.before.slice(0, 8)}`);
+    const where = places.join(", and on ") || `${base}, which was at ${landing.before.slice(0, 8)}`;
+    const news = `Landed ${landing.branch} on ${where}.`;
     return h("div.notice.good", {}, h("p", {}, news), landing.note && h("p", {}, landing.note));
   }
   const conflicts = landing.conflicts.length > 0 && h("pre", {}, literal(landing.conflicts.join("\n")));
