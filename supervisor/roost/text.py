@@ -45,6 +45,11 @@ def failure(error: shapes.Error, vendor: str) -> str:
     return f'{error["fix"]} {vendor} said: "{error["said"]}"' if error["said"] else error["fix"]
 
 
+def without_commands(advice: str) -> str:
+    """roost advises a command in a sentence of its own, which is left out where a key takes its place."""
+    return "".join(each for each in re.split(r'(?<=[.!?]\s)|(?<=[.!?]"\s)', advice) if "`roost " not in each).strip()
+
+
 def gist(error: shapes.Error) -> str:
     """The CLI's own words, or roost's where it had none."""
     return error["said"] or error["fix"] or ""

@@ -43,6 +43,9 @@ def test_on_fail_hold_stops_at_each_failed_check(roost):
     eventually(lambda: roost.client.queue("api") == [])
     roost.turn_of(last)
     assert replies(roost, "api") == ["ok", "talk", "ok", "mended", "last"]
+    queue(roost, "api", "[[run:touch broken]]", say("behind"))
+    assert held(roost, "api", "failure")["actions"] == ["fix", "go"]
+    assert roost.turn_of(roost.client.fix("api", "check"))["outcome"] == "completed"  # ahead of what is held
 
 
 @pytest.mark.parametrize("how", ["power cut", "shutdown"])

@@ -31,8 +31,9 @@ def test_a_held_queue_is_retried_and_then_goes_on(roost):
     roost.new(on_fail="hold")
     queue(roost, "api", "[[fail:401]]", say("later"))
     held(roost, "api", "failure")
-    with Outer(roost) as outer:
-        outer.shows("‖ api")
+    with Outer(roost, size=(80, 24)) as outer:
+        outer.shows("Ctrl+B r what to do")
+        assert "`roost" not in outer.text
         outer.press("C-b", "r")
         outer.shows("Try again: [[fail:401]]")
         outer.press("Enter")
@@ -44,3 +45,12 @@ def test_a_held_queue_is_retried_and_then_goes_on(roost):
         outer.shows("Go on with the queue")
         outer.press("Down", "Enter")
         eventually(lambda: replies(roost, "api") == ["failed", "failed", "later"])
+        roost.client.set_budget("api", {"tokens": 1})
+        prompt = roost.client.send("api", say("afforded"))
+        held(roost, "api", "budget")
+        outer.until(lambda: "budget" in outer.text and "Ctrl+B r what to do" in outer.text)
+        outer.press("C-b", "r")
+        outer.shows("Raise its budget")
+        outer.press("Enter", "100m", "Enter")
+        outer.shows("It has a new budget.")
+    assert roost.turn_of(prompt)["reply"] == "afforded"

@@ -1,10 +1,10 @@
-"""Answering a question on the page, whose buttons ignore a tap just after they have moved."""
+"""Answering a question, or acting on a row. Their buttons ignore a tap just after they have moved."""
 
 from support import eventually
 from web.browsing import button
 
 WATCH = """() => addEventListener("click", ({ target }) => {
-    window.taken = !!target.closest(".answers:not([aria-disabled]) button");
+    window.taken = !!target.closest("button") && !target.closest("[aria-disabled]");
 }, true)"""
 
 

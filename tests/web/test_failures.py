@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from limits.queues import queue
 from roost.verify.model import say
-from web.browsing import button
+from web.answering import answer
 
 
 def test_the_inbox_shows_an_earlier_failure_and_brings_back_what_was_cut_off(roost, paired):
@@ -19,7 +19,7 @@ def test_the_inbox_shows_an_earlier_failure_and_brings_back_what_was_cut_off(roo
     roost.shows("api", "word1")
     psutil.Process(pid).parent().kill()
     expect(card).to_contain_text("Its host was killed")
-    button(page, "Resume").click()
+    answer(page, "Resume")
     expect(card).to_contain_text("A turn was cut off.")
-    button(page, "Go on").click()
+    answer(page, "Go on")
     assert roost.turn_of(later)["reply"] == "later"

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from repositories import running
+from roost.errors import Changed
 from roost.records.database import Database
 from roost.records.rows import Turn
 from roost.sandbox.engine import PYTHON
@@ -70,15 +71,15 @@ def test_the_inbox_has_the_oldest_first_and_a_tap_never_lands_on_the_next(roost,
     expect(page).to_have_title(re.compile(r"\(2\)"))
     expect(page.get_by_role("article", name="older")).to_contain_text("touch older")
 
-    assert tap_as_one_goes(page, "older", "newer", lambda: roost.client.deny("older")) == "ignored"
+    assert tap_as_one_goes(page, "older", "newer", lambda: roost.client.remove("older")) == "ignored"
 
     answer(page, "Approve")
     assert roost.turn_of(asked)["reply"] == "ran"
     assert (roost.project / "newer").exists() and not (roost.project / "older").exists()
     finished = page.get_by_role("article", name="newer")
     expect(finished).to_contain_text("ran")
-    button(finished, "Dismiss").tap()
-    expect(finished).to_have_count(0)
+    answer(finished, "Dismiss")
+    expect(page.get_by_text("Nothing needs you")).to_be_visible()
 
 
 @pytest.mark.parametrize(
@@ -92,7 +93,7 @@ def test_a_card_that_goes_from_below_holds_up_a_tap_only_if_the_page_scrolls_bac
     expect(page.locator("article h2")).to_have_text(["above", "below"])
     if scrolled:
         page.evaluate("scrollTo(0, document.documentElement.scrollHeight)")
-    assert tap_as_one_goes(page, "below", "above", lambda: roost.client.stop("below")) == tap
+    assert tap_as_one_goes(page, "below", "above", lambda: roost.client.remove("below")) == tap
 
 
 def test_an_answer_that_comes_late_is_not_given_to_the_next_question(roost, paired):
@@ -105,10 +106,10 @@ def test_an_answer_that_comes_late_is_not_given_to_the_next_question(roost, pair
     roost.client.deny("api")
     roost.turn_of(first)
     make_ask(roost, "api", "touch second")
-    expect(page.get_by_role("article")).to_contain_text("touch second")
     with page.expect_response("**/answer") as late:
         held[0].continue_()
     assert late.value.status == 409
+    expect(page.get_by_role("article")).to_contain_text("touch second")
     assert roost.client.pane("api")["state"] == "awaiting_input"
 
 
@@ -130,8 +131,8 @@ def test_a_conversation(roost, paired):
     expect(button(page, "Approve")).to_be_visible()
     write(page, "yes")  # a prompt, and no answer
     expect(page.locator(".pending")).to_contain_text(f"Queued. {eventually(lambda: roost.client.pane('api')['held'])}")
-    button(page, "Cancel").tap()
-    expect(page.locator(".pending")).to_have_count(0)
+    answer(page, "Cancel")
+    expect(page.locator(".pending")).to_contain_text("Cancelled.")
     answer(page, "Deny")
     roost.wait("api", "idle")
     assert not (roost.project / "never").exists()
@@ -332,6 +333,11 @@ def test_a_pane_on_another_machine(roost, paired, real):
         answer(card, "Approve")
         expect(card).to_contain_text("Made it.")
         assert (far.project / "there").exists()
+        assert "Approved on the device" in roost.client.pane("far:goose")["answered"]["text"]
+        with pytest.raises(Changed):
+            roost.client.acting(shown="1.0").stop("far:goose")
+        once = roost.client.acting(key="k")
+        assert len({once.create("shell", machine="far")["id"] for _ in range(2)}) == 1
         sshd.cut()
         expect(page.get_by_text("No word from far")).to_be_visible()
         roost.json("machines", "rm", "far")

@@ -1,6 +1,8 @@
 """Whole questions in Chromium, on the real claude."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -52,3 +54,17 @@ def test_options_a_diff_and_a_reason(roost, paired):
     roost.turn_of(prompt)
     roost.shows("api", "Use Markdown.")
     assert not (roost.project / "new.html").exists()
+
+
+def test_a_plan_is_read_as_markdown_and_approved(roost, paired):
+    roost.new("api", "claude", args=["--permission-mode", "plan"])
+    roost.ask("api", "[[say:hello]]")
+    plan = Path(re.findall(rb'[^ "`]*/\.claude/plans/[\w-]+\.md', b"".join(roost.model.bodies))[-1].decode())
+    plan.parent.mkdir(exist_ok=True)
+    plan.write_text("# The plan\n\n" + "".join(f"{number}. Step <i>{number}</i>\n" for number in range(1, 41)))
+    prompt = roost.client.send("api", "[[tool:ExitPlanMode {}]] [[say:planned]]")
+    page = paired()
+    expect(page.get_by_role("heading", name="The plan")).to_be_visible()
+    expect(page.get_by_role("listitem")).to_have_text([f"Step <i>{number}</i>" for number in range(1, 41)])
+    answer(page, "Approve")
+    assert roost.turn_of(prompt)["reply"] == "planned"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from roost.cli import remedies
 from roost.cli.arguments import (
     also_option,
     budget_option,
@@ -119,6 +120,10 @@ def show(pane: str, as_json: bool) -> None:
         "error": error and failure(error, found["vendor"]),
         "earlier_error": (earlier := found["earlier_error"]) and failure(earlier, found["vendor"]),
         "ask": ask and f"{ask['id']} ({ask['kind']})",
+        "answered": found["answered"] and found["answered"]["text"],
+        "failed_prompt": (lost := found["failed_prompt"]) and f"{lost['id']}: {lost['text']}",
+        "actions": ", or ".join(f"`{each}`" for each in remedies.commands(found)) or None,
+        "stamp": None,
     }
     print_table(None, [(key, value) for key, value in fields.items() if value is not None and value is not False])
     if hold and (screen := hold.get("screen")):
@@ -317,4 +322,7 @@ def _note(pane: shapes.Pane) -> str:
         (earlier := pane["earlier_error"]) and f"An earlier turn failed. {failure(earlier, pane['vendor'])}",
         pane["drift"] and f"Untested version {pane['version']}.",
     )
-    return excerpt(" ".join(str(each) for each in notes if each), 200)
+    said = " ".join(str(each) for each in notes if each)
+    if pane["hold"] and "`roost " not in said and (commands := remedies.commands(pane)):
+        said += f" You can run `{commands[0]}`."
+    return excerpt(said, 200)

@@ -5,7 +5,7 @@ from typing import Final
 
 import click
 
-from roost.cli.arguments import complete_pane, panes_named, read_text
+from roost.cli.arguments import complete_pane, pane_argument, panes_named, read_text
 from roost.cli.history import parse_since
 from roost.cli.output import json_option, note, print_json, print_table
 from roost.client import Client
@@ -17,7 +17,7 @@ always_json = click.option("--json", is_flag=True, expose_value=False, help="The
 @click.group()
 @always_json
 def policy() -> None:
-    """Try the rules for what agents may run."""
+    """Try the rules for what agents may run, and revoke approvals."""
 
 
 @policy.command()
@@ -30,6 +30,21 @@ def test(command: str, pane: str | None) -> None:
     It also says why. Nothing is run. Quote the whole command; - reads it from stdin.
     """
     print_json(Client().test_policy(read_text(command), pane=pane))
+
+
+@policy.command()
+@pane_argument
+@click.option("--revoke", metavar="ID", help="Have that one asked about again.")
+@json_option
+def allowed(pane: str, revoke: str | None, as_json: bool) -> None:
+    """List what was approved with --always in a pane."""
+    found = Client().allowed(pane) if revoke is None else Client().revoke_allowed(pane, revoke)
+    if as_json:
+        print_json(found)
+    elif found:
+        print_table(("ID", "KIND", "ALLOWED"), [(each["id"], each["kind"], each["text"]) for each in found])
+    else:
+        note(f"Nothing is always allowed in {pane}.")
 
 
 @click.command()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, cast
 
-from roost.client.base import Base
+from roost.client.base import Base, at, segment
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -26,6 +26,14 @@ class Asks(Base):
     def answer(self, pane: str, *choices: str | int, text: str | None = None, ask: str | None = None) -> shapes.Pane:
         """Choose options by number or label, or give `text` of your own."""
         return self._act(pane, "answer", {"choices": list(choices), "text": text, "ask": ask})
+
+    def allowed(self, pane: str) -> list[shapes.Allowed]:
+        """What has been approved with `always`."""
+        return cast("list[shapes.Allowed]", self._call("GET", at(pane, "allowed")))
+
+    def revoke_allowed(self, pane: str, approval: str) -> list[shapes.Allowed]:
+        """Have one of those asked about again, by its id. Returns those that are left."""
+        return cast("list[shapes.Allowed]", self._call("POST", at(pane, f"allowed/{segment(approval)}/revoke")))
 
     def test_policy(self, command: str, *, cwd: str | None = None, pane: str | None = None) -> shapes.Ruling:
         """What the policy says of a command: that of a `pane`, or that of a new pane in `cwd`."""

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
 from urllib.parse import quote
 
 from roost.client.transport import Transport
@@ -40,6 +40,21 @@ class Base:
     def unanswered(self) -> dict[str, str]:
         """The machines that the latest call should have covered but could not, each with the reason."""
         return self._transport.unanswered
+
+    def acting(self, *, key: str | None = None, shown: str | None = None) -> Self:
+        """A client for one action. With a `key`, a repeat of it does nothing more, and gets the first one's result.
+
+        `shown` is a pane's or a task's `stamp`. If that has changed since, the action raises `Changed`.
+        """
+        import copy
+
+        twin, given = copy.copy(self), {"Idempotency-Key": key, "Roost-Shown": shown}
+        twin._transport = copy.copy(self._transport)
+        twin._transport.headers = self._transport.headers | {
+            name: quote(value, errors="replace") for name, value in given.items() if value
+        }
+        twin._call = twin._transport.call
+        return twin
 
     def _act(self, pane: str, verb: str, body: object = None) -> shapes.Pane:
         return cast("shapes.Pane", self._call("POST", at(pane, verb), body))

@@ -45,6 +45,10 @@ class Panes(Base):
         """Clear the mark that a finished turn leaves."""
         return self._act(pane, "seen")
 
+    def unseen(self, pane: str, outcome: shapes.Outcome) -> shapes.Pane:
+        """Put that mark back."""
+        return self._act(pane, "unseen", {"outcome": outcome})
+
     def bind(self, pane: str, session: str) -> shapes.Pane:
         return self._act(pane, "bind", {"session": session})
 

@@ -48,5 +48,6 @@ class Prompts(Base):
         return cast("shapes.Prompt", self._call("POST", at(pane, f"prompts/{prompt}/retry")))
 
     def _send(self, path: str, text: str, options: shapes.SendOptions) -> Any:
-        message = {**options, "text": text, "key": options.get("key") or os.urandom(16).hex()}
+        key = options.get("key") or self._transport.headers.get("Idempotency-Key")
+        message = {**options, "text": text, "key": key or os.urandom(16).hex()}
         return self._call("POST", path, message, repeat=True)

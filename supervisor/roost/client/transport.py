@@ -40,13 +40,13 @@ class Transport:
         self._reached, self._started_at = False, 0.0
         self._is_current = False  # the daemon has been seen to be no older than this client
         host = urlsplit(url).netloc.rpartition("@")[2] if url else "localhost"
-        self._headers = {"Host": host, "Content-Type": "application/json", "Connection": "close"}
+        self.headers = {"Host": host, "Content-Type": "application/json", "Connection": "close"}
         if scope != "all":
-            self._headers["Roost-Scope"] = scope
+            self.headers["Roost-Scope"] = scope
         if token:
-            self._headers["Authorization"] = f"Bearer {quote(token.strip(), errors='replace')}"
+            self.headers["Authorization"] = f"Bearer {quote(token.strip(), errors='replace')}"
         if launch := env.get("ROOST_LAUNCH"):
-            self._headers["Roost-Launch"] = quote(launch, errors="replace")
+            self.headers["Roost-Launch"] = quote(launch, errors="replace")
 
     def call(
         self,
@@ -105,7 +105,7 @@ class Transport:
     def _request(self, method: str, path: str, body: object, patience: float | None) -> Response:
         began = time.monotonic()
         content = "" if body is None else json.dumps(body)
-        head = "".join(f"{name}: {value}\r\n" for name, value in self._headers.items())
+        head = "".join(f"{name}: {value}\r\n" for name, value in self.headers.items())
         request = f"{method} {path} HTTP/1.1\r\n{head}Content-Length: {len(content)}\r\n\r\n{content}".encode()
         with self._dial(*self._address) if self._address else self._connect() as connection:
             if patience:  # a daemon that has only just been started has yet to load

@@ -1,6 +1,7 @@
 """What the listener of `roost web` serves: the page's files, its own routes, and some of the daemon's."""
 
 from importlib.resources import files
+from urllib.parse import quote
 
 from fastapi import FastAPI, Request
 from starlette.datastructures import Headers, MutableHeaders
@@ -66,6 +67,7 @@ class Page:
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         if not scope["path"].startswith("/v1/"):
             return await self._own(scope, receive, send)
+        MutableHeaders(scope=scope)["Roost-Device"] = quote(scope["device"].name)  # it goes on to other machines too
         if (scope["method"], scope["path"]) != ("POST", "/v1/panes"):
             return await self._api(scope, receive, send)
         body = await Request(scope, receive).body()

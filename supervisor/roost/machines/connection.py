@@ -28,7 +28,7 @@ LINK = (
     'exec "$roost" machines link $flags'
 )
 DAEMON_SOCKET = "daemon.sock"
-PASSED_ON = ("Idempotency-Key", "Roost-Shown")
+PASSED_ON = ("Idempotency-Key", "Roost-Shown", "Roost-Device")
 START_LIMIT = 60  # seconds
 CONTROL_LIMIT = 10
 LONGEST_LINE = 1 << 20  # that the link may print

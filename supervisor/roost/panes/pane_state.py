@@ -106,6 +106,12 @@ class PaneState:
                 turns.mark_seen(self.db, self.id)
                 self.amend("pane.seen", {}, unseen=None)
 
+    def mark_unseen(self, outcome: shapes.Outcome) -> None:
+        with self.db.transaction():
+            if outcome == "failed" and not self.row.error and (turn := turns.last_failed(self.db, self.id)):
+                self.db.update(turn, unseen_failure=True)
+            self.amend("pane.unseen", {}, unseen=outcome)
+
     def announce_turns(self) -> None:
         """Tell the features of each turn's start and end: once, in order, and in one transaction with what they do."""
         features = self.context.features

@@ -1,9 +1,10 @@
 """What the user can do about a pane that is held, has failed or has stopped. docs/api.md says what each action is."""
 
 from roost import shapes
+from roost.records import turns
 from roost.records.database import Database
 from roost.records.queue import Queue
-from roost.records.rows import PaneRow, Prompt, Turn
+from roost.records.rows import PaneRow, Prompt
 
 AT_HOLD = {"limit": ["handoff"], "budget": ["budget"], "screen": ["screen"], "draft": ["screen"]}
 
@@ -13,7 +14,7 @@ def failed_prompt(db: Database, row: PaneRow, *, failure_shown: bool) -> Prompt 
     queue = Queue(db, row.id)
     if not row.failure_hold and ((doubted := queue.untaken()) or not failure_shown):
         return doubted
-    turn = db.first(Turn, "pane = ? AND error IS NOT NULL ORDER BY id DESC", row.id)
+    turn = turns.last_failed(db, row.id)
     return next((prompt for prompt in queue.failed() if turn and prompt.turn == turn.id), None)
 
 

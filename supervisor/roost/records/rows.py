@@ -55,6 +55,7 @@ class PaneRow(Row):
     state: shapes.State = "starting"
     since: float
     ask: shapes.Ask | None = None
+    answered: list[shapes.Answered] = field(default_factory=list)  # the latest
     why_waiting: str | None = None  # why its next prompt has not been typed, even if that needs nobody
     error: shapes.Error | None = None
     unseen: shapes.Outcome | None = None

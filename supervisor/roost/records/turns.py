@@ -84,6 +84,10 @@ def last_completed(db: Database, pane: int) -> Turn | None:
     return db.first(Turn, "pane = ? AND outcome = 'completed' ORDER BY id DESC", pane)
 
 
+def last_failed(db: Database, pane: int) -> Turn | None:
+    return db.first(Turn, "pane = ? AND error IS NOT NULL ORDER BY id DESC", pane)
+
+
 def last_start(db: Database, pane: int) -> float:
     return float(db.value("SELECT started_at FROM turns WHERE pane = ? ORDER BY id DESC", pane) or 0)
 

@@ -39,6 +39,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         version=launch.version if launch else None,
         drift=launch.drift if launch else None,
         ask=row.ask,
+        answered=row.answered[-1] if row.answered else None,
         guard=launch.guard if launch and launch.ended_at is None else None,
         subagents=sum(map(subagents.at_work, turns.still_open(db, row.id))),
         queued=db.value("SELECT count(*) FROM prompts WHERE pane = ? AND state = 'queued'", row.id),

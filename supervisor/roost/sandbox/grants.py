@@ -33,5 +33,10 @@ def remember(paths: Paths, project: str, host: str) -> None:
         listed.write(f"{host}\n")
 
 
+def forget_host(paths: Paths, project: str, host: str) -> None:
+    kept = (each for each in remembered(paths, project).hosts if each != host)
+    folder_of(paths, "hosts", project).write_text("".join(f"{each}\n" for each in kept))
+
+
 def forget(paths: Paths, project: str) -> None:
     folder_of(paths, "hosts", project).unlink(missing_ok=True)

@@ -42,6 +42,20 @@ class Answer(TypedDict):
     text: NotRequired[str | None]  # an answer in your own words
 
 
+class Answered(TypedDict):
+    ask: str  # the question's id
+    text: str  # who answered it, and how
+    allowed: str | None  # the id of what the answer allows from now on
+
+
+class Allowed(TypedDict):
+    """What a person has approved for good."""
+
+    id: str
+    kind: Literal["call", "host"]  # a call in this pane, or a host in its project's sandboxes
+    text: str
+
+
 class Restrictions(TypedDict):
     deny: NotRequired[list[str]]
     protect: NotRequired[list[str]]

@@ -4,7 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from roost.shapes.asks import Ask, Guard, OnAsk, Restrictions
+from roost.shapes.asks import Answered, Ask, Guard, OnAsk, Restrictions
 from roost.shapes.limits import Hold, OnFail, Retrying
 from roost.shapes.work import Changes, Check
 
@@ -78,6 +78,7 @@ class Pane(TypedDict):
     version: str | None
     drift: str | None
     ask: Ask | None
+    answered: Answered | None  # its last question that was answered through roost
     guard: Guard | None  # where the policy is applied: before every tool call, or only when the CLI asks
     subagents: int  # how many are at work
     queued: int

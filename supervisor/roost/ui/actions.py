@@ -18,6 +18,7 @@ from roost.terminal.keys import encode_paste
 from roost.ui import attention, layout
 from roost.ui.closing import close
 from roost.ui.dialogs import Field, Help
+from roost.ui.link import identity
 from roost.ui.scrollback import Scrollback
 from roost.ui.workspace import Workspace
 
@@ -160,17 +161,15 @@ def go_to_waiting(space: Workspace) -> None:
 
 
 def resume(space: Workspace) -> None:
-    from roost.ui.halted import go_on
+    from roost.ui.remedies import offer_remedies
 
-    if (pane := space.pane) and pane["state"] != "exited" and pane["hold"] and pane["hold"]["kind"] == "failure":
-        go_on(space, pane)
-    elif pane:
-        space.link.call(lambda: space.link.client.resume(pane["name"]))
+    if space.pane:
+        offer_remedies(space, space.pane)
 
 
 def rename(space: Workspace) -> None:
     if pane := space.pane:
-        renamed = partial(space.link.client.rename, pane["name"])
+        renamed = partial(space.link.client.acting(shown=identity(pane)).rename, pane["name"])
         space.dialog = Field("Rename pane", pane["name"], lambda name: space.link.call(partial(renamed, name)))
 
 

@@ -107,6 +107,12 @@ def detail(pane: Pane) -> str:
     return limited
 
 
+def has_remedies(pane: Pane) -> bool:
+    """Whether something is wrong for which the key `resume` offers a way on."""
+    wrong = (FAILED, HELD, LIMITED, RETRYING, CHECK_FAILED)
+    return mark(pane) == STUCK or (mark(pane) in wrong and pane["actions"] not in ([], ["screen"]))
+
+
 def gist(pane: Pane) -> str:
     """The detail on one line, without the frames, bullets and JSON punctuation of the screen that it came from."""
     lines = (_DRESSING.sub("", line) for line in detail(pane)[:2000].split("\n"))

@@ -13,7 +13,7 @@ _HELP = {
         "fix": "hand it its failed check",
         "tasks": "the board of tasks",
         "choose": "choose a pane",
-        "resume": "resume it, or its held queue",
+        "resume": "resume it, or end its hold",
         "find_session": "search all conversations",
         "fork": "fork it, or hand it off",
     },

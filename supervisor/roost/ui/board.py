@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from roost.terminal.keys import Key, key_name
-from roost.text import excerpt, inert
+from roost.text import excerpt, inert, read_budget, without_commands
 from roost.ui.dialogs import CANCEL, STEPS, Box, Confirm, Field, item, window
 from roost.ui.review import Review
 from roost.ui.spans import line, wrap
@@ -20,6 +20,14 @@ if TYPE_CHECKING:
 
 REFRESH = 1  # seconds
 FOOTER = "a add · Enter open · r retry · D drop · L land · s start · p pause"
+KEYS = {
+    "retry": "r retry",
+    "accept": "r accept",
+    "start": "s start the backlog",
+    "land": "L read and land",
+    "budget": "b raise its budget",
+    "backlog_budget": "b raise the backlog's budget",
+}
 ROLES = {"stuck": "failed", "ready": "asking", "done": "done", "waiting": "muted", "dropped": "muted"}
 
 
@@ -76,13 +84,17 @@ class Board:
             change = client.start_backlog if key == "s" else client.pause_backlog
             self._space.link.call(partial(change, folder, machine=machine), self._say_how_it_runs)
         elif task and key == "r":
-            retry = partial(client.retry_task, task["name"], machine=machine)
+            retry = partial(client.acting(shown=task["stamp"]).retry_task, task["name"], machine=machine)
             self._asking = Field(
                 "Retry, with a note or none", "", lambda note: self._do(partial(retry, note or None)), 4000
             )
         elif task and key == "D":
-            drop = partial(self._do, partial(client.drop_task, task["name"], machine=machine))
+            drop = partial(
+                self._do, partial(client.acting(shown=task["stamp"]).drop_task, task["name"], machine=machine)
+            )
             self._asking = Confirm(f"Drop {task['name']}?", drop)
+        elif task and key == "b" and {"budget", "backlog_budget"} & set(task["actions"]):
+            self._asking = Field("New budget, as 50k or 2usd", "", partial(self._raise_budget, task))
         elif pane and key == "Enter":
             self._space.go_to(pane["id"])
             return False
@@ -93,6 +105,20 @@ class Board:
         elif task and key in ("Enter", "L"):
             self._space.say(f"It has no pane. `roost tasks show {task['name']}` has all of it.")
         return key not in (*CANCEL, "q")
+
+    def _raise_budget(self, task: Task, text: str) -> None:
+        client, machine, budget = self._client, self._machine, read_budget(text)
+
+        def go_on() -> None:
+            if "backlog_budget" in task["actions"]:
+                client.start_backlog(task["project"], budget=budget, machine=machine)
+            else:
+                client.set_budget(task["pane"] or "", budget)
+                client.retry_task(task["name"], machine=machine)
+
+        if budget is None:
+            return self._space.complain("A budget is tokens, as 50k, or dollars, as 2usd.")
+        return self._do(go_on)
 
     def _say_how_it_runs(self, backlog: Backlog) -> None:
         started = backlog["note"] or f"Started, {backlog['jobs']} at a time."
@@ -138,5 +164,10 @@ class Board:
             ]
         if asking:
             return ["", line(cols, [(" y/n ", theme.asking + REVERSE + BOLD), (f" {asking.label}", BOLD)])]
-        why = self._tasks[self._index]["why"] if self._tasks else None
-        return ["", *(line(cols, [(f"  {row}", theme.muted)]) for row in wrap(inert(why), cols - 4, 7))] if why else []
+        if not (self._tasks and (why := (task := self._tasks[self._index])["why"])):
+            return []
+        keys = " · ".join(KEYS[each] for each in task["actions"] if each in KEYS)
+        keyed = keys and task["state"] != "dropped"  # whose reason says how to get its work back
+        rows = wrap(inert(without_commands(why) if keyed else why), cols - 4, 7)
+        said = [line(cols, [(f"  {row}", theme.muted)]) for row in rows]
+        return ["", *said, line(cols, [(f"  {keys}", theme.accent)])] if keyed else ["", *said]

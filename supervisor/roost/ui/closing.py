@@ -10,6 +10,7 @@ from roost.errors import RoostError
 from roost.text import excerpt
 from roost.ui import attention
 from roost.ui.dialogs import Confirm
+from roost.ui.link import identity
 from roost.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def close(space: Workspace, whole_tab: bool = False) -> None:
 
     def remove() -> None:
         for pane in filter(None, (space.panes.get(each["id"]) for each in panes)):
-            space.link.call(partial(client.remove, pane["name"]))
+            space.link.call(partial(client.acting(shown=identity(pane)).remove, pane["name"]))
 
     def decide(why: str | None) -> None:
         what = f"Close all {len(panes)} panes of this tab?" if panes[1:] else "Close it?"

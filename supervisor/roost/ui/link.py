@@ -24,6 +24,11 @@ BETWEEN_FETCHES = 0.05
 BETWEEN_TRIES = 1.0
 
 
+def identity(pane: Pane) -> str | None:
+    """The part of its stamp that never changes. An action with it cannot reach a later pane of that name."""
+    return pane["stamp"] and pane["stamp"].partition(".")[0]
+
+
 class Overview(NamedTuple):
     panes: dict[int, Pane]
     tabs: layout.Tabs

@@ -40,7 +40,8 @@ class Scene:
     def _sidebar(self) -> None:
         space = self._space
         area = Rect(0, 0, space.sidebar_cols, space.area.rows)
-        sidebar = Sidebar(space.projects(), space.focus, area.cols, self._theme, self._now)
+        key = next((f"{space.bindings.prefix_name} {each}" for each in space.bindings.keys("resume")), "")
+        sidebar = Sidebar(space.projects(), space.focus, area.cols, self._theme, self._now, key)
         entries, self.sidebar_scroll = sidebar.entries(area.rows, space.sidebar_scroll)
         self.strips |= block(area, [entry.row for entry in entries])
         self.targets += [(Rect(0, y, area.cols, 1), entry.pane["id"]) for y, entry in enumerate(entries) if entry.pane]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
-from roost.text import plural
+from roost.text import plural, without_commands
 from roost.ui import attention
 from roost.ui.review_rows import work_rows
 from roost.ui.spans import Span, line, wrap
@@ -30,6 +30,7 @@ class Sidebar(NamedTuple):
     cols: int
     theme: Theme
     now: float
+    remedy_key: str = ""  # with the prefix, or "" if it has none
 
     def entries(self, rows: int, scroll: int | None) -> tuple[list[Entry], int]:
         """What fits in `rows`, and how far it is scrolled. With no `scroll`, the focused pane is kept in view."""
@@ -83,9 +84,14 @@ class Sidebar(NamedTuple):
                 yield row([(f"  ! untested {pane['version'] or 'version'}", theme.muted)], [])
         for notice in pane["notices"]:
             yield from (row([(f"  {text}", theme.asking)], []) for text in wrap(f"! {notice}", self.cols - 4, 2))
-        if detail := attention.gist(pane):
+        keyed = bool(self.remedy_key) and attention.has_remedies(pane)
+        if detail := without_commands(attention.gist(pane)) if keyed else attention.gist(pane):
             for text in wrap(detail, self.cols - 4, (4, 3, 2)[density]):
                 yield row([(f"  {text}", color)], [])
+        if keyed and (focused or density < 2):
+            yield row(
+                [(f"  {self.remedy_key} {'resumes' if pane['state'] == 'exited' else 'what to do'}", theme.accent)], []
+            )
 
     def _more(self, arrow: str, hidden: list[Entry]) -> Entry:
         panes = {entry.pane["id"]: entry.pane for entry in hidden if entry.pane}

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from roost.client import Client
 from roost.config import Config
+from roost.errors import Changed
 from roost.host.timers import Timers
 from roost.system.paths import Paths
 from roost.terminal.screen import Colors
@@ -280,4 +281,8 @@ class Workspace:
         pane = self.pane
         if self.in_front and pane and pane["unseen"] and pane is not self._marked_seen:
             self._marked_seen = pane
-            self.link.call(lambda: self.link.client.seen(pane["name"]))
+            self.link.call(partial(self._seen, pane))
+
+    def _seen(self, pane: Pane) -> None:
+        with suppress(Changed):  # what is newer is marked once it has been drawn
+            self.link.client.acting(shown=pane["stamp"]).seen(pane["name"])

@@ -29,6 +29,10 @@ type Device = { name: string; read_only: boolean; notified: boolean; push_key: s
 type Project = { machine: string | null; path: string };
 type MarkdownNode = string | [string, { href?: string; start?: number }, ...MarkdownNode[]];
 
+/** Enough of a pane to act on it, and to offer its remedies. */
+type Named = Pick<Pane, "name" | "stamp">;
+type Needy = Named & Partial<Pick<Pane, "vendor" | "actions" | "failed_prompt" | "budget">>;
+
 type Child = Node | string | number | false | null | undefined | Child[];
 /** What a view is given. `from` is the last section that was open, and `signal` aborts when the person leaves it. */
 type Visit = { parts: string[]; query: URLSearchParams; from: string; signal: AbortSignal };

@@ -2,26 +2,41 @@
 
 import asyncio
 from typing import Annotated
+from urllib.parse import unquote
 
-from fastapi import Body, Query
+from fastapi import Body, Query, Request
 
 from roost import shapes
 from roost.checkouts.worktrees.further import folders_beside
 from roost.errors import Conflict, NotFound
-from roost.panes.questions import answers, guard
+from roost.panes.questions import allowed, answers, guard
 from roost.records import audit
 from roost.routing.common import TheFleet, ThePane
 from roost.routing.refusals import documented
 from roost.routing.router import Router
+from roost.text import excerpt
 
 router = Router(prefix="/v1", responses=documented(NotFound))
 
 
 @router.post("/panes/{pane}/answer", tags=["panes"], responses=documented(Conflict))
-async def answer(pane: ThePane, answer: shapes.Answer) -> shapes.Pane:
+async def answer(request: Request, pane: ThePane, answer: shapes.Answer) -> shapes.Pane:
     """Approve, deny or choose. 409 if `ask` is not the id of the open question, or it `takes` no such answer."""
-    await answers.give(pane, answer)
+    await answers.give(pane, answer, device=excerpt(unquote(request.headers.get("Roost-Device", "")), 80) or None)
     return pane.view()
+
+
+@router.get("/panes/{pane}/allowed", tags=["policy"])
+async def list_allowed(pane: ThePane) -> list[shapes.Allowed]:
+    """What has been approved with `always`."""
+    return allowed.listed(pane)
+
+
+@router.post("/panes/{pane}/allowed/{approval}/revoke", tags=["policy"], responses=documented(Conflict))
+async def revoke_allowed(pane: ThePane, approval: str) -> list[shapes.Allowed]:
+    """Have it asked about again. Answers with those that are left."""
+    await allowed.revoke(pane, approval)
+    return allowed.listed(pane)
 
 
 @router.post("/policy/test", tags=["policy"])

@@ -134,6 +134,13 @@ async def mark_seen(agent: TheAgent, pane: ThePane) -> shapes.Pane:
     return pane.view()
 
 
+@router.post("/panes/{pane}/unseen")
+async def mark_unseen(pane: ThePane, outcome: Annotated[shapes.Outcome, Body(embed=True)]) -> shapes.Pane:
+    """Take back `seen`. The `outcome` is what the pane's `unseen` was."""
+    pane.mark_unseen(outcome)
+    return pane.view()
+
+
 @router.post("/panes/{pane}/stop")
 async def stop(pane: ThePane) -> shapes.Pane:
     await pane.stop()

@@ -9,7 +9,7 @@ from roost.records import stamps
 
 
 async def check(request: Request) -> None:
-    if (shown := request.headers.get("Roost-Shown")) is None or (found := await _subject(request)) is None:
+    if not (shown := request.headers.get("Roost-Shown")) or (found := await _subject(request)) is None:
         return
     name, stamp = found
     if not stamps.same_subject(shown, stamp):

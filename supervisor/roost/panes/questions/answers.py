@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from roost import shapes
 from roost.errors import Conflict, Invalid
 from roost.panes.pane import Pane
+from roost.panes.questions import answered
 from roost.panes.questions.open_questions import Open
 from roost.text import CONTROL, excerpt
 from roost.vendor import Choice, Given
@@ -13,7 +14,7 @@ LONGEST = 10_000  # characters of a reason, or of an answer in words
 COMMANDS = {"approve": "`roost approve`", "deny": "`roost deny`", "choice": "`roost answer`", "text": "`--text`"}
 
 
-async def give(pane: Pane, answer: shapes.Answer, by: shapes.Decider = "person") -> None:
+async def give(pane: Pane, answer: shapes.Answer, by: shapes.Decider = "person", device: str | None = None) -> None:
     """An answer with no id is for the question that was showing as it arrived, so of two that race, one wins."""
     wanted = _replies(answer)
     if not (answer.get("ask") or pane.row.ask):
@@ -27,19 +28,20 @@ async def give(pane: Pane, answer: shapes.Answer, by: shapes.Decider = "person")
             if not wanted <= set(ask["takes"]):
                 raise Conflict("It is a matter of yes or no.", "It takes `roost approve` or `roost deny`.")
             always, reason = "always" in wanted, answer.get("reason")
-            return live.sandbox.network.answer(approve="approve" in wanted, always=always, reason=reason)
+            return live.sandbox.network.answer(approve="approve" in wanted, always=always, reason=reason, device=device)
         asking = await questions.current()
-        if asking is None or not meant:
+        if not meant:
             raise Conflict(f"{name} is not asking anything.")
-        if (found := asking.known_as(meant)) is None:
-            raise Conflict(f"{name} now asks something else.", f"Read it with `roost show {name}`.")
+        if (found := asking and asking.known_as(meant)) is None:
+            now = "now asks something else" if asking else "is not asking anything now"
+            raise Conflict(answered.outcome(pane.row.answered, meant), f"{name} {now}.")
         given = _given(found, answer, wanted, name)
         if "always" not in wanted:
-            return await questions.answer(found, given, by)
+            return await questions.answer(found, given, by, device=device)
         before = pane.row.policy.get("always", [])
         questions.keep_approved([*before, found.call.subject])  # first, as the next call may be the same
         try:
-            await questions.answer(found, given, by, found.call.subject)
+            await questions.answer(found, given, by, found.call.subject, device)
         except Exception:
             questions.keep_approved(before)
             raise

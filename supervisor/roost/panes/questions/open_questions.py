@@ -12,7 +12,8 @@ from roost import shapes
 from roost.errors import Conflict, RoostError, Unavailable
 from roost.host.client import HostClient
 from roost.panes.pane_state import PaneState
-from roost.panes.questions import asks, choosing, guard
+from roost.panes.questions import answered, asks, choosing, guard
+from roost.panes.questions.answered import Answerer
 from roost.panes.questions.asks import Question
 from roost.panes.questions.hookup import Hookup
 from roost.panes.questions.judging import judge
@@ -119,7 +120,9 @@ class OpenQuestions:
             await self.hookup.read()
         return self.see()
 
-    async def answer(self, found: Open, given: Given, by: shapes.Decider, rule: str | None = None) -> None:
+    async def answer(
+        self, found: Open, given: Given, by: shapes.Decider, rule: str | None = None, device: str | None = None
+    ) -> None:
         """Returns once the CLI has taken the answer. The audit is written first, so that a crash leaves no gap."""
         db, ask, key = self.pane.db, found.shape, f"{self.launch.token}.{found.shape['id']}"
         if ask["kind"] in ("tool", "plan"):
@@ -135,7 +138,8 @@ class OpenQuestions:
             raise
         if self.hookup and found.note:
             self.hookup.withdraw(found.note)
-        self.pane.insist("ask.answered", {"ask": ask, "approved": given.approve, "by": by})
+        allowed = answered.allowed_id("call", rule) if rule and by == "person" else None
+        answered.record(self.pane, ask, given, Answerer(by, device), allowed)
         self._asking_since = None
         self.see()
         if self.unsettled and self.pane.row.ask:

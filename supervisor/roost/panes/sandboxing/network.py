@@ -9,10 +9,12 @@ from roost.checkouts import confining
 from roost.errors import Conflict, RoostError, Unavailable
 from roost.panes.bell import Bell
 from roost.panes.pane_state import PaneState
+from roost.panes.questions import answered
 from roost.policy import post
 from roost.records import audit
 from roost.sandbox import grants
 from roost.sandbox.outside.admission import is_listed, not_listed
+from roost.vendor import Given
 
 
 class HostQuestions:
@@ -59,7 +61,7 @@ class HostQuestions:
             )
         return None
 
-    def answer(self, *, approve: bool, always: bool, reason: str | None) -> None:
+    def answer(self, *, approve: bool, always: bool, reason: str | None, device: str | None) -> None:
         """A person's, to the question that is `asked`. An approval lasts as long as the launch."""
         ask = self.asked()
         if ask is None or not (self.folder / f"{ask['id']}.ask").exists():
@@ -70,7 +72,8 @@ class HostQuestions:
         self._record(ask["id"], "allow" if approve else "deny", "person", host if always else None)
         said = f' and said "{reason}"' if reason else ""
         self._reply(ask["id"], "" if approve else f"roost's sandbox refused {host}: the user denied it{said}.")
-        self.pane.insist("ask.answered", {"ask": ask, "approved": approve, "by": "person"})
+        allowed = answered.allowed_id("host", host) if always else None
+        answered.record(self.pane, ask, Given(approve, reason), answered.Answerer("person", device), allowed)
 
     def _read(self) -> dict[str, tuple[str, int]]:
         found = {}

@@ -1,13 +1,10 @@
 // Acting on a pane, and the buttons for the remedies that the daemon offers.
 
-import { at, post, Refusal } from "./api.js";
+import { at, get, post, Refusal } from "./api.js";
 import { h } from "./dom.js";
 import { canAct } from "./live.js";
 import { link } from "./status.js";
 import { button, confirm, field } from "./widgets.js";
-
-/** @typedef {Pick<Pane, "name" | "stamp">} Named */
-/** @typedef {Named & Partial<Pick<Pane, "actions" | "failed_prompt" | "budget">>} Needy */
 
 /**
  * Act on this very pane, and never on another that has taken its name.
@@ -41,11 +38,12 @@ const REMEDIES = {
   fix: { label: "Have it fixed", done: "It was told.", work: (pane) => actAsShown(pane, "fix", { what: "check" }) },
   interrupt: { label: "Interrupt", done: "Interrupted.", work: (pane) => actAsShown(pane, "interrupt") },
   budget: { label: "Raise the budget…", done: "It has a new budget.", work: raiseBudget },
+  handoff: { label: "Hand it off…", done: "Its work has moved.", work: handOff },
   stop: { label: "Stop…", done: "Stopped.", work: stop },
 };
 
 /**
- * A button for each of `pane.actions`. Each resolves to what has happened, or to nothing if the person drew back.
+ * A button for each of `pane.actions`. Each resolves to its outcome, unless the person draws back.
  * @param {Needy} pane
  */
 export function remedies(pane) {
@@ -54,7 +52,7 @@ export function remedies(pane) {
     if (name === "screen") return h(`a.button${look}`, { href: link(pane.name, "screen") }, "Answer on its screen");
     if (!canAct() || !Object.hasOwn(REMEDIES, name)) return [];
     const { label, done, work } = REMEDIES[name];
-    return button(label, async () => (await work(pane)) && done, look);
+    return button(label, async () => (await work(pane)) && { happened: done }, look);
   });
 }
 
@@ -67,6 +65,21 @@ function revise(pane, verb) {
 export async function stop(pane) {
   const what = h("p", {}, "Its turn is interrupted, and its program ends. You can resume it later.");
   return (await confirm(`Stop ${pane.name}?`, what, "Stop")) && act(pane, "stop");
+}
+
+/** @param {Needy} pane */
+async function handOff(pane) {
+  /** @type {Vendor[]} */
+  const vendors = await get("/v1/vendors");
+  const others = vendors.filter(({ name, path }) => path && name !== pane.vendor && name !== "acp");
+  if (!others.length) throw new Error("No other agent's CLI is installed.");
+  const vendor = h(
+    "select",
+    {},
+    others.map(({ name }) => h("option", {}, name)),
+  );
+  const what = field("Agent", vendor, "It is told the conversation so far, and takes over the queue.");
+  return (await confirm(`Hand ${pane.name} off`, what, "Hand off")) && act(pane, "handoff", { vendor: vendor.value });
 }
 
 /** @param {Needy} pane */

@@ -23,7 +23,7 @@ export function at(pane, rest) {
 }
 
 /** @param {string} method @param {string} path @param {unknown} body @param {AbortSignal} [signal] @param {object} [extra] headers */
-async function request(method, path, body, signal, extra) {
+export async function request(method, path, body, signal, extra) {
   const headers = { Authorization: `Bearer ${recall("secret", "")}`, "Content-Type": "application/json", ...extra };
   const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal }).catch(() => null);
   if (response?.ok) return response;

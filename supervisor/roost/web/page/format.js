@@ -28,6 +28,19 @@ export const folderName = (path) => path.split("/").findLast(Boolean) ?? path;
 /** @param {string} text @param {number} length */
 export const excerpt = (text, length) => (text.length > length ? `${text.slice(0, length)}…` : text);
 
+/** The end of a Markdown text, from the start of a line if one is near. @param {string} text @param {number} length */
+export function ending(text, length) {
+  if (text.length <= length) return text;
+  const rest = text.trimEnd().slice(-length);
+  const kept = rest.replace(rest.slice(0, length / 2).includes("\n") ? /^.*\n/ : /^\S*\s/, "");
+  const inCode =
+    (text
+      .trimEnd()
+      .slice(0, -kept.length)
+      .match(/^ *```/gm)?.length ?? 0) % 2;
+  return `…\n\n${inCode ? "```\n" : ""}${kept}`;
+}
+
 /** @param {number} seconds */
 export function span(seconds) {
   const minutes = Math.floor(seconds / 60);

@@ -1,25 +1,27 @@
 // A question, whole, with the answers that it takes. Every answer names the question that it is for.
 
-import { at, post } from "./api.js";
+import { act } from "./actions.js";
 import { h } from "./dom.js";
 import { literal } from "./format.js";
-import { canAct } from "./live.js";
+import { canAct, live } from "./live.js";
 import { markdown } from "./markdown.js";
 import { editView } from "./patch.js";
 import { link } from "./status.js";
 import { button, confirm, field, form } from "./widgets.js";
 
-const SETTLE = 600; // ms for which answers take no tap, after they appear or move
-
 /** @typedef {(answer: Answer) => Promise<unknown>} Give */
-/** @type {WeakMap<Element, {top: number, height: number, timer?: number}>} */
-const places = new WeakMap();
 
-/** @param {string} pane @param {Ask} ask */
+/** @param {Named} pane @param {Ask} ask */
 export function question(pane, ask) {
   /** @type {Give} */
-  const give = (answer) => post(at(pane, "answer"), { ...answer, ask: ask.id });
-  const screen = h("a", { href: link(pane, "screen") }, "its screen");
+  const give = async (answer) => {
+    /** @type {Pane} */
+    const { answered } = await act(pane, "answer", { ...answer, ask: ask.id });
+    const own = answered?.ask === ask.id ? answered : null; // a rule may have answered the next one already
+    const happened = answer.always ? "Always allowed." : answer.approve ? "Approved." : "Denied.";
+    return { happened: "approve" in answer ? happened : "Answered.", back: own?.allowed && revoker(pane, own.allowed) };
+  };
+  const screen = h("a", { href: link(pane.name, "screen") }, "its screen");
   const words = brief(ask);
   return h(
     "div.question",
@@ -30,8 +32,27 @@ export function question(pane, ask) {
     ask.detail && detail(ask.kind, ask.detail),
     !ask.whole && h("p.notice", {}, "Part of this may be missing. See ", screen, "."),
     !ask.takes.length && h("p.notice", {}, "This can be answered only on ", screen, "."),
-    h("fieldset.answers", { disabled: !canAct(), "aria-label": "Answers" }, choices(ask, give), verdicts(ask, give)),
+    h(
+      "fieldset.buttons.answers",
+      { disabled: !canAct(), "aria-label": "Answers" },
+      choices(ask, give),
+      verdicts(ask, give),
+    ),
   );
+}
+
+/** What became of a question that was shown, if it is no longer open. @param {Named & {ask?: Ask | null}} shown */
+export function answeredElsewhere({ name, ask }) {
+  const pane = live.panes.get(name);
+  if (!ask || !pane || pane.phase === "unreachable") return null;
+  if (pane.answered?.ask === ask.id) return { happened: pane.answered.text };
+  return pane.ask ? null : { happened: "Answered in its terminal, or withdrawn." };
+}
+
+/** A button that takes back a lasting approval. @param {Named} pane @param {string} id */
+export function revoker(pane, id) {
+  const revoke = () => act(pane, `allowed/${id}/revoke`).then(() => ({ happened: "It will ask again." }));
+  return button("Revoke", revoke, ".quiet");
 }
 
 /** What its `text` says that the other parts do not. @param {Ask} ask */
@@ -57,18 +78,26 @@ function detail(kind, text) {
 }
 
 /** @param {Ask} ask @param {Give} give */
-function verdicts({ takes, options }, give) {
+function verdicts({ takes, options, kind, command, text }, give) {
   const reason = h("textarea", { rows: 3 });
   const denyWithReason = async () => {
-    if (await confirm("Deny, and say why", field("What the agent is told", reason), "Deny")) {
-      await give({ approve: false, reason: reason.value });
-    }
+    const agreed = await confirm("Deny, and say why", field("What the agent is told", reason), "Deny");
+    return agreed && give({ approve: false, reason: reason.value });
+  };
+  const allowAlways = async () => {
+    const whom =
+      kind === "network" ? "No sandbox of this project will ask about this host" : "This agent will not ask about this";
+    const what = [
+      h("pre", {}, literal(command ?? text)),
+      h("p", {}, `${whom} again, until you revoke it in the conversation.`),
+    ];
+    return (await confirm("Always allow this?", what, "Always allow")) && give({ approve: true, always: true });
   };
   const deny = takes.includes("deny") && button("Deny", () => give({ approve: false }), options.length ? ".quiet" : "");
   const approve = takes.includes("approve") && button("Approve", () => give({ approve: true }), ".primary");
   const lesser = [
     takes.includes("reason") && button("Deny with a reason…", denyWithReason, ".quiet"),
-    takes.includes("always") && button("Always allow this", () => give({ approve: true, always: true }), ".quiet"),
+    takes.includes("always") && button("Always allow…", allowAlways, ".quiet"),
   ];
   const rows = options.length ? [[approve], [deny, lesser]] : [[deny, approve], lesser];
   return rows.map((row) => h("div.actions.wide", {}, row));
@@ -102,25 +131,4 @@ function choices({ options, takes }, give) {
   /** @type {HTMLFormElement} */
   const whole = form(submit, "", groups, last);
   return whole;
-}
-
-/**
- * When one question goes, another slides under the thumb that was on its way. So answers that have just appeared or
- * moved take no tap for a moment. Call this after each change to `view`.
- * @param {Element} view
- */
-export function steady(view) {
-  const height = document.documentElement.scrollHeight;
-  const atEnd = scrollY + innerHeight > height - 1; // only then has a page that got shorter had to scroll back
-  for (const answers of view.querySelectorAll(".answers")) {
-    const top = Math.round(answers.getBoundingClientRect().top + scrollY);
-    const before = places.get(answers);
-    let timer = before?.timer;
-    if (before?.top !== top || (atEnd && height < before.height)) {
-      clearTimeout(timer);
-      answers.ariaDisabled = "true";
-      timer = setTimeout(() => answers.removeAttribute("aria-disabled"), SETTLE);
-    }
-    places.set(answers, { top, height, timer });
-  }
 }

@@ -4,6 +4,8 @@ import { Refusal } from "./api.js";
 import { h } from "./dom.js";
 import { advice } from "./format.js";
 
+const SETTLE = 600; // ms for which controls take no tap, after they appear or move
+
 export const toasts = h("div.toasts", { role: "status" });
 
 /** @param {unknown} news a sentence, or an error */
@@ -26,11 +28,20 @@ async function attempt(control, work) {
   if (control.ariaBusy || control.closest("[aria-disabled]")) return;
   control.ariaBusy = "true";
   try {
-    await work();
+    // The row that has the control hears first, and so holds still from the start.
+    const done = Promise.resolve().then(work);
+    control.dispatchEvent(new CustomEvent("attempt", { bubbles: true, detail: done }));
+    await done;
   } catch (error) {
     toast(error);
   }
   control.ariaBusy = null;
+}
+
+/** Have the buttons in an element take no tap for a moment. Returns the timer. @param {Element} controls */
+export function deafen(controls) {
+  controls.ariaDisabled = "true";
+  return setTimeout(() => controls.removeAttribute("aria-disabled"), SETTLE);
 }
 
 /** @param {Child} label @param {() => unknown} work @param {string} look classes, as in `.primary` */
@@ -65,6 +76,7 @@ export function confirm(title, body, verb, cancellable = true) {
   const cancel = cancellable && button("Cancel", () => dialog.close());
   const choices = h("div.actions", {}, cancel, h("button.button.primary", {}, verb));
   dialog.append(form(() => dialog.close("yes"), "", h("h2", {}, title), body, choices));
+  deafen(choices); // they may open under the second half of a double tap
   document.body.appendChild(dialog).showModal();
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {

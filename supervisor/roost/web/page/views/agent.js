@@ -26,7 +26,7 @@ export function agent(visit) {
   let shown = { id: Number.NaN, leave: new AbortController() };
   watchCosts(visit.signal, () => {
     const renamed = [...live.panes.values()].find((each) => each.id === shown.id && each.name !== name);
-    if (renamed) return location.replace(link(renamed.name, path));
+    if (renamed) return location.replace(`${link(renamed.name)}/${chosen.path}`);
     const pane = live.panes.get(name);
     const about = pane && [
       pane.vendor,

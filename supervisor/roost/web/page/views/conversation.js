@@ -1,14 +1,17 @@
 // A pane's turns, its open question, its queue, and a box to write in.
 
-import { at, get, post } from "../api.js";
-import { h, icon, list, show } from "../dom.js";
+import { actAsShown, identity } from "../actions.js";
+import { at, get } from "../api.js";
+import { h, list, show } from "../dom.js";
+import { literal } from "../format.js";
 import { keepFresh } from "../fresh.js";
 import { canAct, live, watch } from "../live.js";
-import { drop, outbox, retry, send, unsent } from "../outbox.js";
-import { question, steady } from "../question.js";
-import { failure, stuckScreen } from "../status.js";
-import { keepDraft, remember } from "../storage.js";
-import { button, empty, form } from "../widgets.js";
+import { answeredElsewhere, question, revoker } from "../question.js";
+import { rows, steady } from "../rows.js";
+import { failure } from "../status.js";
+import { button, empty } from "../widgets.js";
+import { controls, needsOf, trouble } from "./needs.js";
+import { queueOf } from "./queue.js";
 import { turnsBefore, turnView } from "./turns.js";
 
 const PAGE = 30;
@@ -18,16 +21,10 @@ const NEAR_END = 80; // px
 /** @param {Pane} pane @param {Visit} visit */
 export function conversation(pane, { signal }) {
   const { name } = pane;
-  const [earlier, history, now, queue, outgoing] = [
-    h("div"),
-    h("div.stack.loose"),
-    h("div"),
-    h("div.stack"),
-    h("div.stack"),
-  ];
-  const flow = h("div.stack.flow", {}, earlier, history, now, queue, outgoing);
-  const box = h("textarea", { rows: 1, "aria-label": `Message to ${name}`, placeholder: `Message ${name}` });
-  const followEnd = keepPlace(flow, signal);
+  const [earlier, history, now] = [h("div"), h("div.stack.loose"), h("div")];
+  const flow = h("div.stack.flow", {}, earlier, history, approvals(pane, signal), now);
+  const queue = queueOf(pane, signal, keepPlace(flow, signal));
+  flow.append(...queue.lists);
   /** @type {Turn[]} */
   let turns = [];
   let more = false;
@@ -63,27 +60,20 @@ export function conversation(pane, { signal }) {
       if (joins(page)) turns = [...turns.filter((turn) => turn.id < page[0].id), ...page];
       else [turns, more] = [page, older];
       showTurns();
-      list(queue, prompts, queued);
+      queue.show(prompts);
     },
   });
   flow.prepend(status);
-  const showUnsent = () =>
-    list(
-      outgoing,
-      unsent().filter((prompt) => prompt.pane === name),
-      (prompt) => unconfirmed(prompt, box),
-    );
 
+  const showNow = rows(now, (/** @type {Parameters<typeof present>[0] & {key: 0}} */ it) => present(it), {
+    ended: answeredElsewhere,
+  });
   watch(signal, () => {
-    const { ask, state, error, held, phase } = live.panes.get(name) ?? pane;
-    const lost = phase === "unreachable" && (held ?? "It does not answer.");
-    const otherwise = { state, error: state === "exited" ? error : null, lost, hold: live.panes.get(name)?.hold };
-    show(now, ask ? { ask } : otherwise, (what) => present(name, what));
+    const latest = live.panes.get(name) ?? pane;
+    showNow([{ ...needsOf(latest), state: latest.state, key: 0 }]);
     steady(flow);
   });
-  outbox.addEventListener("change", showUnsent, { signal });
-  showUnsent();
-  return [flow, canAct() && composer(pane, box, followEnd)];
+  return [flow, queue.composer];
 }
 
 /** Stay at the end as the conversation grows, unless the person has scrolled up. @param {Element} flow @param {AbortSignal} signal */
@@ -108,65 +98,37 @@ function keepPlace(flow, signal) {
   return toEnd;
 }
 
-/** What the agent is doing now. @param {string} name @param {Partial<Pane> & {lost?: string | false}} now */
-function present(name, { ask, state, error, lost, hold }) {
-  if (ask) return h("div.card", { "data-mark": "asking" }, question(name, ask));
-  if (lost) return h("p.notice", {}, lost);
-  if (hold?.screen !== undefined) return h("div.card", {}, h("p.notice", {}, hold.why), stuckScreen(name, hold.screen));
-  if (state === "exited") return error ? failure(error) : h("p.notice", {}, "It is not running. Resume it to go on.");
-  if (state !== "working") return h("div");
-  const interrupt = canAct() && button("Interrupt", () => post(at(name, "interrupt")));
-  return h("div.busy", {}, h("span.badge", { "data-mark": "working" }, "Working…"), interrupt);
+/** What the agent is doing now, or needs. @param {import("./needs.js").Needs & {state?: string}} pane */
+function present(pane) {
+  const { ask, state, hold, lost, retrying, actions } = pane;
+  if (ask) return h("div.card", { "data-mark": "asking" }, question(pane, ask));
+  if (state === "working" && !lost) {
+    const word = retrying ? `Its calls are refused. Retry ${retrying.attempts}…` : "Working…";
+    const interrupt = canAct() && button("Interrupt", () => actAsShown(pane, "interrupt"));
+    return h("div.busy", {}, h("span.badge", { "data-mark": "working" }, word), interrupt);
+  }
+  if (state === "exited") {
+    return pane.error ? failure(pane.error) : h("p.notice", {}, "It is not running. Resume it to go on.");
+  }
+  if (hold?.kind === "uncertain" || hold?.kind === "refused") return h("div"); // the prompt's own row has its buttons
+  return hold || lost || actions?.length ? h("div.stack", {}, trouble(pane, false), controls(pane)) : h("div");
 }
 
-/** @param {Prompt} prompt */
-function queued({ id, pane, text, state, why }) {
-  /** @param {string} verb */
-  const revise = (verb) => () => post(at(pane, `prompts/${id}/${verb}`));
-  const labels = { queued: "Queued", typing: "Being typed", refused: "Refused" };
-  const label = labels[/** @type {keyof typeof labels} */ (state)] ?? "It may not have arrived";
-  const actions = canAct() && [
-    ["uncertain", "refused"].includes(state) && button("Send again", revise("retry"), ".quiet"),
-    state !== "typing" && button("Cancel", revise("cancel"), ".quiet"),
-  ];
-  return pending(text, why ? `${label}. ${why}` : label, actions);
-}
-
-/** @param {import("../outbox.js").Unsent} prompt @param {HTMLTextAreaElement} box */
-function unconfirmed(prompt, box) {
-  const edit = () => {
-    box.value = [prompt.text, box.value].filter(Boolean).join("\n");
-    box.dispatchEvent(new Event("input"));
-    drop(prompt);
-  };
-  const actions = prompt.problem && [
-    button("Send again", () => retry(prompt), ".quiet"),
-    button("Edit", edit, ".quiet"),
-  ];
-  return pending(prompt.text, prompt.problem ? `Not sent. ${prompt.problem}` : "Sending…", actions);
-}
-
-/** @param {string} text @param {string} status @param {Child} actions */
-function pending(text, status, actions) {
-  return h("article.pending", {}, h("p.said", {}, text), h("div.actions", {}, h("small", {}, status), actions));
-}
-
-/** It only ever sends a prompt, which waits while a question is open. @param {Pane} pane @param {HTMLTextAreaElement} box @param {() => void} sent */
-function composer(pane, box, sent) {
-  const draft = `draft:${pane.name}`;
-  const submit = () => {
-    if (!box.value.trim()) return;
-    send(pane, box.value);
-    box.value = "";
-    remember(draft, "");
-    sent();
-  };
-  keepDraft(draft, box);
-  box.addEventListener("keydown", (event) => {
-    const sends = event.ctrlKey || event.metaKey || (!event.shiftKey && matchMedia("(pointer: fine)").matches);
-    if (event.key !== "Enter" || event.isComposing || !sends) return;
-    event.preventDefault();
-    submit();
+/** What was approved for good, with the way back. @param {Pane} pane @param {AbortSignal} signal */
+function approvals(pane, signal) {
+  const listed = h("div.stack");
+  const element = h("details.allowed", { hidden: true }, h("summary", {}, "Always allowed"), listed);
+  const showAll = rows(listed, (/** @type {Schemas["Allowed"] & {key: string}} */ { id, text }) =>
+    h("div.busy", {}, h("pre", {}, literal(text)), h("div.buttons", {}, canAct() && revoker(identity(pane), id))),
+  );
+  keepFresh(signal, {
+    pane: pane.name,
+    kinds: /^(ask\.answered|approval\.)/,
+    load: () => get(at(pane.name, "allowed")),
+    draw: (/** @type {Schemas["Allowed"][]} */ allowed) => {
+      showAll(allowed.map((each) => ({ ...each, key: each.id })));
+      element.hidden = !listed.children.length;
+    },
   });
-  return form(submit, ".dock.composer", box, h("button.button.primary.round", { "aria-label": "Send" }, icon("send")));
+  return element;
 }

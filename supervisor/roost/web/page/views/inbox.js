@@ -1,40 +1,49 @@
 // What needs the person: questions, and then turns that have ended unseen. Each group has its oldest first.
 
-import { at, post } from "../api.js";
-import { h, list, show, whenNear } from "../dom.js";
-import { age, excerpt, plural } from "../format.js";
+import { actAsShown } from "../actions.js";
+import { h, show, whenNear } from "../dom.js";
+import { age, ending, plural } from "../format.js";
 import { canAct, live, watch } from "../live.js";
 import { markdown } from "../markdown.js";
-import { question, steady } from "../question.js";
-import { badge, facts, failure, link, mark, needy, projectName, projectOf, stuckScreen, workFacts } from "../status.js";
+import { discard, orphans, outbox } from "../outbox.js";
+import { answeredElsewhere, question } from "../question.js";
+import { rows, steady } from "../rows.js";
+import { badge, facts, failure, link, mark, needy, projectName, projectOf, workFacts } from "../status.js";
 import { button, empty, heading } from "../widgets.js";
-import { followTasks, needsYou, taskCard } from "./tasks.js";
+import { controls, needsOf, trouble } from "./needs.js";
+import { followTasks, needsYou, taskRows } from "./tasks.js";
 import { turnsBefore } from "./turns.js";
+
+const STAY = 30_000; // ms for which a card stays, if what was done to it can be taken back
+const LONGEST_REPLY = 500; // characters
 
 /** `#/inbox/PANE`, which a notification opens, goes to that pane's card. @param {Visit} visit */
 export function inbox({ parts: [wanted], signal }) {
-  const [lost, cards, rest] = [h("div"), h("div.stack"), h("div")];
+  const [lost, cards, taskCards, unsent, rest] = [h("div"), h("div.stack"), h("div.stack"), h("div.stack"), h("div")];
   const gone =
     wanted &&
     !live.panes.get(wanted)?.task &&
     !live.panes.get(wanted)?.ask &&
     h("p.notice", {}, `That question of ${wanted} is no longer open.`);
-  const taskCards = h("div.stack");
-  const view = h("div.stack", {}, gone, lost, cards, taskCards, rest);
+  const view = h("div.stack", {}, gone, lost, cards, taskCards, unsent, rest);
+  const showCards = rows(cards, card, { stay: STAY, ended: answeredElsewhere });
+  const [showTasks, showUnsent] = [taskRows(taskCards), rows(unsent, orphanCard, { stay: STAY })];
   followTasks(signal, (tasks) => {
-    list(taskCards, tasks.filter(needsYou), taskCard);
-    rest.hidden = taskCards.children.length > 0;
+    showTasks(tasks.filter(needsYou));
+    rest.hidden = tasks.some(needsYou);
   });
+  outbox.addEventListener("change", () => showUnsent(orphans()), { signal });
   watch(signal, () => {
-    const ownCard = (/** @type {Pane} */ pane) => pane.machine || !["stuck", "ready"].includes(mark(pane));
     const panes = needy(live.panes.values())
-      .filter(ownCard)
+      .filter((pane) => !["stuck", "ready"].includes(mark(pane))) // its task has a card
       .sort((a, b) => Number(!a.ask) - Number(!b.ask));
-    list(cards, panes.map(gist), card);
+    showCards(panes.map(gist));
+    showUnsent(orphans());
     const all = [...live.panes.values()];
     show(
       rest,
-      !panes.length && { all: all.length, working: all.filter((pane) => pane.state === "working").length },
+      !panes.length &&
+        !orphans().length && { all: all.length, working: all.filter((pane) => pane.state === "working").length },
       calm,
     );
     const unheard = new Set(
@@ -52,43 +61,62 @@ export function inbox({ parts: [wanted], signal }) {
   return [heading("Inbox"), view];
 }
 
-/** Only what its card shows, so that other changes leave a half-written answer alone. @param {Pane} pane */
+/** Only what its card shows. @param {Pane} pane */
 function gist(pane) {
-  const { name, vendor, since, ask, error, earlier_error: earlier, hold, changes, check, conflicts } = pane;
-  const cutOff = pane.state === "exited" && error?.kind === "cut_off";
-  const about = { name, vendor, since, ask, word: mark(pane), project: projectName(projectOf(pane)) };
-  return { ...about, ended: ask ? null : { error, earlier, cutOff, hold, changes, check, conflicts } };
+  const { id, vendor, since, unseen, earlier_error: earlier, changes, check, conflicts } = pane;
+  const about = { key: id, vendor, since, word: mark(pane), project: projectName(projectOf(pane)) };
+  const ended = pane.ask ? null : { unseen, earlier, changes, check, conflicts };
+  return { .../** @type {import("./needs.js").Needs} */ (needsOf(pane)), ...about, ended };
 }
 
 /** @param {ReturnType<typeof gist>} pane */
-function card({ name, vendor, since, ask, word, project, ended }) {
+function card(pane) {
+  const { name, vendor, since, ask, word, project, ended } = pane;
   const top = h("header", {}, h("h2", {}, h("a", { href: link(name) }, name)), badge(word), age(since));
   const about = facts(vendor, project, ...(ended ? workFacts(ended) : []));
   const element = h("article.card", { "aria-label": name, "data-mark": word }, h("div", {}, top, about));
   if (ask) {
-    element.append(question(name, ask));
+    element.append(question(pane, ask));
     return element;
   }
-  const said = h("div", {}, ended?.hold ? h("p.notice", {}, ended.hold.why) : ended?.error && failure(ended.error));
-  if (ended?.earlier) said.append(h("p", {}, "An earlier turn failed."), failure(ended.earlier));
+  const said = h("div.stack", {}, ended?.earlier && h("p", {}, "An earlier turn failed."), trouble(pane, true));
+  const open = h("a.button", { href: link(name) }, "Open");
+  if (ended?.earlier) said.append(failure(ended.earlier));
   if (!said.firstChild) {
     whenNear(element, async () => {
       const [turn] = await turnsBefore(name, null, 1).catch(() => []);
-      if (turn?.reply) said.append(markdown(excerpt(turn.reply, 400)));
+      if (turn?.reply) said.append(markdown(ending(turn.reply, LONGEST_REPLY))); // which is where it asks, or sums up
+      if (canAct() && /\?\W*$/.test(turn?.reply?.slice(-20) ?? "")) open.textContent = "Reply";
     });
   }
-  const actions = h(
-    "div.actions.wide",
-    {},
-    canAct() && !!ended?.cutOff && button("Resume", () => post(at(name, "resume")), ".primary"),
-    canAct() && ended?.hold?.kind === "failure" && button("Go on", () => post(at(name, "release"))),
-    canAct() && !ended?.hold && button("Dismiss", () => post(at(name, "seen"))),
-    h("a.button", { href: link(name) }, "Open"),
-    !!ended?.changes?.files && h("a.button", { href: link(name, "review") }, "Review"),
-  );
-  const screen = ended?.hold?.screen;
-  element.append(said, screen === undefined ? actions : stuckScreen(name, screen));
+  const dismiss = async () => {
+    await actAsShown(pane, "seen");
+    return { happened: "Dismissed.", back: button("Undo", undo, ".quiet") };
+  };
+  const undo = async () => {
+    await actAsShown(pane, "unseen", { outcome: ended?.unseen });
+    return { happened: "It is back." };
+  };
+  const review = !!ended?.changes?.files && h("a.button", { href: link(name, "review") }, "Review");
+  element.append(said, controls(pane, canAct() && !pane.hold && button("Dismiss", dismiss), open, review));
   return element;
+}
+
+/** @param {import("../outbox.js").Unsent} prompt */
+function orphanCard(prompt) {
+  const { pane, text } = prompt;
+  const copy = () => navigator.clipboard.writeText(text).then(() => ({ happened: "Copied." }));
+  const throwAway = () => {
+    const restore = discard(prompt);
+    return { happened: "Discarded.", back: button("Undo", () => restore() ?? { happened: "It is back." }, ".quiet") };
+  };
+  return h(
+    "article.card",
+    { "aria-label": `Written for ${pane}` },
+    h("p", {}, `You wrote this for ${pane}, which has been removed.`),
+    h("p.said", {}, text),
+    h("div.buttons.actions.wide", {}, isSecureContext && button("Copy", copy), button("Discard", throwAway)),
+  );
 }
 
 /** @param {{all: number, working: number}} agents */

@@ -1,14 +1,18 @@
 // The board of the backlog, and one task in full.
 
 import { get, post } from "../api.js";
-import { h, list, show } from "../dom.js";
-import { dollars, excerpt, folderName, literal, plural } from "../format.js";
+import { h, show } from "../dom.js";
+import { advice, dollars, excerpt, folderName, literal, plural } from "../format.js";
 import { freshView, keepFresh } from "../fresh.js";
-import { canAct } from "../live.js";
+import { canAct, live } from "../live.js";
 import { fileView } from "../patch.js";
+import { rows } from "../rows.js";
 import { badge, facts, link, projectName, workFacts } from "../status.js";
 import { freshKey } from "../storage.js";
 import { button, confirm, empty, field, heading, toast } from "../widgets.js";
+import { taskRemedies } from "./task_remedies.js";
+
+/** @typedef {import("./task_remedies.js").Placed} Placed */
 
 const ORDER = ["stuck", "ready", "landing", "reviewing", "checking", "working", "waiting", "done", "dropped"];
 const SHOWN = 200;
@@ -20,8 +24,9 @@ export function tasks({ parts: [name], signal }) {
     return [heading(name), freshView(signal, { kinds: /^(task|review|turn)\./, load }, detail)];
   }
   const [cards, rest] = [h("div.stack"), h("div")];
+  const showAll = taskRows(cards);
   const status = followTasks(signal, (all) => {
-    list(cards, all.toSorted((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state)).slice(0, SHOWN), taskCard);
+    showAll(all.toSorted((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state)).slice(0, SHOWN));
     show(rest, { count: all.length }, ({ count }) =>
       count
         ? h("small", {}, count > SHOWN && `${count - SHOWN} more.`)
@@ -31,9 +36,21 @@ export function tasks({ parts: [name], signal }) {
   return [heading("Tasks", canAct() && button("Add", add, ".primary")), h("div.stack", {}, status, cards, rest)];
 }
 
-/** Call `update` with all the tasks, now and at each change. @param {AbortSignal} signal @param {(tasks: Task[]) => unknown} update */
+/** This machine's tasks, and those of other machines whose agents wait for the person. @returns {Promise<Placed[]>} */
+async function loadTasks() {
+  const waiting = [...live.panes.values()].filter(({ task }) => task?.state === "stuck" || task?.state === "ready");
+  const machines = new Set(waiting.flatMap((pane) => pane.machine ?? []));
+  const far = [...machines].map(async (machine) => {
+    /** @type {Task[]} */
+    const all = await get(`/v1/tasks?machine=${encodeURIComponent(machine)}`).catch(() => []);
+    return all.filter((task) => task.pane && needsYou(task)).map((task) => ({ ...task, machine }));
+  });
+  return (await Promise.all([get("/v1/tasks"), ...far])).flat();
+}
+
+/** Call `update` with the tasks, now and at each change. @param {AbortSignal} signal @param {(tasks: Placed[]) => unknown} update */
 export function followTasks(signal, update) {
-  return keepFresh(signal, { kinds: /^(tasks?|backlog)\./, load: () => get("/v1/tasks"), draw: update });
+  return keepFresh(signal, { kinds: /^(tasks?|backlog)\./, load: loadTasks, draw: update });
 }
 
 /** @param {Task} task */
@@ -41,52 +58,39 @@ export function needsYou(task) {
   return task.state === "stuck" || task.state === "ready" || (task.state === "waiting" && !!task.proposed_by);
 }
 
-/** @param {Task} task */
+/** Returns the function that shows tasks in `parent`. @param {Element} parent */
+export function taskRows(parent) {
+  const showAll = rows(parent, (/** @type {Placed & {key: string}} */ task) => taskCard(task));
+  return (/** @type {Placed[]} */ all) =>
+    showAll(all.map((task) => ({ ...task, key: `${task.machine}:${task.name}` })));
+}
+
+/** @param {Placed} task */
 export function taskCard(task) {
-  const { name, title, state, pane, attempts, cost, commit } = task;
-  const path = `/v1/tasks/${encodeURIComponent(name)}`;
-  const top = h(
-    "header",
-    {},
-    h("h2", {}, h("a", { href: `#/tasks/${encodeURIComponent(name)}` }, title)),
-    badge(state),
-  );
+  const { name, title, state, pane, attempts, cost, commit, machine, actions } = task;
+  const href = machine ? link(pane ?? "") : `#/tasks/${encodeURIComponent(name)}`;
+  const top = h("header", {}, h("h2", {}, h("a", { href }, title)), badge(state));
   const about = facts(
     name,
-    folderName(task.project),
+    projectName({ machine: machine ?? null, path: task.project }),
     task.vendor,
     attempts > 1 && plural(attempts, "attempt"),
     cost !== null && dollars(cost),
     commit?.slice(0, 8),
   );
-  const retry = async () => {
-    const note = h("textarea", { rows: 3 });
-    if (await confirm(`Retry ${name}?`, field("A note for its agent", note, "Optional"), "Retry")) {
-      await post(`${path}/retry`, { note: note.value.trim() || null });
-    }
-  };
-  const drop = async () =>
-    (await confirm(`Drop ${name}?`, h("p", {}, "Its work is kept for 30 days."), "Drop")) && post(`${path}/drop`);
-  const actions = h(
-    "div.actions.wide",
-    {},
-    pane && h("a.button", { href: link(pane) }, "Open"),
-    canAct() && state === "stuck" && button("Retry", retry),
-    canAct() && state === "waiting" && task.proposed_by && button("Accept", () => post(`${path}/retry`)),
-    canAct() &&
-      state === "waiting" &&
-      task.why?.startsWith("`roost tasks start`") &&
-      button("Start", () => post("/v1/backlog/start", { folder: task.project })),
-    canAct() && !["done", "dropped"].includes(state) && button("Drop", drop),
-    pane && needsYou(task) && h("a.button.primary", { href: link(pane, "review") }, "Review and land"),
-  );
-  const why = task.why?.replace(/[^.]*`roost (tasks|diff|land) .*$/s, "").trim(); // the buttons take the commands' place
+  const why = advice(task.why ?? "", state !== "dropped" && actions.length > 0);
   return h(
     "article.card",
     { "aria-label": name, "data-mark": state },
     h("div", {}, top, about),
-    why && h("p", {}, why),
-    actions,
+    why.some(Boolean) && h("p", {}, why),
+    h(
+      "div.buttons.actions.wide",
+      {},
+      pane && h("a.button", { href: link(pane) }, "Open"),
+      canAct() && taskRemedies(task),
+      pane && actions.includes("land") && h("a.button.primary", { href: link(pane, "review") }, "Review and land"),
+    ),
   );
 }
 

@@ -1,0 +1,26 @@
+"""The command for each remedy that the daemon offers for a pane."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from roost import shapes
+
+COMMANDS = {
+    "resume": "roost resume {pane}",
+    "retry": "roost queue {pane} --retry {prompt}",
+    "cancel": "roost queue {pane} --cancel {prompt}",
+    "go": "roost queue {pane} --go",
+    "fix": "roost send {pane} --interrupt TEXT",
+    "interrupt": "roost interrupt {pane}",
+    "budget": "roost budget {pane} AMOUNT",
+    "handoff": "roost handoff {pane} VENDOR",
+    "screen": "roost attach {pane}",
+    "stop": "roost stop {pane}",
+}
+
+
+def commands(pane: shapes.Pane) -> list[str]:
+    prompt = pane["failed_prompt"] and pane["failed_prompt"]["id"]
+    return [COMMANDS[each].format(pane=pane["name"], prompt=prompt) for each in pane["actions"] if each in COMMANDS]

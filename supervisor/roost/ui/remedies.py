@@ -1,0 +1,70 @@
+"""The menu of what can be done about the focused pane: the daemon's remedies, and revoking a lasting approval."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from roost.text import excerpt, read_budget
+from roost.ui import history
+from roost.ui.board import Board
+from roost.ui.dialogs import Choice, Field
+from roost.ui.link import identity
+from roost.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from roost.shapes import Pane
+
+Way = tuple[str, Callable[[], object]]
+
+
+def offer_remedies(space: Workspace, pane: Pane) -> None:
+    client, name = space.link.client.acting(shown=identity(pane)), pane["name"]
+
+    def choices() -> list[Choice]:
+        known = _remedies(space, pane)
+        ways = [known[each] for each in pane["actions"] if each in known]
+        for each in client.allowed(name):
+            revoke = partial(_do, space, partial(client.revoke_allowed, name, each["id"]), "It will ask again.")
+            ways.append((f"No longer allow: {excerpt(each['text'], 40)}", revoke))
+        nothing: Way = "Nothing holds it.", lambda: None
+        return [Choice([(label, "")], [], {"Enter": way}) for label, way in ways or [nothing]]
+
+    if pane["task"] and pane["task"]["state"] in ("stuck", "ready"):
+        space.dialog = Board(space)
+    elif pane["state"] == "exited":
+        space.link.call(partial(client.resume, name))
+    else:
+        history.offer(space, f"What to do about {name}", "Enter choose", choices)
+
+
+def _remedies(space: Workspace, pane: Pane) -> dict[str, Way]:
+    client, name, do = space.link.client.acting(shown=pane["stamp"]), pane["name"], partial(partial, _do, space)
+
+    def set_budget(text: str) -> None:
+        if (budget := read_budget(text)) is None:
+            return space.complain("A budget is tokens, as 50k, or dollars, as 2usd.")
+        return _do(space, partial(client.set_budget, name, budget), "It has a new budget.")
+
+    def ask_budget() -> None:
+        space.dialog = Field("New budget, as 50k or 2usd", "", set_budget)
+
+    known: dict[str, Way] = {
+        "go": ("Go on with the queue", do(partial(client.release, name), "Its queue goes on.")),
+        "fix": ("Have it fix its check", do(partial(client.fix, name, "check"), f"Sent to {name}.")),
+        "interrupt": ("Interrupt its turn", do(partial(client.interrupt, name), "Interrupted.")),
+        "stop": ("Stop it", do(partial(client.stop, name), "Stopped.")),
+        "budget": ("Raise its budget", ask_budget),
+        "handoff": ("Hand it off", partial(history.carry_over, space)),
+        "screen": ("Answer on its screen", partial(space.go_to, pane["id"])),
+    }
+    if prompt := pane["failed_prompt"]:
+        text = excerpt(prompt["text"], 44)
+        known["retry"] = f"Try again: {text}", do(partial(client.retry, name, prompt["id"]), "Sent again.")
+        known["cancel"] = f"Cancel: {text}", do(partial(client.cancel, name, prompt["id"]), "Cancelled.")
+    return known
+
+
+def _do(space: Workspace, work: Callable[[], object], done: str) -> None:
+    space.link.call(work, lambda _: space.say(done))
