@@ -127,6 +127,10 @@ def test_a_spent_budget_silence_and_a_killed_agent(roost):
     shop.start()
     tasks = shop.at_rest()
     assert ("budget" in tasks["dear"]["why"], "no sign of life" in tasks["silent"]["why"]) == (True, True)
+    assert [tasks[name]["actions"] for name in ("dear", "silent")] == [
+        ["budget", "land", "drop"],
+        ["retry", "land", "drop"],
+    ]
     shop.settle(["goose"])
     shop.add("killed", "test -e begun && exit; touch begun; sleep 600", then="land")
     eventually(lambda: list(roost.paths.state.glob("worktrees/shop/killed/begun")))

@@ -91,6 +91,11 @@ def test_another_host_is_a_question(bare, shop, theirs):
     with bare.stopped_daemon():
         assert other.says(get("always.test")) == "200 hello"
         assert "there is nobody to ask" in other.says(get("once.test"))
+    [allowed] = bare.json("policy", "allowed", "other")
+    assert (allowed["id"], allowed["text"]) == (bare.client.pane("box")["answered"]["allowed"], "always.test")
+    assert bare.json("policy", "allowed", "other", "--revoke", allowed["id"]) == []
+    with bare.stopped_daemon():
+        assert "there is nobody to ask" in other.says(get("always.test"))
 
 
 def test_a_question_goes_when_its_connection_does(bare, theirs):

@@ -3,8 +3,8 @@
 from support import eventually
 from web.browsing import button
 
-WATCH = """() => addEventListener("click", ({ target }) => {
-    window.taken = !!target.closest("button") && !target.closest("[aria-disabled]");
+WATCH = """() => addEventListener("click", ({ target, isTrusted }) => {
+    if (isTrusted) window.taken = !!target.closest("button") && !target.closest("[aria-disabled]");
 }, true)"""
 
 
