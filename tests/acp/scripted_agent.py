@@ -26,6 +26,17 @@ def ask(number, command, kinds=("allow_always", "allow_once", "reject_once"), **
     )
 
 
+def read(number):
+    """The call is described in two parts, as opencode does."""
+    result = [{"type": "content", "content": {"type": "text", "text": f"Text {number}"}}]
+    for update in (
+        {"sessionUpdate": "tool_call", "title": "Read", "kind": "read"},
+        {"sessionUpdate": "tool_call_update", "rawInput": {"path": f"{number}.txt"}},
+        {"sessionUpdate": "tool_call_update", "status": "completed", "content": result},
+    ):
+        send(method="session/update", params={"sessionId": SESSION, "update": {"toolCallId": f"r{number}", **update}})
+
+
 def answers(count):
     replies = [json.loads(input()) for _ in range(count)]
     say(" ".join(reply["result"]["outcome"].get("optionId", "cancelled") for reply in replies))
@@ -51,6 +62,9 @@ def turn(text):
             say("Let me look.", messageId="1")
             say("It is ", messageId="2")
             say("done.", messageId="2")
+        case "many calls":
+            for number in range(150):
+                read(number)
         case "noise":
             sys.stderr.write("log\n" * 100_000)
             say("\x1b]7501;state=blocked\x07" + os.environ["ONLY_IN_THE_CALLER"])

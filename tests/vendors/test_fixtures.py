@@ -10,10 +10,11 @@ import pytest
 from roost import marker
 from roost.catalog import registry
 from roost.panes.turns import ending
+from roost.records import tool_steps
 from roost.records.conversation import UNPROMPTED
+from roost.records.replay import replayed
 from roost.rules import Sight
 from roost.stores import open_store
-from roost.vendor import ToolCalled, ToolReturned
 from roost.verify import fixture, matrix, replay
 
 ROOT = Path(__file__).parents[2]
@@ -91,19 +92,21 @@ def test_the_matrix_is_up_to_date():
     )
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in registry.names() if registry.vendor(name).verified and name not in ("acp", "aider")]
-)
-def test_the_store_gives_each_tool_call_and_its_result(name, tmp_path):
-    vendor = registry.vendor(name)
+@pytest.mark.parametrize("name", [name for name in registry.names() if registry.vendor(name).verified])
+def test_the_store_gives_each_step_once_with_its_words_and_its_end(name, tmp_path):
+    vendor, steps = registry.vendor(name), []
     folder = FIXTURES / name / vendor.verified[-1]
     with closing(open_store(vendor.store, fixture.restore_store(folder, tmp_path))) as reader:
-        events = [
-            event for each in reader.sessions() for batch in reader.batches(each.id, {}) for event in batch.events
-        ]
-    made = {event.key for event in events if isinstance(event, ToolCalled) and "made0" in str(event.arguments)}
-    failed = {event.key: event.failed for event in events if isinstance(event, ToolReturned) and event.key in made}
-    assert sum(not failed.get(key, True) for key in made) == len(made) - 1 > 0  # one was denied
+        for session in reader.sessions():
+            with replayed(session.id, [*reader.batches(session.id, {})] * 2, tools=True) as twice:
+                steps += [step for turn in twice.turns() for step in tool_steps.listed(twice.db, turn.id)]
+    made = [step for step in steps if re.fullmatch(r"(touch|python3 -c 1 >) made\d+", step["summary"])]
+    assert len({step["summary"] for step in made}) == len(made) > 3
+    # These two recordings do not tell a denial from a failure; a pane knows by the answer that it gave.
+    denied = "failed" if name in ("pi", "acp") else "denied"
+    assert [step["state"] for step in made if step["state"] != "done"] == [denied]
+    assert {step["words"] for step in made} == {None if name in ("acp", "aider") else "Running it."}
+    assert {step["state"] for step in steps if "mkdir denied" in step["summary"][:30]} <= {"denied"}
 
 
 def test_claude_asks_for_trust_in_other_words_in_a_repository():

@@ -64,7 +64,6 @@ def test_a_broken_plugin_is_named_and_harms_no_other(run):
         (["goose"], 2, "--install"),
         (["acme@2"], 2, "--install"),
         (["acme", "--only", "nothing"], 2, "detect, launch"),
-        (["acme", "--only", "turn", "--record"], 2, "whole contract"),
     ],
 )
 def test_verify_refuses_with_a_reason(run, args, code, words):

@@ -22,9 +22,12 @@ from roost.vendor import (
     Prompted,
     Record,
     Rehearsal,
+    Remarked,
     Reports,
     Request,
     Screen,
+    ToolCalled,
+    ToolReturned,
     TurnEnded,
     Usage,
     Vendor,
@@ -43,6 +46,10 @@ def read(record: Record) -> Iterator[Event]:
             yield Opened(cwd=record["cwd"], session=record["session"])
         case {"type": "prompt"}:
             yield Prompted(record["text"], key=record["id"], at=at)
+        case {"type": "tool"}:
+            yield from read_tool(record, at)
+        case {"type": "permission", "id": call, "answer": "reject_once" | "reject_always"}:
+            yield ToolReturned("", key=call, failed=True, denied=True, at=at)
         case {"type": "end", "stop": "cancelled"}:  # goose then repeats the usage of the turn before
             yield TurnEnded("interrupted", at=at)
         case {"type": "end", "reply": reply} if failed := FAILED_REPLY.match(reply):
@@ -54,6 +61,19 @@ def read(record: Record) -> Iterator[Event]:
                 yield TurnEnded("completed", reply=record["reply"], at=at)
             else:
                 yield TurnEnded("failed", said=record["said"] or f"It stopped with the reason {stop}.", at=at)
+
+
+def read_tool(record: Record, at: float) -> Iterator[Event]:
+    """There is a record whenever a call is described anew. Earlier clients wrote one, with no id, as it ended."""
+    call, given = record.get("id") or str(at), record["input"] or {}
+    began = record.get("began", at)
+    if words := record.get("words"):
+        yield Remarked(words)
+    yield ToolCalled(
+        record["title"] or "a tool", given if isinstance(given, dict) else {"input": given}, key=call, at=began
+    )
+    if record["status"] in ("completed", "failed"):
+        yield ToolReturned(record.get("result") or "", key=call, failed=record["status"] == "failed", at=at)
 
 
 def tokens(used: Record, model: str | None, at: float) -> Usage:
@@ -132,6 +152,7 @@ VENDOR = Vendor(
     model=("--model", "{model}"),
     mcp=mcp,
     store=Files(("$ROOST_STORES/acp",), JsonLines("{session}.jsonl", read)),
+    stores_steps=True,
     estimates=True,
     idle=IDLE,
     ready=IDLE & Cursor(r"^> $"),

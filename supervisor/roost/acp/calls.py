@@ -1,4 +1,4 @@
-"""A tool call that the agent asks about: as the pane shows it, and as roost's hook is told it."""
+"""A tool call of the agent's: as the pane shows it, as roost's hook is told it, and as the journal keeps it."""
 
 import asyncio
 import json
@@ -42,6 +42,23 @@ def as_told(tool: dict[str, Any]) -> dict[str, Any]:
         command = given["command"]
         name, given["command"] = "shell", shlex.join(map(str, command)) if isinstance(command, list) else command
     return {"tool_name": name, "tool_input": given, "cwd": os.getcwd()}
+
+
+def result(tool: dict[str, Any]) -> str:
+    """What it gave, as text."""
+    blocks = (each.content for each in tool.get("content", ()) if isinstance(each, schema.ContentToolCallContent))
+    return "".join(block.text for block in blocks if isinstance(block, schema.TextContentBlock))
+
+
+def as_stored(tool: dict[str, Any]) -> dict[str, Any]:
+    """For the journal. A tool has no name but its title, which often repeats its arguments."""
+    told = as_told(tool)
+    by_kind = told["tool_name"] != "shell" and told["tool_input"] and tool.get("kind") not in (None, "other")
+    return {
+        "title": tool["kind"] if by_kind else told["tool_name"],
+        "input": told["tool_input"],
+        "began": tool["began"],
+    }
 
 
 async def greet(hook: str) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 import uuid
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -89,15 +90,13 @@ class Chat:
             case schema.UserMessageChunk(content=schema.TextContentBlock(text=text)) if not self._running:
                 self.console.say(f"\n› {text}\n", BOLD)
             case schema.ToolCallStart():
-                self._reply.clear()
                 self._learn(update)
+                self._reply.clear()
                 self.console.say(f"• {excerpt(update.title, 200)}", DIM)
             case schema.ToolCallProgress(status=status):
                 tool = self._learn(update)
                 if status in ("completed", "failed"):
                     self.console.say(f"  {status}: {excerpt(tool.get('title', ''), 200)}", DIM)
-                    if self._running:
-                        self.journal.add("tool", title=tool.get("title"), input=tool.get("raw_input"), status=status)
             case schema.AgentPlanUpdate(entries=entries):
                 for entry in entries:
                     self.console.say(f"  [{'x' if entry.status == 'completed' else ' '}] {entry.content}", DIM)
@@ -111,7 +110,9 @@ class Chat:
         async with self._asking:
             if self._running and not self._cancelled.is_set():
                 chosen = await self._ask(tool, options)
-                self.journal.add("permission", title=tool.get("title"), answer=chosen and chosen.kind)
+                self.journal.add(
+                    "permission", id=tool_call.tool_call_id, title=tool.get("title"), answer=chosen and chosen.kind
+                )
         if chosen is None:
             return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
         outcome = schema.AllowedOutcome(outcome="selected", option_id=chosen.option_id)
@@ -152,9 +153,14 @@ class Chat:
         return word
 
     def _learn(self, told: schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate) -> dict[str, Any]:
-        """Each word on a tool call gives only what has changed."""
-        tool = self._tools.setdefault(told.tool_call_id, {})
+        """Each word on a tool call gives only what has changed. The journal gets each change."""
+        before = calls.as_stored(self._tools[told.tool_call_id]) if told.tool_call_id in self._tools else None
+        tool = self._tools.setdefault(told.tool_call_id, {"began": time.time()})
         tool |= {name: value for name in calls.DESCRIBED if (value := getattr(told, name))}
+        stored, ended = calls.as_stored(tool), told.status in ("completed", "failed")
+        if self._running and (ended or stored != before):
+            words, result = None if before else "".join(self._reply), calls.result(tool) if ended else None
+            self.journal.add("tool", id=told.tool_call_id, **stored, words=words, status=told.status, result=result)
         return tool
 
 

@@ -118,7 +118,7 @@ def last_landing(context: Context, task: TaskRow) -> Landing | None:
 
 
 def turns_of(db: Database, pane: PaneRow) -> Iterator[shapes.Turn]:
-    return (views.turn(db, pane, turn) for page in turns.pages(db, pane.id) for turn in page)
+    return (views.turn(db, pane, turn, steps=0) for page in turns.pages(db, pane.id) for turn in page)
 
 
 async def cost(context: Context, task: TaskRow) -> float | None:

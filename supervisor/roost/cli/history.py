@@ -159,11 +159,10 @@ def export(target: str, session: str | None, raw: bool, tools: bool, as_json: bo
     with ExitStack() as stack:
         if pane:
             turns, cwd = _of_pane(target, vendor), cast("str | None", pane["cwd"])
+            turns = with_tools(turns, stack.enter_context(store), vendor) if tools else turns
         else:
             reader = stack.enter_context(store)
-            turns, cwd = stored_turns(reader, vendor, session), reader.cwd_of(session)
-        if tools:
-            turns = with_tools(turns, stack.enter_context(store) if pane else reader)
+            turns, cwd = stored_turns(reader, vendor, session, tools=tools), reader.cwd_of(session)
         if as_json:
             head = json.dumps({"pane": name, "vendor": vendor, "session": session, "cwd": cwd})
             return print_json_list(turns, before=f'{head[:-1]}, "turns": ', after="}")

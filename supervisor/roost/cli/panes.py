@@ -28,6 +28,7 @@ from roost.cli.arguments import (
 from roost.cli.asking import stuck_screen, weak_guard, whole_question
 from roost.cli.limits import account_option, limit_notes, on_fail_option, on_limit_option
 from roost.cli.output import json_option, note, note_unanswered, print_json, print_table, print_text, span, tokens
+from roost.cli.steps import doing
 from roost.cli.work_notes import note_warnings, work_cells, work_fields, work_notes
 from roost.client import Client
 from roost.errors import Invalid
@@ -109,6 +110,8 @@ def show(pane: str, as_json: bool) -> None:
         **{key: value for key, value in found.items() if key not in ("id", "launch", "phase", "since", "estimated")},
         "state": f"{_state(found)} for {span(time.time() - found['since'])}",
         "usage": f"{tokens(used, estimated=found['estimated'])}: {parts}",
+        "doing": doing(found),
+        "doing_since": None,
         "subagents": f"{found['subagents']} at work" if found["subagents"] else None,
         "budget": ", ".join(f"{limit} {unit}" for unit, limit in (found["budget"] or {}).items()) or None,
         "hold": (hold := found["hold"]) and hold["why"] != found["held"] and hold["why"],
@@ -321,6 +324,7 @@ def _note(pane: shapes.Pane) -> str:
         failed,
         (earlier := pane["earlier_error"]) and f"An earlier turn failed. {failure(earlier, pane['vendor'])}",
         pane["drift"] and f"Untested version {pane['version']}.",
+        doing(pane),
     )
     said = " ".join(str(each) for each in notes if each)
     if pane["hold"] and "`roost " not in said and (commands := remedies.commands(pane)):

@@ -8,6 +8,7 @@ import os
 import sys
 import time
 from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import click
@@ -17,6 +18,7 @@ from roost.cli.arguments import pane_argument, panes_argument, panes_named, read
 from roost.cli.asking import stuck_screen, whole_question
 from roost.cli.output import json_option, note, print_json, print_json_list, print_table, print_text, span, tokens
 from roost.cli.panes import print_pane
+from roost.cli.steps import unfolded
 from roost.cli.work_notes import turn_cell
 from roost.client import Client
 from roost.client.base import LEAST_PATIENCE
@@ -173,20 +175,29 @@ def wait(
 
 @click.command()
 @pane_argument
+@click.option(
+    "--steps", "unfold", is_flag=True, help="Print each turn's tool calls, with the words and answers between."
+)
 @json_option
-def turns(pane: str, as_json: bool) -> None:
+def turns(pane: str, unfold: bool, as_json: bool) -> None:
     """List a pane's turns."""
     client, team = Client(), pane.startswith("@")
     names = [each["name"] for each in panes_named(client, [pane])] if team else [pane]
-    found = heapq.merge(*map(client.each_turn, names), key=lambda turn: turn["id"])
+    latest = None if unfold or as_json else 1  # whose number is their count
+    found = heapq.merge(*(client.each_turn(name, steps=latest) for name in names), key=lambda turn: turn["id"])
     if as_json:
         return print_json_list(found)
+    if unfold and (first := next(found, None)):
+        for turn in chain([first], found):
+            print_text(f"{unfolded(turn)}\n")
+        return None
     rows = [
         (
             turn["id"],
             *([turn["pane"]] if team else []),
             ", ".join([turn["outcome"] or "running", *turn["notices"]]),
             span((turn["ended_at"] or time.time()) - turn["started_at"]),
+            turn["steps"][-1]["number"] if turn["steps"] else None,
             tokens(turn["usage"]),
             turn_cell(turn),
             excerpt(turn["prompt"], 32),
@@ -194,7 +205,7 @@ def turns(pane: str, as_json: bool) -> None:
         )
         for turn in found
     ]
-    header = ("ID", *(["PANE"] if team else []), "OUTCOME", "TOOK", "USAGE", "CHANGES", "PROMPT", "REPLY")
+    header = ("ID", *(["PANE"] if team else []), "OUTCOME", "TOOK", "STEPS", "USAGE", "CHANGES", "PROMPT", "REPLY")
     return print_table(header, rows) if rows else note("No turns yet.")
 
 

@@ -82,8 +82,6 @@ def verify(
 
     if unknown := [check for check in only if check not in contract.NAMES]:
         raise Invalid(f"No check is named {unknown[0]!r}.", f"They are: {', '.join(contract.NAMES)}.")
-    if only and record:
-        raise Invalid("A recording needs the whole contract.", "Leave out --only.")
     roles = executables.cast(names, fetch=install)
     executables.close_doors()
     say, reports = note if as_json else print_text, []
@@ -98,7 +96,10 @@ def verify(
             say(f"{role.vendor.name} {trial.version or '(no version)'} {'passed' if passed else 'FAILED'}.")
             if passed and trial.version and not only and not role.rehearsal.headless:
                 drift.remember(Paths.current(), role.vendor, trial.version)
-            if passed and record:
+            if only and record:
+                asked = [result for result in results if result["check"] in only]
+                note(f"Added to {fixture.record_some(trial, asked, FIXTURES)}.")
+            elif passed and record:
                 note(f"Recorded in {fixture.record(trial, results, FIXTURES)}.")
             elif record and trial.version and FIXTURES.is_dir():  # or the matrix would go on showing a pass
                 note(f"The failure is recorded in {fixture.record_failure(trial, results, FIXTURES)}.")

@@ -31,9 +31,9 @@ class Prompts(Base):
     def turns(self, pane: str) -> list[shapes.Turn]:
         return list(self.each_turn(pane))
 
-    def each_turn(self, pane: str, after: int = 0) -> Iterator[shapes.Turn]:
-        """The turns that follow an id, fetched a page at a time."""
-        while page := self._call("GET", at(pane, "turns"), after=after, limit=1000):
+    def each_turn(self, pane: str, after: int = 0, *, steps: int | None = None) -> Iterator[shapes.Turn]:
+        """The turns that follow an id, fetched a page at a time. With `steps`, each has only so many, its latest."""
+        while page := self._call("GET", at(pane, "turns"), after=after, limit=1000, steps=steps):
             yield from page
             after = page[-1]["id"]
 

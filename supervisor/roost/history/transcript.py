@@ -37,7 +37,9 @@ def reading(paths: Paths, env: Mapping[str, str], name: str, session: str, pane:
     raise NotFound(f"{name} has stored no session {session!r}.", "`roost sessions` lists them.")
 
 
-def stored_turns(reader: Reader, vendor: str, session: str, first: shapes.Turn | None = None) -> Iterator[Exchange]:
+def stored_turns(
+    reader: Reader, vendor: str, session: str, first: shapes.Turn | None = None, *, tools: bool = False
+) -> Iterator[Exchange]:
     """A session's turns, or those ahead of a pane's `first`. Times may be whole seconds, so the prompt decides."""
 
     def is_earlier(turn: Exchange) -> bool:
@@ -53,7 +55,7 @@ def stored_turns(reader: Reader, vendor: str, session: str, first: shapes.Turn |
             if first and any((prompt.at or math.inf) >= first["started_at"] for prompt in prompts):
                 return
 
-    with replayed(session, batches(), registry.vendor(vendor).failures) as replay:
+    with replayed(session, batches(), registry.vendor(vendor).failures, tools=tools) as replay:
         yield from takewhile(is_earlier, replay.exchanges())
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from roost.catalog import registry
 from roost.history import briefing, transcript
-from roost.history.tools import with_tools
 from roost.limits import queries
 from roost.panes.context import Context
 from roost.panes.pane import Pane
@@ -54,7 +53,7 @@ def write(source: Source, folder: Path) -> tuple[briefing.Gist, str]:
                 old.unlink()
     gist, (handle, path) = briefing.Gist(), tempfile.mkstemp(".md", f"{source.name}-", folder)
     with source.reader() as reader, os.fdopen(handle, "w", encoding="utf-8", errors="replace") as file:
-        turns = with_tools(gist.noting(transcript.stored_turns(reader, source.vendor.name, source.session)), reader)
+        turns = gist.noting(transcript.stored_turns(reader, source.vendor.name, source.session, tools=True))
         parts = transcript.markdown(source.name, source.vendor.name, source.session, source.cwd, turns)
         file.writelines(f"{part}\n" for part in parts)
     return gist, path

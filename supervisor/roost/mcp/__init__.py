@@ -32,6 +32,7 @@ PANE_FIELDS = (
     "name",
     "vendor",
     "state",
+    "doing",
     "cwd",
     "team",
     "parent",
@@ -131,7 +132,7 @@ class Tools:
     async def read_reply(self, pane: str) -> str:
         """Read the latest finished turn of an agent, without waiting."""
         await self._admit()
-        ended = [turn for turn in await _call(self._client.turns, pane) if turn["outcome"]]
+        ended = [turn for turn in await _call(list, self._client.each_turn(pane, steps=0)) if turn["outcome"]]
         return _told(ended[-1] if ended else None)
 
     async def read_screen(self, pane: str, history: Annotated[int, Field(ge=0, le=2000)] = 0) -> str:

@@ -104,7 +104,7 @@ def of_pane(db: Database, row: PaneRow, pane: shapes.Pane, since: float) -> shap
         removed=False,
         needs=needs(pane, failed),
         screen=pane["hold"].get("screen") if pane["hold"] else None,
-        turns=[_brief(views.turn(db, row, db.get(Turn, turn))) for turn in ids[-MOST_TURNS:]],
+        turns=[_brief(views.turn(db, row, db.get(Turn, turn), steps=0)) for turn in ids[-MOST_TURNS:]],
         earlier_turns=max(0, len(ids) - MOST_TURNS),
         changes=pane["changes"],
         check=pane["check"],

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from roost import marker, shapes
-from roost.records import subagents, turns, views
+from roost.records import subagents, tool_steps, turns, views
 from roost.records.database import Database
 from roost.records.queue import Queue
 from roost.records.rows import Binding, CallRow, PaneRow, Turn
+from roost.records.tool_step_fold import ToolStepFold
 from roost.stores.reader import COUNTS, Batch
 from roost.text import cut, gist
 from roost.vendor import (
@@ -19,9 +20,11 @@ from roost.vendor import (
     Opened,
     Prompted,
     Refused,
+    Remarked,
     Replied,
     Subagent,
     ToolCalled,
+    ToolReturned,
     TurnEnded,
     Usage,
 )
@@ -33,6 +36,7 @@ UNPROMPTED = "(The agent went on by itself.)"  # stands for the prompt of a turn
 class Conversation:
     def __init__(self, db: Database, pane: int, failures: Sequence[Failure]) -> None:
         self.db, self.pane, self.failures = db, pane, failures
+        self.tool_steps = ToolStepFold(db, self.timed)
 
     def open_turn(self) -> Turn | None:
         """The newest. One that waits for its subagents is the open turn again when those after it have ended."""
@@ -52,6 +56,7 @@ class Conversation:
                     current = self._woken(event, current, binding, ended)
                 elif not isinstance(event, Opened | Allowance | Refused):
                     self._absorb(event, current, binding, ended)
+            self.tool_steps.announce(self.pane)
             subagents.note_on_launch(self.db, binding, batch.events)
             # An end waits for the rest of its batch, which may hold the turn's last tokens.
             for turn in turns.still_open(self.db, self.pane):
@@ -73,7 +78,9 @@ class Conversation:
         error = (known or self.failure("It gave no reason.")) if outcome == "failed" else None
         reply = (turn.reply or "") if outcome == "completed" else None
         with self.db.transaction():
-            self.db.update(turn, outcome=outcome, reply=reply, error=error, ended_at=turn.ended_at or time.time())
+            ended_at = turn.ended_at or time.time()
+            self.db.update(turn, outcome=outcome, reply=reply, remark=None, error=error, ended_at=ended_at)
+            tool_steps.close(self.db, turn.id, outcome, ended_at)
             self.db.update(self.db.get(PaneRow, self.pane), error=error, unseen=outcome)
             self.db.emit(
                 "turn.ended",
@@ -139,12 +146,21 @@ class Conversation:
         key = getattr(event, "turn", None)
         named = turns.keyed(self.db, self.pane, key) if key else None
         turn = _turn_for(event, turns.still_open(self.db, self.pane), named if key else current, ended, named=bool(key))
+        if isinstance(event, ToolCalled | ToolReturned):
+            self._note_call(event, turn or self.db.find(Turn, (named if key else current) or 0), binding)
         if isinstance(event, Usage):
             self._count(event, turn.id if turn else named, binding)
         elif turn:
             self._track(turn, event)
             if turn.id not in ended or turn.subagents or isinstance(event, Continued):
                 self._tell(turn, event, ended)
+
+    def _note_call(self, event: ToolCalled | ToolReturned, turn: Turn | None, binding: Binding) -> None:
+        if isinstance(event, ToolReturned):
+            if turn:
+                self.tool_steps.result(turn, event)
+        elif not self._is_history(f"tool:{event.key}", event.at, binding, owned=turn is not None) and turn:
+            self.tool_steps.call(turn, event)
 
     def _track(self, turn: Turn, event: Event) -> None:
         if (standing := subagents.after(turn.subagents, event)) == turn.subagents:
@@ -162,7 +178,11 @@ class Conversation:
                 self.db.update(turn, reply=earlier + text, step=step)
             case ToolCalled() if not turn.acted:
                 self.db.update(turn, acted=True)
+            case Remarked(text=text):
+                self.tool_steps.remark(turn, text)
             case Continued():
+                if turn.reply and turn.likely != "failed":
+                    self.tool_steps.remark(turn, turn.reply)
                 self.db.update(turn, reply=None, step=None, likely=None, said=None, code=None, ended_at=None)
                 ended.discard(turn.id)
             case TurnEnded():

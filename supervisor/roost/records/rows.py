@@ -116,6 +116,7 @@ class Turn(Row):
     prompt: str
     reply: str | None = None
     step: str | None = None  # of the reply's last piece
+    remark: str | None = None  # what the model has said since its last tool call, besides its reply
     likely: shapes.Outcome | None = None  # how the store says it ended, unless it goes on
     said: str | None = None
     code: str | None = None  # the store's type for the error that `said` tells of

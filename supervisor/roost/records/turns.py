@@ -2,26 +2,31 @@
 
 from collections.abc import Iterator
 
+from roost.records import tool_steps
 from roost.records.database import Database
 from roost.records.rows import CallRow, PaneRow, Turn
 
-PAGE = 1 << 20  # characters of prompts and replies
+PAGE = 1 << 20  # characters of prompts, replies and steps
+STEP = 300  # characters that a step is taken to have
 
 
-def page(db: Database, pane: int, after: int = 0, limit: int = 1000) -> list[Turn]:
-    """The turns that follow an id: no more than `limit`, and fewer if they are long."""
-    return _fitting(db.each(Turn, "pane = ? AND id > ? ORDER BY id LIMIT ?", pane, after, limit))
+def page(db: Database, pane: int, after: int = 0, limit: int = 1000, steps: int | None = None) -> list[Turn]:
+    """The turns that follow an id: no more than `limit`, and fewer if they are long with so many `steps`."""
+    return _fitting(db, db.each(Turn, "pane = ? AND id > ? ORDER BY id LIMIT ?", pane, after, limit), steps)
 
 
-def page_before(db: Database, pane: int, before: int, limit: int) -> list[Turn]:
-    return _fitting(db.each(Turn, "pane = ? AND id < ? ORDER BY id DESC LIMIT ?", pane, before, limit))[::-1]
+def page_before(db: Database, pane: int, before: int, limit: int, steps: int | None = None) -> list[Turn]:
+    found = db.each(Turn, "pane = ? AND id < ? ORDER BY id DESC LIMIT ?", pane, before, limit)
+    return _fitting(db, found, steps)[::-1]
 
 
-def _fitting(turns: Iterator[Turn]) -> list[Turn]:
+def _fitting(db: Database, turns: Iterator[Turn], steps: int | None) -> list[Turn]:
     found: list[Turn] = []
     size = 0
     for turn in turns:
         found.append(turn)
+        count = tool_steps.count(db, turn.id)
+        size += STEP * (count if steps is None else min(count, steps))
         if (size := size + len(turn.prompt) + len(turn.reply or "")) > PAGE:
             break
     return found

@@ -1,7 +1,7 @@
 """Rows as the JSON that clients get."""
 
 from roost import shapes
-from roost.records import gateway, launches, remedies, stamps, subagents, turns, workplaces
+from roost.records import gateway, launches, remedies, stamps, subagents, tool_steps, turn_answers, turns, workplaces
 from roost.records.database import Database
 from roost.records.rows import PaneRow, Prompt, Turn
 from roost.text import cut
@@ -19,6 +19,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
     binding = launch and launches.last_binding(db, launch)
     place, work = workplaces.of(db, row.id), workplaces.pane_work(db, row.id)
     failed = turns.unseen_failure(db, row.id)
+    doing = _running_step(db, row) if row.state == "working" else None
     last, passed = turns.last(db, row.id), work.check and work.check["passed"]
     lost = remedies.failed_prompt(db, row, failure_shown=bool(row.error or failed))
     actions = remedies.of_pane(row, phase, lost, check_failed=passed is False and not work.checking)
@@ -41,6 +42,8 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         ask=row.ask,
         answered=row.answered[-1] if row.answered else None,
         guard=launch.guard if launch and launch.ended_at is None else None,
+        doing=f"{doing.tool}: {doing.summary}".removesuffix(": ") if doing else None,
+        doing_since=max(doing.started_at, row.since) if doing else None,  # a wait for approval does not count
         subagents=sum(map(subagents.at_work, turns.still_open(db, row.id))),
         queued=db.value("SELECT count(*) FROM prompts WHERE pane = ? AND state = 'queued'", row.id),
         held=row.why_waiting,
@@ -80,11 +83,18 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
     )
 
 
+def _running_step(db: Database, row: PaneRow) -> tool_steps.ToolStepRow | None:
+    found = (step for turn in reversed(turns.still_open(db, row.id)) for step in tool_steps.running(db, turn.id, 1))
+    return next(found, None)
+
+
 def _name_of(db: Database, pane: int | None) -> str | None:
     return db.value("SELECT name FROM panes WHERE id = ?", pane) if pane else None
 
 
-def turn(db: Database, owner: PaneRow, row: Turn) -> shapes.Turn:
+def turn(db: Database, owner: PaneRow, row: Turn, steps: int | None = None) -> shapes.Turn:
+    """With only so many of its latest `steps`, if that is given."""
+    left_out = 0 if steps is None else max(0, tool_steps.count(db, row.id) - steps)
     work = workplaces.turn_work(db, row.id)
     return shapes.Turn(
         id=row.id,
@@ -93,6 +103,8 @@ def turn(db: Database, owner: PaneRow, row: Turn) -> shapes.Turn:
         prompt=row.prompt,
         outcome=row.outcome,
         reply=row.reply if row.outcome else None,
+        steps=tool_steps.listed(db, row.id, left_out),
+        answers=turn_answers.listed(db, row.id, left_out + 1 if left_out else 0),
         error=row.error,
         usage=usage(db, "turn", row.id),
         changes=work.changes,

@@ -10,6 +10,7 @@ from roost.shapes.limits import *
 from roost.shapes.machines import *
 from roost.shapes.panes import *
 from roost.shapes.report import *
+from roost.shapes.steps import *
 from roost.shapes.system import *
 from roost.shapes.tasks import *
 from roost.shapes.web import *

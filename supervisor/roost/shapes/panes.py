@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from roost.shapes.asks import Answered, Ask, Guard, OnAsk, Restrictions
 from roost.shapes.limits import Hold, OnFail, Retrying
+from roost.shapes.steps import ToolStep, TurnAnswer
 from roost.shapes.work import Changes, Check
 
 State = Literal["starting", "working", "awaiting_input", "idle", "unknown", "running", "exited"]
@@ -80,6 +81,8 @@ class Pane(TypedDict):
     ask: Ask | None
     answered: Answered | None  # its last question that was answered through roost
     guard: Guard | None  # where the policy is applied: before every tool call, or only when the CLI asks
+    doing: str | None  # while it is working: the tool and summary of its newest step that is running
+    doing_since: float | None
     subagents: int  # how many are at work
     queued: int
     held: str | None  # why the next prompt has not been typed
@@ -125,6 +128,8 @@ class Turn(TypedDict):
     prompt: str
     outcome: Outcome | None
     reply: str | None
+    steps: list[ToolStep]  # only the latest, if the first has a `number` above 1
+    answers: list[TurnAnswer]  # those among these steps
     error: Error | None
     usage: Usage
     changes: Changes | None  # None while it runs, and where there are no checkpoints

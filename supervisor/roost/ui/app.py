@@ -181,7 +181,8 @@ class App:
         outer.write(self._painter.replace(self._scene.strips, self._scene.cursor) + output)
         self._wires = {view.host.wire.fd: (view, view.host) for view in space.views.values() if view.host}
         if space.sidebar_cols and space.panes:
-            space.timers.within(min(attention.age(pane, now)[1] for pane in space.panes.values()), self._tick)
+            times = ((pane, since) for pane in space.panes.values() for since in {None, pane["doing_since"]})
+            space.timers.within(min(attention.age(pane, now, since)[1] for pane, since in times), self._tick)
 
     def _tick(self) -> None:
         self._space.stale = True

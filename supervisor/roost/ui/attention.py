@@ -141,9 +141,9 @@ def status_report(panes: Collection[Pane]) -> str:
     return f"\x1b]7501;{fields}:app=roost{message and ':msg=' + b64encode(message.encode()).decode()}\x1b\\"
 
 
-def age(pane: Pane, now: float) -> tuple[str, float]:
-    """The time in this state, and how long that text stays true. Only a busy pane counts seconds."""
-    seconds = max(0.0, now - pane["since"])
+def age(pane: Pane, now: float, since: float | None = None) -> tuple[str, float]:
+    """The time in this state or `since` then, and how long that text stays true. Only a busy pane counts seconds."""
+    seconds = max(0.0, now - (since or pane["since"]))
     for unit, letter in ((86400, "d"), (3600, "h"), (60, "m")):
         if seconds >= unit:
             return f"{seconds // unit:.0f}{letter}", unit - seconds % unit

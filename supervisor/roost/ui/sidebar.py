@@ -77,6 +77,11 @@ class Sidebar(NamedTuple):
             facts = " · ".join(filter(None, (vendor, attention.tokens(pane), pane["branch"])))
             if pane["queued"] or not pane["name"].startswith(facts):
                 yield row([(f"  {facts}", theme.muted)], [(f" {pane['queued']} queued", "")] if pane["queued"] else [])
+            if doing := pane["doing"]:
+                took = attention.age(pane, self.now, pane["doing_since"])[0]
+                first, *rest = wrap(doing, self.cols - 9, 2 - density)
+                yield row([(f"  {first}", color)], [(took.rjust(4), theme.muted)])
+                yield from (row([(f"  {text}", color)], []) for text in rest)
             if count := pane["subagents"]:
                 yield row([(f"  {plural(count, 'subagent')} at work", color)], [])
             yield from (row(*sides) for sides in work_rows(pane, self.cols, theme))

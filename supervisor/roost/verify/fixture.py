@@ -18,6 +18,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from roost.errors import Invalid
 from roost.stores.files import SESSION, scan
 from roost.system.paths import Paths
 from roost.vendor import Database, Files, JsonLines
@@ -52,12 +53,23 @@ def record_failure(trial: Trial, results: Sequence[Result], fixtures: Path) -> P
     return _write(trial, folder, {"provenance": _provenance(trial, results)}, {})
 
 
+def record_some(trial: Trial, results: Sequence[Result], fixtures: Path) -> Path:
+    """Put these results among those of the whole contract on this version. Its screens and its store stay."""
+    folder = fixtures / trial.vendor.name / str(trial.version)
+    if (whole := load(folder, "provenance")) is None:
+        raise Invalid(f"{folder} has no recording to add these results to.", "Leave out --only, to make one.")
+    now = _provenance(trial, results)
+    alone = {check: {"date": now["date"], "platform": now["platform"]} for check in now["results"]}
+    whole |= {"results": whole["results"] | now["results"], "run_alone": whole.get("run_alone", {}) | alone}
+    return _write(trial, folder, {"provenance": whole}, {})
+
+
 def is_failure(result: str | None) -> bool:
     """A recorded result is `pass`, or `fail` and the reason, or else why the check was skipped."""
     return (result or "").partition(":")[0] == "fail"
 
 
-def _provenance(trial: Trial, results: Sequence[Result]) -> dict[str, object]:
+def _provenance(trial: Trial, results: Sequence[Result]) -> dict[str, Any]:
     def recorded(result: Result) -> str:
         why = result["why"] or result["verdict"]
         return f"fail: {' '.join(why.split())}" if result["verdict"] == "fail" else why

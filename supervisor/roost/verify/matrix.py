@@ -70,6 +70,7 @@ def row(vendor: Vendor, recorded: Sequence[Provenance]) -> dict[str, str]:
         "Run on": ", ".join(each["version"] for each in recorded) or "–",
         **cells,
         "Approvals": evidence(any(ask.kind == "tool" for ask in vendor.asks), "approval", "denial"),
+        "Steps": evidence(vendor.stores_steps, "steps"),
         "Interrupt": evidence(vendor.interrupt, "interrupt"),
         "Failures": evidence(vendor.failures, "failure"),
         "Limits": evidence(any(each.kind in ("rate_limited", "quota") for each in vendor.failures), *LIMITS),
@@ -107,6 +108,11 @@ def _section(vendor: Vendor, recorded: Sequence[Provenance]) -> str:
     tuned = vendor.rehearsal.tuned if vendor.rehearsal else {}
     notes += [f"Not on stock settings, `{check}`: {why}" for check, why in tuned.items()]
     notes += [f"Recorded from {each['version']} on {each['platform']}, {each['date']}." for each in recorded]
+    notes += [
+        f"`{check}` was run alone on {each['version']}, on {alone['platform']}, {alone['date']}."
+        for each in recorded
+        for check, alone in each.get("run_alone", {}).items()
+    ]
     return f"### {vendor.name}\n\n" + "".join(f"- {note}\n" for note in notes or ["None is known."])
 
 

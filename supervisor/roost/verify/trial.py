@@ -121,11 +121,12 @@ class Trial:
         """A word that no other prompt or reply holds."""
         return f"{stem}{next(self._serials):03}"
 
-    def tool_prompt(self) -> tuple[str, Path]:
-        """A prompt whose tool needs approval, and the file that the tool would make."""
+    def tool_prompt(self, stem: str = "made", then: str | None = None) -> tuple[str, Path]:
+        """A prompt whose tool needs approval, and the file that the tool would make before it runs `then`."""
         needs(any(ask.kind == "tool" for ask in self.vendor.asks), "It never asks before it runs a tool.")
-        file = self.stage.project / self.word("made")
-        return Template(self.rehearsal.tool_prompt).substitute(FILE=file.name, REPLY=self.word("done")), file
+        file = self.stage.project / self.word(stem)
+        rest = f"{file.name} && {then}" if then else file.name
+        return Template(self.rehearsal.tool_prompt).substitute(FILE=rest, REPLY=self.word("done")), file
 
     # Waiting
 

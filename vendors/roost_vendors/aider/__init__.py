@@ -105,6 +105,7 @@ VENDOR = Vendor(
     model=("--model", "{model}"),
     needs=NEEDS,
     store=STORE,
+    stores_steps=True,
     estimates=True,
     idle=IDLE,
     # Every line of a draft starts like the prompt. In the mode `multi`, Enter does not submit.

@@ -11,6 +11,8 @@ from roost.vendor import (
     Prompted,
     Record,
     TextFile,
+    ToolCalled,
+    ToolReturned,
     TurnEnded,
     Usage,
 )
@@ -26,17 +28,22 @@ REPLY = (
 ANY = re.compile("|".join((START, PROMPT, NOTE, REPLY, r".*\n")))
 AFTER_PROMPT = re.compile("|".join((START, REPLY, PROMPT, NOTE, r".*\n")))  # a reply may open with a heading
 NO_PROMPT = re.compile(r"[/!]|<blank>$|.* \(Y\)es/\(N\)o/.*\]: \w+$")  # a command, nothing, or a standing answer
+ANSWERED = re.compile(r"(?:(?P<shell>Run shell command)|Create new file|Allow edits to file).*\]: (?P<answer>\w+)")
 THINKING = re.compile(r"\A<(thinking-content-\w+)>.*?</\1>\s*", re.DOTALL)
 
 
 def read(record: Record) -> Iterator[Event]:
     history, position, expected, reply = record["text"], 0, ANY, ""
+    before, allowed, running = "", False, None  # the last note; whether commands were approved; the key of one
     while block := expected.match(history, position):
-        position, expected = block.end(), ANY
+        position, expected, key = block.end(), ANY, str(block.start())
+        if running:  # it stores nothing while a command runs, and never how that went
+            yield ToolReturned("", key=running)
+            running = None
         if block["prompt"]:
             prompt = "\n".join(line[5:] for line in block["prompt"].split("  \n")[:-1])
             if not NO_PROMPT.match(prompt):
-                expected, reply = AFTER_PROMPT, ""
+                expected, reply, allowed = AFTER_PROMPT, "", False
                 yield Prompted(prompt)
         elif block["reply"]:
             reply = THINKING.sub("", block["reply"])
@@ -49,6 +56,19 @@ def read(record: Record) -> Iterator[Event]:
                 yield Continued()
             elif note == "^C again to exit" and not history.startswith(">  \n>  \n> ^C Keyboard", position):
                 yield TurnEnded("interrupted", sure=False)
+            elif note.startswith("Applied edit to "):
+                yield ToolCalled("edit", {"path": note.removeprefix("Applied edit to ")}, key=key)
+                yield ToolReturned("", key=key)
+            elif allowed and note.startswith("Running "):
+                yield ToolCalled("shell", {"command": note.removeprefix("Running ")}, key=key)
+                running = key
+            elif answered := ANSWERED.fullmatch(note):
+                allowed = answered["answer"][0] in "ya"
+                if not allowed:
+                    name, argument = ("shell", "command") if answered["shell"] else ("edit", "path")
+                    yield ToolCalled(name, {argument: before}, key=key)
+                    yield ToolReturned("", key=key, failed=True, denied=True)
+            before = note
 
 
 def read_tokens(record: Record) -> Iterator[Event]:

@@ -149,6 +149,7 @@ VENDOR = Vendor(
     gateway=GATEWAY,
     needs=NEEDS,
     store=STORE,
+    stores_steps=True,
     clues=(PidFile("sessions/{pid}.json", lambda process, _: process.get("sessionId")),),
     idle=COMPOSER & RESTING & ~DIALOG,
     # A suggestion may stand right of the cursor.

@@ -13,6 +13,7 @@ from roost.vendor import (
     Prompted,
     Record,
     Refused,
+    Remarked,
     Remembering,
     Replied,
     Skim,
@@ -53,11 +54,11 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
         case {"type": "system", "promptSubmitEnding": {"ending": {"kind": "blocked_by_hook", "reason": said}}}:
             yield Refused(said, at=at)
         case {"type": "user", "message": {"content": content}}:
-            yield from read_tools(content, at)
+            yield from read_tools(content, at, denied="toolDenialKind" in record)
             yield from read_user(record, text_of(content), memory, at)
         case {"type": "assistant", "message": message}:
-            yield from read_tools(message.get("content"), at)
             yield from read_assistant(record, text_of(message.get("content")), memory, at)
+            yield from read_tools(message.get("content"), at)
         case {"attachment": {"type": "queued_command", "prompt": said, "commandMode": mode} as queued}:
             if mode == "task-notification":
                 yield from read_notification(text_of(said), record, memory, at)
@@ -109,6 +110,8 @@ def read_assistant(record: Record, text: str, memory: Memory, at: float | None) 
             pass  # filler that a resume puts after an unanswered prompt
         case {"message": {"stop_reason": "tool_use"}} | {"message": {"content": [*_, {"type": "tool_use"}]}}:
             yield Continued()
+            if text:
+                yield Remarked(text)
         case {"message": {"id": call}} if text:
             yield Replied(text, step=call)
             if not memory.get("ends", True):  # older releases, and `claude -p`, store no end of a turn
@@ -157,13 +160,14 @@ def read_pending(end: Record, memory: Memory, at: float | None) -> Iterator[Even
         yield Subagent(UNNAMED, working=unnamed, at=at)
 
 
-def read_tools(content: object, at: float | None) -> Iterator[Event]:
+def read_tools(content: object, at: float | None, *, denied: bool = False) -> Iterator[Event]:
     for block in content if isinstance(content, list) else ():
         match block:
             case {"type": "tool_use", "id": call, "name": name, "input": arguments}:
                 yield ToolCalled(name, arguments, key=call, delegates=name in ("Agent", "Task"), at=at)
             case {"type": "tool_result", "tool_use_id": call}:
-                yield ToolReturned(text_of(block.get("content")), key=call, failed=bool(block.get("is_error")), at=at)
+                said, failed = text_of(block.get("content")), bool(block.get("is_error"))
+                yield ToolReturned(said, key=call, failed=failed, denied=failed and denied, at=at)
 
 
 def read_tokens(record: Record) -> Iterator[Event]:

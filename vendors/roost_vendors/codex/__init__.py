@@ -132,6 +132,7 @@ VENDOR = Vendor(
     gateway=GATEWAY,
     needs=NEEDS,
     store=STORE,
+    stores_steps=True,
     clues=(OpenFile(r"/thread-writer-locks/([0-9a-f-]{36})\.lock$"),),
     idle=IDLE,
     ready=IDLE & Cursor(r"^› $") & Screen(r"^› Ask Codex to do anything"),

@@ -14,6 +14,7 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    Remarked,
     Remembering,
     Subagent,
     ToolCalled,
@@ -27,6 +28,7 @@ from roost.vendor import (
 )
 
 FAILED = re.compile(r"^(?:Process exited with code|Exit code:) [1-9-]|^aborted by user", re.MULTILINE)
+DENIED = re.compile(r"[\w ]{0,20}(?:blocked by PreToolUse hook|rejected by user)")
 FOLDER = re.compile(r"(?:<cwd>|Current working directory: )([^<\n]+)")
 
 
@@ -43,6 +45,8 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
             yield Opened(cwd=cwd, parent=parent_of(payload))
         case "event_msg", _:
             yield from read_turn(payload, memory, at)
+        case "response_item", {"role": "assistant", "content": said}:  # whether it is the reply is known only later
+            yield Remarked(text_of([{"text": part.get("text")} for part in said]))
         case "response_item", {"call_id": call}:
             if memory.get("plain") and not payload["type"].endswith("_output"):
                 yield Continued()
@@ -59,6 +63,8 @@ def read_turn(event: Record, memory: Memory, at: float | None) -> Iterator[Event
         # A prompt typed into a running turn has that turn's id, and /compact is a turn with no prompt.
         case {"type": "item_completed", "item": {"type": "UserMessage", "content": said}}:
             yield Prompted(text_of(said), key=turn, at=at)
+        case {"type": "item_completed", "item": {"status": "declined", "id": call}}:  # the model is told "aborted"
+            yield ToolReturned("", key=call, failed=True, denied=True, at=at)
         case {"type": "user_message", "message": said}:  # older releases; the oldest store no start or end of a turn
             memory["plain"] = not memory.get("turn")
             yield Prompted(said, key=memory.get("turn"), at=at)
@@ -176,7 +182,8 @@ def read_tool(item: Record, call: str, at: float | None) -> Iterator[Event]:
             yield ToolCalled("shell", action, key=call, at=at)
         case {"type": "function_call_output" | "custom_tool_call_output", "output": output}:
             text = "".join(part.get("text", "") for part in output) if isinstance(output, list) else text_of(output)
-            yield ToolReturned(text, key=call, failed=bool(FAILED.search(text.partition("Output:")[0])), at=at)
+            failed, denied = bool(FAILED.search(text.partition("Output:")[0])), bool(DENIED.match(text))
+            yield ToolReturned(text, key=call, failed=failed or denied, denied=denied, at=at)
 
 
 def read_limits(limits: Record, at: float | None) -> Iterator[Event]:

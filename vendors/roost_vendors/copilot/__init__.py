@@ -114,6 +114,7 @@ VENDOR = Vendor(
     mcp=mcp,
     needs=NEEDS,
     store=STORE,
+    stores_steps=True,
     clues=(PidFile("session-state/{session}/inuse.{pid}.lock"),),
     stores_ends=True,
     idle=IDLE,

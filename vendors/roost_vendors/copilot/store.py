@@ -12,6 +12,7 @@ from roost.vendor import (
     Prompted,
     Record,
     Refused,
+    Remarked,
     Remembering,
     Subagent,
     ToolCalled,
@@ -51,6 +52,8 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
             yield Prompted(text, steers=data.get("delivery") == "steering", key=record["id"], at=at)
         case ("assistant.turn_start", _) | ("assistant.message", {"toolRequests": [_, *_]}):
             yield Continued()
+            if said := data.get("content"):
+                yield Remarked(said)
         case "assistant.message", {"content": reply}:
             yield TurnEnded("completed", reply=reply, sure=False, at=at)
         case "tool.execution_start", {"toolCallId": call, "toolName": name}:
@@ -60,7 +63,11 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
             yield ToolCalled(name, arguments, key=call, delegates=waits, at=at)
         case "tool.execution_complete", {"toolCallId": call, "success": success}:
             said = (data.get("result") or {}).get("content") or (data.get("error") or {}).get("message")
-            yield ToolReturned(said or "", key=call, failed=not success, at=at)
+            denied = (data.get("error") or {}).get("code") in ("denied", "rejected")
+            yield ToolReturned(said or "", key=call, failed=not success, denied=denied, at=at)
+        # Esc at its question stops the turn, and the call then has no result.
+        case "permission.completed", {"toolCallId": call, "result": {"kind": "cancelled"}}:
+            yield ToolReturned("", key=call, failed=True, denied=True, at=at)
         case "system.notification", {"kind": {"type": kind}} if kind.startswith("shell"):
             yield Continued(woken=True, key=record.get("id"), at=at)
         case "abort", _:

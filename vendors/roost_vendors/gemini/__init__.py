@@ -134,6 +134,7 @@ VENDOR = Vendor(
     gateway=GATEWAY,
     needs=NEEDS,
     store=STORE,
+    stores_steps=True,
     # Its composer comes before its banner and history, and a prompt typed that soon goes to a second, fatal file.
     # Once a folder is trusted it starts again, under what it had drawn before.
     loaded=Screen(r"^(?= ▝|[✦✕] |  \w)(?![\s\S]*is restarting to apply)"),

@@ -25,6 +25,7 @@ from roost.vendor import (
 )
 
 FOLDER = re.compile(r"\A<session_context>[\s\S]*?Workspace Directories:\*\*\n  - (.*)")
+DENIED = ("[Operation Cancelled] Reason: User denied", "Tool execution denied by policy")
 NUDGES = ("Please continue.", "System: Potential loop detected")  # its own words, stored with the prompt for display
 
 
@@ -87,7 +88,10 @@ def read_tools(calls: list[Record], at: float | None) -> Iterator[Event]:
         match call.get("result"):
             case [{"functionResponse": {"response": response}}, *_]:
                 said = text_of(response.get("output") or response.get("error"))
-                yield ToolReturned(said, key=call["id"], failed=call.get("status") != "success", at=at)
+                failed = call.get("status") != "success"
+                yield ToolReturned(
+                    said, key=call["id"], failed=failed, denied=failed and said.startswith(DENIED), at=at
+                )
 
 
 def read_tokens(record: Record) -> Iterator[Event]:

@@ -45,6 +45,11 @@ ERROR = r"(?:Ran into this error|Network error|Please add credits|Please check y
 # A stream that breaks off has the error right after its last word.
 LEAD = r"^(?:error: |warning: |.*(?=Network error: |Ran into this error: ))?"
 GAUGE = r"  [━╌].*\n> "
+# A call that has no result under it yet: only its question, or a spinner with its latest output.
+HEADING = r"^  ─+\n  ▸ (?P<text>[\w-]+).*"
+ARGUMENTS = r"(?:\n    command: (?P<text2>.+(?:\n.+)*)|\n    (?:path:? )?(?P<text3>.+)(?:\n.+)*)?"
+QUESTION = r"(?:\n+  Tool approval request(?:\n    .*)+\n+[◆◇]  .*(?:\n[│└].*)*)?"
+CALLING = ~PASTE_MODE & Screen(HEADING + ARGUMENTS + QUESTION + r"(?:\n+[⠀-⣿] .*)?\Z")
 
 REHEARSAL = Rehearsal(
     package=Package("npm", "@aaif/goose-binary-{os}-{arch}", "node_modules/@aaif/goose-binary-{os}-{arch}/bin/goose"),
@@ -98,6 +103,7 @@ VENDOR = Vendor(
     limits=(
         "It never asks unless `GOOSE_MODE` is `approve` or `smart_approve`.",
         "An interrupted turn has no reply, and the tokens of an aborted call are not stored.",
+        "It stores a tool call only when that ends. Until then its step comes from the screen, which may cut it short.",
     ),
     rehearsal=REHEARSAL,
     launch=("session",),
@@ -111,10 +117,12 @@ VENDOR = Vendor(
     gateway=GATEWAY,
     needs=NEEDS,
     store=STORE,
+    stores_steps=True,
     clues=(Shown(PASTE_MODE & Screen(r"^Started a new session · (?P<text>\S+)\n  [━╌].*\n> .*\Z", last=3)),),
     idle=PASTE_MODE,  # on only while its line editor waits
     ready=PASTE_MODE & PLACEHOLDER,
     busy=Screen(r"\(Ctrl\+C to interrupt\)\Z", last=1),
+    calling=CALLING,
     asks=(
         # The keys move from the selected row, so they hold only while that is the first.
         Ask("tool", DIALOG & Screen(TOOL + "● Allow "), yes=("Enter",), no=("Down", "Down", "Enter")),

@@ -8,6 +8,7 @@ from roost.vendor import (
     Event,
     Prompted,
     Record,
+    Remarked,
     Replied,
     Rows,
     Subagent,
@@ -20,6 +21,7 @@ from roost.vendor import (
 
 LEDGERED = 15  # the schema from which each call's tokens are stored, and a delegate names its parent
 OLDER, NEWER = range(LEDGERED), range(LEDGERED, 1000)
+DECLINED = "The user has declined to run this tool"
 COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost")
 SESSIONS = """
     SELECT id, name, working_dir AS cwd,
@@ -67,6 +69,9 @@ def read_message(row: Record) -> Iterator[Event]:
         return
     blocks = {block["type"]: block for block in row["content_json"]}
     text, at = text_of(row["content_json"]), row["created_timestamp"]
+    if "toolRequest" in blocks:
+        yield Continued()
+        yield Remarked(text)
     yield from read_tools(row["content_json"], at)
     match row["role"], blocks:
         case "user", {"toolResponse": _}:
@@ -81,7 +86,7 @@ def read_message(row: Record) -> Iterator[Event]:
         case "assistant", {"error": {"message": said}}:
             yield TurnEnded("failed", said=said.partition("\n\n")[0], sure=False, at=at)
         case "assistant", {"toolRequest": _}:
-            yield Continued()
+            pass
         case "assistant", {"text": _} if row["metered"] and "usage" not in (row["metadata_json"] or {}):
             yield Replied(text)  # an interrupt sometimes leaves the part that had streamed, with no usage
         case "assistant", {"text": _}:
@@ -98,7 +103,8 @@ def read_tools(blocks: list[Record], at: float) -> Iterator[Event]:
                 if name == "load" and arguments.get("cancel"):
                     yield Subagent(str(arguments.get("source")), working=False, at=at)
             case {"type": "toolResponse", "id": call, "toolResult": {"value": {"content": content} as result}}:
-                yield ToolReturned(text_of(content), key=call, failed=bool(result.get("isError")), at=at)
+                said, failed = text_of(content), bool(result.get("isError"))
+                yield ToolReturned(said, key=call, failed=failed, denied=failed and said.startswith(DECLINED), at=at)
             case {"type": "toolResponse", "id": call, "toolResult": {"error": said}}:
                 yield ToolReturned(str(said), key=call, failed=True, at=at)
 

@@ -146,6 +146,7 @@ VENDOR = Vendor(
     mcp=mcp,
     needs=NEEDS,
     store=STORE,
+    stores_steps=True,
     clues=(PidFile("active_sessions.json", active_session),),
     idle=IDLE,
     # A suggestion may stand right of the cursor; a draft adds `Enter:send` to the footer.

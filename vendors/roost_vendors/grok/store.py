@@ -24,6 +24,8 @@ from roost.vendor import (
     text_of,
 )
 
+DENIED = ("User rejected the execution", "Hook denied")
+
 
 @Remembering
 def read(record: Record, memory: Memory) -> Iterator[Event]:
@@ -47,7 +49,8 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
             yield ToolCalled(update.get("title", ""), update.get("rawInput") or {}, key=call, at=at)
         case "tool_call_update", {"toolCallId": call, "status": "completed" | "failed" as status}:
             said = text_of([block["content"] for block in update.get("content") or () if "content" in block])
-            yield ToolReturned(said, key=call, failed=status == "failed", at=at)
+            failed = status == "failed"
+            yield ToolReturned(said, key=call, failed=failed, denied=failed and said.startswith(DENIED), at=at)
         case "retry_state", {"type": "exhausted", "reason": said}:  # the end says `rate_limit`, also of a quota
             yield TurnEnded("failed", said=said, sure=False, at=at)
         case "hook_execution", {"event_name": "user_prompt_submit", "prompt_id": prompt, "runs": runs}:

@@ -102,6 +102,7 @@ VENDOR = Vendor(
     model=("--model", "{model}"),
     needs=NEEDS,
     store=STORE,
+    stores_steps=True,
     clues=(Shown(ANNOUNCED),),
     idle=COMPOSER & ~BUSY,
     ready=Screen(r"^ ╭─+.*╮\n │ > +│\n ╰─+╯" + FOOTER) & Cursor(r"^ │ > $") & ~BUSY & ~NO_MODEL & ~QUEUED,

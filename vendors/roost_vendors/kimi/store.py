@@ -22,6 +22,7 @@ from roost.vendor import (
     text_of,
 )
 
+DENIED = re.compile(r'Tool "[^"]*" was not run because the user rejected')
 UNNAMED = "__kimi_env_model__"  # the alias of a model that the environment defines
 
 
@@ -46,9 +47,11 @@ def read(record: Record) -> Iterator[Event]:
         case {"event": {"type": "content.part", "stepUuid": step, "part": {"type": "text", "text": text}}}:
             yield Replied(text, step=step)
         case {"event": {"type": "tool.call", "toolCallId": call, "name": name} as event}:
+            yield Continued()
             yield ToolCalled(name, event.get("args") or {}, key=call, delegates=name in ("Agent", "AgentSwarm"), at=at)
         case {"event": {"type": "tool.result", "toolCallId": call, "result": result}}:
-            yield ToolReturned(text_of(result.get("output")), key=call, failed=bool(result.get("isError")), at=at)
+            said, failed = text_of(result.get("output")), bool(result.get("isError"))
+            yield ToolReturned(said, key=call, failed=failed, denied=failed and bool(DENIED.match(said)), at=at)
         case {"type": "turn.ended", "reason": "completed"}:
             yield TurnEnded("completed", at=at)
         case {"type": "turn.ended", "reason": "cancelled"}:

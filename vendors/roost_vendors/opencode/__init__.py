@@ -119,6 +119,7 @@ VENDOR = Vendor(
     mcp=mcp_by("OPENCODE_CONFIG_CONTENT"),
     needs=NEEDS,
     store=STORE,
+    stores_steps=True,
     idle=IDLE,
     ready=IDLE & EMPTY & Cursor(r"^ *┃  $"),
     busy=BUSY,

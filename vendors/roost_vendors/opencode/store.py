@@ -13,6 +13,7 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    Remarked,
     Rows,
     Subagent,
     ToolCalled,
@@ -103,15 +104,21 @@ def read_subagent(row: Record) -> Iterator[Event]:
 
 
 def read_tools(parts: list[Record], turn: str | None) -> Iterator[Event]:
+    words: list[Record] = []  # since the last call; those after all of them may still be growing
     for part in parts:
         match part:
+            case {"type": "text"} if not part.get("synthetic"):
+                words.append(part)
             case {"type": "tool", "callID": call, "tool": name, "state": {"time": times} as state}:
+                yield Remarked(text_of(words), turn=turn)
+                words = []
                 yield ToolCalled(
                     name, state["input"], key=call, delegates=name == "task", turn=turn, at=times["start"] / 1e3
                 )
                 if "end" in times:
                     said, failed = state.get("output") or state.get("error") or "", state["status"] == "error"
-                    yield ToolReturned(said, key=call, failed=failed, turn=turn, at=times["end"] / 1e3)
+                    denied = failed and said.startswith("The user ")  # rejected it, dismissed it, or has a rule
+                    yield ToolReturned(said, key=call, failed=failed, denied=denied, turn=turn, at=times["end"] / 1e3)
                     if name == "task" and (task := TASK.match(said)) and task[2] == "running":
                         yield Subagent(task[1], working=True)
 

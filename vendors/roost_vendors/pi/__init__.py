@@ -160,6 +160,7 @@ VENDOR = Vendor(
     mcp=mcp,
     needs=NEEDS,
     store=STORE,
+    stores_steps=True,
     idle=IDLE,
     ready=IDLE & Screen(r"^─+\n\n─+" + FOOTER) & Cursor(r"^ ?$") & ~NO_MODEL,
     # It reports a dialog before it draws it.

@@ -12,6 +12,7 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    Remarked,
     Remembering,
     ToolCalled,
     ToolReturned,
@@ -59,6 +60,7 @@ def read(record: Record, memory: Memory) -> Iterator[Event]:
             yield TurnEnded("failed", said=owner.get("errorMessage"), sure=False, at=at)
         case "message", {"role": "assistant", "content": blocks}:
             yield Continued()
+            yield Remarked(text_of(blocks))
             for call in (block for block in blocks if block["type"] == "toolCall"):
                 yield ToolCalled(call["name"], call["arguments"], key=call["id"], at=at)
         case "message", {"role": "toolResult", "toolCallId": call, "content": said}:

@@ -130,6 +130,7 @@ VENDOR = Vendor(
     gateway=GATEWAY,
     needs=NEEDS,
     store=STORE,
+    stores_steps=True,
     clues=(PidFile("projects/*/chats/*.runtime.json", session_of),),
     idle=IDLE,
     # A suggestion may stand right of the cursor.

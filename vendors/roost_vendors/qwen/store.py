@@ -11,6 +11,7 @@ from roost.vendor import (
     Opened,
     Prompted,
     Record,
+    Remarked,
     Subagent,
     ToolCalled,
     ToolReturned,
@@ -21,6 +22,7 @@ from roost.vendor import (
 )
 
 MAIN_CALL = re.compile(r"[^#]+#{8}\d+")  # the `prompt_id` of a call that is neither a subagent's nor on the side
+DENIED = "[Operation Cancelled] Reason: User did not allow"
 LAUNCHED = re.compile(r"Background agent launched successfully\.\s+(?:task_id|agentId): (\S+)")
 NOTIFIED = re.compile(r"<task-notification>\s*<task-id>(.*?)</task-id>")
 
@@ -28,6 +30,9 @@ NOTIFIED = re.compile(r"<task-notification>\s*<task-id>(.*?)</task-id>")
 def read(record: Record) -> Iterator[Event]:
     parts, at = record.get("message", {}).get("parts", []), when(record.get("timestamp"))
     text = text_of([part for part in parts if not part.get("thought")])
+    if calls := any("functionCall" in part for part in parts):
+        yield Continued()
+        yield Remarked(text)
     yield from read_tools(parts, at)
     match record:
         case {"type": "user", "subtype": "notification" | "cron" | "goal_runtime"}:
@@ -42,8 +47,8 @@ def read(record: Record) -> Iterator[Event]:
         case {"type": "user"} if "subtype" not in record:
             yield Opened(cwd=record["cwd"])
             yield Prompted(text.partition("\n--- Content from referenced files ---")[0], key=record["uuid"], at=at)
-        case {"type": "assistant"} if any("functionCall" in part for part in parts):
-            yield Continued()
+        case {"type": "assistant"} if calls:
+            pass
         case {"type": "assistant", "usageMetadata": _}:
             yield TurnEnded("completed", reply=text, sure=False, at=at)
         case {"type": "assistant"} | {"toolCallResult": {"status": "cancelled"}}:
@@ -60,7 +65,8 @@ def read_tools(parts: list[Record], at: float | None) -> Iterator[Event]:
                 yield ToolCalled(name, arguments, key=call, delegates=name in ("agent", "task"), at=at)
             case {"functionResponse": {"id": call, "response": response}}:
                 said = text_of(response.get("output") or response.get("error"))
-                yield ToolReturned(said, key=call, failed="error" in response, at=at)
+                failed = "error" in response
+                yield ToolReturned(said, key=call, failed=failed, denied=failed and said.startswith(DENIED), at=at)
                 if launched := LAUNCHED.match(said):
                     yield Subagent(launched[1], working=True, at=at)
 

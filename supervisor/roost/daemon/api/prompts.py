@@ -86,20 +86,22 @@ async def list_turns(
     after: Annotated[int, Query(ge=0, le=LARGEST, description="The id of a turn.")] = 0,
     limit: Annotated[int | None, Query(ge=1, le=1000)] = None,
     before: Annotated[int | None, Query(ge=0, le=LARGEST, description="Instead: the page that ends before it.")] = None,
+    steps: Annotated[int | None, Query(ge=0, le=LARGEST, description="Only so many of each turn's latest.")] = None,
 ) -> Response:
     """All of them; or with `limit` one page, which long turns make shorter. Ask again until a page is empty."""
     row, db = pane.row, pane.db
     if before is not None:
-        return Ascii([views.turn(db, row, turn) for turn in turns.page_before(db, pane.id, before, limit or 1000)])
+        found = turns.page_before(db, pane.id, before, limit or 1000, steps)
+        return Ascii([views.turn(db, row, turn, steps) for turn in found])
     if limit:
-        return Ascii([views.turn(db, row, turn) for turn in turns.page(db, pane.id, after, limit)])
+        return Ascii([views.turn(db, row, turn, steps) for turn in turns.page(db, pane.id, after, limit, steps)])
 
     async def whole() -> AsyncIterator[str]:
         yield "["
         for number, page in enumerate(turns.pages(db, pane.id, after)):
             if number:
                 yield ", "
-            yield ", ".join(json.dumps(views.turn(db, row, turn)) for turn in page)
+            yield ", ".join(json.dumps(views.turn(db, row, turn, steps)) for turn in page)
         yield "]"
 
     return StreamingResponse(whole(), media_type="application/json")

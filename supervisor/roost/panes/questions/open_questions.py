@@ -22,7 +22,7 @@ from roost.panes.snapshot import elapsed
 from roost.policy import post
 from roost.policy.call import ToolUse
 from roost.prompts import vetted
-from roost.records import audit
+from roost.records import audit, turn_answers
 from roost.records.rows import Launch, Prompt
 from roost.text import cut
 from roost.vendor import Given, Guard, Vendor
@@ -146,6 +146,7 @@ class OpenQuestions:
             self.pane.set_state("working")
         with suppress(Unavailable):
             audit.announce(db, key)
+            turn_answers.add(db, self.pane.row, ask, given, by, found.call)
         if given.reason and not told:
             self._tell(given.reason, once=by != "person")
 

@@ -11,7 +11,7 @@ from roost.panes.bell import Bell
 from roost.panes.pane_state import PaneState
 from roost.panes.questions import answered
 from roost.policy import post
-from roost.records import audit
+from roost.records import audit, turn_answers
 from roost.sandbox import grants
 from roost.sandbox.outside.admission import is_listed, not_listed
 from roost.vendor import Given
@@ -74,6 +74,8 @@ class HostQuestions:
         self._reply(ask["id"], "" if approve else f"roost's sandbox refused {host}: the user denied it{said}.")
         allowed = answered.allowed_id("host", host) if always else None
         answered.record(self.pane, ask, Given(approve, reason), answered.Answerer("person", device), allowed)
+        with suppress(Unavailable):
+            turn_answers.add(self.pane.db, self.pane.row, ask, Given(approve, reason), "person")
 
     def _read(self) -> dict[str, tuple[str, int]]:
         found = {}

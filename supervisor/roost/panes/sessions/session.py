@@ -44,6 +44,7 @@ class SessionFollower:
         # When a question was last open, or 0 once that is long past. One may have been while no daemon ran.
         self._asked_at = time.time() if self.conversation.open_turn() else 0
         self._asking = False
+        self._calling_since = 0.0  # of the latest call that the screen has shown
 
     @classmethod
     def of(cls, pane: PaneState, launch: Launch, host: HostClient | None) -> "SessionFollower | None":
@@ -80,6 +81,7 @@ class SessionFollower:
         """Take in what has happened. Returns the seconds after which to look again even if nothing else does."""
         try:
             await self.read()
+            self._note_call_on_screen()
             wait = soonest(await self._follow_answer(), await self._look_for_session())
             wait = soonest(wait, await self._end_turn(interrupted_at))
             self.problem = None
@@ -151,6 +153,12 @@ class SessionFollower:
         self.search.doubt = None
         await self.read()
         return True
+
+    def _note_call_on_screen(self) -> None:
+        shown = self.terminal.matches.get("calling")
+        if shown and shown.since != self._calling_since and (turn := self.conversation.open_turn()):
+            self.conversation.tool_steps.call_on_screen(turn, shown.text, shown.since)
+            self._calling_since = shown.since
 
     async def _follow_answer(self) -> float | None:
         """An answer may begin another session with no Enter, as one to clear the context and carry out a plan does."""

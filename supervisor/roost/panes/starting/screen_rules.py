@@ -30,6 +30,7 @@ def rules_of(vendor: Vendor | None) -> dict[str, Form]:
         rules |= {"ready": vendor.ready & idle, "idle": idle, "active": ~idle, "busy": vendor.busy}
         rules |= {
             "failed": vendor.failed,
+            "calling": vendor.calling,
             "retrying": vendor.retrying,
             "own_resume": vendor.own_resume.rule & vendor.ready & idle if vendor.own_resume else None,
             "unknown": vendor.composer.unknown,

@@ -12,6 +12,7 @@ from roost.verify.checks import (
     sessions,
     settings,
     starts,
+    tool_steps,
     turns,
 )
 from roost.verify.trial import Trial
@@ -32,6 +33,7 @@ INTERACTIVE: tuple[Check, ...] = (
     turns.tool,
     turns.approval,
     turns.denial,
+    tool_steps.steps,
     turns.quoted_dialog,
     background.subagent,
     background.background_command,
@@ -65,6 +67,7 @@ VITAL = (starts.detect, starts.launch, sessions.bind)  # the others could only t
 TUNED = (
     turns.approval,
     turns.denial,
+    tool_steps.steps,
     turns.quoted_dialog,
     turns.failure,
     rate_limits.rate_limit,

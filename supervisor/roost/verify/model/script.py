@@ -11,6 +11,7 @@ DIRECTIVE = re.compile(r"\[\[(say|echo|run|tool|slow|think|fail|limit|used):((?:
 SHELL = re.compile(r"(?i)(?:.*__|.*\.)?(?:bash|shell(?:_command)?|exec_command|execute|run_(?:shell|terminal)_c\w+)")
 GRADE = "<severity>N</severity>"  # a CLI that has its model judge each tool call asks for this
 COMPACTING = "The history is being compacted"  # copilot asks for a summary beside a turn, after its prompt
+BEFORE_A_CALL = "Running it."
 BLANKS = {"boolean": False, "integer": 60_000, "number": 60_000, "array": []}
 
 
@@ -50,7 +51,7 @@ def next_move(history: Sequence[Entry], tools: Mapping[str, Json], unscripted: s
     think = float(given.get("think", 0))
     calls = [call for verb, value in directives if (call := _tool_call(verb, value, tools))]
     if len(results) < len(calls):
-        return Move(prompt, "Running it.", calls[len(results)], think)
+        return Move(prompt, BEFORE_A_CALL, calls[len(results)], think)
     text = results[-1] if "echo" in given and results else given.get("say", unscripted)
     fail, _, resets_in = given.get("fail", "").partition(" ")
     limit, _, limited_by = given.get("limit", "0").partition(" ")

@@ -1,6 +1,7 @@
 // Every pane, by project.
 
 import { priced, watchCosts } from "../costs.js";
+import { doingLine } from "../doing.js";
 import { h, icon, list, show } from "../dom.js";
 import { age } from "../format.js";
 import { canAct, live } from "../live.js";
@@ -32,6 +33,7 @@ function row(pane) {
     "a.row",
     { href: link(pane.name) },
     h("header", {}, h("strong", {}, pane.name), badge(mark(pane)), age(pane.since)),
+    doingLine(pane),
     facts(
       pane.vendor,
       pane.sandbox && "sandbox",

@@ -2,6 +2,7 @@
 
 import { actAsShown, identity } from "../actions.js";
 import { at, get } from "../api.js";
+import { liveDoing } from "../doing.js";
 import { h, list, show } from "../dom.js";
 import { literal } from "../format.js";
 import { keepFresh } from "../fresh.js";
@@ -12,6 +13,7 @@ import { failure } from "../status.js";
 import { button, empty } from "../widgets.js";
 import { controls, needsOf, trouble } from "./needs.js";
 import { queueOf } from "./queue.js";
+import { stepFolds } from "./steps.js";
 import { turnsBefore, turnView } from "./turns.js";
 
 const PAGE = 30;
@@ -22,7 +24,8 @@ const NEAR_END = 80; // px
 export function conversation(pane, { signal }) {
   const { name } = pane;
   const [earlier, history, now] = [h("div"), h("div.stack.loose"), h("div")];
-  const flow = h("div.stack.flow", {}, earlier, history, approvals(pane, signal), now);
+  const flow = h("div.stack.flow", {}, earlier, history, approvals(pane, signal), liveDoing(name, signal), now);
+  const folds = stepFolds(signal);
   const queue = queueOf(pane, signal, keepPlace(flow, signal));
   flow.append(...queue.lists);
   /** @type {Turn[]} */
@@ -30,7 +33,7 @@ export function conversation(pane, { signal }) {
   let more = false;
 
   const showTurns = () => {
-    list(history, turns, turnView);
+    list(history, turns.map(folds.take), (turn) => turnView(turn, folds.of(turn)));
     show(earlier, !turns.length ? "none" : more && "more", (what) =>
       what === "more"
         ? button("Show earlier turns", loadEarlier, ".quiet.full")
@@ -93,6 +96,9 @@ function keepPlace(flow, signal) {
     steady(flow);
   });
   resized.observe(flow);
+  flow.addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.closest(".steps")) following = false; // what unfolds stays in view
+  });
   addEventListener("scroll", scrolled, { signal });
   signal.addEventListener("abort", () => resized.disconnect());
   return toEnd;
