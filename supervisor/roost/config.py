@@ -132,6 +132,13 @@ class Work:
 
 
 @dataclass(frozen=True)
+class Forge:
+    poll: float = 60.0  # seconds
+    bots: tuple[str, ...] = ()  # accounts without write access whose comments may reach an agent
+    rounds: int = 5  # of mending, before following needs the user
+
+
+@dataclass(frozen=True)
 class Policy:
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
@@ -185,6 +192,7 @@ class Config:
     accounts: Mapping[str, Account] = field(default_factory=dict)
     prices: Mapping[str, Price] = field(default_factory=dict)
     work: Work = Work()
+    forge: Forge = Forge()
     vendors: Mapping[str, VendorDefaults] = field(default_factory=dict)
 
 

@@ -115,6 +115,31 @@ def why_not_landed(landing: shapes.Landing) -> str:
     return f"{landing['why']}{'' if moved_bases(landing) else ' Nothing was changed.'}"
 
 
+def pull_facts(pull: shapes.PullRequest) -> list[str]:
+    """What matters most comes first."""
+    if pull["state"] != "open":
+        return [pull["state"]]
+    facts = (
+        pull["conflicts"] and "conflicts",
+        pull["checks"] == "failed" and "checks failed",
+        pull["review"] and pull["review"].replace("_", " "),
+        pull["checks"] in ("pending", "passed") and f"checks {pull['checks']}",
+        pull["unsent"] and plural(pull["unsent"], "comment"),
+    )
+    return [each for each in facts if isinstance(each, str)] or ["open"]
+
+
+def pull_state(pull: shapes.PullRequest, *, alone: bool = False) -> str:
+    facts = [*pull_facts(pull), *(["followed"] if pull["following"] else [])]
+    others = f", and {pull['others']} more" if pull["others"] and not alone else ""
+    return f"Pull request #{pull['number']} ({', '.join(facts)}){others}"
+
+
+def push_outcome(pushed: shapes.PushedTo) -> str:
+    did = {"opened": "Opened", "updated": "Updated", "none": "Nothing new for"}[pushed["action"]]
+    return f"{did} pull request #{pushed['number']}: {pushed['url']}"
+
+
 def landing_outcome(landing: shapes.Landing) -> str:
     branch, base = landing["branch"], landing["base"]
     if landing["commit"] and (moved := moved_bases(landing)):

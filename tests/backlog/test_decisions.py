@@ -20,7 +20,7 @@ class World:
         self.chance, self.agent, self.landing, self.judged = chance, None, None, None
         self.revision, self.told, self.landed, self.passed, self.approved = 0, 0, [], set(), set()
         options = {"reviewer": chance.choice((None, "c")), "most_tries": chance.randint(1, 3)}
-        self.task = TaskRow(project="", name="t", title="", vendors=["a", "b"], lands=True, changed_at=0, **options)
+        self.task = TaskRow(project="", name="t", title="", vendors=["a", "b"], ending="land", changed_at=0, **options)
 
     def step(self):
         """Returns whether anything is left to happen."""

@@ -7,6 +7,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
+from typing import cast
 
 from roost import shapes
 from roost.backlog import queries
@@ -60,7 +61,7 @@ async def add(
 
 
 async def pattern(fleet: Fleet, project: Project, home: str, asked: shapes.TaskOptions) -> TaskRow:
-    """A task with these options, and the project's for the rest. Only a file that is trusted may have work land."""
+    """A task with these options, and the project's for the rest. Only a trusted file may have work land or go out."""
     usual = project.settings.tasks
     vendors, reviewer = list(dict.fromkeys(asked.get("vendor") or usual.vendor)), asked.get("review") or usual.review
     if not 0 < len(vendors) <= MOST_VENDORS:
@@ -79,7 +80,7 @@ async def pattern(fleet: Fleet, project: Project, home: str, asked: shapes.TaskO
         title="",
         vendors=vendors,
         reviewer=reviewer,
-        lands=(asked.get("then") or (project.trusted and usual.then)) == "land",
+        ending=asked.get("then") or cast("shapes.Then", usual.then if project.trusted else "wait"),
         most_tries=tries,
         budget=budgets.checked(asked.get("budget")),
         sandbox=sandbox,

@@ -121,10 +121,12 @@ async def retry(runner: Runner, task: TaskRow, note: str | None) -> TaskRow:
     changes: Changes = {"state": "waiting", "why": None, "proposed_by": None, "cleaned": False, "sent_back": None}
     changes |= {"pending": pending, "on_any_base": task.on_any_base or task.base_failed, "finding": None}
     if checkout_queries.worktree_at(runner.db, task.path or "") is None:
-        changes |= {"path": None, "vendor": 0, "started_at": None}
+        changes |= {"path": None, "vendor": 0, "started_at": None, "pull_work": None, "pushes": 0}
     runner.context.landings.forget_failures()
     with runner.db.transaction():
         queries.forget_undecided(runner.db, task.id)
+        if pull := runner.pull_of(task):
+            runner.forge.ledger.change(pull.work, rounds=0, halted=None)
         task = runner.change(task, changes) or task
     if (pane := runner.fleet.panes.get(task.pane or 0)) and pane.row.state == "working":  # it had fallen silent
         await controls.interrupt(pane)
@@ -133,7 +135,7 @@ async def retry(runner: Runner, task: TaskRow, note: str | None) -> TaskRow:
 
 def drop(runner: Runner, task: TaskRow) -> TaskRow:
     if task.state == "done":
-        raise Conflict(f"{task.name} has landed, so it cannot be dropped.")
+        raise Conflict(f"{task.name} is done, so it cannot be dropped.")
     landing = views.last_landing(runner.context, task)
     if landing and landing.ended_at is None and not runner.context.landings.call_off(landing.id):
         raise Conflict(f"It is too late to drop {task.name}, which is landing.")

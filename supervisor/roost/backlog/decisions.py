@@ -2,6 +2,9 @@
 
 waiting ─▶ working ─▶ checking ─▶ reviewing ─▶ ready ─▶ landing ─▶ done
               ▲──────────┴───────────┴────────────────────┘        any of them may become stuck, or be dropped
+
+Work that goes to a pull request is pushed in place of landing, and is then ready until that is merged. What the pull
+request has for its agent makes it wait for a job again.
 """
 
 from dataclasses import dataclass
@@ -12,6 +15,7 @@ from roost.backlog import wording
 from roost.backlog.rows import Finding, Pending, ReviewRow, TaskRow
 from roost.checkouts import wording as work_wording
 from roost.checkouts.rows import Landing
+from roost.forge.feature import Standing
 from roost.text import excerpt
 
 ACTIVE = ("working", "checking", "reviewing", "landing")  # each takes one of the jobs
@@ -21,7 +25,9 @@ HOPELESS = ("no_key", "signed_out")  # kinds of failure that another try on the 
 
 Changes = dict[str, object]  # to the row
 # What needs I/O. Each may be cut off at any point and be done again, and ends by changing the row or what is seen.
-Effect = Literal["start", "open", "resume", "follow", "trust", "tell", "judge", "review", "land", "clean up"]
+Effect = Literal[
+    "start", "open", "resume", "follow", "trust", "tell", "judge", "review", "land", "push", "relay", "clean up"
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +52,7 @@ class Seen:
     may_start: bool = False  # a job is free, and all that it comes after is done
     agent: Agent | None = None
     landing: Landing | None = None  # its last
+    pull: Standing | None = None
     review: ReviewRow | None = None  # the last of the revision that it has been found at
     patience: float = 1800  # seconds without a sign of life
     worktree_gone: bool = False
@@ -58,6 +65,8 @@ def decide(task: TaskRow, seen: Seen) -> Changes | Effect | None:
         return _after_landing(task, landing)
     if task.state in OVER:
         return None if task.cleaned else "clean up"
+    if (pull := seen.pull) and (changes := _after_push(task, pull)):
+        return changes
     if seen.worktree_gone and task.state == "ready":  # the user has discarded it
         return {"state": "dropped", "why": "Its worktree was removed."}
     if agent and agent.moved:
@@ -69,10 +78,12 @@ def decide(task: TaskRow, seen: Seen) -> Changes | Effect | None:
     if agent and agent.turns != task.turns_seen and not agent.exited:  # someone has set it going again
         return {"state": "working", "why": None, "finding": None, "sent_back": None, "turns_seen": agent.turns}
     if task.state == "checking":
-        return _checked(task, task.finding) if task.finding else "judge"
+        return _checked(task, task.finding, pull) if task.finding else "judge"
     if task.state == "reviewing":
-        return _reviewed(task, seen.review) if seen.review else "review"
-    return "land" if task.state == "landing" else None
+        return _reviewed(task, seen.review, pull) if seen.review else "review"
+    if task.state == "landing":
+        return _delivery(task, pull)
+    return _in_review(task, pull) if task.state == "ready" and pull and pull.state else None
 
 
 def stuck(task: TaskRow, why: str, step: str = "") -> Changes:
@@ -86,6 +97,16 @@ def next_vendor(task: TaskRow, why: str, pending: Pending | None) -> Changes:
         return stuck(task, why, f"`roost tasks retry {task.name} --note TEXT` tries again.")
     told = wording.for_new_agent(pending)
     return {**_again(task, told), "vendor": task.vendor + 1, "tries": 1, "resumes": 0, "sent_back": None}
+
+
+def refused_push(task: TaskRow, why: str, told: str) -> Changes:
+    assert task.finding
+    return _send_back(task, excerpt(why, 200), wording.pending("other", told), task.finding["revision"])
+
+
+def pushed(pull: Standing) -> Changes:
+    waits = f"It waits for {' and '.join(pull.urls)} to be merged. {pull.why or ''}".strip()
+    return {"state": "ready", "why": waits, "pull_work": pull.work.id, "pushes": pull.work.pushes}
 
 
 def _working(
@@ -131,40 +152,79 @@ def _after_turn(task: TaskRow, agent: Agent) -> Changes:
     return _send_back(task, why, wording.pending("task"), None)
 
 
-def _checked(task: TaskRow, finding: Finding) -> Changes:
+def _checked(task: TaskRow, finding: Finding, pull: Standing | None) -> Changes:
     if finding["empty"] or finding["revision"] == task.sent_back:
         return next_vendor(task, "Its agent's last attempt changed nothing.", finding["fault"])
     if fault := finding["fault"]:
         why = "Its check failed." if fault["about"] == "check" else excerpt(fault["text"], 200)
         return _send_back(task, why, fault, finding["revision"])
     if finding["guard"]:
-        return stuck(
-            task, finding["guard"], f"Read `roost diff {task.name}`, and if it is right, `roost land {task.name}`."
-        )
-    return {"state": "reviewing"} if task.reviewer else _passed(task, finding)
+        verb = "pr" if _ending(task, pull) == "pr" or (pull and pull.state == "open") else "land"
+        step = f"Read `roost diff {task.name}`, and if it is right, `roost {verb} {task.name}`."
+        return stuck(task, finding["guard"], step)
+    return {"state": "reviewing"} if task.reviewer else _passed(task, finding, pull)
 
 
-def _reviewed(task: TaskRow, review: ReviewRow) -> Changes | None:
+def _reviewed(task: TaskRow, review: ReviewRow, pull: Standing | None) -> Changes | None:
     if review.ended_at is None:
         return None
     assert task.finding
     if review.verdict == "approve":
-        return _passed(task, task.finding)
+        return _passed(task, task.finding, pull)
     if review.verdict is None:
         return stuck(task, f"{review.vendor} gave no verdict: {excerpt(review.reply or '', 200)}")
     text = work_wording.review(review.comments) if review.comments else wording.reviewed(review.reply or "")
     return _send_back(task, f"{review.vendor} asks for changes.", wording.pending("other", text), review.revision)
 
 
-def _passed(task: TaskRow, finding: Finding) -> Changes:
-    if task.lands and finding["checked"]:
+def _ending(task: TaskRow, pull: Standing | None) -> shapes.Then:
+    """Whoever opened a pull request for it, that is where its work now goes."""
+    if pull and pull.state == "open":
+        return "pr" if pull.work.followed else "wait"
+    return task.ending
+
+
+def _delivery(task: TaskRow, pull: Standing | None) -> Changes | Effect | None:
+    if (ending := _ending(task, pull)) == "wait":
+        return {"state": "ready", "why": None}
+    if ending == "land":
+        return "land"
+    return _explained(task, pull.why) if pull and pull.waiting else "push"
+
+
+def _after_push(task: TaskRow, pull: Standing) -> Changes | None:
+    """Whoever pushed. A merge makes a task done, as a landing does."""
+    seen: Changes = {"pull_work": pull.work.id, "pushes": pull.work.pushes}
+    if pull.state == "merged":
+        return seen | {"state": "done", "why": None, "landed_as": pull.merged_as}
+    if pull.state is None or (task.pull_work, task.pushes) == (pull.work.id, pull.work.pushes):
+        return None
+    return pushed(pull) if task.state == "stuck" and pull.state == "open" and pull.work.pushes else seen
+
+
+def _in_review(task: TaskRow, pull: Standing) -> Changes | Effect | None:
+    if pull.state == "closed":
+        why = f"{' and '.join(pull.urls)} was closed, and not merged."
+        if task.ending == "pr":
+            return stuck(task, why, f"`roost tasks retry {task.name}` opens another.")
+        return _explained(task, f"{why} `roost land {task.name}` lands it.")
+    if pull.work.halted:
+        return {"state": "stuck", "why": pull.work.halted, "out_of_budget": False}
+    if pull.news and not pull.waiting:
+        return "relay"
+    return _explained(task, str(pushed(pull)["why"]))
+
+
+def _passed(task: TaskRow, finding: Finding, pull: Standing | None) -> Changes:
+    """A pull request needs no check of the project's, as people and CI judge it."""
+    if (ending := _ending(task, pull)) == "pr" or (ending == "land" and finding["checked"]):
         return {"state": "landing"}
     unchecked = "" if finding["checked"] else "The project has no check, so nothing has tried it. "
     return {"state": "ready", "why": f"{unchecked}Read `roost diff {task.name}`, and then `roost land {task.name}`."}
 
 
 def _after_landing(task: TaskRow, landing: Landing) -> Changes | None:
-    """Whoever began it. Only a landing makes a task done."""
+    """Whoever began it. A landing makes a task done."""
     if landing.ended_at is None:
         return None if task.state in ("landing", "dropped") else {"state": "landing", "why": None}
     handled: Changes = {"landing": landing.id}

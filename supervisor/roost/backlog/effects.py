@@ -15,13 +15,16 @@ from roost.checkouts.changeset import Changeset
 from roost.checkouts.git import Git
 from roost.checkouts.worktrees import pruning, removing
 from roost.errors import Conflict, Invalid, NotFound, RoostError, Taken
+from roost.forge import pushing
+from roost.forge.committing import WorkAtFault
+from roost.forge.feature import Forge
 from roost.limits import accounts, budgets, failures
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.queue import messages
 from roost.panes.starting import creation
 from roost.panes.starting.plan import Caller
-from roost.records import panes
+from roost.records import panes, pulls
 from roost.records.rows import PaneRow
 from roost.review import telling
 from roost.sandbox.environment import MARK
@@ -31,8 +34,10 @@ Change = Callable[[TaskRow, Changes], TaskRow | None]  # None if the row is no l
 
 
 class Effects:
-    def __init__(self, fleet: Fleet, environments: Environments, reviews: Reviews, change: Change) -> None:
-        self.fleet, self.db, self.change = fleet, fleet.db, change
+    def __init__(
+        self, fleet: Fleet, forge: Forge, environments: Environments, reviews: Reviews, change: Change
+    ) -> None:
+        self.fleet, self.db, self.forge, self.change = fleet, fleet.db, forge, change
         self.environments, self.reviews = environments, reviews
         self.checkouts, self.landings = fleet.context.checkouts, fleet.context.landings
 
@@ -48,6 +53,8 @@ class Effects:
             "judge": self._judge,
             "review": self._review,
             "land": self._land,
+            "push": self._push,
+            "relay": self._relay,
             "clean up": self._clean_up,
         }
         return await steps[effect](task)
@@ -64,12 +71,25 @@ class Effects:
                 raise found.distrust("its check cannot run")
             if task.started_at is None and await git.at(found.root).commit(f"refs/heads/{task.name}"):
                 raise Taken(f"A branch is already named {task.name} in {found.root}.", "Rename it.")
+        begun["upstreams"] = upstreams = await self._upstreams(task, git)
+        starts = [(found, upstreams.get(str(found.root), base)) for found, base in starts]
         if not task.on_any_base and (failed := await judging.on_base(self.landings, git, starts)):
             why = f"The check already fails on the base. {judging.said(failed)}"
             step = f"Mend that and run `roost tasks start`, or `roost tasks retry {task.name}` starts it anyway."
             return decisions.stuck(task, why, step) | {"base_failed": True}
         first = wording.for_new_agent(task.pending)
         return begun | {"started_at": task.started_at or time.time(), "attempts": 1, "pending": first}
+
+    async def _upstreams(self, task: TaskRow, git: Git) -> dict[str, str]:
+        """The forge's base is fetched where its work will go to the forge, or builds on what was merged there."""
+        before = filter(None, (queries.named(self.db, name) for name in task.after))
+        merged_in = {row.repository for each in before for row in pulls.of_work(self.db, each.pull_work or 0)}
+        upstreams, caller = {}, await self._environment(task)
+        for found, base in self._starts(task) if task.ending == "pr" or merged_in else ():
+            repository = next(iter(await git.at(found.root).worktrees()))
+            if task.ending == "pr" or repository in merged_in:
+                upstreams[str(found.root)] = await self.forge.latest_base(repository, task.name, base, caller)
+        return upstreams
 
     async def _open(self, task: TaskRow) -> Changes | None:
         """The row names the pane in the transaction that makes it, so a task never gets two."""
@@ -81,7 +101,10 @@ class Effects:
             self.change(self.db.get(TaskRow, task.id) if old else task, {"pending": pending})
             return None
         backlog, rest = self._backlog(task), task.vendors[task.vendor + 1 :]
-        (found, base), *others = self._starts(task)
+        (found, base), *others = [
+            (each, task.upstreams.get(str(each.root), base).removeprefix("refs/remotes/"))
+            for each, base in self._starts(task)
+        ]
         request = opening.request(
             task.vendors[task.vendor],
             task.name,
@@ -154,6 +177,9 @@ class Effects:
         with self.db.transaction():
             if self.change(task, {"pending": None, "path": changeset.root}):
                 self.db.update(changeset.row, title=task.title)
+                for part in changeset.parts if task.upstreams and task.path is None else ():
+                    if tree := part.worktree:
+                        self.db.update(tree, upstream=task.upstreams.get(str(part.project().root)))
                 for doubted in (each for each in pane.queue.unconfirmed() if each.state not in ("queued", "typing")):
                     pane.queue.cancel(doubted.id)
                 failures.release(pane)
@@ -190,6 +216,28 @@ class Effects:
         await self.landings.add(
             self._changeset(task), judging.wish(task, task.finding["revision"]), await self._environment(task)
         )
+
+    async def _push(self, task: TaskRow) -> Changes | None:
+        assert task.finding
+        changeset, caller = self._changeset(task), await self._environment(task)
+        wish = pushing.Wish(name=task.name, revision=task.finding["revision"], by_user=False, caller=caller)
+        try:
+            await self.forge.following.push(changeset, wish)
+        except WorkAtFault as fault:
+            return decisions.refused_push(task, fault.message, fault.told)
+        except pushing.NeedsReading as error:
+            return decisions.stuck(task, error.message, error.fix)
+        pull = self.forge.standing(changeset.id)
+        return decisions.pushed(pull) if pull and not pull.waiting else None
+
+    async def _relay(self, task: TaskRow) -> None:
+        def deliver(text: str) -> bool:
+            again: Changes = {"state": "waiting", "why": None, "finding": None, "sent_back": None}
+            return self.change(task, again | {"pending": wording.pending("other", text)}) is not None
+
+        changeset = self._changeset(task)
+        if pull := self.forge.standing(changeset.id):
+            await self.forge.following.relay(changeset, pull.work, deliver)
 
     async def _clean_up(self, task: TaskRow) -> Changes | None:
         """A dropped task's work is kept as a discarded worktree's is. Work that came after a landing stays."""

@@ -26,6 +26,10 @@ def of_pane(db: Database, pane: int) -> TaskRow | None:
     return db.first(TaskRow, "pane = ?", pane)
 
 
+def in_worktree(db: Database, path: str) -> TaskRow | None:
+    return db.first(TaskRow, "path = ? AND state NOT IN ('done', 'dropped')", path)
+
+
 def of_project(db: Database, project: str | None) -> list[TaskRow]:
     return db.select(TaskRow, "project = coalesce(?, project) ORDER BY id", project)
 

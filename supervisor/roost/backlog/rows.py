@@ -52,7 +52,7 @@ class TaskRow(Row):
     after: list[str] = field(default_factory=list)
     vendors: list[str]
     reviewer: str | None = None
-    lands: bool = False
+    ending: shapes.Then = "wait"
     most_tries: int  # for each vendor
     budget: shapes.Budget | None = None
     sandbox: bool = True
@@ -67,6 +67,7 @@ class TaskRow(Row):
     base_failed: bool = False  # which is why it is stuck
     out_of_budget: bool = False  # it is stuck as the backlog's budget is spent, and goes on with a new one
     started_at: float | None = None
+    upstreams: dict[str, str] = field(default_factory=dict)  # by project: the forge's base, if it starts from that
     path: str | None = None  # of its worktree
     pane: int | None = None
     first_pane: int | None = None  # whose budget covers the later ones
@@ -81,6 +82,8 @@ class TaskRow(Row):
     finding: Finding | None = None
     sent_back: str | None = None  # the revision that its agent was last asked to mend
     landing: int = 0  # the last whose result has been acted on
+    pull_work: int | None = None  # once it has a pull request
+    pushes: int = 0  # of that work, that have been acted on
     landed_as: str | None = None
     landed_on: str | None = None  # the commit before
     cost: float | None = None  # once it is cleaned

@@ -17,8 +17,12 @@ from roost.backlog.reviewing import Reviews
 from roost.backlog.rows import BacklogRow, TaskRow
 from roost.checkouts import project
 from roost.checkouts import queries as checkout_queries
+from roost.checkouts.changeset import Changeset
 from roost.checkouts.checkout import explained
+from roost.checkouts.rows import ChangesetRow
 from roost.errors import RoostError, TimedOut, Unavailable
+from roost.forge.feature import Forge, Standing
+from roost.forge.pushing import OfTask
 from roost.panes import notify
 from roost.panes.features import Feature
 from roost.panes.fleet import Fleet
@@ -28,17 +32,18 @@ from roost.records import turns
 from roost.records.rows import PaneRow, Turn
 
 WAKING = ("pane.", "turn.", "launch.", "prompt.")  # kinds of event, of a task's pane
-ALWAYS_WAKING = ("landing.changed", "worktree.removed", "budget.set")
+ALWAYS_WAKING = ("landing.changed", "worktree.removed", "budget.set", "pr.changed")
 LOOK = 60  # seconds after which a clean-up that failed is tried again
 RETRY = 1  # seconds after the database could not be written
 log = logging.getLogger("roost")
 
 
 class Runner(Feature):
-    def __init__(self, fleet: Fleet, listeners: Sequence[notify.Listener]) -> None:
+    def __init__(self, fleet: Fleet, forge: Forge, listeners: Sequence[notify.Listener]) -> None:
         self.fleet, self.db, self.context, self._listeners = fleet, fleet.db, fleet.context, listeners
         self.environments, self.reviews = Environments(self.context), Reviews(fleet, self.wake)
-        self._effects = Effects(fleet, self.environments, self.reviews, self.change)
+        self.forge, forge.pushing.task_of = forge, self._task_of
+        self._effects = Effects(fleet, forge, self.environments, self.reviews, self.change)
         self._doing: dict[int, tuple[Effect, asyncio.Task[None]]] = {}  # by task
         self._heard_at: dict[int, float] = {}  # by pane
         self._woken, self._looked = asyncio.Event(), asyncio.Event()
@@ -97,8 +102,12 @@ class Runner(Feature):
 
     def interrupt(self, task: TaskRow) -> None:
         """Give up a wait for a check, as its result is no longer wanted."""
-        if (doing := self._doing.get(task.id)) and doing[0] in ("start", "judge"):
+        if (doing := self._doing.get(task.id)) and doing[0] in ("start", "judge", "push", "relay"):
             doing[1].cancel()
+
+    def pull_of(self, task: TaskRow) -> Standing | None:
+        changeset = self.db.first(ChangesetRow, "root = ?", task.path) if task.path else None
+        return self.forge.standing(changeset.id) if changeset else None
 
     async def at_rest(self, home: str | None, timeout: float | None) -> None:
         """Wait until no task can move without a person."""
@@ -177,11 +186,16 @@ class Runner(Feature):
             may_start=may_start,
             agent=self._agent(pane) if pane else None,
             landing=views.last_landing(self.context, task) if task.path else None,
+            pull=self.pull_of(task),
             review=next((each for each in reversed(reviews) if each.revision == revision), None),
             patience=patience,
             overspent=bool(backlog and queries.overspent(self.db, backlog)),
             worktree_gone=task.state == "ready" and not checkout_queries.worktree_at(self.db, task.path or ""),
         )
+
+    def _task_of(self, changeset: Changeset) -> OfTask | None:
+        task = queries.in_worktree(self.db, changeset.parts[0].root)
+        return OfTask(follow=task.ending == "pr", issue=None) if task else None
 
     def _agent(self, pane: Pane) -> Agent:
         view, last = pane.view(), turns.last(self.db, pane.id)

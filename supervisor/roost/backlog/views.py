@@ -17,8 +17,9 @@ from roost.errors import RoostError
 from roost.limits import budget_queries
 from roost.limits.budget_queries import PaneBudget
 from roost.panes.context import Context
-from roost.records import spending, stamps, turns, views
+from roost.records import pulls, spending, stamps, turns, views
 from roost.records.database import Database
+from roost.records.pulls import PullWork
 from roost.records.rows import PaneRow
 from roost.sandbox.launcher import Environment
 
@@ -41,6 +42,7 @@ async def listed(context: Context, tasks: list[TaskRow]) -> list[shapes.Task]:
             pane=pane.name if task.pane and (pane := db.find(PaneRow, task.pane)) else None,
             branch=task.name if task.path else None,
             commit=task.landed_as,
+            pr=pulls.view(db, db.find(PullWork, task.pull_work)) if task.pull_work else None,
             cost=task.cost if task.cleaned else await cost(context, task),
             proposed_by=task.proposed_by,
             changed_at=task.changed_at,
@@ -67,6 +69,8 @@ def _actions(db: Database, task: TaskRow, halted: str | None) -> list[str]:
         ]
     if task.state == "stuck" and task.out_of_budget:
         return ["backlog_budget", *landing, "drop"]
+    if task.state == "ready" and task.pull_work:  # it waits for the forge
+        return ["drop"]
     if task.state == "ready":
         return [*landing, "drop"]
     if task.state != "stuck":

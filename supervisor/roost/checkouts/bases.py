@@ -28,7 +28,8 @@ async def of(git: Git, tree: Worktree, head: str | None) -> Base:
         git.commits(ref, "MERGE_HEAD"), git.maybe("for-each-ref", "--format=%(upstream:short)", ref)
     )
     tip = tip if tree.onto else None
-    upstream = await git.commit(f"{tree.onto}@{{upstream}}") if tip and name else None
+    name = tree.upstream.removeprefix("refs/remotes/") if tree.upstream else name
+    upstream = await git.commit(tree.upstream_ref) if tip and name else None
     upstream = None if upstream == tip else upstream
     tips = [each for each in (tip, upstream) if each]
     if merged and not any([await git.contains(each, merged) for each in tips]):

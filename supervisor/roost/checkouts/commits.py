@@ -39,8 +39,8 @@ async def pass_pre_commit(git: Git, location: Location, tree: str) -> None:
         changed = await diffs.changes(git, tree, await copy.do(STEP, "write-tree", "--missing-ok"))
     if changed:
         raise HookRefused(
-            f"The pre-commit hook changed {diffs.listed([each.path for each in changed])}, so nothing landed.",
-            "Read the diff with its changes, and land again.",
+            f"The pre-commit hook changed {diffs.listed([each.path for each in changed])}, so nothing was committed.",
+            "Read the diff with its changes, and try again.",
         )
 
 

@@ -23,7 +23,10 @@ from roost.sandbox.rules import PathRule
 from roost.system.paths import Paths
 
 # Those that roost's commands can set off.
-NAMES = ("pre-commit", "commit-msg", "post-checkout", "post-merge", "post-index-change", "reference-transaction")
+NAMES = (
+    *("pre-commit", "commit-msg", "pre-push", "post-checkout", "post-merge"),
+    *("post-index-change", "reference-transaction"),
+)
 KEPT = 8 << 10  # bytes of a hook's output
 BESIDE = "ROOST_HOOK_BESIDE"  # the work's other checkouts
 PASSING = "roost-"  # how the folder of a passing index or message begins

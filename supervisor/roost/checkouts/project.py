@@ -134,8 +134,8 @@ def confine(file: Path, confined: bool, paths: Paths) -> None:
 
 
 def _check(settings: Settings) -> None:
-    if settings.tasks.then not in ("wait", "land"):
-        raise Invalid(f"`tasks.then` is {settings.tasks.then!r}.", 'It must be "wait" or "land".')
+    if settings.tasks.then not in ("wait", "land", "pr"):
+        raise Invalid(f"`tasks.then` is {settings.tasks.then!r}.", 'It must be "wait", "land" or "pr".')
     earlier: set[str | None] = {None}
     for pane in settings.panes:
         if not pane.name or pane.name in earlier:

@@ -100,9 +100,15 @@ class Worktree(Row):
     conflicts: list[str] = field(default_factory=list)  # the branches that its work collides with
     new_branch: bool
     ready: bool = False
+    upstream: str | None = None  # the ref that its pull request goes into, which in a fork `onto` may not follow
+    merged: str | None = None  # the commit of its branch that a forge has merged
     shared_folder: str | None = None  # if its work spans repositories: the folder that has a worktree of each
     position: int = 0  # among those
     race: str | None = None  # shared with the other racers', of which only one will land
+
+    @property
+    def upstream_ref(self) -> str:
+        return self.upstream or f"{self.onto}@{{upstream}}"
 
     @property
     def tag(self) -> str:

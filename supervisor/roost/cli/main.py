@@ -26,7 +26,7 @@ COMMANDS = {
     "Panes": {"panes": "show explain screen stop rm rename resume restore bind budget"},
     "Prompts": {"prompts": "queue wait turns interrupt keys", "run": "run", "limits": "limits"},
     "Questions": {"asks": "deny answer", "policy": "policy audit"},
-    "Work": {"work": "undo redo check exec", "landing": "landings", "teams": "race compare"},
+    "Work": {"work": "undo redo check exec", "landing": "landings", "pulls": "pr", "teams": "race compare"},
     "Backlog": {"tasks": "tasks review"},
     "Projects": {"project": "trust up save", "worktrees": "worktrees"},
     "History": {
@@ -99,7 +99,7 @@ def _advice(error: click.UsageError) -> str:
     command = error.ctx and error.ctx.info_name
     if isinstance(error, click.NoSuchOption) and not error.possibilities and command in ("new", "run"):
         return "Options for the agent's CLI, or for a command, go after --."
-    if "unexpected extra argument" in error.message and command in ("send", "race", "deny", "land", "test"):
+    if "unexpected extra argument" in error.message and command in ("send", "race", "deny", "land", "pr", "test"):
         return "Put quotes around a text of several words."
     return ""
 

@@ -17,7 +17,7 @@ from roost.cli.output import json_option, note, note_unanswered, print_json, spa
 from roost.cli.tasks import print_tasks
 from roost.client import Client
 from roost.history.tables import dollars
-from roost.text import excerpt, gist, inert, landing_outcome, moment, plural, tally
+from roost.text import excerpt, gist, inert, landing_outcome, moment, plural, pull_state, tally
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -91,6 +91,8 @@ def _page(pane: shapes.PaneReport, width: int) -> Iterator[str]:
         yield from _turn(turn, width)
     for landing in pane["landings"]:
         yield "  " + excerpt(f"{moment(landing['asked_at'])}  {landing_outcome(landing)}", 2 * width)
+    for pull in pane["pulls"]:
+        yield "  " + excerpt(f"{pull_state(pull, alone=True)}: {pull['url']}", 2 * width)
     for denial in pane["denials"]:
         yield "  " + excerpt(f"Denied by {denial['by']} at {moment(denial['at'])}: {denial['command']}", width - 2)
     for kind, words in WAITED_FOR.items():

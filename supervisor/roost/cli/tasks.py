@@ -17,7 +17,7 @@ from roost.cli.arguments import also_option, budget_option, complete_vendor, nam
 from roost.cli.output import json_option, note, pass_down, print_json, print_table, print_text
 from roost.client import Client
 from roost.errors import Invalid, TimedOut
-from roost.text import excerpt, inert, landing_outcome, plural, verdict
+from roost.text import excerpt, inert, landing_outcome, plural, pull_state, verdict
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -38,7 +38,9 @@ def task_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--review", metavar="V", shell_complete=complete_vendor, help="A vendor that must approve the work."
         ),
-        click.option("--then", type=click.Choice(("wait", "land")), help="Once it is right; by default, wait for you."),
+        click.option(
+            "--then", type=click.Choice(("wait", "land", "pr")), help="Once it is right; by default, wait for you."
+        ),
         click.option("--attempts", type=int, metavar="N", help="For each vendor; by default, 3."),
         *(also_option, budget_option, sandbox_option, machine_option, cwd_option, json_option),
     )
@@ -144,9 +146,10 @@ def show(name: str, machine: str | None, as_json: bool) -> None:
         "after": ", ".join(task["after"]),
         "cost": _cost(task),
         "landing": task["landing"] and landing_outcome(task["landing"]),
+        "pr": (pull := task["pr"]) and f"{pull_state(pull)}: {pull['url']}",
     }
     shown = {**task, **facts}
-    keys = ("name", "state", "why", "after", "vendor", "attempts", "pane", "branch", "cost", "landing")
+    keys = ("name", "state", "why", "after", "vendor", "attempts", "pane", "branch", "cost", "landing", "pr")
     print_table(None, [(key, shown[key]) for key in keys if shown[key]])
     print_text(f"\n{task['text']}")
     for turn in task["turns"]:

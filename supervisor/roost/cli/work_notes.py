@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from roost.cli.output import note
-from roost.text import tally, verdict
+from roost.text import pull_state, tally, verdict
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -25,6 +25,7 @@ def work_notes(pane: shapes.Pane) -> list[str | None]:
     check, conflicts = verdict(pane["check"], checking=pane["checking"]), pane["conflicts"]
     return [
         (task := pane["task"]) and f"Its task is {task['state']}.",
+        (pull := pane["pr"]) and f"{pull_state(pull)}. {pull['why'] or ''}".strip(),
         "Not yet seen." if pane["unseen"] else None,
         check and f"{check.capitalize()}.",
         f"Conflicts with {', '.join(conflicts)}." if conflicts else None,
@@ -43,6 +44,7 @@ def work_fields(pane: shapes.Pane) -> dict[str, object]:
         "changes": changes_cell(pane["changes"]),
         "check": check and check.removeprefix("check "),
         "conflicts": ", ".join(pane["conflicts"]) or None,
+        "pr": (pull := pane["pr"]) and f"{pull_state(pull)}: {pull['url']} {pull['why'] or ''}".strip(),
     }
 
 

@@ -8,6 +8,7 @@ from roost.client.limits import Limits
 from roost.client.machines import Machines
 from roost.client.panes import Panes
 from roost.client.prompts import Prompts
+from roost.client.pulls import Pulls
 from roost.client.system import System
 from roost.client.tasks import Tasks
 from roost.client.web import Web
@@ -26,6 +27,7 @@ class Client(
     History,
     Limits,
     Work,
+    Pulls,
     Machines,
     Web,
     System,

@@ -16,6 +16,7 @@ from roost.daemon.callers import Callers
 from roost.daemon.listener import Listener, listen
 from roost.daemon.site import Site
 from roost.errors import Unavailable
+from roost.forge.feature import Forge
 from roost.limits.feature import Limits
 from roost.machines.notices import Notices
 from roost.machines.roster import Roster
@@ -51,8 +52,9 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     app = build_app()
     site = app.state.site = Site(app, context)
     notices = Notices(context, site.notify)
-    app.state.backlog = Runner(fleet, [site.notify, notices.keep])
-    context.features.listed = [Review(fleet), Limits(fleet), app.state.backlog, PastPanes(fleet)]
+    app.state.forge = Forge(fleet, [site.notify, notices.keep])
+    app.state.backlog = Runner(fleet, app.state.forge, [site.notify, notices.keep])
+    context.features.listed = [Review(fleet), Limits(fleet), app.state.forge, app.state.backlog, PastPanes(fleet)]
     notify.listen(fleet, site.notify, notices.keep)
     context.start(context.watcher.poll())
     context.start(_prune(context))

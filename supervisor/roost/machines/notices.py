@@ -38,7 +38,7 @@ class Notices:
         """One from another machine, unless it was dealt with on its way."""
         kind, text, ask = notice["kind"], excerpt(notice["text"], 200), pane["ask"]
         stands = {"asks": ask, "held": pane["hold"], "finished": pane["unseen"], "failed": pane["unseen"]}
-        if stands.get(kind) or (pane["task"] and pane["task"]["state"] == kind):
+        if stands.get(kind) or (kind == "pr" and pane["pr"]) or (pane["task"] and pane["task"]["state"] == kind):
             for listener in self._listeners:
                 listener(pane["name"], kind, text)
             ask_id = excerpt(ask["id"], 200) if ask else ""

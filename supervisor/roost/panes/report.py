@@ -6,14 +6,13 @@ from typing import Any
 
 from roost import shapes
 from roost.checkouts.landing import queue
-from roost.checkouts.rows import Landing
 from roost.panes.fleet import Fleet
-from roost.records import audit, spending, views
+from roost.records import audit, pulls, spending, views
 from roost.records import report as period
 from roost.records.database import Database
 from roost.records.queue import Queue
 from roost.records.rows import PaneRow, Prompt, Turn
-from roost.text import cut, excerpt, failure, retries
+from roost.text import cut, excerpt, failure, plural, retries
 from roost.vendor import Usage
 
 DAY = 86400
@@ -29,7 +28,7 @@ async def report(fleet: Fleet, since: float | None) -> list[shapes.PaneReport]:
     audit.collect(context.db, context.paths.state)
     panes = [pane.view() for pane in fleet.panes.values()]
 
-    landings = context.landings.since(since)
+    landings, works = context.landings.since(since), pulls.worth_reporting(context.db, since)
 
     def read(db: Database) -> dict[int, shapes.PaneReport]:
         found = {}
@@ -45,10 +44,18 @@ async def report(fleet: Fleet, since: float | None) -> list[shapes.PaneReport]:
 
     found = await context.db.read_aside(read)
     for landing in landings:
-        owner = found.setdefault(landing.author or -landing.id, _of_branch(landing))
+        owner = found.setdefault(landing.author or -landing.id, _of_branch(landing.name, landing.path, landing.branch))
         owner["landings"].append({**queue.view(landing), "files": landing.files[:MOST_FILES]})
+    for work in works:
+        for pull in pulls.details(context.db, work):
+            gone = _of_branch(work.name, pull["repository"], pull["branch"])
+            owner = found.setdefault(work.author or -(1 << 32) - work.id, gone)
+            owner["pulls"].append(pull)
+            owner["needs"] += pull_needs(pull, work.name if owner["removed"] else owner["pane"])
     worth_telling = (
-        each for each in found.values() if each["turns"] or each["needs"] or each["waits"] or each["landings"]
+        each
+        for each in found.values()
+        if each["turns"] or each["needs"] or each["waits"] or each["landings"] or each["pulls"]
     )
     return sorted(worth_telling, key=lambda each: not each["needs"])
 
@@ -69,6 +76,17 @@ def needs(pane: shapes.Pane, failed: Sequence[Prompt]) -> list[str]:
             f"`roost queue {name} --retry {each.id}` tries this failed prompt again: {excerpt(each.text, 80)}"
             for each in failed
         ),
+    ]
+    return [each for each in found if isinstance(each, str)]
+
+
+def pull_needs(pull: shapes.PullDetail, name: str) -> list[str]:
+    which, alone = f"Pull request #{pull['number']}", pull["state"] == "open" and not pull["following"]
+    found = [
+        pull["why"] and f"{which}: {pull['why']}",
+        alone and pull["conflicts"] and f"{which} conflicts with {pull['base']}.",
+        alone and pull["failed"] and f"{which} fails {excerpt(', '.join(x['name'] for x in pull['failed']), 200)}.",
+        pull["unsent"] and f"{which} has {plural(pull['unsent'], 'comment')} for you: `roost pr {name} --status`.",
     ]
     return [each for each in found if isinstance(each, str)]
 
@@ -109,6 +127,7 @@ def of_pane(db: Database, row: PaneRow, pane: shapes.Pane, since: float) -> shap
         changes=pane["changes"],
         check=pane["check"],
         landings=[],
+        pulls=[],
         denials=[each for each in audit.entries(db, row.name, since) if each["decision"] == "deny"],
         queued=pane["queued"],
         waits=[wait for wait in waits(period.stops(db, row.name)) if (wait["until"] or since) >= since],
@@ -141,20 +160,21 @@ def _since(past: period.Past, since: float) -> shapes.PaneReport:
     return {
         **told,
         "turns": turns,
+        "pulls": [],
         "earlier_turns": max(0, sum(at >= since for at in past.turn_ends) - len(turns)),
         "denials": [each for each in told["denials"] if each["at"] >= since],
         "waits": [each for each in told["waits"] if (each["until"] or since) >= since],
     }
 
 
-def _of_branch(landing: Landing) -> shapes.PaneReport:
+def _of_branch(name: str, folder: str, branch: str) -> shapes.PaneReport:
     """For work whose pane is no longer known."""
     return shapes.PaneReport(
-        pane=landing.name,
+        pane=name,
         vendor="",
         account=None,
-        cwd=landing.path,
-        branch=landing.branch,
+        cwd=folder,
+        branch=branch,
         state="exited",
         removed=True,
         needs=[],
@@ -163,6 +183,7 @@ def _of_branch(landing: Landing) -> shapes.PaneReport:
         changes=None,
         check=None,
         landings=[],
+        pulls=[],
         denials=[],
         queued=0,
         waits=[],

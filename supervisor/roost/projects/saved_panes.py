@@ -156,6 +156,8 @@ def _commands(settings: Settings) -> Iterator[str]:
     yield from (f"{key}: {command}" for key in ("setup", "check") if (command := getattr(settings, key)))
     if settings.tasks.then == "land":
         yield "tasks: each lands by itself once it passes"
+    if settings.tasks.then == "pr":
+        yield "tasks: each is pushed, as a pull request, once it passes"
     for pane in settings.panes:
         yield f"pane {pane.name}: {pane.command or shlex.join([pane.vendor or SHELL, *pane.args])}"
         yield from (f"pane {pane.name} also works in: {path}" for path in pane.also)

@@ -1,7 +1,18 @@
 """Rows as the JSON that clients get."""
 
 from roost import shapes
-from roost.records import gateway, launches, remedies, stamps, subagents, tool_steps, turn_answers, turns, workplaces
+from roost.records import (
+    gateway,
+    launches,
+    pulls,
+    remedies,
+    stamps,
+    subagents,
+    tool_steps,
+    turn_answers,
+    turns,
+    workplaces,
+)
 from roost.records.database import Database
 from roost.records.rows import PaneRow, Prompt, Turn
 from roost.text import cut
@@ -63,6 +74,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         check=work.check,
         checking=work.checking,
         conflicts=work.conflicts,
+        pr=pulls.of_pane(db, row.id),
         budget=row.budget,
         budget_of=_name_of(db, row.budget_of) if row.budget_of != row.id else None,
         account=row.account,

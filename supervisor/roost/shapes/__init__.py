@@ -9,6 +9,7 @@ from roost.shapes.history import *
 from roost.shapes.limits import *
 from roost.shapes.machines import *
 from roost.shapes.panes import *
+from roost.shapes.pulls import *
 from roost.shapes.report import *
 from roost.shapes.steps import *
 from roost.shapes.system import *

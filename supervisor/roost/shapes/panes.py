@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from roost.shapes.asks import Answered, Ask, Guard, OnAsk, Restrictions
 from roost.shapes.limits import Hold, OnFail, Retrying
+from roost.shapes.pulls import PullRequest
 from roost.shapes.steps import ToolStep, TurnAnswer
 from roost.shapes.work import Changes, Check
 
@@ -102,6 +103,7 @@ class Pane(TypedDict):
     check: Check | None  # of its files as they are; None once they have changed again
     checking: bool
     conflicts: list[str]  # the panes and branches that its work collides with
+    pr: PullRequest | None  # of its worktree; of several, the one that most needs somebody
     budget: Budget | None
     budget_of: str | None  # the pane whose budget that is, if it shares another's
     account: str | None
@@ -183,6 +185,18 @@ class Caller(TypedDict):
 
     env: NotRequired[dict[str, str]]
     umask: NotRequired[int]
+
+
+class PushRequest(Caller):
+    """git and the forge's CLI get the caller's environment; by default, that of the last push from the repository."""
+
+    revision: NotRequired[str | None]  # or "latest"; by default the one whose diff was last shown, else the latest
+    title: NotRequired[str | None]
+    body: NotRequired[str | None]
+    draft: NotRequired[bool]  # for a new pull request
+    follow: NotRequired[bool]  # from now on. False leaves it as it is
+    check: NotRequired[bool]
+    detach: NotRequired[bool]  # it goes on even if the caller hangs up
 
 
 class LandRequest(Caller):

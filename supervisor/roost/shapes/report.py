@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from roost.shapes.asks import Decision
 from roost.shapes.limits import HoldKind
 from roost.shapes.panes import State, Turn, Usage
+from roost.shapes.pulls import PullDetail
 from roost.shapes.work import Changes, Check, Landing
 
 
@@ -34,6 +35,7 @@ class PaneReport(TypedDict):
     changes: Changes | None  # all its work so far
     check: Check | None  # of its files as they are
     landings: list[Landing]  # with no more than their first 20 files
+    pulls: list[PullDetail]  # that are open, or changed in the period
     denials: list[Decision]
     queued: int
     waits: list[Wait]

@@ -5,9 +5,10 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from roost.shapes.panes import Budget, Caller, TaskState, Turn
+from roost.shapes.pulls import PullRequest
 from roost.shapes.work import ChangedFile, Comment, Landing
 
-Then = Literal["wait", "land"]
+Then = Literal["wait", "land", "pr"]
 
 LONGEST_TASK = 1 << 16  # characters
 MOST_TASKS = 5000  # of a project that are neither done nor dropped
@@ -26,7 +27,8 @@ class Task(TypedDict):
     vendor: str  # whose turn it is
     pane: str | None
     branch: str | None
-    commit: str | None  # that it landed as
+    commit: str | None  # that it landed as, or was merged as
+    pr: PullRequest | None
     cost: float | None  # dollars, of all its attempts and reviews; None if no call has a known price
     proposed_by: str | None  # the pane that proposed it, until you accept it
     changed_at: float

@@ -42,7 +42,7 @@ VERBS = {
     LIMITED: "is limited",
     DONE: "finished",
     STUCK: "is stuck",
-    READY: "is ready to land",
+    READY: "is ready",
 }
 
 _DRESSING = re.compile(r'^[\s─-◿]*(?:"\w+": "?)?|",?$|(?<!\s)[\s─-◿]+$')

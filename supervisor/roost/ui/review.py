@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 from roost.errors import Conflict, RoostError
 from roost.terminal.keys import Key, key_name
-from roost.text import excerpt, landing_outcome, plural
+from roost.text import excerpt, landing_outcome, plural, push_outcome
 from roost.ui import review_page
 from roost.ui.dialogs import CANCEL, WHOLE, Box, Confirm, Field, Help, Panel
 from roost.ui.diff_view import DiffView
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Refused = Callable[[RoostError], None]
 LONGEST_COMMENT = 20_000
-FOOTER = "c comment · s send · ←→ turn · u undo · L land · D discard · ? keys"
+FOOTER = "c comment · s send · ←→ turn · u undo · L land · P push · D discard · ? keys"
 KEYS = {
     "Reading": [
         ("j k", "Move by a line"),
@@ -44,6 +44,8 @@ KEYS = {
         ("L", "Land"),
         ("S", "Land as one commit"),
         ("x", "Cancel the landing"),
+        ("P", "Push it, as a pull request"),
+        ("F", "The same, and follow that"),
         ("D", "Discard"),
     ],
 }
@@ -148,6 +150,10 @@ class Review:
                 self._do("Looking…", partial(land, dry_run=True), partial(self._confirm_landing, land), self._refused)
             case "L" | "S":
                 self._load(None, "This is all its work. Press that key again to land it.", "muted")
+            case "P" | "F" if page.diff["revision"]:
+                self._confirm_push(page, pane, follow=key == "F")
+            case "P" | "F":
+                self._load(None, "This is all its work. Press that key again to push it.", "muted")
             case "x" if (landing := self._work["landing"]) and landing["ended_at"] is None:
                 self._do("Cancelling…", partial(client.cancel_landing, landing["id"] or 0, name), lambda _: None)
             case "D":
@@ -194,6 +200,23 @@ class Review:
         said = (what, plan["note"], message and f"e edits the message: {excerpt(message, 200)}")
         self._asking = Confirm(" ".join(filter(None, said)), queue)
         self._edit = Field("Message", message, queue, 4000) if message else None
+
+    def _confirm_push(self, page: Page, pane: shapes.Pane, *, follow: bool) -> None:
+        def push(title: str = "") -> None:
+            work = partial(self._client.pr, self._name, revision=self._read, title=title or None, follow=follow)
+            self._do("Checking and pushing…", work, pushed, self._refused)
+
+        def pushed(done: shapes.Pushed) -> None:
+            self._tell(" ".join([*map(push_outcome, done["pulls"]), done["note"] or ""]), "done")
+
+        what = (
+            f"update #{pull['number']}" if (pull := pane["pr"]) and pull["state"] == "open" else "open a pull request"
+        )
+        then = " Its agent then gets failed checks and comments, and roost pushes what it mends." if follow else ""
+        self._asking = Confirm(
+            f"Push {plural(len(page.diff['files']), 'file')} and {what}?{then} e sets a title.", push
+        )
+        self._edit = Field("Title", "", push, 250)
 
     def _refused(self, error: RoostError) -> None:
         """The work may have changed since it was shown, so it is shown anew."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from roost.client import Client
-from roost.text import excerpt, moment, moved_bases, plural, tally, verdict, why_not_landed
+from roost.text import excerpt, moment, moved_bases, plural, pull_state, tally, verdict, why_not_landed
 from roost.ui.diff_lines import Line, lines_of
 
 if TYPE_CHECKING:
@@ -46,6 +46,8 @@ def notes(page: Page, pane: Pane, work: WorkStatus) -> Iterator[Line]:
     said = [
         (turn and f"› {excerpt(turn['prompt'], 300)}", ""),
         *((warning, "asking") for warning in pane["warnings"]),
+        (not turn and (pull := pane["pr"]) and f"{pull_state(pull)}: {pull['url']}", "muted"),
+        (not turn and (pull := pane["pr"]) and pull["why"], "asking"),
         (diff["doubt"], "asking"),
         (not turn and pane["conflicts"] and f"It conflicts with {', '.join(pane['conflicts'])}.{mend}", "asking"),
         (work["redo"] and f"Undone: turn {', '.join(map(str, work['redo']))}. r brings it back.", "working"),

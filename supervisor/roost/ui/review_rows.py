@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from roost.terminal import rows
-from roost.text import inert, verdict
+from roost.text import inert, pull_facts, verdict
 from roost.ui import attention
 from roost.ui.diff_lines import Line
 from roost.ui.spans import Span, cells, line, wrap
@@ -33,6 +33,12 @@ def work_rows(pane: Pane, cols: int, theme: Theme) -> list[tuple[list[Span], lis
     found = [(left, [(f" {said}", color)] if said else [])] if left or said else []
     if conflicts:
         found.append(([(f"  ! conflicts: {', '.join(conflicts)}", theme.asking)], []))
+    if pull := pane["pr"]:
+        bad = pull["why"] or pull["conflicts"] or pull["checks"] == "failed" or pull["review"] == "changes_requested"
+        color = theme.done if pull["state"] == "merged" else theme.asking if bad else theme.muted
+        said = f"#{pull['number']} {', '.join(pull_facts(pull))}" + (f" +{pull['others']}" if pull["others"] else "")
+        lines = [*wrap(said, cols - 4, 2), *(wrap(f"! {inert(pull['why'])}", cols - 4, 2) if pull["why"] else ())]
+        found += [([(f"  {text}", color)], []) for text in lines]
     for warning in pane["warnings"]:
         found += [([(f"  {text}", theme.asking)], []) for text in wrap(f"! {warning}".partition(",")[0], cols - 4, 2)]
     return found

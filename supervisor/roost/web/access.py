@@ -16,12 +16,12 @@ PANE = r"/v1/panes/(?:\w[\w.+-]*:)?\w[\w.+-]*"
 SHARED = {
     "GET": re.compile(
         r"/v1/(panes|events/(latest|stream)|vendors|search|usage|report|landings|tasks(/[\w.+-]+)?)"
-        rf"|{PANE}(/(turns|prompts|allowed|screen/stream|diff|work))?"
+        rf"|{PANE}(/(turns|prompts|allowed|screen/stream|diff|work|pr))?"
     ),
     "POST": re.compile(
         rf"/v1/panes|{PANE}/(answer|prompts|prompts/\d+/(cancel|retry)|release|interrupt|stop|resume|keys|seen"
         r"|budget|handoff|unseen|allowed/\w+/revoke"
-        r"|check|drafts|comments|fix|undo|redo|land)|/v1/landings/\d+/cancel"
+        r"|check|drafts|comments|fix|undo|redo|land|pr|pr/unfollow)|/v1/landings/\d+/cancel"
         r"|/v1/tasks(/[\w.+-]+/(retry|drop))?|/v1/backlog/(start|pause)"
     ),
 }

@@ -32,6 +32,10 @@ class Wish:
     remove: bool
 
 
+class MarkersLeft(Conflict):
+    pass
+
+
 class Admitted(NamedTuple):
     """The rows that a landing is to have. In one repository, the whole is its own only part."""
 
@@ -215,7 +219,9 @@ async def _check_markers(git: Git, span: Span) -> None:
         if after > before and size in ("unspecified", "7"):
             marked.append(path)
     if marked:
-        raise Conflict(f"It has the markers of a conflict in: {diffs.listed(marked)}.", "Resolve them, and land again.")
+        raise MarkersLeft(
+            f"It has the markers of a conflict in: {diffs.listed(marked)}.", "Resolve them, and land again."
+        )
 
 
 async def _markers(git: Git, tree: str, path: str) -> int:

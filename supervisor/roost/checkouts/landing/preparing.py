@@ -56,13 +56,13 @@ async def check_nothing_dropped(git: Git, row: Landing, base: str) -> None:
         )
 
 
-async def prepare(git: Git, location: Location, row: Landing) -> Prepared:
+async def prepare(git: Git, location: Location, row: Landing, upstream: str) -> Prepared:
     """`git` is at the worktree, and the repository has the revision's tree."""
     parents = [each for each in (row.head, row.merging) if each]
     if row.part_of and not row.files:
         return await _unchanged(git, row)
     trial = await as_commit(git, row.tree, *parents)
-    base, note = await _with_upstream(git, row, trial)
+    base, note = await _with_upstream(git, row, trial, upstream)
     merged, facts, base_tree = await asyncio.gather(
         merging.merge(git, base, trial), _facts(git, row, base), git.tree(base)
     )
@@ -104,9 +104,8 @@ async def _facts(git: Git, row: Landing, base: str) -> Facts:
     return Facts(committed != row.tree or bool(row.merging), not shared, has_base, row.squash)
 
 
-async def _with_upstream(git: Git, row: Landing, work: str) -> tuple[str, str | None]:
+async def _with_upstream(git: Git, row: Landing, work: str, upstream: str) -> tuple[str, str | None]:
     """The base, with the commits of its upstream that the work has taken in. They stay their authors' own."""
-    upstream = f"{row.onto}@{{upstream}}"
     taken = await git.maybe("merge-base", work, upstream)
     if taken is None or await git.contains(row.old, taken):
         return row.old, None

@@ -43,6 +43,23 @@ async def _merge_if_conflicting(changeset: Changeset) -> tuple[str, list[str]] |
     return None
 
 
+async def merge_upstream(changeset: Changeset) -> list[str]:
+    """Merge the branch that its pull request goes into, if the work conflicts with that. Returns the files."""
+
+    async def work() -> list[str]:
+        tree, git, revision = changeset.worktree, changeset.git(), await revisions.present(changeset)
+        if not (tree and (base := revision.base) and (tip := await git.commit(tree.upstream_ref))):
+            return []
+        trial = await snapshots.as_commit(git, revision.now["tree"], revision.now["head"], base.merging)
+        if files := (await merging.merge(git, tip, trial)).conflicts:
+            await _merge(changeset, revision, tip)
+        elif base.merging:  # by an attempt that was cut off
+            return fields(await git.do(STEP, "diff-files", "-z", "--name-only", "--diff-filter=U"))
+        return files
+
+    return await changeset.checkout.do(work)
+
+
 async def merge_base(changeset: Changeset) -> None:
     async def work() -> None:
         revision = await revisions.present(changeset)

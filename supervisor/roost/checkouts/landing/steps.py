@@ -51,7 +51,11 @@ class Steps:
             raise Conflict(f"There is no branch {row.onto} to land on.")
         await preparing.check_nothing_dropped(git, row, old)
         self.note(old=old)
-        work, result, conflicts, self._about_result = await preparing.prepare(git, location, self.row)
+        tree = self.changeset.worktree
+        assert tree
+        work, result, conflicts, self._about_result = await preparing.prepare(
+            git, location, self.row, tree.upstream_ref
+        )
         self.note(work=work, result=result, conflicts=conflicts)
         if self.moves_base:
             await publishing.check_room(git, self.row, folder, await diffs.changes(git, old, result))

@@ -145,7 +145,9 @@ async def _absorbed(checkouts: Checkouts, tree: Worktree, tips: list[str]) -> bo
             git = store.borrowing(location, checkouts.services.paths, checkouts.of_worktree(tree).environment())
             onto = tree.onto or await git.at(location.main).branch()
             commits = {commit for commit in await git.commits(*tips) if commit}
-            for name in (f"refs/heads/{onto}", f"{onto}@{{upstream}}"):
+            if tree.merged and all([await git.contains(tree.merged, commit) for commit in commits]):
+                return True
+            for name in (f"refs/heads/{onto}", tree.upstream or f"{onto}@{{upstream}}"):
                 if (base := await git.commit(name)) and all([await merging.absorbed(git, base, c) for c in commits]):
                     return True
     return False

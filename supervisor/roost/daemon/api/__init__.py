@@ -28,6 +28,7 @@ from roost.daemon.api import (
 from roost.daemon.api.body_size import BodyLimit
 from roost.daemon.api.repeats import Once
 from roost.errors import Forbidden, Invalid, Unauthorized, Unavailable
+from roost.forge import routes as forge
 from roost.limits import routes as limits
 from roost.review import routes as review
 from roost.routing.common import Ascii
@@ -44,6 +45,7 @@ for shape in (
     shapes.Fork,
     shapes.NewMachine,
     shapes.LandRequest,
+    shapes.PushRequest,
     shapes.NewTasks,
     shapes.NewTask,
     shapes.StartBacklog,
@@ -58,6 +60,7 @@ MODULES = (
     prompts,
     asks,
     review,
+    forge,
     backlog,
     projects,
     events,
@@ -78,7 +81,7 @@ class App(FastAPI):
 
 
 def build_app() -> FastAPI:
-    """Its `state` needs a `fleet`, a `backlog`, a `roster`, a `listener` and a `site` before it serves.
+    """Its `state` needs a `fleet`, a `backlog`, a `forge`, a `roster`, a `listener` and a `site` before it serves.
 
     Each request's scope needs an `agent`, which `daemon/callers.py` finds.
     """

@@ -1,7 +1,7 @@
 // What a pane's state means to a person, in the words of the workspace's sidebar.
 
 import { h } from "./dom.js";
-import { advice, count, dollars, folderName, lineCounts } from "./format.js";
+import { advice, count, dollars, folderName, lineCounts, plural } from "./format.js";
 
 /** @param {Pane} pane */
 export function mark(pane) {
@@ -58,14 +58,24 @@ export function spending({ usage, cost, unpriced_calls, estimated }) {
   return tokens ? `${estimated ? "~" : ""}${amount}` : null;
 }
 
-/** @param {{changes?: Changes | null, check?: Check | null, undone?: boolean, conflicts?: string[]}} work of a pane or a turn */
-export function workFacts({ changes, check, undone, conflicts }) {
+/** @param {{changes?: Changes | null, check?: Check | null, undone?: boolean, conflicts?: string[], pr?: Pane["pr"]}} work of a pane or a turn */
+export function workFacts({ changes, check, undone, conflicts, pr }) {
   return [
     !!changes?.files && lineCounts(changes),
     check && (check.passed ? h("span.good", {}, "✓ check passed") : h("span.bad", {}, "✗ check failed")),
     undone && "undone",
     !!conflicts?.length && h("span.bad", {}, `conflicts with ${conflicts.join(", ")}`),
+    pr && pullFact(pr),
   ];
+}
+
+/** @param {Schemas["PullRequest"]} pull */
+export function pullFact({ number, state, checks, review, conflicts, why, unsent, others }) {
+  const said = [conflicts && "conflicts", checks && `checks ${checks}`, review?.replace("_", " ")];
+  const words = state === "open" ? [...said, unsent && plural(unsent, "comment")].filter(Boolean).join(", ") : "";
+  const bad = state === "open" && (why || conflicts || checks === "failed" || review === "changes_requested");
+  const look = bad ? "span.bad" : state === "merged" ? "span.good" : "span";
+  return h(look, {}, `#${number} ${words || state}${others ? `, and ${others} more` : ""}`);
 }
 
 /** A line of short facts. @param {Child[]} each */

@@ -4,16 +4,17 @@ CREATE TABLE backlogs (
 );
 CREATE TABLE tasks (
     id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, name TEXT NOT NULL UNIQUE, title TEXT NOT NULL,
-    source TEXT, after JSON TEXT NOT NULL, vendors JSON TEXT NOT NULL, reviewer TEXT, lands BOOLEAN NOT NULL,
+    source TEXT, after JSON TEXT NOT NULL, vendors JSON TEXT NOT NULL, reviewer TEXT, ending TEXT NOT NULL,
     most_tries INTEGER NOT NULL, budget JSON TEXT, sandbox BOOLEAN NOT NULL, proposed_by TEXT,
     version INTEGER NOT NULL, state TEXT NOT NULL, why TEXT, changed_at REAL NOT NULL, on_any_base BOOLEAN NOT NULL,
     base_failed BOOLEAN NOT NULL, started_at REAL, path TEXT, pane INTEGER, first_pane INTEGER, vendor INTEGER NOT NULL,
     tries INTEGER NOT NULL, attempts INTEGER NOT NULL, resumes INTEGER NOT NULL, pending JSON TEXT,
     turns_seen JSON TEXT NOT NULL, finding JSON TEXT, sent_back TEXT, landing INTEGER NOT NULL, landed_as TEXT,
     landed_on TEXT, cost REAL, cleaned BOOLEAN NOT NULL, out_of_budget BOOLEAN NOT NULL,
-    UNIQUE (project, source)
+    upstreams JSON TEXT NOT NULL, pull_work INTEGER, pushes INTEGER NOT NULL, UNIQUE (project, source)
 );
 CREATE INDEX tasks_by_state ON tasks (state, cleaned);
+CREATE INDEX tasks_by_path ON tasks (path);
 CREATE INDEX tasks_by_pane ON tasks (pane);
 -- Apart from the rows, which are read far more often.
 CREATE TABLE task_texts (task INTEGER PRIMARY KEY REFERENCES tasks, text TEXT NOT NULL);

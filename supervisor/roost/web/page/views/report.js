@@ -7,6 +7,7 @@ import { freshView } from "../fresh.js";
 import { live } from "../live.js";
 import { badge, facts, link, mark, spending, stuckScreen, workFacts } from "../status.js";
 import { empty } from "../widgets.js";
+import { pullLine } from "./pulls.js";
 import { needsYou, taskCard } from "./tasks.js";
 
 const REST = 5000;
@@ -60,6 +61,7 @@ function card(done) {
     needs,
     !!done.screen && stuckScreen(done.pane, done.screen),
     done.landings.map(landed),
+    done.pulls.map(pullLine),
     done.turns.length > 0 && turns,
   );
 }

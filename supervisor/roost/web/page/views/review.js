@@ -11,6 +11,7 @@ import { facts, link } from "../status.js";
 import { button, confirm, empty, toast } from "../widgets.js";
 import { commenting } from "./comments.js";
 import { conflictView, fixButton, land, landingView } from "./landing.js";
+import { pullsView, pushPull } from "./pulls.js";
 import { turnsBefore } from "./turns.js";
 
 const TURNS = 100; // the latest, of which those that changed files are offered
@@ -77,8 +78,10 @@ export function review(pane, { query, signal }) {
     {},
     button("Run check", check),
     button(turn ? "Undo from here" : "Undo last turn", () => undo(pane, turn)),
+    !turn && pane.branch && button("Pull request", () => pushPull(name, revision)),
     !turn && pane.branch && button("Land", () => land(pane, revision), ".primary"),
   );
+  const pulls = !turn && pane.branch && pullsView(name, signal);
   return [
     h(
       "div.stack.flow",
@@ -86,6 +89,7 @@ export function review(pane, { query, signal }) {
       scope,
       canAct() && actions,
       outcome,
+      pulls,
       undone,
       conflicts,
       warnings,

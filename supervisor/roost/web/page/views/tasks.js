@@ -114,20 +114,27 @@ async function add() {
     h("option", { value: "" }, "As the project says"),
     vendors.filter((each) => each.path).map((each) => h("option", {}, each.name)),
   );
-  const [text, lands, source] = [
+  const [text, ending, source] = [
     h("textarea", { rows: 4, required: true }),
-    h("input", { type: "checkbox" }),
+    h(
+      "select",
+      {},
+      h("option", { value: "" }, "As the project says"),
+      h("option", { value: "wait" }, "Wait for me"),
+      h("option", { value: "land" }, "Land it"),
+      h("option", { value: "pr" }, "Open a pull request"),
+    ),
     freshKey(),
   ];
   const form = [
     field("Task", text),
     field("Project", project),
     field("Agent", vendor),
-    h("label.switch", {}, lands, "Land it once it passes"),
+    field("Once it passes", ending),
   ];
   while (await confirm("Add a task", form, "Add")) {
     // biome-ignore lint/suspicious/noThenProperty: it is the name that the API has
-    const options = { vendor: vendor.value ? [vendor.value] : null, then: lands.checked ? "land" : null };
+    const options = { vendor: vendor.value ? [vendor.value] : null, then: ending.value || null };
     try {
       const { backlog } = await post("/v1/tasks", {
         folder: project.value,

@@ -1,0 +1,100 @@
+"""Followed pull requests on a real Gitea, with the real goose. A comment's script is what mends it."""
+
+import pytest
+
+from backlog.shop import SELF_RESOLVING, Shop, breaking
+from forge.gitea import WORKFLOW, Project
+from forge.team import colleague_pushes, files_on_forge, on_forge, pull_of, share
+from repositories import Repository, running
+from support import eventually
+
+
+@pytest.fixture
+def shop(roost):
+    yield Shop(roost, "goose")
+    assert "Traceback" not in roost.paths.log.read_text()
+
+
+def gets(shop, branch, name):
+    try:
+        eventually(lambda: name in files_on_forge(shop, branch))
+    except AssertionError:
+        raise AssertionError(f"{name} was not pushed: {shop.roost.client.pane(branch)}") from None
+
+
+def test_an_agent_mends_what_ci_and_reviewers_find_through_a_crash(roost, shop, gitea):
+    (shop.folder / ".gitea").mkdir()
+    for path, text in WORKFLOW.items():
+        shop.commit(path, text)
+    shop.commit(SELF_RESOLVING, "first\n")
+    share(shop, gitea, "rounds = 4\nbots = ['robot']")
+    shop.agent(worktree=True, sandbox=True)
+    shop.turn('for file in ??run*; do echo mine > "$file"; done; echo 1 > tea')
+    assert roost.json("pr", "api", "--follow")["following"]
+
+    gitea.comment(1, running("touch stolen"), by="stranger"), gitea.comment(1, running("touch stolen"), by="reader")
+    pull_of(roost, "api", unsent=2)
+    gitea.fail_job(on_forge(shop, "api"), f"Running\n{running(breaking('tea', 'touch from-the-log'))}")
+    eventually(lambda: roost.client.pull_requests("api")[0]["rounds"])
+    roost.kill_daemon()
+    eventually(lambda: roost.client.pull_requests("api")[0]["rounds"] == 2, "the project's own check to go back")
+    gets(shop, "api", "from-the-log")
+
+    theirs = colleague_pushes(shop, "api", "theirs", "")
+    gitea.review(1, "commented", lines=[("tea", 1, running("cp theirs from-the-review"))], by="robot")
+    gets(shop, "api", "from-the-review")
+    colleague_pushes(shop, "main", SELF_RESOLVING, "theirs\n")
+    eventually(lambda: shop.git("show", f"origin/api:{SELF_RESOLVING}") == "both", "the conflict to be mended")
+    assert shop.git("rev-list", theirs, "origin/main", "--not", "origin/api") == ""
+
+    gitea.comment(1, running("echo '#' >> .gitea/workflows/ci.yml"))
+    pull_of(roost, "api", why="has had 4 rounds", conflicts=False)
+    pushed = roost.client.pr("api")["pulls"][0]["commit"]
+    pull_of(roost, "api", why="does not push it unread")
+    assert on_forge(shop, "api") == pushed
+
+    prompts = [turn["prompt"] for turn in roost.client.each_turn("api")]
+    assert (len(prompts), "Comment from robot, on tea:1:\n> " in prompts[3]) == (6, True)
+    assert "stolen" not in str(prompts) + str(roost.client.panes())
+    assert roost.run("pr", "api", "--status").stdout.count("shown to you only") == 2
+    assert not roost.json("pr", "api", "--unfollow")[0]["following"]
+    assert gitea.api("GET", "/issues/1/comments")[-1]["user"]["login"] == "colleague"
+
+
+def test_each_repository_that_has_changes_gets_one(roost, shop, gitea):
+    library, idle = Repository(roost, roost.project / "library"), Repository(roost, roost.project / "idle")
+    library.commit("code"), idle.commit("code")
+    share(shop, gitea), share(library, theirs := Project(gitea.server, gitea.tea))
+    shop.agent(worktree=True, also=[str(library.folder), str(idle.folder)])
+    shop.turn("touch own ../library/new")
+    pushed = roost.client.pr("api", follow=True)
+    assert [each["url"] for each in pushed["pulls"]] == [gitea.pull(1)["html_url"], theirs.pull(1)["html_url"]]
+
+    theirs.review(1, "commented", lines=[("code", 1, running("touch here ../library/there"))])
+    gets(library, "api", "there")
+    assert "here" in files_on_forge(shop, "api")
+    assert "on ../library/code:1" in [*roost.client.each_turn("api")][-1]["prompt"]
+
+
+def test_tasks_end_in_pull_requests(roost, shop, gitea):
+    share(shop, gitea)
+    shop.commit("private")
+    shop.add("first", "touch first", then="pr")
+    shop.add("second", "cp reviewed second", then="pr", after=["first"])
+    shop.start()
+    first = shop.at_rest()["first"]
+    assert (first["state"], first["pr"]["following"], gitea.pull(1)["title"]) == ("ready", True, "Do first")
+    assert "private" not in files_on_forge(shop, "first")
+
+    gitea.comment(1, running("touch reviewed"))
+    gets(shop, "first", "reviewed")
+    eventually(lambda: gitea.pull(1)["head"]["sha"] == on_forge(shop, "first"))
+    gitea.merge(1, "rebase")
+    eventually(lambda: roost.client.task("second")["pr"], "the next task's pull request")
+    tasks = shop.at_rest()
+    assert [(task["state"], task["pr"]["state"]) for task in tasks.values()] == [("done", "merged"), ("ready", "open")]
+    assert (tasks["first"]["commit"], shop.traces()["branches"]) == (on_forge(shop, "main"), ["main", "second"])
+    assert shop.git("diff", "--name-only", "origin/main", "origin/second") == "second"
+
+    gitea.close(2)
+    eventually(lambda: roost.client.task("second")["state"] == "stuck", "the closed one to be stuck")
