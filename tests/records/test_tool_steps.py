@@ -8,7 +8,7 @@ from roost.policy.call import ToolUse
 from roost.records import events, turn_answers, turns, views
 from roost.records.call_summary import summary
 from roost.records.rows import PaneRow, Turn
-from roost.stores.reader import Batch
+from roost.stores.reader import Batch, Part
 from roost.vendor import Continued, Given, Remarked, Replied, ToolCalled, ToolReturned, TurnEnded
 
 
@@ -107,6 +107,16 @@ def test_words_and_arguments_may_be_stored_after_the_call():
     fold(Remarked("Let"), run("x"), back("x"))
     fold(Remarked("Let me see."), run("x", "cut by a compaction"), back("x"))
     assert fold.steps() == [("Let me see.", "x", "done")]
+
+
+def test_a_call_with_nulls_or_endless_arguments_stops_nothing():
+    fold, part, deep = Steps(), Part("", {}), {}
+    for _ in range(2000):
+        deep = {"a": deep}
+    told = [prompt("a"), Remarked(None), ToolCalled(None, None, key=1), ToolReturned(None, key=1, failed=True)]
+    part.take(lambda _: [*told, ToolCalled("x", deep, key="2"), TurnEnded("completed", reply="ok")], {}, 0)
+    assert fold(*part.events) == [("a", "completed", "ok", 0)]
+    assert fold.steps() == [(None, "", "failed"), (None, "", "done")]
 
 
 def test_a_provider_may_use_an_id_again():

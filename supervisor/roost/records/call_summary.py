@@ -17,13 +17,20 @@ DESCRIBING = ("description", "title", "subject", "skill", "instructions", "promp
 def summary(arguments: object, cwd: str) -> str:
     """Files under `cwd` are named from there."""
     given = arguments if isinstance(arguments, Mapping) else {"input": arguments} if arguments else {}
+    try:
+        return one_line(_described(given, cwd))
+    except RecursionError:  # a model may send any arguments
+        return ""
+
+
+def _described(given: Mapping[str, object], cwd: str) -> str:
     paths = [path.removeprefix(f"{cwd}/") for path in ToolUse("", arguments=dict(given)).paths if path != cwd]
     files, command = " ".join(dict.fromkeys(paths)), _command(given)
     if command and not command.lstrip().startswith("*** Begin Patch"):
-        return one_line(command)
+        return command
     if sought := _first(given, SOUGHT):
-        return one_line(f"{sought} in {files}" if files else sought)
-    return one_line(" ".join(questions(given)) or files or _first(given, DESCRIBING) or _listed(given))
+        return f"{sought} in {files}" if files else sought
+    return " ".join(questions(given)) or files or _first(given, DESCRIBING) or _listed(given)
 
 
 def one_line(text: str) -> str:

@@ -10,7 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from roost.errors import RoostError
-from roost.vendor import Continued, Event, Opened, Prompted, Record, Remembering, Subagent, Usage
+from roost.vendor import (
+    Continued,
+    Event,
+    Opened,
+    Prompted,
+    Record,
+    Remarked,
+    Remembering,
+    Subagent,
+    ToolCalled,
+    ToolReturned,
+    Usage,
+)
 from roost.vendor.store import Read
 
 Bookmark = Mapping[str, Any]  # plain JSON: how far each part of a session has been read; empty at the start
@@ -78,6 +90,13 @@ class Part:
                 return replace(event, **step, total=False, key=key)
             case Usage(key=None) | Continued(woken=True, key=None):
                 return replace(event, key=f"{self.name}:{position}")
+            # A store may hold a null for any of these, which must not cost the rest of its record.
+            case ToolCalled() if event.name is None or event.arguments is None or not isinstance(event.key, str):
+                return replace(event, name=event.name or "", arguments=event.arguments or {}, key=str(event.key))
+            case ToolReturned() if event.text is None or not isinstance(event.key, str):
+                return replace(event, text=event.text or "", key=str(event.key))
+            case Remarked(text=None):
+                return replace(event, text="")
             case Subagent(session=str(child)) if child not in self.children:
                 self.place["children"] = self.children | {child: event.at or 0}
         return event
