@@ -37,7 +37,8 @@ def test_nothing_about_panes_is_served_before_pairing(roost, caller):
 
 def test_a_link_works_once_and_expires(roost, caller):
     first = caller().pair()
-    assert first.status("POST", "/web/pair", first.code) == 401
+    assert first.status("POST", "/web/pair", first.code) == 409
+    assert first.status("POST", "/web/pair", first.code, Authorization="", Idempotency_Key="another browser's") == 401
     late = caller()
     with closing(sqlite3.connect(roost.paths.database)) as db, db:
         db.execute("UPDATE web_links SET expires_at = expires_at - 601")

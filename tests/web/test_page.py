@@ -2,11 +2,12 @@
 
 import re
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from repositories import running
+from repositories import Repository, running
 from roost.errors import Changed
 from roost.records.database import Database
 from roost.records.rows import Turn
@@ -14,7 +15,7 @@ from roost.sandbox.engine import PYTHON
 from roost.verify.model.script import say
 from roost.verify.sshd import Sshd
 from roost.verify.stage import Stage
-from support import eventually
+from support import Roost, eventually
 from web.answering import answer
 from web.browsing import DESK, PHONE, button
 
@@ -49,17 +50,35 @@ def tap_as_one_goes(page, going, staying, answer_elsewhere):
 def test_pairing_by_a_pasted_link_and_being_revoked(roost, visit):
     roost.new("cat", "shell", args=["cat"])
     site = roost.client.web()
-    page = visit(f"{site['url']}/#/pair/stale")
-    expect(page.get_by_role("alert")).to_contain_text("has expired")
-    page.get_by_label("Pairing link").fill(site["pair_url"])
+    page = visit(site["pair_url"][:-1])
+    expect(page.get_by_role("alert")).to_contain_text("not a whole pairing link")
+    page.get_by_label("Pairing link").fill(f"{site['pair_url']}.")
     button(page, "Pair").click()
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
-    page.goto(site["pair_url"])  # spent, but this device is paired
+    page.goto(site["pair_url"])
+    expect(page.get_by_role("status")).to_contain_text("has been used, or has expired. This device stays paired")
     page.get_by_role("link", name="agents", exact=True).click()
     expect(page.locator("main")).to_contain_text("cat")
     roost.client.revoke(roost.client.devices()[0]["name"])
-    expect(page.get_by_role("heading", name="Pair this device")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_text("This device is no longer paired.")
     assert page.evaluate("localStorage.length") == 0
+
+
+def test_pairing_outlasts_a_lost_reply_and_a_used_link_tells_a_revoked_device_why(roost, visit):
+    site = roost.client.web()
+    page = visit(site["url"] + "/#/", service_workers="block")
+    page.route("**/web/pair", lambda route: route.fetch() and route.abort())
+    page.goto(f"{site['pair_url']}.")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached. Trying again")
+    page.unroute_all(behavior="wait")
+    page.reload()
+    expect(page.get_by_text("Nothing needs you")).to_be_visible()
+    (device,) = roost.client.devices()
+
+    page.goto(f"{site['url']}/icon.svg")
+    roost.client.revoke(device["name"])
+    page.goto(site["pair_url"])
+    expect(page.get_by_role("alert")).to_contain_text("no longer paired. That link has been used")
 
 
 def test_the_inbox_has_the_oldest_first_and_a_tap_never_lands_on_the_next(roost, paired):
@@ -187,7 +206,7 @@ def kept_files(page):
         const fetched = performance.getEntriesByType("resource").filter(({ name }) => /\.(js|css)$/.test(name));
         const kept = await Promise.all(fetched.map(({ name }) => caches.match(name, { ignoreVary: true })));
         const last = new Map(fetched.map((entry) => [entry.name, [entry.startTime, entry.responseEnd]]));
-        return kept.every(Boolean) && [...last.values()];
+        return navigator.serviceWorker.controller && kept.every(Boolean) && [...last.values()];
     }"""
     return eventually(lambda: page.evaluate(copies), "the page's files to be kept")
 
@@ -338,6 +357,30 @@ def test_a_pane_on_another_machine(roost, paired, real):
             roost.client.acting(shown="1.0").stop("far:goose")
         once = roost.client.acting(key="k")
         assert len({once.create("shell", machine="far")["id"] for _ in range(2)}) == 1
+
+        shop = Repository(Roost(far), far.folder / "shop")
+        shop.commit("a.txt", "one\n")
+        tree = roost.new("work", "shell", args=["cat"], machine="far", cwd=str(shop.folder), worktree="work")["cwd"]
+        Path(tree, "a.txt").write_text("two\n")
+        page.goto(f"{page.url.partition('#')[0]}#/agents/far:work/review")
+        expect(page.locator(".line.added")).to_have_text(["two"])
+        button(page, "Land").tap()
+        button(page.get_by_role("dialog"), "Land").tap()
+        expect(page.get_by_text("Landed work on main")).to_be_visible()
+        assert shop.git("show", "main:a.txt") == "two"
+
+        page.goto(f"{page.url.partition('#')[0]}#/search?q=%22made+it%22")
+        page.locator("a.row", has_text="far:goose").tap()
+        expect(page.locator(".turn.found")).to_contain_text("Made it.")
+        roost.client.remove("far:goose")
+        page.go_back()
+        page.locator("a.row[href*=stored]", has_text="on far").tap()
+        expect(page.locator(".turn.found")).to_contain_text("Made it.")
+        page.get_by_role("link", name="Resume…").tap()
+        button(page, "Resume").tap()
+        page.get_by_role("link", name="Back to search").tap()
+        expect(page.locator("a.row", has_text="far:goose")).to_be_visible()
+        page.get_by_role("link", name="inbox").tap()
         sshd.cut()
         expect(page.get_by_text("No word from far")).to_be_visible()
         roost.json("machines", "rm", "far")

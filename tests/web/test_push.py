@@ -3,35 +3,34 @@
 import json
 import os
 import queue
-import ssl
+import re
 import threading
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import http_ece
 import jwt
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from playwright.sync_api import expect
 
 from roost.verify.stage import Stage
 from support import PATIENCE, Roost, eventually
 from web.browsing import button
+from web.tls import certify, serving
 
-
-def certify(file):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=localhost")
-    now, day = datetime.now(UTC), timedelta(days=1)
-    draft = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    signed = draft.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False).sign(
-        key, hashes.SHA256()
-    )
-    file.write_bytes(signed.public_bytes(Encoding.PEM))
-    file.with_suffix(".key").write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+# The browser's end of a subscription, which outlasts a reload.
+SUBSCRIBING = """(subscription => {
+    const held = { toJSON: () => subscription, unsubscribe: async () => { window.name = "" } };
+    PushManager.prototype.getSubscription = async () => (window.name ? held : null);
+    PushManager.prototype.subscribe = async (options) => (window.name = options.applicationServerKey) && held;
+})"""
+HIDING = """hidden => {
+    Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
+TITLES = "registration.getNotifications().then((all) => all.map((each) => each.title))"
 
 
 class Service(HTTPServer):
@@ -39,9 +38,7 @@ class Service(HTTPServer):
 
     def __init__(self, certificate):
         super().__init__(("127.0.0.1", 0), Handler)
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.load_cert_chain(certificate, certificate.with_suffix(".key"))
-        self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.socket = serving(certificate).wrap_socket(self.socket, server_side=True)
         self.origin, self.status, self.posts = f"https://localhost:{self.server_port}", 201, queue.Queue()
         self.key, self.secret = ec.generate_private_key(ec.SECP256R1()), os.urandom(16)
         point = self.key.public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
@@ -56,7 +53,8 @@ class Service(HTTPServer):
         token, key = headers["Authorization"].removeprefix("vapid t=").split(", k=")
         assert key == signer and headers["Content-Encoding"] == "aes128gcm" and int(headers["TTL"]) > 0
         public = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), urlsafe_b64decode(key + "="))
-        jwt.decode(token, public, ["ES256"], audience=self.origin, options={"require": ["exp", "sub"]})
+        claims = jwt.decode(token, public, ["ES256"], audience=self.origin, options={"require": ["exp"]})
+        assert claims["sub"] == "mailto:roost@example.com"
         return http_ece.decrypt(body, private_key=self.key, auth_secret=self.secret).decode()
 
 
@@ -83,49 +81,98 @@ def service(roost):
         server.shutdown()
 
 
-def test_a_question_is_pushed_to_a_device_that_asked_and_its_notification_opens_it(roost, service, paired):
-    roost.new()
+@pytest.fixture
+def page(roost, service, paired):
+    """A device that has turned notifications on."""
     page = paired("device", permissions=["notifications"])
     assert not roost.client.devices()[0]["notified"]
-    page.evaluate(
-        """(subscription) => { PushManager.prototype.subscribe = async (options) => {
-            window.signer = options.applicationServerKey;
-            return { toJSON: () => subscription };
-        } }""",
-        service.subscription,
-    )
+    page.add_init_script(f"{SUBSCRIBING}({json.dumps(service.subscription)})")
+    page.reload()
     button(page, "Turn on").tap()
-    expect(button(page, "Turn off")).to_be_visible()
+    expect(page.get_by_text("They are on.")).to_be_visible()
+    return page
 
+
+def deliver(page, message):
+    """Hand the worker a message. Returns the worker, once it shows that."""
+    worker = page.context.service_workers[0]
+    push = """(data) => new Promise((waitUntil) => {
+        dispatchEvent(Object.assign(new PushEvent("push", { data }), { waitUntil }));
+    })"""
+    # Chromium forgets a notification that is asked for just as it is being shown.
+    eventually(lambda: worker.evaluate(push, message) or worker.evaluate(TITLES), "the notification")
+    return worker
+
+
+def test_a_question_is_pushed_and_its_notification_opens_it_from_the_background(roost, service, page):
+    roost.new()
+    roost.client.web(url="https://desk.local")  # Apple would refuse it as the token's contact
+    with page.expect_response("**/v1/panes"):
+        page.evaluate(HIDING, True)
     roost.client.send("api", "[[run:touch pushed]]")
-    message = service.next_message(page.evaluate("signer"))
+    message = service.next_message(page.evaluate("window.name"))
     assert "touch pushed" in json.loads(message)["text"]
 
     devtools = page.context.new_cdp_session(page)
     assert devtools.send("Page.getAppManifest")["errors"] == []
     objections = devtools.send("Page.getInstallabilityErrors")["installabilityErrors"]
     assert {each["errorId"] for each in objections} <= {"in-incognito"}
-    worker = page.context.service_workers[0]
-    worker.evaluate("(data) => { dispatchEvent(new PushEvent('push', { data })) }", message)
-    titles = "registration.getNotifications().then((all) => all.map((each) => each.title))"
-    assert eventually(lambda: worker.evaluate(titles)) == ["api asks"]
+    worker = deliver(page, message)
+    assert worker.evaluate(TITLES) == ["api asks"]
     worker.evaluate("""async () => {
         const [notification] = await registration.getNotifications();
         dispatchEvent(new NotificationEvent("notificationclick", { notification }));
     }""")
     expect(page.get_by_role("article", name="api")).to_contain_text("touch pushed")
+    expect(page.get_by_text("no longer open")).to_have_count(0)
 
+    page.evaluate(HIDING, False)
     page.go_back()
     button(page, "Turn off").tap()
     eventually(lambda: not roost.client.devices()[0]["notified"])
 
 
-def test_a_subscription_that_is_gone_is_forgotten(roost, service, caller):
-    service.status = 410
-    caller().pair().json("PUT", "/web/push", service.subscription)
+def test_a_browser_that_pairs_twice_is_one_device_and_revoking_it_ends_its_notifications(roost, service, page, caller):
+    first = page.evaluate("localStorage.secret")
+    page.goto(roost.client.web(read_only=True)["pair_url"])
+    expect(page.get_by_text("Nothing needs you")).to_be_visible()
+    (device,) = roost.client.devices()
+    assert device["read_only"] and device["notified"]
+    worker = deliver(page, json.dumps({"pane": "api", "kind": "asks", "text": "a secret"}))
+
+    roost.client.revoke(device["name"])
+    expect(page.get_by_role("alert")).to_have_text("This device is no longer paired.")
+    eventually(lambda: worker.evaluate(TITLES) == [])
+    assert page.evaluate("window.name") == ""
+    assert caller().status("GET", "/v1/panes", Authorization=f"Bearer {json.loads(first)}") == 401
+
+
+def test_an_earlier_pairing_of_the_same_browser_goes_when_it_subscribes_again(service, caller):
+    earlier, later = caller().pair(), caller().pair()
+    for device in (earlier, later):
+        device.json("PUT", "/web/push", service.subscription)
+    assert [device.status("GET", "/web/device") for device in (earlier, later)] == [401, 200]
+
+
+def test_the_page_says_when_notifications_do_not_arrive(roost, service, page):
     roost.new()
-    roost.ask("api", "[[say:done]]")
-    eventually(lambda: not roost.client.devices()[0]["notified"])
+    card = page.locator(".card", has_text="Notifications")
+    for status, words in ((403, "not arriving.*refused.*403"), (201, "They are on"), (410, "off.*has ended.*410")):
+        service.status = status
+        roost.client.send("api", "[[run:touch never]]")
+        expect(card).to_contain_text(re.compile(words))
+        assert ("failing" in roost.run("web", "devices").stdout) == (status == 403)
+        roost.client.deny("api")
+        roost.wait("api", "idle")
+    assert not roost.client.devices()[0]["notified"]
+
+    service.status = 201
+    button(page, "Turn on").tap()
+    expect(card).to_contain_text("They are on")
+    page.context.clear_permissions()
+    page.reload()
+    expect(card).to_contain_text(re.compile("They are off.*no longer allows"))
+    assert not roost.client.devices()[0]["notified"]
 
 
 def test_a_subscription_needs_https_and_real_keys(service, caller):

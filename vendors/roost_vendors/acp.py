@@ -147,6 +147,7 @@ VENDOR = Vendor(
     ),
     rehearsal=REHEARSAL,
     launch=("-P", "-m", "roost.acp"),
+    needs_arguments=True,
     kickoff=JOURNAL,
     resume=(*JOURNAL, "--resume"),
     model=("--model", "{model}"),

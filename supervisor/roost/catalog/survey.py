@@ -23,7 +23,9 @@ def survey(paths: Paths, env: Mapping[str, str]) -> list[shapes.Vendor]:
             verified = passed(paths, vendor)
             row["tier"], row["declared"] = registry.proven_tier(vendor, verified), registry.declared_tier(vendor)
             row["evidence"] = "live" if verified else "source"
-            found = probe(vendor.program, env, paths.cache, settings.get(name, config.VendorDefaults()).command)
+            defaults = settings.get(name, config.VendorDefaults())
+            row["needs_arguments"] = vendor.needs_arguments and not defaults.args
+            found = probe(vendor.program, env, paths.cache, defaults.command)
             row["path"], row["version"] = found.path, found.version
             row["drift"] = drift(vendor, found.version, verified)
         except RoostError as error:

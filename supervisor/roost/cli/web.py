@@ -85,13 +85,23 @@ def devices(as_json: bool) -> None:
         (
             device["name"],
             "read-only" if device["read_only"] else "full",
-            "on" if device["notified"] else "off",
+            _notifications(device),
             f"{span(now - device['paired_at'])} ago",
             f"{span(now - device['seen_at'])} ago",
         )
         for device in paired
     ]
-    return print_table(("DEVICE", "ACCESS", "NOTIFICATIONS", "PAIRED", "SEEN"), rows)
+    print_table(("DEVICE", "ACCESS", "NOTIFICATIONS", "PAIRED", "SEEN"), rows)
+    for device in paired:
+        if device["push_problem"]:
+            note(f"{device['name']}: {device['push_problem']}")
+    return None
+
+
+def _notifications(device: shapes.Device) -> str:
+    if not device["notified"]:
+        return "off"
+    return "failing" if device["push_problem"] else "on"
 
 
 @web.command()

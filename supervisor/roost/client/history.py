@@ -20,6 +20,11 @@ class History(Base):
         found = self._call("GET", "/v1/search", q=words, vendor=vendor, since=since, limit=limit)
         return cast("list[shapes.Hit]", found)
 
+    def transcript(self, vendor: str, session: str, *, machine: str | None = None) -> shapes.Transcript:
+        """A stored session's turns, whether or not a pane has it."""
+        found = self._call("GET", "/v1/transcript", vendor=vendor, session=session, machine=machine)
+        return cast("shapes.Transcript", found)
+
     def report(self, since: float | None = None) -> list[shapes.PaneReport]:
         """What each pane has done since then, by default in the last day. Those that need you come first."""
         return cast("list[shapes.PaneReport]", self._call("GET", "/v1/report", since=since))

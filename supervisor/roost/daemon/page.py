@@ -1,6 +1,5 @@
 """What the listener of `roost web` serves: the page's files, its own routes, and some of the daemon's."""
 
-from importlib.resources import files
 from urllib.parse import quote
 
 from fastapi import FastAPI, Request
@@ -18,7 +17,7 @@ from roost.records.database import Database
 from roost.routing.common import Ascii
 from roost.web import access, projects
 from roost.web.devices import Devices
-from roost.web.routes import build_router
+from roost.web.routes import FILES, build_router
 
 LONGEST_UNPAIRED = 1000  # bytes of a body
 
@@ -29,7 +28,7 @@ class Page:
         self._own = FastAPI(openapi_url=None, redirect_slashes=False, default_response_class=Ascii)
         failures.install(self._own)
         self._own.include_router(build_router(api, db, devices))
-        self._own.mount("/", StaticFiles(directory=str(files("roost.web") / "page"), html=True))
+        self._own.mount("/", StaticFiles(directory=FILES, html=True))
         self._serve = GZipMiddleware(BodyLimit(self._route), compresslevel=3)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -72,7 +71,7 @@ class Page:
             return await self._api(scope, receive, send)
         body = await Request(scope, receive).body()
         try:
-            await projects.check_start(self._api, scope, body)
+            await projects.check_start(self._api, scope, self._db, body)
         except RoostError as error:
             return await refuse(error, receive, send, unread=False)
         held: list[Message] = [{"type": "http.request", "body": body}]

@@ -37,6 +37,12 @@ def reading(paths: Paths, env: Mapping[str, str], name: str, session: str, pane:
     raise NotFound(f"{name} has stored no session {session!r}.", "`roost sessions` lists them.")
 
 
+def stored(paths: Paths, env: Mapping[str, str], vendor: str, session: str) -> shapes.Transcript:
+    with reading(paths, env, vendor, session) as reader:
+        turns = list(stored_turns(reader, vendor, session))
+        return shapes.Transcript(pane=None, vendor=vendor, session=session, cwd=reader.cwd_of(session), turns=turns)
+
+
 def stored_turns(
     reader: Reader, vendor: str, session: str, first: shapes.Turn | None = None, *, tools: bool = False
 ) -> Iterator[Exchange]:

@@ -1,13 +1,12 @@
 """What a client can do to a pane by hand: interrupt, press keys, look, and bind."""
 
-import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from roost import marker
 from roost.errors import Conflict, Invalid, NotFound, TimedOut
-from roost.host.client import HostClient, HostGone
+from roost.host.client import HostGone
 from roost.host.messages import Exit
 from roost.panes import exits
 from roost.panes.pane import Pane
@@ -21,7 +20,6 @@ from roost.terminal.keys import check_keys
 
 PRESS_AGAIN = 2  # seconds
 RESTART_LIMIT = 30  # seconds for which to wait for a CLI that is restarted to stop its subagents
-FRAME = 0.1  # seconds between the screens that a follower gets
 
 
 async def interrupt(pane: Pane, wanted: Callable[[], bool] = lambda: True) -> None:
@@ -80,23 +78,6 @@ async def screen(pane: Pane, *, ansi: bool, history: int) -> str:
         return ""
     rows = ended.ansi.count("\n") + 1
     return marker.hidden(ended.ansi if ansi else "\n".join(ended.text.split("\n")[-rows - history :]))
-
-
-async def follow_screen(pane: Pane) -> AsyncIterator[str]:
-    """The styled screen, and again at each change, until the program ends. The pane keeps its size."""
-    shown, stirred = None, asyncio.Event()
-    if host := pane.launch and HostClient.connect(pane.context.paths.launch(pane.launch.token)):
-        host.listen(lambda _: stirred.set())
-        with closing(host), suppress(HostGone):
-            host.view_passively()
-            while host.running:
-                stirred.clear()
-                if (now := marker.hidden(await host.screen(ansi=True))) != shown:
-                    yield (shown := now)
-                await asyncio.sleep(FRAME)
-                await stirred.wait()
-    if (last := await screen(pane, ansi=True, history=0)) != shown:
-        yield last
 
 
 async def bind(pane: Pane, session: str) -> None:

@@ -47,6 +47,7 @@ class Device(Row):
     paired_at: float
     seen_at: float
     push: Subscription | None = None
+    push_problem: str | None = None  # why its last notification was not taken
 
 
 def site(db: Database) -> Site:

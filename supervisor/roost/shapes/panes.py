@@ -159,6 +159,7 @@ class Explanation(TypedDict):
 class Screen(TypedDict):
     pane: str
     text: str
+    cursor: NotRequired[list[int] | None]  # in a stream: the characters before it, and its row; None while hidden
 
 
 class Running(TypedDict):

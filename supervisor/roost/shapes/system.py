@@ -1,6 +1,6 @@
 """The daemon as a whole."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -37,6 +37,7 @@ class Vendor(TypedDict):
     evidence: Literal["live", "source"]
     drift: str | None
     problem: str | None  # why it cannot be launched, and how to install it
+    needs_arguments: NotRequired[bool]  # it starts only with some, and the config gives none
 
 
 class Listener(TypedDict):

@@ -18,3 +18,4 @@ class Device(TypedDict):
     paired_at: float
     seen_at: float  # to the minute
     notified: bool  # it has asked for notifications
+    push_problem: str | None  # why its last notification was not taken

@@ -15,7 +15,8 @@ PANE = r"/v1/panes/(?:\w[\w.+-]*:)?\w[\w.+-]*"
 # The daemon's routes that a paired device may call. Only GET is open to one that is read-only.
 SHARED = {
     "GET": re.compile(
-        r"/v1/(panes|events/(latest|stream)|vendors|search|usage|report|landings|tasks(/[\w.+-]+)?)"
+        r"/v1/(panes|events/(latest|stream)|vendors|search|transcript|usage|report|landings|tasks(/[\w.+-]+)?)"
+        r"|/v1/machines/\w[\w.+-]*/vendors"
         rf"|{PANE}(/(turns|prompts|allowed|screen/stream|diff|work|pr))?"
     ),
     "POST": re.compile(
@@ -35,6 +36,7 @@ HEADERS = {
     "cross-origin-opener-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
     "referrer-policy": "no-referrer",
+    "x-accel-buffering": "no",  # or nginx would hold back the streams
     "x-content-type-options": "nosniff",
     "x-frame-options": "DENY",
 }

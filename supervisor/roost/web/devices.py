@@ -11,10 +11,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from roost import shapes
-from roost.errors import NotFound, RoostError, Unauthorized, Unavailable
+from roost.errors import Conflict, NotFound, RoostError, Unauthorized, Unavailable
 from roost.records import web
 from roost.records.database import Database
-from roost.records.web import Device, PairingLink
+from roost.records.web import Device, PairingLink, Subscription
 from roost.text import excerpt
 
 LINK_LIFE = 600  # seconds
@@ -46,29 +46,51 @@ class Devices:
     def withdraw_invitations(self) -> None:
         web.drop_links(self._db, math.inf)
 
-    def pair(self, code: str, user_agent: str) -> str:
-        """Trade a code for a new device's secret."""
+    def pair(self, code: str, user_agent: str, authorization: str = "", key: str | None = None) -> str:
+        """Trade a code for a secret. A browser that is paired keeps its own, and takes the link's access.
+
+        A new secret follows from the code and the browser's random `key`, so a repeat gets the reply that was lost.
+        """
         if len(self._misses) == ATTEMPTS and time.monotonic() - self._misses[0] < WINDOW:
             raise TooMany("There have been too many attempts to pair.", "Wait a minute.")
-        now, secret = time.time(), secrets.token_urlsafe(32)
+        now, held = time.time(), _secret_in(authorization)
+        secret = _digest(f"{code} {key or secrets.token_urlsafe(32)}")
+        if web.device_with(self._db, _digest(secret)):
+            return secret
+        present = web.device_with(self._db, _digest(held))
         if not (link := web.open_link(self._db, _digest(code), now)):
             self._misses.append(time.monotonic())
-            raise Unauthorized("That link has been used, or has expired.", "`roost web` prints a new one.")
-        name = _spare_name(user_agent, {device.name for device in web.devices(self._db)})
+            if present:
+                raise Conflict(f"That link has been used, or has expired. This device stays paired as {present.name}.")
+            revoked = "This device is no longer paired. " if held else ""
+            raise Unauthorized(f"{revoked}That link has been used, or has expired.", "`roost web` prints a new one.")
         with self._db.transaction():
             self._db.delete(link)
+            if present:
+                self._db.update(present, read_only=link.read_only)
+                self._db.emit("device.changed", None, device=present.name)
+                return held
+            name = _spare_name(user_agent, {device.name for device in web.devices(self._db)})
             self._db.insert(
                 Device(name=name, digest=_digest(secret), read_only=link.read_only, paired_at=now, seen_at=now)
             )
         return secret
 
     def identify(self, authorization: str) -> Device:
-        if not (device := web.device_with(self._db, _digest(authorization.removeprefix("Bearer ")))):
+        if not (device := web.device_with(self._db, _digest(_secret_in(authorization)))):
             raise Unauthorized("This device is not paired.", "`roost web` prints a link that pairs it.")
         if (now := time.time()) - device.seen_at > 60:
             with suppress(Unavailable):  # a full disk must not lock anyone out
                 self._db.update(device, seen_at=now)
         return device
+
+    def subscribe(self, device: Device, subscription: Subscription) -> None:
+        """A subscription is one browser's, so any other device that has it is an earlier pairing of this one."""
+        for other in web.devices(self._db):
+            if other.id != device.id and other.push and other.push["endpoint"] == subscription["endpoint"]:
+                self.revoke(other.name)
+        if subscription != device.push:
+            record_push(self._db, device, subscription)
 
     def revoke(self, name: str) -> shapes.Device:
         """By its name or id."""
@@ -92,6 +114,12 @@ class Devices:
                 del self._reading[limit]
 
 
+def record_push(db: Database, device: Device, push: Subscription | None, problem: str | None = None) -> None:
+    with db.transaction():
+        db.update(device, push=push, push_problem=problem)
+        db.emit("device.changed", None, device=device.name)
+
+
 def view(device: Device) -> shapes.Device:
     return shapes.Device(
         id=device.id,
@@ -100,7 +128,12 @@ def view(device: Device) -> shapes.Device:
         paired_at=device.paired_at,
         seen_at=device.seen_at,
         notified=device.push is not None,
+        push_problem=device.push_problem,
     )
+
+
+def _secret_in(authorization: str) -> str:
+    return authorization.removeprefix("Bearer").strip()
 
 
 def _digest(secret: str) -> str:

@@ -1,13 +1,14 @@
 """An agent's Markdown as a tree of elements, so that the page never parses HTML.
 
 A node is text, or `[tag, attributes, *children]`. Raw HTML stays text, an image becomes a link to it, and a link that
-does not lead to the web or to mail is only its words.
+does not lead to the web or to mail is only its words. A bare URL is a link.
 """
 
 import re
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
 
 LONGEST = 100_000  # characters; a longer text is shown as it is
@@ -15,7 +16,26 @@ SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 PARSER.disable("reference")  # a definition would vanish, and a plan must be shown whole
 
+SCHEME = re.compile(r"(?<![a-z])https?\Z", re.IGNORECASE)
+# It may hold brackets in pairs, and does not end in the punctuation or emphasis around it.
+AFTER_SCHEME = re.compile(r"""://(?:[^\s<>()\[\]`"“”（），。]|\([^\s<>()]*\)|\[[^\s<>\[\]]*\])+(?<![.,;:!?'’*_~])""")
+
 Node = str | list[Any]
+
+
+def _bare_url(state: StateInline, silent: bool) -> bool:
+    """The parser stops at each colon, with the scheme still among the text that it has passed."""
+    scheme = not silent and not state.linkLevel and SCHEME.search(state.pending[-6:])
+    if not scheme or not (rest := AFTER_SCHEME.match(state.src, state.pos, state.posMax)):
+        return False
+    url, state.pending, state.pos = scheme[0] + rest[0], state.pending.removesuffix(scheme[0]), rest.end()
+    state.push("link_open", "a", 1).attrs = {"href": url}
+    state.push("text", "", 0).content = url
+    state.push("link_close", "a", -1)
+    return True
+
+
+PARSER.inline.ruler.after("text", "bare_url", _bare_url)
 
 
 def tree(text: str) -> list[Node]:

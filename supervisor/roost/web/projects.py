@@ -1,16 +1,21 @@
 """The folders in which a device may start an agent: those where one has worked before."""
 
+import asyncio
 import json
 import os
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from starlette.types import ASGIApp, Message, Scope
 from typing_extensions import TypedDict
 
 from roost.catalog import SHELL
+from roost.checkouts import queries
+from roost.checkouts.location import project_of
 from roost.errors import Forbidden, Invalid
+from roost.records.database import Database
 
-FIELDS = {"vendor", "cwd", "machine", "name", "model", "prompt", "worktree", "sandbox"}
+FIELDS = {"vendor", "cwd", "machine", "name", "model", "prompt", "worktree", "sandbox", "session", "account"}
 
 
 class Project(TypedDict):
@@ -18,16 +23,23 @@ class Project(TypedDict):
     path: str
 
 
-async def known(api: ASGIApp, scope: Scope, *, past: bool) -> list[Project]:
+async def known(api: ASGIApp, scope: Scope, db: Database, *, past: bool) -> list[Project]:
     """Those of the panes; with `past`, then those of stored sessions, which may take a scan of every store."""
     places = [(pane["machine"], pane["project"]) for pane in await _get(api, scope, "/v1/panes")]
     if past:
-        folders = dict.fromkeys(session["cwd"] for session in await _get(api, scope, "/v1/sessions"))
-        places += [(None, folder) for folder in folders if folder and os.path.isdir(folder)]
-    return [Project(machine=machine, path=path) for machine, path in dict.fromkeys(places)]
+        places += [(None, session["cwd"]) for session in await _get(api, scope, "/v1/sessions") if session["cwd"]]
+    return await asyncio.to_thread(_projects, places, queries.repositories(db))
 
 
-async def check_start(api: ASGIApp, scope: Scope, body: bytes) -> None:
+def _projects(places: Iterable[tuple[str | None, str]], worktrees: Mapping[str, str]) -> list[Project]:
+    """A worktree is some agent's own, so its repository takes its place. A folder that is gone is left out."""
+    roots = ((machine, path if machine else project_of(path, worktrees)) for machine, path in dict.fromkeys(places))
+    return [
+        Project(machine=machine, path=path) for machine, path in dict.fromkeys(roots) if machine or os.path.isdir(path)
+    ]
+
+
+async def check_start(api: ASGIApp, scope: Scope, db: Database, body: bytes) -> None:
     try:
         request = dict(json.loads(body))
     except (ValueError, TypeError, RecursionError):
@@ -36,8 +48,10 @@ async def check_start(api: ASGIApp, scope: Scope, body: bytes) -> None:
         raise Forbidden(f"The page starts only agents, and takes only {', '.join(sorted(FIELDS))}.")
     if request.get("sandbox", True) is not True:
         raise Forbidden("The page can ask for a sandbox, but cannot turn one off.")
+    if request.get("session") and "cwd" not in request and "worktree" not in request:
+        return  # it goes on in its own folder
     wanted = {"machine": request.get("machine"), "path": request.get("cwd")}
-    if wanted not in await known(api, scope, past=False) and wanted not in await known(api, scope, past=True):
+    if wanted not in await known(api, scope, db, past=False) and wanted not in await known(api, scope, db, past=True):
         raise Forbidden("roost does not know that project.", "Start the first agent there from a terminal.")
 
 

@@ -21,11 +21,14 @@ from roost.panes.context import log
 from roost.records import web
 from roost.records.database import Database
 from roost.records.web import Subscription
-from roost.web import address
+from roost.text import excerpt
+from roost.web.devices import record_push
 
 KEPT = 12 * 3600  # seconds for which a service keeps a message for a device that is away
 TIME_LIMIT = 10
 GONE = (404, 410)
+# Apple refuses a token with no contact, or with one at `localhost` or `.local`, as the page's own URL may be.
+CONTACT = "mailto:roost@example.com"
 
 
 class NoRedirect(urllib.request.HTTPRedirectHandler):
@@ -57,25 +60,28 @@ async def tell(db: Database, pane: str, kind: str, text: str) -> None:
     site, message = web.site(db), json.dumps({"pane": pane, "kind": kind, "text": text}).encode()
 
     async def one(device: web.Device, subscription: Subscription) -> None:
+        problem, kept = None, True
         try:
             await asyncio.to_thread(_post, site, subscription, message)
+        except HTTPError as error:
+            kept = error.code not in GONE
+            answer = "refused the last notification" if kept else "has ended this browser's subscription"
+            problem = f"The push service {answer} ({error.code})."
         except (OSError, HTTPException, ValueError) as error:
-            if isinstance(error, HTTPError) and error.code in GONE:
-                db.update(device, push=None)
-            else:
-                log.warning("A notification did not reach the push service of %s: %s", device.name, error)
+            problem = f"The last notification did not reach the push service: {excerpt(str(error), 200)}"
+        if problem:
+            log.warning("Notifying %s failed. %s", device.name, problem)
+        now = web.device_with(db, device.digest)  # it may have been revoked meanwhile, or have subscribed anew
+        if now and now.push == subscription and now.push_problem != problem:
+            record_push(db, now, subscription if kept else None, problem)
 
     if site.serving:
         await asyncio.gather(*(one(device, device.push) for device in web.devices(db) if device.push))
 
 
 def _post(site: web.Site, subscription: Subscription, message: bytes) -> None:
-    service, url = urlsplit(subscription["endpoint"]), address.url_of(site)
-    claims = {
-        "aud": f"https://{service.netloc}",
-        "exp": int(time.time()) + KEPT,
-        "sub": url if url.startswith("https:") else "mailto:roost@example.com",  # Apple refuses a token with none
-    }
+    service = urlsplit(subscription["endpoint"])
+    claims = {"aud": f"https://{service.netloc}", "exp": int(time.time()) + KEPT, "sub": CONTACT}
     token = jwt.encode(claims, _private(site.push_key), "ES256")
     headers = {
         "Authorization": f"vapid t={token}, k={public_key(site.push_key)}",

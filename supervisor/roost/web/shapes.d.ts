@@ -27,7 +27,7 @@ type WaitingComment = Schemas["WaitingComment"];
 type WorkStatus = Schemas["WorkStatus"];
 
 // The page's own routes.
-type Device = { name: string; read_only: boolean; notified: boolean; push_key: string };
+type Device = { name: string; read_only: boolean; notified: boolean; push_problem: string | null; push_key: string };
 type Project = { machine: string | null; path: string };
 type MarkdownNode = string | [string, { href?: string; start?: number }, ...MarkdownNode[]];
 
@@ -36,8 +36,17 @@ type Named = Pick<Pane, "name" | "stamp">;
 type Needy = Named & Partial<Pick<Pane, "vendor" | "actions" | "failed_prompt" | "budget">>;
 
 type Child = Node | string | number | false | null | undefined | Child[];
-/** What a view is given. `from` is the last section that was open, and `signal` aborts when the person leaves it. */
-type Visit = { parts: string[]; query: URLSearchParams; from: string; signal: AbortSignal };
+/** What a view is given. */
+type Visit = {
+  parts: string[];
+  query: URLSearchParams;
+  /** The last section that was open. */
+  from: { name: string; url: string };
+  /** The person has come back to it. */
+  returning: boolean;
+  /** Aborts when the person leaves it. */
+  signal: AbortSignal;
+};
 
 interface Window {
   trustedTypes?: { createPolicy<Rules>(name: string, rules: Rules): Rules };

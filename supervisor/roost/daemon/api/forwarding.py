@@ -29,7 +29,7 @@ from roost.routing.router import Router
 from roost.text import excerpt
 
 T = TypeVar("T")
-BACKLOG = ("/v1/tasks", "/v1/backlog")  # their routes take `?machine=`
+BY_MACHINE = ("/v1/tasks", "/v1/backlog", "/v1/transcript")  # their routes take `?machine=`
 router = Router(prefix="/v1/panes/{machine}:{name}", include_in_schema=False)
 
 
@@ -50,7 +50,7 @@ async def forward(request: Request) -> None:
     """Every route calls this first. The copy of all machines' events is here, so those are not asked for."""
     if request.scope["route"].name == "set_team_budget" and (holder := _only_machine_of(request)):
         raise Answered(await _pass_on(request, holder, ""))
-    if request.scope["path"].startswith(BACKLOG) and (name := request.query_params.get("machine")):
+    if request.scope["path"].startswith(BY_MACHINE) and (name := request.query_params.get("machine")):
         if (far := in_scope(request).get(name)) is None:
             raise NotFound(f"No machine is named '{excerpt(name, 80)}'.", "See `roost machines`.")
         await request.body()

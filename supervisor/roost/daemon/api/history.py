@@ -20,7 +20,7 @@ from roost.panes.fleet import Fleet
 from roost.routing.common import TheFleet
 from roost.routing.refusals import documented
 from roost.routing.router import Router
-from roost.shapes import Grouping, Hit, PaneReport, StoredSession, UsageRow
+from roost.shapes import Grouping, Hit, PaneReport, StoredSession, Transcript, UsageRow
 
 T = TypeVar("T")
 router = Router(prefix="/v1", tags=["history"])
@@ -50,6 +50,19 @@ async def search(
 
     here, there = await others.gather(list[Hit], partial(_scan, find, fleet, q, vendor, since, limit))
     return merging.hits(limit, here, *there.values())
+
+
+@router.get("/transcript", responses=documented(NotFound))
+async def transcript(
+    fleet: TheFleet,
+    vendor: str,
+    session: str,
+    machine: Annotated[str | None, Query(description="The one that has it, if that is another.")] = None,
+) -> Transcript:
+    """A stored session's turns, whether or not a pane has it."""
+    from roost.history.transcript import stored
+
+    return await asyncio.to_thread(stored, fleet.context.paths, os.environ, vendor, session)
 
 
 @router.get("/report")

@@ -11,7 +11,7 @@ from roost import shapes
 from roost.daemon.api import agents
 from roost.daemon.api.elsewhere import TheOthers
 from roost.errors import Conflict, Invalid, NotFound, Taken, TimedOut
-from roost.panes import controls, running, waiting
+from roost.panes import controls, running, screen_stream, waiting
 from roost.panes import explain as explaining
 from roost.panes.pane import Pane
 from roost.panes.starting import creation, launch
@@ -85,9 +85,8 @@ async def screen(
     responses={200: {"content": {"text/event-stream": {}}}},
 )
 async def follow_screen(pane: ThePane) -> StreamingResponse:
-    """The styled screen, and again at each change, until the program ends. The pane keeps its size."""
-    name = pane.row.name
-    frames = (shapes.Screen(pane=name, text=text) async for text in controls.follow_screen(pane))
+    """The styled screen and its cursor, and again at each change, until the program ends. The pane keeps its size."""
+    frames = screen_stream.follow(pane)
     return StreamingResponse(
         (f"data: {json.dumps(frame)}\n\n" async for frame in frames), media_type="text/event-stream"
     )

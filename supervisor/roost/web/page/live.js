@@ -39,6 +39,16 @@ export function reconnect() {
   round.abort();
 }
 
+/** Start afresh, and resolve once the mirror is up to date. @returns {Promise<void>} */
+export function caughtUp() {
+  return new Promise((resolve) => {
+    /** @param {News} news */
+    const hear = (news) => !news && watchers.delete(hear) && resolve();
+    watchers.add(hear);
+    reconnect();
+  });
+}
+
 /** @param {News} news */
 function tell(news) {
   for (const update of [...watchers]) if (watchers.has(update)) update(news);
@@ -65,6 +75,7 @@ const catchUp = serially(async () => {
   } else {
     for (const pane of await Promise.all(names.map((name) => get(at(name), signal)))) live.panes.set(pane.name, pane);
   }
+  if (news.some((event) => event.kind === "device.changed")) live.device = await get("/web/device", signal);
   tell(news);
 });
 

@@ -14,7 +14,7 @@ function palette(index) {
   return `rgb(${[36, 6, 1].map((step) => Math.floor((index - 16) / step) % 6).map((level) => level && 55 + 40 * level)})`;
 }
 
-/** @param {string} parameters @param {string} text */
+/** @param {string} parameters @param {Child} text */
 function run(parameters, text) {
   const span = h("span", {}, text);
   const codes = parameters.split(";").map((code) => Number.parseInt(code, 10));
@@ -36,14 +36,24 @@ function run(parameters, text) {
   return span;
 }
 
-/** @param {string} row */
-export function styled(row) {
-  const [first, ...rest] = row.split(SEQUENCE);
+/** @param {string} row @param {number} [cursor] how many of its characters come before the cursor, if it has that */
+export function styled(row, cursor = Number.NaN) {
+  const parts = ["", ...row.split(SEQUENCE)];
   /** @type {Child[]} */
-  const runs = [first];
-  for (let at = 0, style = ""; at < rest.length; at += 2) {
-    style = rest[at] ?? style; // a link leaves the style as it was
-    if (rest[at + 1]) runs.push(run(style, rest[at + 1]));
+  const runs = [];
+  let before = cursor;
+  for (let at = 0, style = ""; at < parts.length; at += 2) {
+    style = parts[at] ?? style; // a link leaves the style as it was
+    const characters = [...parts[at + 1]];
+    const text = before >= 0 && before < characters.length ? withCursor(characters, before) : parts[at + 1];
+    if (text) runs.push(style ? run(style, text) : text);
+    before -= characters.length;
   }
-  return runs;
+  return before >= 0 ? [runs, withCursor([..." ".repeat(before + 1)], before)] : runs;
+}
+
+/** @param {string[]} characters @param {number} index */
+function withCursor(characters, index) {
+  const [before, after] = [characters.slice(0, index), characters.slice(index + 1)];
+  return [before.join(""), h("span.cursor", {}, characters[index]), after.join("")];
 }

@@ -1,7 +1,8 @@
 // What a pane's state means to a person, in the words of the workspace's sidebar.
 
 import { h } from "./dom.js";
-import { advice, count, dollars, folderName, lineCounts, plural } from "./format.js";
+import { advice, count, dollars, lineCounts, plural } from "./format.js";
+import { live } from "./live.js";
 
 /** @param {Pane} pane */
 export function mark(pane) {
@@ -41,9 +42,27 @@ export function projectOf(pane) {
   return { machine: pane.machine, path: pane.project };
 }
 
-/** @param {Project} project */
-export function projectName({ machine, path }) {
-  return machine ? `${folderName(path)} on ${machine}` : folderName(path);
+/**
+ * Its folder's name, after as many of its parents as tell it from the others.
+ * @param {Project} project @param {Project[]} [others] by default, those of the panes
+ */
+export function projectName({ machine, path }, others = [...live.panes.values()].map(projectOf)) {
+  const rivals = others.filter((each) => each.machine === machine && each.path !== path);
+  const parts = path.split("/");
+  const endings = parts.map((_, index) => parts.slice(-1 - index).join("/"));
+  const name = endings.find((ending) => ending && !rivals.some((each) => each.path.endsWith(`/${ending}`))) ?? path;
+  return machine ? `${name} on ${machine}` : name;
+}
+
+/** The pane whose session that now is. @param {{vendor: string, session: string, machine?: string | null}} stored */
+export function holderOf({ vendor, session, machine = null }) {
+  const panes = [...live.panes.values()];
+  return panes.findLast((pane) => pane.session === session && pane.vendor === vendor && pane.machine === machine);
+}
+
+/** Whether the page can start it. @param {Vendor} vendor */
+export function canStart({ path, problem, needs_arguments }) {
+  return !!path && !problem && !needs_arguments;
 }
 
 /** @param {string} pane @param {string} [view] */

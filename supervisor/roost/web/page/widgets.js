@@ -1,7 +1,7 @@
 // The controls and notices that every view is made of.
 
 import { Refusal } from "./api.js";
-import { h } from "./dom.js";
+import { h, icon } from "./dom.js";
 import { advice } from "./format.js";
 
 const SETTLE = 600; // ms for which controls take no tap, after they appear or move
@@ -91,13 +91,27 @@ export function heading(title, ...extras) {
   return h("header.heading", {}, h("h1", {}, title), extras);
 }
 
+/** @param {Visit["from"]} from */
+export function backButton(from) {
+  return h("a.button.quiet.back", { href: from.url, "aria-label": `Back to ${from.name}` }, icon("back"));
+}
+
 /** @param {string} title @param {Child} hint @param {Child[]} extras */
 export function empty(title, hint, ...extras) {
-  return h("div.empty", {}, h("h2", {}, title), h("p", {}, hint), extras);
+  return h("div.empty", {}, h("h2", {}, title), h("p", {}, typeof hint === "string" ? advice(hint) : hint), extras);
 }
 
 /** Links to the variants of a view. @param {string} label @param {[string, string, boolean][]} links text, URL, current */
 export function tabs(label, links) {
   const each = links.map(([text, href, current]) => h("a", { href, "aria-current": current && "page" }, text));
   return h("nav.tabs", { "aria-label": label }, each);
+}
+
+/** @param {[string, string][]} each a figure and what it counts */
+export function figures(each) {
+  return h(
+    "div.figures",
+    {},
+    each.map(([figure, what]) => h("p", {}, h("strong", {}, figure), h("small", {}, what))),
+  );
 }

@@ -32,7 +32,7 @@ worker.addEventListener("notificationclick", (event) => {
 
 /** @param {string} url */
 async function bringUp(url) {
-  const [page] = await worker.clients.matchAll({ type: "window" });
+  const [page] = await worker.clients.matchAll({ type: "window", includeUncontrolled: true });
   page?.postMessage(url);
   await (page ? page.focus() : worker.clients.openWindow(url));
 }

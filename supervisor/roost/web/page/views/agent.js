@@ -2,18 +2,17 @@
 
 import { act, actAsShown, identity, stop } from "../actions.js";
 import { priced, watchCosts } from "../costs.js";
-import { fill, h, icon, show } from "../dom.js";
+import { fill, h, show } from "../dom.js";
 import { canAct, live } from "../live.js";
+import { onDemand } from "../on-demand.js";
 import { badge, facts, link, mark, projectName, projectOf, spending } from "../status.js";
-import { button, empty, tabs } from "../widgets.js";
+import { backButton, button, empty, tabs } from "../widgets.js";
 import { conversation } from "./conversation.js";
-import { review } from "./review.js";
-import { screen } from "./screen.js";
 
 const VIEWS = [
   { path: "", title: "Conversation", view: conversation },
-  { path: "screen", title: "Screen", view: screen },
-  { path: "review", title: "Review", view: review },
+  { path: "screen", title: "Screen", view: onDemand(async () => (await import("./screen.js")).screen) },
+  { path: "review", title: "Review", view: onDemand(async () => (await import("./review.js")).review) },
 ];
 
 /** @param {Visit} visit */
@@ -47,11 +46,6 @@ export function agent(visit) {
     const signal = AbortSignal.any([visit.signal, shown.leave.signal]);
     fill(body, pane ? chosen.view(pane, { ...visit, signal }) : empty("No such agent", `No pane is named ${name}.`));
   });
-  const back = h(
-    "a.button.quiet.back",
-    { href: `#/${visit.from}`, "aria-label": `Back to ${visit.from}` },
-    icon("back"),
-  );
   const views = tabs(
     "Views",
     VIEWS.map((each) => [each.title, `${link(name)}/${each.path}`, each === chosen]),
@@ -59,7 +53,7 @@ export function agent(visit) {
   return h(
     "div.agent",
     { "data-view": chosen.path },
-    h("div.top", {}, h("div.bar", {}, back, title, controls), views),
+    h("div.top", {}, h("div.bar", {}, backButton(visit.from), title, controls), views),
     body,
   );
 }

@@ -13,7 +13,12 @@ export function agents({ signal }) {
   const [groups, rest] = [h("div.stack.loose"), h("div")];
   watchCosts(signal, () => {
     const byProject = Map.groupBy(live.panes.values(), (pane) => JSON.stringify(projectOf(pane)));
-    list(groups, [...byProject.keys()], (key) => group(JSON.parse(key)));
+    const projects = [...byProject.keys()].map((key) => JSON.parse(key));
+    list(
+      groups,
+      projects.map((project) => ({ ...project, name: projectName(project, projects) })),
+      group,
+    );
     [...byProject.values()].forEach((panes, index) => {
       list(groups.querySelectorAll(".rows")[index], panes.map(priced), row);
     });
@@ -22,9 +27,9 @@ export function agents({ signal }) {
   return [heading("Agents", canAct() && h("a.button", { href: "#/start" }, icon("add"), "New agent")), groups, rest];
 }
 
-/** @param {Project} project */
-function group(project) {
-  return h("section", {}, h("h2.label", { title: project.path }, projectName(project)), h("div.rows"));
+/** @param {Project & {name: string}} project */
+function group({ path, name }) {
+  return h("section", {}, h("h2.label", { title: path }, name), h("div.rows"));
 }
 
 /** @param {Pane} pane */

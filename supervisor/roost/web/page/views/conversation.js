@@ -12,21 +12,22 @@ import { rows, steady } from "../rows.js";
 import { failure } from "../status.js";
 import { button, empty } from "../widgets.js";
 import { controls, needsOf, trouble } from "./needs.js";
+import { keepPlace } from "./place.js";
 import { queueOf } from "./queue.js";
 import { stepFolds } from "./steps.js";
 import { turnsBefore, turnView } from "./turns.js";
 
 const PAGE = 30;
 const EARLIER = 100;
-const NEAR_END = 80; // px
 
 /** @param {Pane} pane @param {Visit} visit */
-export function conversation(pane, { signal }) {
-  const { name } = pane;
+export function conversation(pane, visit) {
+  const [{ name }, { signal }] = [pane, visit];
   const [earlier, history, now] = [h("div"), h("div.stack.loose"), h("div")];
   const flow = h("div.stack.flow", {}, earlier, history, approvals(pane, signal), liveDoing(name, signal), now);
   const folds = stepFolds(signal);
-  const queue = queueOf(pane, signal, keepPlace(flow, signal));
+  const place = keepPlace(pane, flow, visit);
+  const queue = queueOf(pane, signal, place.toEnd);
   flow.append(...queue.lists);
   /** @type {Turn[]} */
   let turns = [];
@@ -34,6 +35,7 @@ export function conversation(pane, { signal }) {
 
   const showTurns = () => {
     list(history, turns.map(folds.take), (turn) => turnView(turn, folds.of(turn)));
+    place.arrive(turns, history);
     show(earlier, !turns.length ? "none" : more && "more", (what) =>
       what === "more"
         ? button("Show earlier turns", loadEarlier, ".quiet.full")
@@ -55,7 +57,10 @@ export function conversation(pane, { signal }) {
     kinds: /^(?!usage|gateway|pane\.seen)/,
     load: async () => {
       /** @type {[Turn[], Prompt[]]} */
-      const [page, prompts] = await Promise.all([turnsBefore(name, null, PAGE), get(at(name, "prompts"))]);
+      const [page, prompts] = await Promise.all([
+        turnsBefore(name, null, PAGE).then(place.reachBack),
+        get(at(name, "prompts")),
+      ]);
       const older = page.length > 0 && !joins(page) && (await turnsBefore(name, page[0].id, 1)).length > 0;
       return { page, prompts, older };
     },
@@ -77,31 +82,6 @@ export function conversation(pane, { signal }) {
     steady(flow);
   });
   return [flow, queue.composer];
-}
-
-/** Stay at the end as the conversation grows, unless the person has scrolled up. @param {Element} flow @param {AbortSignal} signal */
-function keepPlace(flow, signal) {
-  let [following, last] = [true, 0];
-  const toEnd = () => {
-    following = true;
-    scrollTo(0, document.documentElement.scrollHeight);
-    last = scrollY;
-  };
-  const scrolled = () => {
-    const atEnd = document.documentElement.scrollHeight - scrollY - innerHeight < NEAR_END;
-    [following, last] = [atEnd || (following && scrollY >= last), scrollY];
-  };
-  const resized = new ResizeObserver(() => {
-    if (following) toEnd();
-    steady(flow);
-  });
-  resized.observe(flow);
-  flow.addEventListener("click", ({ target }) => {
-    if (target instanceof Element && target.closest(".steps")) following = false; // what unfolds stays in view
-  });
-  addEventListener("scroll", scrolled, { signal });
-  signal.addEventListener("abort", () => resized.disconnect());
-  return toEnd;
 }
 
 /** What the agent is doing now, or needs. @param {import("./needs.js").Needs & {state?: string}} pane */

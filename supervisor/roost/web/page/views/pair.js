@@ -1,29 +1,33 @@
 // All that an unpaired device sees.
 
-import { post } from "../api.js";
+import { pause, post, Refusal } from "../api.js";
 import { h, show } from "../dom.js";
+import { advice } from "../format.js";
+import { forgetNotifications } from "../notifications.js";
 import { recall, remember } from "../storage.js";
-import { field, form, words } from "../widgets.js";
+import { field, form, toast } from "../widgets.js";
 
-/** @param {string} code from the link that was opened, if one was @param {() => void} open */
-export function pair(code, open) {
+const CODE = /(?:^|pair\/)([\w-]{22})/; // whatever follows, such as a full stop, is not part of the link
+const RETRY = 2000;
+
+/** @param {() => void} open shows the page, once this device is paired */
+export function pair(open) {
   const problem = h("div", { role: "alert" });
   const pasted = h("input", { required: true, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
-  /** @param {string} given */
-  const attempt = async (given) => {
-    try {
-      remember("secret", (await post("/web/pair", { code: given })).secret);
-    } catch (error) {
-      // A paired device that opens its old link again just goes in.
-      if (!recall("secret", "")) return show(problem, words(error), (why) => h("p.notice.bad", {}, why));
-    }
+  const say = (/** @type {string} */ why) => show(problem, why, () => h("p.notice.bad", {}, advice(why)));
+  /** @param {string} link */
+  const attempt = async (link) => {
+    const failure = await trade(link, () => say("roost cannot be reached. Trying again…"));
+    history.replaceState(null, "", "/"); // only now, so that a reload goes on with the same link
+    if (!recall("secret", "")) return say(failure?.message ?? "");
     removeEventListener("hashchange", reload);
     open();
+    if (failure) toast(failure);
   };
   const reload = () => location.reload();
   addEventListener("hashchange", reload);
-  if (location.hash.startsWith("#/pair")) history.replaceState(null, "", "/");
-  if (code || recall("secret", "")) attempt(code ?? "");
+  if (location.hash.startsWith("#/pair")) attempt(location.hash);
+  if (location.hash === "#/unpaired") say("This device is no longer paired.");
   return h(
     "main.pairing.stack",
     {},
@@ -31,11 +35,32 @@ export function pair(code, open) {
     h("h1", {}, "Pair this device"),
     h("p", {}, "Run ", h("code", {}, "roost web"), " where your agents are. Scan its QR code, or paste its link here."),
     problem,
-    form(
-      () => attempt(pasted.value.trim().split("/").pop() ?? ""),
-      "",
-      field("Pairing link", pasted),
-      h("button.button.primary", {}, "Pair"),
-    ),
+    form(() => attempt(pasted.value.trim()), "", field("Pairing link", pasted), h("button.button.primary", {}, "Pair")),
   );
+}
+
+/** Trade a link for a secret. Resolves to the failure, if it fails. @param {string} link @param {() => void} unreached */
+async function trade(link, unreached) {
+  const code = link.match(CODE)?.[1];
+  if (!code) return new Error("That is not a whole pairing link. Copy it again.");
+  for (;;) {
+    try {
+      remember("secret", (await post("/web/pair", { code })).secret);
+      return null;
+    } catch (error) {
+      if (error instanceof Refusal) {
+        if (error.code === "unauthorized" && recall("secret", "")) await forgetDevice();
+        return error;
+      }
+      unreached();
+      await pause(RETRY);
+    }
+  }
+}
+
+/** Leave nothing in a browser that is no longer paired. */
+export async function forgetDevice() {
+  localStorage.clear();
+  sessionStorage.clear();
+  await forgetNotifications().catch(console.warn);
 }

@@ -1,69 +1,140 @@
-// Starting an agent in a project that roost knows.
+// Starting an agent in a project that roost knows, or on a stored session that the URL names.
 
 import { get, post } from "../api.js";
-import { h, list } from "../dom.js";
-import { freshView } from "../fresh.js";
+import { fill, h, list, show } from "../dom.js";
+import { keepFresh } from "../fresh.js";
 import { canAct } from "../live.js";
-import { link, projectName } from "../status.js";
+import { canStart, link, projectName } from "../status.js";
 import { keepDraft, recall, remember } from "../storage.js";
 import { empty, field, form, heading } from "../widgets.js";
 
 /** @param {Visit} visit */
-export function start({ signal }) {
-  const load = () => Promise.all([get("/web/projects?past=true"), get("/v1/vendors")]);
-  return [
-    heading("New agent"),
-    canAct() ? freshView(signal, { load }, choices) : empty("This device is read-only", "It cannot start agents."),
-  ];
+export function start({ query, signal }) {
+  const title = heading(query.has("session") ? "Resume a session" : "New agent");
+  if (!canAct()) return [title, empty("This device is read-only", "It cannot start agents.")];
+  return [title, query.has("session") ? resuming(query, signal) : starting(signal)];
 }
 
-/** @param {[Project[], Vendor[]]} offered */
-function choices([projects, vendors]) {
-  if (!projects.length)
-    return empty("roost knows no project yet", "Start the first agent from a terminal, with `roost new`.");
-
-  const [project, vendor] = [h("select"), h("select", { required: true })];
+/** @param {AbortSignal} signal */
+function starting(signal) {
+  const [project, vendor, none, found] = [h("select"), h("select", { required: true }), h("div"), h("div")];
+  const branch = h("input", { autocapitalize: "off", spellcheck: "false" });
+  const whole = startForm(
+    "Start",
+    [field("Project", project), field("Agent", vendor), found],
+    [field("Branch", branch, "Optional. With one, the agent works in a worktree of its own.")],
+    () => {
+      const { machine, path } = JSON.parse(project.value);
+      return { vendor: vendor.value, machine, cwd: path, worktree: branch.value.trim() };
+    },
+  );
+  let offered = { machine: /** @type {string | null | undefined} */ (undefined), leave: new AbortController() };
   const offerVendors = () => {
-    const remote = JSON.parse(project.value).machine; // it may have what this one lacks
-    const names = vendors.filter((each) => remote || each.path).map((each) => each.name);
-    list(vendor, ["", ...names], (name) =>
-      h("option", { value: name, selected: name === recall("vendor", "") }, name || "Choose…"),
-    );
+    const { machine } = JSON.parse(project.value);
+    if (machine === offered.machine) return;
+    offered.leave.abort();
+    offered = { machine, leave: new AbortController() };
+    vendor.replaceChildren();
+    fill(found, followVendors(AbortSignal.any([signal, offered.leave.signal]), machine, vendor));
   };
-  /** @param {Project[]} known */
-  const offerProjects = (known) =>
-    list(project, known, (each) => h("option", { value: JSON.stringify(each) }, `${projectName(each)} (${each.path})`));
-  offerProjects(projects);
-  offerVendors();
   project.addEventListener("change", offerVendors);
+  whole.hidden = true;
+  const status = followProjects(signal, (projects, all) => {
+    offer(project, options(projects));
+    whole.hidden = !projects.length;
+    if (projects.length) offerVendors();
+    show(none, all && !projects.length, () =>
+      empty("roost knows no project yet", "Start the first agent from a terminal, with `roost new`."),
+    );
+  });
+  return [status, none, whole];
+}
 
+/** @param {URLSearchParams} query @param {AbortSignal} signal */
+function resuming(query, signal) {
+  const [vendor, session, account, machine] = ["vendor", "session", "account", "machine"].map((key) => query.get(key));
+  const project = h("select");
+  /** @param {Project[]} projects */
+  const offerProjects = (projects) =>
+    offer(project, [["", "The folder that it had"], ...options(projects.filter((each) => each.machine === machine))]);
+  offerProjects([]);
+  followProjects(signal, offerProjects);
+  const where = field("Project", project, `If its folder is gone, choose another. ${vendor} keeps the conversation.`);
+  const chosen = () => ({ vendor, session, account, machine, cwd: project.value && JSON.parse(project.value).path });
+  return startForm("Resume", [where], [], chosen);
+}
+
+/**
+ * The panes' projects come first, as the first scan of the stores for `all` of them may be long.
+ * @param {AbortSignal} signal @param {(projects: Project[], all: boolean) => unknown} update
+ */
+function followProjects(signal, update) {
+  const quick = new AbortController();
+  keepFresh(signal, {
+    load: () => get("/web/projects?past=true"),
+    draw: (projects) => {
+      quick.abort();
+      status.replaceChildren();
+      update(projects, true);
+    },
+  });
+  const status = keepFresh(AbortSignal.any([signal, quick.signal]), {
+    load: () => get("/web/projects"),
+    draw: (projects) => update(projects, false),
+  });
+  return status;
+}
+
+/** @param {AbortSignal} signal @param {string | null} machine @param {HTMLSelectElement} select */
+function followVendors(signal, machine, select) {
+  /** @param {Vendor[]} vendors */
+  const draw = (vendors) => {
+    const names = vendors.filter(canStart).map(({ name }) => [name, name]);
+    offer(select, [["", names.length ? "Choose…" : "None is installed"], ...names], recall("vendor", ""));
+  };
+  const load = () => get(machine ? `/v1/machines/${encodeURIComponent(machine)}/vendors` : "/v1/vendors");
+  return keepFresh(signal, { kinds: /^machine\.connected/, load, draw });
+}
+
+/** @param {Project[]} projects */
+function options(projects) {
+  return projects.map((each) => [JSON.stringify(each), `${projectName(each, projects)} (${each.path})`]);
+}
+
+/** What is chosen stays so. @param {HTMLSelectElement} select @param {string[][]} each a value and its label */
+function offer(select, each, otherwise = "") {
+  const chosen = select.value || otherwise;
+  list(select, each, ([value, label]) => h("option", { value }, label));
+  if (each.some(([value]) => value === chosen)) select.value = chosen;
+}
+
+/**
+ * The fields that any start has, among the caller's own.
+ * @param {string} verb @param {Child} first @param {Child} later @param {() => object} chosen what those ask for
+ */
+function startForm(verb, first, later, chosen) {
   const prompt = h("textarea", { rows: 4 });
-  const [name, branch] = [0, 1].map(() => h("input", { autocapitalize: "off", spellcheck: "false" }));
+  const name = h("input", { autocapitalize: "off", spellcheck: "false" });
   const sandbox = h("select", {}, h("option", { value: "" }, "As configured"), h("option", { value: "yes" }, "Yes"));
   sandbox.value = recall("sandbox", "");
   keepDraft("draft", prompt);
   const submit = async () => {
-    const { machine, path } = JSON.parse(project.value);
-    const given = { name: name.value.trim(), worktree: branch.value.trim(), prompt: prompt.value.trim(), machine };
-    const options = Object.fromEntries(
-      Object.entries({ ...given, sandbox: !!sandbox.value }).filter(([, value]) => value),
-    );
+    const given = { ...chosen(), name: name.value.trim(), prompt: prompt.value.trim(), sandbox: !!sandbox.value };
     /** @type {Pane} */
-    const pane = await post("/v1/panes", { vendor: vendor.value, cwd: path, ...options });
+    const pane = await post("/v1/panes", Object.fromEntries(Object.entries(given).filter(([, value]) => value)));
     remember("draft", "");
-    remember("vendor", vendor.value);
+    remember("vendor", pane.vendor);
     remember("sandbox", sandbox.value);
     location.replace(link(pane.name));
   };
   return form(
     submit,
     "",
-    field("Project", project),
-    field("Agent", vendor),
+    first,
     field("First prompt", prompt),
     field("Name", name, "Optional"),
-    field("Branch", branch, "Optional. With one, the agent works in a worktree of its own."),
+    later,
     field("Sandbox", sandbox, "In one, it has only its checkout and its model."),
-    h("button.button.primary", {}, "Start"),
+    h("button.button.primary", {}, verb),
   );
 }

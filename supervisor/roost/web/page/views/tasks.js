@@ -2,12 +2,12 @@
 
 import { get, post } from "../api.js";
 import { h, show } from "../dom.js";
-import { advice, dollars, excerpt, folderName, literal, plural } from "../format.js";
+import { advice, dollars, excerpt, literal, plural } from "../format.js";
 import { freshView, keepFresh } from "../fresh.js";
 import { canAct, live } from "../live.js";
 import { fileView } from "../patch.js";
 import { rows } from "../rows.js";
-import { badge, facts, link, projectName, workFacts } from "../status.js";
+import { badge, canStart, facts, link, projectName, workFacts } from "../status.js";
 import { freshKey } from "../storage.js";
 import { button, confirm, empty, field, heading, toast } from "../widgets.js";
 import { taskRemedies } from "./task_remedies.js";
@@ -101,18 +101,19 @@ async function add() {
     get("/v1/vendors"),
     get("/v1/tasks"),
   ]);
-  const names = new Map(all.map((task) => [task.project, folderName(task.project)])); // their panes may all have gone
-  for (const each of projects) if (!each.machine) names.set(each.path, projectName(each));
+  const own = projects.filter((each) => !each.machine).map((each) => each.path);
+  const paths = new Set([...all.map((task) => task.project), ...own]); // the tasks' panes may all have gone
+  const known = [...paths].map((path) => ({ machine: null, path }));
   const project = h(
     "select",
     { required: true },
-    [...names].map(([path, name]) => h("option", { value: path }, name)),
+    known.map((each) => h("option", { value: each.path }, projectName(each, known))),
   );
   const vendor = h(
     "select",
     {},
     h("option", { value: "" }, "As the project says"),
-    vendors.filter((each) => each.path).map((each) => h("option", {}, each.name)),
+    vendors.filter(canStart).map((each) => h("option", {}, each.name)),
   );
   const [text, ending, source] = [
     h("textarea", { rows: 4, required: true }),

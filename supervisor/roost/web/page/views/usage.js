@@ -2,12 +2,14 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { count, dollars, folderName, plural } from "../format.js";
+import { count, dollars, plural } from "../format.js";
 import { freshView } from "../fresh.js";
-import { empty, heading, tabs } from "../widgets.js";
+import { projectName } from "../status.js";
+import { empty, figures, heading, tabs } from "../widgets.js";
 import { report } from "./report.js";
 
 const PERIODS = [1, 7, 30, 90]; // days
+const DAY = 86_400; // seconds
 const REST = 10_000;
 
 /** @typedef {{of: (row: UsageRow) => number, format: (amount: number) => string}} Measure */
@@ -18,7 +20,9 @@ const TOKENS = { of: (row) => row.input + row.output, format: count };
 
 /** @param {Visit} visit */
 export function usage({ parts: [part], query, signal }) {
-  const days = PERIODS.find((each) => each === Number(query.get("days"))) ?? 7;
+  const chosen = part ?? "tokens";
+  const asked = PERIODS.find((each) => each === Number(query.get("days")));
+  const days = asked ?? (chosen === "report" ? 1 : 7);
   const first = new Date();
   first.setHours(0, 0, 0, 0);
   first.setDate(first.getDate() - days + 1);
@@ -27,17 +31,17 @@ export function usage({ parts: [part], query, signal }) {
     ["Tokens", "tokens"],
     ["Report", "report"],
   ];
-  const chosen = part ?? "tokens";
+  const shortest = chosen === "report" ? "24 hours" : "Today";
   const controls = h(
     "div.controls",
     {},
     tabs(
       "Measure",
-      views.map(([title, path]) => [title, `#/usage/${path}?days=${days}`, path === chosen]),
+      views.map(([title, path]) => [title, `#/usage/${path}${asked ? `?days=${asked}` : ""}`, path === chosen]),
     ),
     tabs(
       "Period",
-      PERIODS.map((each) => [each > 1 ? `${each} days` : "Today", `#/usage/${chosen}?days=${each}`, each === days]),
+      PERIODS.map((each) => [each > 1 ? `${each} days` : shortest, `#/usage/${chosen}?days=${each}`, each === days]),
     ),
   );
   const since = first.getTime() / 1000;
@@ -45,7 +49,7 @@ export function usage({ parts: [part], query, signal }) {
   const measure = chosen === "cost" ? COST : TOKENS;
   const body =
     chosen === "report"
-      ? report(signal, since)
+      ? report(signal, Date.now() / 1000 - days * DAY)
       : freshView(signal, { kinds: /^usage\./, rest: REST, load }, (rows) => charts(rows, first, days, measure));
   return [heading("Usage"), h("div.stack", {}, controls, body)];
 }
@@ -57,6 +61,7 @@ function charts([byDay, byVendor, byProject], first, days, measure) {
   const total = (of) => byDay.reduce((sum, row) => sum + of(row), 0);
   const unpriced = total((row) => row.unpriced_calls);
   const cost = byDay.some((row) => row.cost !== null) ? dollars(total(COST.of)) : "–";
+  const projects = byProject.flatMap(({ key }) => (key ? projectAt(key) : []));
   return [
     figures([
       [cost, "at list prices"],
@@ -67,18 +72,19 @@ function charts([byDay, byVendor, byProject], first, days, measure) {
       unpriced > 0 &&
       h("p.notice", {}, `The cost leaves out ${plural(unpriced, "call")} with no known price.`),
     days > 1 && h("section.card", {}, h("h2", {}, "By day"), columns(byDay, first, days, measure)),
-    h("section.card", {}, h("h2", {}, "By vendor"), bars(byVendor, measure)),
-    h("section.card", {}, h("h2", {}, "By project"), bars(byProject, measure)),
+    h(
+      "section.card",
+      {},
+      h("h2", {}, "By vendor"),
+      bars(byVendor, measure, (key) => key),
+    ),
+    h(
+      "section.card",
+      {},
+      h("h2", {}, "By project"),
+      bars(byProject, measure, (key) => projectName(projectAt(key), projects)),
+    ),
   ];
-}
-
-/** @param {[string, string][]} each a figure and what it counts */
-function figures(each) {
-  return h(
-    "div.figures",
-    {},
-    each.map(([figure, what]) => h("p", {}, h("strong", {}, figure), h("small", {}, what))),
-  );
 }
 
 /** @param {number} share of the longest */
@@ -88,15 +94,21 @@ function bar(share) {
   return element;
 }
 
-/** @param {UsageRow[]} rows @param {Measure} measure */
-function bars(rows, measure) {
+/** @param {string} key a path, after its machine if that is another @returns {Project} */
+function projectAt(key) {
+  const [, machine = null, path] = key.match(/^(?:([^/:]+):)?(.*)$/s) ?? [];
+  return { machine, path };
+}
+
+/** @param {UsageRow[]} rows @param {Measure} measure @param {(key: string) => string} name */
+function bars(rows, measure, name) {
   const { of, format } = measure;
   const sorted = rows.toSorted((a, b) => of(b) - of(a));
   const each = sorted.map((row) =>
     h(
       "li",
       { title: row.key },
-      h("span", {}, folderName(row.key ?? "unknown")),
+      h("span", {}, row.key ? name(row.key) : "unknown"),
       h("span", {}, measure === COST && row.cost === null ? "no price" : format(of(row))),
       bar(of(row) / of(sorted[0])),
     ),
@@ -115,10 +127,22 @@ function columns(rows, first, days, { of, format }) {
   /** @param {string} key */
   const name = (key) =>
     new Date(key).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
-  const each = keys.map((key) => {
-    const label = `${name(key)}: ${format(amounts.get(key) ?? 0)}`;
-    return h("li", { title: label, "aria-label": label }, bar((amounts.get(key) ?? 0) / most));
-  });
+  const labels = keys.map((key) => `${name(key)}: ${format(amounts.get(key) ?? 0)}`);
+  const each = keys.map((key, day) => h("li", { "aria-label": labels[day] }, bar((amounts.get(key) ?? 0) / most)));
+  const [chart, figure] = [h("ul.columns", {}, each), h("strong.day")];
+  /** @param {number} day */
+  const choose = (day) => {
+    figure.textContent = labels[day];
+    for (const column of each) column.classList.toggle("chosen", column === each[day]);
+  };
+  /** A column may be narrower than a finger, so one can slide along them. @param {PointerEvent} event */
+  const point = (event) => {
+    const { left, width } = chart.getBoundingClientRect();
+    choose(Math.max(0, Math.min(keys.length - 1, Math.floor(((event.clientX - left) / width) * keys.length))));
+  };
+  chart.addEventListener("pointerdown", point);
+  chart.addEventListener("pointermove", point);
+  choose(keys.length - 1);
   const axis = h("p.axis", {}, h("span", {}, name(keys[0])), h("span", {}, name(keys[keys.length - 1])));
-  return h("div", {}, h("p.axis", {}, format(most)), h("ul.columns", {}, each), axis);
+  return h("div", {}, h("p.axis", {}, format(most), figure), chart, axis);
 }

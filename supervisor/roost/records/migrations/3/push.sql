@@ -1,0 +1,1 @@
+ALTER TABLE web_devices ADD COLUMN push_problem TEXT;
