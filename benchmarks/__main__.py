@@ -14,6 +14,7 @@ ALL = (
     "search",
     "work",
     "backlog",
+    "pulls",
     "web",
     "gateway",
     "sandbox",

@@ -57,13 +57,20 @@ class Refused(AssertionError):
     pass
 
 
+def free_port():
+    """Below those that the system hands out, so that no other test is given it while Gitea is starting, or down."""
+    for port in range(10_000 + os.getpid() % 20_000, 32_000):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("no port is free")
+
+
 class Server:
     """Its pages have five items, so that the tests meet a second page."""
 
     def __init__(self, program, folder):
         self.folder, self.token = folder, None
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.site = f"http://127.0.0.1:{self.port}"
         (folder / "app.ini").write_text(SETTINGS.format(user=getpass.getuser(), folder=folder, port=self.port))
         self.command = [program, "--config", folder / "app.ini"]

@@ -54,7 +54,7 @@ def window(remaining):
     return MIDNIGHT | {f"x-ratelimit-{name}": value for name, value in stated.items()}
 
 
-@pytest.mark.parametrize(("cost", "remaining", "pause"), [(2, 4000, 60), (25, 4000, 180), (2, 999, 600)])
+@pytest.mark.parametrize(("cost", "remaining", "pause"), [(2, 4000, 60), (25, 4000, 225), (2, 999, 600)])
 def test_polls_keep_to_a_tenth_of_the_allowance_and_out_of_its_last_fifth(cost, remaining, pause):
     allowance = Allowance("site")
     allowance.spend("graphql", cost), allowance.note("graphql", Reply(200, window(remaining), b""), False, NOW)

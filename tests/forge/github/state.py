@@ -4,6 +4,7 @@ import itertools
 import subprocess
 import threading
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from forge.github.descriptions import Missing
@@ -31,6 +32,11 @@ class State:
         argv = ["git", "-c", "user.name=GitHub", "-c", "user.email=github@example.invalid", *args]
         done = subprocess.run(argv, cwd=at or self.bare("me"), env=env, capture_output=True, text=True, check=check)
         return None if done.returncode else done.stdout.strip()
+
+    def tip(self, owner, branch):
+        with suppress(FileNotFoundError):  # far quicker than git, for a branch that has been pushed
+            return (self.bare(owner) / "refs/heads" / branch).read_text().strip()
+        return self.git("rev-parse", "--verify", f"refs/heads/{branch}", at=self.bare(owner), check=False)
 
     def node(self, kind, **fields):
         node = {"__typename": kind, "id": f"{kind}_{next(self.ids)}", "createdAt": self.now(), **fields}
@@ -68,9 +74,8 @@ class State:
     def current(self, pull):
         """An open one follows its branches."""
         if pull["state"] == "OPEN":
-            ref = f"refs/heads/{pull['headRefName']}"
-            head = self.git("rev-parse", "--verify", ref, at=self.bare(pull["owner"]), check=False)
-            tips = (head or pull["headRefOid"], self.git("rev-parse", pull["baseRefName"]))
+            head = self.tip(pull["owner"], pull["headRefName"])
+            tips = (head or pull["headRefOid"], self.tip("me", pull["baseRefName"]))
             if tips != pull.get("tips"):
                 self.git("fetch", "--quiet", self.bare(pull["owner"]), f"+{tips[0]}:refs/pull/{pull['number']}/head")
                 merges = self.git("merge-tree", "--write-tree", *tips, check=False)

@@ -8,7 +8,7 @@ from roost.forge.services.calls import Reply
 from roost.forge.services.service import RateLimited
 from roost.text import moment
 
-SHARE = 0.1  # of an hour's allowance, at most, for the polls of one repository
+SHARE = 0.08  # of an hour's allowance, for the polls of one repository. With what else roost asks, it is under a tenth
 RESERVE = 0.2  # of it is left to the user: with less than that, nothing is polled
 HOUR = 3600
 UNSTATED = 60  # seconds to wait after a refusal that names no time. It doubles each time
