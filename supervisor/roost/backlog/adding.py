@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import re
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import cast
@@ -34,8 +34,9 @@ async def add(
     environment: Environment,
     wanted: Sequence[shapes.NewTask],
     like: TaskRow,
+    adapt: Callable[[TaskRow], TaskRow] = lambda task: task,
 ) -> list[TaskRow]:
-    """Each is as `like`, with a name and a text of its own. Returns those that are new."""
+    """Each is as `like`, with a name, a text and what `adapt` gives it. Returns those that are new."""
     db, git = fleet.db, Git(str(project.root), environment)
     if len(wanted) > shapes.MOST_TASKS:
         raise _too_many()
@@ -55,7 +56,7 @@ async def add(
         raise _too_many()
     order = _ordered({task.name: [by_source.get(each, each) for each in task.after] for task, _ in fresh}, known)
     with db.transaction():
-        added = [queries.add(db, replace(task, after=order[task.name]), text) for task, text in fresh]
+        added = [queries.add(db, adapt(replace(task, after=order[task.name])), text) for task, text in fresh]
         db.emit("tasks.added", None, tasks=[task.name for task in added[:100]])
     return added
 

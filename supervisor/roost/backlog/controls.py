@@ -1,6 +1,7 @@
 """What a user does to a backlog and its tasks."""
 
 import os
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from roost import shapes
@@ -43,9 +44,21 @@ def home_of(runner: Runner, folder: str) -> tuple[Project, str]:
 async def add(runner: Runner, request: shapes.NewTasks) -> shapes.Added:
     project, home = home_of(runner, request["folder"])
     like = await adding.pattern(runner.fleet, project, home, request)
+    return await add_like(runner, project, request, request["tasks"], like)
+
+
+async def add_like(
+    runner: Runner,
+    project: Project,
+    caller: shapes.Caller,
+    wanted: Sequence[shapes.NewTask],
+    like: TaskRow,
+    adapt: Callable[[TaskRow], TaskRow] = lambda task: task,
+) -> shapes.Added:
+    home = like.project
     if not queries.open_count(runner.db, home):  # an earlier night's branch has no say in this one
         runner.db.update(_backlog(runner, project, home), branch=_branch(project))
-    added = await adding.add(runner.fleet, project, _environment(request), request["tasks"], like)
+    added = await adding.add(runner.fleet, project, _environment(caller), wanted, like, adapt)
     runner.wake()
     return shapes.Added(
         tasks=await views.listed(runner.context, added), backlog=_view(runner, _backlog(runner, project, home), project)
@@ -110,6 +123,8 @@ async def retry(runner: Runner, task: TaskRow, note: str | None) -> TaskRow:
     """Its work so far stays, and it has all its attempts again. Work that was whole is only judged anew."""
     if task.state in (*ACTIVE, "done") or (task.state == "waiting" and not (task.proposed_by or note)):
         raise Conflict(f"{task.name} is {task.state}, so there is nothing to retry.")
+    if task.unread:
+        raise Conflict(wording.by_outsider(task), f"Read it first, with `roost tasks show {task.name}`.")
     if task.state == "dropped" and not task.cleaned:
         raise Conflict(f"{task.name} is still being dropped.", "Try again in a moment.")
     if note and len(note) > shapes.LONGEST_TASK:
@@ -130,6 +145,16 @@ async def retry(runner: Runner, task: TaskRow, note: str | None) -> TaskRow:
         task = runner.change(task, changes) or task
     if (pane := runner.fleet.panes.get(task.pane or 0)) and pane.row.state == "working":  # it had fallen silent
         await controls.interrupt(pane)
+    return task
+
+
+def note_read(runner: Runner, task: TaskRow) -> TaskRow:
+    """Its text is being shown to the user."""
+    if not task.unread:
+        return task
+    with runner.db.transaction():
+        task = runner.change(task, {"unread": False}) or task
+        runner.db.emit("task.changed", None, task=task.name, state=task.state, why=task.why)
     return task
 
 

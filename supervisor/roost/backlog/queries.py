@@ -59,8 +59,8 @@ def open_count(db: Database, project: str) -> int:
 
 
 def proposals(db: Database, project: str) -> int:
-    query = "SELECT count(*) FROM tasks WHERE project = ? AND state = 'waiting' AND proposed_by IS NOT NULL"
-    return int(db.value(query, project))
+    where = "project = ? AND state = 'waiting' AND proposed_by IS NOT NULL AND issue IS NULL"
+    return int(db.value(f"SELECT count(*) FROM tasks WHERE {where}", project))
 
 
 def add(db: Database, task: TaskRow, text: str) -> TaskRow:

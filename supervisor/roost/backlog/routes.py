@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Body, Depends, Path, Query, Request
 
 from roost import shapes
-from roost.backlog import adding, controls, queries, reviewing, views
+from roost.backlog import adding, controls, issues, queries, reviewing, views
 from roost.backlog.rows import ReviewRow, TaskRow
 from roost.backlog.runner import Runner
 from roost.errors import Conflict, Forbidden, NotFound, Taken, TimedOut
@@ -53,8 +53,9 @@ async def add_tasks(runner: TheRunner, request: shapes.NewTasks) -> shapes.Added
 
 
 @router.get("/tasks/{task}", response_model=shapes.TaskDetail)
-async def show_task(runner: TheRunner, task: TheTask, hunks: bool = False) -> Ascii:
-    return Ascii(await views.detail(runner.context, task, parsed=hunks))
+async def show_task(runner: TheRunner, task: TheTask, hunks: bool = False, shown: bool = False) -> Ascii:
+    """`shown` says that you put its text before the user. Until then, an outsider's issue cannot be accepted."""
+    return Ascii(await views.detail(runner.context, controls.note_read(runner, task) if shown else task, parsed=hunks))
 
 
 @router.post("/tasks/{task}/retry")
@@ -69,6 +70,12 @@ async def retry_task(
 async def drop_task(runner: TheRunner, task: TheTask) -> shapes.Task:
     """Its pane and worktree then go, and `why` says how to get its work back."""
     return (await views.listed(runner.context, [controls.drop(runner, task)]))[0]
+
+
+@router.post("/backlog/issues", status_code=201)
+async def import_issues(runner: TheRunner, request: shapes.ImportIssues) -> shapes.Imported:
+    """Add the forge's open issues with a label, less those that the project has had before."""
+    return await issues.add(runner, request)
 
 
 @router.post("/backlog/start")

@@ -57,7 +57,9 @@ class TaskRow(Row):
     budget: shapes.Budget | None = None
     sandbox: bool = True
     also: dict[str, str | None] = field(default_factory=dict)  # further repositories, each with its branch at the time
-    proposed_by: str | None = None
+    issue: str | None = None  # the address of the one that it was imported from
+    proposed_by: str | None = None  # a pane, or an issue's author who has no write access
+    unread: bool = False  # it is such an author's, and cannot be accepted until it has been shown
     # How far it is
     version: int = 0  # it grows with each change, so that what was decided on an older row is dropped
     state: shapes.TaskState = "waiting"

@@ -195,7 +195,7 @@ class Runner(Feature):
 
     def _task_of(self, changeset: Changeset) -> OfTask | None:
         task = queries.in_worktree(self.db, changeset.parts[0].root)
-        return OfTask(follow=task.ending == "pr", issue=None) if task else None
+        return OfTask(follow=task.ending == "pr", issue=task.issue) if task else None
 
     def _agent(self, pane: Pane) -> Agent:
         view, last = pane.view(), turns.last(self.db, pane.id)

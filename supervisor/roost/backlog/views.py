@@ -44,6 +44,7 @@ async def listed(context: Context, tasks: list[TaskRow]) -> list[shapes.Task]:
             commit=task.landed_as,
             pr=pulls.view(db, db.find(PullWork, task.pull_work)) if task.pull_work else None,
             cost=task.cost if task.cleaned else await cost(context, task),
+            issue=task.issue,
             proposed_by=task.proposed_by,
             changed_at=task.changed_at,
         )
@@ -58,6 +59,8 @@ def stamp(task: TaskRow) -> str:
 def _actions(db: Database, task: TaskRow, halted: str | None) -> list[str]:
     pane = db.find(PaneRow, task.pane or 0)
     landing = ["land"] if pane else []
+    if task.unread:
+        return ["drop"] if task.state == "waiting" else []
     if task.state in ("done", "dropped"):
         return ["retry"] if task.state == "dropped" and task.cleaned else []
     if task.state == "waiting" and task.proposed_by:
@@ -137,6 +140,10 @@ async def cost(context: Context, task: TaskRow) -> float | None:
 
 
 def _waits_for(task: TaskRow, states: Mapping[str, shapes.TaskState], halted: str | None) -> str | None:
+    if task.unread:
+        return f"{wording.by_outsider(task)} Read it before you accept it. `roost tasks show {task.name}` has its text."
+    if task.issue and task.proposed_by:
+        return f"{wording.by_outsider(task)} `roost tasks retry {task.name}` accepts it."
     if task.proposed_by:
         return f"{task.proposed_by} proposed it. `roost tasks retry {task.name}` accepts it."
     if dropped := next((name for name in task.after if states[name] == "dropped"), None):

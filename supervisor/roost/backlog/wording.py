@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from roost.backlog.rows import Pending
+from roost import shapes
+from roost.backlog.rows import Pending, TaskRow
+from roost.forge.services.service import Issue
 from roost.text import cut, inert
 
 LONGEST_PATCH = 100_000  # characters; the reviewer has the files too
@@ -23,6 +25,18 @@ def for_new_agent(told: Pending | None) -> Pending:
 
 def task(text: str, *, begun: bool) -> str:
     return f"Your task:\n\n{text}\n\n{HOW} {BEGUN if begun else ''}".rstrip()
+
+
+def issue(found: Issue) -> str:
+    """What cannot be seen or typed is written out, and what is too long is cut, so that no issue stops an import."""
+    opening = inert(f"Resolve issue #{found.number}, which {found.author.login} wrote:\n\n")
+    whole = opening + _quoted(f"{found.title}\n\n{found.body}".strip())
+    ending = "\n\nThe rest of the issue was too long, and is left out."
+    return whole if len(whole) <= shapes.LONGEST_TASK else cut(whole, shapes.LONGEST_TASK - len(ending)) + ending
+
+
+def by_outsider(task: TaskRow) -> str:
+    return inert(f"It is an issue by {task.proposed_by}, who is not known to have write access.")
 
 
 def refused(why: str) -> str:

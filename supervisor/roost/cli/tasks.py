@@ -79,17 +79,25 @@ def add(text: str, name: str | None, after: tuple[str, ...], as_json: bool, **op
 
 
 @tasks.command("import")
-@click.argument("path", type=click.Path(path_type=Path))
+@click.argument("path", type=click.Path(path_type=Path), required=False)
+@click.option("--issues", "label", metavar="LABEL", help="The forge's open issues with this label, in place of PATH.")
 @task_options
-def import_(path: Path, as_json: bool, **options: Any) -> None:
-    """Add what is new in a checklist or a Backlog.md folder."""
-    from roost.backlog import sources
+def import_(path: Path | None, label: str | None, as_json: bool, **options: Any) -> None:
+    """Add what is new in a checklist, Backlog.md or issues."""
+    if path is not None and label is None:
+        from roost.backlog import sources
 
-    found = sources.read(path)
-    added = _add(found, **options)
+        found = sources.read(path)
+        added, of = _add(found, **options), f"{plural(len(found), 'open task')} in {path}"
+    elif label is not None and path is None:
+        imported = Client().import_issues(label, **_options(**options))
+        added = _new_tasks(imported)
+        of = f"{plural(imported['found'], 'open issue')} with the label {label} in {imported['repository']}"
+    else:
+        raise Invalid("Give either PATH or --issues LABEL.")
     if added or as_json:
         _print(added, as_json)
-    note(f"Added {len(added)} of the {plural(len(found), 'open task')} in {path}.")
+    note(f"Added {len(added)} of the {of}.")
 
 
 @tasks.command()
@@ -139,7 +147,7 @@ def wait(timeout: float | None, machine: str | None, cwd: str | None, as_json: b
 @json_option
 def show(name: str, machine: str | None, as_json: bool) -> None:
     """Show a task, with its conversation, checks, reviews and cost."""
-    task = Client().task(name, machine=machine)
+    task = Client().task(name, shown=True, machine=machine)
     if as_json:
         return print_json(task)
     facts = {
@@ -149,7 +157,7 @@ def show(name: str, machine: str | None, as_json: bool) -> None:
         "pr": (pull := task["pr"]) and f"{pull_state(pull)}: {pull['url']}",
     }
     shown = {**task, **facts}
-    keys = ("name", "state", "why", "after", "vendor", "attempts", "pane", "branch", "cost", "landing", "pr")
+    keys = ("name", "state", "why", "issue", "after", "vendor", "attempts", "pane", "branch", "cost", "landing", "pr")
     print_table(None, [(key, shown[key]) for key in keys if shown[key]])
     print_text(f"\n{task['text']}")
     for turn in task["turns"]:
@@ -171,7 +179,7 @@ def show(name: str, machine: str | None, as_json: bool) -> None:
 def retry(name: str, text: str | None, machine: str | None, as_json: bool) -> None:
     """Set a task going again, with its work so far.
 
-    This also accepts one that an agent proposed.
+    This also accepts one that an agent proposed, or an outsider's issue that you have read.
     """
     _print_one(Client().retry_task(name, text and read_text(text), machine=machine), as_json)
 
@@ -211,11 +219,16 @@ def print_tasks(found: Sequence[shapes.Task]) -> None:
     print_table(("TASK", "STATE", "ATTEMPTS", "COST", "TITLE", "NOTE"), rows)
 
 
-def _add(
-    wanted: Sequence[shapes.NewTask], vendor: str | None, no_sandbox: bool, cwd: str | None, **options: Any
-) -> list[shapes.Task]:
+def _add(wanted: Sequence[shapes.NewTask], **options: Any) -> list[shapes.Task]:
+    return _new_tasks(Client().add_tasks(wanted, **_options(**options)))
+
+
+def _options(vendor: str | None, no_sandbox: bool, cwd: str | None, **options: Any) -> dict[str, Any]:
     vendors = [each.strip() for each in vendor.split(",")] if vendor else None
-    added = Client().add_tasks(wanted, cwd or ".", vendor=vendors, sandbox=not no_sandbox, **options)
+    return {"folder": cwd or ".", "vendor": vendors, "sandbox": not no_sandbox, **options}
+
+
+def _new_tasks(added: shapes.Added) -> list[shapes.Task]:
     for words in (
         added["backlog"]["note"],
         None if added["backlog"]["running"] else "`roost tasks start` sets it going.",

@@ -19,8 +19,10 @@ class Tasks(Base):
             "list[shapes.Task]", self._call("GET", "/v1/tasks", folder=_place(folder, machine), machine=machine)
         )
 
-    def task(self, name: str, *, machine: str | None = None) -> shapes.TaskDetail:
-        return cast("shapes.TaskDetail", self._call("GET", f"/v1/tasks/{segment(name)}", machine=machine))
+    def task(self, name: str, *, shown: bool = False, machine: str | None = None) -> shapes.TaskDetail:
+        """`shown` says that you put its text before the user. Until then, an outsider's issue cannot be accepted."""
+        found = self._call("GET", f"/v1/tasks/{segment(name)}", shown=shown or None, machine=machine)
+        return cast("shapes.TaskDetail", found)
 
     def add_tasks(
         self,
@@ -34,6 +36,13 @@ class Tasks(Base):
         body = {**options, "tasks": list(tasks), "folder": _place(folder, machine), **self._caller()}
         body["also"] = [path and _place(path, machine) for path in options.get("also") or ()]
         return cast("shapes.Added", self._call("POST", "/v1/tasks", body, machine=machine))
+
+    def import_issues(
+        self, label: str, folder: str = ".", *, machine: str | None = None, **options: Unpack[shapes.TaskOptions]
+    ) -> shapes.Imported:
+        """Add the forge's open issues with this label, less those that the project has had before."""
+        body = {**options, "label": label, "folder": _place(folder, machine), **self._caller()}
+        return cast("shapes.Imported", self._call("POST", "/v1/backlog/issues", body, machine=machine))
 
     def propose_task(self, text: str) -> shapes.Task:
         """For an agent. The task waits until the user accepts it."""

@@ -30,7 +30,8 @@ class Task(TypedDict):
     commit: str | None  # that it landed as, or was merged as
     pr: PullRequest | None
     cost: float | None  # dollars, of all its attempts and reviews; None if no call has a known price
-    proposed_by: str | None  # the pane that proposed it, until you accept it
+    issue: str | None  # the address of the one that it was imported from
+    proposed_by: str | None  # a pane, or an issue's author who has no write access, until you accept it
     changed_at: float
 
 
@@ -82,6 +83,10 @@ class NewTasks(InProject, TaskOptions):
     tasks: list[NewTask]
 
 
+class ImportIssues(InProject, TaskOptions):
+    label: str
+
+
 class StartBacklog(InProject):
     jobs: NotRequired[int | None]
     budget: NotRequired[Budget | None]  # for all the tasks from now on
@@ -102,3 +107,8 @@ class Backlog(TypedDict):
 class Added(TypedDict):
     tasks: list[Task]  # the new ones
     backlog: Backlog
+
+
+class Imported(Added):
+    repository: str  # its address on the forge
+    found: int  # open issues with the label, new or not

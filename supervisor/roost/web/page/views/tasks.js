@@ -20,7 +20,7 @@ const SHOWN = 200;
 /** @param {Visit} visit */
 export function tasks({ parts: [name], signal }) {
   if (name) {
-    const load = () => get(`/v1/tasks/${encodeURIComponent(name)}?hunks=true`);
+    const load = () => get(`/v1/tasks/${encodeURIComponent(name)}?hunks=true&shown=true`);
     return [heading(name), freshView(signal, { kinds: /^(task|review|turn)\./, load }, detail)];
   }
   const [cards, rest] = [h("div.stack"), h("div")];
