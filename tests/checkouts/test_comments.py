@@ -60,19 +60,16 @@ def test_the_status_has_the_landing_the_redo_and_the_conflict(roost, repo):
     undone = repo.turn("echo 1 > one")
     client.undo("api")
     repo.turn("echo 2 > two")
-    assert client.work_status("api") == {
-        "landing": None,
-        "overtaken": False,
-        "redo": [undone["id"]],
-        "base_conflicts": [],
-    }
+    status = client.work_status("api")
+    assert (status["landing"], status["redo"], status["redo_files"]) == (None, [undone["id"]], ["one"])
     with pytest.raises(Conflict, match="not the last one"):
         client.redo("api", [undone["id"] + 1])
     client.redo("api", [undone["id"]])
 
     landed = client.land("api", revision="latest")
     client.rename("api", "renamed")
-    assert client.work_status("renamed") == {"landing": landed, "overtaken": False, "redo": [], "base_conflicts": []}
+    status = client.work_status("renamed")
+    assert (status["landing"], status["overtaken"], status["redo"], status["base_conflicts"]) == (landed, False, [], [])
     repo.commit("three", "theirs")
     repo.turn("echo ours > three", "renamed")
     assert eventually(lambda: client.work_status("renamed")["base_conflicts"]) == ["main"]

@@ -56,11 +56,23 @@ def test_an_agents_turns_in_both_are_shown_checked_undone_and_landed_as_one(roos
     ]
     assert paths(client.diff("api", second["id"])) == ["../library/price"]
 
+    place = {"path": "../library/price", "line": 2, "code": "TODO", "text": "Do it."}
+    client.draft_comments("api", [place], turn=first["id"])
+    parsed = client.diff("api", hunks=True)
+    assert [line["text"] for line in parsed["files"][2]["hunks"][0]["lines"]] == ["3", "TODO", "4"]
+    assert [(each["path"], each["line"], each["outdated"]) for each in parsed["comments"]] == [
+        (place["path"], 2, False)
+    ]
+
     before = tips(repo, library)
     assert (client.land("api")["why"], tips(repo, library)) == ("The check failed.", before)
     assert client.undo("api")["turns"] == [second["id"]]
     assert paths(client.undo("api")) == ["new", "../library/.gitignore", "../library/price"]
     assert client.diff("api")["files"] == []
+    assert ([each["outdated"] for each in client.diff("api")["comments"]], client.pane("api")["landing"]) == (
+        [True],
+        None,
+    )
     assert client.redo("api")["turns"] == [first["id"]]
     assert ((own / "new").exists(), (other / "price").read_text()) == (True, "3\nTODO\n")
     (other / "price").write_text("4\n")

@@ -61,7 +61,7 @@ def test_a_landing_under_way_is_found_and_cancelled_and_a_question_is_whole(roos
     (repo.worktree() / "a-name-that-is-long-enough-to-pass-the-edge.txt").touch()
     roost.client.land("one", wait=False)
     with Outer(roost, size=(80, 24)) as outer:
-        outer.shows("one")
+        outer.shows("Landing: checking…")
         outer.press("C-b", "R")
         outer.shows("Landing on main: checking… x cancels it")
         outer.press("?")
@@ -86,7 +86,8 @@ def test_the_review_follows_comments_turns_and_a_rename_that_come_from_elsewhere
         client.draft_comments("api", [{"path": "n", "line": 3, "code": "3", "text": "From the phone"}])
         outer.shows("┃ From the phone")
         client.rename("api", "renamed")
-        repo.turn("printf '0\\n1\\n2\\n' > n", "renamed")
+        repo.turn("printf '0\\n1\\n2\\n' > ~/n; mv ~/n n", "renamed")
+        client.wait("renamed", "done")
         outer.hides("From the phone")
         assert outer.shows("┃ Two?")[1] == outer.shows("▌    3 + 2")[1] + 1
         outer.press("C", "j")

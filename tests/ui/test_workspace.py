@@ -198,7 +198,7 @@ def test_a_pane_that_exits_out_of_sight_shows_how_it_ended(home):
 
 
 def test_closing_a_shell_asks_first_while_it_has_a_job(home):
-    home.new("one", "shell")
+    home.new("one", "shell", args=["bash", "--norc"])
     with Outer(home) as outer:
         outer.shows("1 one")
         outer.press("sleep 600", "Enter")
@@ -231,7 +231,7 @@ def test_the_list_of_panes_tells_shells_apart_and_is_filtered(home):
 
 def test_a_yes_out_of_habit_after_closing_goes_nowhere_and_a_long_paste_arrives_whole(home):
     script(home, "sink", "stty raw -echo; echo up; head -c 1000001 | tr -d x; echo ' is the rest'; cat")
-    home.new("gone", "shell")
+    home.new("gone", "shell", args=["sh"])
     with Outer(home, "attach", "gone") as outer:
         outer.shows("2 gone")
         outer.press("C-b", "x")

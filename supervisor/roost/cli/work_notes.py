@@ -28,6 +28,7 @@ def work_notes(pane: shapes.Pane) -> list[str | None]:
         (pull := pane["pr"]) and f"{pull_state(pull)}. {pull['why'] or ''}".strip(),
         "Not yet seen." if pane["unseen"] else None,
         check and f"{check.capitalize()}.",
+        f"Landing: {pane['landing']}." if pane["landing"] else None,
         f"Conflicts with {', '.join(conflicts)}." if conflicts else None,
         *pane["warnings"],
     ]

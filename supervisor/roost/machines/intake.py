@@ -147,5 +147,5 @@ def out_of_reach(pane: shapes.Pane, why: str, last_seen: float) -> shapes.Pane:
     unknown: Any = {"state": "unknown", "phase": "unreachable", "since": last_seen, "held": why}
     passing = dict.fromkeys(
         ("ask", "unseen", "error", "earlier_error", "exit_code", "hold", "limited_until", "retrying", "check")
-    ) | {"doing": None, "doing_since": None}
+    ) | {"doing": None, "doing_since": None, "landing": None}
     return cast(shapes.Pane, {**pane, **unknown, **passing, "checking": False, "actions": [], "failed_prompt": None})

@@ -73,6 +73,7 @@ def pane(db: Database, row: PaneRow, phase: shapes.Phase) -> shapes.Pane:
         changes=work.changes,
         check=work.check,
         checking=work.checking,
+        landing=work.landing,
         conflicts=work.conflicts,
         pr=pulls.of_pane(db, row.id),
         budget=row.budget,

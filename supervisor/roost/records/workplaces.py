@@ -30,6 +30,7 @@ class PaneWork(NamedTuple):
     changes: shapes.Changes | None
     check: shapes.Check | None
     checking: bool
+    landing: shapes.LandingPhase | None
     conflicts: list[str]
     warnings: list[str]
 
@@ -51,7 +52,8 @@ def changesets(db: Database, pane: int) -> Sequence[PaneChangeset]:
 
 def pane_work(db: Database, pane: int) -> PaneWork:
     query = """
-        SELECT changes, verdict, checking, warning, no_checkpoint, repository, conflicts
+        SELECT changes, verdict, checking, warning, no_checkpoint, repository, conflicts,
+            (SELECT phase FROM landings WHERE landings.path = root AND ended_at IS NULL AND part_of IS NULL) AS landing
         FROM pane_changesets JOIN changesets ON changeset = changesets.id LEFT JOIN worktrees ON path = root
         WHERE pane = ? AND present ORDER BY pane_changesets.id"""
     rows = db.run(query, pane).fetchall()
@@ -59,6 +61,7 @@ def pane_work(db: Database, pane: int) -> PaneWork:
         changes=_summed([row["changes"] for row in rows]),
         check=_worst([row["verdict"] for row in rows]),
         checking=any(row["checking"] for row in rows),
+        landing=next((row["landing"] for row in rows if row["landing"]), None),
         conflicts=list(
             dict.fromkeys(_holder(db, row["repository"], each) for row in rows for each in row["conflicts"] or ())
         ),

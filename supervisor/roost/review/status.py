@@ -10,11 +10,12 @@ from roost.records import turns
 
 
 def of(changeset: Changeset, landings: queue.Landings) -> shapes.WorkStatus:
-    landing = _last_landing(changeset, landings)
+    landing, undos = _last_landing(changeset, landings), undoing.last_undo(changeset).values()
     return shapes.WorkStatus(
         landing=queue.view(landing) if landing else None,
         overtaken=bool(landing and _is_overtaken(changeset, landing)),
-        redo=sorted({turn for row in undoing.last_undo(changeset).values() for turn in row.turns}),
+        redo=sorted({turn for row in undos for turn in row.turns}),
+        redo_files=[path for row in undos for path in row.files],
         base_conflicts=sorted({branch for part in changeset.parts for branch in _base_conflicts(part)}),
     )
 

@@ -8,7 +8,7 @@ from roost.shapes.asks import Answered, Ask, Guard, OnAsk, Restrictions
 from roost.shapes.limits import Hold, OnFail, Retrying
 from roost.shapes.pulls import PullRequest
 from roost.shapes.steps import ToolStep, TurnAnswer
-from roost.shapes.work import Changes, Check
+from roost.shapes.work import Changes, Check, LandingPhase
 
 State = Literal["starting", "working", "awaiting_input", "idle", "unknown", "running", "exited"]
 Awaited = Literal[State, "done"]  # done is idle, with nothing queued and no check or landing under way
@@ -102,6 +102,7 @@ class Pane(TypedDict):
     changes: Changes | None  # all its work, as of its last turn
     check: Check | None  # of its files as they are; None once they have changed again
     checking: bool
+    landing: LandingPhase | None  # of the landing that is under way
     conflicts: list[str]  # the panes and branches that its work collides with
     pr: PullRequest | None  # of its worktree; of several, the one that most needs somebody
     budget: Budget | None

@@ -161,6 +161,7 @@ class WorkStatus(TypedDict):
     landing: Landing | None  # the latest
     overtaken: bool  # the work has gone on since that ended
     redo: list[int]  # the turns that a redo would bring back
+    redo_files: list[str]  # and their files
     base_conflicts: list[str]  # those of its `conflicts` that are its base or that one's upstream, which `fix` mends
 
 

@@ -29,11 +29,12 @@ DONE = Mark("✓", "done", "done")
 WORKING = Mark("●", "working", "working")
 CHECK_FAILED = Mark("✗", "check failed", "failed")
 CHECKING = Mark("●", "checking", "working")
+LANDING = Mark("●", "landing", "working")
 RETRYING = Mark("●", "retrying", "asking")
 STUCK = Mark("✗", "stuck", "failed")
 READY = Mark("✓", "ready", "done")
 LOST = Mark("?", "lost", "muted")  # its machine is; its age is the time since that was last seen
-URGENCY = (ASKING, STUCK, FAILED, CHECK_FAILED, HELD, LIMITED, READY, DONE, RETRYING, WORKING, CHECKING)
+URGENCY = (ASKING, STUCK, FAILED, CHECK_FAILED, HELD, LIMITED, READY, DONE, RETRYING, WORKING, LANDING, CHECKING)
 VERBS = {
     ASKING: "asks",
     FAILED: "failed",
@@ -55,6 +56,8 @@ def mark(pane: Pane) -> Mark:
         return LOST
     if state == "awaiting_input":
         return ASKING
+    if pane["landing"]:
+        return LANDING
     if (task := pane["task"]) and task["state"] in ("stuck", "ready"):
         return STUCK if task["state"] == "stuck" else READY
     if state == "working":
@@ -89,6 +92,8 @@ def detail(pane: Pane) -> str:
     """The question, what holds it, or what went wrong."""
     if pane["ask"]:
         return inert(pane["ask"]["command"] or pane["ask"]["text"] or pane["ask"]["kind"])
+    if phase := pane["landing"]:
+        return f"Landing: {phase}…"
     if (task := pane["task"]) and task["why"]:
         return inert(task["why"])
     if hold := pane["hold"]:

@@ -44,13 +44,11 @@ def _at_stake(client: Client, shown: Pane) -> str | None:
     name = shown["name"]
     try:
         pane = client.pane(name)
-        if pane["state"] in BUSY or pane["checking"]:
+        if pane["state"] in BUSY or pane["checking"] or pane["landing"]:
             return f"{name} is still {attention.mark(pane).word}."
         if pane["queued"]:
             return f"{name} has {pane['queued']} queued."
-        if programs := client.running(name)["programs"]:
-            return f"{name} is running {excerpt(programs[0], 30)}."
-        landing = pane["branch"] and client.work_status(name)["landing"]
-        return f"{name} is being landed." if landing and landing["ended_at"] is None else None
+        programs = client.running(name)["programs"]
+        return f"{name} is running {excerpt(programs[0], 30)}." if programs else None
     except RoostError:
         return f"It is not known what {name} is doing."

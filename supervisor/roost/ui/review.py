@@ -64,7 +64,7 @@ class Review:
     def __init__(self, space: Workspace, pane: shapes.Pane) -> None:
         self._space, self._client, self._id, self._last_name = space, space.link.client, pane["id"], pane["name"]
         self._page: Page | None = None
-        self._work: shapes.WorkStatus = {"landing": None, "overtaken": False, "redo": [], "base_conflicts": []}
+        self._work: shapes.WorkStatus = review_page.NO_STATUS
         self._view = DiffView()
         self._read: str | None = None  # the revision that the user asked for; a later one may have come by itself
         self._asking: Field | Confirm | None = None

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from roost.shapes import Diff, Pane, Turn, WorkStatus
 
 CANCELLABLE = ("queued", "preparing", "checking")
+NO_STATUS: WorkStatus = {"landing": None, "overtaken": False, "redo": [], "redo_files": [], "base_conflicts": []}
 
 
 class Page(NamedTuple):
@@ -42,7 +43,8 @@ def notes(page: Page, pane: Pane, work: WorkStatus) -> Iterator[Line]:
     diff, turn = page.diff, page.turn
     check = turn["check"] if turn else pane["check"]
     failure = [f"$ {check['command']}", *check["output"].split("\n")[-12:]] if check and not check["passed"] else []
-    mend = " f hands that to the agent." if work["base_conflicts"] else ""
+    mend = " f hands that to the agent." if work["base_conflicts"] and not failure else ""
+    undone = f"Turn {', '.join(map(str, work['redo']))} was undone, in {excerpt(', '.join(work['redo_files']), 100)}."
     said = [
         (turn and f"› {excerpt(turn['prompt'], 300)}", ""),
         *((warning, "asking") for warning in pane["warnings"]),
@@ -50,7 +52,7 @@ def notes(page: Page, pane: Pane, work: WorkStatus) -> Iterator[Line]:
         (not turn and (pull := pane["pr"]) and pull["why"], "asking"),
         (diff["doubt"], "asking"),
         (not turn and pane["conflicts"] and f"It conflicts with {', '.join(pane['conflicts'])}.{mend}", "asking"),
-        (work["redo"] and f"Undone: turn {', '.join(map(str, work['redo']))}. r brings it back.", "working"),
+        (work["redo"] and f"{undone} r brings it back.", "working"),
         (work["overtaken"] and landing(work)[0], "muted"),
         (
             diff["left_out"] and f"Left out, as too large, unreadable or a repository: {', '.join(diff['left_out'])}",

@@ -8,6 +8,7 @@ import { live } from "./live.js";
 export function mark(pane) {
   if (pane.phase === "unreachable") return "unreachable";
   if (pane.state === "awaiting_input") return "asking";
+  if (pane.landing) return "landing";
   if (pane.task?.state === "stuck" || pane.task?.state === "ready") return pane.task.state;
   if (pane.state === "working") return pane.retrying ? "retrying" : "working";
   if (pane.hold) return pane.hold.kind === "limit" ? "limited" : "held";

@@ -7,7 +7,7 @@ import { literal, plural } from "../format.js";
 import { canAct } from "../live.js";
 import { link } from "../status.js";
 import { freshKey } from "../storage.js";
-import { button, confirm, field, words } from "../widgets.js";
+import { button, confirm, deafen, field, words } from "../widgets.js";
 
 /** @typedef {(draft: Draft) => Promise<unknown>} Write */
 
@@ -109,6 +109,7 @@ function listComments(comments, write) {
       const deleted = item.classList.contains("deleted");
       await write({ ...comment, was: comment.text, text: deleted ? comment.text : "" });
       item.classList.toggle("deleted");
+      deafen(item);
       toggle.textContent = deleted ? "Delete" : "Restore";
     });
     const place = h("span.path", {}, `${literal(comment.path)}:${comment.line}`);

@@ -7,6 +7,7 @@ import { excerpt, lineCounts, literal, plural } from "../format.js";
 import { keepFresh } from "../fresh.js";
 import { canAct, live, watch } from "../live.js";
 import { fileView } from "../patch.js";
+import { rows } from "../rows.js";
 import { facts, link } from "../status.js";
 import { button, confirm, empty, toast } from "../widgets.js";
 import { commenting } from "./comments.js";
@@ -23,6 +24,8 @@ export function review(pane, { query, signal }) {
   const scope = h("select", { "aria-label": "Which changes" });
   const [undone, warnings, checked, outcome, files] = [h("div"), h("div"), h("div"), h("div.stack"), h("div.stack")];
   const [summary, conflicts] = [h("div"), h("div")];
+  /** @type {(items: {key: number, redo: number[], redo_files: string[]}[]) => void} */
+  const showUndone = rows(undone, (each) => redoNotice(pane, each.redo, each.redo_files));
   const comments = commenting(pane, turn, files);
   /** The one on show. @type {string | null} */
   let revision = null;
@@ -60,8 +63,8 @@ export function review(pane, { query, signal }) {
     kinds: /^(landing\.|work\.|conflicts\.|turn\.started)/,
     /** @returns {Promise<WorkStatus>} */
     load: () => get(at(name, "work")),
-    draw: ({ landing, overtaken, redo, base_conflicts }) => {
-      show(undone, redo.length > 0 && redo, (turns) => redoNotice(pane, turns));
+    draw: ({ landing, overtaken, redo, redo_files, base_conflicts }) => {
+      showUndone(redo.length ? [{ key: 0, redo, redo_files }] : []);
       show(outcome, landing && { landing, overtaken }, (each) => landingView(pane, each.landing, overtaken));
       const bases = !overtaken && landing?.conflicts.length ? [landing.base] : base_conflicts;
       const others = [...new Set([...bases, ...(live.panes.get(name)?.conflicts ?? [])])];
@@ -155,8 +158,9 @@ async function undo(pane, turn) {
   }
 }
 
-/** @param {Pane} pane @param {number[]} turns */
-function redoNotice(pane, turns) {
-  const redo = canAct() && button("Redo", () => act(pane, "redo", { turns }));
-  return h("div.notice.busy", {}, h("p", {}, `The changes of ${plural(turns.length, "turn")} were undone.`), redo);
+/** @param {Pane} pane @param {number[]} turns @param {string[]} files */
+function redoNotice(pane, turns, files) {
+  const redo = async () => (await act(pane, "redo", { turns })) && { happened: "They are back." };
+  const news = h("p", {}, `Its changes to ${literal(excerpt(files.join(", "), 80)) || "files"} were undone.`);
+  return h("div.notice.busy", {}, news, h("div.buttons", {}, canAct() && button("Redo", redo)));
 }
