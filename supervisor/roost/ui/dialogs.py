@@ -153,7 +153,10 @@ def framed(box: Box, cols: int, padded: bool, theme: Theme) -> tuple[str, list[s
     """A box's top edge, its inside, and its bottom edge."""
     edge = theme.accent
     top = line(cols, [("╭─ ", edge), (box.title, BOLD), (" ", "")], [("╮", edge)], ("─", edge))
-    footer = [(f" {box.footer} ", theme.muted)] if width((box.footer, "")) + 6 <= cols else []
+    hints = box.footer.split(" · ")
+    while hints and width((" · ".join(hints), "")) + 6 > cols:
+        del hints[max(0, len(hints) - 2)]  # the last says how to leave, or to see them all
+    footer = [(f" {' · '.join(hints)} ", theme.muted)] if hints else []
     bottom = line(cols, [("╰─", edge), *footer], [("╯", edge)], ("─", edge))
     return top, ["", *box.body, ""] if padded else box.body, bottom
 

@@ -330,9 +330,8 @@ class Review:
             gone = [] if pane else [line(cols, [(f" {self._name} has been removed.", theme.muted)])]
             return Box(f"Review {self._name}", foot or gone, "q close")
         self._lay_out(cols)
-        footer, count = FOOTER, len(self._view.comments)
-        if count:
-            footer = footer.replace("s send", f"C list · s send {count}").replace(" · D discard", "")
+        count = len(self._view.comments)
+        footer = FOOTER.replace("s send", f"s send {count} · C list") if count else FOOTER
         return Box(review_page.title(page, pane), [*self._view.rows(cols, rows, theme), *foot], footer)
 
     def _lay_out(self, cols: int) -> None:
