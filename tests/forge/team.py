@@ -20,14 +20,14 @@ def files_on_forge(shop, branch):
     return shop.git("ls-tree", "-r", "--name-only", f"origin/{branch}").split()
 
 
-def colleague_pushes(shop, branch, name, text):
+def colleague_pushes(shop, branch, name, text, to=None):
     """Returns the commit."""
     clone = shop.folder.with_name("colleague")
     if not clone.exists():
         shop.git("clone", "--quiet", shop.git("remote", "get-url", "origin"), str(clone))
     shop.git("fetch", "--quiet", at=clone), shop.git("checkout", "--quiet", "--detach", f"origin/{branch}", at=clone)
     shop.commit(name, text, at=clone)
-    shop.git("push", "--quiet", "origin", f"HEAD:refs/heads/{branch}", at=clone)
+    shop.git("push", "--quiet", "origin", f"HEAD:refs/heads/{to or branch}", at=clone)
     return shop.git("rev-parse", "HEAD", at=clone)
 
 

@@ -96,5 +96,10 @@ def test_tasks_end_in_pull_requests(roost, shop, gitea):
     assert (tasks["first"]["commit"], shop.traces()["branches"]) == (on_forge(shop, "main"), ["main", "second"])
     assert shop.git("diff", "--name-only", "origin/main", "origin/second") == "second"
 
+    theirs = colleague_pushes(shop, "main", "theirs", "", to="taken")
+    gitea.api("POST", "/pulls", "colleague", head="taken", base="main", title="Theirs")
+    shop.add("taken", "touch mine", then="pr")
+    assert ("already has a branch taken" in shop.at_rest()["taken"]["why"], on_forge(shop, "taken")) == (True, theirs)
+
     gitea.close(2)
     eventually(lambda: roost.client.task("second")["state"] == "stuck", "the closed one to be stuck")

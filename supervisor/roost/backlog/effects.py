@@ -225,7 +225,7 @@ class Effects:
             await self.forge.following.push(changeset, wish)
         except WorkAtFault as fault:
             return decisions.refused_push(task, fault.message, fault.told)
-        except pushing.NeedsReading as error:
+        except pushing.NeedsUser as error:
             return decisions.stuck(task, error.message, error.fix)
         pull = self.forge.standing(changeset.id)
         return decisions.pushed(pull) if pull and not pull.waiting else None

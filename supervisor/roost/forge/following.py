@@ -22,7 +22,7 @@ from roost.forge import decisions, wording
 from roost.forge.committing import WorkAtFault
 from roost.forge.decisions import Agent
 from roost.forge.ledger import target_of
-from roost.forge.pushing import NeedsReading, Pushing, Wish
+from roost.forge.pushing import NeedsUser, Pushing, Wish
 from roost.forge.services.service import Check, ForgeError, RateLimited, Service, Unreachable
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
@@ -159,7 +159,7 @@ class Following:
                 log.exception("Following %s failed", work.name)
             await asyncio.sleep(RETRY)  # on a full disk, the halt cannot be written
             if still_due():  # or a turn has begun meanwhile, and the step is taken again after it
-                self._halt(work, str(error) if isinstance(error, NeedsReading) else decisions.halt(work, str(error)))
+                self._halt(work, str(error) if isinstance(error, NeedsUser) else decisions.halt(work, str(error)))
 
     async def _push(self, changeset: Changeset, work: PullWork, deliver: Deliver) -> None:
         revision = (await revisions.of_all(changeset)).id

@@ -51,8 +51,8 @@ class OfTask:
     issue: str | None  # the address of the one that a merge closes
 
 
-class NeedsReading(Conflict):
-    """Its `fix` is all that is left to do."""
+class NeedsUser(Conflict):
+    """Only the user may push this, and its `fix` says how."""
 
 
 class Admitted(NamedTuple):
@@ -100,7 +100,7 @@ class Pushing:
         for each, plan in admitted.plans.items():
             if not await self._stays_here(each, plan, in_passing=any_open and not wish.by_user):
                 with each.named_in_errors():
-                    going.append(part := await self._find(each, work, plan, wish.caller))
+                    going.append(part := await self._find(each, work, plan, wish))
                     await self._check_carries_nothing_else(part, admitted.whole.parts[each])
         if not going:
             raise Conflict(f"There is nothing to push: the pull request of {wish.name} was merged with all its work.")
@@ -135,7 +135,7 @@ class Pushing:
         work, first = self.ledger.work(row), changeset.parts[0]
         wish = Wish(name=work.name, revision=revisions.LATEST, by_user=False, check=False)
         admitted = await first.do_in_all(partial(self._admit, first, work, wish))
-        await self._commit(await self._find(changeset, work, admitted.plans[changeset], None), wish)
+        await self._commit(await self._find(changeset, work, admitted.plans[changeset], wish), wish)
 
     async def _admit(self, changeset: Changeset, work: PullWork, wish: Wish) -> Admitted:
         """A diff that was read holds one push to it, as it does one landing."""
@@ -163,8 +163,8 @@ class Pushing:
             return await git.tree(plan.head) == plan.tree
         return not plan.files or bool(row and row.state == "closed" and in_passing)
 
-    async def _find(self, changeset: Changeset, work: PullWork, plan: Landing, caller: Environment | None) -> Part:
-        git, row = await self.connections.git(plan.repository, caller), pulls.of_changeset(self.db, changeset.id)
+    async def _find(self, changeset: Changeset, work: PullWork, plan: Landing, wish: Wish) -> Part:
+        git, row = await self.connections.git(plan.repository, wish.caller), pulls.of_changeset(self.db, changeset.id)
         if row and row.state == "open":
             target, base = target_of(row), row.base
         else:
@@ -184,6 +184,11 @@ class Pushing:
         row = row or self.db.insert(
             PullRow(work=work.id, changeset=changeset.id, repository=plan.repository, branch=plan.branch)
         )
+        if tip and tip not in row.ours and row.number is None and not wish.by_user:
+            raise NeedsUser(
+                f"{target.push_remote} already has a branch {plan.branch}, which roost did not push.",
+                f"Delete or rename it there, or if the work belongs on it, run `roost pr {wish.name}`.",
+            )
         theirs = row.theirs if tip in row.ours else tip
         row = self.ledger.change(row, target=asdict(target), base=base, theirs=theirs)
         return Part(changeset, plan, row, remote, service, commit, tip, pull)
@@ -231,7 +236,7 @@ class Pushing:
             return
         since = await diffs.changes(part.changeset.git(), part.tip or part.base, commit)
         if unread := [each.path for each in since if each.path in touched]:
-            raise NeedsReading(
+            raise NeedsUser(
                 f"The work changes how it is checked, in {diffs.listed(unread)}, so roost does not push it unread.",
                 f"Read `roost diff {wish.name}`, and if it is right, `roost pr {wish.name}`.",
             )
