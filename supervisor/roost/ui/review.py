@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Refused = Callable[[RoostError], None]
 LONGEST_COMMENT = 20_000
-FOOTER = "c comment · s send · ←→ turn · u undo · L land · P push · D discard · ? keys"
+FOOTER = "c comment · s send · ←→ turn · u undo · L land · D discard · ? keys"
 KEYS = {
     "Reading": [
         ("j k", "Move by a line"),
