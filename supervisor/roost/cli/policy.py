@@ -7,23 +7,24 @@ import click
 
 from roost.cli.arguments import complete_pane, pane_argument, panes_named, read_text
 from roost.cli.history import parse_since
-from roost.cli.output import json_option, note, print_json, print_table
+from roost.cli.output import json_option, note, pass_down, print_json, print_table
 from roost.client import Client
 
 COLUMNS: Final = ("pane", "decision", "by", "rule", "command")
-always_json = click.option("--json", is_flag=True, expose_value=False, help="The result is always JSON.")
 
 
 @click.group()
-@always_json
-def policy() -> None:
+@json_option
+@click.pass_context
+def policy(ctx: click.Context, as_json: bool) -> None:
     """Try the rules for what agents may run, and revoke approvals."""
+    pass_down(ctx, as_json=as_json)
 
 
 @policy.command()
 @click.argument("command")
 @click.option("--pane", metavar="P", shell_complete=complete_pane, help="Use its rules, not this folder's.")
-@always_json
+@click.option("--json", is_flag=True, expose_value=False, help="The result is always JSON.")
 def test(command: str, pane: str | None) -> None:
     """Say whether a COMMAND would be allowed, denied or asked about.
 
