@@ -182,7 +182,7 @@ def test_the_board_and_an_agents_proposal(roost, shop):
         outer.press("a", "Add pie " + running("touch pie"), "Enter", "Enter")
         outer.shows("add-pie")
         outer.press("s", "j")
-        outer.shows("Read `roost diff add-pie`")
+        outer.shows("L read and land")
         outer.press("L")
         outer.shows("Review add-pie")
         outer.shows("+0 −0")
