@@ -94,8 +94,9 @@ def test_another_host_is_a_question(bare, shop, theirs):
     [allowed] = bare.json("policy", "allowed", "other")
     assert (allowed["id"], allowed["text"]) == (bare.client.pane("box")["answered"]["allowed"], "always.test")
     assert bare.json("policy", "allowed", "other", "--revoke", allowed["id"]) == []
+    later = Box(bare, "later", cwd=str(shop.folder), worktree="three")
     with bare.stopped_daemon():
-        assert "there is nobody to ask" in other.says(get("always.test"))
+        assert "there is nobody to ask" in later.says(get("always.test"))
 
 
 def test_a_question_goes_when_its_connection_does(bare, theirs):

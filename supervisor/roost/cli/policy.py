@@ -35,7 +35,7 @@ def test(command: str, pane: str | None) -> None:
 
 @policy.command()
 @pane_argument
-@click.option("--revoke", metavar="ID", help="Have that one asked about again.")
+@click.option("--revoke", metavar="ID", help="Take that one back. A running sandbox keeps a host until it stops.")
 @json_option
 def allowed(pane: str, revoke: str | None, as_json: bool) -> None:
     """List what was approved with --always in a pane."""

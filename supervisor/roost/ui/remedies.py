@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from roost.shapes import Pane
 
 Way = tuple[str, Callable[[], object]]
+REVOKED = {"call": "It will ask again.", "host": "Revoked. A sandbox that runs keeps it until it is stopped."}
 
 
 def offer_remedies(space: Workspace, pane: Pane) -> None:
@@ -26,7 +27,7 @@ def offer_remedies(space: Workspace, pane: Pane) -> None:
         known = _remedies(space, pane)
         ways = [known[each] for each in pane["actions"] if each in known]
         for each in client.allowed(name):
-            revoke = partial(_do, space, partial(client.revoke_allowed, name, each["id"]), "It will ask again.")
+            revoke = partial(_do, space, partial(client.revoke_allowed, name, each["id"]), REVOKED[each["kind"]])
             ways.append((f"No longer allow: {excerpt(each['text'], 40)}", revoke))
         nothing: Way = "Nothing holds it.", lambda: None
         return [Choice([(label, "")], [], {"Enter": way}) for label, way in ways or [nothing]]

@@ -19,7 +19,10 @@ export function question(pane, ask) {
     const { answered } = await act(pane, "answer", { ...answer, ask: ask.id });
     const own = answered?.ask === ask.id ? answered : null; // a rule may have answered the next one already
     const happened = answer.always ? "Always allowed." : answer.approve ? "Approved." : "Denied.";
-    return { happened: "approve" in answer ? happened : "Answered.", back: own?.allowed && revoker(pane, own.allowed) };
+    return {
+      happened: "approve" in answer ? happened : "Answered.",
+      back: own?.allowed && revoker(pane, own.allowed, ask.kind === "network"),
+    };
   };
   const screen = h("a", { href: link(pane.name, "screen") }, "its screen");
   const words = brief(ask);
@@ -49,9 +52,10 @@ export function answeredElsewhere({ name, ask }) {
   return pane.ask ? null : { happened: "Answered in its terminal, or withdrawn." };
 }
 
-/** A button that takes back a lasting approval. @param {Named} pane @param {string} id */
-export function revoker(pane, id) {
-  const revoke = () => act(pane, `allowed/${id}/revoke`).then(() => ({ happened: "It will ask again." }));
+/** A button that takes back a lasting approval. @param {Named} pane @param {string} id @param {boolean} isHost */
+export function revoker(pane, id, isHost) {
+  const happened = isHost ? "Revoked. A sandbox that runs keeps it until it is stopped." : "It will ask again.";
+  const revoke = () => act(pane, `allowed/${id}/revoke`).then(() => ({ happened }));
   return button("Revoke", revoke, ".quiet");
 }
 

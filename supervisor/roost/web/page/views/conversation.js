@@ -104,8 +104,13 @@ function present(pane) {
 function approvals(pane, signal) {
   const listed = h("div.stack");
   const element = h("details.allowed", { hidden: true }, h("summary", {}, "Always allowed"), listed);
-  const showAll = rows(listed, (/** @type {Schemas["Allowed"] & {key: string}} */ { id, text }) =>
-    h("div.busy", {}, h("pre", {}, literal(text)), h("div.buttons", {}, canAct() && revoker(identity(pane), id))),
+  const showAll = rows(listed, (/** @type {Schemas["Allowed"] & {key: string}} */ { id, text, kind }) =>
+    h(
+      "div.busy",
+      {},
+      h("pre", {}, literal(text)),
+      h("div.buttons", {}, canAct() && revoker(identity(pane), id, kind === "host")),
+    ),
   );
   keepFresh(signal, {
     pane: pane.name,

@@ -1,6 +1,7 @@
 // Pushing the revision that is on show, and how its pull requests stand.
 
-import { at, get, post } from "../api.js";
+import { act } from "../actions.js";
+import { at, get } from "../api.js";
 import { h, list } from "../dom.js";
 import { date, literal } from "../format.js";
 import { keepFresh } from "../fresh.js";
@@ -10,42 +11,42 @@ import { button, confirm, field, toast } from "../widgets.js";
 
 /** @param {string} name @param {string | null} revision */
 export async function pushPull(name, revision) {
-  if (!revision) return;
   const pane = live.panes.get(name);
-  const open = pane?.pr?.state === "open" ? pane.pr : null;
+  if (!revision || !pane) return;
+  const open = pane.pr?.state === "open" ? pane.pr : null;
   const [title, draft, follow] = [h("input"), h("input", { type: "checkbox" }), h("input", { type: "checkbox" })];
   const options = [
     h("p", {}, "This work is committed and pushed, in your name. If the project has a check, that must pass."),
     field("Title", title, "Optional"),
     !open && h("label.switch", {}, draft, "As a draft"),
     !open?.following &&
-      pane?.vendor !== "shell" &&
+      pane.vendor !== "shell" &&
       h("label.switch", {}, follow, "Have the agent mend failed checks, comments and conflicts"),
   ];
   if (!(await confirm(open ? `Update #${open.number}?` : `Open a pull request for ${name}?`, options, "Push"))) return;
   const asked = { revision, title: title.value || null, draft: draft.checked, follow: follow.checked, detach: true };
   /** @type {Schemas["Pushed"]} */
-  const { pulls, note } = await post(at(name, "pr"), asked);
+  const { pulls, note } = await act(pane, "pr", asked);
   const did = { opened: "Opened", updated: "Updated", none: "Nothing new for" };
   toast([...pulls.map((each) => `${did[each.action]} #${each.number}.`), note ?? ""].join(" ").trim());
 }
 
-/** @param {string} name @param {AbortSignal} signal */
-export function pullsView(name, signal) {
+/** @param {Named} pane @param {AbortSignal} signal */
+export function pullsView(pane, signal) {
   const place = h("div.stack");
   keepFresh(signal, {
-    pane: name,
+    pane: pane.name,
     kinds: /^pr\./,
     /** @returns {Promise<Schemas["PullDetail"][]>} */
-    load: () => get(at(name, "pr")),
-    draw: (pulls) => list(place, pulls, (pull) => card(name, pull)),
+    load: () => get(at(pane.name, "pr")),
+    draw: (pulls) => list(place, pulls, (pull) => card(pane, pull)),
   });
   return place;
 }
 
-/** @param {string} name @param {Schemas["PullDetail"]} pull */
-function card(name, pull) {
-  const unfollow = () => post(at(name, "pr/unfollow"));
+/** @param {Named} pane @param {Schemas["PullDetail"]} pull */
+function card(pane, pull) {
+  const unfollow = () => act(pane, "pr/unfollow");
   return h(
     "article.card",
     { "aria-label": `Pull request ${pull.number}` },

@@ -84,7 +84,7 @@ export function review(pane, { query, signal }) {
     !turn && pane.branch && button("Pull request", () => pushPull(name, revision)),
     !turn && pane.branch && button("Land", () => land(pane, revision), ".primary"),
   );
-  const pulls = !turn && pane.branch && pullsView(name, signal);
+  const pulls = !turn && pane.branch && pullsView(pane, signal);
   return [
     h(
       "div.stack.flow",
