@@ -38,7 +38,6 @@ def test_discard_drops_all_and_says_how_to_get_it_back(roost, repo):
 def test_what_no_commit_has_goes_to_the_trash_and_a_repository_refuses(roost, repo, command):
     folder = repo.left("one")
     (folder / ".env").write_text("key"), (folder / "build").mkdir(), (folder / "build/data.db").write_text("rows")
-    repo.git("update-index", "--assume-unchanged", "app.py", at=folder), (folder / "app.py").write_text("hidden")
     (
         repo.git("clone", "--quiet", str(repo.folder), "build/clone", at=folder),
         repo.commit("unpushed", at=folder / "build/clone"),
@@ -48,8 +47,8 @@ def test_what_no_commit_has_goes_to_the_trash_and_a_repository_refuses(roost, re
     repo.git("push", "--quiet", "origin", "HEAD:refs/heads/pushed", at=folder / "build/clone")
     said = roost.run(*command).stderr
     (kept,) = (roost.paths.state / "trash").iterdir()
-    assert f"kept in {kept}: .env, app.py, build/\n" in said
-    assert [(kept / name).read_text() for name in (".env", "app.py", "build/data.db")] == ["key", "hidden", "rows"]
+    assert f"kept in {kept}: .env, build/\n" in said
+    assert [(kept / name).read_text() for name in (".env", "build/data.db")] == ["key", "rows"]
     assert not (folder.exists() or (kept / ".gitignore").exists())
 
 

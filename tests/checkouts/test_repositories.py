@@ -99,3 +99,19 @@ def test_what_a_filter_drops_outlasts_a_landing_that_replaces_its_file(roost, re
     (repo.worktree() / "a.nb").write_text("cell\nanother\n")
     kept = Path(roost.client.land("one")["note"].rpartition(" in ")[2].rstrip("."))
     assert ((repo.folder / "a.nb").read_text(), (kept / "a.nb").read_text()) == ("cell\nanother\n", "cell\noutput\n")
+
+
+@pytest.mark.parametrize("mark", ["--skip-worktree", "--assume-unchanged"])
+def test_an_edit_that_git_is_told_to_pass_over_is_shown_and_kept_and_does_not_land_unasked(roost, repo, mark):
+    repo.commit("local", "shared"), repo.unconfine()
+    repo.configure(f"setup = 'echo mine > local; git update-index {mark} local app.py'")
+    folder = repo.worktree()
+    assert roost.client.diff("one")["files"] == []
+    (folder / "app.py").write_text("hidden")
+    assert [file["path"] for file in roost.client.diff("one")["files"]] == ["app.py"]
+    with pytest.raises(Conflict, match=r"told not to commit: app\.py\."):
+        roost.client.land("one")
+    roost.client.remove("one")
+    assert roost.client.prune_worktrees()[0]["changes"] == 1
+    gone = roost.client.discard("one")
+    assert (repo.git("show", f"{gone['commit']}:app.py"), gone["trashed"]) == ("hidden", ["local"])

@@ -38,6 +38,13 @@ def test_what_git_does_not_commit_comes_back(roost, repo, attributes, own):
     assert contents(repo.folder) == after
 
 
+def test_the_users_own_edit_to_a_file_that_git_passes_over_comes_back(roost, repo):
+    repo.git("update-index", "--skip-worktree", "app.py"), (repo.folder / "app.py").write_text("mine")
+    repo.agent(), repo.turn("echo theirs > app.py")
+    roost.client.undo("api")
+    assert ((repo.folder / "app.py").read_text(), repo.git("ls-files", "-v", "app.py")) == ("mine", "S app.py")
+
+
 def test_an_ignored_file_that_the_agent_added_to_git_stays(roost, repo):
     (repo.folder / ".env").write_text("mine")
     repo.agent(), repo.turn("git add -f .env; touch new")

@@ -25,6 +25,8 @@ class Change(NamedTuple):
 
 async def changes(git: Git, old: str, new: str) -> list[Change]:
     """Path by path, with no renames."""
+    if old == new:
+        return []
     words = fields(await git.do("list the changes", "diff-tree", "-r", "-z", "--ignore-submodules=none", old, new))
     entries = zip((word[1:].split() for word in words[::2]), words[1::2], strict=True)
     return [Change(path, old_mode, old_blob, mode, blob) for (old_mode, mode, old_blob, blob, _), path in entries]

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from roost.checkouts import own_bytes, submodules
+from roost.checkouts import hidden_edits, own_bytes, submodules
 from roost.checkouts.git import Git, fields, joined
 from roost.checkouts.location import Location
 from roost.checkouts.own_bytes import Entry
@@ -69,9 +69,11 @@ class Snapshots:
 
     def __init__(self) -> None:
         self.half_staged = False  # as of the last one
+        self.hidden: list[str] = []  # edited files that git is told to pass over, as of the last one
         self._last: Snapshot | None = None
         self._index: Mark | None = None
         self._converted: list[str] = []  # as of that index
+        self._marked: dict[str, str] = {}  # the same
         self._stored: dict[str, tuple[Mark, Entry]] = {}
 
     async def take(
@@ -98,13 +100,18 @@ class Snapshots:
         if go_on and early:
             go_on()
         if marked != self._index:
-            self._converted, self._index = await own_bytes.converted(git), marked
-        survey = partial(_survey, location.root, status, self._converted, bounded)
+            self._converted, self._marked = await asyncio.gather(own_bytes.converted(git), hidden_edits.marked(git))
+            self._index = marked
+        self.hidden = await hidden_edits.among(git, location, self._marked)
+        status = status._replace(paths=sorted({*status.paths, *self.hidden}))
+        survey = partial(_survey, location.root, status, [*self._converted, *self._marked], bounded)
         found = await asyncio.to_thread(survey)
         last = self._last if self._last and began - self._last["at"] < REUSED_FOR else known
         if last and "raw" in last and (last["head"], last["fingerprint"]) == (status.head, found.fingerprint):
             return {**last, "at": began}
-        tree, own = await asyncio.gather(_tree(git, index, status.head, found), self._own_bytes(git, found))
+        tree, own = await asyncio.gather(
+            _tree(git, index, status.head, found, self.hidden), self._own_bytes(git, found)
+        )
         if early and ((await asyncio.to_thread(survey)).newest > began or _mark(index.stat()) != marked):
             raise Overtaken
         if go_on:
@@ -160,10 +167,11 @@ async def as_commit(git: Git, tree: str, *parents: str | None, message: str = "r
     return await git.setting(**fixed).do("compare the work", "commit-tree", tree, *links, given=message)
 
 
-async def _tree(git: Git, index: Path, head: str | None, found: Survey) -> str:
+async def _tree(git: Git, index: Path, head: str | None, found: Survey, hidden: list[str]) -> str:
     if head and not (found.paths or found.displaced):
         return await git.tree(head)
     with git.own_index(index) as copy:
+        await hidden_edits.unmark(copy, hidden)
         if found.displaced:
             await copy.do(STEP, "update-index", "--force-remove", "-z", "--stdin", given=joined(found.displaced))
         noting = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")

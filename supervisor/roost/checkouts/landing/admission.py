@@ -138,6 +138,12 @@ async def _vetted(changeset: Changeset, span: Span, row: Landing) -> Landing:
     """A commit must be able to hold all the work, and the commits must have no more than the diff."""
     git = changeset.git()
     _check_left_out(span)
+    if hidden := changeset.checkout.snapshots.hidden:
+        raise Conflict(
+            f"It has edits to files that git is told not to commit: {diffs.listed(hidden)}.",
+            "Take those edits back. To land them, run `git update-index` on each with --no-skip-worktree, and with "
+            "--no-assume-unchanged.",
+        )
     if git.wary and (edited := await _edited_submodules(changeset)):
         raise _inside_another(edited)
     if not row.files:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from roost.checkouts import checks, hooks, queries, submodules, trash
+from roost.checkouts import checks, hidden_edits, hooks, queries, submodules, trash
 from roost.checkouts import project as projects
 from roost.checkouts.changeset import harmless
 from roost.checkouts.checkout import explained
@@ -289,6 +289,8 @@ async def _fill_all(checkouts: Checkouts, new: list[tuple[Worktree, Wish]], on_s
         if project.trusted and project.settings.setup:
             on_setup()
         await worktree_setup.set_up(git, project, paths if project.confined and not users_own else None)
+        if project.trusted and project.settings.setup:
+            await hidden_edits.note_setup(git, checkouts.at(git.folder).location)
 
 
 async def _fill(checkouts: Checkouts, git: Git, tree: Worktree, wish: Wish, project: Project) -> bool:

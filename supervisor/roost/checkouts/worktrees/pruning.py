@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from roost import shapes
-from roost.checkouts import checks, merging, queries, snapshots, store, submodules
+from roost.checkouts import checks, hidden_edits, merging, queries, snapshots, store, submodules
 from roost.checkouts.git import Git
 from roost.checkouts.location import locate
 from roost.checkouts.registry import Checkouts
@@ -98,6 +98,7 @@ async def _examine(checkouts: Checkouts, tree: Worktree, users: Users) -> shapes
         if os.path.isdir(tree.path):
             status = await snapshots.status_of(git)
             changes = len(status.paths) - sum([await submodules.is_behind(git, path) for path in status.moved])
+            changes += len({*await hidden_edits.of(git, changeset.checkout.location)} - {*status.paths})
         if os.path.isdir(tree.repository):
             unmerged = await _unmerged(checkouts, git.at(tree.repository), tree)
         if (landing := changeset.checkout.landing) and landing.phase != "removing":

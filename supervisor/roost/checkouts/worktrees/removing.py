@@ -8,7 +8,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from roost.checkouts import checks, commits, diffs, own_bytes, queries, snapshots, store, submodules, trash
+from roost.checkouts import (
+    checks,
+    commits,
+    diffs,
+    hidden_edits,
+    own_bytes,
+    queries,
+    snapshots,
+    store,
+    submodules,
+    trash,
+)
 from roost.checkouts.attachment import check_attached
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.git import Git, fields
@@ -163,7 +174,9 @@ async def _to_trash(changeset: Changeset, git: Git, tree: Worktree, commit: str 
         blobs = {path: facts.split()[2] for facts, _, path in entries if not facts.startswith(submodules.MODE)}
         stored_apart = fields(await git.do("list its files", "ls-files", "-z", ":(attr:filter=lfs)"))
         if stored_apart:
-            stored_apart = sorted({*stored_apart} - {*(await snapshots.status_of(git)).paths})
+            stored_apart = sorted(
+                {*stored_apart} - {*(await snapshots.status_of(git)).paths, *await hidden_edits.marked(git)}
+            )
         await _rescue_replaced(changeset, changeset.checkout.location)
     folder = await asyncio.to_thread(trash.put, changeset.services.paths, Path(tree.path), tree.branch)
     names = await asyncio.to_thread(_thin_out, folder, blobs, {".git", *stored_apart})
