@@ -61,6 +61,14 @@ def images_in(text: str) -> list[str]:
     return [path for path in IMAGE.findall(text)[:MOST_IMAGES] if _is_image(path)]
 
 
+def with_notes(text: str, notes: Sequence[str]) -> str:
+    """They go above its attachments, which must stay its last lines."""
+    lines, attached = text.split("\n"), list[str]()
+    while notes and lines[1:] and IMAGE.fullmatch(lines[-1]):
+        attached.insert(0, lines.pop())
+    return "\n".join(["\n\n".join(["\n".join(lines), *notes]), *attached])
+
+
 def is_command(text: str) -> bool:
     return COMMAND.match(text) is not None
 

@@ -28,3 +28,7 @@ def test_a_task_in_two_repositories_is_guarded_reviewed_and_landed_in_both(roost
     roost.client.drop_task("cheat")
     assert f"&& git -C {library.folder} branch cheat" in shop.at_rest()["cheat"]["why"]
     assert (roost.client.worktrees(), library.traces()["branches"]) == ([], ["trunk"])
+
+    library.configure("")
+    shop.add("untried", "echo 3 > ../library/rate", then="land", also=also)
+    assert shop.at_rest()["untried"]["why"].startswith("It changes a project that has no check.")

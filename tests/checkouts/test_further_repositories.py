@@ -8,6 +8,7 @@ import pytest
 
 from repositories import Repository
 from roost.errors import Conflict, Invalid, RoostError, Taken
+from roost.prompts import with_notes
 from support import eventually
 
 
@@ -82,6 +83,14 @@ def test_an_agents_turns_in_both_are_shown_checked_undone_and_landed_as_one(roos
 
     with pytest.raises(Conflict, match=r"these have changed: \.\./library/price\."):
         client.land("api", revision=shown["revision"])
+    library.commit("price", "5\n")
+    before = tips(repo, library)
+    assert (
+        "conflicts with the branch main in: ../library/price."
+        in roost.turn_of(client.fix("api", "conflicts"))["prompt"]
+    )
+    assert "<<<<<<<" in (other / "price").read_text()
+    repo.turn("echo 4 > ../library/price")
     said = roost.run("land", "api", "--revision", "latest", "--rm")
     assert f"on main in {library.folder}: git reset --keep {before[1][:10]}" in said.stderr, said.stderr
     assert ((repo.folder / "new").exists(), (library.folder / "price").read_text()) == (True, "4\n")
@@ -196,3 +205,8 @@ def test_two_landings_that_name_the_repositories_in_opposite_orders_both_land(ro
         ["new-0", "new-2", "new-5"],
         ["new-1", "new-3", "new-4"],
     ]
+
+
+def test_a_note_leaves_a_prompts_attachments_last():
+    assert with_notes("See\n/a.png\nand\n/b.png", ["Note"]) == "See\n/a.png\nand\n\nNote\n/b.png"
+    assert (with_notes("See", ["One", "Two"]), with_notes("See\n/a.png", [])) == ("See\n\nOne\n\nTwo", "See\n/a.png")

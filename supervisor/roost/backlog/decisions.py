@@ -220,6 +220,8 @@ def _passed(task: TaskRow, finding: Finding, pull: Standing | None) -> Changes:
     if (ending := _ending(task, pull)) == "pr" or (ending == "land" and finding["checked"]):
         return {"state": "landing"}
     unchecked = "" if finding["checked"] else "The project has no check, so nothing has tried it. "
+    if unchecked and task.also:
+        unchecked = "It changes a project that has no check. "
     return {"state": "ready", "why": f"{unchecked}Read `roost diff {task.name}`, and then `roost land {task.name}`."}
 
 

@@ -70,6 +70,7 @@ async def judge(landings: Landings, changeset: Changeset, task: TaskRow) -> Find
         changes = {part: await diffs.changes(part.git(), span.old, span.new) for part, span in spans.items()}
         if not any(changes[part] or span.left_out for part, span in spans.items()):
             return {**finding, "empty": True}
+        finding["checked"] = all(part in checking for part in changes if changes[part])
         await landings.plan(changeset, admission.Wish(task.name, task.pane, whole.id, None, True, False, False))
     except (Conflict, TooLarge) as refusal:
         return {**finding, "fault": wording.pending("other", wording.refused(str(refusal)))}

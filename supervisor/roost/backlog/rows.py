@@ -20,7 +20,7 @@ class Finding(TypedDict):
 
     revision: str
     empty: bool
-    checked: bool  # the project has a check
+    checked: bool  # each project that it changes has a check
     fault: Pending | None  # what its agent could mend
     guard: str | None  # why a person must judge it
 

@@ -16,7 +16,7 @@ from roost.errors import RoostError
 from roost.host.client import HostClient
 from roost.panes import folders
 from roost.panes.pane_state import PaneState
-from roost.prompts import is_command
+from roost.prompts import is_command, with_notes
 from roost.records import turns, workplaces
 from roost.records.rows import Launch, Prompt, Turn
 from roost.records.workplaces import PaneChangeset, Workplace
@@ -139,7 +139,7 @@ class Tracker:
             await self._open(launch)
         notes = [note for changeset in self.changesets for note in undoing.news(changeset)]
         notes += folders.notes(self.db, self.pane.row, launch)
-        return prompt if is_command(prompt.text) else replace(prompt, text="\n\n".join([prompt.text, *notes]))
+        return prompt if is_command(prompt.text) else replace(prompt, text=with_notes(prompt.text, notes))
 
     async def arrive(self, launch: Launch) -> None:
         """Put the launch's folder on record. It may be another than before, or have become a repository."""
