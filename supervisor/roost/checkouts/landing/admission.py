@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from roost import shapes
 from roost.checkouts import commands, diffs, queries, revisions, submodules
+from roost.checkouts.attachment import check_attached
 from roost.checkouts.changeset import Changeset, Span, placed
 from roost.checkouts.git import Git, fields, joined, literal
 from roost.checkouts.landing import preparing
@@ -160,6 +161,8 @@ async def _vetted(changeset: Changeset, span: Span, row: Landing) -> Landing:
 def _check_wish(changeset: Changeset, wish: Wish) -> None:
     if changeset.worktree is None:
         raise Invalid(f"{wish.name} has no worktree to land.", "`roost new VENDOR --worktree` makes one.")
+    for tree in queries.together(changeset.db, changeset.worktree):
+        check_attached(tree)
     if wish.message is not None and not wish.message.strip():
         raise Invalid("The message is empty.")
     if wish.message and ("\0" in wish.message or len(wish.message) > LONGEST_MESSAGE):
