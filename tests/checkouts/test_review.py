@@ -157,3 +157,18 @@ def test_a_files_name_is_cut_only_when_it_does_not_fit():
     file = {"path": "tests/test_codes.py", "was": None, "status": "added", "binary": False, "added": 8, "removed": 0}
     shown = [to_text(file_row(file, cols, (" ", ""), Theme())).strip() for cols in (30, 29)]
     assert shown == ["A tests/test_codes.py +8 −0", "A …sts/test_codes.py +8 −0"]
+
+
+def test_a_discard_does_not_reach_a_later_pane_of_that_name(roost, repo):
+    (repo.worktree() / "first.txt").touch()
+    with Outer(roost, size=(120, 24)) as outer:
+        outer.shows("one")
+        outer.press("C-b", "R")
+        outer.shows("first.txt")
+        outer.press("D")
+        outer.shows("Remove one, its worktree")
+        roost.client.rename("one", "earlier")
+        later = roost.new("one", "shell", cwd=str(repo.folder), worktree="later")
+        outer.press("y")
+        outer.shows("another has its name")
+    assert roost.client.pane("one")["id"] == later["id"]

@@ -14,6 +14,7 @@ from roost.text import excerpt, landing_outcome, plural, push_outcome
 from roost.ui import review_page
 from roost.ui.dialogs import CANCEL, WHOLE, Box, Confirm, Field, Help, Panel
 from roost.ui.diff_view import DiffView
+from roost.ui.link import identity
 from roost.ui.review_comments import CommentList, draft_of
 from roost.ui.review_page import Page
 from roost.ui.spans import line, wrap
@@ -118,7 +119,7 @@ class Review:
     # What the keys do
 
     def _act(self, key: str, page: Page, pane: shapes.Pane) -> None:
-        client, name, waiting = self._client, self._name, self._view.comments
+        client, name, waiting = self._client.acting(shown=identity(pane)), self._name, self._view.comments
         match key:
             case "Left" | "Right":
                 order = [*page.turns, None]
