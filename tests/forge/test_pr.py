@@ -46,7 +46,7 @@ def test_from_a_revision_to_a_squash_merge_and_a_prune(bare, shop, gitea):
     pull = gitea.pull(opened["number"])
     assert (pull["html_url"], pull["title"], pull["body"]) == (opened["url"], "WIP: Raise the price", "## Why")
     assert (pull["head"]["sha"], shop.git("status", "--short", at=tree)) == (shop.git("rev-parse", "one"), "")
-    assert "key" not in shop.git("log", "--name-only", "--format=", "one").split()
+    assert shop.git("log", "--format=%s", "main..one") == "Raise the price"  # with neither the key nor the TODO
 
     shop.git("commit", "--quiet", "--amend", "-m", "feat: raise it", at=tree), (tree / "note").touch()
     assert "Updated pull request #1" in bare.run("pr", "one").stdout  # over its own commit

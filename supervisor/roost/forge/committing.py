@@ -43,13 +43,15 @@ class Committing:
         git = await hooks.for_agents_work(Git(plan.path, environment), location, changeset.project(), paths)
         return cls(changeset, plan, git)
 
-    async def commit(self, base: str, tip: str | None, message: str | None) -> str:
+    async def commit(self, base: str, tip: str | None, message: str | None, offered: str | None) -> str:
         """`base` and `tip` are where the forge has the two branches. What it already has is never squashed."""
         git, plan = self.git, self.plan
         parents = own = [each for each in (plan.head, plan.merging) if each]
-        if plan.squash:
-            trial = await as_commit(git, plan.tree, *own)
-            shared = [found for each in (tip, base) if each and (found := await git.maybe("merge-base", trial, each))]
+        before = [] if plan.squash else await self._before_refused(offered, tip)
+        if plan.squash or before:
+            self.plan, trial = replace(plan, squash=True), await as_commit(git, plan.tree, *own)
+            there = [found for each in (tip, base) if each and (found := await git.maybe("merge-base", trial, each))]
+            shared = [*before, *there]
             needed = (await git.do("read its commits", "merge-base", "--independent", *shared)).split()
             parents = [each for each in dict.fromkeys(shared) if each in needed]
             self.notes += [plan.note] if plan.note and plan.head not in parents else []
@@ -69,6 +71,18 @@ class Committing:
                 raise
         # A commit-msg hook that demands some form has already let this subject pass.
         return await commits.commit(git, plan.tree, parents, description.title(earlier, plan.branch))
+
+    async def _before_refused(self, offered: str | None, tip: str | None) -> list[str]:
+        """The parents of roost's own last commit, if that was not pushed and the work has changed since.
+
+        What it was refused for may be a secret, which must not go out in the history.
+        """
+        git = self.git
+        if not offered or not await git.contains(self.plan.head, offered) or await git.tree(offered) == self.plan.tree:
+            return []
+        if tip and await git.contains(tip, offered):
+            return []
+        return (await git.do("read its commits", "rev-parse", f"{offered}^@")).split()
 
     async def merged_with(self, work: str, tip: str, where: str) -> str:
         """With the commits that someone else has pushed to the branch."""

@@ -216,7 +216,7 @@ class Pushing:
         changeset, row, tip = part.changeset, part.row, part.tip
         committing = await Committing.begin(changeset, part.plan, self._environment(changeset, wish))
         git, title = committing.git, None if part.pull else changeset.parts[0].row.title
-        work = result = await committing.commit(part.base, tip, wish.title or title)
+        work = result = await committing.commit(part.base, tip, wish.title or title, row.offered)
         if tip and row.theirs and not await git.contains(work, row.theirs):
             is_behind = await git.contains(tip, work)
             was_added_to = await git.contains(tip, row.ours[-1] if row.ours else part.plan.head)
@@ -228,6 +228,8 @@ class Pushing:
                 )
             result = await committing.merged_with(work, tip, part.where)
             committing.notes.append(f"The worktree now has the commits that someone else added to {part.where}.")
+        if work not in (part.plan.head, tip):
+            self.ledger.change(row, offered=work)
         await committing.catch_up(work, result)
         return committing
 

@@ -55,6 +55,7 @@ class PullRow(Row):
     target: dict[str, Any] = field(default_factory=dict)  # a `Target`
     base: str = ""  # the branch, on the forge
     ours: list[str] = field(default_factory=list)  # the commits that roost has pushed, or begun to
+    offered: str | None = None  # the last commit that roost made for a push, which may have been refused
     theirs: str | None = None  # the last commit at which it found the branch, and had not put there
     superseded: list[str] = field(default_factory=list)  # where the branch was before each push
     pushed_at: float = 0

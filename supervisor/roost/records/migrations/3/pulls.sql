@@ -10,7 +10,7 @@ CREATE TABLE pulls (
     base TEXT NOT NULL, ours JSON TEXT NOT NULL, theirs TEXT, superseded JSON TEXT NOT NULL, pushed_at REAL NOT NULL,
     number INTEGER, url TEXT NOT NULL, state TEXT, title TEXT NOT NULL, draft BOOLEAN NOT NULL, head TEXT, checks TEXT,
     review TEXT, conflicts BOOLEAN NOT NULL, merged_as TEXT, failed JSON TEXT NOT NULL, comments JSON TEXT NOT NULL,
-    told JSON TEXT NOT NULL, trouble TEXT, not_before REAL NOT NULL
+    told JSON TEXT NOT NULL, trouble TEXT, not_before REAL NOT NULL, offered TEXT
 );
 CREATE INDEX pulls_by_work ON pulls (work);
 CREATE INDEX pulls_by_state ON pulls (state);
