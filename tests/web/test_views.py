@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from repositories import Repository
+from roost.errors import NotFound
 from roost.panes.screen_stream import in_characters
 from roost.verify.model.script import say
 from support import eventually
@@ -89,6 +90,16 @@ def test_a_hit_opens_at_its_match_and_a_removed_agent_s_is_resumed(roost, paired
     expect(page.get_by_role("link", name="Open")).to_be_visible()
 
 
+def test_a_transcript_is_what_export_prints_and_only_a_session_has_one(roost):
+    store(roost, "told", roost.project, "one", "two")
+    transcript = roost.client.transcript("acp", "told")
+    assert transcript == roost.json("export", "acp", "told")
+    assert [turn["prompt"] for turn in transcript["turns"]] == ["one", "two"]
+    for session in ("", "*", "../acp/told", "a\0", "x" * 5000):
+        with pytest.raises(NotFound):
+            roost.client.transcript("acp", session)
+
+
 def test_more_hits_going_back_namesakes_and_a_day_s_figure(roost, paired):
     folders = [roost.folder / owner / "api" for owner in ("ann", "bob")]
     for number in range(27):
@@ -125,7 +136,8 @@ def test_the_report_has_denials_totals_and_the_last_24_hours_and_follows(roost, 
     with page.expect_request("**/v1/report?*") as asked:
         page.get_by_role("link", name="Report").tap()
     assert time.time() - float(asked.value.url.rpartition("=")[2]) == pytest.approx(86_400, abs=120)
-    expect(page.locator(".figures")).to_contain_text("1need you: night")
+    expect(page.locator(".figures")).to_contain_text("1need you")
+    expect(page.get_by_text("Waiting: night")).to_be_visible()
     roost.client.deny("night")
     roost.wait("night", "idle")
     card = page.get_by_role("article", name="night")

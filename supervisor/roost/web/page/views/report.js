@@ -68,11 +68,13 @@ function totalsOf(panes, tasks) {
 
 /** @param {ReturnType<typeof totalsOf>} totals */
 function totals({ turns, outcomes, cost, unpriced, needy }) {
-  return figures([
-    [String(turns), turns ? `turns: ${outcomes}` : "turns"],
-    [cost, unpriced ? `and ${plural(unpriced, "call")} with no price` : "at list prices"],
-    [String(needy.length), needy.length ? `need you: ${needy.join(", ")}` : "need you"],
+  const counted = figures([
+    [String(turns), "turns"],
+    [cost, "at list prices"],
+    [String(needy.length), "need you"],
   ]);
+  const unknown = unpriced && `No price for ${plural(unpriced, "call")}`;
+  return h("div.stack", {}, counted, facts(outcomes, unknown, needy.length && `Waiting: ${needy.join(", ")}`));
 }
 
 /** A report, with what its pane now offers. @param {PaneReport} done */
