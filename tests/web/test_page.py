@@ -251,10 +251,14 @@ def test_views_that_were_opened_offline_fill_in_and_so_does_markdown(roost, pair
         expect(page.locator("main")).to_contain_text(text)
         expect(page.get_by_text("That did not load")).to_have_count(0)
 
+    page.goto(f"{page.url.partition('#')[0]}#/device")  # or it would see the next turn, which would get no card
     page = paired("agents", service_workers="block")
-    page.route("**/markdown", lambda route: route.abort(), times=1)
-    page.locator("a.row").tap()
-    expect(page.locator(".turn strong")).to_have_text("Heron")
+    roost.ask("api", say("**Egret**"))
+    expect(page.locator("a.row")).to_contain_text("done")
+    for path in ("**/turns?*", "**/markdown"):
+        page.route(path, lambda route: route.abort(), times=1)
+    page.get_by_role("link", name="inbox").tap()
+    expect(page.locator("article .markdown strong")).to_have_text("Egret")
 
 
 def test_the_screen_takes_keys_and_keeps_its_size(roost, paired):

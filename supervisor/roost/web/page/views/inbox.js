@@ -3,6 +3,7 @@
 import { actAsShown } from "../actions.js";
 import { h, show, whenNear } from "../dom.js";
 import { age, ending, plural } from "../format.js";
+import { keepFresh } from "../fresh.js";
 import { canAct, live, watch } from "../live.js";
 import { markdown } from "../markdown.js";
 import { discard, orphans, outbox } from "../outbox.js";
@@ -26,7 +27,10 @@ export function inbox({ parts: [wanted], signal }) {
     !live.panes.get(wanted)?.ask &&
     h("p.notice", {}, `That question of ${wanted} is no longer open.`);
   const view = h("div.stack", {}, gone, lost, cards, taskCards, unsent, rest);
-  const showCards = rows(cards, card, { stay: STAY, ended: answeredElsewhere });
+  const showCards = rows(cards, (/** @type {ReturnType<typeof gist>} */ pane) => card(pane, signal), {
+    stay: STAY,
+    ended: answeredElsewhere,
+  });
   const [showTasks, showUnsent] = [taskRows(taskCards), rows(unsent, orphanCard, { stay: STAY })];
   followTasks(signal, (tasks) => {
     showTasks(tasks.filter(needsYou));
@@ -69,8 +73,8 @@ function gist(pane) {
   return { .../** @type {import("./needs.js").Needs} */ (needsOf(pane)), ...about, ended };
 }
 
-/** @param {ReturnType<typeof gist>} pane */
-function card(pane) {
+/** @param {ReturnType<typeof gist>} pane @param {AbortSignal} signal */
+function card(pane, signal) {
   const { name, vendor, since, ask, word, project, ended } = pane;
   const top = h("header", {}, h("h2", {}, h("a", { href: link(name) }, name)), badge(word), age(since));
   const about = facts(vendor, project, ...(ended ? workFacts(ended) : []));
@@ -83,11 +87,15 @@ function card(pane) {
   const open = h("a.button", { href: link(name) }, "Open");
   if (ended?.earlier) said.append(failure(ended.earlier));
   if (!said.firstChild) {
-    whenNear(element, async () => {
-      const [turn] = await turnsBefore(name, null, 1).catch(() => []);
+    const drawn = new AbortController();
+    /** @param {Turn[]} turns */
+    const draw = ([turn]) => {
+      drawn.abort();
       if (turn?.reply) said.append(markdown(ending(turn.reply, LONGEST_REPLY))); // which is where it asks, or sums up
       if (canAct() && /\?\W*$/.test(turn?.reply?.slice(-20) ?? "")) open.textContent = "Reply";
-    });
+    };
+    const load = () => turnsBefore(name, null, 1);
+    whenNear(element, () => keepFresh(AbortSignal.any([signal, drawn.signal]), { load, draw }));
   }
   const dismiss = async () => {
     await actAsShown(pane, "seen");

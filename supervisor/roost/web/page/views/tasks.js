@@ -50,7 +50,7 @@ async function loadTasks() {
 
 /** Call `update` with the tasks, now and at each change. @param {AbortSignal} signal @param {(tasks: Placed[]) => unknown} update */
 export function followTasks(signal, update) {
-  return keepFresh(signal, { kinds: /^(tasks?|backlog)\./, load: loadTasks, draw: update });
+  return keepFresh(signal, { kinds: /^(tasks?|backlog|machine)\./, load: loadTasks, draw: update });
 }
 
 /** @param {Task} task */
