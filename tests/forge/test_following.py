@@ -50,7 +50,7 @@ def test_an_agent_mends_what_ci_and_reviewers_find_through_a_crash(roost, shop, 
     gitea.comment(1, running("echo '#' >> .gitea/workflows/ci.yml"))
     pull_of(roost, "api", why="has had 4 rounds", conflicts=False)
     pushed = roost.client.pr("api")["pulls"][0]["commit"]
-    pull_of(roost, "api", why="does not push it unread")
+    pull_of(roost, "api", why="does not push it unread", halted=True)
     assert on_forge(shop, "api") == pushed
 
     prompts = [turn["prompt"] for turn in roost.client.each_turn("api")]

@@ -4,8 +4,10 @@ from playwright.sync_api import expect
 
 from forge.github.descriptions import GraphQL, Rest
 from forge.github.project import Project
-from forge.team import share
-from repositories import Repository
+from forge.team import pull_of, share
+from repositories import Repository, running
+from ui.outer import Outer
+from web.answering import answer
 from web.browsing import button
 
 
@@ -31,3 +33,27 @@ def test_opening_one_and_reading_what_a_stranger_says(roost, real, paired):
         expect(card.get_by_role("link", name="ci", exact=True)).to_have_count(0)
         github.merge(1)
         expect(card).to_contain_text("#1 merged")
+
+
+def test_following_that_has_halted_needs_the_user_until_it_is_settled(roost, real, paired):
+    shop = Repository(roost, roost.folder / "halted/shop")
+    shop.commit("price")
+    with Project(real("gh"), Rest(real("github-rest")), GraphQL(real("github-graphql"))) as github:
+        share(shop, github)
+        shop.agent(worktree=True)
+        shop.turn("touch new")
+        roost.client.pr("api", follow=True)
+        github.comment(1, running("mkdir -p .github/workflows; touch .github/workflows/ci.yml"))
+        pull_of(roost, "api", halted=True)
+        with Outer(roost, size=(80, 24)) as outer:
+            outer.shows("halted")
+            outer.press("C-b", "r")
+            outer.shows("Stop following")
+            outer.press("Enter")
+            outer.shows("A .github/workflows/ci.yml")
+
+        card = paired("inbox").get_by_role("article", name="api")
+        expect(card).to_contain_text("does not push it unread")
+        expect(card.get_by_role("link", name="Review, to push")).to_be_visible()
+        answer(card, "Stop following")
+        pull_of(roost, "api", halted=False, following=False)

@@ -166,6 +166,7 @@ def _brief(work: PullWork, row: PullRow, others: int, *, watched: bool) -> shape
         review=row.review,
         conflicts=is_open and row.conflicts,
         following=is_open and work.followed,
+        halted=is_open and work.halted is not None,
         why=work.halted or row.trouble or work.why if is_open else None,
         unsent=len(unsent(work, row)) if is_open else 0,
         others=others,

@@ -19,6 +19,7 @@ class PullRequest(TypedDict):
     review: Literal["approved", "changes_requested"] | None
     conflicts: bool  # with its base
     following: bool
+    halted: bool  # following waits for the user
     why: str | None  # what keeps roost from polling or following it, and what to do
     unsent: int  # comments that no agent has got, or is going to get
     others: int  # how many more the same work has, in other repositories

@@ -25,6 +25,7 @@ ASKING = Mark("◆", "asking", "asking")
 FAILED = Mark("✗", "failed", "failed")
 HELD = Mark("‖", "held", "asking")
 LIMITED = Mark("‖", "limited", "asking")
+HALTED = Mark("‖", "halted", "asking")  # following its pull request is
 DONE = Mark("✓", "done", "done")
 WORKING = Mark("●", "working", "working")
 CHECK_FAILED = Mark("✗", "check failed", "failed")
@@ -34,12 +35,15 @@ RETRYING = Mark("●", "retrying", "asking")
 STUCK = Mark("✗", "stuck", "failed")
 READY = Mark("✓", "ready", "done")
 LOST = Mark("?", "lost", "muted")  # its machine is; its age is the time since that was last seen
-URGENCY = (ASKING, STUCK, FAILED, CHECK_FAILED, HELD, LIMITED, READY, DONE, RETRYING, WORKING, LANDING, CHECKING)
+AT_WORK = (RETRYING, WORKING, LANDING, CHECKING)
+URGENCY = (ASKING, STUCK, FAILED, CHECK_FAILED, HELD, HALTED, LIMITED, READY, DONE, *AT_WORK)
+UNTIL_SETTLED = (ASKING, HELD, HALTED, LIMITED, STUCK, READY)  # these need the user, whether seen or not
 VERBS = {
     ASKING: "asks",
     FAILED: "failed",
     CHECK_FAILED: "failed its check",
     HELD: "is held",
+    HALTED: "is halted",
     LIMITED: "is limited",
     DONE: "finished",
     STUCK: "is stuck",
@@ -64,6 +68,8 @@ def mark(pane: Pane) -> Mark:
         return RETRYING if pane["retrying"] else WORKING
     if hold := pane["hold"]:
         return LIMITED if hold["kind"] == "limit" else HELD
+    if (pull := pane["pr"]) and pull["halted"]:
+        return HALTED
     if pane["unseen"] == "failed" or (pane["error"] and state != "starting"):
         return FAILED
     if pane["checking"]:
@@ -82,9 +88,7 @@ def most_urgent(panes: Iterable[Pane]) -> Mark | None:
 
 def waiting(panes: Iterable[Pane]) -> list[Pane]:
     """Questions, oldest first, and then what is held and the ends of turns that nobody has seen."""
-    needy = [
-        pane for pane in panes if mark(pane) in (VERBS if pane["unseen"] else (ASKING, HELD, LIMITED, STUCK, READY))
-    ]
+    needy = [pane for pane in panes if mark(pane) in (VERBS if pane["unseen"] else UNTIL_SETTLED)]
     return sorted(needy, key=lambda pane: (mark(pane) != ASKING, pane["since"]))
 
 
@@ -98,6 +102,8 @@ def detail(pane: Pane) -> str:
         return inert(task["why"])
     if hold := pane["hold"]:
         return hold["why"]
+    if mark(pane) == HALTED and (pull := pane["pr"]):
+        return inert(pull["why"] or "")
     if retrying := pane["retrying"]:
         return retries(retrying)
     if successor := pane["moved_to"]:
@@ -115,7 +121,7 @@ def detail(pane: Pane) -> str:
 def has_remedies(pane: Pane) -> bool:
     """Whether something is wrong for which the key `resume` offers a way on."""
     wrong = (FAILED, HELD, LIMITED, RETRYING, CHECK_FAILED)
-    return mark(pane) == STUCK or (mark(pane) in wrong and pane["actions"] not in ([], ["screen"]))
+    return mark(pane) in (STUCK, HALTED) or (mark(pane) in wrong and pane["actions"] not in ([], ["screen"]))
 
 
 def gist(pane: Pane) -> str:

@@ -11,6 +11,7 @@ from roost.ui import history
 from roost.ui.board import Board
 from roost.ui.dialogs import Choice, Field
 from roost.ui.link import identity
+from roost.ui.review import Review
 from roost.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -23,9 +24,15 @@ REVOKED = {"call": "It will ask again.", "host": "Revoked. A sandbox that runs k
 def offer_remedies(space: Workspace, pane: Pane) -> None:
     client, name = space.link.client.acting(shown=identity(pane)), pane["name"]
 
+    def review() -> None:
+        space.dialog = Review(space, pane)
+
     def choices() -> list[Choice]:
         known = _remedies(space, pane)
         ways = [known[each] for each in pane["actions"] if each in known]
+        if pane["pr"] and pane["pr"]["halted"]:
+            unfollow = partial(_do, space, partial(client.unfollow, name), "Its pull request is no longer followed.")
+            ways += [("Review its work, to push it", review), ("Stop following", unfollow)]
         for each in client.allowed(name):
             revoke = partial(_do, space, partial(client.revoke_allowed, name, each["id"]), REVOKED[each["kind"]])
             ways.append((f"No longer allow: {excerpt(each['text'], 40)}", revoke))

@@ -12,6 +12,7 @@ export function mark(pane) {
   if (pane.task?.state === "stuck" || pane.task?.state === "ready") return pane.task.state;
   if (pane.state === "working") return pane.retrying ? "retrying" : "working";
   if (pane.hold) return pane.hold.kind === "limit" ? "limited" : "held";
+  if (pane.pr?.halted) return "halted";
   if (pane.unseen === "failed" || (pane.error && pane.state !== "starting")) return "failed";
   if (pane.checking) return "checking";
   if (pane.check?.passed === false) return "check failed";
@@ -25,6 +26,7 @@ export function needy(panes) {
     [
       "asking",
       "held",
+      "halted",
       "limited",
       "stuck",
       "ready",

@@ -1,8 +1,8 @@
 // What needs the person: questions, and then turns that have ended unseen. Each group has its oldest first.
 
-import { actAsShown } from "../actions.js";
+import { act, actAsShown } from "../actions.js";
 import { h, show, whenNear } from "../dom.js";
-import { age, ending, plural } from "../format.js";
+import { advice, age, ending, plural } from "../format.js";
 import { keepFresh } from "../fresh.js";
 import { canAct, live, watch } from "../live.js";
 import { markdown } from "../markdown.js";
@@ -67,9 +67,9 @@ export function inbox({ parts: [wanted], signal }) {
 
 /** Only what its card shows. @param {Pane} pane */
 function gist(pane) {
-  const { id, vendor, since, unseen, earlier_error: earlier, changes, check, conflicts } = pane;
+  const { id, vendor, since, unseen, earlier_error: earlier, changes, check, conflicts, pr } = pane;
   const about = { key: id, vendor, since, word: mark(pane), project: projectName(projectOf(pane)) };
-  const ended = pane.ask ? null : { unseen, earlier, changes, check, conflicts };
+  const ended = pane.ask ? null : { unseen, earlier, changes, check, conflicts, pr };
   return { .../** @type {import("./needs.js").Needs} */ (needsOf(pane)), ...about, ended };
 }
 
@@ -85,6 +85,13 @@ function card(pane, signal) {
   }
   const said = h("div.stack", {}, ended?.earlier && h("p", {}, "An earlier turn failed."), trouble(pane, true));
   const open = h("a.button", { href: link(name) }, "Open");
+  if (word === "halted") {
+    const unfollow = () => act(pane, "pr/unfollow").then(() => ({ happened: "It is no longer followed." }));
+    const toPush = h("a.button.primary", { href: link(name, "review") }, "Review, to push");
+    said.append(h("p.notice", {}, advice(ended?.pr?.why ?? "", true)));
+    element.append(said, controls(pane, toPush, canAct() && button("Stop following", unfollow), open));
+    return element;
+  }
   if (ended?.earlier) said.append(failure(ended.earlier));
   if (!said.firstChild) {
     const drawn = new AbortController();
