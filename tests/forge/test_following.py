@@ -75,6 +75,12 @@ def test_each_repository_that_has_changes_gets_one(roost, shop, gitea):
     assert "here" in files_on_forge(shop, "api")
     assert "on ../library/code:1" in [*roost.client.each_turn("api")][-1]["prompt"]
 
+    eventually(lambda: roost.client.pull_requests("api")[1]["commit"] == on_forge(library, "api"))
+    shop.turn("touch ../idle/private")
+    gitea.comment(1, running("touch nit"))
+    pull_of(roost, "api", why="other work besides the mend")
+    assert "nit" not in files_on_forge(shop, "api")
+
 
 def test_tasks_end_in_pull_requests(roost, shop, gitea):
     share(shop, gitea)

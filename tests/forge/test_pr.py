@@ -81,6 +81,21 @@ def test_from_a_revision_to_a_squash_merge_and_a_prune(bare, shop, gitea):
     eventually(lambda: not list(bare.paths.state.glob("forges/*/*")), "the environment to be dropped")
 
 
+def test_work_after_a_squash_merge_gets_a_pull_request_with_only_what_is_new(bare, shop, gitea):
+    share(shop, gitea)
+    tree = shop.worktree()
+    (tree / "price").write_text("4\n"), (tree / "first").touch()
+    bare.client.pr("one")
+    colleague_pushes(shop, "one", "theirs", "")
+    eventually(lambda: gitea.pull(1)["head"]["sha"] == on_forge(shop, "one"))
+    gitea.merge(1, "squash")
+    pull_of(bare, "one", state="merged")
+    shop.commit("price", "5\n", at=tree)
+    assert gitea.pull(bare.client.pr("one")["number"])["title"] == "price"
+    assert shop.git("diff", "--name-only", "origin/main...origin/one") == "price"
+    assert (shop.git("rev-parse", "one"), shop.git("status", "--short", at=tree)) == (on_forge(shop, "one"), "")
+
+
 def test_each_refusal_says_why_and_loses_nothing(bare, shop, gitea, sandbox):
     tree = shop.worktree()
     (tree / "price").write_text("4\n")

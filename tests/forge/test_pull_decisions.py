@@ -54,6 +54,15 @@ def test_each_piece_of_news_goes_once():
     assert (len(later.checks), later.comments, later.conflicts) == (1, [], True)
 
 
+def test_the_user_hears_of_a_writers_comment_that_no_agent_will_get():
+    row = told(polled(comments=(said("1"),)))
+    edited = polled(row, comments=(said("1", text="I was wrong"),))
+    assert decisions.notice(WORK, row, row) is None
+    assert "1 new comment for you" in decisions.notice(WORK, row, edited)
+    assert decisions.notice(WORK, edited, edited) is None
+    assert "1 new comment for you" in decisions.notice(replace(WORK, halted="Why"), ROW, polled(comments=(said("1"),)))
+
+
 def test_what_does_not_fit_in_one_prompt_comes_in_the_next():
     row = polled(comments=[said(str(number), text="\x1b" * 70_000) for number in range(5)])
     first = decisions.news(row).comments
@@ -85,6 +94,8 @@ def test_a_pull_request_that_has_ended_has_no_news():
         ({}, None, "roost new VENDOR --worktree api"),
         ({"mending": 4}, replace(IDLE, exited=True), "roost resume api"),
         ({"mending": 4}, IDLE, "push"),
+        ({"mending": 4, "mixed": True}, IDLE, "other work besides the mend"),
+        ({"mending": 3}, replace(IDLE, asked_more=True), "other work besides the mend"),
         ({"mending": 5}, IDLE, "did not finish"),  # its prompt was cancelled
         ({"mending": 4}, replace(IDLE, outcome="interrupted"), "did not finish"),
         ({"mending": 4}, replace(IDLE, outcome="failed"), "did not finish"),

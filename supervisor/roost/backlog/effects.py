@@ -16,7 +16,7 @@ from roost.checkouts.git import Git
 from roost.checkouts.worktrees import pruning, removing
 from roost.errors import Conflict, Invalid, NotFound, RoostError, Taken
 from roost.forge import pushing
-from roost.forge.committing import WorkAtFault
+from roost.forge.committing import NeedsUser, WorkAtFault
 from roost.forge.feature import Forge
 from roost.limits import accounts, budgets, failures
 from roost.panes.fleet import Fleet
@@ -225,7 +225,7 @@ class Effects:
             await self.forge.following.push(changeset, wish)
         except WorkAtFault as fault:
             return decisions.refused_push(task, fault.message, fault.told)
-        except pushing.NeedsUser as error:
+        except NeedsUser as error:
             return decisions.stuck(task, error.message, error.fix)
         pull = self.forge.standing(changeset.id)
         return decisions.pushed(pull) if pull and not pull.waiting else None

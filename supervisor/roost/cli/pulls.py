@@ -71,5 +71,7 @@ def _lines(pull: shapes.PullDetail) -> Iterator[str]:
     for comment in pull["comments"]:
         place = ":".join(str(each) for each in (comment["path"], comment["line"]) if each)
         fate = "sent to the agent" if comment["sent"] else None if comment["trusted"] else "shown to you only"
+        if comment["edited"]:
+            fate = "edited since it was sent to the agent"
         yield f"\n{excerpt(' · '.join(filter(None, (comment['author'], place, fate))), 500)}"
         yield from (f"> {line}" for line in comment["text"].splitlines())

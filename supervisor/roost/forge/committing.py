@@ -28,6 +28,10 @@ class WorkAtFault(Conflict):
         self.told = told or inert(f"Your work cannot be pushed as it is. {message}")
 
 
+class NeedsUser(Conflict):
+    """Only the user may push this, and its `fix` says how."""
+
+
 class Committing:
     """One repository's part. Its git has the agent's environment, and runs hooks as a landing does."""
 
@@ -84,12 +88,23 @@ class Committing:
             return []
         return (await git.do("read its commits", "rev-parse", f"{offered}^@")).split()
 
+    async def past_merge(self, work: str, head: str, merged_as: str) -> str:
+        """The work, with the commit that a squash or a rebase made of `head`. It would conflict with its own past."""
+        git = self.git
+        joined = await as_commit(git, await git.tree(merged_as), merged_as, head)
+        if (merged := await merging.merge(git, work, joined)).conflicts:
+            return work
+        parents = [work, merged_as, *([] if await git.contains(work, head) else [head])]
+        return await commits.commit(
+            git, merged.tree, parents, f"Merge branch '{self.plan.onto}' into {self.plan.branch}"
+        )
+
     async def merged_with(self, work: str, tip: str, where: str) -> str:
         """With the commits that someone else has pushed to the branch."""
         if await self.git.contains(tip, work):
             return tip
         if (merged := await merging.merge(self.git, work, tip)).conflicts:
-            raise Conflict(
+            raise NeedsUser(
                 f"Someone else's commits on {where} conflict with the work, in: {diffs.listed(merged.conflicts)}.",
                 merging_advice(self.plan, tip),
             )

@@ -10,7 +10,7 @@ from roost import shapes
 from roost.checkouts.project import FILE
 from roost.forge.services.service import Author, Check, Comment, Status
 from roost.records import pulls
-from roost.records.pulls import KeptComment, PullRow, PullWork, comment_key
+from roost.records.pulls import KeptComment, PullRow, PullWork, comment_key, text_key
 from roost.text import cut, excerpt, inert, plural
 
 LAG = 300  # seconds for which a forge may still show the commit from before a push
@@ -37,7 +37,8 @@ class News(NamedTuple):
 
     def keys(self, row: PullRow) -> list[str]:
         conflict = [_conflict_key(row)] if self.conflicts else []
-        return [*(_check_key(row, each.name) for each in self.checks), *map(comment_key, self.comments), *conflict]
+        comments = [key(each) for each in self.comments for key in (comment_key, text_key)]
+        return [*(_check_key(row, each.name) for each in self.checks), *comments, *conflict]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +48,7 @@ class Agent:
     quiet: bool  # idle, with nothing queued
     last_turn: int = 0
     outcome: shapes.Outcome | None = None  # of that turn
+    asked_more: bool = False  # it has had a prompt of someone else's since it was told what to mend
 
 
 def may_reach_agent(author: Author, bots: Collection[str]) -> bool:
@@ -94,7 +96,7 @@ def notice(work: PullWork, old: PullRow, new: PullRow) -> str | None:
     which = f"Pull request #{new.number}"
     if new.state != old.state:
         return f"{which} was {new.state}."
-    known = {each["id"] for each in old.comments}
+    known = {each["id"] for each in pulls.unsent(work, old)}
     fresh = [each["author"] for each in pulls.unsent(work, new) if each["id"] not in known]
     found = [
         new.review == "approved" != old.review and "is approved",
@@ -119,9 +121,12 @@ def follow(work: PullWork, rows: Sequence[PullRow], agent: Agent | None) -> Chan
         return {"why": None}
     if work.mending is None:
         return "tell"
-    if agent.last_turn > work.mending and agent.outcome == "completed":
-        return "push"
-    return {"halted": halt(work, "Its agent did not finish mending it, so nothing was pushed.")}
+    if agent.last_turn <= work.mending or agent.outcome != "completed":
+        return {"halted": halt(work, "Its agent did not finish mending it, so nothing was pushed.")}
+    if work.mixed or agent.asked_more:
+        read = f"Read `roost diff {work.name}`."
+        return {"halted": halt(work, f"The worktree has other work besides the mend, so nothing was pushed. {read}")}
+    return "push"
 
 
 def spent(work: PullWork, most: int) -> str | None:

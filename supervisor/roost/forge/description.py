@@ -27,9 +27,10 @@ def check_given(title: str | None, body: str | None) -> None:
         raise Invalid(f"The body has a NUL, or is over {LONGEST_BODY:,} characters.")
 
 
-async def messages(git: Git, base: str, commit: str) -> list[str]:
-    """Of the commits that the base lacks, oldest first."""
-    listing = ("log", "-z", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", f"{base}..{commit}", "--")
+async def messages(git: Git, base: str, commit: str, merged: str | None = None) -> list[str]:
+    """Of the commits that the base lacks, oldest first. `merged` is one that it has as a squash or a rebase."""
+    span = (f"{base}..{commit}", f"^{merged or base}")
+    listing = ("log", "-z", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", *span, "--")
     return [each.strip() for each in fields(await git.do("read its commits", *listing)) if each.strip()]
 
 

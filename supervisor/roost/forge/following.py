@@ -19,10 +19,10 @@ from roost.checkouts.checkout import explained
 from roost.checkouts.landing import resolving
 from roost.errors import RoostError, Unavailable
 from roost.forge import decisions, wording
-from roost.forge.committing import WorkAtFault
+from roost.forge.committing import NeedsUser, WorkAtFault
 from roost.forge.decisions import Agent
 from roost.forge.ledger import target_of
-from roost.forge.pushing import NeedsUser, Pushing, Wish
+from roost.forge.pushing import Pushing, Wish
 from roost.forge.services.service import Check, ForgeError, RateLimited, Service, Unreachable
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
@@ -115,6 +115,8 @@ class Following:
             match self._decide(changeset, work):
                 case {"halted": str(why)}:
                     self._halt(work, why)
+                case {"why": str(why)} if why != work.why:
+                    self.ledger.notify(self.ledger.change(work, why=why), why)
                 case dict(changes):
                     self.ledger.change(work, **changes)
                 case str(step):
@@ -122,7 +124,7 @@ class Following:
                     self._doing[work.id].add_done_callback(partial(self._done, work.id))
 
     def _decide(self, changeset: Changeset, work: PullWork) -> decisions.Changes | str:
-        agent = None
+        agent, work = None, self.ledger.work(work)
         if pane := self.agent_of(changeset):
             view, last = pane.view(), turns.last(self.db, pane.id)
             has_more = view["queued"] or view["hold"] or (last and not last.judged)
@@ -133,8 +135,9 @@ class Following:
                 quiet=view["state"] == "idle" and not busy,
                 last_turn=last.id if last else 0,
                 outcome=last.outcome if last else None,
+                asked_more=work.mending is not None and turns.asked_since(self.db, pane.id, work.mending) > 1,
             )
-        return decisions.follow(self.ledger.work(work), pulls.of_work(self.db, work.id), agent)
+        return decisions.follow(work, pulls.of_work(self.db, work.id), agent)
 
     def _done(self, work: int, _: object) -> None:
         del self._doing[work]
@@ -152,6 +155,8 @@ class Following:
                 if pane := self.agent_of(changeset):
                     await pane.catch_up()
                     await pane.work.checked()
+                if step == "tell" and still_due():
+                    self.ledger.change(work, mixed=await self.pushing.has_unpushed(changeset))
             if still_due():
                 await (self.relay(changeset, work, deliver) if step == "tell" else self._push(changeset, work, deliver))
         except Exception as raised:

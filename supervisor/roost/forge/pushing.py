@@ -19,7 +19,7 @@ from roost.checkouts.revisions import Revision, Whole
 from roost.checkouts.rows import Landing
 from roost.errors import Conflict, Invalid
 from roost.forge import decisions, description
-from roost.forge.committing import Committing, WorkAtFault, merging_advice, pass_check
+from roost.forge.committing import Committing, NeedsUser, WorkAtFault, merging_advice, pass_check
 from roost.forge.connections import Connections
 from roost.forge.ledger import Ledger, target_of
 from roost.forge.polling import Polling
@@ -49,10 +49,6 @@ class OfTask:
 
     follow: bool  # a pull request that is opened for it is followed
     issue: str | None  # the address of the one that a merge closes
-
-
-class NeedsUser(Conflict):
-    """Only the user may push this, and its `fix` says how."""
 
 
 class Admitted(NamedTuple):
@@ -137,6 +133,17 @@ class Pushing:
         admitted = await first.do_in_all(partial(self._admit, first, work, wish))
         await self._commit(await self._find(changeset, work, admitted.plans[changeset], wish), wish)
 
+    async def has_unpushed(self, changeset: Changeset) -> bool:
+        """Whether any of its worktrees has work that the forge lacks."""
+        for part, revision in (await revisions.of_all(changeset)).parts.items():
+            git, row, head = part.git(), pulls.of_changeset(self.db, part.id), revision.now["head"]
+            there = [revision.span.old, *([row.head, *row.ours[-1:]] if row else [])]
+            if not head or await git.tree(head) != await git.tree(revision.span.new):
+                return True
+            if not any([await git.contains(each, head) for each in there if each]):
+                return True
+        return False
+
     async def _admit(self, changeset: Changeset, work: PullWork, wish: Wish) -> Admitted:
         """A diff that was read holds one push to it, as it does one landing."""
         changeset.checkout.check_nobody_works()
@@ -217,21 +224,30 @@ class Pushing:
         committing = await Committing.begin(changeset, part.plan, self._environment(changeset, wish))
         git, title = committing.git, None if part.pull else changeset.parts[0].row.title
         work = result = await committing.commit(part.base, tip, wish.title or title, row.offered)
-        if tip and row.theirs and not await git.contains(work, row.theirs):
+        if row.state == "merged" and row.head and row.merged_as and await self._was_rewritten(part, work):
+            result = await committing.past_merge(work, row.head, row.merged_as)
+        if tip and row.theirs and not await git.contains(result, row.theirs):
             is_behind = await git.contains(tip, work)
             was_added_to = await git.contains(tip, row.ours[-1] if row.ours else part.plan.head)
             if not (part.pull and tip == row.theirs and (is_behind or (was_added_to and not wish.by_user))):
                 await committing.catch_up(work, work)
-                raise Conflict(
+                raise NeedsUser(
                     f"{part.where} has commits that roost did not push, and that the work lacks. Nothing was pushed.",
                     merging_advice(part.plan, tip),
                 )
-            result = await committing.merged_with(work, tip, part.where)
+            result = await committing.merged_with(result, tip, part.where)
             committing.notes.append(f"The worktree now has the commits that someone else added to {part.where}.")
         if work not in (part.plan.head, tip):
             self.ledger.change(row, offered=work)
         await committing.catch_up(work, result)
         return committing
+
+    async def _was_rewritten(self, part: Part, work: str) -> bool:
+        """Whether the base has its last pull request as other commits, which the work lacks."""
+        git, head, merged_as = part.remote.git, part.row.head or "", part.row.merged_as or ""
+        if not (await git.commit(head) and await git.contains(part.base, merged_as)):
+            return False
+        return not (await git.contains(part.base, head) or await git.contains(work, merged_as))
 
     async def _check_may_go_unread(self, part: Part, commit: str, wish: Wish) -> None:
         if wish.by_user or not (touched := decisions.needs_reading(diffs.paths(part.plan.files))):
@@ -295,7 +311,8 @@ class Pushing:
 
     async def _open(self, part: Part, commit: str, wish: Wish) -> Pull:
         git, target, row = part.remote.git, part.remote.target, part.row
-        messages = await description.messages(git, part.base, commit)
+        merged = await git.commit(row.head) if row.state == "merged" and row.head else None
+        messages = await description.messages(git, part.base, commit, merged)
         title = wish.title or part.changeset.parts[0].row.title or description.title(messages, row.branch)
         body = wish.body
         if body is None:

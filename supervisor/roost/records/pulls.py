@@ -1,5 +1,6 @@
 """The tables of pull requests, and what a pane and the report show of them."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict
@@ -37,6 +38,7 @@ class PullWork(Row):
     followed: bool = False
     rounds: int = 0
     mending: int | None = None  # its agent has been told something, and this was the last turn before that
+    mixed: bool = False  # the worktree then had other work that was not pushed
     sent_back: str | None = None  # the revision that was last found at fault
     halted: str | None = None  # why following needs the user
     why: str | None = None  # what following waits for
@@ -78,6 +80,11 @@ class PullRow(Row):
 
 def comment_key(comment: KeptComment) -> str:
     return f"comment {comment['id']}"
+
+
+def text_key(comment: KeptComment) -> str:
+    """Of a comment as it now reads."""
+    return f"text {comment['id']} {zlib.crc32(comment['text'].encode(errors='replace')):x}"
 
 
 def work_of(db: Database, changeset: int) -> PullWork | None:
@@ -150,9 +157,10 @@ def details(db: Database, work: PullWork) -> list[shapes.PullDetail]:
 
 
 def unsent(work: PullWork, row: PullRow) -> list[KeptComment]:
-    """The comments that only the user can deal with."""
-    asking = (each for each in row.comments if not each["approving"] and comment_key(each) not in row.told)
-    return [each for each in asking if not (work.followed and each["trusted"])]
+    """The comments that only the user can deal with. An agent gets each once, so that goes for an edit too."""
+    asking = (each for each in row.comments if not each["approving"] and text_key(each) not in row.told)
+    is_relayed = work.followed and not work.halted
+    return [each for each in asking if not (is_relayed and each["trusted"]) or comment_key(each) in row.told]
 
 
 def _brief(work: PullWork, row: PullRow, others: int, *, watched: bool) -> shapes.PullRequest:
@@ -183,4 +191,5 @@ def _comment(row: PullRow, kept: KeptComment) -> shapes.PullComment:
         line=kept["line"],
         trusted=kept["trusted"],
         sent=comment_key(kept) in row.told,
+        edited=comment_key(kept) in row.told and text_key(kept) not in row.told,
     )

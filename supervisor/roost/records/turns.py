@@ -66,6 +66,13 @@ def last(db: Database, pane: int) -> Turn | None:
     return db.first(Turn, "pane = ? ORDER BY id DESC", pane)
 
 
+def asked_since(db: Database, pane: int, turn: int) -> int:
+    """How many turns someone has asked for after that one. One that takes up work after a limit is not another."""
+    retries = "SELECT turn FROM prompts WHERE pane = ? AND tries AND turn IS NOT NULL"
+    asked = f"SELECT count(*) FROM turns WHERE pane = ? AND id > ? AND NOT unprompted AND id NOT IN ({retries})"
+    return int(db.value(asked, pane, turn, pane))
+
+
 def first_prompt(db: Database, pane: int) -> str | None:
     return db.value("SELECT prompt FROM turns WHERE pane = ? ORDER BY id", pane) or None
 

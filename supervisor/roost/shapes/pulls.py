@@ -40,6 +40,7 @@ class PullComment(TypedDict):
     line: int | None
     trusted: bool  # its author has write access, or is one of `forge.bots`. No other may reach an agent
     sent: bool  # to the agent
+    edited: bool  # since it was sent, so the agent has not had this text
 
 
 class PullDetail(PullRequest):

@@ -2,7 +2,7 @@
 CREATE TABLE pull_works (
     id INTEGER PRIMARY KEY AUTOINCREMENT, changeset INTEGER NOT NULL UNIQUE, author INTEGER, name TEXT NOT NULL,
     pushes INTEGER NOT NULL, shown TEXT, followed BOOLEAN NOT NULL, rounds INTEGER NOT NULL, mending INTEGER,
-    sent_back TEXT, halted TEXT, why TEXT, changed_at REAL NOT NULL
+    mixed BOOLEAN NOT NULL, sent_back TEXT, halted TEXT, why TEXT, changed_at REAL NOT NULL
 );
 CREATE TABLE pulls (
     id INTEGER PRIMARY KEY AUTOINCREMENT, work INTEGER NOT NULL REFERENCES pull_works ON DELETE CASCADE,

@@ -65,8 +65,9 @@ export function pullLine(pull) {
 }
 
 /** @param {Schemas["PullComment"]} said */
-function comment({ author, text, url, at: time, path, line, trusted, sent }) {
-  const fate = sent ? "sent to the agent" : !trusted && "shown to you only";
+function comment({ author, text, url, at: time, path, line, trusted, sent, edited }) {
+  const told = edited ? "edited since it was sent to the agent" : "sent to the agent";
+  const fate = sent ? told : !trusted && "shown to you only";
   const place = path && literal(line ? `${path}:${line}` : path);
   const about = facts(outward(url, author), place, date(time), fate);
   return h("div", {}, about, h("pre.output", { tabindex: 0 }, literal(text)));
