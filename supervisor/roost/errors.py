@@ -19,6 +19,10 @@ class RoostError(Exception):
         self.fix = fix
         self.actions = list(actions)
 
+    def reword(self, message: str) -> None:
+        """It keeps its kind and all else that it carries, whatever its class takes to make one."""
+        self.message, self.args = message, (f"{message} {self.fix}".strip(),)
+
 
 class Invalid(RoostError):
     code, status, exit_code = "invalid", 400, 2

@@ -6,6 +6,7 @@ from backlog.shop import SELF_RESOLVING, Shop, breaking
 from forge.gitea import WORKFLOW, Project
 from forge.team import colleague_pushes, files_on_forge, on_forge, pull_of, share
 from repositories import Repository, running
+from roost.errors import Conflict
 from support import eventually
 
 
@@ -67,6 +68,13 @@ def test_each_repository_that_has_changes_gets_one(roost, shop, gitea):
     share(shop, gitea), share(library, theirs := Project(gitea.server, gitea.tea))
     shop.agent(worktree=True, also=[str(library.folder), str(idle.folder)])
     shop.turn("touch own ../library/new")
+    library.hook("echo Untidy; false", "pre-commit")
+    with pytest.raises(Conflict, match=r"(?s)^In \.\./library: .*Untidy"):
+        roost.client.pr("api")
+    library.hook("true", "pre-commit"), theirs.protect("api")
+    with pytest.raises(Conflict, match=r"^Part of the work is in \S+/pulls/1\. In \.\./library: .* is protected"):
+        roost.client.pr("api")
+    theirs.api("DELETE", "/branch_protections/api")
     pushed = roost.client.pr("api", follow=True)
     assert [each["url"] for each in pushed["pulls"]] == [gitea.pull(1)["html_url"], theirs.pull(1)["html_url"]]
 

@@ -91,8 +91,7 @@ class Changeset:
         try:
             yield
         except RoostError as error:
-            if prefix:
-                raise type(error)(placed(prefix, error.message), error.fix, actions=error.actions) from None
+            error.reword(placed(prefix, error.message))
             raise
 
     async def do_in_all(self, work: Callable[[], Awaitable[T]]) -> T:

@@ -231,7 +231,7 @@ def _options(vendor: str | None, no_sandbox: bool, cwd: str | None, **options: A
 def _new_tasks(added: shapes.Added) -> list[shapes.Task]:
     for words in (
         added["backlog"]["note"],
-        None if added["backlog"]["running"] else "`roost tasks start` sets it going.",
+        None if added["backlog"]["running"] or not added["tasks"] else "`roost tasks start` sets it going.",
     ):
         if words:
             note(words)

@@ -25,7 +25,11 @@ class WorkAtFault(Conflict):
 
     def __init__(self, message: str, fix: str = "", told: str | None = None) -> None:
         super().__init__(message, fix)
-        self.told = told or inert(f"Your work cannot be pushed as it is. {message}")
+        self._told = told
+
+    @property
+    def told(self) -> str:
+        return self._told or inert(f"Your work cannot be pushed as it is. {self.message}")
 
 
 class NeedsUser(Conflict):

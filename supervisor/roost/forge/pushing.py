@@ -17,7 +17,7 @@ from roost.checkouts.changeset import Changeset
 from roost.checkouts.landing import admission
 from roost.checkouts.revisions import Revision, Whole
 from roost.checkouts.rows import Landing
-from roost.errors import Conflict, Invalid
+from roost.errors import Conflict, Invalid, RoostError
 from roost.forge import decisions, description
 from roost.forge.committing import Committing, NeedsUser, WorkAtFault, merging_advice, pass_check
 from roost.forge.connections import Connections
@@ -109,10 +109,17 @@ class Pushing:
         if not any_open:
             self.ledger.change(work, followed=False)
             wish = replace(wish, follow=wish.follow or bool((task := self.task_of(changeset)) and task.follow))
-        pushed = []
+        pushed: list[shapes.PushedTo] = []
         for part in going:
-            with part.changeset.named_in_errors():
-                pushed.append(await self._publish(part, made[part.changeset].result, wish))
+            try:
+                with part.changeset.named_in_errors():
+                    pushed.append(await self._publish(part, made[part.changeset].result, wish))
+            except RoostError as error:
+                if pushed:
+                    error.reword(
+                        f"Part of the work is in {' and '.join(each['url'] for each in pushed)}. {error.message}"
+                    )
+                raise
         work, notes = self._finish(work, wish, shown), [note for each in made.values() for note in each.notes]
         if wish.draft and any(part.pull and not part.pull.draft for part in going):
             notes.append("--draft is for a new pull request, so the open one is no draft.")

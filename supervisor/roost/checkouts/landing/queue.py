@@ -161,7 +161,7 @@ class Landings:
                 log.exception("Landing %s failed", row.id)
                 error = RoostError(f"roost failed: {raised!r}.", "The daemon's log has more.")
             by_hook = isinstance(error, HookRefused)
-            error = type(error)(_after_some(self.get(row.id), error.message), error.fix)
+            error.reword(_after_some(self.get(row.id), error.message))
             refusal = {"code": error.code, "message": error.message, "fix": error.fix}
             return self._end(row, phase="failed", why=str(error), refusal=refusal, by_hook=by_hook)
         if row.remove and self._clean_up:

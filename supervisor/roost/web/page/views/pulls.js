@@ -74,7 +74,7 @@ function comment({ author, text, url, at: time, path, line, trusted, sent, edite
 }
 
 /** Other people chose both. @param {string | null} url @param {string} text */
-function outward(url, text) {
+export function outward(url, text) {
   const safe = url && /^https?:\/\//.test(url);
   return safe ? h("a", { href: url, target: "_blank", rel: "noreferrer" }, literal(text)) : literal(text);
 }

@@ -7,9 +7,10 @@ import { freshView, keepFresh } from "../fresh.js";
 import { canAct, live } from "../live.js";
 import { fileView } from "../patch.js";
 import { rows } from "../rows.js";
-import { badge, canStart, facts, link, projectName, workFacts } from "../status.js";
+import { badge, canStart, facts, link, projectName, pullFact, workFacts } from "../status.js";
 import { freshKey } from "../storage.js";
 import { button, confirm, empty, field, heading, toast } from "../widgets.js";
+import { outward } from "./pulls.js";
 import { taskRemedies } from "./task_remedies.js";
 
 /** @typedef {import("./task_remedies.js").Placed} Placed */
@@ -77,6 +78,9 @@ export function taskCard(task) {
     attempts > 1 && plural(attempts, "attempt"),
     cost !== null && dollars(cost),
     commit?.slice(0, 8),
+    task.issue && outward(task.issue, "Its issue"),
+    task.pr && pullFact(task.pr),
+    task.pr && outward(task.pr.url, "On the forge"),
   );
   const why = advice(task.why ?? "", state !== "dropped" && actions.length > 0);
   return h(
