@@ -125,6 +125,8 @@ def test_a_provider_may_use_an_id_again():
     fold(*story)
     fold(*story)
     assert fold.steps() == [(None, "ls", "done"), (None, "make", "running")]
+    fold(back("0", at=30), run("0", "pwd", 30))
+    assert fold.steps()[1:] == [(None, "make", "done"), (None, "pwd", "running")]
 
 
 def test_a_call_on_screen_stands_in_until_it_is_stored():

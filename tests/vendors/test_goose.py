@@ -8,6 +8,7 @@ from roost_vendors.goose import CALLING
 RULE = "  " + "─" * 40
 SHELL = f"Running it.\n{RULE}\n  ▸ shell\n    command: make"
 ASKED = '\n\n\n  Tool approval request\n    {\n      "tool_name": "shell"\n    }\n\n◇  Allow?\n│  Allow\n│'
+SCROLLED = '      "tool_name": "shell",\n      "arguments": {\n        "command": "make"\n      }\n    }\n\n◇  Allow?\n│'
 
 
 @pytest.mark.parametrize(
@@ -17,6 +18,9 @@ ASKED = '\n\n\n  Tool approval request\n    {\n      "tool_name": "shell"\n    }
         (f"{SHELL}\nmake install ...\n\n⠛ cc -c a.c", "shell\nmake\nmake install ..."),
         (f"{SHELL}{ASKED}\n⠙ cc -c a.c", "shell\nmake"),
         (f"{SHELL}\n\n    (no output)\n{RULE}\n  ▸ write\n    path a.txt\n    content: x\ny", "write\na.txt"),
+        (SCROLLED, "shell\nmake"),
+        (f"{SHELL}\n\n\n  Tool approval request\n    {{\n{SCROLLED}", "shell\nmake"),
+        (f"{SCROLLED}\n    (no output)", None),
         (f"{SHELL}\n\n    (no output)", None),
         (f"{SHELL}{ASKED}\n    (no output)", None),
         (f"{SHELL}\n\n    ok\n◒  Thinking...  (Ctrl+C to interrupt)", None),

@@ -48,6 +48,12 @@ def test_a_running_step_shows_everywhere_and_ends_with_its_cli(roost, paired):
     expect(page.locator(".doing")).to_have_count(0)
 
 
+def test_a_step_that_is_stored_when_it_ends_keeps_its_length(roost):
+    roost.new(on_ask="approve")
+    [step] = roost.ask("api", "[[run:sleep 3]]")["steps"]
+    assert step["ended_at"] - step["started_at"] > 1
+
+
 def test_a_long_turn_shows_its_latest_steps_and_the_rest_on_request(roost, paired):
     roost.new("a", "acp", args=AGENT)
     assert len(roost.ask("a", "many calls")["steps"]) == 150

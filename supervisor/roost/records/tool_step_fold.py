@@ -100,7 +100,8 @@ class ToolStepFold:
 
 def _follows(event: ToolCalled, known: ToolStepRow) -> bool:
     """Whether a call was made after another had ended. Some providers use an id again, such as `call_0`."""
-    return known.returned and (event.at or 0) > (known.ended_at or 0)
+    at, ended = event.at or 0, known.ended_at or 0
+    return known.returned and (at > ended or 0 < at == ended // 1)  # some stores keep only whole seconds
 
 
 def _news(known: ToolStepRow, told: ToolStepRow) -> dict[str, object]:

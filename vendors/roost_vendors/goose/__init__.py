@@ -48,8 +48,11 @@ GAUGE = r"  [━╌].*\n> "
 # A call that has no result under it yet: only its question, or a spinner with its latest output.
 HEADING = r"^  ─+\n  ▸ (?P<text>[\w-]+).*"
 ARGUMENTS = r"(?:\n    command: (?P<text2>.+(?:\n.+)*)|\n    (?:path:? )?(?P<text3>.+)(?:\n.+)*)?"
-QUESTION = r"(?:\n+  Tool approval request(?:\n    .*)+\n+[◆◇]  .*(?:\n[│└].*)*)?"
-CALLING = ~PASTE_MODE & Screen(HEADING + ARGUMENTS + QUESTION + r"(?:\n+[⠀-⣿] .*)?\Z")
+CHOICES = r"(?:\n    .*)+\n+[◆◇]  .*(?:\n[│└].*)*"
+QUESTION = rf"(?:\n+  Tool approval request{CHOICES})?"
+# In a short pane, the question pushes the heading off the screen.
+REQUEST = r'^ +"tool_name": "(?P<text4>[\w-]+)",\n +"arguments": \{(?:\n +"(?:command|path)": "(?P<text5>.*)",?)?'
+CALLING = ~PASTE_MODE & Screen(rf"(?:{HEADING}{ARGUMENTS}{QUESTION}|{REQUEST}{CHOICES})(?:\n+[⠀-⣿] .*)?\Z")
 
 REHEARSAL = Rehearsal(
     package=Package("npm", "@aaif/goose-binary-{os}-{arch}", "node_modules/@aaif/goose-binary-{os}-{arch}/bin/goose"),

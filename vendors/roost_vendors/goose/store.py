@@ -30,6 +30,7 @@ SESSIONS = """
     FROM sessions WHERE session_type != 'sub_agent'"""
 MESSAGES = f"""
     SELECT id AS seq, message_id, role, content_json, metadata_json, created_timestamp,
+        CAST(strftime('%s', timestamp) AS INTEGER) AS stored_at,
         created_timestamp >= (
             SELECT CAST(strftime('%s', min(applied_at)) AS INTEGER) FROM schema_version WHERE version >= {LEDGERED}
         ) AS metered
@@ -72,7 +73,7 @@ def read_message(row: Record) -> Iterator[Event]:
     if "toolRequest" in blocks:
         yield Continued()
         yield Remarked(text)
-    yield from read_tools(row["content_json"], at)
+    yield from read_tools(row["content_json"], at, max(at, row["stored_at"] or at))
     match row["role"], blocks:
         case "user", {"toolResponse": _}:
             yield Continued()
@@ -94,7 +95,8 @@ def read_message(row: Record) -> Iterator[Event]:
             yield TurnEnded("completed", reply=text, sure=False, at=at)
 
 
-def read_tools(blocks: list[Record], at: float) -> Iterator[Event]:
+def read_tools(blocks: list[Record], at: float, stored_at: float) -> Iterator[Event]:
+    """A result is dated like its call, however long that ran. It is stored when the call ends."""
     for block in blocks:
         match block:
             case {"type": "toolRequest", "id": call, "toolCall": {"value": {"name": name} as asked}}:
@@ -104,9 +106,10 @@ def read_tools(blocks: list[Record], at: float) -> Iterator[Event]:
                     yield Subagent(str(arguments.get("source")), working=False, at=at)
             case {"type": "toolResponse", "id": call, "toolResult": {"value": {"content": content} as result}}:
                 said, failed = text_of(content), bool(result.get("isError"))
-                yield ToolReturned(said, key=call, failed=failed, denied=failed and said.startswith(DECLINED), at=at)
+                denied = failed and said.startswith(DECLINED)
+                yield ToolReturned(said, key=call, failed=failed, denied=denied, at=stored_at)
             case {"type": "toolResponse", "id": call, "toolResult": {"error": said}}:
-                yield ToolReturned(str(said), key=call, failed=True, at=at)
+                yield ToolReturned(str(said), key=call, failed=True, at=stored_at)
 
 
 def read_delegate(row: Record) -> Iterator[Event]:
