@@ -132,7 +132,8 @@ def test_a_provider_may_use_an_id_again():
 def test_a_call_on_screen_stands_in_until_it_is_stored():
     fold = Steps()
     fold(prompt("a"))
-    fold.show("sh\nmake te...", 10.5)
+    fold.show("sh", 10.5)  # the screen was read between two writes
+    fold.show("sh\nmake te...", 10.6)
     assert fold.doing() == ("sh: make te...", 10.5)
     fold(Remarked("Testing."), run("k", "make test", 40.5), back("k", at=40.5))
     fold.show("sh\nmake te...", 10.5)  # as a new daemon would

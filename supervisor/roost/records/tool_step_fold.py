@@ -57,7 +57,9 @@ class ToolStepFold:
         tool, summary = excerpt(tool, LONGEST_NAME), call_summary.one_line(rest)
         step = ToolStepRow(turn=turn.id, number=0, key=None, tool=tool, summary=summary, started_at=since)
         last = tool_steps.last(self.db, turn.id)
-        if not (last and _is_like(last, step) and since <= (last.ended_at or since)):  # or the store was quicker
+        known = last and _is_like(last, step) and since <= (last.ended_at or since)  # the store may have been quicker
+        half_drawn = last and last.key is None and len(last.summary) < len(summary)
+        if half_drawn or not known:
             with self.db.transaction():
                 self._add(turn, step)
                 self.announce(turn.pane)
