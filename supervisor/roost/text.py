@@ -47,7 +47,13 @@ def failure(error: shapes.Error, vendor: str) -> str:
 
 def without_commands(advice: str) -> str:
     """roost advises a command in a sentence of its own, which is left out where a key takes its place."""
-    return "".join(each for each in re.split(r'(?<=[.!?]\s)|(?<=[.!?]"\s)', advice) if "`roost " not in each).strip()
+    keyed = re.compile(r"`roost (attach|budget|diff|interrupt|land|queue|resume|send|stop|tasks)\b")
+    return "".join(each for each in re.split(r'(?<=[.!?]\s)|(?<=[.!?]"\s)', advice) if not keyed.search(each)).strip()
+
+
+def budget_holder(pane: str, hold: shapes.Hold | None) -> str:
+    """What `roost budget` must be given, to end a hold."""
+    return f"@{hold['team']}" if hold and "team" in hold else pane
 
 
 def gist(error: shapes.Error) -> str:

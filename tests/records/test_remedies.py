@@ -46,3 +46,8 @@ def test_the_remedies_of_a_pane(row, prompt, check_failed, expected):
 def test_only_the_sentence_with_a_command_is_left_out():
     said = 'A hook refused it: "No `rm`." `roost queue a.b` can retry or cancel it. That is all.'
     assert without_commands(said) == 'A hook refused it: "No `rm`." That is all.'
+
+
+def test_advice_for_which_there_is_no_key_stays():
+    said = "It is not trusted. Read it, then run `roost trust` in /shop."
+    assert without_commands(f"{said} `roost tasks retry t` tries again.") == said

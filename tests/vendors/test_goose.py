@@ -8,7 +8,9 @@ from roost_vendors.goose import CALLING
 RULE = "  " + "─" * 40
 SHELL = f"Running it.\n{RULE}\n  ▸ shell\n    command: make"
 ASKED = '\n\n\n  Tool approval request\n    {\n      "tool_name": "shell"\n    }\n\n◇  Allow?\n│  Allow\n│'
-SCROLLED = '      "tool_name": "shell",\n      "arguments": {\n        "command": "make"\n      }\n    }\n\n◇  Allow?\n│'
+SCROLLED = (
+    '      "tool_name": "shell",\n      "arguments": {\n        "command": "make"\n      }\n    }\n\n◇  Allow?\n│'
+)
 
 
 @pytest.mark.parametrize(

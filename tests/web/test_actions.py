@@ -172,6 +172,23 @@ def test_what_is_written_stays_with_its_agent(roost, paired):
     assert roost.client.screen("old")["text"].strip() == ""
 
 
+def test_the_budget_that_is_raised_is_the_one_that_is_spent(roost, paired):
+    roost.new(team="t", budget={"tokens": 10**6})
+    roost.client.set_team_budget("t", {"tokens": 1000})
+    queue(roost, "api", say("one"), say("two"))
+    held(roost, "api", "budget")
+    assert "roost budget @t AMOUNT" in roost.run("show", "api").stdout
+    page = paired()
+    answer(page, "Raise the budget…")
+    dialog = page.get_by_role("dialog", name="A new budget for the team t")
+    expect(dialog.get_by_label("Tokens")).to_have_value("2000")
+    dialog.get_by_label("Tokens").fill("")
+    dialog.get_by_label("Dollars").fill("5")
+    button(dialog, "Set").tap()
+    eventually(lambda: replies(roost, "api")[-1] == "two")
+    assert roost.client.pane("api")["budget"] == {"tokens": 10**6}
+
+
 def test_every_hold_has_buttons_and_no_command(roost, paired):
     def shown(text):
         expect(page.locator("main")).to_contain_text(text)

@@ -38,5 +38,20 @@ def test_a_task_is_added_retried_landed_and_dropped(roost, paired):
     button(tea, "Drop").tap()
     confirm(page, "Drop")
     expect(tea).to_have_attribute("data-mark", "dropped")
+
+    shop.start(budget={"tokens": 100})
+    shop.add("dear", "touch dear")
+    shop.at_rest()
+    dear = page.get_by_role("article", name="dear")
+    button(dear, "Raise the backlog's budget…").tap()
+    expect(page.get_by_label("Tokens")).to_have_value("200")
+    page.get_by_label("Tokens").fill("1000000")
+    confirm(page, "Set")
+    expect(dear).to_have_attribute("data-mark", "ready")
+
+    shop.commit("broken-base", "true\n")
+    shop.add("late", "true")
+    expect(page.get_by_role("article", name="late")).to_contain_text("Mend that and start the backlog again")
+    expect(page).to_have_title("(2) tasks · roost")  # one of the two has no pane
     idle.get_by_role("link", name="Do idle").tap()
     expect(page.locator(".line.added")).to_have_text(["pie"])

@@ -75,7 +75,10 @@ class Effects:
         starts = [(found, upstreams.get(str(found.root), base)) for found, base in starts]
         if not task.on_any_base and (failed := await judging.on_base(self.landings, git, starts)):
             why = f"The check already fails on the base. {judging.said(failed)}"
-            step = f"Mend that and run `roost tasks start`, or `roost tasks retry {task.name}` starts it anyway."
+            step = (
+                "Mend that and start the backlog again, or retry the task to start it anyway. "
+                f"The commands are `roost tasks start` and `roost tasks retry {task.name}`."
+            )
             return decisions.stuck(task, why, step) | {"base_failed": True}
         first = wording.for_new_agent(task.pending)
         return begun | {"started_at": task.started_at or time.time(), "attempts": 1, "pending": first}

@@ -27,6 +27,7 @@ from roost.sandbox.launcher import Environment
 async def listed(context: Context, tasks: list[TaskRow]) -> list[shapes.Task]:
     db, states = context.db, queries.states(context.db)
     halted = {project: _why_halted(db, project) for project in {task.project for task in tasks}}
+    budgets = {project: _budget_of(db, project) for project in halted}
     return [
         shapes.Task(
             name=task.name,
@@ -44,6 +45,7 @@ async def listed(context: Context, tasks: list[TaskRow]) -> list[shapes.Task]:
             commit=task.landed_as,
             pr=pulls.view(db, db.find(PullWork, task.pull_work)) if task.pull_work else None,
             cost=task.cost if task.cleaned else await cost(context, task),
+            backlog_budget=budgets[task.project],
             issue=task.issue,
             proposed_by=task.proposed_by,
             changed_at=task.changed_at,
@@ -153,8 +155,14 @@ def _waits_for(task: TaskRow, states: Mapping[str, shapes.TaskState], halted: st
     return halted
 
 
+def _budget_of(db: Database, project: str) -> shapes.Budget | None:
+    backlog = queries.backlog(db, project)
+    shared = budget_queries.team_budget(db, backlog.team) if backlog else None
+    return shared.budget if shared else None
+
+
 def _why_halted(db: Database, project: str) -> str | None:
     if not ((backlog := queries.backlog(db, project)) and backlog.running):
-        return "`roost tasks start` sets the backlog going."
+        return "The backlog is not running. `roost tasks start` sets it going."
     overspent = queries.overspent(db, backlog)
     return overspent and f"{overspent} {wording.RAISE_BUDGET}"

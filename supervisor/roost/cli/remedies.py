@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from roost.text import budget_holder
+
 if TYPE_CHECKING:
     from roost import shapes
 
@@ -14,7 +16,7 @@ COMMANDS = {
     "go": "roost queue {pane} --go",
     "fix": "roost send {pane} --interrupt TEXT",
     "interrupt": "roost interrupt {pane}",
-    "budget": "roost budget {pane} AMOUNT",
+    "budget": "roost budget {holder} AMOUNT",
     "handoff": "roost handoff {pane} VENDOR",
     "screen": "roost attach {pane}",
     "stop": "roost stop {pane}",
@@ -23,4 +25,5 @@ COMMANDS = {
 
 def commands(pane: shapes.Pane) -> list[str]:
     prompt = pane["failed_prompt"] and pane["failed_prompt"]["id"]
-    return [COMMANDS[each].format(pane=pane["name"], prompt=prompt) for each in pane["actions"] if each in COMMANDS]
+    words = {"pane": pane["name"], "prompt": prompt, "holder": budget_holder(pane["name"], pane["hold"])}
+    return [COMMANDS[each].format_map(words) for each in pane["actions"] if each in COMMANDS]

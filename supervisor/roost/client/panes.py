@@ -52,8 +52,9 @@ class Panes(Base):
     def bind(self, pane: str, session: str) -> shapes.Pane:
         return self._act(pane, "bind", {"session": session})
 
-    def set_budget(self, pane: str, budget: shapes.Budget | None) -> shapes.Pane:
-        return self._act(pane, "budget", {"budget": budget})
+    def set_budget(self, pane: str, budget: shapes.Budget | None, *, spent: bool = False) -> shapes.Pane:
+        """With `spent`, the budget that holds the pane is changed, though it be its team's."""
+        return self._act(pane, "budget", {"budget": budget, "spent": True} if spent else {"budget": budget})
 
     def stop(self, pane: str) -> shapes.Pane:
         return self._act(pane, "stop")

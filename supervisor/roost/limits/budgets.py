@@ -47,6 +47,14 @@ def set_for_pane(db: Database, pane: int, budget: shapes.Budget | None) -> list[
     return sharers
 
 
+def replace_spent(db: Database, pane: int, budget: shapes.Budget | None) -> list[int]:
+    """Change the budget that holds a pane, which may be its team's or a distant ancestor's."""
+    spent = next((each for each in budget_queries.covering(db, pane) if each.overspent), None)
+    if isinstance(spent, TeamBudget):
+        return set_for_team(db, spent.team, budget)
+    return set_for_pane(db, spent.pane if spent else pane, budget)
+
+
 def set_for_team(db: Database, team: str, budget: shapes.Budget | None) -> list[int]:
     """Returns the panes that share it."""
     known, members = budget_queries.team_budget(db, team), budget_queries.members(db, team)

@@ -8,6 +8,7 @@ from roost import shapes
 from roost.gateway.messages import JournalCall
 from roost.host.messages import Terminal
 from roost.limits import accounts, budgets, exports, failures, moving, queries, rate_limits, retries, waits
+from roost.limits.budget_queries import TeamBudget
 from roost.limits.dialogs import DialogCloser
 from roost.limits.meter import Meter
 from roost.limits.own_resume import ResumeCanceller
@@ -54,8 +55,10 @@ class Limits(Feature):
 
     def before_typing(self, pane: int, front: Front) -> Front:
         own, prompt = self.panes[pane], front.prompt
-        if overspent := self._watch(pane).meter.overspent:
-            return Front(prompt, "budget", overspent, lasts=True, fix=f"`roost budget {own.row.name}` sets another.")
+        if spent := self._watch(pane).meter.spent:
+            team = spent.team if isinstance(spent, TeamBudget) else None
+            fix = f"`roost budget {f'@{team}' if team else own.row.name}` sets another."
+            return Front(prompt, "budget", spent.overspent, lasts=True, fix=fix, budget=spent.budget, team=team)
         return (failures.holding(own, prompt) or waits.front(own, prompt)) if prompt else front
 
     async def step(self, pane: int, turn: Turn | None, terminal: Terminal) -> Orders:

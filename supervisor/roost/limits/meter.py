@@ -57,6 +57,7 @@ class Meter:
     def __init__(self, pane: PaneState, weighing: asyncio.Lock) -> None:
         self.pane = pane
         self.overspent: str | None = None  # why the pane must stop
+        self.spent: SharedBudget | None = None  # the budget that says so
         self.applies = False  # a budget covers it
         self._weighing = weighing  # all meters share it, so that an older verdict never lands after a newer one
         self._checked: object = None
@@ -72,7 +73,8 @@ class Meter:
             covering = [await self._weigh(each) for each in covering]
             await self._forewarn(in_dollars=any("dollars" in each.budget for each in covering))
             self._checked = reading
-        overspent = next((each.overspent for each in covering if each.overspent), None)
+        self.spent = next((each for each in covering if each.overspent), None)
+        overspent = self.spent.overspent if self.spent else None
         if overspent and not self.overspent:
             pane.insist("budget.passed", {"why": overspent})
         self.overspent = overspent

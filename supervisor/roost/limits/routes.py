@@ -30,10 +30,17 @@ async def list_limits(fleet: TheFleet) -> list[shapes.AccountLimit]:
 
 @router.post("/panes/{pane}/budget", responses=documented(NotFound))
 async def set_budget(
-    fleet: TheFleet, pane: ThePane, budget: Annotated[shapes.Budget | None, Body(embed=True)] = None
+    fleet: TheFleet,
+    pane: ThePane,
+    budget: Annotated[shapes.Budget | None, Body(embed=True)] = None,
+    spent: Annotated[bool, Body(embed=True)] = False,
 ) -> shapes.Pane:
-    """It covers the panes that come from this one. If this one shares another's budget, that is the one changed."""
-    sharers = budgets.set_for_pane(fleet.db, pane.id, budgets.checked(budget))
+    """It covers the panes that come from this one. If this one shares another's budget, that is the one changed.
+
+    With `spent`, the budget that holds the pane is changed, though it be its team's.
+    """
+    change = budgets.replace_spent if spent else budgets.set_for_pane
+    sharers = change(fleet.db, pane.id, budgets.checked(budget))
     await asyncio.gather(*(fleet.panes[each].catch_up() for each in sharers))
     return pane.view()
 

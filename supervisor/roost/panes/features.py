@@ -23,6 +23,8 @@ class Front:
     why: str | None = None
     lasts: bool = False  # only the user can end the hold, so nobody is left waiting for the prompt
     fix: str = ""  # how, unless `why` says so
+    budget: shapes.Budget | None = None  # the one that is spent
+    team: str | None = None  # whose that is
 
 
 @dataclass(frozen=True)

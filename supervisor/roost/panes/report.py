@@ -12,7 +12,7 @@ from roost.records import report as period
 from roost.records.database import Database
 from roost.records.queue import Queue
 from roost.records.rows import PaneRow, Prompt, Turn
-from roost.text import cut, excerpt, failure, plural, retries
+from roost.text import budget_holder, cut, excerpt, failure, plural, retries
 from roost.vendor import Usage
 
 DAY = 86400
@@ -139,7 +139,8 @@ def of_pane(db: Database, row: PaneRow, pane: shapes.Pane, since: float) -> shap
 
 
 def _with_next_step(hold: shapes.Hold, name: str) -> str:
-    return f"{hold['why']}\n`roost budget {name} AMOUNT` sets another." if hold["kind"] == "budget" else hold["why"]
+    step = f"`roost budget {budget_holder(name, hold)} AMOUNT` sets another."
+    return f"{hold['why']}\n{step}" if hold["kind"] == "budget" else hold["why"]
 
 
 def _priced(told: shapes.PaneReport, made: Iterable[Usage], prices: spending.Prices) -> shapes.PaneReport:

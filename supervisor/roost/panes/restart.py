@@ -59,7 +59,7 @@ def record(pane: PaneState, decided: Again | GiveUp) -> None:
             row = pane.row
             said = row.error["said"] if row.error else ""
             cause = row.error["fix"] if row.error and not said else None
-            advice = f"Mend the cause, then `roost resume {row.name}`."
+            advice = f"Mend the cause first. `roost resume {row.name}` starts it again."
             fix = " ".join(filter(None, ("roost gave up restarting it.", why, cause, advice)))
             error = shapes.Error(kind="gave_up", fix=fix, said=said)
             pane.amend("restart.gave_up", {"why": why}, restart_at=None, error=error, unseen="failed")

@@ -8,12 +8,19 @@ HoldKind = Literal["limit", "budget", "failure", "screen", "draft", "uncertain",
 OnFail = Literal["go", "hold"]
 
 
+class Budget(TypedDict):
+    tokens: NotRequired[int]
+    dollars: NotRequired[float]
+
+
 class Hold(TypedDict):
     """What keeps a queue from going on, and needs the user."""
 
     kind: HoldKind
     why: str
     screen: NotRequired[str]  # for that kind: what the pane showed
+    budget: NotRequired[Budget]  # for that kind: the one that is spent
+    team: NotRequired[str]  # whose that is, if it is a team's
 
 
 class Retrying(TypedDict):

@@ -5,7 +5,7 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from roost.shapes.asks import Answered, Ask, Guard, OnAsk, Restrictions
-from roost.shapes.limits import Hold, OnFail, Retrying
+from roost.shapes.limits import Budget, Hold, OnFail, Retrying
 from roost.shapes.pulls import PullRequest
 from roost.shapes.steps import ToolStep, TurnAnswer
 from roost.shapes.work import Changes, Check, LandingPhase
@@ -38,11 +38,6 @@ class Error(TypedDict):
     fix: str | None
     said: str
     actions: NotRequired[list[str]]  # in a pane's own `error`: the remedies that apply now
-
-
-class Budget(TypedDict):
-    tokens: NotRequired[int]
-    dollars: NotRequired[float]
 
 
 class PaneTask(TypedDict):

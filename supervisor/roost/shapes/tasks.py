@@ -4,7 +4,8 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from roost.shapes.panes import Budget, Caller, TaskState, Turn
+from roost.shapes.limits import Budget
+from roost.shapes.panes import Caller, TaskState, Turn
 from roost.shapes.pulls import PullRequest
 from roost.shapes.work import ChangedFile, Comment, Landing
 
@@ -30,6 +31,7 @@ class Task(TypedDict):
     commit: str | None  # that it landed as, or was merged as
     pr: PullRequest | None
     cost: float | None  # dollars, of all its attempts and reviews; None if no call has a known price
+    backlog_budget: Budget | None  # that all the project's tasks share
     issue: str | None  # the address of the one that it was imported from
     proposed_by: str | None  # a pane, or an issue's author who has no write access, until you accept it
     changed_at: float

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
+from roost.errors import Conflict
 from roost.terminal.keys import Key, key_name
 from roost.text import excerpt, inert, read_budget, without_commands
 from roost.ui.dialogs import CANCEL, STEPS, Box, Confirm, Field, item, window
@@ -113,8 +115,9 @@ class Board:
             if "backlog_budget" in task["actions"]:
                 client.start_backlog(task["project"], budget=budget, machine=machine)
             else:
-                client.set_budget(task["pane"] or "", budget)
-                client.retry_task(task["name"], machine=machine)
+                client.set_budget(task["pane"] or "", budget, spent=True)
+                with suppress(Conflict):  # a prompt that waited has set it going
+                    client.retry_task(task["name"], machine=machine)
 
         if budget is None:
             return self._space.complain("A budget is tokens, as 50k, or dollars, as 2usd.")
@@ -169,5 +172,5 @@ class Board:
         keys = " · ".join(KEYS[each] for each in task["actions"] if each in KEYS)
         keyed = keys and task["state"] != "dropped"  # whose reason says how to get its work back
         rows = wrap(inert(without_commands(why) if keyed else why), cols - 4, 7)
-        said = [line(cols, [(f"  {row}", theme.muted)]) for row in rows]
+        said = [line(cols, [(f"  {row}", theme.muted)]) for row in rows if row]
         return ["", *said, line(cols, [(f"  {keys}", theme.accent)])] if keyed else ["", *said]

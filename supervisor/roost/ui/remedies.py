@@ -53,7 +53,7 @@ def _remedies(space: Workspace, pane: Pane) -> dict[str, Way]:
     def set_budget(text: str) -> None:
         if (budget := read_budget(text)) is None:
             return space.complain("A budget is tokens, as 50k, or dollars, as 2usd.")
-        return _do(space, partial(client.set_budget, name, budget), "It has a new budget.")
+        return _do(space, partial(client.set_budget, name, budget, spent=True), "It has a new budget.")
 
     def ask_budget() -> None:
         space.dialog = Field("New budget, as 50k or 2usd", "", set_budget)

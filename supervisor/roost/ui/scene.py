@@ -131,11 +131,10 @@ class Scene:
         if space.hint and len(space.hint) + 12 <= cols:
             return [(f"{space.hint} ", "")]
         counts = Counter(map(attention.mark, space.panes.values()))
-        spans = [
-            (f" {mark.glyph} {counts[mark]}{f' {mark.word}' if cols >= 110 else ''} ", getattr(theme, mark.role))
-            for mark in attention.URGENCY
-            if counts[mark]
-        ]
+        alike = Counter[attention.Mark]()  # without their words, some marks look the same
+        for mark in attention.URGENCY:
+            alike[mark._replace(word=f" {mark.word}" if cols >= 110 else "")] += counts[mark]
+        spans = [(f" {mark.glyph} {n}{mark.word} ", getattr(theme, mark.role)) for mark, n in alike.items() if n]
         wanted = {"attention": "go there"} if counts[attention.ASKING] else {"help": "keys"}
         if cols >= 70:
             spans.append((f"  {space.bindings.prefix_name} {space.bindings.hints(**wanted)} ", theme.muted))

@@ -33,7 +33,7 @@ type MarkdownNode = string | [string, { href?: string; start?: number }, ...Mark
 
 /** Enough of a pane to act on it, and to offer its remedies. */
 type Named = Pick<Pane, "name" | "stamp">;
-type Needy = Named & Partial<Pick<Pane, "vendor" | "actions" | "failed_prompt" | "budget">>;
+type Needy = Named & Partial<Pick<Pane, "vendor" | "actions" | "failed_prompt" | "budget" | "hold">>;
 
 type Child = Node | string | number | false | null | undefined | Child[];
 /** What a view is given. */

@@ -28,7 +28,12 @@ class Holds:
     def _hold(self, seen: Snapshot) -> shapes.Hold | None:
         row, front = self.pane.row, self.front()
         if front.kind:
-            return shapes.Hold(kind=front.kind, why=front.why or "")
+            hold = shapes.Hold(kind=front.kind, why=front.why or "")
+            if front.budget:
+                hold["budget"] = front.budget
+            if front.team:
+                hold["team"] = front.team
+            return hold
         if seen.stuck_at is not None:
             return shapes.Hold(kind="screen", why=why_stuck(seen.stuck_at), screen=seen.stuck_at)
         if row.state == "idle" and seen.next and not (front.why or seen.in_flight):

@@ -83,21 +83,25 @@ async function handOff(pane) {
 }
 
 /** @param {Needy} pane */
-async function raiseBudget(pane) {
-  const budget = await askBudget(`A new budget for ${pane.name}`, pane.budget);
-  return budget && act(pane, "budget", { budget });
+export async function raiseBudget(pane) {
+  const whose = pane.hold?.team ? `the team ${pane.hold.team}` : pane.name;
+  const budget = await askBudget(`A new budget for ${whose}`, pane.hold?.budget ?? pane.budget);
+  return budget && act(pane, "budget", { budget, spent: true });
 }
 
 /**
- * Ask for a budget, in the units of the one that is spent. Resolves to null if the person draws back.
+ * Ask for a budget, offering twice the one that is spent. Resolves to null if the person draws back.
  * @param {string} title @param {Schemas["Budget"] | null} [spent] @returns {Promise<Schemas["Budget"] | null>}
  */
 export async function askBudget(title, spent) {
-  const boxes = Object.entries(spent ?? { dollars: 5 }).map(([unit, limit]) => {
-    const [step, min] = unit === "tokens" ? [1, 1] : ["any", 0];
-    return { unit, box: h("input", { type: "number", required: true, step, min, value: 2 * limit }) };
-  });
-  const fields = boxes.map(({ unit, box }) => field(unit === "tokens" ? "Tokens" : "Dollars", box));
-  if (!(await confirm(title, fields, "Set"))) return null;
-  return Object.fromEntries(boxes.map(({ unit, box }) => [unit, box.valueAsNumber]));
+  const twice = (/** @type {number | undefined} */ limit) => (limit ? 2 * limit : "");
+  const dollars = h("input", { type: "number", step: "any", min: 0, value: twice(spent?.dollars) });
+  const tokens = h("input", { type: "number", step: 1, min: 1, value: twice(spent?.tokens) });
+  const requireOne = () => Object.assign(dollars, { required: !tokens.value });
+  tokens.addEventListener("input", requireOne);
+  requireOne();
+  const hint = h("small", {}, "Give either, or both. What it has spent so far counts.");
+  if (!(await confirm(title, [field("Dollars", dollars), field("Tokens", tokens), hint], "Set"))) return null;
+  const given = Object.entries({ dollars, tokens }).filter(([, box]) => box.value);
+  return Object.fromEntries(given.map(([unit, box]) => [unit, box.valueAsNumber]));
 }

@@ -66,12 +66,14 @@ export function literal(code) {
   return code.replace(hidden, (character) => `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase()}⟩`);
 }
 
+const HAS_BUTTON = /`roost (attach|budget|diff|interrupt|land|queue|resume|send|stop|tasks)\b/;
+
 /**
  * roost's own words. They advise a command in a sentence of its own, which is left out where buttons take its place.
  * @param {string} text @param {boolean} [buttons]
  */
 export function advice(text, buttons) {
-  const sentences = text.split(/(?<=[.!?]"?\s)/).filter((each) => !(buttons && each.includes("`roost ")));
+  const sentences = text.split(/(?<=[.!?]"?\s)/).filter((each) => !(buttons && HAS_BUTTON.test(each)));
   const parts = sentences
     .join("")
     .trim()

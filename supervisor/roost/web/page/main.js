@@ -11,6 +11,7 @@ import { recall } from "./storage.js";
 import { agents } from "./views/agents.js";
 import { inbox } from "./views/inbox.js";
 import { forgetDevice, pair } from "./views/pair.js";
+import { followTasks, needsYou } from "./views/tasks.js";
 import { empty, toasts } from "./widgets.js";
 
 const agent = onDemand(async () => (await import("./views/agent.js")).agent);
@@ -37,6 +38,7 @@ const sections = SECTIONS.map((name) => h("a", { href: `#/${name}` }, icon(name)
 let visit = new AbortController();
 let from = { name: "agents", url: "#/agents" };
 let current = "";
+let tasksAlone = 0; // that need the person, and have no pane to say so
 /** How far each URL was scrolled when it was left. @type {Map<string, number>} */
 const scrolled = new Map();
 
@@ -74,7 +76,7 @@ function navigate() {
 
 function updateShell() {
   const { name, parts } = route();
-  const needed = needy(live.panes.values()).length;
+  const needed = needy(live.panes.values()).length + tasksAlone;
   document.title = `${needed ? `(${needed}) ` : ""}${parts[0] ?? name} · roost`;
   waiting.textContent = needed ? String(needed) : "";
   unheard.textContent = live.device?.push_problem ? "!" : "";
@@ -138,6 +140,10 @@ function open() {
     if (greeted) return;
     greeted = true;
     navigate();
+    followTasks(new AbortController().signal, (all) => {
+      tasksAlone = all.filter((task) => needsYou(task) && !task.pane).length;
+      updateShell();
+    });
     install().catch(console.warn);
   });
   stayConnected();

@@ -13,7 +13,7 @@ export function needsOf(pane) {
   return { name, vendor, stamp, actions, failed_prompt, budget, hold, error, retrying, lost };
 }
 
-/** @typedef {Needy & Partial<Pick<Pane, "ask" | "hold" | "error" | "retrying">> & {lost?: string | false}} Needs */
+/** @typedef {Needy & Partial<Pick<Pane, "ask" | "error" | "retrying">> & {lost?: string | false}} Needs */
 
 /** What is wrong, if anything is. @param {Needs} pane @param {boolean} inFull with the prompt and the error */
 export function trouble({ lost, hold, error, failed_prompt, actions, name }, inFull) {

@@ -80,8 +80,8 @@ function totals({ turns, outcomes, cost, unpriced, needy }) {
 /** A report, with what its pane now offers. @param {PaneReport} done */
 function withPresent(done) {
   const pane = done.removed ? undefined : live.panes.get(done.pane);
-  const { name, stamp, actions, failed_prompt, budget } = pane ?? { name: done.pane, stamp: null };
-  return { done, word: pane ? mark(pane) : done.state, needy: { name, stamp, actions, failed_prompt, budget } };
+  const { name, stamp, actions, failed_prompt, budget, hold } = pane ?? { name: done.pane, stamp: null };
+  return { done, word: pane ? mark(pane) : done.state, needy: { name, stamp, actions, failed_prompt, budget, hold } };
 }
 
 /** @param {ReturnType<typeof withPresent>} report */

@@ -1,7 +1,7 @@
 // The buttons for what the daemon says can be done about a task.
 
-import { act, askBudget } from "../actions.js";
-import { post } from "../api.js";
+import { askBudget, raiseBudget } from "../actions.js";
+import { post, Refusal } from "../api.js";
 import { h } from "../dom.js";
 import { live } from "../live.js";
 import { button, confirm, field } from "../widgets.js";
@@ -12,16 +12,20 @@ import { button, confirm, field } from "../widgets.js";
 const REMEDIES = {
   retry: { label: "Retry", done: "It is tried again.", work: retry },
   accept: { label: "Accept", done: "Accepted.", work: (task) => change(task, "retry") },
-  start: { label: "Start", done: "The backlog is started.", work: (task) => startBacklog(task) },
+  start: { label: "Start the backlog", done: "The backlog is started.", work: (task) => startBacklog(task) },
   budget: { label: "Raise its budget…", done: "It goes on.", work: raiseOwnBudget },
-  backlog_budget: { label: "Raise the budget…", done: "The backlog goes on.", work: raiseBacklogBudget },
+  backlog_budget: { label: "Raise the backlog's budget…", done: "The backlog goes on.", work: raiseBacklogBudget },
   drop: { label: "Drop", done: "Dropped.", work: drop },
 };
 
 /** @param {Placed} task */
 export function taskRemedies(task) {
-  const known = task.actions.filter((name) => Object.hasOwn(REMEDIES, name)).map((name) => REMEDIES[name]);
-  return known.map(({ label, done, work }) => button(label, async () => (await work(task)) && { happened: done }));
+  return task.actions.flatMap((name, index) => {
+    if (!Object.hasOwn(REMEDIES, name)) return [];
+    const { label, done, work } = REMEDIES[name];
+    const look = index || name === "drop" ? "" : ".primary";
+    return button(label, async () => (await work(task)) && { happened: done }, look);
+  });
 }
 
 /** @param {Placed} task */
@@ -53,12 +57,16 @@ async function drop(task) {
 /** @param {Placed} task */
 async function raiseOwnBudget(task) {
   const pane = live.panes.get(task.pane ?? "");
-  const budget = pane && (await askBudget(`A new budget for ${task.name}`, pane.budget));
-  return budget && (await act(pane, "budget", { budget })) && change(task, "retry");
+  if (!pane) throw new Error(`${task.name} has no agent any more.`);
+  if (!(await raiseBudget(pane))) return null;
+  return change(task, "retry").catch((error) => {
+    if (error instanceof Refusal && error.code === "changed") return true; // a prompt that waited set it going
+    throw error;
+  });
 }
 
 /** @param {Placed} task */
 async function raiseBacklogBudget(task) {
-  const budget = await askBudget("What the backlog may spend from now on");
+  const budget = await askBudget("A new budget for the backlog", task.backlog_budget);
   return budget && startBacklog(task, budget);
 }

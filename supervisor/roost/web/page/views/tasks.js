@@ -83,6 +83,7 @@ export function taskCard(task) {
     task.pr && outward(task.pr.url, "On the forge"),
   );
   const why = advice(task.why ?? "", state !== "dropped" && actions.length > 0);
+  const landing = actions[0] === "land" ? "a.button.primary" : "a.button";
   return h(
     "article.card",
     { "aria-label": name, "data-mark": state },
@@ -93,7 +94,7 @@ export function taskCard(task) {
       {},
       pane && h("a.button", { href: link(pane) }, "Open"),
       canAct() && taskRemedies(task),
-      pane && actions.includes("land") && h("a.button.primary", { href: link(pane, "review") }, "Review and land"),
+      pane && actions.includes("land") && h(landing, { href: link(pane, "review") }, "Review and land"),
     ),
   );
 }
