@@ -268,6 +268,17 @@ def test_github_s_apps_threads_and_repeated_runs(github, clone):
     assert run(service.log(checks["ci / test"])) == ""
 
 
+def test_an_edit_on_gitea_shows_though_it_leaves_no_sign_on_the_pull_request(gitea, clone, monkeypatch):
+    monkeypatch.setattr("roost.forge.services.gitea.forge.SETTLING", -1)
+    gitea.attach(clone)
+    push(clone, "a")
+    number = opened(service := service_for(gitea, clone), "a")
+    gitea.comment(number, "Drop the table")
+    (comment,) = polled(service, number).comments
+    gitea.api("PATCH", f"/issues/comments/{comment.id.partition(':')[2]}", body="Keep the table")
+    assert polled(service, number).comments[0].text == "Keep the table"
+
+
 def test_github_is_asked_once_while_nothing_changes_and_its_limits_are_obeyed(github, clone):
     github.attach(clone)
     push(clone, "a", "b", "c")

@@ -2,6 +2,7 @@
 
 It has no batched or conditional requests. A poll lists the open pull requests, and reads on only where that shows a
 change. Checks leave no trace in the list, so those that are running are read each time, and the rest take turns.
+Nor does an edited comment, so each poll also reads the discussion that has waited longest.
 """
 
 import time
@@ -71,6 +72,10 @@ class Gitea:
         items = await self._pulls(numbers)
         resting = [number for number, known in self._known.items() if known.status.verdict != "pending"]
         skipped = sorted(resting, key=lambda number: self._known[number].checked)[TURNS:]
+        stalest = min(self._known, key=lambda number: self._known[number].reading.at, default=None)
+        if stalest is not None:
+            known = self._known[stalest]
+            self._known[stalest] = replace(known, reading=replace(known.reading, at=0))
         access, found = Access(self.tea, self.root), {}
         for number, item in items.items():
             if item["state"] == "open":
