@@ -183,6 +183,11 @@ def test_the_board_and_an_agents_proposal(roost, shop):
         outer.shows("add-pie")
         outer.press("s", "j")
         outer.shows("L read and land")
+        outer.press("q", "C-b", "i")
+        outer.shows("Its task is ready.")
+        assert "`roost" not in outer.text
+        outer.press("Enter", "C-b", "r")
+        outer.shows("L read and land")
         outer.press("L")
         outer.shows("Review add-pie")
         outer.shows("+0 −0")

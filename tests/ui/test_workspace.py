@@ -214,14 +214,15 @@ def test_closing_a_shell_asks_first_while_it_has_a_job(home):
 
 
 def test_the_list_of_panes_tells_shells_apart_and_is_filtered(home):
-    for name, project in (("one", "a/api"), ("two", "b/api"), ("three", "web")):
+    for name, project in (("one", "a/api"), ("two", "b/api"), ("three", "a-long-way-to-the-web")):
         (folder := home.project / project / "src").mkdir(parents=True)
         home.new(name, "shell", cwd=str(folder.parent))
     home.client.keys("two", ["cd src; sleep 600", "Enter"])
     with Outer(home, size=(80, 24)) as outer:
         outer.until(lambda: home.client.running("two")["programs"] == ["sleep 600"] and "3 three" in outer.text)
         outer.press("C-b", "w")
-        outer.shows("two    b/api  src  sleep 600")
+        outer.shows("two    b/api          src  sleep 600")
+        outer.shows("three  …y-to-the-web")
         outer.mouse(0, *outer.shows("type to filter"))
         outer.press("sle api")
         outer.hides("one    a/api")

@@ -119,9 +119,9 @@ def detail(pane: Pane) -> str:
 
 
 def has_remedies(pane: Pane) -> bool:
-    """Whether something is wrong for which the key `resume` offers a way on."""
+    """Whether it waits for the user, and the key `resume` offers a way on."""
     wrong = (FAILED, HELD, LIMITED, RETRYING, CHECK_FAILED)
-    return mark(pane) in (STUCK, HALTED) or (mark(pane) in wrong and pane["actions"] not in ([], ["screen"]))
+    return mark(pane) in (STUCK, READY, HALTED) or (mark(pane) in wrong and pane["actions"] not in ([], ["screen"]))
 
 
 def gist(pane: Pane) -> str:

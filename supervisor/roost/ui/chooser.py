@@ -28,7 +28,8 @@ class Chooser:
         self._space, self._selected = space, space.focus
         self._filter = Field("Filter", "", len)
         self._running: dict[int, Running] = {}
-        self._names = Counter(PurePath(path).name for path in {pane["project"] for pane in space.panes.values()})
+        projects = {(pane["machine"], pane["project"]) for pane in space.panes.values()}
+        self._names = Counter((machine, PurePath(path).name) for machine, path in projects)
         for machine in {pane["machine"] for pane in space.panes.values()}:  # one that is lost holds up no other
             there = [pane for pane in space.panes.values() if pane["machine"] == machine]
             space.link.call(partial(self._look, there), self._learn, None if machine else space.release)
@@ -68,7 +69,7 @@ class Chooser:
 
     def _row(self, pane: Pane, widths: list[int], cols: int, selected: bool, theme: Theme) -> str:
         mark, (name, project, folder, program) = attention.mark(pane), self._cells(pane)
-        folder = folder if len(folder) <= widths[2] else "…" + folder[1 - widths[2] :]
+        project, folder = _ending(project, widths[1]), _ending(folder, widths[2])
         color, left = getattr(theme, mark.role), []
         for text, wide, style in zip((name, project, folder), widths, (BOLD, "", theme.muted), strict=True):
             fitted = cut(text, wide)
@@ -84,7 +85,7 @@ class Chooser:
         else:
             where = pane["branch"] if pane["branch"] and folder.is_relative_to(pane["cwd"]) else str(folder)
         program = running["programs"][0] if running and running["programs"] else pane["vendor"]
-        label = project.parts[-2 if self._names[project.name] > 1 else -1 :]
+        label = project.parts[-2 if self._names[pane["machine"], project.name] > 1 else -1 :]
         return pane["name"], inert(str(PurePath(*label))), inert(where), inert(program)
 
     def _found(self) -> list[Pane]:
@@ -109,3 +110,8 @@ class Chooser:
     def _learn(self, found: dict[int, Running]) -> None:
         self._running |= found
         self._space.stale = True
+
+
+def _ending(path: str, most: int) -> str:
+    """A path's last parts say the most."""
+    return path if len(path) <= most else "…" + path[1 - most :]

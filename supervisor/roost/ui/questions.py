@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 from roost.policy.wording import in_full
 from roost.terminal.keys import Key, key_name
-from roost.text import inert
+from roost.text import inert, without_commands
 from roost.ui import attention
 from roost.ui.dialogs import CANCEL, STEPS, Box, Field, item, window
 from roost.ui.spans import line, wrap
 from roost.ui.theme import BOLD, Theme
 
 if TYPE_CHECKING:
-    from roost.shapes import Answer, Ask, Pane
+    from roost.shapes import Answer, Ask, Pane, PaneTask
     from roost.ui.workspace import Workspace
 
 KEYS = {
@@ -92,7 +92,7 @@ class Questions:
         listed = window(headings, list(asking).index(self._selected), max(1, rows // 4))
         gap = [""] if rows > 10 else []
         ask = pane["ask"]
-        text = _wrapped(in_full(ask) if ask else f"{attention.detail(pane)}\n{_stuck_at(pane) or ''}", cols - 4)
+        text = _wrapped(in_full(ask) if ask else _trouble(pane), cols - 4)
         room = max(1, rows - len(listed) - len(keys) - 2 * len(gap))
         self._page = max(1, room - 1)
         self._top = min(self._top, max(0, len(text) - room))
@@ -104,6 +104,8 @@ class Questions:
 
     def _heading(self, pane: Pane, cols: int, selected: bool, theme: Theme) -> str:
         about = pane["vendor"] if selected else attention.gist(pane)
+        if task := _waiting_task(pane):
+            about = f"Its task is {task['state']}."
         return item(
             cols, [("◆ ", theme.asking), (pane["name"], BOLD), (f"  {about}", theme.muted)], [], selected, theme
         )
@@ -153,9 +155,19 @@ class Questions:
         asks = {
             (pane["id"], pane["ask"]["id"] if pane["ask"] else None): pane
             for pane in attention.waiting(self._panes())
-            if pane["ask"] or _stuck_at(pane) is not None or attention.mark(pane) in (attention.STUCK, attention.READY)
+            if pane["ask"] or _stuck_at(pane) is not None or _waiting_task(pane)
         }
         return {which: pane for which, pane in asks.items() if which not in self._answered}
+
+
+def _waiting_task(pane: Pane) -> PaneTask | None:
+    return pane["task"] if attention.mark(pane) in (attention.STUCK, attention.READY) else None
+
+
+def _trouble(pane: Pane) -> str:
+    if _waiting_task(pane):
+        return without_commands(attention.detail(pane))
+    return f"{attention.detail(pane)}\n{_stuck_at(pane) or ''}"
 
 
 def questions(space: Workspace) -> None:

@@ -4,7 +4,7 @@ import { actAsShown, identity } from "../actions.js";
 import { at, get } from "../api.js";
 import { liveDoing } from "../doing.js";
 import { h, list, show } from "../dom.js";
-import { literal } from "../format.js";
+import { advice, literal } from "../format.js";
 import { keepFresh } from "../fresh.js";
 import { canAct, live, watch } from "../live.js";
 import { answeredElsewhere, question, revoker } from "../question.js";
@@ -78,16 +78,21 @@ export function conversation(pane, visit) {
   });
   watch(signal, () => {
     const latest = live.panes.get(name) ?? pane;
-    showNow([{ ...needsOf(latest), state: latest.state, key: 0 }]);
+    showNow([{ ...needsOf(latest), state: latest.state, task: latest.task, machine: latest.machine, key: 0 }]);
     steady(flow);
   });
   return [flow, queue.composer];
 }
 
-/** What the agent is doing now, or needs. @param {import("./needs.js").Needs & {state?: string}} pane */
+/** What the agent is doing now, or needs. @param {import("./needs.js").Needs & Partial<Pick<Pane, "state" | "task" | "machine">>} pane */
 function present(pane) {
-  const { ask, state, hold, lost, retrying, actions } = pane;
+  const { ask, state, hold, lost, retrying, actions, task } = pane;
   if (ask) return h("div.card", { "data-mark": "asking" }, question(pane, ask));
+  if (!lost && (task?.state === "stuck" || task?.state === "ready")) {
+    const why = h("p.notice", {}, `Its task is ${task.state}. `, advice(task.why ?? "", true));
+    const href = pane.machine ? "#/inbox" : `#/tasks/${encodeURIComponent(task.name)}`; // the board is this machine's
+    return h("div.stack", {}, why, h("div.buttons.actions.wide", {}, h("a.button.primary", { href }, "See the task")));
+  }
   if (state === "working" && !lost) {
     const word = retrying ? `Its calls are refused. Retry ${retrying.attempts}…` : "Working…";
     const interrupt = canAct() && button("Interrupt", () => actAsShown(pane, "interrupt"));

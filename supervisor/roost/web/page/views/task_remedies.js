@@ -23,7 +23,7 @@ export function taskRemedies(task) {
   return task.actions.flatMap((name, index) => {
     if (!Object.hasOwn(REMEDIES, name)) return [];
     const { label, done, work } = REMEDIES[name];
-    const look = index || name === "drop" ? "" : ".primary";
+    const look = index || name === "drop" || task.state === "dropped" ? "" : ".primary";
     return button(label, async () => (await work(task)) && { happened: done }, look);
   });
 }
