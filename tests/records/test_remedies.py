@@ -34,6 +34,7 @@ def hold(kind):
         (hold("failure") | {"failure_hold": "A turn failed."}, FAILED, False, ["retry", "go"]),
         (hold("failure") | {"failure_hold": "A turn failed."}, None, False, ["go"]),
         ({}, FAILED, True, ["retry", "fix"]),
+        ({"moved_to": 2}, FAILED, False, []),
     ],
 )
 def test_the_remedies_of_a_pane(row, prompt, check_failed, expected):

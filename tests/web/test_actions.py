@@ -189,6 +189,16 @@ def test_the_budget_that_is_raised_is_the_one_that_is_spent(roost, paired):
     assert roost.client.pane("api")["budget"] == {"tokens": 10**6}
 
 
+def test_a_pane_that_was_handed_off_leads_to_its_work_and_offers_no_second_try(roost, paired):
+    roost.new()
+    roost.ask("api", "[[fail:401]]")
+    page = paired("agents/api")
+    expect(button(page, "Send again")).to_be_visible()
+    successor = roost.json("handoff", "api", "goose")["name"]
+    expect(page.locator(".flow").get_by_role("link", name=successor)).to_be_visible()
+    expect(button(page, "Send again")).to_have_count(0)
+
+
 def test_every_hold_has_buttons_and_no_command(roost, paired):
     def shown(text):
         expect(page.locator("main")).to_contain_text(text)

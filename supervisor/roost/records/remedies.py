@@ -30,6 +30,8 @@ def of_pane(row: PaneRow, phase: shapes.Phase, failed: Prompt | None, *, check_f
         return ["interrupt"]
     if row.hold and row.hold["kind"] in AT_HOLD:
         return AT_HOLD[row.hold["kind"]]
+    if row.moved_to and failed and failed.turn:  # to try it again would do that work twice
+        failed = None
     if row.failure_hold:
         return ["retry", "go"] if failed else ["go"]
     if failed and failed.turn is None:

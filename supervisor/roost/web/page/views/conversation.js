@@ -102,7 +102,9 @@ function present(pane) {
     return pane.error ? failure(pane.error) : h("p.notice", {}, "It is not running. Resume it to go on.");
   }
   if (hold?.kind === "uncertain" || hold?.kind === "refused") return h("div"); // the prompt's own row has its buttons
-  return hold || lost || actions?.length ? h("div.stack", {}, trouble(pane, false), controls(pane)) : h("div");
+  return hold || lost || pane.moved_to || actions?.length
+    ? h("div.stack", {}, trouble(pane, false), controls(pane))
+    : h("div");
 }
 
 /** What was approved for good, with the way back. @param {Pane} pane @param {AbortSignal} signal */
