@@ -32,7 +32,8 @@ def measure(home: Path, config: str, tool: str, arguments: dict[str, str]) -> tu
     (folder := paths.launch("one")).mkdir(parents=True)
     paths.config.write_text(config)
     row = PaneRow(name="a", vendor="claude", cwd=str(home), since=0)
-    for name, text in guard.extras(paths, row, registry.vendor("claude"), "one", {}, True)[0].files.items():
+    extras = guard.extras(paths, row, registry.vendor("claude"), "one", {}, True, [])
+    for name, text in extras[0].files.items():
         (folder / name).write_text(text)
     told, samples = json.dumps({"tool_name": tool, "tool_input": arguments}).encode(), []
     for _ in range(ROUNDS):

@@ -20,7 +20,8 @@ class Launch:
         self.folder.mkdir(parents=True)
         self.paths.config.write_text(config)
         row = PaneRow(name="a", vendor="claude", cwd=str(home), since=0)
-        for name, text in guard.extras(self.paths, row, registry.vendor("claude"), "one", {}, True)[0].files.items():
+        extras = guard.extras(self.paths, row, registry.vendor("claude"), "one", {}, True, [])
+        for name, text in extras[0].files.items():
             (self.folder / name).write_text(text)
 
     def call(self, command, raw=None):
