@@ -37,6 +37,17 @@ def test_a_spent_budget_starts_no_more_tasks_until_there_is_another(roost, shop)
     assert [task["state"] for task in shop.at_rest().values()] == ["done", "done"]
 
 
+def test_a_prompt_that_waited_for_the_budget_is_all_that_its_task_is_told(roost, shop):
+    shop.add("one", "touch one")
+    shop.start(budget={"tokens": 1})
+    assert shop.at_rest()["one"]["state"] == "stuck"
+    waited = roost.client.send("one", say("Noted."))
+    shop.start(budget={"tokens": 10**9})
+    roost.turn_of(waited)
+    assert shop.at_rest()["one"]["state"] == "ready"
+    assert [turn["prompt"] for turn in roost.client.turns("one")[1:]] == [say("Noted.")]
+
+
 def test_a_review_that_a_reboot_cuts_off_is_asked_for_again(roost, shop):
     slow = running("test $LC_NAME = C || { touch begun; sleep 600; }")
     shop.add("doc", writing("doc", f"{slow} {say('VERDICT: approve')}\n"), review="goose", then="land")

@@ -24,7 +24,7 @@ from roost.panes.pane import Pane
 from roost.panes.queue import messages
 from roost.panes.starting import creation
 from roost.panes.starting.plan import Caller
-from roost.records import panes, pulls
+from roost.records import panes, pulls, turns
 from roost.records.rows import PaneRow
 from roost.review import telling
 from roost.sandbox.environment import MARK
@@ -178,7 +178,7 @@ class Effects:
         if pending["new_agent"] or pending["about"] == "task" or not parts[0]:
             parts.insert(0, wording.task(queries.text_of(self.db, task.id), begun=task.path is not None))
         with self.db.transaction():
-            if self.change(task, {"pending": None, "path": changeset.root}):
+            if self.change(task, {"pending": None, "path": changeset.root, "out_of_budget": False}):
                 self.db.update(changeset.row, title=task.title)
                 for part in changeset.parts if task.upstreams and task.path is None else ():
                     if tree := part.worktree:
@@ -186,12 +186,18 @@ class Effects:
                 for doubted in (each for each in pane.queue.unconfirmed() if each.state not in ("queued", "typing")):
                     pane.queue.cancel(doubted.id)
                 failures.release(pane)
-                if not (pending["about"] == "task" and not pending["text"] and pane.queue.next()):
+                if not (pending["about"] == "task" and not pending["text"] and self._goes_on_anyway(task, pane)):
                     messages.enqueue(self.fleet, [pane], "\n\n".join(filter(None, parts)), None)
                 for review in queries.reviews(self.db, task.id)[-1:]:
                     comments.withdraw(changeset, review.vendor, review.comments)
         await pane.catch_up()
         return None
+
+    def _goes_on_anyway(self, task: TaskRow, pane: Pane) -> bool:
+        """A prompt waits, or one that waited for a new budget has already been typed."""
+        last = turns.last(self.db, pane.id)
+        typed = pane.queue.in_flight() or (last and last.id != task.turns_seen[0])
+        return bool(pane.queue.next() or (task.out_of_budget and typed))
 
     async def _judge(self, task: TaskRow) -> Changes:
         if pane := self.fleet.panes.get(task.pane or 0):

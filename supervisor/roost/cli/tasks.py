@@ -190,7 +190,9 @@ def retry(name: str, text: str | None, machine: str | None, as_json: bool) -> No
 @json_option
 def drop(name: str, machine: str | None, as_json: bool) -> None:
     """Give a task up. `roost tasks show` then says how to get its work back."""
-    _print_one(Client().drop_task(name, machine=machine), as_json)
+    _print_one(task := Client().drop_task(name, machine=machine), as_json)
+    if not as_json and (pull := task["pr"]) and pull["state"] == "open":
+        note(f"{pull['url']} stays open, as roost closes no pull request.")
 
 
 @click.command()

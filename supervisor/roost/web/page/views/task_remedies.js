@@ -50,7 +50,13 @@ async function retry(task) {
 
 /** @param {Placed} task */
 async function drop(task) {
-  const agreed = await confirm(`Drop ${task.name}?`, h("p", {}, "Its work is kept for 30 days."), "Drop");
+  const what = h(
+    "p",
+    {},
+    "Its work is kept for 30 days.",
+    task.pr?.state === "open" && " Its pull request stays open.",
+  );
+  const agreed = await confirm(`Drop ${task.name}?`, what, "Drop");
   return agreed && change(task, "drop");
 }
 
