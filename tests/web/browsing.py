@@ -6,16 +6,17 @@ from contextlib import closing, contextmanager
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+SHELL = shutil.which("chromium-headless-shell")  # it opens a page in a third of the time, but has no notifications
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 DESK = {"viewport": {"width": 1440, "height": 900}}
 
 
 @contextmanager
-def chromium():
+def chromium(program=CHROMIUM):
     with (
         sync_playwright() as playwright,
-        closing(playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)) as browser,
+        closing(playwright.chromium.launch(executable_path=program, args=QUIET)) as browser,
     ):
         yield browser
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from roost.verify.stage import Stage
 from support import PATIENCE, Roost
-from web.browsing import CHROMIUM, PHONE, chromium
+from web.browsing import CHROMIUM, PHONE, SHELL, chromium
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -71,10 +71,11 @@ def caller(roost):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(request):
     if not CHROMIUM:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    with chromium() as browser:
+    whole = getattr(request.module, "WHOLE_BROWSER", False)
+    with chromium(SHELL if SHELL and not whole else CHROMIUM) as browser:
         yield browser
 
 

@@ -20,6 +20,7 @@ from support import PATIENCE, Roost, eventually
 from web.browsing import button
 from web.tls import certify, serving
 
+WHOLE_BROWSER = True  # for its notifications
 # The browser's end of a subscription, which outlasts a reload.
 SUBSCRIBING = """(subscription => {
     const held = { toJSON: () => subscription, unsubscribe: async () => { window.name = "" } };
