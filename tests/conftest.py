@@ -1,6 +1,7 @@
 """Fetches the real CLIs, then seals the whole run: from there on it has loopback and no other network."""
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 from forge import tools
+from forge.github.descriptions import GraphQL, Rest
 from roost.catalog import registry
 from roost.client.transport import Transport
 from roost.errors import RoostError
@@ -49,6 +51,7 @@ def pytest_configure(config):
     if hasattr(config, "workerinput"):  # a worker of xdist, born inside the seal
         config.fetched = config.workerinput["fetched"]
         return
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its commands
     config.fetched = {}
     for name in ["goose", *filter(None, config.getoption("vendors").split(","))]:
         try:
@@ -94,6 +97,11 @@ def real(pytestconfig):
         return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} has not been fetched")
 
     return path
+
+
+@pytest.fixture(scope="session")
+def github_descriptions(real):
+    return Rest(real("github-rest")), GraphQL(real("github-graphql"))
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@ import pytest
 
 from forge.gitea import Project, Server
 from forge.github import project as stand_in
-from forge.github.descriptions import GraphQL, Rest
 
 
 @pytest.fixture(scope="session")
@@ -15,11 +14,6 @@ def gitea_server(real, tmp_path_factory):
 def gitea(gitea_server, real):
     """An empty project of the test's own. `gitea.attach(repository)` makes it that repository's origin."""
     return Project(gitea_server, real("tea"))
-
-
-@pytest.fixture(scope="session")
-def github_descriptions(real):
-    return Rest(real("github-rest")), GraphQL(real("github-graphql"))
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 from playwright.sync_api import expect
 
-from forge.github.descriptions import GraphQL, Rest
 from forge.github.project import Project
 from forge.team import pull_of, share
 from repositories import Repository, running
@@ -11,10 +10,10 @@ from web.answering import answer
 from web.browsing import button
 
 
-def test_opening_one_and_reading_what_a_stranger_says(roost, real, paired):
+def test_opening_one_and_reading_what_a_stranger_says(roost, real, paired, github_descriptions):
     shop = Repository(roost, roost.folder / "pulls/shop")
     shop.commit("price")
-    with Project(real("gh"), Rest(real("github-rest")), GraphQL(real("github-graphql"))) as github:
+    with Project(real("gh"), *github_descriptions) as github:
         share(shop, github)
         (shop.worktree() / "new").touch()
         page = paired("agents/one/review")
@@ -35,10 +34,10 @@ def test_opening_one_and_reading_what_a_stranger_says(roost, real, paired):
         expect(card).to_contain_text("#1 merged")
 
 
-def test_following_that_has_halted_needs_the_user_until_it_is_settled(roost, real, paired):
+def test_following_that_has_halted_needs_the_user_until_it_is_settled(roost, real, paired, github_descriptions):
     shop = Repository(roost, roost.folder / "halted/shop")
     shop.commit("price")
-    with Project(real("gh"), Rest(real("github-rest")), GraphQL(real("github-graphql"))) as github:
+    with Project(real("gh"), *github_descriptions) as github:
         share(shop, github)
         shop.agent(worktree=True)
         shop.turn("touch new")
