@@ -1,5 +1,6 @@
 """What a user does to a backlog and its tasks."""
 
+import asyncio
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -102,8 +103,10 @@ async def start(runner: Runner, request: shapes.StartBacklog) -> shapes.Backlog:
         backlog = db.update(backlog, running=True, jobs=jobs, branch=_branch(project))
         db.emit("backlog.changed", None, project=home, running=True)
     runner.context.landings.forget_failures()
-    runner.context.wake(budget_queries.members(db, backlog.team))
     runner.wake()
+    if budget:  # so that none is still held by the old one
+        members = filter(None, map(runner.fleet.panes.get, budget_queries.members(db, backlog.team)))
+        await asyncio.gather(*(pane.catch_up() for pane in members), return_exceptions=True)  # one may be removed
     return _view(runner, backlog, project)
 
 
