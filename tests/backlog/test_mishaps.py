@@ -41,11 +41,11 @@ def test_a_prompt_that_waited_for_the_budget_is_all_that_its_task_is_told(roost,
     shop.add("one", "touch one")
     shop.start(budget={"tokens": 1})
     assert shop.at_rest()["one"]["state"] == "stuck"
-    waited = roost.client.send("one", say("Noted."))
+    waited = roost.client.send("one", running("touch more"))
     shop.start(budget={"tokens": 10**9})
     roost.turn_of(waited)
     assert shop.at_rest()["one"]["state"] == "ready"
-    assert [turn["prompt"] for turn in roost.client.turns("one")[1:]] == [say("Noted.")]
+    assert [turn["prompt"] for turn in roost.client.turns("one")[1:]] == [running("touch more")]
 
 
 def test_a_review_that_a_reboot_cuts_off_is_asked_for_again(roost, shop):
