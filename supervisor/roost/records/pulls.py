@@ -3,25 +3,19 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
 
 from roost import shapes
 from roost.records import workplaces
 from roost.records.database import Database
 from roost.records.rows import Row
+from roost.shapes.pulls import WrittenComment
 
 PRESENT = "changeset IN (SELECT id FROM changesets)"  # its worktree has not been removed
 
 
-class KeptComment(TypedDict):
+class KeptComment(WrittenComment):
     id: str
-    author: str
-    text: str
-    url: str
-    at: float
-    path: str | None
-    line: int | None
-    trusted: bool
     approving: bool  # it comes with an approval, and so asks for nothing
 
 

@@ -31,7 +31,7 @@ class PullCheck(TypedDict):
     url: str | None
 
 
-class PullComment(TypedDict):
+class WrittenComment(TypedDict):
     author: str
     text: str
     url: str
@@ -39,6 +39,9 @@ class PullComment(TypedDict):
     path: str | None
     line: int | None
     trusted: bool  # its author has write access, or is one of `forge.bots`. No other may reach an agent
+
+
+class PullComment(WrittenComment):
     sent: bool  # to the agent
     edited: bool  # since it was sent, so the agent has not had this text
 
