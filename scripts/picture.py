@@ -12,6 +12,7 @@ from unittest.mock import patch
 import svg
 
 from roost.catalog import registry
+from roost.shapes import NewTask
 from roost.terminal.screen import Colors
 from roost.verify.install import install
 from roost.verify.model.request import Entry, Json
@@ -53,7 +54,21 @@ class Codes(unittest.TestCase):
     def test_welcome(self):
         self.assertEqual(total(["pie"], "WELCOME"), 4.5)
 """
-PROJECT = {"shop.py": SHOP, ".gitignore": "__pycache__\n", ".roost.toml": 'check = "python3 -m unittest"\n'}
+TEST_TOTAL = """import unittest
+
+from shop import total
+
+
+class Total(unittest.TestCase):
+    def test_pie(self):
+        self.assertEqual(total(["pie"]), 5)
+"""
+PROJECT = {
+    "shop.py": SHOP,
+    "test_shop.py": TEST_TOTAL,
+    ".gitignore": "__pycache__\n",
+    ".roost.toml": 'check = "python3 -m unittest"\n',
+}
 
 
 @dataclass(frozen=True)
@@ -84,13 +99,27 @@ JOBS = {
     "cart": Job("goose", "Why is the cart slow?", "[[think:600]]", "working"),
     "search": Job("claude", "Add a search box to the menu", "[[think:600]]", "working"),
 }
+TASKS = {
+    "coffee": Job("goose", "Put coffee on the menu", writes("shop.py", SHOP.replace("5}", '5, "coffee": 4}')), "done"),
+    "hours": Job("goose", "Show the opening hours", writes("hours.py", 'OPEN = "8 to 18"\n'), "done"),
+    "prices": Job(
+        "goose",
+        "Raise the price of pie",
+        "[[run:sed -i s/5/6/ shop.py test_shop.py]]",  # the test too, which trips the guard
+        "stuck",
+    ),
+    "receipts": Job("goose", "Print a receipt for each order", writes("receipt.py", 'HEAD = "Thank you"\n'), "ready"),
+    "french": Job("goose", "Translate the menu into French", "[[think:600]]", "working"),
+    "mail": Job("goose", "Send receipts by mail", "", "waiting"),
+}
 
 
 def prompted(history: Sequence[Entry], tools: Mapping[str, Json], unscripted: str) -> Move:
     """The model's move as if each prompt had its directives, which would clutter the screens."""
 
     def directed(entry: Entry) -> Entry:
-        job = next((job for job in JOBS.values() if entry.kind == "prompt" and job.prompt in entry.text), None)
+        jobs = (JOBS | TASKS).values()
+        job = next((job for job in jobs if entry.kind == "prompt" and job.prompt in entry.text), None)
         return replace(entry, text=f"{entry.text} {job.directives}") if job else entry
 
     return next_move([directed(entry) for entry in history], tools, unscripted)
@@ -132,6 +161,20 @@ def busy_workspace() -> Iterator[Stage]:
         yield stage
 
 
+def run_backlog(stage: Stage) -> None:
+    client, folder = stage.client, str(stage.home / "shop")
+    for name in JOBS:
+        client.remove(name)
+    for name, job in TASKS.items():
+        task: NewTask = {"name": name, "text": job.prompt, "after": ["receipts"] if job.state == "waiting" else []}
+        client.add_tasks([task], folder, vendor=[job.vendor], then="wait" if job.state == "ready" else "land")
+    client.start_backlog(folder)
+    deadline = time.monotonic() + PATIENCE * len(TASKS)
+    while late := [task for task in client.tasks(folder) if task["state"] != TASKS[task["name"]].state]:
+        assert time.monotonic() < deadline, late
+        time.sleep(1)
+
+
 def shoot_terminal(stage: Stage, outer: Outer, name: str) -> None:
     settled = time.monotonic() + 2
     outer.until(lambda: time.monotonic() > settled)
@@ -161,3 +204,9 @@ if __name__ == "__main__":
             outer.shows("CODES.get")
             outer.press(*["j"] * 9, "c", "Refuse a code that does not exist.", "Enter")
             shoot_terminal(stage, outer, "review.svg")
+        run_backlog(stage)
+        with Outer(stage, "attach", "prices", size=(SIZE[0], 20), colors=COLORS) as outer:
+            outer.shows("french")
+            outer.press("C-b", "t")
+            outer.shows("r retry")
+            shoot_terminal(stage, outer, "board.svg")
