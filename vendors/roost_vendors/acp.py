@@ -140,7 +140,7 @@ VENDOR = Vendor(
     program=Program("roost-acp", version="", install="", own=True),
     verified=("0.3.0.dev0",),  # roost's own version
     limits=(
-        "The contract runs it on goose.",
+        "The contract runs it on goose, which does not stop for an interrupt until its model has begun to answer.",
         "Tokens are what the agent gives with a turn's end: for goose and opencode, its last model call alone.",
         "A failure that an agent other than goose passes off as an ordinary reply reads as a completed turn.",
         "roost does not sign in over ACP. Sign in with the agent's own CLI first.",

@@ -21,20 +21,32 @@ TIERS = {
 LIMITS = ("rate_limit", "refusals")
 INTRODUCTION = """# Vendor matrix
 
-`roost vendors matrix` writes this page from the plugins and from the results recorded in `fixtures/`.
-`roost vendors verify VENDOR` runs the same contract on the version that you have installed, with no account.
+`roost vendors matrix` writes this page from the plugins and the recordings in `fixtures/`. With `--json`, it gives the
+evidence for each tier and feature. A recording's `provenance.json` has its date, its platform, and why any check was
+left out.
 
-`Tier` is what the real CLI has passed in a pane, and `Declared` is what its plugin claims. Tiers are cumulative.
-**L0**: nothing is proven. **L1**: detected and launched. **L2**: turn ends, replies and tokens are read.
-**L3**: the pane is bound to its session. **L4**: it resumes by id. **L5**: a hook applies the
-[policy](policy.md) to every tool call, even with approvals off.
-A cell is `live` if the real CLI passed against the scripted model on every version listed, and `FAILED` if any failed.
-It is `not run` if a recording lacks that check, and `source` if the plugin was written from public source and never run
-in a pane. `headless` is a reader that passed on a store which the real CLI wrote without a terminal.
+The tier is what the real CLI has passed in a pane, against a scripted model. Each tier includes the lower ones.
+
+| Tier | What is proven |
+| --- | --- |
+| L0 | Nothing. The plugin was written from public source, and has never run a turn in a pane |
+| L1 | The CLI is detected and launched |
+| L2 | Turn ends, replies and tokens are read |
+| L3 | The pane is bound to its session |
+| L4 | It resumes by id |
+| L5 | A hook applies [the policy](policy.md) to every tool call, even with approvals off |
+
+A CLI above L0 has also passed the checks of approvals, steps, interrupts, failures, limits, MCP, the gateway and the
+sandbox, unless the last column says otherwise.
 """
-SETTINGS = """A `stock` check runs on the CLI's own defaults. Only the model's address and key, the answers to its
-first-run questions, and the switches that keep it offline differ. A `tuned` check needs a CLI that asks before a tool
-runs, gives up on a refused call at once, or has the settings that the check is about.
+CONTRACT = """`roost vendors verify` runs these checks, and `--only` takes their names. The docstring of each, in
+`supervisor/roost/verify/checks/`, says what must hold.
+
+These run on the CLI's own defaults. Only the model's address and key, the answers to its first-run questions, and the
+switches that keep it offline differ: {stock}.
+
+These need a CLI that asks before a tool runs, gives up on a refused call at once, or has the settings that the check is
+about: {tuned}.
 """
 
 
@@ -84,35 +96,38 @@ def render(vendors: Iterable[Vendor], fixtures: Path) -> str:
     recorded = [(vendor, recordings(vendor, fixtures)) for vendor in vendors]
     parts = [
         INTRODUCTION,
-        _table([row(*each) for each in recorded]),
+        _table([_summary(row(*each)) for each in recorded]),
         "## Known limits\n",
         *(_section(*each) for each in recorded),
         "## The contract\n",
-        SETTINGS,
-        _table([_described(check) for check in checks.ALL]),
+        CONTRACT.format(
+            stock=_names(check for check in checks.ALL if check not in checks.TUNED),
+            tuned=_names(check for check in checks.ALL if check in checks.TUNED),
+        ),
     ]
     return "\n".join(parts)
 
 
-def _described(check: checks.Check) -> dict[str, str]:
-    settings = "tuned" if check in checks.TUNED else "stock"
-    return {"Check": f"`{check.__name__}`", "Settings": settings, "What must hold": check.__doc__ or ""}
+def _summary(cells: Mapping[str, str]) -> dict[str, str]:
+    """A row with only the features that fall short. At L0 that would be all of them."""
+    short = []
+    for cell, words in (("FAILED", "FAILED"), ("not run", "Not run"), ("–", "Lacks")):
+        if names := [name for name, value in cells.items() if value == cell and name not in (*TIERS, "Run on")]:
+            short.append(f"{words}: {', '.join(name if name.isupper() else name.lower() for name in names)}")
+    exceptions = f"Its plugin claims {cells['Declared']}" if cells["Tier"] == "L0" else ". ".join(short)
+    return {name: cells[name] for name in ("Vendor", "Tier", "Run on")} | {"Exceptions": exceptions}
+
+
+def _names(some: Iterable[checks.Check]) -> str:
+    return ", ".join(f"`{check.__name__}`" for check in some)
 
 
 def _section(vendor: Vendor, recorded: Sequence[Provenance]) -> str:
     notes = [*vendor.limits, *(["roost marks its token counts as estimates."] if vendor.estimates else [])]
     results = [(each["version"], check, why) for each in recorded for check, why in each["results"].items()]
     notes += [f"`{check}` on {version}, {why}" for version, check, why in results if fixture.is_failure(why)]
-    skipped = {check: why for _, check, why in results if why != "pass" and not fixture.is_failure(why)}
-    notes += [f"Not checked, `{check}`: {why}" for check, why in skipped.items()]
     tuned = vendor.rehearsal.tuned if vendor.rehearsal else {}
     notes += [f"Not on stock settings, `{check}`: {why}" for check, why in tuned.items()]
-    notes += [f"Recorded from {each['version']} on {each['platform']}, {each['date']}." for each in recorded]
-    notes += [
-        f"`{check}` was run alone on {each['version']}, on {alone['platform']}, {alone['date']}."
-        for each in recorded
-        for check, alone in each.get("run_alone", {}).items()
-    ]
     return f"### {vendor.name}\n\n" + "".join(f"- {note}\n" for note in notes or ["None is known."])
 
 
