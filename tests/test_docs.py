@@ -142,8 +142,7 @@ def test_toml_loads(page, tmp_path):
 
 
 def test_the_index_has_every_page():
-    index = ROOT / "docs/README.md"
-    assert {page.name for page in MANUAL} - {index.name, *links(index)} == set()
+    assert {f"docs/{page.name}" for page in MANUAL} - set(links(ROOT / "README.md")) == set()
 
 
 def test_the_changelog_begins_with_this_version():
@@ -152,10 +151,12 @@ def test_the_changelog_begins_with_this_version():
 
 
 def test_every_command_and_flag_is_documented():
-    listed, everything = MANUAL[ROOT / "docs/commands.md"], "".join(MANUAL.values())
-    assert [name for name, _ in commands() if not re.search(rf"{name}\b", listed)] == []
-    flags = {flag for _, command in commands() for flag in flags_of(command)}
-    assert [flag for flag in flags if not re.search(rf"(?<![\w-]){flag}(?![\w-])", everything)] == []
+    everything = "".join(PAGES[page] for page in (ROOT / "README.md", *MANUAL))
+    assert [name for name, _ in commands() if not re.search(rf"{name}\b", everything)] == []
+    options = [
+        (name, each) for name, command in commands() for each in command.params if isinstance(each, click.Option)
+    ]
+    assert [(name, option.opts) for name, option in options if not option.help] == []
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,7 @@ TheHome = Annotated[str | None, Depends(_home)]
 
 @router.get("/tasks", response_model=list[shapes.Task])
 async def list_tasks(runner: TheRunner, home: TheHome) -> Ascii:
+    """Those of the project that has `folder`, or of all projects."""
     return Ascii(await views.listed(runner.context, queries.of_project(runner.db, home)))
 
 
@@ -86,6 +87,7 @@ async def start_backlog(runner: TheRunner, request: shapes.StartBacklog) -> shap
 
 @router.post("/backlog/pause")
 async def pause_backlog(runner: TheRunner, folder: Annotated[str, Body(embed=True)]) -> shapes.Backlog:
+    """No more tasks start. Those under way go on."""
     return await controls.pause(runner, folder)
 
 

@@ -103,12 +103,16 @@ def resolved(target: str, session: str | None) -> tuple[str, str | None]:
 
 
 @click.command()
-@click.option("--by", type=click.Choice(GROUPINGS), default="day", show_default=True)
+@click.option("--by", type=click.Choice(GROUPINGS), default="day", show_default=True, help="What each row adds up.")
 @since_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @json_option
 def usage(by: Grouping, since: float, as_csv: bool, as_json: bool) -> None:
-    """Add up tokens and their cost."""
+    """Add up tokens and their cost.
+
+    In CSV, a name that begins with =, +, - or @ gets an apostrophe in front, so that a spreadsheet does not run it
+    as a formula.
+    """
     from roost.history import merging, reports, tables
 
     if as_csv and as_json:
@@ -138,7 +142,12 @@ def usage(by: Grouping, since: float, as_csv: bool, as_json: bool) -> None:
 @click.option("--tools", is_flag=True, help="Include tool calls and their results.")
 @json_option
 def export(target: str, session: str | None, raw: bool, tools: bool, as_json: bool) -> None:
-    """Print a conversation as Markdown."""
+    """Print a conversation as Markdown.
+
+    Each turn is printed as its prompt and its final reply. If a pane resumed a session, that session's earlier turns
+    come first. For a pane, --raw prints the records of its latest session; a database's rows are printed as JSON
+    lines.
+    """
     from roost.history.tools import with_tools
     from roost.history.transcript import markdown, reading, stored_turns
 

@@ -38,7 +38,7 @@ READ_LIMIT = 10  # seconds
 @click.option("--worktree", metavar="BRANCH", help="Work in a git worktree, which stays afterwards.")
 @click.option("--base", metavar="REF", help="What the worktree's new branch starts from.")
 @also_option
-@click.option("--model", metavar="M")
+@click.option("--model", metavar="M", help="By default, the config's or the CLI's own.")
 @click.option(
     "--on-ask",
     type=click.Choice(("fail", "deny", "approve", "wait")),

@@ -18,7 +18,14 @@ SHORT = 13  # characters of an id that a terminal is shown; some CLIs' ids begin
 @click.argument("words", nargs=-1, required=True)
 @click.option("--vendor", metavar="V", shell_complete=complete_vendor, help="Only this vendor's sessions.")
 @since_option
-@click.option("--limit", type=click.IntRange(1, 10**6), default=PAGE, show_default=True, metavar="N")
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 10**6),
+    default=PAGE,
+    show_default=True,
+    metavar="N",
+    help="The most sessions to list.",
+)
 @json_option
 def search(words: tuple[str, ...], vendor: str | None, since: float, limit: int, as_json: bool) -> None:
     """Search the prompts and replies of all sessions.

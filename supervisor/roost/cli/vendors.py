@@ -64,7 +64,12 @@ def list_(as_json: bool) -> None:
 @click.argument("names", metavar="[VENDOR[@VERSION]]...", nargs=-1)
 @click.option("--install", is_flag=True, help="Fetch the makers' pinned package into roost's cache, and verify that.")
 @click.option("--record", is_flag=True, help="Write the results to fixtures/VENDOR/VERSION/ under the current folder.")
-@click.option("--only", metavar="CHECK", multiple=True, help="Run this check alone. May be repeated.")
+@click.option(
+    "--only",
+    metavar="CHECK",
+    multiple=True,
+    help="Run this check alone. May be repeated. With --record, it joins an earlier recording.",
+)
 @click.option("--timeout", type=click.FloatRange(1, 500), default=180, show_default=True, help="Seconds for each wait.")
 @json_option
 def verify(

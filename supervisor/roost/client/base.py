@@ -20,6 +20,16 @@ LEAST_PATIENCE = 1.5  # seconds that a busy daemon gets to answer, however short
 
 
 class Base:
+    """`home` is a folder to use as ROOST_HOME, and `env` is what new panes get in place of this process's environment.
+
+    With `start` false, it raises `Unavailable` if no daemon runs. With `patience`, it raises `TimedOut` if the
+    daemon leaves a request unanswered for that many seconds; a wait has its own `timeout`. A `scope` of "here"
+    leaves out other machines.
+
+    With `url` and `token` it uses the listener, and cannot start a daemon. Once it has connected, it waits up to 10
+    seconds for a daemon to come back.
+    """
+
     def __init__(
         self,
         home: str | os.PathLike[str] | None = None,

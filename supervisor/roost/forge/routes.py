@@ -34,7 +34,10 @@ TheSubject = Annotated[Subject, Depends(_subject)]
 async def push_pull_request(
     request: Request, forge: TheForge, subject: TheSubject, asked: shapes.PushRequest | None = None
 ) -> Ascii:
-    """Commit a revision, check it, push it, and open or update its pull request. A hang-up cancels it."""
+    """Commit a revision, check it, push it, and open or update its pull request. A hang-up cancels it.
+
+    With `detach`, it goes on after a hang-up. A failed check gives 409.
+    """
     asked = asked or {}
     wish = Wish(
         name=subject.name,

@@ -1,1 +1,1 @@
-"""The process that owns one pane's PTY and screen. docs/host-protocol.md says how to talk to it."""
+"""The process that owns one pane's PTY and screen. `requests.py` says how to talk to it."""

@@ -1,6 +1,16 @@
 """The fork server. Hosts forked from one parent share its memory and start in milliseconds.
 
 It reads one launch a line on stdin, and answers each with a line on stdout.
+
+The answer is `{pid, host_pid}` once the program runs, or `{error}`. At the end of stdin it exits, and its hosts
+carry on. The daemon kills one that has not answered in 20 s, and starts another. A launch has these fields:
+
+launch, folder                   its id, and an existing folder for its files
+argv, cwd, env, umask            the program; `env` is its whole environment, and is never written to disk
+cols, rows, scrollback, engine   the screen; `engine` is "pyte" or null
+rules                            the first named rules, as for `watch`
+linger                           stay after the program exits, until `release`
+colors_file                      where the workspace last wrote the outer terminal's colours
 """
 
 import gc

@@ -1,4 +1,4 @@
-"""The one client of a host. docs/host-protocol.md describes each request.
+"""The one client of a host. `requests.py` describes each request.
 
 It never blocks by itself, so any loop can drive it: asyncio's after `listen`, or a `select` on `wire.fd` that calls
 `receive`. A request gives an `Answer`, which is either awaited or waited for.

@@ -1,4 +1,8 @@
-"""Turns what the terminal shows into facts for the daemon."""
+"""Turns what the terminal shows into facts for the daemon.
+
+A match's `since` restarts when its text changes, unless a resize only rewrapped it or pushed its start off the
+screen. `status` is the root OSC 7501 record, which is dropped when its reporter leaves the foreground.
+"""
 
 from roost import rules
 from roost.host.protocol import Message

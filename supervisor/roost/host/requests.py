@@ -1,4 +1,40 @@
-"""What a host does for each request. docs/host-protocol.md describes them."""
+"""What a host does for each request.
+
+A client that connects gets `hello {protocol, capabilities, launch, pid, host_pid}`. Each message has an `op`. A
+request carries a number `n`, which its `reply` repeats.
+
+watch {rules, agent}    replaces the named rules, and from then on pushes `facts` at every change
+look                    the facts, once all waiting output is read; `wrote_at` is when a person last typed text
+sight                   what the rules see
+submit {id, text}       checks, types the text and presses Enter, as one step; an `id` is typed only once
+typed {id}              whether that prompt was typed
+keys {keys, gap}        presses keys by their tmux names, and types other words
+screen {ansi, history}  the screen, and up to `history` rows above it
+env                     the environment and the umask, for a restart
+release                 lets a lingering host exit
+
+`submit` and `keys` answer `not_ready` if the rule that `guard` names does not hold, or has not held since
+exactly `since`. They answer `typing` while a person types or earlier input is pending, and at a draft if
+`spare_draft` is set or the cursor has been moved back into it. These fields of `submit` change how it types:
+
+paste   as a bracketed paste, if the program has asked for those
+lines   one paste for each line, or for each 500 characters; an image's name is split between two pastes
+pause   wait that long before Enter, with people's keys held back; no Enter if a rule named `ask:...` then holds
+parts   paste each `[text, shown]`, and wait for a new match of the pattern `shown`
+inbox   if the launch's folder has the inbox file, add this line to it and type nothing
+
+A viewer's messages have no `n`, and get no reply. It is sent `frame` with the changed rows as `[y, row]`, and
+`copy` if the program writes to the clipboard and it was the last to use the pane.
+
+view {cols, rows}    send me frames, and take my size; with `passive`, never resize the pane
+input {data, kind}   bytes for the program; a `key` or a `paste` takes the viewer's size, and a `report` does not
+focus {gained}       passed on if the program asked for focus events
+colors {colors}      the outer terminal's foreground, background and palette
+history {limit}      ask for the scrollback, and then the screen
+
+When the program ends, the host writes its exit file and sends the same fields as `exit`. Those have the last
+screen with 200 rows of history, and a `code` that is the exit status, or 128 plus the number of a signal.
+"""
 
 import os
 import re

@@ -63,6 +63,7 @@ async def list_failed(pane: ThePane) -> list[shapes.Prompt]:
 
 @router.post("/panes/{pane}/prompts/{prompt}/retry", responses=documented(NotFound, Conflict))
 async def retry(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
+    """Queue a failed, uncertain, refused or cancelled prompt again."""
     return await messages.revise(pane, prompt, partial(failures.retry, pane))
 
 

@@ -1,4 +1,8 @@
-"""Putting this very roost in the remote user's own folder. It blocks, so the daemon runs it in a thread."""
+"""Putting this very roost in the remote user's own folder. It blocks, so the daemon runs it in a thread.
+
+Each version has a folder of its own, which a later upgrade deletes once no pane runs from it. A machine with the
+same Python and system gets a copy of our libraries. Any other fetches them with uv or pip.
+"""
 
 import gzip
 import importlib.util

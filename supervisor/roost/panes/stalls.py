@@ -2,6 +2,10 @@
 
 A CLI that is only slow looks much the same, so this goes by what tells them apart: one that waits for a person has
 drawn something, prints nothing new, and leaves the processor alone.
+
+A pane is held after about 11 seconds. A blank screen gets a minute, and so does a spinner while the CLI has not
+turned on bracketed paste. If new words keep coming, or its processes keep computing, it gets three minutes. Once
+a turn has begun, only a screen that stands quite still counts.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""A pane's queue. A prompt is queued, then typing, and delivered only once the CLI's own record confirms it."""
+"""A pane's queue. A prompt is queued, then typing, and delivered only once the CLI's own record confirms it.
+
+A CLI may alter a prompt's text. But prompts are typed one at a time, so the next turn is that prompt's. Its
+words count only for a record that comes late.
+"""
 
 import os
 import unicodedata

@@ -1,4 +1,4 @@
-"""What the user can do about a pane that is held, has failed or has stopped. docs/api.md says what each action is."""
+"""What the user can do about a pane that is held, has failed or has stopped. `shapes.Pane` says what each action is."""
 
 from roost import shapes
 from roost.records import turns

@@ -1,4 +1,8 @@
-"""How a turn's subagents stand, and what that means for its end."""
+"""How a turn's subagents stand, and what that means for its end.
+
+A turn stays open until the store says that each has finished, and then for 2 s more unless the CLI has already
+told its model.
+"""
 
 import math
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,8 @@
-"""Folding a store's tool calls into a turn's steps, so that meeting one again changes nothing."""
+"""Folding a store's tool calls into a turn's steps, so that meeting one again changes nothing.
+
+Some CLIs store a call only once it has ended, so the rule `calling` reads it from the screen. That step has no
+key, and the next stored call takes its place.
+"""
 
 import re
 from collections.abc import Callable

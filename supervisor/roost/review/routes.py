@@ -47,7 +47,11 @@ async def diff(
     hunks: Annotated[bool, Query(description="Give each file its hunks, in place of the patch.")] = False,
     shown: Annotated[bool, Query(description="False if no person will read it.")] = True,
 ) -> Ascii:
-    """All the work since its base, committed or not; or one turn's."""
+    """All the work since its base, committed or not; or one turn's.
+
+    With `hunks`, each file has its numbered lines, for up to 100,000 in all, and there is no patch. Here and in the
+    other routes for work, `pane` may also be a worktree's branch.
+    """
     checkouts, changeset = fleet.context.checkouts, subject.changeset_of(turn)
     patch = patch or hunks
     found = await revisions.diff(checkouts, changeset, turn, patch=patch, binary=binary, shown=shown and not agent)
@@ -91,7 +95,10 @@ async def check(subject: TheSubject, caller: shapes.Caller | None = None) -> sha
 
 @router.post("/panes/{pane:path}/land", response_model=shapes.Landing)
 async def land(fleet: TheFleet, subject: TheSubject, request: shapes.LandRequest | None = None) -> Ascii:
-    """Put a revision on its base branch. After a conflict or a failed check, `landed` is false."""
+    """Put a revision on its base branch. After a conflict or a failed check, `landed` is false.
+
+    The status is then still 200. With `wait` false, it answers once the landing is queued.
+    """
     landings, asked = fleet.context.landings, request or {}
     wish = admission.Wish(
         name=subject.name,
@@ -124,7 +131,10 @@ async def list_landings(fleet: TheFleet, pane: Whose = None) -> Ascii:
 async def wait_for_landing(
     request: Request, fleet: TheFleet, landing: LandingId, pane: Whose = None, timeout: Timeout = None
 ) -> Ascii:
-    """Answers once it has ended, or with 408 at the timeout."""
+    """Answers once it has ended, or with 408 at the timeout.
+
+    For another machine's landing, give its `pane`.
+    """
     return Ascii(queue.view(await while_connected(request, fleet.context.landings.ended(landing, timeout))))
 
 
@@ -147,7 +157,10 @@ async def draft_comments(
     turn: Annotated[int | None, Body(ge=0, le=LARGEST)] = None,
     revision: Annotated[str | None, Body()] = None,
 ) -> Ascii:
-    """Write, edit or delete comments on the diff of that turn or revision. Answers with all that wait."""
+    """Write, edit or delete comments on the diff of that turn or revision. Answers with all that wait.
+
+    A comment is known by its `id`. With `was`, 409 if its text has been edited since.
+    """
     return Ascii(await commenting.draft(subject, comments, turn, revision))
 
 
@@ -158,7 +171,10 @@ async def comment(
     comments: Comments,
     key: Annotated[str | None, Body(description="For idempotency.")] = None,
 ) -> shapes.Prompt:
-    """Queue comments on lines of a diff, as one prompt. Those with an `id` then wait no longer, and need no key."""
+    """Queue comments on lines of a diff, as one prompt. Those with an `id` then wait no longer, and need no key.
+
+    The same ids and texts again give the same prompt, and 409 if only some of them still wait.
+    """
     return await commenting.send(fleet, subject, comments, key)
 
 
@@ -172,7 +188,10 @@ async def fix(
 
 @router.post("/panes/{pane:path}/exec")
 async def run_command(fleet: TheFleet, pane: str, request: shapes.ExecRequest) -> shapes.Ran:
-    """Run a command in the pane's folder, with the pane's environment and sandbox, and no input."""
+    """Run a command in the pane's folder, with the pane's environment and sandbox, and no input.
+
+    It may take an hour. The answer has the last 1 MiB of its output.
+    """
     folder, environment = await subjects.place_of(fleet, pane, environment_of(request))
     sandbox = fleet.context.paths if environment.variables.get(MARK) else None
     return await commands.run(request["command"], folder, environment, sandbox)
@@ -180,6 +199,7 @@ async def run_command(fleet: TheFleet, pane: str, request: shapes.ExecRequest) -
 
 @router.get("/worktrees", response_model=list[shapes.Worktree])
 async def list_worktrees(fleet: TheFleet) -> Ascii:
+    """Each worktree that roost made, with its panes, changed files and unmerged commits."""
     return Ascii(await pruning.listed(fleet.context.checkouts, fleet.users))
 
 

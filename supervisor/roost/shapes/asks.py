@@ -20,6 +20,14 @@ class Option(TypedDict):
 
 
 class Ask(TypedDict):
+    """A question.
+
+    `kind` is `tool`, `plan`, `question`, `trust` (in a folder, or what comes with it), `auth` (a sign-in) or
+    `network` (a host, for a sandbox). `text` has at most 4,000 characters. `command` is that of a shell tool, and
+    `detail` is a diff, a plan or a tool's arguments. Each of those two is cut at about a million characters, and
+    `whole` is false if any part may be missing. `takes` has the answers that roost can give.
+    """
+
     id: str
     kind: str  # tool, plan, question, trust, auth or network
     text: str  # what is asked, in brief

@@ -6,7 +6,15 @@ from roost.shapes.panes import Usage
 
 
 class Call(TypedDict):
-    """One request to a model."""
+    """One request to a model.
+
+    `first_byte` and `seconds` are the seconds until the provider began to answer, and until it had finished. A call
+    that the CLI did not store has the `turn` that was running, or that began just after. `child` says that a
+    subagent made it, which not every CLI tells. `usage` is null if it was cut short, or failed with no figures.
+
+    `status` is null while it runs, 499 if the CLI hung up, and 502 if the provider could not be reached or the
+    answer broke off. An error inside a stream has the status that it would have had alone, such as 429, or else 500.
+    """
 
     id: int
     at: float

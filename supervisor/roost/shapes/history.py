@@ -10,6 +10,10 @@ Grouping = Literal["pane", "vendor", "account", "model", "project", "day"]
 
 
 class StoredSession(TypedDict):
+    """`prompt` has the first 500 characters of its first prompt. `pane` is the pane whose latest session it is, and
+    `open` says whether that pane is running.
+    """
+
     vendor: str
     account: str | None
     session: str
@@ -33,6 +37,14 @@ class Hit(TypedDict):
 
 
 class UsageRow(TypedDict):
+    """A row of `roost usage`, whose CSV has the same fields, with `key` named after `--by`.
+
+    `key` is null if the CLI did not store it, or for calls outside any pane. `input` includes `cached` and
+    `cache_write`, and `output` includes `reasoning`. `cost` is the dollars of the calls that have a price, and is
+    null if none has, or `unknown` in CSV. `unpriced_calls` counts the others. `estimated` says that some counts are
+    a CLI's guesses.
+    """
+
     key: str | None  # None for calls outside any pane, or whose model or folder is not stored
     calls: int
     input: int  # includes `cached` and `cache_write`

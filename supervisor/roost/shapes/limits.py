@@ -40,6 +40,10 @@ class LimitWindow(TypedDict):
 
 
 class AccountLimit(TypedDict):
+    """`resets_at` is the time that the CLI gave, and `limited_until` is when roost will try again. `windows` says how
+    much of each allowance was used at the latest turn in a pane.
+    """
+
     vendor: str
     account: str | None  # None for the CLI's usual home
     limited: bool

@@ -61,6 +61,18 @@ class Prompt(TypedDict):
 
 
 class Pane(TypedDict):
+    """`actions` are the remedies that apply now, the likeliest first. Each names a route of this pane:
+
+    - `resume`, `stop`, `interrupt`, `handoff` and `fix`: the route of that name.
+    - `budget`: `/budget` with `spent`. The `hold` has the `budget` that is spent, and its `team` if it is a team's.
+    - `retry` and `cancel`: `/prompts/ID/retry` and `/prompts/ID/cancel`, for its `failed_prompt`.
+    - `go`: `/release`.
+    - `screen`: none, as it needs keys on its own screen.
+
+    `doing` is the tool and summary of its newest running step, and `doing_since` is when that began. Both are null
+    between steps, and unless it is `working`.
+    """
+
     id: int
     name: str  # on another machine, its address, such as far:api
     machine: str | None  # None for this one
@@ -178,7 +190,11 @@ class Restored(TypedDict):
 
 
 class Caller(TypedDict):
-    """Where a request comes from. A pane gets its caller's environment; the default is the daemon's."""
+    """Where a request comes from. A pane gets its caller's environment; the default is the daemon's.
+
+    Without `umask`, it gets 022. Write a byte that is not UTF-8, in a variable or an argument, as Python does: as
+    one of U+DC80 to U+DCFF, with JSON's escape.
+    """
 
     env: NotRequired[dict[str, str]]
     umask: NotRequired[int]
@@ -241,6 +257,11 @@ class PaneOptions(TypedDict):
 
 
 class NewPane(PaneOptions, Caller):
+    """Without `cwd`, the pane starts in the `PWD` of `env`, or else in the user's home.
+
+    Without `env` and `umask`, it gets the daemon's environment and a umask of 022.
+    """
+
     vendor: str
 
 
@@ -253,4 +274,14 @@ class SendOptions(TypedDict):
 
 
 class Message(SendOptions):
+    """A prompt.
+
+    `attach` has images, by their absolute paths on the pane's machine: 409 if its vendor takes none. With `queue`
+    false, 409 unless the agent can take the prompt now. `interrupt` ends the running turn, and puts the prompt
+    first.
+
+    `key`, or the header `Idempotency-Key`, has up to 200 characters. If the pane has had that key before, the route
+    returns that first prompt and sends nothing. With a different text, it answers 409.
+    """
+
     text: str

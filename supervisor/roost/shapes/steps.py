@@ -8,7 +8,11 @@ StepState = Literal["running", "done", "failed", "denied"]
 
 
 class ToolStep(TypedDict):
-    """One tool call."""
+    """One tool call.
+
+    `summary` is its command, files or query, on one line of up to 200 characters. `words` is what the agent said
+    just before, up to 2,000. A step that an interrupt or an exit cuts short has `failed`.
+    """
 
     number: int  # from 1, within its turn
     tool: str  # by the CLI's own name for it
@@ -20,6 +24,8 @@ class ToolStep(TypedDict):
 
 
 class TurnAnswer(TypedDict):
+    """`step` is the number of the step that it follows. Approvals by a rule are only in the audit."""
+
     step: int  # the number of the step that it is about, or else that it follows; 0 is before the first
     kind: str  # of the ask
     question: str

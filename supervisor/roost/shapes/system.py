@@ -10,6 +10,62 @@ LONGEST_BODY = 8 << 20  # of a request; JSON may spend six bytes on each of a pr
 
 
 class Event(TypedDict):
+    """One change. Each `kind` is listed here with its `data`. Ignore kinds and fields that you do not know.
+
+    - `pane.created`: `vendor`, `cwd`
+    - `pane.state`, `pane.held`: `state`, `ask`, and `held`, which says why the next prompt waits
+    - `pane.renamed`: `was`
+    - `pane.seen`, `pane.unseen`, `pane.stopped`, `pane.removed`
+    - `launch.started`: `vendor`, `pid`
+    - `launch.exited`: `exit_code`, `error`
+    - `session.bound`: `session`, `how`
+    - `prompt.queued`: `prompt`, and `sender` unless it is a retry
+    - `prompt.typing`, `.delivered`, `.uncertain`, `.refused`, `.cancelled`: `prompt`, `turn`, `why`
+    - `turn.started`: `turn`, `excerpt` of the prompt
+    - `turn.steps`: `turn`, and how many `steps` it has. One or more have begun or ended, or a question was answered
+    - `turn.subagents`: `turn`, and how many `subagents` it now has at work
+    - `turn.ended`: `turn`, `outcome`, `excerpt` of the reply or error, `usage`
+    - `usage.recorded`: `turn`, `input`, `cached`, `output`
+    - `ask.answered`: `ask`, `approved`, `by`, `device`
+    - `approval.revoked`: `id`
+    - `call.decided`: `command`, `decision`, `by`, `rule`
+    - `pane.guard`: `guard`
+    - `machine.connected`, `.unreachable`, `.removed`: `machine`, `error`. The first such event has no `pane`. One
+      follows for each pane of that machine
+    - `prompt.kept`: `prompt`, which waits here for a lost machine
+    - `budget.set`: `budget`, and `team` if it is a team's
+    - `budget.passed`: `why`
+    - `limit.met`: `vendor`, `account`, `until`, `resets_at`
+    - `limit.lifted`: `vendor`, `account`
+    - `pane.hold`, `pane.retrying`, `pane.warning`: The pane's field of the same name, which is null when that ends
+    - `pane.limited`: `until`, which is null when the limit lifts
+    - `queue.halted`: The `turn` that failed, under `--on-fail hold`
+    - `queue.released`
+    - `pane.derived`: `from`, the pane that it was forked or handed off from
+    - `pane.moved`: `to`, the pane that took over its work
+    - `move.failed`, `restart.gave_up`: `why`
+    - `restart.planned`: `attempt`, `delay`. The attempt is 0 for a restart that stops subagents
+    - `work.changed`, `check.started`, `check.ended`: The pane's `changes`, and whether its check `passed`
+    - `work.undone`, `work.redone`: `turns`
+    - `landing.changed`: `landing`, `branch`, `phase`
+    - `pr.changed`: `name`, by which it was pushed
+    - `task.changed`: `task`, `state`, `why`
+    - `tasks.added`, `backlog.changed`, `review.ended`: `tasks`; `project`, `running`; `review`, `verdict`
+    - `pane.task`: Its task has let it go
+    - `comments.changed`: `waiting`, a count
+    - `work.landed`: `base`, `before`, `commit`
+    - `conflicts.changed`: `conflicts`
+    - `worktree.assigned`, `worktree.removed`: `branch`, `path`
+    - `device.changed`: `device`, whose access or notifications have changed
+    - `layout.saved`: `revision`
+    - `gateway.opened`, `.sealed`, `.closed`
+    - `gateway.called`: `call`, `status`, `model`, `child`
+    - `gateway.waiting`: `session`, which the gateway does not yet recognise
+    - `gateway.registered`: `session`, and the `parent` that it descends from
+    - `gateway.admitted`: `session`, of a subagent or of a request that had waited
+    - `gateway.refused`: `session`, `code`
+    """
+
     seq: int
     at: float
     kind: str
@@ -65,6 +121,13 @@ class Start(TypedDict):
 
 
 class Diagnostics(TypedDict):
+    """What `roost doctor` reads.
+
+    `readers` has each store that the daemon reads, and what is wrong with it. `stuck` has the prompts that are
+    uncertain or refused, that are for an exited pane, or that have waited 60 seconds with no turn running.
+    `problems` has what `roost explain` reports for each pane, and the daemon's own faults.
+    """
+
     daemon: Daemon
     listener: Listener | None
     vendors: list[Vendor]

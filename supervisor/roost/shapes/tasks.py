@@ -16,6 +16,15 @@ MOST_TASKS = 5000  # of a project that are neither done nor dropped
 
 
 class Task(TypedDict):
+    """`actions` are what you can do about it now, the likeliest first. Each names a route:
+
+    - `retry` and `accept`: `/tasks/NAME/retry`.
+    - `drop`: `/tasks/NAME/drop`.
+    - `land`: `/land` on its pane.
+    - `start` and `backlog_budget`: `/backlog/start`, for the second with a `budget`.
+    - `budget`: `/budget` on its pane, and then a retry, which is refused if a waiting prompt has set it going.
+    """
+
     name: str
     title: str
     project: str

@@ -25,7 +25,10 @@ async def list_events(
     pane: str | None = None,
     limit: Annotated[int, Query(ge=1, le=events.PAGE)] = events.PAGE,
 ) -> Response:
-    """One page. Ask again after its last `seq` until a page is empty."""
+    """One page. Ask again after its last `seq` until a page is empty.
+
+    A page has up to 1,000 events, or `limit`. `pane` keeps those of the pane that had that name at the time.
+    """
     lines = (line for _, line in events.page(fleet.db, after_seq, pane, limit))
     return Response(f"[{', '.join(lines)}]", media_type="application/json")
 
@@ -45,7 +48,11 @@ async def stream_events(
     pane: str | None = None,
     last_event_id: Annotated[int | None, Header(ge=0, le=LARGEST)] = None,
 ) -> StreamingResponse:
-    """Replay, then live. `Last-Event-ID` beats `after_seq`, since a browser reconnects to its first URL."""
+    """Replay, then live. `Last-Event-ID` beats `after_seq`, since a browser reconnects to its first URL.
+
+    They are server-sent events whose id is `seq`. A `Last-Event-ID` that is no whole number gives 400. After 15
+    seconds of quiet, the stream sends a comment line.
+    """
     stream = _stream(fleet, after_seq if last_event_id is None else last_event_id, pane)
     return StreamingResponse(stream, media_type="text/event-stream", headers={"Cache-Control": "no-store"})
 

@@ -30,7 +30,10 @@ _scanning = asyncio.Lock()  # a first scan is long, and several would take all t
 
 @router.get("/sessions", responses=documented(NotFound))
 async def list_sessions(fleet: TheFleet, vendor: str | None = None) -> list[StoredSession]:
-    """The sessions that can be resumed, newest first."""
+    """The sessions that can be resumed, newest first.
+
+    The stores are found by the daemon's environment, and not by the caller's.
+    """
     from roost.history import reports
 
     return await _scan(reports.sessions, fleet, vendor)
@@ -81,7 +84,10 @@ async def usage(
     by: Grouping = "pane",
     since: Since = 0,
 ) -> list[UsageRow]:
-    """Tokens and cost, with every call counted once."""
+    """Tokens and cost, with every call counted once.
+
+    The stores are found by the daemon's environment, and not by the caller's.
+    """
     from roost.history import reports
 
     here, there = await others.gather(list[UsageRow], partial(_scan, reports.usage, fleet, by, since))

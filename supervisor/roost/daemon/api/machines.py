@@ -32,6 +32,7 @@ TheRoster = Annotated[Roster, Depends(_roster)]
 
 @router.get("/machines")
 async def list_machines(roster: TheRoster) -> list[shapes.Machine]:
+    """Each machine, and whether it is connected."""
     await asyncio.gather(*(machine.head_start() for machine in roster.machines.values()))
     return [machine.view() for machine in roster.machines.values()]
 

@@ -51,6 +51,7 @@ async def create_pane(agent: TheAgent, fleet: TheFleet, others: TheOthers, reque
 
 @router.get("/panes/{pane}")
 async def show_pane(pane: ThePane) -> shapes.Pane:
+    """One pane, with the whole of its question."""
     return pane.view()
 
 
@@ -63,6 +64,7 @@ async def remove_pane(agent: TheAgent, fleet: TheFleet, pane: ThePane) -> shapes
 
 @router.get("/panes/{pane}/explain")
 async def explain(pane: ThePane) -> shapes.Explanation:
+    """Why roost believes that the pane is in its state."""
     return await explaining.explain(pane)
 
 
@@ -76,6 +78,7 @@ async def show_running(pane: ThePane) -> shapes.Running:
 async def screen(
     pane: ThePane, ansi: bool = False, history: Annotated[int, Query(ge=0, le=10**7)] = 0
 ) -> shapes.Screen:
+    """The screen as text. `ansi` keeps its styles, and `history` adds that many earlier lines."""
     return shapes.Screen(pane=pane.row.name, text=await controls.screen(pane, ansi=ansi, history=history))
 
 
@@ -96,12 +99,16 @@ async def follow_screen(pane: ThePane) -> StreamingResponse:
 async def wait(
     request: Request, pane: ThePane, state: Annotated[list[shapes.Awaited], Query()], timeout: Timeout = None
 ) -> shapes.Pane:
-    """Answers once the pane is in one of the states: 408 at the timeout, and 409 if it exits instead."""
+    """Answers once the pane is in one of the states: 408 at the timeout, and 409 if it exits instead.
+
+    `state` may be repeated.
+    """
     return await while_connected(request, waiting.for_state(pane, state, timeout))
 
 
 @router.post("/panes/{pane}/interrupt", responses=documented(Conflict))
 async def interrupt(pane: ThePane) -> shapes.Pane:
+    """End the running turn."""
     await controls.interrupt(pane)
     return pane.view()
 
@@ -115,12 +122,14 @@ async def press_keys(pane: ThePane, keys: Annotated[list[str], Body(embed=True, 
 
 @router.post("/panes/{pane}/bind", responses=documented(Conflict))
 async def bind(pane: ThePane, session: Annotated[str, Body(embed=True)]) -> shapes.Pane:
+    """Say which session is the pane's."""
     await controls.bind(pane, session)
     return pane.view()
 
 
 @router.post("/panes/{pane}/rename", responses=documented(Taken))
 async def rename(fleet: TheFleet, pane: ThePane, name: Annotated[str, Body(embed=True)]) -> shapes.Pane:
+    """Give the pane another name."""
     if name != (row := pane.row).name:
         pane.amend("pane.renamed", {"was": row.name}, name=creation.free_name(fleet, name))
     return pane.view()
@@ -128,6 +137,7 @@ async def rename(fleet: TheFleet, pane: ThePane, name: Annotated[str, Body(embed
 
 @router.post("/panes/{pane}/seen")
 async def mark_seen(agent: TheAgent, pane: ThePane) -> shapes.Pane:
+    """Mark its last turn as seen."""
     if agent is None:
         pane.mark_seen()
     return pane.view()
@@ -142,12 +152,14 @@ async def mark_unseen(pane: ThePane, outcome: Annotated[shapes.Outcome, Body(emb
 
 @router.post("/panes/{pane}/stop")
 async def stop(pane: ThePane) -> shapes.Pane:
+    """End its program. The pane stays listed, and can be resumed."""
     await pane.stop()
     return pane.view()
 
 
 @router.post("/panes/{pane}/resume", responses=documented(Conflict))
 async def resume(pane: ThePane, caller: shapes.Caller | None = None) -> shapes.Pane:
+    """Start an exited pane again, on its session."""
     await pane.resume(creation.caller_of(caller))
     return pane.view()
 

@@ -61,6 +61,7 @@ async def list_queue(pane: ThePane) -> list[shapes.Prompt]:
 
 @router.post("/panes/{pane}/prompts/{prompt}/cancel", responses=documented(Conflict))
 async def cancel(pane: ThePane, prompt: PromptId) -> shapes.Prompt:
+    """Withdraw a prompt that the agent has not taken."""
     return await messages.revise(pane, prompt, pane.queue.cancel)
 
 
@@ -88,7 +89,11 @@ async def list_turns(
     before: Annotated[int | None, Query(ge=0, le=LARGEST, description="Instead: the page that ends before it.")] = None,
     steps: Annotated[int | None, Query(ge=0, le=LARGEST, description="Only so many of each turn's latest.")] = None,
 ) -> Response:
-    """All of them; or with `limit` one page, which long turns make shorter. Ask again until a page is empty."""
+    """All of them; or with `limit` one page, which long turns make shorter. Ask again until a page is empty.
+
+    `after` and `before` take a turn's id. `steps` keeps only that many of each turn's latest steps. A running turn
+    has a null outcome.
+    """
     row, db = pane.row, pane.db
     if before is not None:
         found = turns.page_before(db, pane.id, before, limit or 1000, steps)

@@ -38,6 +38,7 @@ async def health(response: Response) -> dict[str, str]:
 
 @router.get("/v1/daemon")
 async def daemon_status(fleet: TheFleet) -> shapes.Daemon:
+    """The daemon's pid, version and socket."""
     return diagnostics.daemon(fleet)
 
 
@@ -76,6 +77,7 @@ async def close_listener(listener: TheListener) -> None:
 
 @router.get("/v1/layout")
 async def layout(fleet: TheFleet) -> shapes.Layout:
+    """The workspace's tabs and splits."""
     return layouts.load(fleet.db)
 
 

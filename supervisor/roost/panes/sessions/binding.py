@@ -1,4 +1,13 @@
-"""Which session is this pane's? The answer needs evidence, and the newest file is none."""
+"""Which session is this pane's? The answer needs evidence, and the newest file is none.
+
+roost chooses the id, where the CLI takes one. Otherwise it puts a random word, the marker, in the session's name
+or at the end of the first prompt, and looks for that in the store. The marker is hidden on display, and is made
+harmless if another prompt quotes it.
+
+If a person types the first prompt, or `/new`, it looks at the process: a pid file, an open file, or an id that
+the CLI prints. Failing that, it takes a session whose latest prompt was stored just after this pane's Enter and
+is on this screen, if exactly one session and one pane fit.
+"""
 
 import os
 import re
