@@ -3,6 +3,8 @@
 import random
 from dataclasses import replace
 
+import pytest
+
 from roost.backlog import wording
 from roost.backlog.decisions import Agent, Seen, decide
 from roost.backlog.rows import ReviewRow, TaskRow
@@ -117,3 +119,14 @@ def test_a_task_ends_landed_once_or_stuck_with_a_next_step():
             assert (task.state, world.landed, "`roost " in task.why) == ("stuck", [], True)
         ends.add((task.state, task.vendor))
     assert len(ends) == 4
+
+
+@pytest.mark.parametrize("of_backlog", [False, True])
+def test_a_turn_that_a_new_budget_lets_begin_is_followed_by_the_tasks_own_work(of_backlog):
+    task = TaskRow(project="", name="t", title="", vendors=["a"], most_tries=1, changed_at=0, state="working")
+    held = Agent(vendor="a", turns=[1, 0], idle=False, hold={"kind": "budget", "why": "It is spent."})
+    task = replace(task, **decide(task, Seen(agent=held, overspent=of_backlog)))
+    assert (task.state, task.stuck_on) == ("stuck", "backlog_budget" if of_backlog else "budget")
+    assert "pending" not in decide(task, Seen(agent=replace(held, turns=[1, 1])))  # the interrupt has only ended it
+    going = Seen(agent=replace(held, turns=[2, 1], hold=None))
+    assert decide(replace(task, **decide(task, going)), going) == "tell"

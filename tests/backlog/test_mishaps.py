@@ -33,19 +33,20 @@ def test_a_spent_budget_starts_no_more_tasks_until_there_is_another(roost, shop)
     tasks = shop.at_rest()
     assert [(task["state"], task["pane"]) for task in tasks.values()] == [("stuck", "one"), ("waiting", None)]
     assert all("tasks start --budget" in task["why"] for task in tasks.values())
+    assert all(task["why"].startswith("The backlog has used") for task in tasks.values())
     shop.start(budget={"tokens": 10**9})
     assert [task["state"] for task in shop.at_rest().values()] == ["done", "done"]
 
 
-def test_a_prompt_that_waited_for_the_budget_is_all_that_its_task_is_told(roost, shop):
-    shop.add("one", "touch one")
+def test_a_task_goes_on_after_a_prompt_that_waited_for_the_budget(roost, shop):
+    shop.add("one", "test ! -e more || touch one")
     shop.start(budget={"tokens": 1})
     assert shop.at_rest()["one"]["state"] == "stuck"
-    waited = roost.client.send("one", running("touch more"))
+    roost.client.send("one", running("touch more"))
     shop.start(budget={"tokens": 10**9})
-    roost.turn_of(waited)
     assert shop.at_rest()["one"]["state"] == "ready"
-    assert [turn["prompt"] for turn in roost.client.turns("one")[1:]] == [running("touch more")]
+    assert [file["path"] for file in roost.client.diff("one")["files"]] == ["more", "one"]
+    assert len(roost.client.turns("one")) == 3
 
 
 def test_a_review_that_a_reboot_cuts_off_is_asked_for_again(roost, shop):

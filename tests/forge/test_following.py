@@ -95,7 +95,10 @@ def test_tasks_end_in_pull_requests(roost, shop, gitea):
     shop.commit("private")
     shop.add("first", "touch first", then="pr")
     shop.add("second", "cp reviewed second", then="pr", after=["first"])
-    shop.start()
+    with gitea.down():
+        shop.start()
+        eventually(lambda: "roost will try again" in (roost.client.task("first")["why"] or ""), "a wait for the forge")
+        assert roost.client.task("first")["state"] == "waiting"
     first = shop.at_rest()["first"]
     assert (first["state"], first["pr"]["following"], gitea.pull(1)["title"]) == ("ready", True, "Do first")
     assert "private" not in files_on_forge(shop, "first")

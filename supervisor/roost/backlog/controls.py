@@ -94,15 +94,16 @@ async def start(runner: Runner, request: shapes.StartBacklog) -> shapes.Backlog:
         await runner.environments.keep(backlog, environment_of(request) or Environment(os.environ))
     with db.transaction():
         if budget:
-            budget_queries.begin_team_budget(db, backlog.team, budget)
+            budget_queries.begin_team_budget(db, backlog.team, budget, "The backlog")
         for task in queries.of_project(db, home):
             if task.state == "stuck" and task.first_pane is None:  # it could not start
-                runner.change(task, {"state": "waiting", "why": None, "base_failed": False, "vendor": 0})
-            elif task.state == "stuck" and budget and task.out_of_budget:
+                runner.change(task, {"state": "waiting", "why": None, "vendor": 0})
+            elif budget and task.stuck_on == "backlog_budget":
                 runner.change(task, {"state": "waiting", "why": None, "pending": wording.pending("task")})
         backlog = db.update(backlog, running=True, jobs=jobs, branch=_branch(project))
         db.emit("backlog.changed", None, project=home, running=True)
     runner.context.landings.forget_failures()
+    _end_waits_for_forge(runner, home)
     runner.wake()
     if budget:  # so that none is still held by the old one
         members = filter(None, map(runner.fleet.panes.get, budget_queries.members(db, backlog.team)))
@@ -116,6 +117,7 @@ async def pause(runner: Runner, folder: str) -> shapes.Backlog:
     with db.transaction():
         backlog = db.update(_backlog(runner, project, home), running=False)
         db.emit("backlog.changed", None, project=home, running=False)
+    _end_waits_for_forge(runner, home)
     if all(task.state in (*OVER, "waiting") for task in queries.of_project(db, home)):
         await runner.environments.release(backlog)
     runner.wake()
@@ -137,7 +139,7 @@ async def retry(runner: Runner, task: TaskRow, note: str | None) -> TaskRow:
     if not told and finding and not finding["empty"] and task.state != "dropped":
         pending = wording.pending("other", wording.guarded(finding["guard"])) if finding["guard"] else finding["fault"]
     changes: Changes = {"state": "waiting", "why": None, "proposed_by": None, "cleaned": False, "sent_back": None}
-    changes |= {"pending": pending, "on_any_base": task.on_any_base or task.base_failed, "finding": None}
+    changes |= {"pending": pending, "on_any_base": task.on_any_base or task.stuck_on == "base", "finding": None}
     if checkout_queries.worktree_at(runner.db, task.path or "") is None:
         changes |= {"path": None, "vendor": 0, "started_at": None, "pull_work": None, "pushes": 0}
     runner.context.landings.forget_failures()
@@ -169,6 +171,13 @@ def drop(runner: Runner, task: TaskRow) -> TaskRow:
         raise Conflict(f"It is too late to drop {task.name}, which is landing.")
     runner.interrupt(task)
     return task if task.state == "dropped" else runner.change(task, {"state": "dropped", "why": None}) or task
+
+
+def _end_waits_for_forge(runner: Runner, home: str) -> None:
+    for task in queries.of_project(runner.db, home):
+        if task.state == "waiting" and task.why:
+            runner.interrupt(task)
+            runner.change(task, {"why": None})
 
 
 def _backlog(runner: Runner, project: Project, home: str) -> BacklogRow:

@@ -12,7 +12,7 @@ from typing import Literal
 
 from roost import shapes
 from roost.backlog import wording
-from roost.backlog.rows import Finding, Pending, ReviewRow, TaskRow
+from roost.backlog.rows import Finding, Pending, ReviewRow, StuckOn, TaskRow
 from roost.checkouts import wording as work_wording
 from roost.checkouts.rows import Landing
 from roost.forge.feature import Standing
@@ -76,7 +76,7 @@ def decide(task: TaskRow, seen: Seen) -> Changes | Effect | None:
     if task.state == "working":
         return _working(task, agent, seen.patience, backlog_overspent=seen.overspent)
     if agent and agent.turns != task.turns_seen and not agent.exited:  # someone has set it going again
-        return {"state": "working", "why": None, "finding": None, "sent_back": None, "turns_seen": agent.turns}
+        return _set_going(task, agent)
     if task.state == "checking":
         return _checked(task, task.finding, pull) if task.finding else "judge"
     if task.state == "reviewing":
@@ -86,9 +86,9 @@ def decide(task: TaskRow, seen: Seen) -> Changes | Effect | None:
     return _in_review(task, pull) if task.state == "ready" and pull and pull.state else None
 
 
-def stuck(task: TaskRow, why: str, step: str = "") -> Changes:
+def stuck(task: TaskRow, why: str, step: str = "", on: StuckOn | None = None) -> Changes:
     step = step or f"`roost tasks retry {task.name}` tries again."
-    return {"state": "stuck", "why": f"{why} {step}", "out_of_budget": False}
+    return {"state": "stuck", "why": f"{why} {step}", "stuck_on": on}
 
 
 def next_vendor(task: TaskRow, why: str, pending: Pending | None) -> Changes:
@@ -107,6 +107,14 @@ def refused_push(task: TaskRow, why: str, told: str) -> Changes:
 def pushed(pull: Standing) -> Changes:
     waits = f"It waits for {' and '.join(pull.urls)} to be merged. {pull.why or ''}".strip()
     return {"state": "ready", "why": waits, "pull_work": pull.work.id, "pushes": pull.work.pushes}
+
+
+def _set_going(task: TaskRow, agent: Agent) -> Changes:
+    """A budget may have cut the task's own work short, and a prompt that waited for the next does not finish that."""
+    working: Changes = {"state": "working", "why": None, "finding": None, "sent_back": None}
+    if task.stuck_on in ("budget", "backlog_budget") and not agent.hold:
+        return working | {"pending": wording.pending("task")}
+    return working | {"turns_seen": agent.turns}
 
 
 def _working(
@@ -129,16 +137,22 @@ def _working(
         return _explained(task, f"It asks: {excerpt(agent.ask['command'] or agent.ask['text'], 200)}")
     if agent.hold and agent.hold["kind"] in ("limit", "draft"):
         return _explained(task, agent.hold["why"])
-    if agent.hold and agent.hold["kind"] == "budget" and backlog_overspent:
-        return seen | stuck(task, agent.hold["why"], wording.RAISE_BUDGET) | {"out_of_budget": True}
     if agent.hold:
-        raising = f"`roost budget {task.name}` sets another, and `roost tasks retry {task.name}` goes on."
-        return seen | stuck(task, agent.hold["why"], raising if agent.hold["kind"] == "budget" else "")
+        return seen | _held(task, agent.hold, backlog_overspent=backlog_overspent)
     if agent.idle:
         return seen | _after_turn(task, agent)
     if agent.silent_for >= patience:
         return seen | stuck(task, f"Its agent has shown no sign of life for {patience / 60:g} min.")
     return _explained(task, None)
+
+
+def _held(task: TaskRow, hold: shapes.Hold, *, backlog_overspent: bool) -> Changes:
+    if hold["kind"] != "budget":
+        return stuck(task, hold["why"])
+    if backlog_overspent:
+        return stuck(task, hold["why"], wording.RAISE_BUDGET, on="backlog_budget")
+    raising = f"`roost budget {task.name}` sets another, and `roost tasks retry {task.name}` goes on."
+    return stuck(task, hold["why"], raising, on="budget")
 
 
 def _after_turn(task: TaskRow, agent: Agent) -> Changes:
@@ -209,7 +223,7 @@ def _in_review(task: TaskRow, pull: Standing) -> Changes | Effect | None:
             return stuck(task, why, f"`roost tasks retry {task.name}` opens another.")
         return _explained(task, f"{why} `roost land {task.name}` lands it.")
     if pull.work.halted:
-        return {"state": "stuck", "why": pull.work.halted, "out_of_budget": False}
+        return {"state": "stuck", "why": pull.work.halted}
     if pull.news and not pull.waiting:
         return "relay"
     return _explained(task, str(pushed(pull)["why"]))

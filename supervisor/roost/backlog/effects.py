@@ -1,5 +1,6 @@
 """Carrying out what was decided for a task. Each step may be cut off anywhere, and is then done again."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,7 +9,7 @@ from roost.backlog import decisions, judging, opening, queries, views, wording
 from roost.backlog.decisions import Changes, Effect
 from roost.backlog.environments import Environments
 from roost.backlog.reviewing import Reviews
-from roost.backlog.rows import BacklogRow, ReviewRow, TaskRow
+from roost.backlog.rows import BacklogRow, Pending, ReviewRow, TaskRow
 from roost.checkouts import comments, project
 from roost.checkouts import queries as checkout_queries
 from roost.checkouts.changeset import Changeset
@@ -16,8 +17,10 @@ from roost.checkouts.git import Git
 from roost.checkouts.worktrees import pruning, removing
 from roost.errors import Conflict, Invalid, NotFound, RoostError, Taken
 from roost.forge import pushing
+from roost.forge.backoff import Backoff, will_try_again
 from roost.forge.committing import NeedsUser, WorkAtFault
 from roost.forge.feature import Forge
+from roost.forge.services.service import RateLimited, Unreachable
 from roost.limits import accounts, budgets, failures
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
@@ -31,6 +34,7 @@ from roost.sandbox.environment import MARK
 from roost.sandbox.launcher import Environment
 
 Change = Callable[[TaskRow, Changes], TaskRow | None]  # None if the row is no longer the one that was decided on
+Starts = list[tuple[project.Project, str]]  # each of a task's projects, its own first, with the base there
 
 
 class Effects:
@@ -40,6 +44,7 @@ class Effects:
         self.fleet, self.db, self.forge, self.change = fleet, fleet.db, forge, change
         self.environments, self.reviews = environments, reviews
         self.checkouts, self.landings = fleet.context.checkouts, fleet.context.landings
+        self._backoff = Backoff(forge.polling.interval)  # by task
 
     async def carry_out(self, effect: Effect, task: TaskRow) -> Changes | None:
         """Returns what is then to change in the row."""
@@ -59,19 +64,27 @@ class Effects:
         }
         return await steps[effect](task)
 
-    async def _start(self, task: TaskRow) -> Changes:
-        begun: Changes = {"state": "working", "why": None, "base_failed": False, "tries": 1, "resumes": 0}
+    async def _start(self, task: TaskRow) -> Changes | None:
+        begun: Changes = {"state": "working", "why": None, "tries": 1, "resumes": 0}
         if task.path:  # it is being retried
             return begun | ({"attempts": task.attempts + 1} if task.pending else {"state": "checking", "finding": None})
-        starts = self._starts(task)
-        environment = (await self._environment(task)).adding({MARK: "1"} if task.sandbox else {})
-        git = Git(task.project, environment.tagged(f"base:{task.project}"))
+        starts, caller = self._starts(task), await self._environment(task)
+        git = Git(task.project, caller.adding({MARK: "1"} if task.sandbox else {}).tagged(f"base:{task.project}"))
         for found, _ in starts:
             if found.settings.check and not found.trusted:
                 raise found.distrust("its check cannot run")
             if task.started_at is None and await git.at(found.root).commit(f"refs/heads/{task.name}"):
                 raise Taken(f"A branch is already named {task.name} in {found.root}.", "Rename it.")
-        begun["upstreams"] = upstreams = await self._upstreams(task, git)
+        try:
+            upstreams = await self._upstreams(task, git, starts, caller)
+        except (Unreachable, RateLimited) as error:
+            if (wait := self._backoff.after_failure(task.id, error)) is None:
+                raise
+            self.change(task, {"why": will_try_again(error)})
+            await asyncio.sleep(wait)
+            return None
+        self._backoff.reset(task.id)
+        begun["upstreams"] = upstreams
         starts = [(found, upstreams.get(str(found.root), base)) for found, base in starts]
         if not task.on_any_base and (failed := await judging.on_base(self.landings, git, starts)):
             why = f"The check already fails on the base. {judging.said(failed)}"
@@ -79,16 +92,16 @@ class Effects:
                 "Mend that and start the backlog again, or retry the task to start it anyway. "
                 f"The commands are `roost tasks start` and `roost tasks retry {task.name}`."
             )
-            return decisions.stuck(task, why, step) | {"base_failed": True}
+            return decisions.stuck(task, why, step, on="base")
         first = wording.for_new_agent(task.pending)
         return begun | {"started_at": task.started_at or time.time(), "attempts": 1, "pending": first}
 
-    async def _upstreams(self, task: TaskRow, git: Git) -> dict[str, str]:
+    async def _upstreams(self, task: TaskRow, git: Git, starts: Starts, caller: Environment) -> dict[str, str]:
         """The forge's base is fetched where its work will go to the forge, or builds on what was merged there."""
         before = filter(None, (queries.named(self.db, name) for name in task.after))
         merged_in = {row.repository for each in before for row in pulls.of_work(self.db, each.pull_work or 0)}
-        upstreams, caller = {}, await self._environment(task)
-        for found, base in self._starts(task) if task.ending == "pr" or merged_in else ():
+        upstreams = {}
+        for found, base in starts:
             repository = next(iter(await git.at(found.root).worktrees()))
             if task.ending == "pr" or repository in merged_in:
                 upstreams[str(found.root)] = await self.forge.latest_base(repository, task.name, base, caller)
@@ -163,22 +176,15 @@ class Effects:
     async def _trust(self, task: TaskRow) -> None:
         await opening.trust(self._pane(task))
 
-    async def _tell(self, task: TaskRow) -> Changes | None:
+    async def _tell(self, task: TaskRow) -> None:
         """The prompt is queued in the transaction that takes it off the row, so it is sent once."""
         pane, pending = self._pane(task), task.pending
         assert pending
         await pane.catch_up()
         changeset = pane.work.changesets[0] if pane.work.changesets else self._changeset(task)
-        parts = [pending["text"]]
-        if pending["about"] in ("conflicts", "check"):
-            with suppress(Conflict):  # there is no such problem any more, and the task's words will do
-                parts = [
-                    await telling.problem(changeset, task.name, "check" if pending["about"] == "check" else "conflicts")
-                ]
-        if pending["new_agent"] or pending["about"] == "task" or not parts[0]:
-            parts.insert(0, wording.task(queries.text_of(self.db, task.id), begun=task.path is not None))
+        text = await self._worded(task, pending, changeset)
         with self.db.transaction():
-            if self.change(task, {"pending": None, "path": changeset.root, "out_of_budget": False}):
+            if told := self.change(task, {"pending": None, "path": changeset.root}):
                 self.db.update(changeset.row, title=task.title)
                 for part in changeset.parts if task.upstreams and task.path is None else ():
                     if tree := part.worktree:
@@ -186,18 +192,31 @@ class Effects:
                 for doubted in (each for each in pane.queue.unconfirmed() if each.state not in ("queued", "typing")):
                     pane.queue.cancel(doubted.id)
                 failures.release(pane)
-                if not (pending["about"] == "task" and not pending["text"] and self._goes_on_anyway(task, pane)):
-                    messages.enqueue(self.fleet, [pane], "\n\n".join(filter(None, parts)), None)
+                if pending["about"] != "task" or pending["text"] or not self._is_already_told(task, pane):
+                    (prompt,) = messages.enqueue(self.fleet, [pane], text, None)
+                    self.change(told, {"prompt": prompt.id})
                 for review in queries.reviews(self.db, task.id)[-1:]:
                     comments.withdraw(changeset, review.vendor, review.comments)
         await pane.catch_up()
-        return None
 
-    def _goes_on_anyway(self, task: TaskRow, pane: Pane) -> bool:
-        """A prompt waits, or one that waited for a new budget has already been typed."""
-        last = turns.last(self.db, pane.id)
-        typed = pane.queue.in_flight() or (last and last.id != task.turns_seen[0])
-        return bool(pane.queue.next() or (task.out_of_budget and typed))
+    async def _worded(self, task: TaskRow, pending: Pending, changeset: Changeset) -> str:
+        about, text = pending["about"], pending["text"]
+        if about == "conflicts" or about == "check":
+            with suppress(Conflict):  # there is no such problem any more, and the task's words will do
+                text = await telling.problem(changeset, task.name, about)
+        if pending["new_agent"] or about == "task" or not text:
+            whole_task = wording.task(queries.text_of(self.db, task.id), begun=task.path is not None)
+            return f"{whole_task}\n\n{text}" if text else whole_task
+        return text
+
+    def _is_already_told(self, task: TaskRow, pane: Pane) -> bool:
+        """Its own prompt still waits, or has been taken since the task stood still. The user's do not count."""
+        prompt, last = queries.own_prompt(self.db, task), turns.last(self.db, pane.id)
+        if prompt is None or prompt.pane != pane.id:
+            return False
+        if last and last.id == prompt.turn:
+            return last.id != task.turns_seen[0] and last.outcome in (None, "completed")
+        return prompt.state in ("queued", "typing")
 
     async def _judge(self, task: TaskRow) -> Changes:
         if pane := self.fleet.panes.get(task.pane or 0):
@@ -281,8 +300,7 @@ class Effects:
             return self.checkouts.of_worktree(tree)
         raise Invalid("Its worktree has been removed.")
 
-    def _starts(self, task: TaskRow) -> list[tuple[project.Project, str]]:
-        """Each of its projects, its own first, with the base there."""
+    def _starts(self, task: TaskRow) -> Starts:
         branches = {task.project: self._backlog(task).branch, **task.also}
         found = [(project.require(folder, self.fleet.context.paths), branch) for folder, branch in branches.items()]
         return [(each, each.settings.base or branch or "HEAD") for each, branch in found]

@@ -6,6 +6,7 @@ from roost import shapes
 from roost.backlog.rows import BacklogRow, ReviewRow, TaskRow
 from roost.limits import budget_queries
 from roost.records.database import Database
+from roost.records.rows import Prompt
 
 
 def backlog(db: Database, project: str) -> BacklogRow | None:
@@ -72,6 +73,14 @@ def add(db: Database, task: TaskRow, text: str) -> TaskRow:
 
 def text_of(db: Database, task: int) -> str:
     return str(db.value("SELECT text FROM task_texts WHERE task = ?", task))
+
+
+def own_prompt(db: Database, task: TaskRow) -> Prompt | None:
+    """The last that roost queued for it, or the one that took that up after a rate limit."""
+    prompt = db.find(Prompt, task.prompt or 0)
+    while prompt and prompt.sequel:
+        prompt = db.find(Prompt, prompt.sequel)
+    return prompt
 
 
 def keep_turns(db: Database, task: int, turns: Iterable[shapes.Turn]) -> None:

@@ -6,6 +6,8 @@ from typing import Literal, TypedDict
 from roost import shapes
 from roost.records.rows import Row
 
+StuckOn = Literal["base", "budget", "backlog_budget"]  # the causes that have a remedy of their own
+
 
 class Pending(TypedDict):
     """What a task's agent is to be told next. For a conflict or a check, the words are made as it is told."""
@@ -64,10 +66,9 @@ class TaskRow(Row):
     version: int = 0  # it grows with each change, so that what was decided on an older row is dropped
     state: shapes.TaskState = "waiting"
     why: str | None = None
+    stuck_on: StuckOn | None = None  # any change of state clears it
     changed_at: float
     on_any_base: bool = False  # it starts even if the check fails on the base
-    base_failed: bool = False  # which is why it is stuck
-    out_of_budget: bool = False  # it is stuck as the backlog's budget is spent, and goes on with a new one
     started_at: float | None = None
     upstreams: dict[str, str] = field(default_factory=dict)  # by project: the forge's base, if it starts from that
     path: str | None = None  # of its worktree
@@ -78,9 +79,8 @@ class TaskRow(Row):
     attempts: int = 0  # of all
     resumes: int = 0
     pending: Pending | None = None
-    turns_seen: list[int] = field(
-        default_factory=list
-    )  # its pane's last turn, and last ended turn, when it stood still
+    prompt: int | None = None  # the last that roost queued for it
+    turns_seen: list[int] = field(default_factory=list)  # its pane's last, and last ended, when it stood still
     finding: Finding | None = None
     sent_back: str | None = None  # the revision that its agent was last asked to mend
     landing: int = 0  # the last whose result has been acted on

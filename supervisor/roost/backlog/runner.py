@@ -86,6 +86,8 @@ class Runner(Feature):
         """Returns None, and changes nothing, if the row has changed since it was read."""
         if self.db.get(TaskRow, task.id).version != task.version:
             return None
+        if "state" in changes:
+            changes = {"stuck_on": None} | changes
         with self.db.transaction():
             new = self.db.update(task, **changes, version=task.version + 1, changed_at=time.time())
             told = shapes.PaneTask(name=new.name, state=new.state, why=new.why)
@@ -101,7 +103,7 @@ class Runner(Feature):
         return new
 
     def interrupt(self, task: TaskRow) -> None:
-        """Give up a wait for a check, as its result is no longer wanted."""
+        """Give up a wait for a check or for the forge. What the task does next is decided anew."""
         if (doing := self._doing.get(task.id)) and doing[0] in ("start", "judge", "push", "relay"):
             doing[1].cancel()
 

@@ -72,7 +72,7 @@ def _actions(db: Database, task: TaskRow, halted: str | None) -> list[str]:
             "backlog_budget" if (backlog := queries.backlog(db, task.project)) and backlog.running else "start",
             "drop",
         ]
-    if task.state == "stuck" and task.out_of_budget:
+    if task.stuck_on == "backlog_budget":
         return ["backlog_budget", *landing, "drop"]
     if task.state == "ready" and task.pull_work:  # it waits for the forge
         return ["drop"]
@@ -82,7 +82,7 @@ def _actions(db: Database, task: TaskRow, halted: str | None) -> list[str]:
         return ["drop"]
     if pane and pane.hold and pane.hold["kind"] == "budget":
         return ["budget", *landing, "drop"]
-    return ["start", "retry", "drop"] if task.base_failed else ["retry", *landing, "drop"]
+    return ["start", "retry", "drop"] if task.stuck_on == "base" else ["retry", *landing, "drop"]
 
 
 async def detail(context: Context, task: TaskRow, *, parsed: bool = False) -> shapes.TaskDetail:
@@ -152,7 +152,7 @@ def _waits_for(task: TaskRow, states: Mapping[str, shapes.TaskState], halted: st
         return f"After {dropped}, which was dropped. `roost tasks retry {dropped}` takes that up again."
     if unmet := [f"{name} ({states[name]})" for name in task.after if states[name] != "done"]:
         return f"After {diffs.listed(unmet, 3)}."
-    return halted
+    return halted or task.why
 
 
 def _budget_of(db: Database, project: str) -> shapes.Budget | None:

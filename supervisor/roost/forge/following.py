@@ -5,8 +5,6 @@ A task's agent belongs to the backlog, which calls `relay` and `push` at its own
 
 import asyncio
 import logging
-import time
-from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -19,6 +17,7 @@ from roost.checkouts.checkout import explained
 from roost.checkouts.landing import resolving
 from roost.errors import RoostError, Unavailable
 from roost.forge import decisions, wording
+from roost.forge.backoff import Backoff, will_try_again
 from roost.forge.committing import NeedsUser, WorkAtFault
 from roost.forge.decisions import Agent
 from roost.forge.ledger import target_of
@@ -32,8 +31,6 @@ from roost.records import pulls, turns
 from roost.records.pulls import PullRow, PullWork
 
 WAKING = ("pr.", "pane.", "turn.", "launch.", "prompt.", "task.", "landing.")  # kinds of event
-TRIES = 10  # on a forge that does not answer; the wait begins as that between polls, and doubles
-LONGEST_WAIT = 900  # seconds
 RETRY = 1  # seconds after the database could not be written
 log = logging.getLogger("roost")
 
@@ -45,7 +42,7 @@ class Following:
         self.fleet, self.db, self.pushing = fleet, fleet.db, pushing
         self.ledger, self.connections, self.polling = pushing.ledger, pushing.connections, pushing.polling
         self.waiting: set[int] = set()  # the works whose forge did not answer, until it is tried again
-        self._failures = Counter[int]()
+        self._backoff = Backoff(self.polling.interval)  # by work
         self._doing: dict[int, asyncio.Task[None]] = {}  # by work
         self._woken, self._follows_any = asyncio.Event(), True
 
@@ -198,18 +195,13 @@ class Following:
         try:
             yield
         except (Unreachable, RateLimited) as error:
-            self._failures[work.id] += 1
-            if (failures := self._failures[work.id]) >= TRIES:
-                del self._failures[work.id]
+            if (wait := self._backoff.after_failure(work.id, error)) is None:
                 raise
-            wait = min(self.polling.interval() * 2 ** (failures - 1), LONGEST_WAIT)
-            if isinstance(error, RateLimited):
-                wait = max(wait, error.until - time.time())
             self.waiting.add(work.id)
             asyncio.get_running_loop().call_later(wait, self._try_again, work)
-            self.ledger.change(work, why=f"{error.message} roost will try again.")
+            self.ledger.change(work, why=will_try_again(error))
         else:
-            del self._failures[work.id]
+            self._backoff.reset(work.id)
 
     def _try_again(self, work: PullWork) -> None:
         self.waiting.discard(work.id)

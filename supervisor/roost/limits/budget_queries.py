@@ -31,6 +31,7 @@ class TeamBudget(Row):
     team: str
     budget: shapes.Budget
     since: float  # a member that was removed after this still counts
+    called: str | None = None  # how a sentence names its members, if not as a team
     overspent: str | None = None
 
 
@@ -100,7 +101,7 @@ def saved_pane(db: Database, file: str, name: str) -> int | None:
     return db.value("SELECT pane FROM saved_budgets WHERE file = ? AND name = ?", file, name) or None
 
 
-def begin_team_budget(db: Database, team: str, budget: shapes.Budget) -> None:
+def begin_team_budget(db: Database, team: str, budget: shapes.Budget, called: str) -> None:
     """One that leaves out what the team's removed panes have spent so far."""
     db.run("DELETE FROM team_budgets WHERE team = ?", team)
-    db.insert(TeamBudget(team=team, budget=budget, since=time.time()))
+    db.insert(TeamBudget(team=team, budget=budget, since=time.time(), called=called))

@@ -108,7 +108,7 @@ def _prices_of(context: Context, last: Prices) -> Prices:
 
 def _verdict_on(db: Database, shared: SharedBudget, own: Prices) -> str | None:
     if isinstance(shared, TeamBudget):
-        who = f"The team {shared.team}"
+        who = shared.called or f"The team {shared.team}"
     else:
         who = "Its work, over several panes," if budget_queries.is_shared(db, shared) else "It"
     return verdict(budget_queries.spent_under(db, shared), shared.budget, own, who)

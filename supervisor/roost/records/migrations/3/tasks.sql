@@ -7,10 +7,10 @@ CREATE TABLE tasks (
     source TEXT, after JSON TEXT NOT NULL, vendors JSON TEXT NOT NULL, reviewer TEXT, ending TEXT NOT NULL,
     most_tries INTEGER NOT NULL, budget JSON TEXT, sandbox BOOLEAN NOT NULL, proposed_by TEXT,
     version INTEGER NOT NULL, state TEXT NOT NULL, why TEXT, changed_at REAL NOT NULL, on_any_base BOOLEAN NOT NULL,
-    base_failed BOOLEAN NOT NULL, started_at REAL, path TEXT, pane INTEGER, first_pane INTEGER, vendor INTEGER NOT NULL,
+    stuck_on TEXT, started_at REAL, path TEXT, pane INTEGER, first_pane INTEGER, vendor INTEGER NOT NULL,
     tries INTEGER NOT NULL, attempts INTEGER NOT NULL, resumes INTEGER NOT NULL, pending JSON TEXT,
     turns_seen JSON TEXT NOT NULL, finding JSON TEXT, sent_back TEXT, landing INTEGER NOT NULL, landed_as TEXT,
-    landed_on TEXT, cost REAL, cleaned BOOLEAN NOT NULL, out_of_budget BOOLEAN NOT NULL,
+    landed_on TEXT, cost REAL, cleaned BOOLEAN NOT NULL, prompt INTEGER,
     upstreams JSON TEXT NOT NULL, pull_work INTEGER, pushes INTEGER NOT NULL, UNIQUE (project, source)
 );
 CREATE INDEX tasks_by_state ON tasks (state, cleaned);
@@ -30,3 +30,4 @@ CREATE INDEX reviews_by_end ON reviews (ended_at);
 ALTER TABLE panes ADD COLUMN task JSON TEXT;
 ALTER TABLE changesets ADD COLUMN title TEXT;
 ALTER TABLE landings ADD COLUMN by_hook BOOLEAN NOT NULL DEFAULT 0;
+ALTER TABLE team_budgets ADD COLUMN called TEXT;
