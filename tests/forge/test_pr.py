@@ -90,10 +90,21 @@ def test_work_after_a_squash_merge_gets_a_pull_request_with_only_what_is_new(bar
     eventually(lambda: gitea.pull(1)["head"]["sha"] == on_forge(shop, "one"))
     gitea.merge(1, "squash")
     pull_of(bare, "one", state="merged")
-    shop.commit("price", "5\n", at=tree)
+    assert bare.client.diff("one")["files"] == []
+    shop.git("push", "--quiet", "origin", ":one"), shop.commit("price", "5\n", at=tree)
+    assert [file["path"] for file in bare.client.diff("one")["files"]] == ["price"]
     assert gitea.pull(bare.client.pr("one")["number"])["title"] == "price"
     assert shop.git("diff", "--name-only", "origin/main...origin/one") == "price"
     assert (shop.git("rev-parse", "one"), shop.git("status", "--short", at=tree)) == (on_forge(shop, "one"), "")
+
+    gitea.merge(2, "squash")
+    pull_of(bare, "one", state="merged")
+    shop.git("pull", "--quiet", "origin", "main"), shop.commit("price", "3\n")  # the base takes that back
+    (tree / "last").touch()
+    assert [file["path"] for file in bare.client.diff("one")["files"]] == ["last"]
+    before = shop.git("rev-parse", "main")
+    bare.run("land", "one", "-m", "The last")
+    assert shop.git("diff", "--name-only", before, "main") == "last"
 
 
 def test_each_refusal_says_why_and_loses_nothing(bare, shop, gitea, sandbox):

@@ -15,6 +15,17 @@ class Merged(NamedTuple):
     conflicts: list[str]  # files
 
 
+class Squash(NamedTuple):
+    """A forge has merged a branch by a squash or a rebase, of which git has no record."""
+
+    head: str  # of the branch
+    merged_as: str
+
+    async def as_merge(self, git: Git) -> str:
+        """The commit that a true merge would have made. Without it, the branch conflicts with its own past."""
+        return await as_commit(git, await git.tree(self.merged_as), self.merged_as, self.head)
+
+
 async def merge(git: Git, ours: str, theirs: str) -> Merged:
     """Of two commits."""
     command = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)

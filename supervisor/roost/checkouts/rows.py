@@ -102,6 +102,7 @@ class Worktree(Row):
     ready: bool = False
     upstream: str | None = None  # the ref that its pull request goes into, which in a fork `onto` may not follow
     merged: str | None = None  # the commit of its branch that a forge has merged
+    merged_as: str | None = None  # the commit of the base that the forge made of that
     shared_folder: str | None = None  # if its work spans repositories: the folder that has a worktree of each
     position: int = 0  # among those
     race: str | None = None  # shared with the other racers', of which only one will land

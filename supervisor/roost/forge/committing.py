@@ -92,11 +92,10 @@ class Committing:
             return []
         return (await git.do("read its commits", "rev-parse", f"{offered}^@")).split()
 
-    async def past_merge(self, work: str, head: str, merged_as: str) -> str:
-        """The work, with the commit that a squash or a rebase made of `head`. It would conflict with its own past."""
-        git = self.git
-        joined = await as_commit(git, await git.tree(merged_as), merged_as, head)
-        if (merged := await merging.merge(git, work, joined)).conflicts:
+    async def past_merge(self, work: str, squash: merging.Squash) -> str:
+        """The work, with the commit that the forge made of its last pull request."""
+        git, (head, merged_as) = self.git, squash
+        if (merged := await merging.merge(git, work, await squash.as_merge(git))).conflicts:
             return work
         parents = [work, merged_as, *([] if await git.contains(work, head) else [head])]
         return await commits.commit(

@@ -110,4 +110,4 @@ class Polling:
         with suppress(RoostError):
             await remote.fetch_base(status.pull.base)
         if (changeset := self.ledger.changeset(row)) and (tree := changeset.worktree):
-            self.db.update(tree, merged=status.pull.head)
+            self.db.update(tree, merged=status.pull.head, merged_as=status.merge_commit)

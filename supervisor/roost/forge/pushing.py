@@ -12,7 +12,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from roost import shapes
-from roost.checkouts import diffs, revisions
+from roost.checkouts import bases, diffs, revisions
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.landing import admission
 from roost.checkouts.revisions import Revision, Whole
@@ -99,7 +99,7 @@ class Pushing:
                     going.append(part := await self._find(each, work, plan, wish))
                     await self._check_carries_nothing_else(part, admitted.whole.parts[each])
         if not going:
-            raise Conflict(f"There is nothing to push: the pull request of {wish.name} was merged with all its work.")
+            raise _all_merged(wish.name)
         made: dict[Changeset, Committing] = {}
         for part in going:
             with part.changeset.named_in_errors():
@@ -160,6 +160,8 @@ class Pushing:
         await revisions.check_unchanged(changeset, seen, whole, look)
         spans = {part: revision.span for part, revision in whole.parts.items()}
         if not any([x.left_out or await diffs.changes(part.git(), x.old, x.new) for part, x in spans.items()]):
+            if any(row.state == "merged" for row in pulls.of_work(self.db, work.id)):
+                raise _all_merged(wish.name)
             raise Conflict(f"There is nothing to push: {wish.name} has no changes from its base.")
         asked = admission.Wish(wish.name, work.author, whole.id, None, squash=False, check=wish.check, remove=False)
         try:
@@ -219,20 +221,26 @@ class Pushing:
     async def _check_carries_nothing_else(self, part: Part, revision: Revision) -> None:
         """What the diff is compared with is in no diff that was shown."""
         git, onto, there = part.changeset.git(), part.plan.onto, f"{part.remote.target.base_remote}/{part.row.base}"
-        if not any([await git.contains(each, revision.span.old) for each in (part.base, part.tip) if each]):
-            raise Conflict(
-                f"The work is built on commits of {onto} that {there} lacks, and a push would publish them.",
-                f"Nothing was pushed. Push {onto} first, or rebase the worktree on {there}.",
-            )
+        tree = part.changeset.worktree
+        assert tree and revision.base
+        published = [each for each in (part.base, part.tip, tree.merged) if each]
+        for shared in revision.base.shared:
+            if not any([await git.contains(each, shared) for each in published]):
+                raise Conflict(
+                    f"The work is built on commits of {onto} that {there} lacks, and a push would publish them.",
+                    f"Nothing was pushed. Push {onto} first, or rebase the worktree on {there}.",
+                )
 
     async def _commit(self, part: Part, wish: Wish) -> Committing:
         """Its `result` is the commit that the branch is to be at, which has all there that roost did not push."""
         changeset, row, tip = part.changeset, part.row, part.tip
         committing = await Committing.begin(changeset, part.plan, self._environment(changeset, wish))
         git, title = committing.git, None if part.pull else changeset.parts[0].row.title
-        work = result = await committing.commit(part.base, tip, wish.title or title, row.offered)
-        if row.state == "merged" and row.head and row.merged_as and await self._was_rewritten(part, work):
-            result = await committing.past_merge(work, row.head, row.merged_as)
+        tree = changeset.worktree if row.state == "merged" else None
+        published = tree.merged if tree and not tip else tip  # a forge may delete the branch as it merges it
+        work = result = await committing.commit(part.base, published, wish.title or title, row.offered)
+        if tree and (squash := await bases.squashed(part.remote.git, tree, work, [part.base])):
+            result = await committing.past_merge(work, squash)
         if tip and row.theirs and not await git.contains(result, row.theirs):
             is_behind = await git.contains(tip, work)
             was_added_to = await git.contains(tip, row.ours[-1] if row.ours else part.plan.head)
@@ -248,13 +256,6 @@ class Pushing:
             self.ledger.change(row, offered=work)
         await committing.catch_up(work, result)
         return committing
-
-    async def _was_rewritten(self, part: Part, work: str) -> bool:
-        """Whether the base has its last pull request as other commits, which the work lacks."""
-        git, head, merged_as = part.remote.git, part.row.head or "", part.row.merged_as or ""
-        if not (await git.commit(head) and await git.contains(part.base, merged_as)):
-            return False
-        return not (await git.contains(part.base, head) or await git.contains(work, merged_as))
 
     async def _check_may_go_unread(self, part: Part, commit: str, wish: Wish) -> None:
         if wish.by_user or not (touched := decisions.needs_reading(diffs.paths(part.plan.files))):
@@ -338,3 +339,7 @@ class Pushing:
         if wish.by_user:
             changes |= {"shown": shown, "rounds": 0, "halted": None}
         return self.ledger.change(work, **changes)
+
+
+def _all_merged(name: str) -> Conflict:
+    return Conflict(f"There is nothing to push: the pull request of {name} was merged with all its work.")

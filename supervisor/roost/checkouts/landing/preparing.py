@@ -3,10 +3,10 @@
 import asyncio
 from typing import Literal, NamedTuple
 
-from roost.checkouts import commits, diffs, merging
+from roost.checkouts import bases, commits, diffs, merging
 from roost.checkouts.git import Git
 from roost.checkouts.location import Location
-from roost.checkouts.rows import Landing
+from roost.checkouts.rows import Landing, Worktree
 from roost.checkouts.snapshots import as_commit
 from roost.errors import Conflict
 
@@ -56,13 +56,13 @@ async def check_nothing_dropped(git: Git, row: Landing, base: str) -> None:
         )
 
 
-async def prepare(git: Git, location: Location, row: Landing, upstream: str) -> Prepared:
+async def prepare(git: Git, location: Location, row: Landing, tree: Worktree) -> Prepared:
     """`git` is at the worktree, and the repository has the revision's tree."""
     parents = [each for each in (row.head, row.merging) if each]
     if row.part_of and not row.files:
         return await _unchanged(git, row)
-    trial = await as_commit(git, row.tree, *parents)
-    base, note = await _with_upstream(git, row, trial, upstream)
+    trial = await _past_squash(git, row, tree, await as_commit(git, row.tree, *parents))
+    base, note = await _with_upstream(git, row, trial, tree.upstream_ref)
     merged, facts, base_tree = await asyncio.gather(
         merging.merge(git, base, trial), _facts(git, row, base), git.tree(base)
     )
@@ -102,6 +102,19 @@ async def _facts(git: Git, row: Landing, base: str) -> Facts:
         git.tree(row.head), git.contains(base, row.head), git.contains(row.merging or row.head, base)
     )
     return Facts(committed != row.tree or bool(row.merging), not shared, has_base, row.squash)
+
+
+async def _past_squash(git: Git, row: Landing, tree: Worktree, work: str) -> str:
+    """What its pull request has already brought to the base is in no diff, so it must not land a second time."""
+    if (squash := await bases.squashed(git, tree, work, [row.old, tree.upstream_ref])) is None:
+        return work
+    merge = await squash.as_merge(git)
+    if (merged := await merging.merge(git, work, merge)).conflicts:
+        raise Conflict(
+            f"The work conflicts with its merged pull request, in: {diffs.listed(merged.conflicts)}.",
+            f"Nothing landed. Run `git merge {squash.merged_as[:12]}` in the worktree, and resolve that.",
+        )
+    return await as_commit(git, merged.tree, work, merge)
 
 
 async def _with_upstream(git: Git, row: Landing, work: str, upstream: str) -> tuple[str, str | None]:

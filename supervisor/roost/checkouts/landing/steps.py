@@ -53,9 +53,7 @@ class Steps:
         self.note(old=old)
         tree = self.changeset.worktree
         assert tree
-        work, result, conflicts, self._about_result = await preparing.prepare(
-            git, location, self.row, tree.upstream_ref
-        )
+        work, result, conflicts, self._about_result = await preparing.prepare(git, location, self.row, tree)
         self.note(work=work, result=result, conflicts=conflicts)
         if self.moves_base:
             await publishing.check_room(git, self.row, folder, await diffs.changes(git, old, result))

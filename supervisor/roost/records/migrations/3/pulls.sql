@@ -16,3 +16,4 @@ CREATE INDEX pulls_by_work ON pulls (work);
 CREATE INDEX pulls_by_state ON pulls (state);
 ALTER TABLE worktrees ADD COLUMN upstream TEXT;
 ALTER TABLE worktrees ADD COLUMN merged TEXT;
+ALTER TABLE worktrees ADD COLUMN merged_as TEXT;
