@@ -10,32 +10,56 @@ from hypothesis import strategies as st
 
 from roost import shapes
 from roost.host import protocol, untrusted
-from roost.machines import intake
+from roost.machines import addresses, intake
 from roost.system import ipc
 from roost.terminal import rows
 from ui.outer import Outer
 
-FAR = intake.Addresses("far", 2, lambda: {"far:api"}, lambda number, address, key: number + 100)
+FAR = addresses.Addresses("far", 2, lambda: {"far:api"}, lambda number, address, key: number + 100)
 PANE = {"id": 7, "name": "api", "phase": "live", "launch": "ab12", "conflicts": ["api", "main"], "parent": "lead"}
+ADVICE = "Try `roost resume api`, or `roost new goose`."
 
 
 def test_names_and_ids_are_rewritten_and_other_text_is_not():
-    assert FAR.rewrite([PANE]) == [
+    prompt = {"id": 1, "pane": "api", "message": "key", "sender": None, "text": ADVICE}
+    assert FAR.rewrite(list[shapes.Pane], [PANE | {"failed_prompt": prompt}]) == [
         PANE
-        | {"id": 2 * intake.IDS + 7, "name": "far:api", "machine": "far"}
+        | {"id": 2 * addresses.IDS + 7, "name": "far:api", "machine": "far"}
         | {"conflicts": ["far:api", "main"], "parent": "far:lead"}
+        | {"failed_prompt": prompt | {"id": 101, "pane": "far:api"}}
     ]
-    advice = "Try `roost resume api`, or `roost new goose`."
-    same = {"reply": advice, "conflicts": ["api"], "was": "api", "arguments": {"pane": "api"}}
-    assert FAR.rewrite(same) == same
-    assert FAR.rewrite({"needs": [advice]}) == {"needs": ["Try `roost resume far:api`, or `roost new goose`."]}
-    assert FAR.rewrite({"pane": "\x1b[2J", "ended_at": 1e18}) == {"pane": "far:\\x1b[2J", "ended_at": intake.LAST_TIME}
+    assert FAR.rewrite(shapes.PaneReport, {"needs": [ADVICE]}) == {"needs": [ADVICE.replace("api", "far:api")]}
+    odd = FAR.rewrite(shapes.Turn | None, {"pane": "\x1b[2J", "ended_at": 1e18})
+    assert odd == {"pane": "far:\\x1b[2J", "ended_at": addresses.LAST_TIME}
+
+
+@pytest.mark.parametrize(
+    ("shape", "same"),
+    [(shapes.Landing, {"conflicts": ["api"]}), (shapes.ToolCall, {"arguments": PANE}), (dict[str, str], {"pane": "a"})],
+)
+def test_a_fields_name_alone_means_nothing(shape, same):
+    assert FAR.rewrite(shape, same) == same
+
+
+@pytest.mark.parametrize(
+    ("kind", "data", "here"),
+    [
+        ("prompt.queued", {"prompt": 1, "sender": "api"}, {"prompt": 101, "sender": "far:api"}),
+        ("pane.derived", {"from": "api"}, {"from": "far:api"}),
+        ("pane.hold", {"hold": {"why": "`roost queue api`"}}, {"hold": {"why": "`roost queue far:api`"}}),
+        ("pane.hold", {"hold": [7]}, {"hold": [7]}),
+        ("gateway.registered", {"parent": "a-session"}, {"parent": "a-session"}),
+    ],
+)
+def test_an_events_data_is_rewritten_by_its_kind(kind, data, here):
+    event = {"seq": 1, "at": 1, "kind": kind}
+    assert FAR.event(event | {"pane": "api", "data": data}, {}) == event | {"pane": "far:api", "data": here}
 
 
 @pytest.mark.parametrize("change", [{"name": "a\x1b]0;x"}, {"name": "b:c"}, {"launch": "../../x"}, {"id": -1}])
 def test_a_pane_that_could_pass_for_something_else_is_refused(change):
     with pytest.raises(intake.Unreadable):
-        FAR.rewrite(PANE | change)
+        FAR.rewrite(shapes.Pane, PANE | change)
 
 
 @pytest.mark.parametrize("raw", [b"", b"<html>", b"NaN", b"1e999", b"9" * 30, b"[" * 100_000, b'{"input": "\\u001b"}'])

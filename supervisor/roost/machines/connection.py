@@ -1,15 +1,10 @@
 """One spell of being connected: `roost machines link` runs there, and ssh forwards that machine's sockets to here."""
 
 import asyncio
-import json
 import re
 from asyncio.subprocess import DEVNULL, PIPE
-from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
 
-import h11
 from typing_extensions import TypedDict
 
 import roost
@@ -17,7 +12,7 @@ from roost import shapes
 from roost.errors import RoostError, Unavailable
 from roost.machines import intake, ssh, unpack
 from roost.machines.link import CAPABILITIES, MARK, PLAIN_PATH
-from roost.system import ipc
+from roost.machines.replies import Lost
 from roost.text import excerpt
 from roost.versions import is_older
 
@@ -28,15 +23,9 @@ LINK = (
     'exec "$roost" machines link $flags'
 )
 DAEMON_SOCKET = "daemon.sock"
-PASSED_ON = ("Idempotency-Key", "Roost-Shown", "Roost-Device")
 START_LIMIT = 60  # seconds
 CONTROL_LIMIT = 10
 LONGEST_LINE = 1 << 20  # that the link may print
-LONGEST_REPLY = 64 << 20
-
-
-class Lost(Unavailable):
-    """The machine cannot be reached. What was on its way there may or may not have arrived."""
 
 
 class Greeting(TypedDict):
@@ -45,46 +34,16 @@ class Greeting(TypedDict):
     state: str  # a short path to its state folder
 
 
-@dataclass
-class Reply:
-    status: int
-    streams: bool
-    chunks: AsyncIterator[bytes]
-
-    async def whole(self) -> bytes:
-        body = bytearray()
-        async for chunk in self.chunks:
-            body += chunk
-            if len(body) > LONGEST_REPLY:
-                raise intake.Unreadable(f"it is over {LONGEST_REPLY >> 20} MiB")
-        return bytes(body)
-
-    async def lines(self, silence: float | None = None) -> AsyncIterator[bytes]:
-        """Raises TimeoutError once nothing has come for `silence` seconds."""
-        begun = bytearray()
-        while True:
-            async with asyncio.timeout(silence):
-                chunk = await anext(self.chunks, None)
-            if chunk is None:
-                return
-            *ends, rest = chunk.split(b"\n")
-            for end in ends:
-                yield bytes(begun) + end
-                begun.clear()
-            begun += rest
-            if len(begun) > LONGEST_REPLY:
-                raise intake.Unreadable(f"a line is over {LONGEST_REPLY >> 20} MiB")
-
-
 class Connection:
     def __init__(self, way: ssh.Ssh) -> None:
+        from roost.machines.requests import Requests  # aiohttp is loaded only for those who have a machine
+
         self.version = ""
         self._ssh, self._state = way, ""
         self._link: asyncio.subprocess.Process | None = None
         self._asking = asyncio.Lock()
         self._forwarded: set[str] = set()
-        self._requests: set[asyncio.StreamWriter] = set()
-        self._closed = False
+        self.requests = Requests(way.folder / DAEMON_SOCKET)
 
     async def open(self, command: str | None, *, restart: bool) -> None:
         self._ssh.prepare()
@@ -133,52 +92,13 @@ class Connection:
         self._forwarded.discard(socket)
         await control(self._ssh, "cancel", "-L", f"./{socket}:{self._state}/{socket}")
 
-    async def request(
-        self, method: str, target: str, body: object = None, passed: Mapping[str, str] | None = None
-    ) -> Reply:
-        """`passed` are the headers of the request that this one stands for."""
-        content = b"" if body is None else json.dumps(body).encode()
-        headers = {"Host": "localhost", "Connection": "close", "Content-Length": str(len(content))}
-        headers |= {"Content-Type": "application/json", "Roost-Scope": "here"}
-        headers |= {name: passed[name] for name in PASSED_ON if passed and name in passed}
-        fields = [(name.encode(), value.encode("latin-1")) for name, value in headers.items()]
-        parts = self._exchange(h11.Request(method=method, target=target, headers=fields), content)
-        head = await anext(parts)
-        streams = dict(head.headers).get(b"content-type", b"").startswith(b"text/event-stream")
-        return Reply(head.status_code, streams, (bytes(part.data) async for part in parts))
-
     def close(self) -> None:
         """End the link and all requests. The master stays for a while, and with it the screens that are in view."""
-        self._closed = True
-        for writer in self._requests:
-            writer.transport.abort()
+        self.requests.close()
         if self._link:
             self._complaints.cancel()
             with suppress(ProcessLookupError):
                 self._link.kill()
-
-    async def _exchange(self, request: h11.Request, content: bytes) -> AsyncIterator[Any]:
-        """The response's head, and then its pieces."""
-        http, writer = h11.Connection(h11.CLIENT), None
-        try:
-            reader, writer = await asyncio.open_unix_connection(sock=ipc.connect(self._ssh.folder / DAEMON_SOCKET))
-            self._requests.add(writer)
-            if self._closed:
-                raise ConnectionAbortedError
-            writer.write(http.send(request) + content)
-            while not isinstance(event := http.next_event(), h11.EndOfMessage):
-                if event is h11.NEED_DATA:
-                    http.receive_data(await reader.read(1 << 16))
-                elif isinstance(event, h11.Response | h11.Data):
-                    yield event
-                else:
-                    raise ConnectionResetError
-        except (OSError, h11.ProtocolError):
-            raise Lost("The connection has ended.") from None
-        finally:
-            if writer:
-                self._requests.discard(writer)
-                writer.transport.abort()
 
     async def _ask(self, line: str) -> object:
         """The link's answer to a line; None if it has ended. A login script may print things of its own."""

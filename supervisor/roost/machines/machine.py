@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import re
 import shutil
 import time
 from collections.abc import Callable
@@ -14,9 +13,11 @@ from roost import shapes
 from roost.errors import NotFound, RoostError, Unavailable
 from roost.host import protocol
 from roost.machines import feed, intake, ssh
-from roost.machines.connection import Connection, Lost, Reply, control
+from roost.machines.addresses import Addresses
+from roost.machines.connection import Connection, control
 from roost.machines.notices import Notices
 from roost.machines.outbox import Outbox
+from roost.machines.replies import Lost, Reply
 from roost.panes.context import Context, log
 from roost.records import machines
 from roost.records.machines import MachineRow
@@ -30,7 +31,6 @@ HEAD_START = 3  # seconds
 FRESH_LIMIT = 0.5
 SETTLED = 10  # seconds that a connection must last for the delay to start again
 LARGE = 1 << 18  # bytes of a reply that is parsed off the loop
-KIND = re.compile(r"[a-z_.]{1,64}")
 
 
 def next_delay(last: float, problem: RoostError, *, held: bool) -> float:
@@ -56,7 +56,7 @@ class Machine:
         self.problem: RoostError | None = None
         self.panes = _last_seen(machines.panes(self.db, row.id))
         self.outbox = Outbox(self)
-        self.addresses = intake.Addresses(
+        self.addresses = Addresses(
             row.name, row.id, lambda: {pane["name"] for pane in self.panes.values()}, self.outbox.id_here
         )
         self.removed = False
@@ -117,7 +117,7 @@ class Machine:
     async def call(
         self, shape: type[T], method: str, target: str, body: object = None, *, pane: str | None = None
     ) -> T:
-        return await self.read(shape, await self.connection.request(method, target, body), pane)
+        return await self.read(shape, await self.connection.requests.send(method, target, body), pane)
 
     async def read(self, shape: type[T], reply: Reply, pane: str | None = None) -> T:
         """The reply as it reads here; a refusal is raised."""
@@ -131,7 +131,8 @@ class Machine:
         try:
             raw = await reply.whole()
             self._answers += 1
-            result: T = self.addresses.rewrite(await asyncio.to_thread(checked) if len(raw) > LARGE else checked())
+            value = await asyncio.to_thread(checked) if len(raw) > LARGE else checked()
+            result: T = self.addresses.rewrite(shape, value)
         except intake.Unreadable as error:
             raise self.connection.mismatch(str(error)) from None
         return result
@@ -139,7 +140,7 @@ class Machine:
     async def catch_up(self) -> None:
         """Return once the copy has all that had happened there when this was called, or the machine is lost."""
         with suppress(RoostError):
-            answers, reply = self._answers, await self.connection.request("GET", "/v1/events/latest")
+            answers, reply = self._answers, await self.connection.requests.send("GET", "/v1/events/latest")
             seq = intake.conform(dict[str, int], intake.parse(await reply.whole())).get("seq", 0)
             await self.until(lambda: not self._connection or (self.row.cursor or 0) >= seq, SILENCE)
             self._copied = max(self._copied, answers)
@@ -224,7 +225,7 @@ class Machine:
     async def _follow(self, connection: Connection) -> None:
         cursor = "" if self.row.cursor is None else f"?after_seq={self.row.cursor}&noticed={self._noticed}"
         try:
-            reply = await asyncio.wait_for(connection.request("GET", f"/v1/feed{cursor}"), 3 * SILENCE)
+            reply = await asyncio.wait_for(connection.requests.send("GET", f"/v1/feed{cursor}"), 3 * SILENCE)
         except Lost:
             fix = "Its sshd must allow that, with AllowTcpForwarding and AllowStreamLocalForwarding."
             raise Unavailable("ssh could not forward its daemon's socket.", fix) from None
@@ -245,11 +246,11 @@ class Machine:
         """The events and the cursor commit together, so that a crash neither repeats nor skips one."""
         before, ids = self.panes, set(map(self.addresses.pane_id, news["ids"]))
         names = {*self.addresses.known(), *(self.addresses.of(pane["name"]) for pane in news["panes"])}
-        arrived = replace(self.addresses, known=lambda: names).rewrite(news["panes"])
+        arrived = replace(self.addresses, known=lambda: names).rewrite(list[shapes.Pane], news["panes"])
         changed = {pane["id"]: pane for pane in arrived if pane["id"] in ids}
         self.panes = {each: pane for each, pane in (before | changed).items() if each in ids}
         with self.db.transaction():
-            events = [self._event(event, news["keys"]) for event in news["events"]]
+            events = [self.addresses.event(event, news["keys"]) for event in news["events"]]
             for event in events:
                 machines.log(self.db, event["at"], event["kind"], event["pane"], event["data"])
             machines.save_panes(self.db, self.row.id, changed.values(), before.keys() - ids)
@@ -264,16 +265,6 @@ class Machine:
                 shutil.rmtree(folder, ignore_errors=True)
                 self.context.start(connection.cancel(f"launches/{launch}/{protocol.SOCKET}"))
         self.stir(logged=bool(events or changed))  # two machines that have added each other must come to rest
-
-    def _event(self, theirs: shapes.Event, keys: dict[int, str]) -> shapes.Event:
-        if not KIND.fullmatch(theirs["kind"]):
-            raise intake.Unreadable("an event's kind is not one that roost gives")
-        event: shapes.Event = self.addresses.rewrite(theirs)
-        if isinstance(number := event["data"].get("prompt"), int):
-            event["data"]["prompt"] = self.outbox.id_here(number, event["pane"] or "", keys.get(number, ""))
-        if event["kind"] == "pane.renamed":
-            event["data"]["was"] = self.addresses.of(str(event["data"].get("was")))
-        return event
 
     def _become(self, state: shapes.MachineState) -> None:
         if state != self.state:

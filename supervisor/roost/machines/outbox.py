@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from roost import shapes
 from roost.errors import Conflict, Invalid, NotFound, RoostError
-from roost.machines.connection import Lost
+from roost.machines.replies import Lost
 from roost.panes.context import Context
 from roost.panes.queue.messages import LONGEST_KEY, LONGEST_QUEUE
 from roost.prompts import vetted

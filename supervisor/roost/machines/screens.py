@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from roost import shapes
 from roost.errors import Conflict
-from roost.host import protocol, untrusted
+from roost.host import protocol
 from roost.machines.machine import Machine
 
 LAST_WORDS = 200  # rows of history, as a host leaves
@@ -23,7 +23,7 @@ async def provide(machine: Machine, pane: shapes.Pane) -> Path:
     route = f"/v1/panes/{quote(pane['name'].partition(':')[2])}/screen"
     left: dict[str, object] = {"code": pane["exit_code"], "at": 0, "hangup": False, "input_at": 0}
     for field, query in (("ansi", "ansi=true"), ("text", f"history={LAST_WORDS}")):
-        left[field] = untrusted.screen((await machine.call(shapes.Screen, "GET", f"{route}?{query}"))["text"])
+        left[field] = (await machine.call(shapes.Screen, "GET", f"{route}?{query}"))["text"]
     folder.mkdir(parents=True, exist_ok=True)
     (folder / protocol.SOCKET).unlink(missing_ok=True)
     (folder / protocol.EXIT).write_text(json.dumps({**left, "facts": {"entered_at": 0}}))

@@ -4,6 +4,8 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from roost.shapes.meanings import Advice, PaneName, Time
+
 Reply = Literal["approve", "always", "deny", "reason", "choice", "text"]
 Guard = Literal["hook", "dialog"]
 Decider = Literal["policy", "on-ask", "person"]
@@ -74,12 +76,12 @@ class Ruling(TypedDict):
 
     decision: Literal["allow", "deny", "ask"]
     rule: str | None
-    why: str
+    why: Advice
 
 
 class Decision(TypedDict):
-    at: float
-    pane: str
+    at: Time
+    pane: PaneName
     command: str  # or another tool, with its files
     decision: Literal["allow", "deny"]
     by: Decider

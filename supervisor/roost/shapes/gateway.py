@@ -2,6 +2,7 @@
 
 from typing_extensions import TypedDict
 
+from roost.shapes.meanings import Time
 from roost.shapes.panes import Usage
 
 
@@ -17,7 +18,7 @@ class Call(TypedDict):
     """
 
     id: int
-    at: float
+    at: Time
     turn: int | None
     session: str | None
     child: bool  # a subagent made it

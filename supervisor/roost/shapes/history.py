@@ -4,6 +4,7 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from roost.shapes.meanings import PaneName, Time
 from roost.shapes.panes import Caller, Error, Outcome, Usage
 
 Grouping = Literal["pane", "vendor", "account", "model", "project", "day"]
@@ -19,8 +20,8 @@ class StoredSession(TypedDict):
     session: str
     cwd: str | None
     prompt: str  # how the first one begins
-    updated_at: float
-    pane: str | None  # the pane whose latest session this is
+    updated_at: Time
+    pane: PaneName | None  # the pane whose latest session this is
     open: bool  # that pane is running
 
 
@@ -31,7 +32,7 @@ class Hit(TypedDict):
     account: str | None
     session: str
     cwd: str | None
-    at: float
+    at: Time
     snippet: str
     machine: NotRequired[str]  # if it is on another one
 
@@ -73,8 +74,8 @@ class Exchange(TypedDict):
     reply: str | None
     error: Error | None
     usage: Usage
-    started_at: float | None
-    ended_at: float | None
+    started_at: Time | None
+    ended_at: Time | None
     tools: NotRequired[list[ToolCall]]  # if they were asked for
 
 
@@ -90,7 +91,7 @@ class Fork(Caller):
 
 
 class Transcript(TypedDict):
-    pane: str | None
+    pane: PaneName | None
     vendor: str
     session: str | None
     cwd: str | None

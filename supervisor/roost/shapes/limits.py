@@ -4,6 +4,8 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from roost.shapes.meanings import Advice, Time
+
 HoldKind = Literal["limit", "budget", "failure", "screen", "draft", "uncertain", "refused"]
 OnFail = Literal["go", "hold"]
 
@@ -17,7 +19,7 @@ class Hold(TypedDict):
     """What keeps a queue from going on, and needs the user."""
 
     kind: HoldKind
-    why: str
+    why: Advice
     screen: NotRequired[str]  # for that kind: what the pane showed
     budget: NotRequired[Budget]  # for that kind: the one that is spent
     team: NotRequired[str]  # whose that is, if it is a team's
@@ -36,7 +38,7 @@ class LimitWindow(TypedDict):
     name: str | None  # where an account has several sets of limits
     used_percent: float
     minutes: int | None  # its length
-    resets_at: float | None
+    resets_at: Time | None
 
 
 class AccountLimit(TypedDict):
@@ -47,8 +49,8 @@ class AccountLimit(TypedDict):
     vendor: str
     account: str | None  # None for the CLI's usual home
     limited: bool
-    resets_at: float | None  # None if the CLI gave no time
-    limited_until: float | None  # when the waiting prompts are tried again
+    resets_at: Time | None  # None if the CLI gave no time
+    limited_until: Time | None  # when the waiting prompts are tried again
     said: str | None  # the CLI's own words
     windows: list[LimitWindow]
     panes: list[str]

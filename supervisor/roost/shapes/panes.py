@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from roost.shapes.asks import Answered, Ask, Guard, OnAsk, Restrictions
 from roost.shapes.limits import Budget, Hold, OnFail, Retrying
+from roost.shapes.meanings import Advice, PaneName, PaneOrBranch, Time
 from roost.shapes.pulls import PullRequest
 from roost.shapes.steps import ToolStep, TurnAnswer
 from roost.shapes.work import Changes, Check, LandingPhase
@@ -35,7 +36,7 @@ class Error(TypedDict):
     """Why a turn or a launch failed: what to do, if roost knows, and the CLI's own words."""
 
     kind: str
-    fix: str | None
+    fix: Advice | None
     said: str
     actions: NotRequired[list[str]]  # in a pane's own `error`: the remedies that apply now
 
@@ -43,21 +44,21 @@ class Error(TypedDict):
 class PaneTask(TypedDict):
     name: str
     state: TaskState
-    why: str | None
+    why: Advice | None
 
 
 class Prompt(TypedDict):
     """One delivery of a message to one pane."""
 
     id: int
-    pane: str
+    pane: PaneName
     text: str
     state: PromptState
-    why: str | None  # what holds it, or why it is uncertain, refused or cancelled
+    why: Advice | None  # what holds it, or why it is uncertain, refused or cancelled
     turn: int | None
     message: str  # shared by the deliveries of one send
-    sender: str | None  # the pane that sent it
-    queued_at: float
+    sender: PaneName | None  # the pane that sent it
+    queued_at: Time
 
 
 class Pane(TypedDict):
@@ -79,7 +80,7 @@ class Pane(TypedDict):
     vendor: str
     state: State
     phase: Phase  # of its launch; `unreachable` while its host or its machine does not answer
-    since: float  # when the state began
+    since: Time  # when the state began
     cwd: str
     pid: int | None
     launch: str | None  # names the host that has the screen
@@ -90,10 +91,10 @@ class Pane(TypedDict):
     answered: Answered | None  # its last question that was answered through roost
     guard: Guard | None  # where the policy is applied: before every tool call, or only when the CLI asks
     doing: str | None  # while it is working: the tool and summary of its newest step that is running
-    doing_since: float | None
+    doing_since: Time | None
     subagents: int  # how many are at work
     queued: int
-    held: str | None  # why the next prompt has not been typed
+    held: Advice | None  # why the next prompt has not been typed
     usage: Usage
     estimated: bool  # the token counts are the CLI's guesses
     exit_code: int | None
@@ -102,7 +103,7 @@ class Pane(TypedDict):
     unseen: Outcome | None  # how a turn ended that nobody has looked at; `failed` if any of several did
     task: PaneTask | None  # that it works on
     team: str | None
-    parent: str | None
+    parent: PaneName | None
     branch: str | None
     project: str  # the folder of its repository, or else its own
     port: int | None  # its ROOST_PORT
@@ -110,10 +111,10 @@ class Pane(TypedDict):
     check: Check | None  # of its files as they are; None once they have changed again
     checking: bool
     landing: LandingPhase | None  # of the landing that is under way
-    conflicts: list[str]  # the panes and branches that its work collides with
+    conflicts: list[PaneOrBranch]  # the panes and branches that its work collides with
     pr: PullRequest | None  # of its worktree; of several, the one that most needs somebody
     budget: Budget | None
-    budget_of: str | None  # the pane whose budget that is, if it shares another's
+    budget_of: PaneName | None  # the pane whose budget that is, if it shares another's
     account: str | None
     on_limit: str
     on_fail: OnFail
@@ -121,10 +122,10 @@ class Pane(TypedDict):
     actions: list[str]  # the remedies that apply now, the likeliest first
     failed_prompt: Prompt | None  # the one that the actions `retry` and `cancel` are about; its text may be cut
     stamp: str | None  # names it as it is now, for the header Roost-Shown; None from an older machine
-    limited_until: float | None  # while its account is limited: when its waiting prompts are tried again
+    limited_until: Time | None  # while its account is limited: when its waiting prompts are tried again
     retrying: Retrying | None
-    moved_to: str | None  # the pane that took over its work
-    warnings: list[str]  # what does not work for it: checkpoints, its project's commands, its budget or a move
+    moved_to: PaneName | None  # the pane that took over its work
+    warnings: list[Advice]  # what does not work for it: checkpoints, its project's commands, its budget or a move
     restart: bool
     gateway: bool
     sandbox: bool
@@ -133,7 +134,7 @@ class Pane(TypedDict):
 
 class Turn(TypedDict):
     id: int
-    pane: str
+    pane: PaneName
     session: str
     prompt: str
     outcome: Outcome | None
@@ -147,8 +148,8 @@ class Turn(TypedDict):
     doubt: str | None  # why some of its changes may be someone else's
     undone: bool
     notices: list[str]  # roost's own words about it, never the agent's
-    started_at: float
-    ended_at: float | None
+    started_at: Time
+    ended_at: Time | None
 
 
 class Fact(TypedDict):
@@ -157,7 +158,7 @@ class Fact(TypedDict):
 
 
 class Explanation(TypedDict):
-    pane: str
+    pane: PaneName
     state: State
     decided_by: Fact
     facts: list[Fact]
@@ -165,13 +166,13 @@ class Explanation(TypedDict):
 
 
 class Screen(TypedDict):
-    pane: str
+    pane: PaneName
     text: str
     cursor: NotRequired[list[int] | None]  # in a stream: the characters before it, and its row; None while hidden
 
 
 class Running(TypedDict):
-    pane: str
+    pane: PaneName
     folder: str  # where a shell has got to, or where an agent works
     programs: list[str]  # a shell's jobs, with the one in front first; none at its prompt, and for an agent
 
@@ -185,7 +186,7 @@ class Command(TypedDict):
 
 
 class Restored(TypedDict):
-    pane: str
+    pane: PaneName
     error: str | None
 
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
+from roost.shapes.meanings import Advice, Time
 from roost.shapes.work import ChangedFile
 
 PullState = Literal["open", "merged", "closed"]
@@ -20,7 +21,7 @@ class PullRequest(TypedDict):
     conflicts: bool  # with its base
     following: bool
     halted: bool  # following waits for the user
-    why: str | None  # what keeps roost from polling or following it, and what to do
+    why: Advice | None  # what keeps roost from polling or following it, and what to do
     unsent: int  # comments that no agent has got, or is going to get
     others: int  # how many more the same work has, in other repositories
 
@@ -35,7 +36,7 @@ class WrittenComment(TypedDict):
     author: str
     text: str
     url: str
-    at: float
+    at: Time
     path: str | None
     line: int | None
     trusted: bool  # its author has write access, or is one of `forge.bots`. No other may reach an agent
@@ -73,4 +74,4 @@ class Pushed(TypedDict):
     files: list[ChangedFile]
     following: bool
     pulls: list[PushedTo]  # one for each repository that has changes
-    note: str | None  # what else you should know
+    note: Advice | None  # what else you should know

@@ -4,6 +4,8 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
+from roost.shapes.meanings import Time
+
 StepState = Literal["running", "done", "failed", "denied"]
 
 
@@ -19,8 +21,8 @@ class ToolStep(TypedDict):
     summary: str  # its command, files or query: one line of at most 200 characters, with no control characters
     state: StepState
     words: str | None  # what the agent said just before it, cut at 2,000 characters
-    started_at: float
-    ended_at: float | None
+    started_at: Time
+    ended_at: Time | None
 
 
 class TurnAnswer(TypedDict):
@@ -32,4 +34,4 @@ class TurnAnswer(TypedDict):
     approved: bool
     said: str | None  # the choices or words that were given, or the reason for a denial
     by: str  # person, policy or on-ask; or terminal, if it was given in the CLI itself
-    at: float
+    at: Time

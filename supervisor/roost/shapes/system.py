@@ -4,6 +4,7 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from roost.shapes.meanings import PaneName, Time
 from roost.shapes.panes import Prompt
 
 LONGEST_BODY = 8 << 20  # of a request; JSON may spend six bytes on each of a prompt's
@@ -67,9 +68,9 @@ class Event(TypedDict):
     """
 
     seq: int
-    at: float
+    at: Time
     kind: str
-    pane: str | None
+    pane: PaneName | None
     data: dict[str, Any]
 
 
@@ -108,7 +109,7 @@ class StoreReader(TypedDict):
 
 
 class Problem(TypedDict):
-    pane: str | None  # None if it is the daemon's own
+    pane: PaneName | None  # None if it is the daemon's own
     says: str
 
 

@@ -5,6 +5,7 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from roost.shapes.limits import Budget
+from roost.shapes.meanings import Advice, PaneName, Time
 from roost.shapes.panes import Caller, TaskState, Turn
 from roost.shapes.pulls import PullRequest
 from roost.shapes.work import ChangedFile, Comment, Landing
@@ -29,13 +30,13 @@ class Task(TypedDict):
     title: str
     project: str
     state: TaskState
-    why: str | None  # what it waits for; if that is you, with the next step
+    why: Advice | None  # what it waits for; if that is you, with the next step
     actions: list[str]  # what you can do about it now, the likeliest first
     stamp: str | None  # as a pane's
     after: list[str]
     attempts: int  # that it has had
     vendor: str  # whose turn it is
-    pane: str | None
+    pane: PaneName | None
     branch: str | None
     commit: str | None  # that it landed as, or was merged as
     pr: PullRequest | None
@@ -43,7 +44,7 @@ class Task(TypedDict):
     backlog_budget: Budget | None  # that all the project's tasks share
     issue: str | None  # the address of the one that it was imported from
     proposed_by: str | None  # a pane, or an issue's author who has no write access, until you accept it
-    changed_at: float
+    changed_at: Time
 
 
 class Review(TypedDict):
@@ -53,7 +54,7 @@ class Review(TypedDict):
     verdict: Literal["approve", "changes"] | None
     comments: list[Comment]
     reply: str | None  # or why there is none
-    ended_at: float | None
+    ended_at: Time | None
 
 
 class TaskDetail(Task):
@@ -112,7 +113,7 @@ class Backlog(TypedDict):
     project: str
     running: bool
     jobs: int
-    note: str | None
+    note: Advice | None
 
 
 class Added(TypedDict):

@@ -4,6 +4,8 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from roost.shapes.meanings import Advice, PaneName, Time
+
 
 class Worktree(TypedDict):
     branch: str
@@ -137,11 +139,11 @@ class RepositoryLanding(TypedDict):
 
 class Landing(TypedDict):
     id: int | None  # None for a dry run
-    pane: str  # the pane or the branch by which it was asked for
+    pane: PaneName  # the pane or the branch by which it was asked for
     phase: LandingPhase
     landed: bool
-    why: str | None  # why not; nothing has then changed, unless one of `repositories` has moved
-    refusal: dict[str, str] | None  # the `code`, `message` and `fix` of the error that ended it
+    why: Advice | None  # why not; nothing has then changed, unless one of `repositories` has moved
+    refusal: dict[str, Advice] | None  # the `code`, `message` and `fix` of the error that ended it
     branch: str
     base: str  # the branch that it lands on
     revision: str
@@ -151,10 +153,10 @@ class Landing(TypedDict):
     commit: str | None  # the one that it is at now
     conflicts: list[str]  # files
     check: Check | None
-    note: str | None  # what else you should know
+    note: Advice | None  # what else you should know
     repositories: list[RepositoryLanding]  # all of them, if the work spans several; otherwise none
-    asked_at: float
-    ended_at: float | None
+    asked_at: Time
+    ended_at: Time | None
 
 
 class WorkStatus(TypedDict):
@@ -166,7 +168,7 @@ class WorkStatus(TypedDict):
 
 
 class Discarded(TypedDict):
-    pane: str  # or the branch, if the worktree had no pane
+    pane: PaneName  # or the branch, if the worktree had no pane
     branch: str
     commit: str  # has all its work, committed or not
     restore: str  # a shell command that brings the work back as a branch
@@ -189,7 +191,7 @@ class Trust(TypedDict):
 class Started(TypedDict):
     """What `up` did about one pane of the project's file."""
 
-    pane: str
+    pane: PaneName
     action: Literal["start", "resume", "none"]
     error: str | None
 
@@ -203,7 +205,7 @@ class Saved(TypedDict):
 class Standing(TypedDict):
     """One member of a team, as `compare` shows it."""
 
-    pane: str
+    pane: PaneName
     vendor: str
     model: str | None  # that it was given
     branch: str | None

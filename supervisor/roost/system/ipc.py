@@ -14,7 +14,7 @@ LONGEST_ADDRESS = 100  # sun_path holds 104 bytes on macOS and 108 on Linux
 
 
 @contextmanager
-def _address(path: str | Path) -> Iterator[str]:
+def short_address(path: str | Path) -> Iterator[str]:
     if len(os.fsencode(path)) <= LONGEST_ADDRESS:
         yield str(path)
         return
@@ -31,7 +31,7 @@ def listen(path: str | Path) -> socket.socket:
     with suppress(FileNotFoundError):
         os.unlink(path)
     server = socket.socket(socket.AF_UNIX)
-    with _address(path) as address:
+    with short_address(path) as address:
         server.bind(address)
     os.chmod(path, 0o600)
     server.listen(512)
@@ -41,7 +41,7 @@ def listen(path: str | Path) -> socket.socket:
 def connect(path: str | Path) -> socket.socket:
     client = socket.socket(socket.AF_UNIX)
     try:
-        with _address(path) as address:
+        with short_address(path) as address:
             client.connect(address)
     except OSError:
         client.close()

@@ -91,7 +91,7 @@ class Elsewhere:
         if rules := guard.to_send(self.request.app.state.fleet.context.config(), request):
             body["policy"] = rules
         try:
-            reply = await machine.connection.request("POST", "/v1/panes", body, self.request.headers)
+            reply = await machine.connection.requests.send("POST", "/v1/panes", body, self.request.headers)
             pane = await machine.read(shapes.Pane, reply, request.get("name"))
         except Invalid as error:
             fix = f"Run `roost machines upgrade {name}`."

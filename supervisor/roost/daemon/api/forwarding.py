@@ -5,7 +5,6 @@ The routes at the end are the exceptions: they still answer while the machine is
 
 import asyncio
 import json
-import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
@@ -19,10 +18,9 @@ from fastapi.responses import StreamingResponse
 from roost import shapes
 from roost.daemon.api.elsewhere import Elsewhere, in_scope
 from roost.errors import Conflict, Forbidden, Invalid, NotFound, RoostError, TimedOut, Unavailable
-from roost.host import untrusted
 from roost.machines import intake
-from roost.machines.connection import Lost, Reply
 from roost.machines.machine import Machine
+from roost.machines.replies import Lost, Reply
 from roost.records.machines import RemotePrompt
 from roost.routing.common import Ascii, PromptId, while_connected
 from roost.routing.router import Router
@@ -91,15 +89,12 @@ async def _pass_on(request: Request, machine: Machine, name: str) -> Response:
         if timeout is not None:
             query["timeout"] = [str(timeout)]
         body = await _body(request, machine)
-        reply = await machine.connection.request(
+        reply = await machine.connection.requests.send(
             request.method, f"{path}?{urlencode(query, True)}", body, request.headers
         )
-        if reply.streams and reply.status == 200:
-            return StreamingResponse(_events(machine, reply), media_type="text/event-stream")
-        answer: Any = await machine.read(shape, reply, name)
-        if shape is shapes.Screen:
-            answer["text"] = untrusted.screen(answer["text"])
-        return Ascii(answer, reply.status)
+        if route.name == "follow_screen" and reply.status == 200:
+            return StreamingResponse(_screens(machine, reply), media_type="text/event-stream")
+        return Ascii(await machine.read(shape, reply, name), reply.status)
 
     if request.method == "GET" and any(each.name == "timeout" for each in route.dependant.query_params):
         return await _through_losses(machine, _seconds(request.query_params.get("timeout")), ask)
@@ -126,13 +121,12 @@ async def _body(request: Request, machine: Machine) -> object:
     return body
 
 
-async def _events(machine: Machine, reply: Reply) -> AsyncIterator[str]:
+async def _screens(machine: Machine, reply: Reply) -> AsyncIterator[str]:
     with suppress(RoostError):
         async for line in reply.lines():
             if line.startswith(b"data:"):
-                yield f"data: {json.dumps(machine.addresses.rewrite(intake.parse(line[5:])))}\n"
-            elif re.fullmatch(rb"((id|event)?:[\w ]*)?", line):
-                yield f"{line.decode()}\n"
+                screen = intake.conform(shapes.Screen, intake.parse(line[5:]))
+                yield f"data: {json.dumps(machine.addresses.rewrite(shapes.Screen, screen))}\n\n"
 
 
 def _seconds(timeout: str | None) -> float | None:
