@@ -1,14 +1,19 @@
 """Rules as plain values: what an agent's settings admit, what a failure is told, and the profile for macOS."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
+from repositories import Repository
 from roost import config
 from roost.catalog import registry
+from roost.checkouts.confining import place_of
 from roost.errors import Invalid
 from roost.sandbox import agents, caches, environment, hints, seatbelt
+from roost.sandbox.clone import Clone
 from roost.sandbox.confinement import Place, Program, rules_for
+from roost.sandbox.engine import Engine
 from roost.sandbox.rules import governing
 from roost.system.paths import Paths
 
@@ -109,10 +114,14 @@ def test_the_profile_for_macos_says_what_the_rules_say(home):
         write(home / name)
     profile = seatbelt.profile(rules_of(home, "claude", str(home / ".claude")))
 
+    lines = re.findall(r'(?m)^\((allow|deny) ([\w* -]+) (\(with errno ENOENT\) )?\(subpath "(.*)"\)\)$', profile)
+    # A rule for a single operation would beat these, whatever their order.
+    assert {word for _, what, _, _ in lines for word in what.split()} == {"file-read*", "file-write*"}
+    assert all(missing for verb, what, missing, _ in lines if verb == "deny" and "read" in what)
+
     def allows(operation, name):
-        lines = re.findall(r'(?m)^\((allow|deny) ([\w* -]+) \(subpath "(.*)"\)\)$', profile)
-        fitting = [verb for verb, what, top in lines if operation in what and f"{home / name}/".startswith(f"{top}/")]
-        return fitting[-1:] == ["allow"]
+        on_it = (line for line in lines if f"{home / name}/".startswith(f"{line[3]}/"))
+        return [verb for verb, what, _, _ in on_it if operation in what][-1:] == ["allow"]
 
     names = (
         ".ssh/key",
@@ -127,6 +136,21 @@ def test_the_profile_for_macos_says_what_the_rules_say(home):
     assert profile.startswith("(version 1)\n(deny default)") and profile.count("(") == profile.count(")")
     assert {int(port) for port in re.findall(r'remote ip "localhost:(\d+)', profile)} == {5432, *range(20000, 20010)}
     assert "(remote ip)" not in profile
+
+
+def test_on_macos_a_variable_that_leads_to_tmp_is_moved(home):
+    rules = replace(rules_of(home), variables={"OWN_TMPDIR": "/tmp", "OTHER": "1"})
+    assert {"TMPDIR", "OWN_TMPDIR", "OTHER"} & seatbelt.variables(rules).keys() == {"TMPDIR", "OWN_TMPDIR"}
+
+
+def test_on_macos_an_agents_clone_has_the_users_settings(bare):
+    shop = Repository(bare, bare.home / "shop")
+    shop.git("config", "--global", "credential.helper", "store")
+    place = place_of(bare.paths, str(shop.folder), bare.env)
+    clone = Clone(place.repository, bare.folder / "clone", Engine("sandbox-exec", namespaces=False))
+    rules = rules_for(bare.paths, place, Program(bare.env, clone=clone))
+    settings = shop.git("config", "--list", "--file", f"{rules.variables['GIT_DIR']}/config")
+    assert "user.name=Test" in settings and "credential" not in settings
 
 
 @pytest.mark.parametrize("line", ["ports = [0]", 'ports = ["80"]', 'hosts = ["https://example.com/"]'])

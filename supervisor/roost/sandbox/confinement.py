@@ -99,7 +99,9 @@ def rules_for(paths: Paths, place: Place, program: Program, further: Sequence[Fu
             users = theirs if users is None else users
             # There is one ~/.gitconfig inside, and what it includes outside may differ by repository.
             own = [*(each for each in theirs if each not in users), *own]
-            rules, pointing = clone.prepare(own) if clone else (repository.read_only(own), {})
+            # Without namespaces there is none, and the clone has the user's settings too.
+            cloned = own if clone and clone.engine.namespaces else [*users, *own]
+            rules, pointing = clone.prepare(cloned) if clone else (repository.read_only(own), {})
             git, variables = [*git, *rules, *repository.rewritten([*users, *own])], variables | pointing
             shown += [*repository.users_files(users, own), *repository.lenders()]
             obeyed += repository.obeyed([*users, *own])

@@ -3,13 +3,16 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator
 
 from roost.sandbox.rules import Rules, governing, is_within
 
 PATH = re.compile(r"(?<![\w/.:-])~?(?:/[\w.@+-]+)+")
 LOOPBACK = re.compile(r"(?:localhost|127\.0\.0\.1)\D{1,12}(\d{2,5})")
-READ_ONLY = re.compile(r"(?i)read-only file system|EROFS")
+SEATBELT = "|operation not permitted|EPERM" if sys.platform == "darwin" else ""  # its words for both of these
+READ_ONLY = re.compile(rf"(?i)read-only file system|EROFS{SEATBELT}")
+REFUSED = re.compile(rf"(?i)refused|failed to connect{SEATBELT}")
 MISSING = re.compile(r"(?i)no such file|not found|ENOENT|not exist|cannot|can't|could not|unable|nonexistent|denied")
 MOST = 3
 
@@ -41,7 +44,7 @@ def _wanted(rules: Rules, output: str, home: str) -> Iterator[tuple[str, str]]:
     for name in rules.dropped:
         if re.search(rf"\b{re.escape(name)}\b", output):
             yield f"dropped the variable {name}", f"env = [{json.dumps(name)}]"
-    if rules.network and re.search(r"(?i)refused|failed to connect", output):
+    if rules.network and REFUSED.search(output):
         for port in map(int, LOOPBACK.findall(output)):
             if port not in (*rules.network["ports"], *rules.network["serves"]):
                 yield f"has no way to this machine's port {port}", f"ports = [{port}]"

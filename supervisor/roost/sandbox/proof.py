@@ -29,7 +29,7 @@ import os, socket, sys
 folder, port, pid = sys.argv[1:]
 proxy = int(os.environ["http_proxy"].rpartition(":")[2])
 for name, attempt in {
-    "work": lambda: open(f"{folder}/open/made", "w"),
+    "work": lambda: open(f"{folder}/open/made", "w+"),
     "proxy": lambda: socket.create_connection(("127.0.0.1", proxy), 5),
     "read": lambda: open(f"{folder}/secret").read(),
     "write": lambda: open(f"{folder}/shown", "a"),
@@ -85,6 +85,7 @@ def _fault(found: Engine, parent: Path) -> str | None:
             for name in ("secret", "shown"):
                 Path(folder, name).write_text("a decoy")
             decoys = [PathRule(f"{folder}/open", "write"), PathRule(f"{folder}/shown", "read")]
+            decoys.append(PathRule(folder, "private"))  # as a checkout is in a home folder
             paths = settled([*system.paths(), *engine.own_paths(), *decoys, PathRule(f"{folder}/cache", "cache")])
             rules = Rules(paths, f"{folder}/open", no_network(), slots=f"{folder}/slots")
             told = (folder, str(listener.getsockname()[1]), str(os.getpid()))

@@ -11,5 +11,9 @@ NEEDS = Needs(
     variables=("ANTHROPIC_*", "CLAUDE_*"),
     hosts=("api.anthropic.com", "console.anthropic.com", "platform.claude.com", "claude.ai"),
     unneeded=("statsig.anthropic.com", "*.sentry.io", "*.datadoghq.com", "downloads.claude.ai"),
-    env={"DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1"},
+    env={
+        "DISABLE_AUTOUPDATER": "1",
+        "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
+        "CLAUDE_CODE_TMPDIR": "/tmp",  # so that it is moved on macOS
+    },
 )

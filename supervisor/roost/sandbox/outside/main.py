@@ -48,7 +48,7 @@ class Start:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.server = plan, streams.Server()
         self.passed: list[int] = []  # the descriptors that the engine gets
-        self.slot = _free_slot(plan["slots"]) if plan["slots"] else ""
+        self.slot = _free_slot(os.path.realpath(plan["slots"])) if plan["slots"] else ""
         self.listener = socket.create_server((streams.LOOPBACK, 0))
         self.port = self.listener.getsockname()[1]
 
@@ -120,6 +120,8 @@ class Start:
         return self._holding(bytes.fromhex(value) if kind == "hex" else os.fsencode(value))
 
     def _holding(self, content: bytes) -> str:
+        if sys.platform != "linux":
+            raise OSError("only bubblewrap is given descriptors")
         self.passed.append(descriptor := os.memfd_create("roost"))
         os.pwrite(descriptor, content, 0)
         return str(descriptor)
