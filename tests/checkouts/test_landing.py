@@ -194,6 +194,19 @@ def test_the_clean_checkout_stays_warm_and_checks_a_tree_once(roost, repo):
     assert [roost.client.land(name)["check"]["output"].strip() for name in ("one", "two")] == ["1", "2"]
 
 
+def test_a_rename_that_changes_only_case_is_undone_and_lands(roost, repo):
+    """On macOS both names lead to one file."""
+    folder = repo.agent(worktree=True)
+    before = contents(folder)
+    repo.turn("git mv app.py App.py")
+    after = contents(folder)
+    roost.client.undo("api")
+    assert contents(folder) == before != after
+    roost.client.redo("api")
+    roost.client.land("api")
+    assert contents(repo.folder) == after
+
+
 def test_the_message_is_the_users_or_names_the_files(roost, repo):
     repo.agent(worktree=True)
     roost.ask("api", "Use token abc123. " + running("touch one"))

@@ -39,6 +39,7 @@ class Replacement:
         await self.take_back()
         try:
             files = [each for each in changes if submodules.MODE not in (each.old_mode, each.mode)]
+            files.sort(key=lambda each: each.old_mode == ABSENT)  # a file is held, and put back, by its old name
             await asyncio.to_thread(self._hold, files)
             yield
         except Exception:
@@ -74,7 +75,8 @@ class Replacement:
     def _hold(self, changes: Sequence[Change]) -> None:
         self.held.mkdir(parents=True)
         for change in changes:
-            if _is_file(self.root, change.path):
+            # Where a disk ignores case, the two sides of a rename may be one file.
+            if _is_file(self.root, change.path) and not os.path.lexists(self.held / change.path):
                 source, held = self.root / change.path, self.held / change.path
                 held.parent.mkdir(parents=True, exist_ok=True)
                 try:

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 
 from roost.checkouts import commits, diffs, snapshots, submodules
 from roost.checkouts.checkout import Checkout
@@ -58,11 +59,17 @@ async def check_unhindered(git: Git, row: Landing, location: Location | None, ch
     if location:
         new = [each.path for each in changes if each.old_mode == diffs.ABSENT and each.mode != submodules.MODE]
         there = [path for path in new if os.path.islink(location.root / path) or (location.root / path).is_file()]
-        if there:
+        # Where a disk ignores case, a file that is renamed so seems to be in its own way.
+        leaving = {each.path.casefold(): location.root / each.path for each in changes if each.mode == diffs.ABSENT}
+        if there := [path for path in there if not _is_one_file(location.root / path, leaving.get(path.casefold()))]:
             raise Conflict(
                 f"Landing would overwrite files that git ignores in {location.root}: {diffs.listed(there)}.",
                 "Move them away first. Nothing was changed.",
             )
+
+
+def _is_one_file(one: Path, other: Path | None) -> bool:
+    return other is not None and os.path.lexists(other) and os.path.samestat(one.lstat(), other.lstat())
 
 
 async def move_branch(git: Git, row: Landing, result: str) -> None:
