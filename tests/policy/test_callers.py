@@ -156,6 +156,11 @@ def test_the_process_behind_a_tcp_connection_is_found(family, host):
             assert tcp_peers.pid_of(theirs, server.getsockname(), [1]) == os.getpid()
 
 
+@pytest.mark.parametrize("address", ["127.0.0.1", "::ffff:127.0.0.1", "::127.0.0.1", "::7f00:1"])
+def test_loopback_is_known_however_macos_writes_it(address):
+    assert tcp_peers.as_ipv4(address) == "127.0.0.1"
+
+
 def test_the_routes_that_are_open_to_agents_exist():
     routes = {route.name for module in MODULES for route in module.router.to_document().routes}
     assert routes > agents.READS | agents.ACTS

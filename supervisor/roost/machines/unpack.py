@@ -16,6 +16,10 @@ from pathlib import Path
 
 READY = "roost-unpack "
 HOME = ".local/share/roost"
+# On macOS, a framework's Python puts its own path in its command line, and the one that it was run by in a variable.
+RUNNING = """import psutil
+for each in psutil.process_iter(["cmdline", "environ"]):
+    print(ascii([each.info["cmdline"], (each.info["environ"] or {}).get("__PYVENV_LAUNCHER__")]))"""
 
 
 def kind_of_python() -> str:
@@ -37,8 +41,7 @@ def main() -> None:
         sys.exit(1 if isinstance(error, subprocess.CalledProcessError) else str(error))
     (release / "next").symlink_to(release)
     (release / "next").replace(releases.parent / "current")
-    listing = "import psutil; print([p.info for p in psutil.process_iter(['cmdline'])])"
-    running = subprocess.check_output([release / "bin/python", "-I", "-c", listing], text=True)
+    running = subprocess.check_output([release / "bin/python", "-I", "-c", RUNNING], text=True)
     for older in releases.iterdir():
         if older != release and f"/releases/{older.name}/" not in running:
             shutil.rmtree(older, ignore_errors=True)

@@ -1,5 +1,6 @@
 """Whether a program is computing, or waits for something."""
 
+import sys
 import time
 from contextlib import suppress
 
@@ -8,7 +9,8 @@ import psutil
 from roost.system.processes import tree
 
 SHARE = 0.25  # of the processor time that it could have had; a spinner takes less
-WANTING = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+# On macOS psutil calls every process running, even one that sleeps.
+WANTING = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) if sys.platform == "linux" else ()
 
 
 class Activity:

@@ -52,7 +52,12 @@ def _descriptors(pid: int) -> Iterator[str]:
 
 
 def _connections(pid: int) -> Iterator[list[Address]]:
-    """A socket of IPv6 has the same address behind `::ffff:`."""
     with suppress(psutil.Error):
         for each in psutil.Process(pid).net_connections("tcp"):
-            yield [(end.ip.removeprefix("::ffff:"), end.port) for end in (each.laddr, each.raddr) if end]
+            yield [(as_ipv4(end.ip), end.port) for end in (each.laddr, each.raddr) if end]
+
+
+def as_ipv4(address: str) -> str:
+    """A socket of IPv6 has the same address in its last four bytes. macOS may leave out the `ffff` before them."""
+    packed = socket.inet_pton(socket.AF_INET6, address) if ":" in address else b""
+    return socket.inet_ntoa(packed[12:]) if packed[:12] in (bytes(12), bytes(10) + b"\xff\xff") else address

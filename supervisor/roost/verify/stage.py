@@ -24,7 +24,8 @@ from roost.vendor import Setup
 from roost.verify.install import write_launcher
 from roost.verify.model import ScriptedModel
 
-SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+HOMEBREW = "/opt/homebrew/bin:" if sys.platform == "darwin" else ""
+SYSTEM_PATH = f"{HOMEBREW}/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 INHERITED = ("PYTHONPATH", "ROOST_SCREEN")
 GRACE = 10  # seconds for the daemon to end by itself
 

@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -56,6 +57,11 @@ class ScriptedModel(ThreadingHTTPServer):
         self.serials = itertools.count(1)
         self.closing = False
         self._limits: dict[float, tuple[float, str, str]] = {}  # by length: until when, the key, and the refusal
+
+    def server_bind(self) -> None:
+        """Without looking up the address's name, which on macOS can take 35 s."""
+        TCPServer.server_bind(self)
+        self.server_name, self.server_port = "localhost", self.server_address[1]
 
     def refusal_of(self, dialect: type[Dialect], key: str, move: Move) -> Refusal | None:
         """By a limit on the key, counting one that this move begins, or else as the move says."""
