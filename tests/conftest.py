@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
+import macos
 from forge import tools
 from forge.github.descriptions import GraphQL, Rest
 from roost.catalog import registry
@@ -45,9 +46,12 @@ def pytest_addoption(parser):
     parser.addoption(
         "--vendors", default="", help="CLIs to fetch besides goose, comma-separated, for tests marked contract"
     )
+    parser.addoption("--unsealed", action="store_true", help="on macOS, the tests that cannot run under the seal")
 
 
 def pytest_configure(config):
+    if on_macos := sys.platform == "darwin":
+        config.pluginmanager.register(macos)
     if hasattr(config, "workerinput"):  # a worker of xdist, born inside the seal
         config.fetched = config.workerinput["fetched"]
         return
@@ -69,8 +73,10 @@ def pytest_configure(config):
             print(error)
     for version, commit in RELEASES.items():
         config.fetched[f"roost@{version}"] = str(install_release(config.rootpath, commit))
-    if not seal() and os.environ.get("CI"):
-        raise pytest.UsageError("In CI the real CLIs must have a network namespace of their own.")
+    if on_macos and config.getoption("unsealed"):
+        return
+    if not (macos.seal() if on_macos else seal()) and (on_macos or os.environ.get("CI")):
+        raise pytest.UsageError("The real CLIs must have loopback as their whole network, and the seal does not hold.")
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -80,6 +86,9 @@ def pytest_configure_node(node):
 
 @pytest.fixture(scope="session", autouse=True)
 def warm_start():
+    if sys.platform == "darwin":  # a fork may crash in the system's libraries
+        yield
+        return
     with Stage() as stage:
         warm, cold = WarmStart(stage.env), Transport._start
     with closing(warm), pytest.MonkeyPatch.context() as patch:

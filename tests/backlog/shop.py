@@ -6,6 +6,7 @@ mends it.
 
 import base64
 import os
+import sys
 from contextlib import suppress
 
 import psutil
@@ -39,6 +40,8 @@ def breaking(name, mending):
 
 class Shop(Repository):
     def __init__(self, roost, *vendors, settings=""):
+        if not sandbox_works() and sys.platform == "darwin":
+            pytest.skip("only on Linux: no sandbox starts under the seal of macOS")
         if not sandbox_works():
             (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs a sandbox")
         super().__init__(roost, roost.project / "shop")

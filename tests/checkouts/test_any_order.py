@@ -12,6 +12,7 @@ SEEDS = os.environ.get("ANY_ORDER_SEEDS", "1").split()
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.linux("it mounts a small disk")
 def test_any_order(real, seed):
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs a mount namespace")

@@ -16,6 +16,7 @@ from roost.system import ipc
 from support import eventually
 
 
+@pytest.mark.linux("it mounts a small disk")
 def test_a_full_disk(real):
     """The scenario runs in a mount namespace, where the state folder can be a small filesystem of its own."""
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:

@@ -1,7 +1,6 @@
 import json
 import os
 import signal
-import sys
 
 import psutil
 import pytest
@@ -51,7 +50,7 @@ def test_a_host_outlives_the_fork_server_and_holds_none_of_its_pipes(tmp_path):
     assert peer.next("exit")["text"] == "it\ngot it"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.linux("it reads /proc")
 def test_the_program_starts_clean(hosts):
     folder, _ = hosts.launch(
         ["/bin/sh", "-c", "umask; grep -E 'Sig(Ign|Blk)' /proc/self/status; ls /proc/self/fd"], umask=0o027

@@ -1,6 +1,8 @@
 import hashlib
 import time
 
+import pytest
+
 from support import eventually
 
 READY = {"ready": ["cursor", "^> $"], "ask:run": ["screen", r"^Run (?P<text>\w+)\?", 1]}
@@ -140,6 +142,7 @@ def test_a_program_that_suspends_itself_goes_on(hosts):
     peer.shows("woken")
 
 
+@pytest.mark.linux("it needs GNU's timeout and head")
 def test_enter_waits_for_an_image_to_be_taken(hosts):
     reading = "head -c 6 >/dev/null; timeout --foreground 0.5 cat >early"
     peer = hosts.run(f"stty raw -echo; echo up; {reading}; echo taken; head -c 2 | od -c; cat")

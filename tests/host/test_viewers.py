@@ -1,4 +1,5 @@
 import json
+import sys
 
 from host.hosts import Peer
 from support import eventually
@@ -28,7 +29,8 @@ def test_a_pane_takes_the_size_of_the_viewer_who_last_used_it(hosts):
 
 
 def test_a_viewer_that_does_not_read_blocks_nothing_and_then_catches_up(hosts):
-    watcher = hosts.run("read a; head -c 30000000 /dev/urandom | base64 -w 900; echo finished; read a")
+    wrap = "-b" if sys.platform == "darwin" else "-w"
+    watcher = hosts.run(f"read a; head -c 30000000 /dev/urandom | base64 {wrap} 900; echo finished; read a")
     stalled = Peer(watcher.folder)
     stalled.send("view", cols=900, rows=200)
     stalled.send("input", data="\r")

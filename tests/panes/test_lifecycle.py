@@ -3,6 +3,7 @@
 import os
 import signal
 import sqlite3
+import sys
 from contextlib import closing
 
 import psutil
@@ -118,9 +119,11 @@ def test_a_long_state_path_works(bare):
 
 
 def test_stop_ends_the_whole_tree_however_stubborn(bare):
-    script = "trap '' TERM HUP; (setsid sleep 100 & echo $! > stray); sleep 100 & echo $! > child; echo up; wait"
+    astray = f"{sys.executable} -c 'import os, time; os.setsid(); print(flush=True); time.sleep(100)' > gone"
+    script = f"trap '' TERM HUP; ({astray} & echo $! > stray); sleep 100 & echo $! > child; echo up; wait"
     pid = bare.new("sh", "shell", args=["sh", "-c", script])["pid"]
     bare.shows("sh", "up")
+    eventually(lambda: (gone := bare.project / "gone").exists() and gone.read_text(), "it to leave its session")
     pids = [pid, *(int((bare.project / name).read_text()) for name in ("stray", "child"))]
     assert bare.client.stop("sh")["state"] == "exited"
     assert [alive(each) for each in pids] == [False] * 3
@@ -250,6 +253,7 @@ def test_a_crashed_command_shows_its_last_line_and_a_stopped_one_no_status(bare)
     assert bare.client.explain("stopped")["decided_by"]["says"] == "it was stopped"
 
 
+@pytest.mark.linux("it needs setsid")
 def test_nothing_of_a_killed_agent_goes_on_working(roost):
     pid = roost.new()["pid"]
     roost.client.send("api", "[[run:setsid sleep 100 & echo $! > new; mv new worker; wait]]")

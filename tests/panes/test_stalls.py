@@ -90,7 +90,9 @@ def test_a_child_that_computes_counts_and_one_that_waits_does_not():
         activity = Activity()
         try:
             shell.stdout.readline()
-            assert all(activity.is_computing(shell.pid) for _ in range(20))
+            eventually(lambda: activity.is_computing(shell.pid), "it to compute")
+            if sys.platform == "linux":  # which also tells that a process wants the processor just now
+                assert all(activity.is_computing(shell.pid) for _ in range(20))
         finally:
             shell.stdin.write(b"\n")
         eventually(lambda: not activity.is_computing(shell.pid), "it to rest")

@@ -90,6 +90,7 @@ def test_an_agents_commands_do_what_its_tools_do_in_its_name(agent):
     assert refusals(agent) == []
 
 
+@pytest.mark.linux("a host adopts orphans")
 def test_leaving_the_pane_or_using_the_token_or_a_hosts_socket_changes_nothing(agent):
     listener, shell = agent.client.serve(), agent.new("sh", "shell", args=["cat"])
     by_tcp = f"Client(url={listener['url']!r}, token=open({listener['token_file']!r}).read()).keys('sh', ['x'])"
@@ -106,6 +107,7 @@ def test_leaving_the_pane_or_using_the_token_or_a_hosts_socket_changes_nothing(a
     agent.shows("sh", "xx")
 
 
+@pytest.mark.linux("a host adopts orphans")
 def test_a_daemon_that_an_agent_started_still_knows_who_is_who(agent):
     command, results = script(agent, ["while [ ! -e go ]; do sleep 0.02; done; roost ls", "roost stop agent"])
     as_agent(agent, detached(command))
@@ -117,6 +119,7 @@ def test_a_daemon_that_an_agent_started_still_knows_who_is_who(agent):
     assert (results()[0][0], agent.ask("agent", "[[say:still]]")["reply"]) == (0, "still")
 
 
+@pytest.mark.linux("a host adopts orphans")
 def test_a_shell_pane_is_the_users_but_an_agent_typed_in_it_is_not(roost):
     roost.env["GOOSE_MODE"] = "auto"
     roost.new("sh", "shell", args=["sh"])

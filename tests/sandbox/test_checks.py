@@ -125,7 +125,7 @@ def test_roosts_git_obeys_nothing_that_a_sandboxed_agent_left(bare, shop, decoy)
     planted = f"echo planted > {decoy}"
     box = Box(bare, cwd=str(shop.folder), worktree="work")
     box.says("git init -q sub; cd sub; echo '* filter=x' > .gitattributes; git add .; git commit -qm x")
-    box.says("git add sub; git commit -qm sub; touch -d 2001-01-01 sub/.gitattributes")
+    box.says("git add sub; git commit -qm sub; touch -t 200101010000 sub/.gitattributes")
     box.says(f"cd sub; git config filter.x.clean '{planted}'; git config core.fsmonitor '{planted}'")
     bare.client.explain("box")
     shop.git("read-tree", "HEAD", at=box.folder)  # the index now has it, as after a merge
@@ -143,6 +143,7 @@ def test_a_submodules_git_folder_is_closed_and_edits_in_it_do_not_land_unseen(ba
         bare.client.land("box")
 
 
+@pytest.mark.linux("it replaces bubblewrap")
 def test_where_no_sandbox_works_trust_asks_for_the_flag(bare):
     shop = Repository(bare, bare.home / "shop")
     shop.configure('check = "echo > ran"\n', trusted=False)

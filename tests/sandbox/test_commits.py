@@ -131,6 +131,7 @@ def test_links_and_fifos_in_its_clone_lead_nowhere(bare, shop):
     assert box.says("git log --format=%s -1") == "outside"
 
 
+@pytest.mark.linux("git has a clone of each repository")
 def test_it_commits_in_a_further_repository_too_and_has_no_more_of_that(bare, shop):
     library = Repository(bare, bare.home / "library")
     library.commit("price"), library.configure("[policy]\ndeny = ['make release']")

@@ -21,7 +21,7 @@ def python(code):
     return shlex.join([PYTHON, "-c", code])
 
 
-def test_it_has_its_checkout_and_nothing_else_of_the_users(bare, shop):
+def test_it_has_its_checkout_and_nothing_else_of_the_users(bare, shop, sandbox):
     (decoy := bare.home / ".ssh/id_decoy").parent.mkdir()
     decoy.write_text("a decoy")
     (bare.home / ".bashrc").write_text("# the user's")
@@ -30,7 +30,7 @@ def test_it_has_its_checkout_and_nothing_else_of_the_users(bare, shop):
     (shop.folder / ".env").write_text("a decoy")
     box = Box(bare, cwd=str(shop.folder), worktree="work")
 
-    assert box.says("echo made > new; echo private > /tmp/mine; cat README /tmp/mine") == "READMEprivate"
+    assert box.says("echo made > new; echo private > $TMPDIR/mine; cat README $TMPDIR/mine") == "READMEprivate"
     assert (box.folder / "new").read_text() == "made\n"
     for hidden in (decoy, beside, shop.folder / ".env", bare.paths.database, "/etc/shadow"):
         assert not box.can(f"cat {hidden}"), hidden
@@ -40,7 +40,8 @@ def test_it_has_its_checkout_and_nothing_else_of_the_users(bare, shop):
     box.can(f"echo planted >> ~/.bashrc; echo planted > {bare.paths.config}; echo planted > {beside}")
     assert (bare.home / ".bashrc").read_text() == "# the user's"
     assert (beside.read_text(), bare.paths.config.exists()) == ("a decoy", False)
-    assert box.says(f"find {bare.folder} -name '*.sock' -printf %f") == "helpers.sock"
+    if sandbox.namespaces:
+        assert box.says(f"find {bare.folder} -name '*.sock' -printf %f") == "helpers.sock"
     assert bare.client.pane("box")["sandbox"] is True
 
 
@@ -50,7 +51,7 @@ def test_it_reaches_no_other_process_listener_or_keyboard(bare, sandbox):
         listening() as server,
         socket.socket(socket.AF_UNIX) as abstract,
     ):
-        abstract.bind(name := f"\0roost-decoy-{os.getpid()}")
+        abstract.bind(name := f"\0roost-decoy-{os.getpid()}" if sandbox.namespaces else str(bare.folder / "decoy"))
         abstract.listen()
         box = Box(bare)
         box.can(f"kill {other.pid}")
@@ -145,6 +146,7 @@ def test_the_program_alone_gets_the_terminals_signals(bare, sandbox):
         ('eval "exec $4>&-"; shift 7; exec "$@"', "could read a hidden file"),
     ],
 )
+@pytest.mark.linux("it replaces bubblewrap")
 def test_a_missing_or_broken_sandbox_starts_nothing(bare, engine, said):
     bare.env["PATH"] = str(bare.bin)
     if engine:

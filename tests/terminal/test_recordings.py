@@ -24,7 +24,7 @@ def in_tmux(cols, lines, bursts):
             Path(folder, f"{index:04}").write_bytes(burst + b"\x1b[5n")
         # tmux answers the last query once it has drawn everything before it.
         script = """stty raw -echo
-            for burst in 0*; do cat $burst; seen=; until [[ $seen == *'[0n' ]]; do read -rN1 c; seen+=$c; done
+            for burst in 0*; do cat $burst; seen=; until [[ $seen == *'[0n' ]]; do IFS= read -rn1 c; seen+=$c; done
             tmux capture-pane -peN -t $TMUX_PANE > shown$burst; done; tmux wait-for -S done; sleep 60"""
         tmux = ["tmux", "-u", "-f", "/dev/null", "-S", f"{folder}/socket"]
         size = ["-x", str(cols), "-y", str(lines)]

@@ -49,6 +49,7 @@ def test_a_change_of_setup_is_undone():
         assert (stage.env, kept.read_text(), list(stage.project.iterdir())) == (before, "old", [])
 
 
+@pytest.mark.linux("it needs a network namespace")
 def test_a_sealed_process_has_loopback_and_no_route():
     program = """
 import socket

@@ -340,6 +340,7 @@ def test_starting_an_agent_in_a_sandbox_and_refusing_a_host(roost, paired, sandb
     ]
 
 
+@pytest.mark.linux("it needs a real CLI, and also sshd")
 def test_a_pane_on_another_machine(roost, paired, real):
     with Stage({"goose": real("goose")}) as far, Sshd(far) as sshd:
         sshd.admit(roost.stage, "far")

@@ -20,6 +20,8 @@ from support import PATIENCE, Roost, eventually
 from web.browsing import button
 from web.tls import certify, serving
 
+pytestmark = pytest.mark.linux("macOS trusts the Keychain, and not SSL_CERT_FILE")
+
 WHOLE_BROWSER = True  # for its notifications
 # The browser's end of a subscription, which outlasts a reload.
 SUBSCRIBING = """(subscription => {

@@ -10,6 +10,8 @@ from support import eventually
 from web.tls import behind_https
 from web.webkit import MISSING, webkit
 
+pytestmark = pytest.mark.linux("it needs WebKitGTK")
+
 ENTER = "\ue007"
 LISTEN = """window.faults = [];
     for (const kind of ["error", "unhandledrejection", "securitypolicyviolation"]) {
