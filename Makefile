@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+ACTIONLINT := .venv/actionlint
 VENDORS ?= kilo opencode gemini qwen aider copilot kimi claude codex grok pi goose droid acp
 JOBS ?= 2
 FUZZ_SECONDS ?= 60
 
-.PHONY: demo test lint contract verify bench soak night fuzz
+.PHONY: demo test test-unsealed lint contract verify bench soak night fuzz
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -16,13 +17,26 @@ node_modules/installed: package.json
 	npm install --silent --no-package-lock --ignore-scripts
 	touch $@
 
+$(ACTIONLINT): Makefile | $(INSTALLED)
+	rm -rf $@ $@.draft
+	micromamba create --yes --quiet --no-deps --channel conda-forge -p $(abspath $@.draft) actionlint=1.7.12 shellcheck=0.11.0
+	mv $@.draft $@
+
 demo: $(INSTALLED)
 	$(BIN)/roost demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -rs -n 3 -m 'not contract'
 
-lint: $(INSTALLED) node_modules/installed
+# On macOS the sandbox and sshd cannot start under the tests' seal. See tests/macos.py.
+ifeq ($(shell uname),Darwin)
+test: test-unsealed
+test-unsealed: $(INSTALLED)
+	$(BIN)/pytest -q -rs -n 3 -m 'not contract' --unsealed
+endif
+
+lint: $(INSTALLED) $(ACTIONLINT) node_modules/installed
+	$(ACTIONLINT)/bin/actionlint -shellcheck $(ACTIONLINT)/bin/shellcheck
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
