@@ -22,6 +22,11 @@ def inert(text: str) -> str:
     return UNSHOWN.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def quoted(text: str) -> str:
+    """Someone else's words, for a prompt. No line of them can pass for roost's own."""
+    return "\n".join(f"> {line}" for line in inert(text).splitlines())
+
+
 def cut(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 

@@ -129,7 +129,8 @@ def _name(asked: str | None, title: str, taken: Collection[str]) -> str:
 
 
 def _ordered(after: dict[str, list[str]], known: Mapping[str, object]) -> dict[str, list[str]]:
-    for unknown in {each for names in after.values() for each in names} - after.keys() - known.keys():
+    if missing := {each for names in after.values() for each in names} - after.keys() - known.keys():
+        unknown = min(missing)
         raise Invalid(f"No task is named '{excerpt(unknown, 80)}'.", suggestion(unknown, known) or "See `roost tasks`.")
     try:
         TopologicalSorter(after).prepare()

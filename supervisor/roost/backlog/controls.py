@@ -11,10 +11,10 @@ from roost.backlog.decisions import ACTIVE, OVER, Changes
 from roost.backlog.rows import BacklogRow, Pending, TaskRow
 from roost.backlog.runner import Runner
 from roost.checkouts import project as projects
-from roost.checkouts import queries as checkout_queries
-from roost.checkouts.changeset import harmless
+from roost.checkouts.changeset import bare_environment
 from roost.checkouts.location import locate, project_of
 from roost.checkouts.project import Project
+from roost.checkouts.queries import worktree_at
 from roost.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
 from roost.limits import budget_queries, budgets
 from roost.panes import controls
@@ -87,8 +87,7 @@ async def start(runner: Runner, request: shapes.StartBacklog) -> shapes.Backlog:
     jobs = project.settings.tasks.jobs if (asked := request.get("jobs")) is None else asked
     if not 0 < jobs <= MOST_JOBS:
         raise Invalid(f"From 1 to {MOST_JOBS} tasks may run at once.")
-    if project.settings.check and not project.trusted:
-        raise project.distrust("its check cannot run")
+    project.refuse_untrusted_check()
     backlog, budget = _backlog(runner, project, home), budgets.checked(request.get("budget"))
     if "env" in request or not backlog.names:  # a phone has none to give
         await runner.environments.keep(backlog, environment_of(request) or Environment(os.environ))
@@ -140,7 +139,7 @@ async def retry(runner: Runner, task: TaskRow, note: str | None) -> TaskRow:
         pending = wording.pending("other", wording.guarded(finding["guard"])) if finding["guard"] else finding["fault"]
     changes: Changes = {"state": "waiting", "why": None, "proposed_by": None, "cleaned": False, "sent_back": None}
     changes |= {"pending": pending, "on_any_base": task.on_any_base or task.stuck_on == "base", "finding": None}
-    if checkout_queries.worktree_at(runner.db, task.path or "") is None:
+    if worktree_at(runner.db, task.path or "") is None:
         changes |= {"path": None, "vendor": 0, "started_at": None, "pull_work": None, "pushes": 0}
     runner.context.landings.forget_failures()
     with runner.db.transaction():
@@ -166,7 +165,7 @@ def note_read(runner: Runner, task: TaskRow) -> TaskRow:
 def drop(runner: Runner, task: TaskRow) -> TaskRow:
     if task.state == "done":
         raise Conflict(f"{task.name} is done, so it cannot be dropped.")
-    landing = views.last_landing(runner.context, task)
+    landing = views.own_landing(runner.context, task)
     if landing and landing.ended_at is None and not runner.context.landings.call_off(landing.id):
         raise Conflict(f"It is too late to drop {task.name}, which is landing.")
     runner.interrupt(task)
@@ -192,7 +191,7 @@ def _branch(project: Project) -> str | None:
 
 
 def _environment(caller: shapes.Caller) -> Environment:
-    return environment_of(caller) or Environment(harmless(os.environ))
+    return environment_of(caller) or bare_environment()
 
 
 def _view(runner: Runner, backlog: BacklogRow, project: Project) -> shapes.Backlog:

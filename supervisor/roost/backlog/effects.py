@@ -11,9 +11,9 @@ from roost.backlog.environments import Environments
 from roost.backlog.reviewing import Reviews
 from roost.backlog.rows import BacklogRow, Pending, ReviewRow, TaskRow
 from roost.checkouts import comments, project
-from roost.checkouts import queries as checkout_queries
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.git import Git
+from roost.checkouts.queries import worktree_at
 from roost.checkouts.worktrees import pruning, removing
 from roost.errors import Conflict, Invalid, NotFound, RoostError, Taken
 from roost.forge import pushing
@@ -71,8 +71,7 @@ class Effects:
         starts, caller = self._starts(task), await self._environment(task)
         git = Git(task.project, caller.adding({MARK: "1"} if task.sandbox else {}).tagged(f"base:{task.project}"))
         for found, _ in starts:
-            if found.settings.check and not found.trusted:
-                raise found.distrust("its check cannot run")
+            found.refuse_untrusted_check()
             if task.started_at is None and await git.at(found.root).commit(f"refs/heads/{task.name}"):
                 raise Taken(f"A branch is already named {task.name} in {found.root}.", "Rename it.")
         try:
@@ -102,7 +101,7 @@ class Effects:
         merged_in = {row.repository for each in before for row in pulls.of_work(self.db, each.pull_work or 0)}
         upstreams = {}
         for found, base in starts:
-            repository = next(iter(await git.at(found.root).worktrees()))
+            repository = await git.at(found.root).main_worktree()
             if task.ending == "pr" or repository in merged_in:
                 upstreams[str(found.root)] = await self.forge.latest_base(repository, task.name, base, caller)
         return upstreams
@@ -273,7 +272,7 @@ class Effects:
         if pane := self.fleet.panes.get(task.pane or 0):
             await self._let_go(pane)
             return None
-        why, tree = task.why, checkout_queries.worktree_at(self.db, task.path or "")
+        why, tree = task.why, worktree_at(self.db, task.path or "")
         try:
             if tree and tree.branch == task.name and task.state == "dropped":
                 discarded = await removing.discard(self.checkouts, tree, self.fleet.users)
@@ -296,7 +295,7 @@ class Effects:
         raise NotFound("Its pane has been removed.")
 
     def _changeset(self, task: TaskRow) -> Changeset:
-        if tree := checkout_queries.worktree_at(self.db, task.path or ""):
+        if tree := worktree_at(self.db, task.path or ""):
             return self.checkouts.of_worktree(tree)
         raise Invalid("Its worktree has been removed.")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from roost import shapes
 from roost.backlog import wording
@@ -41,23 +42,24 @@ def wish(task: TaskRow, revision: str) -> admission.Wish:
 
 async def on_base(landings: Landings, git: Git, starts: Sequence[tuple[Project, str]]) -> shapes.Check | None:
     """The check of the commits that new worktrees of these projects would start from, if it fails."""
+    if not any(project.settings.check for project, _ in starts):
+        return None
     parts: list[Part] = []
-    for project, base in starts if any(project.settings.check for project, _ in starts) else ():
+    for project, base in starts:
         there, location = git.at(project.root), locate(project.root)
         if not (location and (commit := await there.commit(base))):
             return None
         name = further.folder_name(location, [each.name for each in parts]) if starts[1:] else ""
-        parts.append(Part(there, location, next(iter(await there.worktrees())), commit, project, name))
-    verdict = await landings.check_apart(parts) if parts else None
-    return None if verdict is None or verdict["passed"] else verdict
+        parts.append(Part(there, location, await there.main_worktree(), commit, project, name))
+    verdict = await landings.check_apart(parts)
+    return None if verdict["passed"] else verdict
 
 
 async def judge(landings: Landings, changeset: Changeset, task: TaskRow) -> Finding:
     checking = {part: project for part in changeset.parts if (project := part.project()).settings.check}
     finding = Finding(revision="", empty=False, checked=bool(checking), fault=None, guard=None)
     for project in checking.values():
-        if not project.trusted:
-            raise project.distrust("its check cannot run")
+        project.refuse_untrusted_check()
     known = [
         verdict
         for part, project in checking.items()
@@ -71,7 +73,7 @@ async def judge(landings: Landings, changeset: Changeset, task: TaskRow) -> Find
         if not any(changes[part] or span.left_out for part, span in spans.items()):
             return {**finding, "empty": True}
         finding["checked"] = all(part in checking for part in changes if changes[part])
-        await landings.plan(changeset, admission.Wish(task.name, task.pane, whole.id, None, True, False, False))
+        await landings.plan(changeset, replace(wish(task, whole.id), check=False))
     except (Conflict, TooLarge) as refusal:
         return {**finding, "fault": wording.pending("other", wording.refused(str(refusal)))}
     if not checking:

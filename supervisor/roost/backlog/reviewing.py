@@ -11,8 +11,8 @@ from roost import shapes
 from roost.backlog import opening, queries, verdicts, wording
 from roost.backlog.rows import ReviewRow
 from roost.checkouts import comments, revisions
-from roost.checkouts import queries as checkout_queries
 from roost.checkouts.changeset import Changeset
+from roost.checkouts.queries import worktrees
 from roost.checkouts.rows import ChangesetRow
 from roost.checkouts.worktrees import making
 from roost.errors import Conflict, NotFound, RoostError, TimedOut, Unavailable
@@ -118,13 +118,18 @@ class Reviews:
         shown = await revisions.diff(self.checkouts, changeset, None, patch=True)
         if shown["revision"] != row.revision:
             raise Conflict("The work changed before the review began.", "Ask for another.")
-        last = turns.last_completed(self.db, row.author or 0)
-        asked = queries.text_of(self.db, row.task) if row.task else last.prompt[: shapes.LONGEST_TASK] if last else None
+        asked = self._what_was_asked(row)
         with self.db.transaction():
             (prompt,) = messages.enqueue(self.fleet, [pane], wording.review(asked, shown["patch"]), None)
             row = self.db.update(row, pane=pane.id, prompt=prompt.id)
         pane.woken.set()
         return row
+
+    def _what_was_asked(self, row: ReviewRow) -> str | None:
+        if row.task:
+            return queries.text_of(self.db, row.task)
+        last = turns.last_completed(self.db, row.author or 0)
+        return last.prompt[: shapes.LONGEST_TASK] if last else None
 
     async def _reply(self, row: ReviewRow, pane: Pane, patience: float) -> str:
         alive_at, used = time.time(), None
@@ -158,7 +163,7 @@ class Reviews:
     async def _remove_copy(self, row: ReviewRow) -> None:
         if pane := self.fleet.panes.get(row.pane or 0):
             await self.fleet.remove(pane)
-        for tree in checkout_queries.worktrees(self.db):
+        for tree in worktrees(self.db):
             if tree.branch == row.branch:
                 await making.throw_away(self.checkouts, tree)
 

@@ -16,9 +16,9 @@ from roost.backlog.environments import Environments
 from roost.backlog.reviewing import Reviews
 from roost.backlog.rows import BacklogRow, TaskRow
 from roost.checkouts import project
-from roost.checkouts import queries as checkout_queries
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.checkout import explained
+from roost.checkouts.queries import worktree_at
 from roost.checkouts.rows import ChangesetRow
 from roost.errors import RoostError, TimedOut, Unavailable
 from roost.forge.feature import Forge, Standing
@@ -98,7 +98,8 @@ class Runner(Feature):
             if (new.state, new.why, new.pane, new.cleaned) != (task.state, task.why, task.pane, task.cleaned):
                 self.db.emit("task.changed", pane.id if pane else None, task=new.name, state=new.state, why=new.why)
         if new.state != task.state and new.state in ("stuck", "ready"):
-            self._notify(new, pane)
+            name = pane.row.name if pane else new.name
+            notify.announce(self.context, self._listeners, name, new.state, f"{new.title}: {new.why}")
         self.wake()
         return new
 
@@ -187,12 +188,12 @@ class Runner(Feature):
         return Seen(
             may_start=may_start,
             agent=self._agent(pane) if pane else None,
-            landing=views.last_landing(self.context, task) if task.path else None,
+            landing=views.own_landing(self.context, task) if task.path else None,
             pull=self.pull_of(task),
             review=next((each for each in reversed(reviews) if each.revision == revision), None),
             patience=patience,
             overspent=bool(backlog and queries.overspent(self.db, backlog)),
-            worktree_gone=task.state == "ready" and not checkout_queries.worktree_at(self.db, task.path or ""),
+            worktree_gone=task.state == "ready" and not worktree_at(self.db, task.path or ""),
         )
 
     def _task_of(self, changeset: Changeset) -> OfTask | None:
@@ -244,9 +245,3 @@ class Runner(Feature):
     def _done(self, task: int, _: object) -> None:
         del self._doing[task]
         self.wake()
-
-    def _notify(self, task: TaskRow, pane: Pane | None) -> None:
-        name, text = pane.row.name if pane else task.name, f"{task.title}: {task.why}"
-        for listener in self._listeners:
-            listener(name, task.state, text[:200])
-        self.context.start(notify.run_command(self.context, name, task.state, text))

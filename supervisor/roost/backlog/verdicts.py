@@ -21,7 +21,5 @@ def verdict(reply: str) -> Literal["approve", "changes"] | None:
 
 
 def comments(reply: str) -> list[shapes.Comment]:
-    found = filter(None, map(COMMENT.fullmatch, reply.splitlines()))
-    return [shapes.Comment(path=each[1], line=int(each[2]), text=each[3][: LONGEST // 2]) for each in found][
-        : MOST // 2
-    ]
+    found = list(filter(None, map(COMMENT.fullmatch, reply.splitlines())))[: MOST // 2]
+    return [shapes.Comment(path=each[1], line=int(each[2]), text=each[3][: LONGEST // 2]) for each in found]

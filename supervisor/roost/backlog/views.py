@@ -1,6 +1,5 @@
 """Tasks as the JSON that clients get."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
@@ -8,10 +7,10 @@ from roost import shapes
 from roost.backlog import queries, reviewing, wording
 from roost.backlog.rows import TaskRow
 from roost.checkouts import diffs, hunks
-from roost.checkouts import queries as checkout_queries
-from roost.checkouts.changeset import harmless, prefix_of
+from roost.checkouts.changeset import bare_environment, prefix_of
 from roost.checkouts.git import Git
 from roost.checkouts.landing import queue
+from roost.checkouts.queries import last_landing
 from roost.checkouts.rows import Landing
 from roost.errors import RoostError
 from roost.limits import budget_queries
@@ -21,7 +20,6 @@ from roost.records import pulls, spending, stamps, turns, views
 from roost.records.database import Database
 from roost.records.pulls import PullWork
 from roost.records.rows import PaneRow
-from roost.sandbox.launcher import Environment
 
 
 async def listed(context: Context, tasks: list[TaskRow]) -> list[shapes.Task]:
@@ -86,7 +84,7 @@ def _actions(db: Database, task: TaskRow, halted: str | None) -> list[str]:
 
 
 async def detail(context: Context, task: TaskRow, *, parsed: bool = False) -> shapes.TaskDetail:
-    db, patch, files, landing = context.db, None, None, last_landing(context, task)
+    db, patch, files, landing = context.db, None, None, own_landing(context, task)
     if task.landed_as and task.landed_on:
         with suppress(RoostError):  # the repository no longer has them
             patch, whole, changed = await _landed(task, landing)
@@ -105,7 +103,7 @@ async def detail(context: Context, task: TaskRow, *, parsed: bool = False) -> sh
 
 async def _landed(task: TaskRow, landing: Landing | None) -> tuple[str, bool, list[shapes.ChangedFile]]:
     """The patch, whether that is whole, and the files, of all its repositories."""
-    git, patch, whole, files = Git(task.project, Environment(harmless(os.environ))), "", True, []
+    git, patch, whole, files = Git(task.project, bare_environment()), "", True, []
     spans = [(git, "", task.landed_on or "", task.landed_as or "")]
     for each in landing.repositories[1:] if landing else ():
         spans.append(
@@ -119,9 +117,9 @@ async def _landed(task: TaskRow, landing: Landing | None) -> tuple[str, bool, li
     return patch, whole, files
 
 
-def last_landing(context: Context, task: TaskRow) -> Landing | None:
+def own_landing(context: Context, task: TaskRow) -> Landing | None:
     """Another branch may have had the same folder."""
-    row = checkout_queries.last_landing(context.db, task.path or "")
+    row = last_landing(context.db, task.path or "")
     own = row and row.branch == task.name and row.asked_at >= (task.started_at or 0)
     return context.landings.get(row.id) if row and own else None
 

@@ -196,3 +196,8 @@ def placed(prefix: str, words: str) -> str:
 
 def harmless(variables: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in variables.items() if HARMLESS.fullmatch(name)}
+
+
+def bare_environment() -> Environment:
+    """For when no author or caller has one to give: the daemon's own, less all that may be a secret."""
+    return Environment(harmless(os.environ))

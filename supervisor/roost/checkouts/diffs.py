@@ -46,7 +46,8 @@ async def files(git: Git, old: str, new: str, without: Collection[str] = ()) -> 
             *numbers, path = word.split("\t", 2)
             counts.append(numbers)
             if not path:  # a rename's two paths follow
-                next(words), next(words)
+                next(words)
+                next(words)
     return [
         shapes.ChangedFile(
             path=path,

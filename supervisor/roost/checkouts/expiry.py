@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import math
-import os
 import shutil
 import time
 from collections import defaultdict
@@ -11,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from roost.checkouts import queries, store, trash
-from roost.checkouts.changeset import harmless
+from roost.checkouts.changeset import bare_environment
 from roost.checkouts.git import Git
 from roost.checkouts.landing import clean_checkout, queue
 from roost.checkouts.landing.queue import Landings
@@ -19,7 +18,6 @@ from roost.checkouts.location import Location, locate
 from roost.checkouts.rows import CleanCheckout
 from roost.checkouts.services import Services
 from roost.errors import RoostError
-from roost.sandbox.launcher import Environment
 
 KEPT_FOR = 14 * 86400  # seconds; for as long, git keeps an unreachable commit that a checkpoint may borrow from
 LARGEST = 1 << 30  # bytes for one repository; past that, the older checkpoints go early
@@ -49,7 +47,7 @@ async def remove_clean_checkouts(landings: Landings, used_before: float = math.i
         busy = any(row.repository in each.worktrees for each in queries.open_landings(services.db))
         if not busy and (used_before < math.inf or not queries.worktrees(services.db, row.repository)):
             async with landings.front[row.repository]:
-                await clean_checkout.remove(services, Git(row.repository, Environment(harmless(os.environ))), row)
+                await clean_checkout.remove(services, Git(row.repository, bare_environment()), row)
 
 
 async def tidy_checkpoints(services: Services, packed: dict[Path, tuple[float, int]], now: float) -> None:
@@ -73,7 +71,7 @@ async def tidy_checkpoints(services: Services, packed: dict[Path, tuple[float, i
 
 
 async def _pack(services: Services, folder: Path, locations: list[Location], now: float) -> int:
-    git = store.borrowing(locations[0], services.paths, Environment(harmless(os.environ)))
+    git = store.borrowing(locations[0], services.paths, bare_environment())
     roots = [str(each.root) for each in locations]
     for age in (KEPT_FOR, 86400, 3600, 0):
         for root in roots:

@@ -168,6 +168,10 @@ class Git:
     async def common_dir(self) -> Path:
         return Path(await self.do("find the repository", "rev-parse", "--path-format=absolute", "--git-common-dir"))
 
+    async def main_worktree(self) -> str:
+        """Its path, by which roost knows the repository."""
+        return next(iter(await self.worktrees()))
+
     async def worktrees(self) -> dict[str, list[str]]:
         """What git knows of each, such as `branch refs/heads/x` and `locked`, by path. The main one is first."""
         listing = await self.do("list the worktrees", "worktree", "list", "--porcelain", "-z")

@@ -81,6 +81,10 @@ class Project:
     def file(self) -> Path:
         return self.root / FILE
 
+    def refuse_untrusted_check(self) -> None:
+        if self.settings.check and not self.trusted:
+            raise self.distrust("its check cannot run")
+
     def distrust(self, what: str) -> Conflict:
         return Conflict(f"{FILE} is not trusted, so {what}.", f"Read it, then run `roost trust` in {self.root}.")
 

@@ -70,8 +70,13 @@ def _lines(pull: shapes.PullDetail) -> Iterator[str]:
         yield f"\nFailed: {excerpt(' · '.join(filter(None, (check['name'], check['summary'], check['url']))), 500)}"
     for comment in pull["comments"]:
         place = ":".join(str(each) for each in (comment["path"], comment["line"]) if each)
-        fate = "sent to the agent" if comment["sent"] else None if comment["trusted"] else "shown to you only"
-        if comment["edited"]:
-            fate = "edited since it was sent to the agent"
-        yield f"\n{excerpt(' · '.join(filter(None, (comment['author'], place, fate))), 500)}"
+        yield f"\n{excerpt(' · '.join(filter(None, (comment['author'], place, _who_has(comment)))), 500)}"
         yield from (f"> {line}" for line in comment["text"].splitlines())
+
+
+def _who_has(comment: shapes.PullComment) -> str | None:
+    if comment["edited"]:
+        return "edited since it was sent to the agent"
+    if comment["sent"]:
+        return "sent to the agent"
+    return None if comment["trusted"] else "shown to you only"

@@ -231,12 +231,10 @@ def _options(vendor: str | None, no_sandbox: bool, cwd: str | None, **options: A
 
 
 def _new_tasks(added: shapes.Added) -> list[shapes.Task]:
-    for words in (
-        added["backlog"]["note"],
-        None if added["backlog"]["running"] or not added["tasks"] else "`roost tasks start` sets it going.",
-    ):
-        if words:
-            note(words)
+    if words := added["backlog"]["note"]:
+        note(words)
+    if added["tasks"] and not added["backlog"]["running"]:
+        note("`roost tasks start` sets it going.")
     return added["tasks"]
 
 
@@ -284,7 +282,9 @@ def _print_one(task: shapes.Task, as_json: bool) -> None:
 
 
 def _cost(task: shapes.Task) -> str | None:
-    return None if task["cost"] is None else f"${task['cost']:.2f}" if task["cost"] >= 0.005 else "<$0.01"
+    if (cost := task["cost"]) is None:
+        return None
+    return f"${cost:.2f}" if cost >= 0.005 else "<$0.01"
 
 
 def _note(task: shapes.Task) -> str | None:

@@ -150,10 +150,10 @@ class Committing:
 
 async def pass_check(landings: Landings, every: Sequence[Committing]) -> None:
     parts = [await each.to_check() for each in every]
-    if not (checked := [part.project for part in parts if part.project.settings.check]):
+    if not any(part.project.settings.check for part in parts):
         return
-    if untrusted := [project for project in checked if not project.trusted]:
-        raise untrusted[0].distrust("its check cannot run")
+    for part in parts:
+        part.project.refuse_untrusted_check()
     verdict = await landings.check_apart(parts)
     every[0].changeset.note("check.ended", verdict=verdict)
     if not verdict["passed"]:

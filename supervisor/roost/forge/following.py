@@ -154,8 +154,10 @@ class Following:
                     await pane.work.checked()
                 if step == "tell" and still_due():
                     self.ledger.change(work, mixed=await self.pushing.has_unpushed(changeset))
-            if still_due():
-                await (self.relay(changeset, work, deliver) if step == "tell" else self._push(changeset, work, deliver))
+            if step == "tell" and still_due():
+                await self.relay(changeset, work, deliver)
+            elif step == "push" and still_due():
+                await self._push(changeset, work, deliver)
         except Exception as raised:
             if not isinstance(error := explained(raised), RoostError):
                 log.exception("Following %s failed", work.name)

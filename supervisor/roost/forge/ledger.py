@@ -10,7 +10,6 @@ from roost.forge.services.service import Repository, Target
 from roost.panes import notify
 from roost.panes.context import Context
 from roost.records.pulls import PullRow, PullWork
-from roost.text import excerpt
 
 R = TypeVar("R", PullRow, PullWork)
 NOTICE = "pr"  # the kind of notification
@@ -47,6 +46,4 @@ class Ledger:
     def notify(self, row: PullRow | PullWork, text: str) -> None:
         changeset = self.changeset(work := self.work(row))
         name = changeset.authors[-1].name if changeset and changeset.authors else work.name
-        for listener in self._listeners:
-            listener(name, NOTICE, excerpt(text, 200))
-        self.context.start(notify.run_command(self.context, name, NOTICE, text))
+        notify.announce(self.context, self._listeners, name, NOTICE, text)

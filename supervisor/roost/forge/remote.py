@@ -31,7 +31,7 @@ KEPT = "The work is committed on its branch here."
 
 def failure(step: str, remote: str, said: str) -> RoostError:
     """From what git said, when it did not get as far as a ref."""
-    message = f'Could not {step}. git said: "{quoted(said)}"'
+    message = f'Could not {step}. git said: "{without_tokens(said)}"'
     if NO_CREDENTIALS.search(said):
         return SignedOut(message, f"roost cannot answer a prompt. See that `git fetch {remote}` asks nothing.")
     if NO_ACCESS.search(said):
@@ -44,7 +44,7 @@ def rejection(where: str, verdict: str, said: str) -> Conflict:
     if verdict.startswith("[rejected]"):
         return Conflict(f"Someone pushed to {where} just now, so nothing was pushed.", f"{KEPT} Try again.")
     reasons = [line.removeprefix("remote:") for line in said.splitlines() if line.startswith("remote:")]
-    words = quoted(" ".join([*reasons, verdict]))
+    words = without_tokens(" ".join([*reasons, verdict]))
     if PROTECTED.search(words):
         return Conflict(
             f'The branch {where} is protected, so nothing was pushed. The forge said: "{words}"',
@@ -53,7 +53,7 @@ def rejection(where: str, verdict: str, said: str) -> Conflict:
     return Conflict(f'The forge rejected the push to {where}. It said: "{words}"', KEPT)
 
 
-def quoted(said: str) -> str:
+def without_tokens(said: str) -> str:
     """A remote's address may have a token in it."""
     return excerpt(SIGN_IN.sub("", said)[-1000:], 1000)
 

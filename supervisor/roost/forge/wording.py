@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from roost.forge.services.service import Check
 from roost.records.pulls import KeptComment
-from roost.text import excerpt, inert
+from roost.text import excerpt, inert, quoted
 
 LONGEST_LOG = 8000  # characters
 HOW = (
@@ -36,7 +36,3 @@ def pull(number: int, prefix: str, parts: Sequence[str]) -> str:
 
 def prompt(pulls: Sequence[str]) -> str:
     return "\n\n".join([*pulls, HOW])
-
-
-def quoted(text: str) -> str:
-    return "\n".join(f"> {line}" for line in inert(text).splitlines())

@@ -24,7 +24,7 @@ def refused(limit: Limit, policy: config.Limits, resets_at: float | None, at: fl
     A full window says when a quota that is `spent` resets, and nothing of an overload.
     """
     holding = at < limit.until
-    refusals = limit.refusals + (not holding)
+    refusals = limit.refusals if holding else limit.refusals + 1
     later = limit.until if holding else at + min(policy.delay * 2 ** min(refusals - 1, 64), policy.max_delay)
     full = [each["resets_at"] or 0 for each in limit.windows if spent and each["used_percent"] >= 100]
     known = resets_at or max([*full, limit.resets_at or 0])

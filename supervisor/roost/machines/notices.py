@@ -39,7 +39,5 @@ class Notices:
         kind, text, ask = notice["kind"], excerpt(notice["text"], 200), pane["ask"]
         stands = {"asks": ask, "held": pane["hold"], "finished": pane["unseen"], "failed": pane["unseen"]}
         if stands.get(kind) or (kind == "pr" and pane["pr"]) or (pane["task"] and pane["task"]["state"] == kind):
-            for listener in self._listeners:
-                listener(pane["name"], kind, text)
             ask_id = excerpt(ask["id"], 200) if ask else ""
-            self._context.start(notify.run_command(self._context, pane["name"], kind, text, ask_id))
+            notify.announce(self._context, self._listeners, pane["name"], kind, text, ask_id)

@@ -39,10 +39,16 @@ def listen(fleet: Fleet, *also: Listener) -> None:
         if kind:
             fleet.context.start(_notify(pane, kind, row, also))
 
-    fleet.context.db.listeners.append(hear)
+    fleet.db.listeners.append(hear)
 
 
-async def run_command(context: Context, pane: str, kind: str, text: str, ask: str = "") -> None:
+def announce(context: Context, listeners: Sequence[Listener], name: str, kind: str, text: str, ask: str = "") -> None:
+    for listener in listeners:
+        listener(name, kind, excerpt(text, 200))
+    context.start(_run_command(context, name, kind, text, ask))
+
+
+async def _run_command(context: Context, pane: str, kind: str, text: str, ask: str) -> None:
     with suppress(RoostError):  # the config is being edited
         if command := context.config().notify.command:
             # The agent's words travel in the environment, so that a shell never parses them.
@@ -80,9 +86,7 @@ async def _notify(pane: Pane, kind: str, then: PaneRow, also: Sequence[Listener]
         if kind == "finished" and (check := pane.view()["check"]) and not check["passed"] and text is not None:
             kind, text = "failed", f"The check failed: {check['output'][-160:]}"
         if text is not None:
-            for listener in also:
-                listener(pane.row.name, kind, excerpt(text, 200))
-            await run_command(pane.context, pane.row.name, kind, text, then.ask["id"] if then.ask else "")
+            announce(pane.context, also, pane.row.name, kind, text, then.ask["id"] if then.ask else "")
 
 
 def _text(kind: str, then: PaneRow, now: shapes.Pane, reply: str) -> str | None:

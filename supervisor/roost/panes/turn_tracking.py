@@ -31,9 +31,7 @@ class Tracker:
 
     def __init__(self, pane: PaneState) -> None:
         self.pane, self.db, self.id, self.checkouts = pane, pane.db, pane.id, pane.context.checkouts
-        self.making: asyncio.Task[Any] | None = (
-            None  # its worktree; that holds up the pane's task, so a stop cancels it
-        )
+        self.making: asyncio.Task[Any] | None = None  # its worktree, which holds up the pane's task
         self._entered_at: float | None = None  # None until the first step
         self._typing = False
         self._asked: HostClient | None = None  # for its environment
@@ -119,9 +117,8 @@ class Tracker:
             if turn.outcome is None:
                 break
             # What changed after this moment is not the turn's. While roost watches, it looks before anyone else acts.
-            await self._end(
-                turn, following.started_at if following else (turn.ended_at or 0) + SLACK if first else math.inf
-            )
+            over = (turn.ended_at or 0) + SLACK if first else math.inf
+            await self._end(turn, following.started_at if following else over)
         for changeset in self.changesets if first else ():
             await checks.recover(changeset)
 

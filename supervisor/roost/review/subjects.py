@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from roost import shapes
 from roost.checkouts import queries, revisions
-from roost.checkouts.changeset import Changeset, harmless
+from roost.checkouts.changeset import Changeset, bare_environment
 from roost.checkouts.rows import Worktree
 from roost.errors import Conflict, Invalid, NotFound
 from roost.panes.fleet import Fleet
@@ -81,7 +81,7 @@ async def place_of(fleet: Fleet, name: str, caller: Environment | None) -> tuple
         here = next((each for each in own if is_within(os.path.realpath(pane.row.cwd), each.root)), own[0])
         return pane.row.cwd, here.environment(caller).adding(pane.work.variables)
     known = Environment(*await pane.reachable().environment()) if pane.phase == "live" else caller
-    return pane.row.cwd, (known or Environment(harmless(os.environ))).adding(pane.work.variables).tagged("")
+    return pane.row.cwd, (known or bare_environment()).adding(pane.work.variables).tagged("")
 
 
 async def files_of(pane: Pane) -> list[shapes.ChangedFile]:

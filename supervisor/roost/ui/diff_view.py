@@ -112,12 +112,10 @@ class DiffView:
     def _list(self, cols: int, rows: int, theme: Theme) -> list[str]:
         files, current = self._files, self._lines[self._at].file
         top, rule = max(0, min(current - rows // 2, len(files) - rows)), line(1, [("│", theme.border)])
-        shown = [
-            review_rows.file_row(
-                file, cols - 1, ("", ""), theme, BOLD * (at == current), theme.highlight * (at == current)
-            )
-            for at, file in enumerate(files[top : top + rows], top)
-        ]
+        shown = []
+        for at, file in enumerate(files[top : top + rows], top):
+            weight, background = (BOLD, theme.highlight) if at == current else ("", "")
+            shown.append(review_rows.file_row(file, cols - 1, ("", ""), theme, weight, background))
         return [row + rule for row in shown + [line(cols - 1, [])] * (rows - len(shown))]
 
     def _keep_in_bounds(self) -> None:

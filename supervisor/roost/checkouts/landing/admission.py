@@ -168,8 +168,7 @@ def _check_wish(changeset: Changeset, wish: Wish) -> None:
     if wish.message and ("\0" in wish.message or len(wish.message) > LONGEST_MESSAGE):
         raise Invalid(f"The message has a NUL, or is over {LONGEST_MESSAGE:,} characters.")
     for part in changeset.parts if wish.check else ():
-        if (project := part.project()).settings.check and not project.trusted:
-            raise project.distrust("its check cannot run before landing")
+        part.project().refuse_untrusted_check()
 
 
 async def _edited_submodules(changeset: Changeset) -> list[str]:

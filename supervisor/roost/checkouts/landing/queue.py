@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
@@ -11,7 +10,7 @@ from dataclasses import replace
 
 from roost import shapes
 from roost.checkouts import queries
-from roost.checkouts.changeset import Changeset, harmless
+from roost.checkouts.changeset import Changeset, bare_environment
 from roost.checkouts.checkout import explained
 from roost.checkouts.commits import HookRefused
 from roost.checkouts.git import Git
@@ -31,9 +30,8 @@ CANCELLABLE = ("queued", "preparing", "checking")
 NO_CHANGES = shapes.Changes(files=0, added=0, removed=0)
 log = logging.getLogger("roost")
 
-CleanUp = Callable[
-    [Landing], Awaitable[str | None]
-]  # removes what `land --rm` does, and says what the user should know
+# Removes what `land --rm` does, and says what the user should know.
+CleanUp = Callable[[Landing], Awaitable[str | None]]
 
 
 class Landings:
@@ -214,7 +212,7 @@ class Landings:
         if not (front := self.front[repository]).locked():
             async with front:
                 with suppress(RoostError):
-                    git = Git(repository, Environment(harmless(os.environ)))
+                    git = Git(repository, bare_environment())
                     await clean_checkout.sweep(self.checkouts.services, git)
         for tree in queries.ready(self.db, repository):
             with suppress(RoostError, OSError):

@@ -89,11 +89,10 @@ class Run:
         if not self.row.checked:
             return
         parts = [clean_checkout.Part.of(each.changeset, each.row.result or "", each.git) for each in self.parts]
-        if not (checking := [part.project for part in parts if part.project.settings.check]):
+        if not any(part.project.settings.check for part in parts):
             return
-        for project in checking:
-            if not project.trusted:
-                raise project.distrust("its check cannot run before landing")
+        for part in parts:
+            part.project.refuse_untrusted_check()
         key = await clean_checkout.key(parts)
         if not (verdict := (earlier := queries.passed(self.db, self.row.repository, key)) and earlier.verdict):
             self._note(phase="checking")

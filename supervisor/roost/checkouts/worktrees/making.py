@@ -12,7 +12,7 @@ from pathlib import Path
 
 from roost.checkouts import checks, hidden_edits, hooks, queries, submodules, trash
 from roost.checkouts import project as projects
-from roost.checkouts.changeset import harmless
+from roost.checkouts.changeset import bare_environment
 from roost.checkouts.checkout import explained
 from roost.checkouts.git import Git, GitFailed
 from roost.checkouts.location import locate, project_of
@@ -100,7 +100,7 @@ async def throw_away(checkouts: Checkouts, tree: Worktree) -> None:
 
 async def recover(checkouts: Checkouts, users: Users) -> list[str]:
     """Unmake what a daemon was making when it died, unless there is work in it. Returns what it did."""
-    said, environment = [], Environment(harmless(os.environ))
+    said, environment = [], bare_environment()
     begun = defaultdict[str, list[Worktree]](list)
     for tree in (each for each in queries.worktrees(checkouts.db) if not each.ready):
         await launcher.end_tagged(tree.tag)
@@ -139,7 +139,7 @@ async def _lacking(checkouts: Checkouts, first: Worktree, wish: Wish, asked: lis
     lacking: dict[str, Wish] = {}
     for each in (*asked, *known):
         git = Git(each.folder, each.environment)
-        if (repository := next(iter(await git.worktrees()))) not in there:
+        if (repository := await git.main_worktree()) not in there:
             lacking.setdefault(repository, replace(each, base=each.base or await _if_named(git, wish.base)))
     return list(lacking.values())
 
@@ -156,7 +156,7 @@ async def _claim(
 ) -> None:
     """Add one repository's worktree to `made`: an earlier author's, or a new one that has no files yet."""
     db, git, first = checkouts.db, Git(wish.folder, wish.environment), made[0][0] if made else None
-    project, repository = projects.require(git.folder, checkouts.services.paths), next(iter(await git.worktrees()))
+    project, repository = projects.require(git.folder, checkouts.services.paths), await git.main_worktree()
     async with checkouts.services.changing_worktrees[repository]:
         if wish.like and await git.commit(f"refs/heads/{wish.branch}"):
             raise Taken(f"The branch {wish.branch} exists in {repository}.", "Choose a new name.")
