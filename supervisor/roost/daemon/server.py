@@ -23,8 +23,9 @@ from roost.machines.roster import Roster
 from roost.panes import notify
 from roost.panes.context import Context
 from roost.panes.fleet import Fleet
-from roost.panes.past_panes import PastPanes
-from roost.records import events, report, upkeep
+from roost.records import events, upkeep
+from roost.report.feature import PastPanes
+from roost.report.queries import expire_past_panes
 from roost.review.feature import Review
 from roost.sandbox.expiry import expire
 from roost.system.paths import Paths
@@ -77,7 +78,7 @@ async def _prune(context: Context) -> None:
     while True:
         with suppress(Unavailable):
             events.prune(context.db)
-            report.expire(context.db, time.time())
+            expire_past_panes(context.db, time.time())
         await upkeep.give_back_space(context.db)
         await asyncio.to_thread(expire, context.paths)
         await asyncio.sleep(PRUNE_EVERY)

@@ -16,8 +16,9 @@ from roost.forge.pushing import Pushing, Wish
 from roost.panes import notify
 from roost.panes.features import Feature
 from roost.panes.fleet import Fleet
-from roost.records import pulls, report
+from roost.records import pulls
 from roost.records.pulls import PullWork
+from roost.report.queries import KEPT_FOR
 from roost.sandbox import launcher
 from roost.sandbox.launcher import Environment
 
@@ -44,7 +45,7 @@ class Forge(Feature):
         self.following = Following(fleet, self.pushing)
 
     async def recover(self) -> None:
-        pulls.expire(self.db, time.time() - report.KEPT_FOR)
+        pulls.expire(self.db, time.time() - KEPT_FOR)
         if self.db.first(PullWork, pulls.PRESENT):
             await launcher.end_tagged(self.connections.tag)
         for work in self.db.select(PullWork, "why IS NOT NULL"):

@@ -14,9 +14,9 @@ from fastapi import Query
 from roost.daemon.api.elsewhere import TheOthers
 from roost.errors import NotFound
 from roost.history import merging
-from roost.panes import report as reporting
 from roost.panes.context import log
 from roost.panes.fleet import Fleet
+from roost.report import gathering
 from roost.routing.common import TheFleet
 from roost.routing.refusals import documented
 from roost.routing.router import Router
@@ -73,7 +73,7 @@ async def report(
     fleet: TheFleet, others: TheOthers, since: Annotated[float | None, Query(ge=0, allow_inf_nan=False)] = None
 ) -> list[PaneReport]:
     """What each pane has done since then, by default in the last day. Those that need you come first."""
-    here, there = await others.gather(list[PaneReport], partial(reporting.report, fleet, since))
+    here, there = await others.gather(list[PaneReport], partial(gathering.report, fleet, since))
     return merging.reports(here, *there.values())
 
 

@@ -62,6 +62,6 @@ def past_calls(db: Database, pane: int, since: float) -> Iterator[Usage]:
     )
 
 
-def expire(db: Database, now: float) -> None:
+def expire_past_panes(db: Database, now: float) -> None:
     with db.transaction():
         db.run("DELETE FROM past_panes WHERE removed_at < ?", now - KEPT_FOR)

@@ -1,4 +1,4 @@
-"""The morning's page: what each pane did, and what it needs."""
+"""Gathering what each pane did, and what it needs."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -8,10 +8,10 @@ from roost import shapes
 from roost.checkouts.landing import queue
 from roost.panes.fleet import Fleet
 from roost.records import audit, pulls, spending, views
-from roost.records import report as period
 from roost.records.database import Database
 from roost.records.queue import Queue
 from roost.records.rows import PaneRow, Prompt, Turn
+from roost.report import queries
 from roost.text import budget_holder, cut, excerpt, failure, plural, retries
 from roost.vendor import Usage
 
@@ -38,8 +38,10 @@ async def report(fleet: Fleet, since: float | None) -> list[shapes.PaneReport]:
                     found[row.id] = _priced(
                         of_pane(db, row, pane, since), spending.of_pane_since(db, row.id, since), prices
                     )
-            for past in period.removed_since(db, min([since, *(each.asked_at - period.KEPT_FOR for each in landings)])):
-                found[past.id] = _priced(_since(past, since), period.past_calls(db, past.id, since), prices)
+            for past in queries.removed_since(
+                db, min([since, *(each.asked_at - queries.KEPT_FOR for each in landings)])
+            ):
+                found[past.id] = _priced(_since(past, since), queries.past_calls(db, past.id, since), prices)
         return found
 
     found = await context.db.read_aside(read)
@@ -91,7 +93,7 @@ def pull_needs(pull: shapes.PullDetail, name: str) -> list[str]:
     return [each for each in found if isinstance(each, str)]
 
 
-def waits(events: Iterable[period.Happened]) -> list[shapes.Wait]:
+def waits(events: Iterable[queries.Happened]) -> list[shapes.Wait]:
     """A question and a hold come and go apart from each other."""
     found: list[shapes.Wait] = []
     going: dict[str, shapes.Wait] = {}
@@ -110,7 +112,7 @@ def waits(events: Iterable[period.Happened]) -> list[shapes.Wait]:
 
 def of_pane(db: Database, row: PaneRow, pane: shapes.Pane, since: float) -> shapes.PaneReport:
     """With no tokens and no landings yet."""
-    ids = period.turn_ids(db, row.id, since)
+    ids = queries.turn_ids(db, row.id, since)
     failed = [prompt for prompt in Queue(db, row.id).failed() if prompt.turn in ids]
     return shapes.PaneReport(
         pane=row.name,
@@ -130,7 +132,7 @@ def of_pane(db: Database, row: PaneRow, pane: shapes.Pane, since: float) -> shap
         pulls=[],
         denials=[each for each in audit.entries(db, row.name, since) if each["decision"] == "deny"],
         queued=pane["queued"],
-        waits=[wait for wait in waits(period.stops(db, row.name)) if (wait["until"] or since) >= since],
+        waits=[wait for wait in waits(queries.stops(db, row.name)) if (wait["until"] or since) >= since],
         moved_to=pane["moved_to"],
         usage=shapes.Usage(input=0, cached=0, output=0),
         cost=None,
@@ -155,7 +157,7 @@ def _priced(told: shapes.PaneReport, made: Iterable[Usage], prices: spending.Pri
     return {**told, "usage": usage, "cost": cost, "unpriced_calls": len(calls) - len(costs)}
 
 
-def _since(past: period.Past, since: float) -> shapes.PaneReport:
+def _since(past: queries.Past, since: float) -> shapes.PaneReport:
     told = past.report
     turns = [turn for turn in told["turns"] if (turn["ended_at"] or since) >= since]
     return {

@@ -3,12 +3,11 @@
 import time
 
 from roost import shapes
-from roost.panes import report
 from roost.panes.features import Feature
 from roost.panes.fleet import Fleet
 from roost.records import audit
-from roost.records import report as period
 from roost.records.rows import PaneRow
+from roost.report import gathering, queries
 
 
 class PastPanes(Feature):
@@ -18,7 +17,7 @@ class PastPanes(Feature):
     def removed(self, row: PaneRow) -> None:
         db, now = self.fleet.db, time.time()
         audit.collect(db, self.fleet.context.paths.state)
-        told = report.of_pane(db, row, self.fleet.panes[row.id].view(), now - period.KEPT_FOR)
+        told = gathering.of_pane(db, row, self.fleet.panes[row.id].view(), now - queries.KEPT_FOR)
         if told["turns"] or row.branch:
             waits: list[shapes.Wait] = [{**each, "until": each["until"] or now} for each in told["waits"]]
-            period.keep(db, row.id, {**told, "removed": True, "needs": [], "queued": 0, "waits": waits}, now)
+            queries.keep(db, row.id, {**told, "removed": True, "needs": [], "queued": 0, "waits": waits}, now)

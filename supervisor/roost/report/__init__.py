@@ -1,0 +1,1 @@
+"""The report: what each pane did in a period, and what it needs. It outlasts the panes."""
