@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from roost.backlog import wording
-from roost.backlog.decisions import Agent, Seen, decide
+from roost.backlog.decisions import TaskAgent, TaskFacts, decide
 from roost.backlog.rows import ReviewRow, TaskRow
 from roost.checkouts.rows import Landing
 
@@ -27,7 +27,7 @@ class World:
     def step(self):
         """Returns whether anything is left to happen."""
         review = self.judged if self.judged and self.judged.revision == str(self.revision) else None
-        match decide(self.task, Seen(may_start=True, agent=self.agent, landing=self.landing, review=review)):
+        match decide(self.task, TaskFacts(may_start=True, agent=self.agent, landing=self.landing, review=review)):
             case None:
                 return self.time_passes()
             case dict(changes):
@@ -66,7 +66,7 @@ class World:
         yield
         self.agent = None
         yield
-        self.agent = Agent(vendor=self.task.vendors[self.task.vendor], turns=[0, 0], idle=True)
+        self.agent = TaskAgent(vendor=self.task.vendors[self.task.vendor], turns=[0, 0], idle=True)
 
     def resume(self):
         yield
@@ -124,9 +124,11 @@ def test_a_task_ends_landed_once_or_stuck_with_a_next_step():
 @pytest.mark.parametrize("of_backlog", [False, True])
 def test_a_turn_that_a_new_budget_lets_begin_is_followed_by_the_tasks_own_work(of_backlog):
     task = TaskRow(project="", name="t", title="", vendors=["a"], most_tries=1, changed_at=0, state="working")
-    held = Agent(vendor="a", turns=[1, 0], idle=False, hold={"kind": "budget", "why": "It is spent."})
-    task = replace(task, **decide(task, Seen(agent=held, overspent=of_backlog)))
+    held = TaskAgent(vendor="a", turns=[1, 0], idle=False, hold={"kind": "budget", "why": "It is spent."})
+    task = replace(task, **decide(task, TaskFacts(agent=held, overspent=of_backlog)))
     assert (task.state, task.stuck_on) == ("stuck", "backlog_budget" if of_backlog else "budget")
-    assert "pending" not in decide(task, Seen(agent=replace(held, turns=[1, 1])))  # the interrupt has only ended it
-    going = Seen(agent=replace(held, turns=[2, 1], hold=None))
+    assert "pending" not in decide(
+        task, TaskFacts(agent=replace(held, turns=[1, 1]))
+    )  # the interrupt has only ended it
+    going = TaskFacts(agent=replace(held, turns=[2, 1], hold=None))
     assert decide(replace(task, **decide(task, going)), going) == "tell"

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from roost.backlog.decisions import Seen, decide
+from roost.backlog.decisions import TaskFacts, decide
 from roost.backlog.rows import TaskRow
-from roost.forge.feature import Standing
+from roost.forge.feature import PullSummary
 from roost.records.pulls import PullWork
 
 PASSED = {"revision": "r", "empty": False, "checked": True, "fault": None, "guard": None}
@@ -15,7 +15,7 @@ TASK = TaskRow(project="", name="t", title="", vendors=["a"], most_tries=3, chan
 
 def pull(state="open", news=False, waiting=False, why=None, **work):
     row = PullWork(id=1, changeset=1, author=1, name="t", changed_at=0, **{"pushes": 1, "followed": True} | work)
-    return Standing(work=row, state=state, urls=["URL"], news=news, waiting=waiting, why=why)
+    return PullSummary(work=row, state=state, urls=["URL"], news=news, waiting=waiting, why=why)
 
 
 @pytest.mark.parametrize(
@@ -41,5 +41,5 @@ def pull(state="open", news=False, waiting=False, why=None, **work):
     ],
 )
 def test_the_next_state_or_step(state, ending, standing, expected):
-    decided = decide(replace(TASK, state=state, ending=ending, finding=PASSED), Seen(pull=standing))
+    decided = decide(replace(TASK, state=state, ending=ending, finding=PASSED), TaskFacts(pull=standing))
     assert (decided if isinstance(decided, str) else (decided or {}).get("state", state)) == expected

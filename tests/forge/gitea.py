@@ -13,7 +13,7 @@ import socket
 import subprocess
 from contextlib import closing, contextmanager, suppress
 
-from roost.forge.services.service import Repository
+from roost.forge.services.service import ForgeRepository
 from roost.verify.stage import SYSTEM_PATH
 from support import eventually
 
@@ -133,7 +133,7 @@ class Project:
     def __init__(self, server, tea, owner="me"):
         self.server, self.tea, self.site = server, tea, server.site
         name = f"project-{os.urandom(3).hex()}"
-        self.repository = Repository("gitea", self.site, owner, name)
+        self.repository = ForgeRepository("gitea", self.site, owner, name)
         self.url = f"{self.repository.url}.git"
         if owner == "me":
             server.api("POST", "/user/repos", name=name, default_branch="main")

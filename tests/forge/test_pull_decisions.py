@@ -6,23 +6,32 @@ import pytest
 
 from roost.errors import Conflict, Invalid
 from roost.forge import decisions, description, remote, wording
-from roost.forge.decisions import Agent
-from roost.forge.services.service import Author, Check, Comment, Pull, Repository, SignedOut, Status, Unreachable
+from roost.forge.decisions import MendingAgent
+from roost.forge.services.service import (
+    ForgeCheck,
+    ForgeComment,
+    ForgeRepository,
+    ForgeUser,
+    Pull,
+    PullStatus,
+    SignedOut,
+    Unreachable,
+)
 from roost.prompts import vetted
 from roost.records.pulls import PullRow, PullWork
 
 WORK = PullWork(changeset=1, author=1, name="api", followed=True, changed_at=0)
 ROW = PullRow(work=1, changeset=1, repository="/r", branch="api", base="main", number=7, state="open", head="a")
-FAILED = Check("1", "ci", "failed", "", None)
-IDLE = Agent(name="api", quiet=True, last_turn=5, outcome="completed")
+FAILED = ForgeCheck("1", "ci", "failed", "", None)
+IDLE = MendingAgent(name="api", quiet=True, last_turn=5, outcome="completed")
 
 
 def said(key, login="colleague", writer=True, bot=False, text="Mend it", **facts):
-    return Comment(key, Author(login, writer, bot), text, "", 0, **facts)
+    return ForgeComment(key, ForgeUser(login, writer, bot), text, "", 0, **facts)
 
 
 def polled(row=ROW, head="a", state="open", checks=(), comments=(), conflicts=False, bots=(), now=1000):
-    status = Status(Pull(7, "", state, "", "", False, head, "main"), checks, None, conflicts, None, comments)
+    status = PullStatus(Pull(7, "", state, "", "", False, head, "main"), checks, None, conflicts, None, comments)
     return replace(row, **decisions.after_poll(row, status, bots, now))
 
 
@@ -158,6 +167,6 @@ def test_a_bad_title(title):
 
 
 def test_an_issue_of_another_repository_is_closed_by_its_whole_name():
-    issue, shop = "https://example.invalid/Me/shop/issues/4", Repository("gitea", "", "me", "shop")
+    issue, shop = "https://example.invalid/Me/shop/issues/4", ForgeRepository("gitea", "", "me", "shop")
     assert description.closing("Body", issue, shop) == "Body\n\nCloses #4"
     assert description.closing("", issue, replace(shop, name="library")) == "Closes Me/shop#4"

@@ -1,8 +1,8 @@
 import pytest
 
 from roost.forge.services import logs
-from roost.forge.services.allowance import Allowance
-from roost.forge.services.calls import Reply
+from roost.forge.services.allowance import RequestAllowance
+from roost.forge.services.calls import ForgeReply
 from roost.forge.services.remotes import read_address
 from roost.forge.services.service import RateLimited
 
@@ -56,8 +56,8 @@ def window(remaining):
 
 @pytest.mark.parametrize(("cost", "remaining", "pause"), [(2, 4000, 60), (25, 4000, 225), (2, 999, 600)])
 def test_polls_keep_to_a_tenth_of_the_allowance_and_out_of_its_last_fifth(cost, remaining, pause):
-    allowance = Allowance("site")
-    allowance.spend("graphql", cost), allowance.note("graphql", Reply(200, window(remaining), b""), False, NOW)
+    allowance = RequestAllowance("site")
+    allowance.spend("graphql", cost), allowance.note("graphql", ForgeReply(200, window(remaining), b""), False, NOW)
     assert allowance.pause(60, NOW) == pause
     allowance.begin_poll(NOW + 601)
     assert allowance.pause(60, NOW + 601) == 60
@@ -74,10 +74,10 @@ def test_polls_keep_to_a_tenth_of_the_allowance_and_out_of_its_last_fifth(cost, 
     ],
 )
 def test_a_refusal_is_waited_out(headers, waits):
-    allowance = Allowance("site")
+    allowance = RequestAllowance("site")
     for wait in waits:
         with pytest.raises(RateLimited) as raised:
-            allowance.note("core", Reply(429, headers, b""), True, NOW)
+            allowance.note("core", ForgeReply(429, headers, b""), True, NOW)
         assert raised.value.until - NOW == wait == allowance.pause(1, NOW)
         allowance.admit("core", NOW + wait)
 

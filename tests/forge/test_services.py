@@ -12,7 +12,7 @@ from repositories import Repository
 from roost.checkouts.git import Git
 from roost.errors import Invalid
 from roost.forge.services.finding import connect, find_target
-from roost.forge.services.service import Author, ForgeError, RateLimited, SignedOut, Unreachable
+from roost.forge.services.service import ForgeError, ForgeUser, RateLimited, SignedOut, Unreachable
 from roost.sandbox.launcher import Environment
 from support import eventually
 
@@ -251,8 +251,8 @@ def test_github_s_apps_threads_and_repeated_runs(github, clone):
 
     status = polled(service, number)
     assert [each.author for each in status.comments[:2]] == [
-        Author("reviewer[bot]", writer=False, bot=True),
-        Author("ghost", writer=False, bot=False),
+        ForgeUser("reviewer[bot]", writer=False, bot=True),
+        ForgeUser("ghost", writer=False, bot=False),
     ]
     assert [(each.line, each.resolved) for each in status.comments[2:]] == [(n, n == 7) for n in range(1, 8)]
     checks = {check.name: check for check in status.checks}

@@ -9,7 +9,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from roost.host.messages import Match, Terminal
 from roost.panes import turns
 from roost.panes.queue import delivery
-from roost.panes.snapshot import Snapshot
+from roost.panes.snapshot import PaneSnapshot
 from roost.records.conversation import Conversation
 from roost.records.database import Database
 from roost.records.queue import Queue
@@ -108,7 +108,7 @@ class Pane(RuleBasedStateMachine):
         if (turn := self.conversation.open_turn()) and turns.ends_in(turn, self.told, VENDOR, self.now) == 0:
             self.conversation.end(turn, turns.ending(turn, self.told)[0])
         turn, in_flight = self.conversation.open_turn(), self.queue.in_flight()
-        seen = Snapshot(vendor=VENDOR, terminal=self.told, turn=turn, in_flight=in_flight, next=self.queue.next())
+        seen = PaneSnapshot(vendor=VENDOR, terminal=self.told, turn=turn, in_flight=in_flight, next=self.queue.next())
         match delivery.decide(seen, self.now):
             case delivery.Type(prompt):
                 assert prompt == in_flight or not (turn or in_flight or "ask:0" in self.told.matches)

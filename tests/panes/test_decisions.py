@@ -12,7 +12,7 @@ from roost.panes import exits, restart, state, turns
 from roost.panes.queue import delivery
 from roost.panes.queue.delivery import Clear, Settle, Type, Wait
 from roost.panes.sessions import process_session, programs
-from roost.panes.snapshot import Snapshot
+from roost.panes.snapshot import PaneSnapshot
 from roost.records.rows import Prompt, Turn
 from roost.vendor import Failure, PidFile
 from roost.vendor.failures import explain
@@ -29,7 +29,7 @@ def terminal(*holding, since=101, **more):
 
 
 def seen(*holding, vendor=GOOSE, status=None, **more):
-    return Snapshot(vendor=vendor, terminal=terminal(*holding, status=status), **more)
+    return PaneSnapshot(vendor=vendor, terminal=terminal(*holding, status=status), **more)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_a_reply_after_which_the_cli_went_on_working_waits_for_a_later_one():
 def test_nothing_is_typed_until_kimi_has_changed_sessions():
     def decided(shown_since):
         shown = Terminal({**terminal("ready", "idle").matches, "shown": Match("session_1", shown_since)})
-        return delivery.decide(Snapshot(vendor=registry.vendor("kimi"), terminal=shown, in_flight=COMMAND), 107)
+        return delivery.decide(PaneSnapshot(vendor=registry.vendor("kimi"), terminal=shown, in_flight=COMMAND), 107)
 
     assert [decided(50), decided(106)] == [Wait(15), Settle(COMMAND, "delivered")]
 

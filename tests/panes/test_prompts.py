@@ -9,9 +9,9 @@ from roost.catalog import registry
 from roost.errors import Conflict
 from roost.host.messages import Match, Terminal
 from roost.panes.queue import delivery
-from roost.panes.queue.delivery import Clear, Confirm, Retype, Wait
+from roost.panes.queue.delivery import Clear, PressMore, Retype, Wait
 from roost.panes.queue.keyboard import check_fits
-from roost.panes.snapshot import Snapshot
+from roost.panes.snapshot import PaneSnapshot
 from roost.records.queue import cause_of
 from roost.records.rows import Prompt
 from roost.vendor import Composer, Images, Refused
@@ -77,7 +77,7 @@ def test_which_prompt_a_turn_is_for(stored, at, waiting, cause):
 
 def decided(now, prompt=TYPED, *, since=90, stranded=False, refusal=None, **holding):
     terminal = Terminal({name: Match(text, since) for name, text in {"idle": "", **holding}.items()})
-    seen = Snapshot(vendor=registry.vendor("claude"), terminal=terminal, in_flight=prompt, stranded=stranded)
+    seen = PaneSnapshot(vendor=registry.vendor("claude"), terminal=terminal, in_flight=prompt, stranded=stranded)
     return delivery.decide(replace(seen, refusal=refusal), now)
 
 
@@ -89,7 +89,7 @@ def test_a_hooks_refusal_counts_only_for_the_prompt_that_it_followed():
 
 
 def test_a_prompt_that_enter_left_behind_is_tried_again_then_named_and_cleared():
-    assert [decided(101), decided(102)] == [Wait(0.5), Confirm(TYPED, 18)]
+    assert [decided(101), decided(102)] == [Wait(0.5), PressMore(TYPED, 18)]
     assert "keybindings.json" in decided(120).why
     assert [decided(121, None, stranded=True), decided(121, None)] == [Clear(), Wait()]
 

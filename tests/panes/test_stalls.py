@@ -10,7 +10,7 @@ import pytest
 from roost.catalog import registry
 from roost.host.messages import Match, Terminal
 from roost.panes import stalls
-from roost.panes.snapshot import Snapshot
+from roost.panes.snapshot import PaneSnapshot
 from roost.panes.stalls import Look, Spell
 from roost.records.rows import Prompt, Turn
 from roost.system.activity import Activity
@@ -22,7 +22,7 @@ TURN = Turn(pane=1, session="s", key="k", prompt="p", started_at=0)
 
 def seen(*holding, status=None, **more):
     terminal = Terminal({name: Match("", 0) for name in ("active", *holding)}, status and {"state": status})
-    return Snapshot(vendor=registry.vendor("goose"), terminal=terminal, **more)
+    return PaneSnapshot(vendor=registry.vendor("goose"), terminal=terminal, **more)
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import pytest
 from boxes import Box, listening
 from roost.errors import Conflict
 from roost.sandbox.engine import PYTHON
-from roost.sandbox.outside.admission import Admission, Refused, is_listed
-from roost.sandbox.outside.proxy import Request
+from roost.sandbox.outside.admission import HostAdmission, HostRefused, is_listed
+from roost.sandbox.outside.proxy import ProxyRequest
 from roost.sandbox.rules import no_network
 from support import eventually
 
@@ -127,8 +127,8 @@ def test_what_a_pattern_admits(host, port, listed):
 )
 def test_a_listed_name_may_not_lead_inward_unless_it_is_the_models(address):
     """The addresses are only judged. Nothing connects to them."""
-    admission = Admission(no_network() | {"hosts": ["*", "10.9.9.9"], "models": ["model.test:80"]})
-    with pytest.raises(Refused, match="it leads to"):
+    admission = HostAdmission(no_network() | {"hosts": ["*", "10.9.9.9"], "models": ["model.test:80"]})
+    with pytest.raises(HostRefused, match="it leads to"):
         admission.check("listed.test", 80, ["10.9.9.9", address])
     admission.check("listed.test", 80, ["10.9.9.9"])
     admission.check("model.test", 80, [address])
@@ -149,4 +149,4 @@ def test_a_listed_name_may_not_lead_inward_unless_it_is_the_models(address):
 )
 def test_a_request_that_could_be_read_two_ways_is_refused(head):
     with pytest.raises(ValueError):
-        Request(f"{head}\r\n\r\n")
+        ProxyRequest(f"{head}\r\n\r\n")

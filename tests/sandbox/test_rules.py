@@ -31,7 +31,7 @@ def write(path, text=""):
 
 def rules_of(home, vendor=None, store=None, **env):
     env |= {"HOME": str(home), "PATH": "/usr/bin", "ROOST_PORT": "20000"}
-    agent = agents.agent(registry.vendor(vendor), ["/bin/true"], env, store) if vendor else agents.Agent()
+    agent = agents.agent(registry.vendor(vendor), ["/bin/true"], env, store) if vendor else agents.AgentAccess()
     place = Place(str(home / "shop"), str(home / "shop"), None, config.Sandbox(ports=(5432,)))
     return rules_for(Paths.under(home / "roost"), place, Program(env, agent=agent))
 

@@ -61,7 +61,7 @@ async def add(
     return added
 
 
-async def pattern(fleet: Fleet, project: Project, home: str, asked: shapes.TaskOptions) -> TaskRow:
+async def template(fleet: Fleet, project: Project, home: str, asked: shapes.TaskOptions) -> TaskRow:
     """A task with these options, and the project's for the rest. Only a trusted file may have work land or go out."""
     usual = project.settings.tasks
     vendors, reviewer = list(dict.fromkeys(asked.get("vendor") or usual.vendor)), asked.get("review") or usual.review

@@ -44,7 +44,7 @@ def home_of(runner: Runner, folder: str) -> tuple[Project, str]:
 
 async def add(runner: Runner, request: shapes.NewTasks) -> shapes.Added:
     project, home = home_of(runner, request["folder"])
-    like = await adding.pattern(runner.fleet, project, home, request)
+    like = await adding.template(runner.fleet, project, home, request)
     return await add_like(runner, project, request, request["tasks"], like)
 
 
@@ -73,7 +73,7 @@ async def propose(runner: Runner, pane: Pane, text: str) -> shapes.Task:
     project, home = home_of(runner, pane.row.cwd)
     if queries.proposals(runner.db, home) >= MOST_PROPOSALS:
         raise TooLarge(f"{MOST_PROPOSALS} proposed tasks are already waiting for the user.")
-    like = await adding.pattern(
+    like = await adding.template(
         runner.fleet, project, home, {"vendor": [*project.settings.tasks.vendor] or [pane.row.vendor]}
     )
     wanted = [shapes.NewTask(text=text)]
@@ -145,7 +145,7 @@ async def retry(runner: Runner, task: TaskRow, note: str | None) -> TaskRow:
     with runner.db.transaction():
         queries.forget_undecided(runner.db, task.id)
         if pull := runner.pull_of(task):
-            runner.forge.ledger.change(pull.work, rounds=0, halted=None)
+            runner.forge.recorder.change(pull.work, rounds=0, halted=None)
         task = runner.change(task, changes) or task
     if (pane := runner.fleet.panes.get(task.pane or 0)) and pane.row.state == "working":  # it had fallen silent
         await controls.interrupt(pane)

@@ -15,13 +15,13 @@ from roost.backlog import wording
 from roost.backlog.rows import Finding, Pending, ReviewRow, StuckOn, TaskRow
 from roost.checkouts import wording as work_wording
 from roost.checkouts.rows import Landing
-from roost.forge.feature import Standing
+from roost.forge.feature import PullSummary
 from roost.text import excerpt
 
 ACTIVE = ("working", "checking", "reviewing", "landing")  # each takes one of the jobs
 OVER = ("done", "dropped")
 MOST_RESUMES = 3
-HOPELESS = ("no_key", "signed_out")  # kinds of failure that another try on the same vendor would meet again
+NO_USE_RETRYING = ("no_key", "signed_out")  # kinds of failure that another try on the same vendor would meet again
 
 Changes = dict[str, object]  # to the row
 # What needs I/O. Each may be cut off at any point and be done again, and ends by changing the row or what is seen.
@@ -31,7 +31,7 @@ Effect = Literal[
 
 
 @dataclass(frozen=True, kw_only=True)
-class Agent:
+class TaskAgent:
     """A task's pane."""
 
     vendor: str
@@ -48,18 +48,18 @@ class Agent:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Seen:
+class TaskFacts:
     may_start: bool = False  # a job is free, and all that it comes after is done
-    agent: Agent | None = None
+    agent: TaskAgent | None = None
     landing: Landing | None = None  # its last
-    pull: Standing | None = None
+    pull: PullSummary | None = None
     review: ReviewRow | None = None  # the last of the revision that it has been found at
     patience: float = 1800  # seconds without a sign of life
     worktree_gone: bool = False
     overspent: bool = False  # the backlog's budget, and not only the task's own
 
 
-def decide(task: TaskRow, seen: Seen) -> Changes | Effect | None:
+def decide(task: TaskRow, seen: TaskFacts) -> Changes | Effect | None:
     agent = seen.agent
     if task.state != "done" and (landing := seen.landing) and landing.id > task.landing:
         return _after_landing(task, landing)
@@ -104,12 +104,12 @@ def refused_push(task: TaskRow, why: str, told: str) -> Changes:
     return _send_back(task, excerpt(why, 200), wording.pending("other", told), task.finding["revision"])
 
 
-def pushed(pull: Standing) -> Changes:
+def pushed(pull: PullSummary) -> Changes:
     waits = f"It waits for {' and '.join(pull.urls)} to be merged. {pull.why or ''}".strip()
     return {"state": "ready", "why": waits, "pull_work": pull.work.id, "pushes": pull.work.pushes}
 
 
-def _set_going(task: TaskRow, agent: Agent) -> Changes:
+def _set_going(task: TaskRow, agent: TaskAgent) -> Changes:
     """A budget may have cut the task's own work short, and a prompt that waited for the next does not finish that."""
     working: Changes = {"state": "working", "why": None, "finding": None, "sent_back": None}
     if task.stuck_on in ("budget", "backlog_budget") and not agent.hold:
@@ -118,7 +118,7 @@ def _set_going(task: TaskRow, agent: Agent) -> Changes:
 
 
 def _working(
-    task: TaskRow, agent: Agent | None, patience: float, *, backlog_overspent: bool
+    task: TaskRow, agent: TaskAgent | None, patience: float, *, backlog_overspent: bool
 ) -> Changes | Effect | None:
     if agent is None or agent.vendor != task.vendors[task.vendor]:
         return "open"
@@ -126,7 +126,9 @@ def _working(
     if agent.exited:
         if agent.stopped and task.pending is None:
             return seen | stuck(task, "Its agent was stopped.")
-        if task.resumes >= MOST_RESUMES or (agent.error and agent.error["kind"] in HOPELESS and not task.pending):
+        if task.resumes >= MOST_RESUMES or (
+            agent.error and agent.error["kind"] in NO_USE_RETRYING and not task.pending
+        ):
             return seen | next_vendor(task, f"{agent.vendor} has exited. {_said(agent)}".strip(), None)
         return "resume"
     if task.pending:
@@ -155,18 +157,18 @@ def _held(task: TaskRow, hold: shapes.Hold, *, backlog_overspent: bool) -> Chang
     return stuck(task, hold["why"], raising, on="budget")
 
 
-def _after_turn(task: TaskRow, agent: Agent) -> Changes:
+def _after_turn(task: TaskRow, agent: TaskAgent) -> Changes:
     if agent.outcome == "interrupted":
         return stuck(task, "Its turn was interrupted.")
     if agent.outcome != "failed":
         return {"state": "checking", "why": None, "finding": None}
     why = f"Its turn on {agent.vendor} failed. {_said(agent)}"
-    if agent.error and agent.error["kind"] in HOPELESS:
+    if agent.error and agent.error["kind"] in NO_USE_RETRYING:
         return next_vendor(task, why, None)
     return _send_back(task, why, wording.pending("task"), None)
 
 
-def _checked(task: TaskRow, finding: Finding, pull: Standing | None) -> Changes:
+def _checked(task: TaskRow, finding: Finding, pull: PullSummary | None) -> Changes:
     if finding["empty"] or finding["revision"] == task.sent_back:
         return next_vendor(task, "Its agent's last attempt changed nothing.", finding["fault"])
     if fault := finding["fault"]:
@@ -179,7 +181,7 @@ def _checked(task: TaskRow, finding: Finding, pull: Standing | None) -> Changes:
     return {"state": "reviewing"} if task.reviewer else _passed(task, finding, pull)
 
 
-def _reviewed(task: TaskRow, review: ReviewRow, pull: Standing | None) -> Changes | None:
+def _reviewed(task: TaskRow, review: ReviewRow, pull: PullSummary | None) -> Changes | None:
     if review.ended_at is None:
         return None
     assert task.finding
@@ -191,14 +193,14 @@ def _reviewed(task: TaskRow, review: ReviewRow, pull: Standing | None) -> Change
     return _send_back(task, f"{review.vendor} asks for changes.", wording.pending("other", text), review.revision)
 
 
-def _ending(task: TaskRow, pull: Standing | None) -> shapes.Then:
+def _ending(task: TaskRow, pull: PullSummary | None) -> shapes.Then:
     """Whoever opened a pull request for it, that is where its work now goes."""
     if pull and pull.state == "open":
         return "pr" if pull.work.followed else "wait"
     return task.ending
 
 
-def _delivery(task: TaskRow, pull: Standing | None) -> Changes | Effect | None:
+def _delivery(task: TaskRow, pull: PullSummary | None) -> Changes | Effect | None:
     if (ending := _ending(task, pull)) == "wait":
         return {"state": "ready", "why": None}
     if ending == "land":
@@ -206,7 +208,7 @@ def _delivery(task: TaskRow, pull: Standing | None) -> Changes | Effect | None:
     return _explained(task, pull.why) if pull and pull.waiting else "push"
 
 
-def _after_push(task: TaskRow, pull: Standing) -> Changes | None:
+def _after_push(task: TaskRow, pull: PullSummary) -> Changes | None:
     """Whoever pushed. A merge makes a task done, as a landing does."""
     seen: Changes = {"pull_work": pull.work.id, "pushes": pull.work.pushes}
     if pull.state == "merged":
@@ -216,7 +218,7 @@ def _after_push(task: TaskRow, pull: Standing) -> Changes | None:
     return pushed(pull) if task.state == "stuck" and pull.state == "open" and pull.work.pushes else seen
 
 
-def _in_review(task: TaskRow, pull: Standing) -> Changes | Effect | None:
+def _in_review(task: TaskRow, pull: PullSummary) -> Changes | Effect | None:
     if pull.state == "closed":
         why = f"{' and '.join(pull.urls)} was closed, and not merged."
         if task.ending == "pr":
@@ -229,7 +231,7 @@ def _in_review(task: TaskRow, pull: Standing) -> Changes | Effect | None:
     return _explained(task, str(pushed(pull)["why"]))
 
 
-def _passed(task: TaskRow, finding: Finding, pull: Standing | None) -> Changes:
+def _passed(task: TaskRow, finding: Finding, pull: PullSummary | None) -> Changes:
     """A pull request needs no check of the project's, as people and CI judge it."""
     if (ending := _ending(task, pull)) == "pr" or (ending == "land" and finding["checked"]):
         return {"state": "landing"}
@@ -273,5 +275,5 @@ def _explained(task: TaskRow, why: str | None) -> Changes | None:
     return None if why == task.why else {"why": why}
 
 
-def _said(agent: Agent) -> str:
+def _said(agent: TaskAgent) -> str:
     return excerpt(agent.error["fix"] or agent.error["said"], 300) if agent.error else ""

@@ -241,20 +241,20 @@ class Effects:
     async def _land(self, task: TaskRow) -> None:
         assert task.finding
         await self.landings.add(
-            self._changeset(task), judging.wish(task, task.finding["revision"]), await self._environment(task)
+            self._changeset(task), judging.land_options(task, task.finding["revision"]), await self._environment(task)
         )
 
     async def _push(self, task: TaskRow) -> Changes | None:
         assert task.finding
         changeset, caller = self._changeset(task), await self._environment(task)
-        wish = pushing.Wish(name=task.name, revision=task.finding["revision"], by_user=False, caller=caller)
+        options = pushing.PushOptions(name=task.name, revision=task.finding["revision"], by_user=False, caller=caller)
         try:
-            await self.forge.following.push(changeset, wish)
+            await self.forge.following.push(changeset, options)
         except WorkAtFault as fault:
             return decisions.refused_push(task, fault.message, fault.told)
         except NeedsUser as error:
             return decisions.stuck(task, error.message, error.fix)
-        pull = self.forge.standing(changeset.id)
+        pull = self.forge.summary(changeset.id)
         return decisions.pushed(pull) if pull and not pull.waiting else None
 
     async def _relay(self, task: TaskRow) -> None:
@@ -263,7 +263,7 @@ class Effects:
             return self.change(task, again | {"pending": wording.pending("other", text)}) is not None
 
         changeset = self._changeset(task)
-        if pull := self.forge.standing(changeset.id):
+        if pull := self.forge.summary(changeset.id):
             await self.forge.following.relay(changeset, pull.work, deliver)
 
     async def _clean_up(self, task: TaskRow) -> Changes | None:

@@ -19,7 +19,7 @@ async def add(runner: Runner, request: shapes.ImportIssues) -> shapes.Imported:
     if not label.strip() or len(label) > LONGEST_LABEL or CONTROL.search(label):
         raise Invalid(f"A label has from 1 to {LONGEST_LABEL} characters of text.")
     project, home = controls.home_of(runner, request["folder"])
-    like = await adding.pattern(runner.fleet, project, home, request)
+    like = await adding.template(runner.fleet, project, home, request)
     connections = runner.forge.connections
     git = await connections.git(home, environment_of(request))
     branch = project.settings.base or await git.branch() or "HEAD"

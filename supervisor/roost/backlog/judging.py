@@ -11,7 +11,7 @@ from roost.checkouts import checks, diffs, revisions, snapshots, store
 from roost.checkouts.changeset import Changeset, prefix_of
 from roost.checkouts.git import Git, fields, joined
 from roost.checkouts.landing import admission
-from roost.checkouts.landing.clean_checkout import Part
+from roost.checkouts.landing.clean_checkout import CommitToCheck
 from roost.checkouts.landing.queue import Landings
 from roost.checkouts.location import locate
 from roost.checkouts.project import FILE, Project
@@ -36,21 +36,21 @@ GUARDED = (
 )
 
 
-def wish(task: TaskRow, revision: str) -> admission.Wish:
-    return admission.Wish(task.name, task.pane, revision, None, squash=True, check=True, remove=False)
+def land_options(task: TaskRow, revision: str) -> admission.LandOptions:
+    return admission.LandOptions(task.name, task.pane, revision, None, squash=True, check=True, remove=False)
 
 
 async def on_base(landings: Landings, git: Git, starts: Sequence[tuple[Project, str]]) -> shapes.Check | None:
     """The check of the commits that new worktrees of these projects would start from, if it fails."""
     if not any(project.settings.check for project, _ in starts):
         return None
-    parts: list[Part] = []
+    parts: list[CommitToCheck] = []
     for project, base in starts:
         there, location = git.at(project.root), locate(project.root)
         if not (location and (commit := await there.commit(base))):
             return None
         name = further.folder_name(location, [each.name for each in parts]) if starts[1:] else ""
-        parts.append(Part(there, location, await there.main_worktree(), commit, project, name))
+        parts.append(CommitToCheck(there, location, await there.main_worktree(), commit, project, name))
     verdict = await landings.check_apart(parts)
     return None if verdict["passed"] else verdict
 
@@ -73,7 +73,7 @@ async def judge(landings: Landings, changeset: Changeset, task: TaskRow) -> Find
         if not any(changes[part] or span.left_out for part, span in spans.items()):
             return {**finding, "empty": True}
         finding["checked"] = all(part in checking for part in changes if changes[part])
-        await landings.plan(changeset, replace(wish(task, whole.id), check=False))
+        await landings.plan(changeset, replace(land_options(task, whole.id), check=False))
     except (Conflict, TooLarge) as refusal:
         return {**finding, "fault": wording.pending("other", wording.refused(str(refusal)))}
     if not checking:
@@ -109,7 +109,7 @@ async def _guarded(part: Changeset, changes: list[diffs.Change]) -> list[diffs.C
     return [each for each in changes if each.path in guarded or _is_script(each, named)]
 
 
-async def _put_back(part: Changeset, revision: Revision, touched: Sequence[diffs.Change]) -> Part:
+async def _put_back(part: Changeset, revision: Revision, touched: Sequence[diffs.Change]) -> CommitToCheck:
     """The revision, with these files as they are on the base."""
     git, head = part.git(), revision.now["head"]
     with git.own_index() as passing:
@@ -118,7 +118,7 @@ async def _put_back(part: Changeset, revision: Revision, touched: Sequence[diffs
         await passing.do("guard the check", "update-index", "-z", "--index-info", given=entries)
         tree = await passing.do("guard the check", "write-tree", "--missing-ok")
     await store.hand_over(git, part.checkout.location, tree, head)
-    return Part.of(part, await snapshots.as_commit(Git(part.root, part.environment()), tree, head))
+    return CommitToCheck.of(part, await snapshots.as_commit(Git(part.root, part.environment()), tree, head))
 
 
 def said(failed: shapes.Check) -> str:

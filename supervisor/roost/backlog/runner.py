@@ -10,7 +10,7 @@ from functools import partial
 
 from roost import shapes
 from roost.backlog import decisions, queries, views
-from roost.backlog.decisions import ACTIVE, OVER, Agent, Changes, Effect, Seen
+from roost.backlog.decisions import ACTIVE, OVER, Changes, Effect, TaskAgent, TaskFacts
 from roost.backlog.effects import Effects
 from roost.backlog.environments import Environments
 from roost.backlog.reviewing import Reviews
@@ -21,8 +21,8 @@ from roost.checkouts.checkout import explained
 from roost.checkouts.queries import worktree_at
 from roost.checkouts.rows import ChangesetRow
 from roost.errors import RoostError, TimedOut, Unavailable
-from roost.forge.feature import Forge, Standing
-from roost.forge.pushing import OfTask
+from roost.forge.feature import Forge, PullSummary
+from roost.forge.pushing import TaskTerms
 from roost.panes import notify
 from roost.panes.features import Feature
 from roost.panes.fleet import Fleet
@@ -108,9 +108,9 @@ class Runner(Feature):
         if (doing := self._doing.get(task.id)) and doing[0] in ("start", "judge", "push", "relay"):
             doing[1].cancel()
 
-    def pull_of(self, task: TaskRow) -> Standing | None:
+    def pull_of(self, task: TaskRow) -> PullSummary | None:
         changeset = self.db.first(ChangesetRow, "root = ?", task.path) if task.path else None
-        return self.forge.standing(changeset.id) if changeset else None
+        return self.forge.summary(changeset.id) if changeset else None
 
     async def at_rest(self, home: str | None, timeout: float | None) -> None:
         """Wait until no task can move without a person."""
@@ -177,15 +177,15 @@ class Runner(Feature):
             if task.id in self._doing or (task.state in ACTIVE and not (seen.agent and seen.agent.ask)):
                 self._moving.add(task.project)
 
-    def _see(self, task: TaskRow, *, may_start: bool) -> Seen:
+    def _see(self, task: TaskRow, *, may_start: bool) -> TaskFacts:
         pane, revision = self.fleet.panes.get(task.pane or 0), task.finding and task.finding["revision"]
         reviews = queries.reviews(self.db, task.id) if task.state == "reviewing" else []
-        patience = Seen.patience
+        patience = TaskFacts.patience
         backlog = queries.backlog(self.db, task.project) if task.state == "working" else None
         if pane and task.state == "working":
             with suppress(RoostError):
                 patience = project.require(task.project, self.context.paths).settings.tasks.patience
-        return Seen(
+        return TaskFacts(
             may_start=may_start,
             agent=self._agent(pane) if pane else None,
             landing=views.own_landing(self.context, task) if task.path else None,
@@ -196,16 +196,16 @@ class Runner(Feature):
             worktree_gone=task.state == "ready" and not worktree_at(self.db, task.path or ""),
         )
 
-    def _task_of(self, changeset: Changeset) -> OfTask | None:
+    def _task_of(self, changeset: Changeset) -> TaskTerms | None:
         task = queries.in_worktree(self.db, changeset.parts[0].root)
-        return OfTask(follow=task.ending == "pr", issue=task.issue) if task else None
+        return TaskTerms(follow=task.ending == "pr", issue=task.issue) if task else None
 
-    def _agent(self, pane: Pane) -> Agent:
+    def _agent(self, pane: Pane) -> TaskAgent:
         view, last = pane.view(), turns.last(self.db, pane.id)
         if view["ask"] or view["hold"] or view["checking"]:  # the wait is not the agent's
             self._heard_at[pane.id] = time.time()
         heard_at = self._heard_at.setdefault(pane.id, time.time())
-        return Agent(
+        return TaskAgent(
             vendor=view["vendor"],
             turns=[last.id if last else 0, turns.last_ended(self.db, pane.id)],
             idle=view["state"] == "idle"

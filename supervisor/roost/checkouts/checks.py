@@ -98,7 +98,7 @@ async def recover(changeset: Changeset) -> None:
     """A check that the last daemon left running has nobody to hear its result, so it is run again."""
     if changeset.row.checking and not changeset.checking:
         await launcher.end_tagged(_tag(changeset))
-        last = queries.standing(changeset.db, changeset.id, most=1)
+        last = queries.not_undone(changeset.db, changeset.id, most=1)
         after_turn(changeset, last[0] if last and last[0].verdict is None else None)
         changeset.note("check.ended", checking=changeset.checking)
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from roost import shapes
 from roost.checkouts.changeset import Changeset, Span
 from roost.checkouts.git import GitFailed
-from roost.checkouts.line_tracking import Place, Tracker
+from roost.checkouts.line_tracking import LinePlace, LineTracker
 from roost.checkouts.rows import CommentRow
 from roost.errors import Conflict, Invalid, TooLarge
 
@@ -30,11 +30,11 @@ async def waiting(changeset: Changeset, shown: Shown) -> list[shapes.WaitingComm
     """Each at its place in that diff."""
     if not (rows := [row for row in _rows(changeset) if row.comment["text"]]):
         return []
-    trackers, placed = {part: Tracker(part.git()) for part in shown}, []
+    trackers, placed = {part: LineTracker(part.git()) for part in shown}, []
     for row in rows:
         comment = row.comment
         part, path = changeset.holding(comment["path"])
-        place = Place(path, comment["line"], gone=True)
+        place = LinePlace(path, comment["line"], gone=True)
         if part in shown:
             with suppress(GitFailed):  # its trees have expired
                 place = await _followed(trackers[part], row, place, shown[part])
@@ -115,7 +115,7 @@ def _check(draft: shapes.Draft, row: CommentRow | None) -> None:
         raise Conflict("That comment has been edited elsewhere since it was shown.", "Read it again.")
 
 
-async def _followed(tracker: Tracker, row: CommentRow, written: Place, shown: Span) -> Place:
+async def _followed(tracker: LineTracker, row: CommentRow, written: LinePlace, shown: Span) -> LinePlace:
     """A removed line has its number in the old tree, and yet the path that its file has in the new."""
     if row.trees is None:
         return written

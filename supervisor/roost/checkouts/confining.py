@@ -13,7 +13,7 @@ from roost.checkouts import project as projects
 from roost.checkouts.location import Location, locate
 from roost.errors import Invalid, RoostError, Unavailable
 from roost.sandbox import caches, clone, confinement, grants, hints, proof
-from roost.sandbox.agents import Agent
+from roost.sandbox.agents import AgentAccess
 from roost.sandbox.clone import Clone
 from roost.sandbox.confinement import Further, Place, Program
 from roost.sandbox.engine import Command, Engine
@@ -104,7 +104,7 @@ def confined(
         place, scratch_clone = place_of(paths, folder, env), None
         if place.repository and own_git and engine.namespaces:
             scratch_clone = Clone(place.repository, Path(scratch), engine)
-        program = Program(env, not env.get(MARK), Agent(programs=command.argv[:1]), scratch_clone, given)
+        program = Program(env, not env.get(MARK), AgentAccess(programs=command.argv[:1]), scratch_clone, given)
         rules = confinement.rules_for(
             paths, place, program, [Further(each, None) for each in places_of(paths, beside, env)]
         )

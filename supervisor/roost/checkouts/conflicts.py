@@ -13,7 +13,7 @@ from roost.errors import RoostError
 from roost.records.database import Database
 
 
-class Trial(NamedTuple):
+class MergeCandidate(NamedTuple):
     """A worktree's work, ready to be merged."""
 
     tree: str
@@ -30,7 +30,7 @@ class Conflicts:
         self.db, self._tell = db, tell
         self._one_at_a_time = asyncio.Lock()  # or an older finding could overwrite a newer one
         # By the worktree's id, with what it was worked out from: among fifty, each turn would cost 200 runs of git.
-        self._trials: dict[int, tuple[object, Trial]] = {}
+        self._trials: dict[int, tuple[object, MergeCandidate]] = {}
 
     async def foresee(self, git: Git, changed: Iterable[Worktree], *, base_only: bool = False) -> None:
         async with self._one_at_a_time:
@@ -56,7 +56,7 @@ class Conflicts:
                     self._mark(tree, other.branch, collides=collide)
                     self._mark(other, tree.branch, collides=collide)
 
-    async def _trial(self, git: Git, tree: Worktree) -> Trial:
+    async def _trial(self, git: Git, tree: Worktree) -> MergeCandidate:
         """As of the last turn that ended there; with none, what is committed."""
         latest: Snapshot | None = next((each.latest for each in queries.changesets(self.db, tree.path)), None)
         head = latest["head"] if latest else await git.commit(f"refs/heads/{tree.branch}")
@@ -65,7 +65,7 @@ class Conflicts:
             return known[1]
         files = latest["tree"] if latest else await git.tree(head or tree.base)
         base = await bases.of(git.at(tree.path), tree, head)
-        trial = Trial(files, head, base, frozenset(diffs.paths(await diffs.files(git, base.fork, files))))
+        trial = MergeCandidate(files, head, base, frozenset(diffs.paths(await diffs.files(git, base.fork, files))))
         self._trials[tree.id] = basis, trial
         return trial
 
@@ -85,7 +85,7 @@ async def with_base(git: Git, tree: Worktree, base: Base, work: str) -> dict[str
     return {name: files for name, files in found.items() if files}
 
 
-async def _collide(git: Git, one: Trial, other: Trial) -> bool:
+async def _collide(git: Git, one: MergeCandidate, other: MergeCandidate) -> bool:
     """One of them may have taken in a newer base, and a conflict with that is not a conflict with its work."""
     if not (both := one.files & other.files):
         return False

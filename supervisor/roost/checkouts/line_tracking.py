@@ -9,13 +9,13 @@ from roost.checkouts import diffs, hunks
 from roost.checkouts.git import Git, literal
 
 
-class Place(NamedTuple):
+class LinePlace(NamedTuple):
     path: str
     line: int
     gone: bool = False  # it was changed or removed, and this is where it stood
 
 
-class Tracker:
+class LineTracker:
     """Compares each pair of trees, and each file in them, once."""
 
     def __init__(self, git: Git) -> None:
@@ -23,20 +23,20 @@ class Tracker:
         self._files: dict[tuple[str, str], dict[str, shapes.ChangedFile]] = {}
         self._hunks: dict[tuple[str, str, str], list[shapes.Hunk]] = {}
 
-    async def follow(self, path: str, line: int, old: str, new: str) -> Place:
+    async def follow(self, path: str, line: int, old: str, new: str) -> LinePlace:
         if (old, new) not in self._files:
             self._files[old, new] = {
                 each["was"] or each["path"]: each for each in await diffs.files(self._git, old, new)
             }
         if (file := self._files[old, new].get(path)) is None:
-            return Place(path, line)
+            return LinePlace(path, line)
         if file["status"] == "deleted" or file["binary"]:
-            return Place(path, line, gone=True)
+            return LinePlace(path, line, gone=True)
         if (old, new, path) not in self._hunks:
             asked = ["diff-tree", "-r", "-M", "-U1", old, new, "--", *literal(diffs.paths([file]))]
             patch = os.fsdecode((await self._git.run("follow a line", asked, first=diffs.LONGEST_PATCH)).output)
             self._hunks[old, new, path] = [hunk for part in hunks.parse(patch.split("\n")[:-1]) for hunk in part.hunks]
-        return Place(file["path"], *moved(line, self._hunks[old, new, path]))
+        return LinePlace(file["path"], *moved(line, self._hunks[old, new, path]))
 
 
 def moved(number: int, changes: Sequence[shapes.Hunk]) -> tuple[int, bool]:

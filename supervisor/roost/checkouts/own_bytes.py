@@ -24,7 +24,7 @@ NO_CONVERSION = "* -text -ident !filter !working-tree-encoding\n"
 INDEX_ENTRY = re.compile(r"100\d+ (\w+) 0\t([^\0]*)\0(?:  .*\n){4}  size: (\d+)")
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     mode: str
     blob: str
 
@@ -61,7 +61,7 @@ def _sorted_out(attributes: str) -> tuple[dict[str, bool], bool]:
     return rewritten, ends_vary
 
 
-async def stored(git: Git, folder: Path, paths: Iterable[str]) -> dict[str, Entry]:
+async def stored(git: Git, folder: Path, paths: Iterable[str]) -> dict[str, IndexEntry]:
     """Store the plain files among these as they are."""
     modes: dict[str, str] = {}
     for path in paths:
@@ -72,26 +72,28 @@ async def stored(git: Git, folder: Path, paths: Iterable[str]) -> dict[str, Entr
         return {}
     names = "".join(f"{_quoted(str(folder / path))}\n" for path in modes)
     blobs = await git.do(STEP, "hash-object", "-w", "--no-filters", "--stdin-paths", given=names)
-    return {path: Entry(mode, blob) for (path, mode), blob in zip(modes.items(), blobs.split(), strict=True)}
+    return {path: IndexEntry(mode, blob) for (path, mode), blob in zip(modes.items(), blobs.split(), strict=True)}
 
 
-async def entries_of(git: Git, tree: str, paths: Collection[str]) -> dict[str, Entry]:
+async def entries_of(git: Git, tree: str, paths: Collection[str]) -> dict[str, IndexEntry]:
     """The plain files of a tree that are among these."""
-    found: dict[str, Entry] = {}
+    found: dict[str, IndexEntry] = {}
     names = sorted(paths)
     for start in range(0, len(names), 500):  # a command line has a limit
         listing = await git.do(STEP, "--literal-pathspecs", "ls-tree", "-z", tree, "--", *names[start : start + 500])
         for line in fields(listing):
             facts, _, path = line.partition("\t")
             if (mode := facts.split()[0]).startswith("100"):
-                found[path] = Entry(mode, facts.split()[2])
+                found[path] = IndexEntry(mode, facts.split()[2])
     return found
 
 
-async def with_bytes(git: Git, tree: str, own: Mapping[str, Entry], index: Path | None = None) -> str:
+async def with_bytes(git: Git, tree: str, own: Mapping[str, IndexEntry], index: Path | None = None) -> str:
     """The tree with these blobs in place of those that it has. An `index` that is near to it saves time."""
     known = await entries_of(git, tree, own)
-    differing = {path: Entry(mode, own[path].blob) for path, (mode, blob) in known.items() if own[path].blob != blob}
+    differing = {
+        path: IndexEntry(mode, own[path].blob) for path, (mode, blob) in known.items() if own[path].blob != blob
+    }
     if not differing:
         return tree
     with git.own_index(index) as copy:
@@ -118,7 +120,7 @@ async def completed(git: Git, tree: str, raw: str | None, paths: Collection[str]
         return await with_bytes(git, raw or tree, await stored(git, Path(folder), entries))
 
 
-async def enter(git: Git, entries: Mapping[str, Entry]) -> None:
+async def enter(git: Git, entries: Mapping[str, IndexEntry]) -> None:
     """Put these in git's index."""
     lines = joined(f"{mode} {blob}\t{path}" for path, (mode, blob) in entries.items())
     await git.do(STEP, "update-index", "-z", "--index-info", given=lines)

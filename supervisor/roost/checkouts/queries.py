@@ -16,7 +16,7 @@ def of_turn(db: Database, changeset: int, turn: int) -> Checkpoint | None:
     return db.first(Checkpoint, "turn = ? AND changeset = ?", turn, changeset)
 
 
-def standing(
+def not_undone(
     db: Database, changeset: int, author: int | None = None, since: int = 0, most: int = -1
 ) -> list[Checkpoint]:
     """Of the turns from `since` on that changed files and have not been undone, the latest first."""

@@ -175,5 +175,5 @@ async def _of_turn(changeset: Changeset, turn: int) -> tuple[dict[Changeset, Spa
 
 def _shared(changeset: Changeset) -> str | None:
     others = [(author, each) for author, each in changeset.checkout.authors.items() if each != changeset.id]
-    names = ", ".join(author.name for author, each in others if queries.standing(changeset.db, each, most=1))
+    names = ", ".join(author.name for author, each in others if queries.not_undone(changeset.db, each, most=1))
     return f"The folder is shared with {names}, whose work shows here too." if names else None

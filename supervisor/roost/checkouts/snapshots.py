@@ -18,7 +18,7 @@ from typing import NamedTuple
 from roost.checkouts import hidden_edits, own_bytes, submodules
 from roost.checkouts.git import Git, fields, joined
 from roost.checkouts.location import Location
-from roost.checkouts.own_bytes import Entry
+from roost.checkouts.own_bytes import IndexEntry
 from roost.checkouts.rows import Snapshot
 from roost.errors import TooLarge
 from roost.text import excerpt
@@ -42,7 +42,7 @@ class Overtaken(Exception):
     pass
 
 
-class Status(NamedTuple):
+class GitStatus(NamedTuple):
     head: str | None
     paths: list[str]  # that are not committed; a nested repository has a last slash
     moved: list[str]  # submodules whose folder is at another commit than the index has
@@ -74,7 +74,7 @@ class Snapshots:
         self._index: Mark | None = None
         self._converted: list[str] = []  # as of that index
         self._marked: dict[str, str] = {}  # the same
-        self._stored: dict[str, tuple[Mark, Entry]] = {}
+        self._stored: dict[str, tuple[Mark, IndexEntry]] = {}
 
     async def take(
         self,
@@ -127,7 +127,7 @@ class Snapshots:
             self._last["raw"] = raw
         return self._last
 
-    async def _own_bytes(self, git: Git, found: Survey) -> dict[str, Entry]:
+    async def _own_bytes(self, git: Git, found: Survey) -> dict[str, IndexEntry]:
         marks = found.converted or {}
         recent = self._last and time.time() - self._last["at"] < REUSED_FOR
         kept = {path: entry for path, (mark, entry) in self._stored.items() if recent and marks.get(path) == mark}
@@ -136,14 +136,14 @@ class Snapshots:
         return own
 
 
-async def status_of(git: Git, *pathspecs: str) -> Status:
+async def status_of(git: Git, *pathspecs: str) -> GitStatus:
     nested = "--ignore-submodules=dirty" if git.wary else "--ignore-submodules=none"  # `none` runs git in each
     entries = fields(await git.do("read the changes", *STATUS, nested, "--", *pathspecs))
     head = next(entry.split()[2] for entry in entries if entry.startswith("# branch.oid "))
     listed = [entry.split(" ", COLUMNS[entry[0]]) for entry in entries if entry[0] in COLUMNS]
     changed = [(words[1], words[2], words[-1]) for words in listed if words[0] == "1"]
     untracked = {words[-1] for words in listed if words[0] == "?"}
-    return Status(
+    return GitStatus(
         head=None if head == "(initial)" else head,
         paths=sorted({words[-1] for words in listed}),
         moved=[path for sides, inner, path in changed if inner.startswith("SC") and sides[0] == "."],
@@ -179,7 +179,7 @@ async def _tree(git: Git, index: Path, head: str | None, found: Survey, hidden: 
         return await copy.do(STEP, "write-tree", "--missing-ok")
 
 
-def _survey(root: Path, status: Status, converted: list[str], bounded: bool) -> Survey:
+def _survey(root: Path, status: GitStatus, converted: list[str], bounded: bool) -> Survey:
     listed = status.paths
     if bounded and len(listed) > MOST_FILES:
         where = _largest(Counter(_top(path) for path in listed))

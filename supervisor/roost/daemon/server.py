@@ -26,7 +26,7 @@ from roost.panes.fleet import Fleet
 from roost.records import events, upkeep
 from roost.report.feature import PastPanes
 from roost.report.queries import expire_past_panes
-from roost.review.feature import Review
+from roost.review.feature import CheckoutRecovery
 from roost.sandbox.expiry import expire
 from roost.system.paths import Paths
 
@@ -55,7 +55,13 @@ async def _serve(paths: Paths, listener: socket.socket) -> None:
     notices = Notices(context, site.notify)
     app.state.forge = Forge(fleet, [site.notify, notices.keep])
     app.state.backlog = Runner(fleet, app.state.forge, [site.notify, notices.keep])
-    context.features.listed = [Review(fleet), Limits(fleet), app.state.forge, app.state.backlog, PastPanes(fleet)]
+    context.features.listed = [
+        CheckoutRecovery(fleet),
+        Limits(fleet),
+        app.state.forge,
+        app.state.backlog,
+        PastPanes(fleet),
+    ]
     notify.listen(fleet, site.notify, notices.keep)
     context.start(context.watcher.poll())
     context.start(_prune(context))

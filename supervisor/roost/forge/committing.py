@@ -15,7 +15,7 @@ from roost.checkouts.rows import Landing
 from roost.checkouts.snapshots import as_commit
 from roost.errors import Conflict
 from roost.forge import description
-from roost.forge.services.service import Target
+from roost.forge.services.service import PullTarget
 from roost.sandbox.launcher import Environment
 from roost.text import inert
 
@@ -128,14 +128,14 @@ class Committing:
             await checkout.do(move)
             self.result = result
 
-    async def to_check(self) -> clean_checkout.Part:
+    async def to_check(self) -> clean_checkout.CommitToCheck:
         """One that is not pushed may have files that no commit has."""
         git, commit = Git(self.git.folder, self.git.environment), self.result
         if commit == self.plan.head and await git.tree(commit) != self.plan.tree:
             commit = await as_commit(git, self.plan.tree, commit)
-        return clean_checkout.Part.of(self.changeset, commit, git)
+        return clean_checkout.CommitToCheck.of(self.changeset, commit, git)
 
-    async def pass_pre_push(self, target: Target, tip: str | None) -> None:
+    async def pass_pre_push(self, target: PullTarget, tip: str | None) -> None:
         """The push itself has the user's credentials, and runs no hook. `git hook run` has no input before 2.40."""
         step, ref = "push, as its pre-push hook refused", f"refs/heads/{self.plan.branch}"
         hook = await self.git.do(step, "rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-push")

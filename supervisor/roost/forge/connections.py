@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from roost.checkouts.git import Git
 from roost.forge.remote import Remote
-from roost.forge.services.service import Repository, Service, Target
+from roost.forge.services.service import ForgeRepository, PullTarget, Service
 from roost.panes.context import Context
 from roost.panes.kept_environments import KeptEnvironments, of_no_pane
 from roost.sandbox.environment import MARK
@@ -21,7 +21,7 @@ class Connections:
     def __init__(self, context: Context) -> None:
         self.tag = f"forge:{context.paths.state}"  # marks the programs that would run on after a daemon's crash
         self._kept = KeptEnvironments(context, "forges")
-        self._services: dict[tuple[str, Repository], tuple[Environment, Service]] = {}
+        self._services: dict[tuple[str, ForgeRepository], tuple[Environment, Service]] = {}
         self._fetching = defaultdict[str, asyncio.Lock](asyncio.Lock)
 
     async def git(self, repository: str, caller: Environment | None = None) -> Git:
@@ -42,10 +42,10 @@ class Connections:
         for key in self._kept.hosted() - set(map(_key, repositories)):
             await self._kept.release(key)
 
-    def remote(self, git: Git, target: Target) -> Remote:
+    def remote(self, git: Git, target: PullTarget) -> Remote:
         return Remote(git, target, self._fetching[git.folder])
 
-    def service(self, git: Git, repository: Repository) -> Service:
+    def service(self, git: Git, repository: ForgeRepository) -> Service:
         """The same one each time, as it knows the rate limit and what has not changed."""
         from roost.forge.services.finding import connect
 
@@ -54,7 +54,7 @@ class Connections:
             known = self._services[git.folder, repository] = git.environment, connect(repository, git.environment)
         return known[1]
 
-    async def locate(self, git: Git, branch: str, onto: str) -> tuple[Target, str]:
+    async def locate(self, git: Git, branch: str, onto: str) -> tuple[PullTarget, str]:
         """Where a branch goes, and the forge's name for the local branch `onto`."""
         from roost.forge.services.finding import find_target
 

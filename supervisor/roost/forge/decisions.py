@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from roost import shapes
 from roost.checkouts.project import FILE
-from roost.forge.services.service import Author, Check, Comment, Status
+from roost.forge.services.service import ForgeCheck, ForgeComment, ForgeUser, PullStatus
 from roost.records import pulls
 from roost.records.pulls import KeptComment, PullRow, PullWork, comment_key, text_key
 from roost.text import cut, excerpt, inert, plural
@@ -25,10 +25,10 @@ RUN_BY_CI = re.compile(
 Changes = dict[str, object]  # to a row
 
 
-class News(NamedTuple):
+class PullNews(NamedTuple):
     """What a pull request has that its agent has not been given."""
 
-    checks: list[Check]
+    checks: list[ForgeCheck]
     comments: list[KeptComment]
     conflicts: bool
 
@@ -42,7 +42,7 @@ class News(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Agent:
+class MendingAgent:
     name: str
     exited: bool = False
     quiet: bool  # idle, with nothing queued
@@ -51,11 +51,11 @@ class Agent:
     asked_more: bool = False  # it has had a prompt of someone else's since it was told what to mend
 
 
-def may_reach_agent(author: Author, bots: Collection[str]) -> bool:
+def may_reach_agent(author: ForgeUser, bots: Collection[str]) -> bool:
     return (author.writer and not author.bot) or author.login.lower() in {each.lower() for each in bots}
 
 
-def after_poll(row: PullRow, status: Status | None, bots: Collection[str], now: float) -> Changes:
+def after_poll(row: PullRow, status: PullStatus | None, bots: Collection[str], now: float) -> Changes:
     if status is None:  # the forge has deleted it
         return {"state": "closed", "trouble": None}
     pull = status.pull
@@ -79,16 +79,16 @@ def after_push(row: PullRow, commit: str, tip: str | None, now: float) -> Change
     return unknown | {"head": commit, "superseded": superseded, "pushed_at": now}
 
 
-def news(row: PullRow) -> News:
+def news(row: PullRow) -> PullNews:
     if row.state != "open":
-        return News([], [], False)
+        return PullNews([], [], False)
     told = set(row.told)
-    checks = [Check(**each) for each in row.failed if _check_key(row, each["name"]) not in told]
+    checks = [ForgeCheck(**each) for each in row.failed if _check_key(row, each["name"]) not in told]
     comments = [each for each in row.comments if each["trusted"] and not each["approving"]]
     comments = [each for each in comments if comment_key(each) not in told]
     sizes = accumulate(len(inert(each["text"])) + len(each["path"] or "") + 100 for each in comments)
     fitting = [each for each, size in zip(comments, sizes, strict=True) if size <= MOST_TEXT]
-    return News(checks[:MOST_CHECKS], fitting, row.conflicts and _conflict_key(row) not in told)
+    return PullNews(checks[:MOST_CHECKS], fitting, row.conflicts and _conflict_key(row) not in told)
 
 
 def notice(work: PullWork, old: PullRow, new: PullRow) -> str | None:
@@ -108,7 +108,7 @@ def notice(work: PullWork, old: PullRow, new: PullRow) -> str | None:
     return f"{which} {said}." if said else None
 
 
-def follow(work: PullWork, rows: Sequence[PullRow], agent: Agent | None) -> Changes | Literal["tell", "push"]:
+def follow(work: PullWork, rows: Sequence[PullRow], agent: MendingAgent | None) -> Changes | Literal["tell", "push"]:
     """The next step for followed work that is no task's."""
     is_new = any(map(news, rows))
     if work.halted or (work.mending is None and not is_new):
@@ -148,7 +148,7 @@ def _unmended(rows: Sequence[PullRow]) -> str | None:
     return None
 
 
-def _kept(comment: Comment, bots: Collection[str]) -> KeptComment:
+def _kept(comment: ForgeComment, bots: Collection[str]) -> KeptComment:
     return KeptComment(
         id=comment.id,
         author=comment.author.login,

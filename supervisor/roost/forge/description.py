@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from roost.checkouts.git import Git, fields
 from roost.errors import Invalid
-from roost.forge.services.service import Kind, Repository
+from roost.forge.services.service import ForgeRepository, Kind
 from roost.text import CONTROL, cut, excerpt
 
 LONGEST_TITLE, LONGEST_BODY = 250, 65_000  # characters; GitHub takes a little more
@@ -55,7 +55,7 @@ def summary(commits: Sequence[str]) -> str:
     return "\n".join(f"- {each.splitlines()[0]}" for each in commits)
 
 
-def closing(body: str, issue: str | None, repository: Repository) -> str:
+def closing(body: str, issue: str | None, repository: ForgeRepository) -> str:
     """`issue` is the address of the one that a merge is to close."""
     body = cut(body.encode(errors="replace").decode(), LONGEST_BODY)
     if issue is None:

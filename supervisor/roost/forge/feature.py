@@ -10,9 +10,9 @@ from roost.errors import Conflict
 from roost.forge import decisions
 from roost.forge.connections import Connections
 from roost.forge.following import Following
-from roost.forge.ledger import Ledger
 from roost.forge.polling import Polling
-from roost.forge.pushing import Pushing, Wish
+from roost.forge.pushing import Pushing, PushOptions
+from roost.forge.recorder import PullRecorder
 from roost.panes import notify
 from roost.panes.features import Feature
 from roost.panes.fleet import Fleet
@@ -24,7 +24,7 @@ from roost.sandbox.launcher import Environment
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing:
+class PullSummary:
     """All the pull requests of one piece of work, as one."""
 
     work: PullWork
@@ -39,9 +39,9 @@ class Standing:
 class Forge(Feature):
     def __init__(self, fleet: Fleet, listeners: Sequence[notify.Listener]) -> None:
         self.fleet, self.db = fleet, fleet.db
-        self.ledger, self.connections = Ledger(fleet.context, listeners), Connections(fleet.context)
-        self.polling = Polling(self.ledger, self.connections)
-        self.pushing = Pushing(self.ledger, self.connections, self.polling)
+        self.recorder, self.connections = PullRecorder(fleet.context, listeners), Connections(fleet.context)
+        self.polling = Polling(self.recorder, self.connections)
+        self.pushing = Pushing(self.recorder, self.connections, self.polling)
         self.following = Following(fleet, self.pushing)
 
     async def recover(self) -> None:
@@ -49,20 +49,20 @@ class Forge(Feature):
         if self.db.first(PullWork, pulls.PRESENT):
             await launcher.end_tagged(self.connections.tag)
         for work in self.db.select(PullWork, "why IS NOT NULL"):
-            self.ledger.change(work, why=None)
+            self.recorder.change(work, why=None)
         for row in (watched := pulls.watched(self.db)):
             self.polling.watch(row, at_once=True)
         self.fleet.context.start(self.connections.release_all_but([row.repository for row in watched]))
         self.following.start()
 
-    async def push(self, changeset: Changeset, wish: Wish) -> shapes.Pushed:
+    async def push(self, changeset: Changeset, options: PushOptions) -> shapes.Pushed:
         """For the user."""
-        if wish.follow and not (self.following.agent_of(changeset) or self.following.is_tasks(changeset)):
+        if options.follow and not (self.following.agent_of(changeset) or self.following.belongs_to_task(changeset)):
             fix = "Start one in its worktree, or leave out --follow."
-            raise Conflict(f"{wish.name} has no agent to follow a pull request.", fix)
+            raise Conflict(f"{options.name} has no agent to follow a pull request.", fix)
         async with self.pushing.locks[changeset.id]:
             self.fleet.context.landings.forget_failures()
-            return await self.pushing.push(changeset, wish)
+            return await self.pushing.push(changeset, options)
 
     def details(self, changeset: Changeset) -> list[shapes.PullDetail]:
         work = pulls.work_of(self.db, changeset.id)
@@ -73,13 +73,13 @@ class Forge(Feature):
             raise Conflict(f"{name} has no pull request.")
         self.following.stop(work)
 
-    def standing(self, changeset: int) -> Standing | None:
+    def summary(self, changeset: int) -> PullSummary | None:
         if (work := pulls.work_of(self.db, changeset)) is None:
             return None
         rows = pulls.of_work(self.db, work.id)
         first: tuple[shapes.PullState, ...] = ("open", "closed", "merged")
         state = next((state for state in first if any(row.state == state for row in rows)), None)
-        return Standing(
+        return PullSummary(
             work=work,
             state=state,
             urls=[row.url for row in rows if row.state == state],

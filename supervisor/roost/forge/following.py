@@ -19,10 +19,10 @@ from roost.errors import RoostError, Unavailable
 from roost.forge import decisions, wording
 from roost.forge.backoff import Backoff, will_try_again
 from roost.forge.committing import NeedsUser, WorkAtFault
-from roost.forge.decisions import Agent
-from roost.forge.ledger import target_of
-from roost.forge.pushing import Pushing, Wish
-from roost.forge.services.service import Check, ForgeError, RateLimited, Service, Unreachable
+from roost.forge.decisions import MendingAgent
+from roost.forge.pushing import Pushing, PushOptions
+from roost.forge.recorder import target_of
+from roost.forge.services.service import ForgeCheck, ForgeError, RateLimited, Service, Unreachable
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.panes.queue import messages
@@ -40,7 +40,7 @@ Deliver = Callable[[str], bool]  # hands a prompt over, inside a transaction. Fa
 class Following:
     def __init__(self, fleet: Fleet, pushing: Pushing) -> None:
         self.fleet, self.db, self.pushing = fleet, fleet.db, pushing
-        self.ledger, self.connections, self.polling = pushing.ledger, pushing.connections, pushing.polling
+        self.recorder, self.connections, self.polling = pushing.recorder, pushing.connections, pushing.polling
         self.waiting: set[int] = set()  # the works whose forge did not answer, until it is tried again
         self._backoff = Backoff(self.polling.interval)  # by work
         self._doing: dict[int, asyncio.Task[None]] = {}  # by work
@@ -53,11 +53,11 @@ class Following:
 
     def stop(self, work: PullWork) -> None:
         """A push that is under way is given up."""
-        self.ledger.change(work, followed=False, mending=None, halted=None, why=None)
+        self.recorder.change(work, followed=False, mending=None, halted=None, why=None)
         if doing := self._doing.get(work.id):
             doing.cancel()
 
-    def is_tasks(self, changeset: Changeset) -> bool:
+    def belongs_to_task(self, changeset: Changeset) -> bool:
         return self.pushing.task_of(changeset) is not None
 
     def agent_of(self, changeset: Changeset) -> Pane | None:
@@ -68,23 +68,26 @@ class Following:
 
     async def relay(self, changeset: Changeset, work: PullWork, deliver: Deliver) -> None:
         """What is new is marked as told in the transaction that hands it over, so it goes once."""
-        async with self.pushing.locks[changeset.id], self._patiently(work):
-            if spent := decisions.spent(self.ledger.work(work), self.polling.settings().rounds):
+        async with self.pushing.locks[changeset.id], self._retrying_later(work):
+            if spent := decisions.spent(self.recorder.work(work), self.polling.settings().rounds):
                 return self._halt(work, spent)
             found = [(row, await self._word(row)) for row in pulls.of_work(self.db, work.id) if decisions.news(row)]
             texts = [text for _, (text, keys) in found if keys]
             with self.db.transaction():
-                work = self.ledger.work(work)
+                work = self.recorder.work(work)
                 if texts and work.followed and deliver(vetted(wording.prompt(texts))):
-                    self.ledger.change(work, rounds=work.rounds + 1, why=None)
+                    self.recorder.change(work, rounds=work.rounds + 1, why=None)
                     for row, (_, keys) in found:
-                        self.ledger.change(row, told=[*row.told, *keys])
+                        self.recorder.change(row, told=[*row.told, *keys])
         return None
 
-    async def push(self, changeset: Changeset, wish: Wish) -> None:
+    async def push(self, changeset: Changeset, options: PushOptions) -> None:
         """If the forge does not answer, this returns, and the work is `waiting` for a while."""
-        async with self.pushing.locks[changeset.id], self._patiently(self.pushing.enrol(changeset, wish.name)):
-            await self.pushing.push(changeset, wish)
+        async with (
+            self.pushing.locks[changeset.id],
+            self._retrying_later(self.pushing.register(changeset, options.name)),
+        ):
+            await self.pushing.push(changeset, options)
 
     # The task that follows what is no task's
 
@@ -106,27 +109,27 @@ class Following:
         works = pulls.followed(self.db)
         self._follows_any = bool(works)
         for work in works:
-            changeset = self.ledger.changeset(work)
-            if not changeset or work.id in self._doing or work.id in self.waiting or self.is_tasks(changeset):
+            changeset = self.recorder.changeset(work)
+            if not changeset or work.id in self._doing or work.id in self.waiting or self.belongs_to_task(changeset):
                 continue
             match self._decide(changeset, work):
                 case {"halted": str(why)}:
                     self._halt(work, why)
                 case {"why": str(why)} if why != work.why:
-                    self.ledger.notify(self.ledger.change(work, why=why), why)
+                    self.recorder.notify(self.recorder.change(work, why=why), why)
                 case dict(changes):
-                    self.ledger.change(work, **changes)
+                    self.recorder.change(work, **changes)
                 case str(step):
                     self._doing[work.id] = self.fleet.context.start(self._carry_out(step, changeset, work))
                     self._doing[work.id].add_done_callback(partial(self._done, work.id))
 
     def _decide(self, changeset: Changeset, work: PullWork) -> decisions.Changes | str:
-        agent, work = None, self.ledger.work(work)
+        agent, work = None, self.recorder.work(work)
         if pane := self.agent_of(changeset):
             view, last = pane.view(), turns.last(self.db, pane.id)
             has_more = view["queued"] or view["hold"] or (last and not last.judged)
             busy = has_more or changeset.checkout.landing or any(author.in_turn for author in changeset.authors)
-            agent = Agent(
+            agent = MendingAgent(
                 name=view["name"],
                 exited=view["state"] == "exited",
                 quiet=view["state"] == "idle" and not busy,
@@ -153,7 +156,7 @@ class Following:
                     await pane.catch_up()
                     await pane.work.checked()
                 if step == "tell" and still_due():
-                    self.ledger.change(work, mixed=await self.pushing.has_unpushed(changeset))
+                    self.recorder.change(work, mixed=await self.pushing.has_unpushed(changeset))
             if step == "tell" and still_due():
                 await self.relay(changeset, work, deliver)
             elif step == "push" and still_due():
@@ -168,32 +171,34 @@ class Following:
     async def _push(self, changeset: Changeset, work: PullWork, deliver: Deliver) -> None:
         revision = (await revisions.of_all(changeset)).id
         try:
-            await self.push(changeset, Wish(name=work.name, revision=revision, by_user=False))
+            await self.push(changeset, PushOptions(name=work.name, revision=revision, by_user=False))
         except WorkAtFault as fault:
-            work = self.ledger.work(work)
+            work = self.recorder.work(work)
             if revision == work.sent_back or decisions.spent(work, self.polling.settings().rounds):
                 raise
             with self.db.transaction():
                 if deliver(vetted(fault.told)):
-                    self.ledger.change(work, rounds=work.rounds + 1, sent_back=revision)
+                    self.recorder.change(work, rounds=work.rounds + 1, sent_back=revision)
 
     def _send(self, changeset: Changeset, work: PullWork, text: str) -> bool:
         if pane := self.agent_of(changeset):
             last = turns.last(self.db, pane.id)
             messages.enqueue(self.fleet, [pane], text, None)
-            self.ledger.change(work, mending=last.id if last else 0)
+            self.recorder.change(work, mending=last.id if last else 0)
             pane.woken.set()
         return pane is not None
 
     def _halt(self, work: PullWork, why: str) -> None:
-        self.ledger.change(work, halted=why, why=None)
-        if not ((changeset := self.ledger.changeset(work)) and self.is_tasks(changeset)):  # a stuck task notifies
-            self.ledger.notify(work, why)
+        self.recorder.change(work, halted=why, why=None)
+        if not (
+            (changeset := self.recorder.changeset(work)) and self.belongs_to_task(changeset)
+        ):  # a stuck task notifies
+            self.recorder.notify(work, why)
 
     # What both have in common
 
     @asynccontextmanager
-    async def _patiently(self, work: PullWork) -> AsyncIterator[None]:
+    async def _retrying_later(self, work: PullWork) -> AsyncIterator[None]:
         try:
             yield
         except (Unreachable, RateLimited) as error:
@@ -201,7 +206,7 @@ class Following:
                 raise
             self.waiting.add(work.id)
             asyncio.get_running_loop().call_later(wait, self._try_again, work)
-            self.ledger.change(work, why=will_try_again(error))
+            self.recorder.change(work, why=will_try_again(error))
         else:
             self._backoff.reset(work.id)
 
@@ -210,12 +215,12 @@ class Following:
         self._woken.set()
         with suppress(RoostError), self.db.transaction():
             self.db.update(work, why=None)
-            if changeset := self.ledger.changeset(work):
+            if changeset := self.recorder.changeset(work):
                 changeset.tell("pr.changed", name=work.name)
 
     async def _word(self, row: PullRow) -> tuple[str, list[str]]:
         """One pull request's news and their keys. The worktree first gets the commits that they are about."""
-        changeset, news, target = self.ledger.changeset(row), decisions.news(row), target_of(row)
+        changeset, news, target = self.recorder.changeset(row), decisions.news(row), target_of(row)
         assert changeset and row.number and row.head
         git = await self.connections.git(row.repository)
         service = self.connections.service(git, target.base)
@@ -231,11 +236,11 @@ class Following:
                 parts.append(work_wording.conflicts(base, [changeset.prefix + file for file in files]))
             else:  # the forge is mistaken, or the worktree has already mended it
                 news = news._replace(conflicts=False)
-                self.ledger.change(row, conflicts=False)
+                self.recorder.change(row, conflicts=False)
         return wording.pull(row.number, changeset.prefix, parts), news.keys(row)
 
 
-async def _log(service: Service, check: Check) -> str:
+async def _log(service: Service, check: ForgeCheck) -> str:
     try:
         return await service.log(check)
     except (Unreachable, RateLimited):

@@ -9,27 +9,27 @@ from roost import config
 from roost.errors import RoostError
 from roost.forge import decisions
 from roost.forge.connections import Connections
-from roost.forge.ledger import Ledger, target_of
-from roost.forge.services.service import RateLimited, Repository, SignedOut, Status
+from roost.forge.recorder import PullRecorder, target_of
+from roost.forge.services.service import ForgeRepository, PullStatus, RateLimited, SignedOut
 from roost.records import pulls
 from roost.records.pulls import PullRow
 from roost.text import moment
 
 SHORTEST, LONGEST = 0.2, 900  # seconds between polls; after each failure the wait doubles
 NOTICEABLE = 300  # seconds by which a rate limit may put off a poll before the user is told
-Place = tuple[str, Repository]  # a repository's folder, and the repository that has its pull requests
+Place = tuple[str, ForgeRepository]  # a repository's folder, and the repository that has its pull requests
 log = logging.getLogger("roost")
 
 
 class Polling:
-    def __init__(self, ledger: Ledger, connections: Connections) -> None:
-        self.ledger, self.db, self.connections = ledger, ledger.db, connections
+    def __init__(self, recorder: PullRecorder, connections: Connections) -> None:
+        self.recorder, self.db, self.connections = recorder, recorder.db, connections
         self._pushed: dict[Place, asyncio.Event] = {}  # for each that is being polled
 
     def settings(self) -> config.Forge:
         """While the config is being edited, the defaults: they let no bot through."""
         with suppress(RoostError):
-            return self.ledger.context.config().forge
+            return self.recorder.context.config().forge
         return config.Forge()
 
     def interval(self) -> float:
@@ -42,17 +42,17 @@ class Polling:
             self._pushed[place].set()
         else:
             self._pushed[place] = asyncio.Event()
-            self.ledger.context.start(self._run(place, 0 if at_once else self.interval()))
+            self.recorder.context.start(self._run(place, 0 if at_once else self.interval()))
 
-    async def take_in(self, row: PullRow, status: Status | None) -> PullRow:
+    async def take_in(self, row: PullRow, status: PullStatus | None) -> PullRow:
         if status and status.pull.state == "merged":
             await self._note_merge(row, status)
         old = self.db.get(PullRow, row.id)
         if (old.number, old.state) != (row.number, "open"):
             return old
-        new = self.ledger.change(old, **decisions.after_poll(old, status, self.settings().bots, time.time()))
-        if said := decisions.notice(self.ledger.work(new), old, new):
-            self.ledger.notify(new, said)
+        new = self.recorder.change(old, **decisions.after_poll(old, status, self.settings().bots, time.time()))
+        if said := decisions.notice(self.recorder.work(new), old, new):
+            self.recorder.notify(new, said)
         return new
 
     def _rows(self, place: Place) -> list[PullRow]:
@@ -98,16 +98,16 @@ class Polling:
             said += " If that takes a variable, `roost pr NAME` gives roost your environment."
         trouble = f"Its state may be out of date. {said}"
         for row in rows:
-            self.ledger.change(row, trouble=trouble, not_before=error.until if isinstance(error, RateLimited) else 0)
+            self.recorder.change(row, trouble=trouble, not_before=error.until if isinstance(error, RateLimited) else 0)
         if isinstance(error, SignedOut) and rows and rows[0].trouble != trouble:
-            self.ledger.notify(rows[0], trouble)
+            self.recorder.notify(rows[0], trouble)
 
-    async def _note_merge(self, row: PullRow, status: Status) -> None:
+    async def _note_merge(self, row: PullRow, status: PullStatus) -> None:
         """A squash or a rebase leaves git no sign that the branch was merged, so the worktree's row says it."""
         remote = self.connections.remote(await self.connections.git(row.repository), target_of(row))
         with suppress(RoostError):  # without these, a prune may keep a worktree that it could remove
             await remote.fetch_head(status.pull.number, status.pull.head)
         with suppress(RoostError):
             await remote.fetch_base(status.pull.base)
-        if (changeset := self.ledger.changeset(row)) and (tree := changeset.worktree):
+        if (changeset := self.recorder.changeset(row)) and (tree := changeset.worktree):
             self.db.update(tree, merged=status.pull.head, merged_as=status.merge_commit)

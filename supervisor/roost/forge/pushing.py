@@ -21,8 +21,8 @@ from roost.errors import Conflict, Invalid, RoostError
 from roost.forge import decisions, description
 from roost.forge.committing import Committing, NeedsUser, WorkAtFault, merging_advice, pass_check
 from roost.forge.connections import Connections
-from roost.forge.ledger import Ledger, target_of
 from roost.forge.polling import Polling
+from roost.forge.recorder import PullRecorder, target_of
 from roost.forge.remote import Remote
 from roost.forge.services.service import Pull, Service
 from roost.records import pulls
@@ -31,7 +31,7 @@ from roost.sandbox.launcher import Environment
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wish:
+class PushOptions:
     name: str
     revision: str | None
     by_user: bool  # otherwise nobody has read the work, and nobody is there to merge other people's commits
@@ -44,20 +44,20 @@ class Wish:
 
 
 @dataclass(frozen=True, kw_only=True)
-class OfTask:
+class TaskTerms:
     """What the backlog says of work that is a task's."""
 
     follow: bool  # a pull request that is opened for it is followed
     issue: str | None  # the address of the one that a merge closes
 
 
-class Admitted(NamedTuple):
+class AdmittedPush(NamedTuple):
     whole: Whole
     plans: dict[Changeset, Landing]  # as they would land
 
 
 @dataclass(frozen=True)
-class Part:
+class PushPart:
     """One repository's part, and how the forge has it."""
 
     changeset: Changeset
@@ -75,53 +75,53 @@ class Part:
 
 
 class Pushing:
-    def __init__(self, ledger: Ledger, connections: Connections, polling: Polling) -> None:
-        self.ledger, self.db, self.connections, self.polling = ledger, ledger.db, connections, polling
-        self.task_of: Callable[[Changeset], OfTask | None] = lambda _: None
+    def __init__(self, recorder: PullRecorder, connections: Connections, polling: Polling) -> None:
+        self.recorder, self.db, self.connections, self.polling = recorder, recorder.db, connections, polling
+        self.task_of: Callable[[Changeset], TaskTerms | None] = lambda _: None
         self.locks = defaultdict[int, asyncio.Lock](asyncio.Lock)  # by the first changeset; a caller holds it
 
-    def enrol(self, changeset: Changeset, name: str) -> PullWork:
+    def register(self, changeset: Changeset, name: str) -> PullWork:
         new = PullWork(changeset=changeset.id, author=changeset.row.author, name=name, changed_at=time.time())
         work = pulls.work_of(self.db, changeset.id) or self.db.insert(new)
-        return self.ledger.change(work, name=name, author=new.author)
+        return self.recorder.change(work, name=name, author=new.author)
 
-    async def push(self, changeset: Changeset, wish: Wish) -> shapes.Pushed:
-        description.check_given(wish.title, wish.body)
+    async def push(self, changeset: Changeset, options: PushOptions) -> shapes.Pushed:
+        description.check_given(options.title, options.body)
         if changeset.worktree is None:
-            raise Invalid(f"{wish.name} has no worktree to push.", "`roost new VENDOR --worktree` makes one.")
-        work, shown = self.enrol(changeset, wish.name), changeset.row.shown
-        admitted = await changeset.do_in_all(partial(self._admit, changeset, work, wish))
+            raise Invalid(f"{options.name} has no worktree to push.", "`roost new VENDOR --worktree` makes one.")
+        work, shown = self.register(changeset, options.name), changeset.row.shown
+        admitted = await changeset.do_in_all(partial(self._admit, changeset, work, options))
         any_open = any(row.state == "open" for row in pulls.of_work(self.db, work.id))
-        going: list[Part] = []
+        going: list[PushPart] = []
         for each, plan in admitted.plans.items():
-            if not await self._stays_here(each, plan, in_passing=any_open and not wish.by_user):
+            if not await self._stays_here(each, plan, in_passing=any_open and not options.by_user):
                 with each.named_in_errors():
-                    going.append(part := await self._find(each, work, plan, wish))
+                    going.append(part := await self._find(each, work, plan, options))
                     await self._check_carries_nothing_else(part, admitted.whole.parts[each])
         if not going:
-            raise _all_merged(wish.name)
+            raise _all_merged(options.name)
         made: dict[Changeset, Committing] = {}
         for part in going:
             with part.changeset.named_in_errors():
-                made[part.changeset] = await self._commit(part, wish)
-                await self._check_may_go_unread(part, made[part.changeset].result, wish)
-        await self._check(admitted.plans, going, made, wish)
+                made[part.changeset] = await self._commit(part, options)
+                await self._check_may_go_unread(part, made[part.changeset].result, options)
+        await self._check(admitted.plans, going, made, options)
         if not any_open:
-            self.ledger.change(work, followed=False)
-            wish = replace(wish, follow=wish.follow or bool((task := self.task_of(changeset)) and task.follow))
+            self.recorder.change(work, followed=False)
+            options = replace(options, follow=options.follow or bool((task := self.task_of(changeset)) and task.follow))
         pushed: list[shapes.PushedTo] = []
         for part in going:
             try:
                 with part.changeset.named_in_errors():
-                    pushed.append(await self._publish(part, made[part.changeset].result, wish))
+                    pushed.append(await self._publish(part, made[part.changeset].result, options))
             except RoostError as error:
                 if pushed:
                     error.reword(
                         f"Part of the work is in {' and '.join(each['url'] for each in pushed)}. {error.message}"
                     )
                 raise
-        work, notes = self._finish(work, wish, shown), [note for each in made.values() for note in each.notes]
-        if wish.draft and any(part.pull and not part.pull.draft for part in going):
+        work, notes = self._finish(work, options, shown), [note for each in made.values() for note in each.notes]
+        if options.draft and any(part.pull and not part.pull.draft for part in going):
             notes.append("--draft is for a new pull request, so the open one is no draft.")
         return shapes.Pushed(
             number=pushed[0]["number"],
@@ -135,10 +135,10 @@ class Pushing:
 
     async def take_in(self, changeset: Changeset, row: PullRow) -> None:
         """Bring the commits that someone else has pushed into one repository's worktree. Nothing is pushed."""
-        work, first = self.ledger.work(row), changeset.parts[0]
-        wish = Wish(name=work.name, revision=revisions.LATEST, by_user=False, check=False)
-        admitted = await first.do_in_all(partial(self._admit, first, work, wish))
-        await self._commit(await self._find(changeset, work, admitted.plans[changeset], wish), wish)
+        work, first = self.recorder.work(row), changeset.parts[0]
+        options = PushOptions(name=work.name, revision=revisions.LATEST, by_user=False, check=False)
+        admitted = await first.do_in_all(partial(self._admit, first, work, options))
+        await self._commit(await self._find(changeset, work, admitted.plans[changeset], options), options)
 
     async def has_unpushed(self, changeset: Changeset) -> bool:
         """Whether any of its worktrees has work that the forge lacks."""
@@ -151,24 +151,26 @@ class Pushing:
                 return True
         return False
 
-    async def _admit(self, changeset: Changeset, work: PullWork, wish: Wish) -> Admitted:
+    async def _admit(self, changeset: Changeset, work: PullWork, options: PushOptions) -> AdmittedPush:
         """A diff that was read holds one push to it, as it does one landing."""
         changeset.checkout.check_nobody_works()
         whole, shown = await revisions.of_all(changeset), changeset.row.shown
-        seen = revisions.expected(wish.revision, None if shown == work.shown else shown)
-        look = f"Nothing was pushed. Read `roost diff {wish.name}` again, or pass --revision latest."
+        seen = revisions.expected(options.revision, None if shown == work.shown else shown)
+        look = f"Nothing was pushed. Read `roost diff {options.name}` again, or pass --revision latest."
         await revisions.check_unchanged(changeset, seen, whole, look)
         spans = {part: revision.span for part, revision in whole.parts.items()}
         if not any([x.left_out or await diffs.changes(part.git(), x.old, x.new) for part, x in spans.items()]):
             if any(row.state == "merged" for row in pulls.of_work(self.db, work.id)):
-                raise _all_merged(wish.name)
-            raise Conflict(f"There is nothing to push: {wish.name} has no changes from its base.")
-        asked = admission.Wish(wish.name, work.author, whole.id, None, squash=False, check=wish.check, remove=False)
+                raise _all_merged(options.name)
+            raise Conflict(f"There is nothing to push: {options.name} has no changes from its base.")
+        asked = admission.LandOptions(
+            options.name, work.author, whole.id, None, squash=False, check=options.check, remove=False
+        )
         try:
             plans = (await admission.admit(changeset, asked)).parts
         except admission.MarkersLeft as error:
             raise WorkAtFault(error.message, "Resolve them first.") from None
-        return Admitted(whole, dict(zip(whole.parts, plans, strict=True)))
+        return AdmittedPush(whole, dict(zip(whole.parts, plans, strict=True)))
 
     async def _stays_here(self, changeset: Changeset, plan: Landing, *, in_passing: bool) -> bool:
         """Whether a repository has nothing for a pull request. A mend for another reopens none that was closed."""
@@ -179,8 +181,11 @@ class Pushing:
             return await git.tree(plan.head) == plan.tree
         return not plan.files or bool(row and row.state == "closed" and in_passing)
 
-    async def _find(self, changeset: Changeset, work: PullWork, plan: Landing, wish: Wish) -> Part:
-        git, row = await self.connections.git(plan.repository, wish.caller), pulls.of_changeset(self.db, changeset.id)
+    async def _find(self, changeset: Changeset, work: PullWork, plan: Landing, options: PushOptions) -> PushPart:
+        git, row = (
+            await self.connections.git(plan.repository, options.caller),
+            pulls.of_changeset(self.db, changeset.id),
+        )
         if row and row.state == "open":
             target, base = target_of(row), row.base
         else:
@@ -200,14 +205,14 @@ class Pushing:
         row = row or self.db.insert(
             PullRow(work=work.id, changeset=changeset.id, repository=plan.repository, branch=plan.branch)
         )
-        if tip and tip not in row.ours and row.number is None and not wish.by_user:
+        if tip and tip not in row.ours and row.number is None and not options.by_user:
             raise NeedsUser(
                 f"{target.push_remote} already has a branch {plan.branch}, which roost did not push.",
-                f"Delete or rename it there, or if the work belongs on it, run `roost pr {wish.name}`.",
+                f"Delete or rename it there, or if the work belongs on it, run `roost pr {options.name}`.",
             )
         theirs = row.theirs if tip in row.ours else tip
-        row = self.ledger.change(row, target=asdict(target), base=base, theirs=theirs)
-        return Part(changeset, plan, row, remote, service, commit, tip, pull)
+        row = self.recorder.change(row, target=asdict(target), base=base, theirs=theirs)
+        return PushPart(changeset, plan, row, remote, service, commit, tip, pull)
 
     async def _refuse_ended(self, row: PullRow, service: Service, number: int, name: str) -> None:
         """It has ended since the last poll, and whoever asked does not know that."""
@@ -218,7 +223,7 @@ class Pushing:
             f"Pull request #{number} has been {row.state}, so nothing was pushed.", f"`roost pr {name}` opens another."
         )
 
-    async def _check_carries_nothing_else(self, part: Part, revision: Revision) -> None:
+    async def _check_carries_nothing_else(self, part: PushPart, revision: Revision) -> None:
         """What the diff is compared with is in no diff that was shown."""
         git, onto, there = part.changeset.git(), part.plan.onto, f"{part.remote.target.base_remote}/{part.row.base}"
         tree = part.changeset.worktree
@@ -231,20 +236,20 @@ class Pushing:
                     f"Nothing was pushed. Push {onto} first, or rebase the worktree on {there}.",
                 )
 
-    async def _commit(self, part: Part, wish: Wish) -> Committing:
+    async def _commit(self, part: PushPart, options: PushOptions) -> Committing:
         """Its `result` is the commit that the branch is to be at, which has all there that roost did not push."""
         changeset, row, tip = part.changeset, part.row, part.tip
-        committing = await Committing.begin(changeset, part.plan, self._environment(changeset, wish))
+        committing = await Committing.begin(changeset, part.plan, self._environment(changeset, options))
         git, title = committing.git, None if part.pull else changeset.parts[0].row.title
         tree = changeset.worktree if row.state == "merged" else None
         published = tree.merged if tree and not tip else tip  # a forge may delete the branch as it merges it
-        work = result = await committing.commit(part.base, published, wish.title or title, row.offered)
+        work = result = await committing.commit(part.base, published, options.title or title, row.offered)
         if tree and (squash := await bases.squashed(part.remote.git, tree, work, [part.base])):
             result = await committing.past_merge(work, squash)
         if tip and row.theirs and not await git.contains(result, row.theirs):
             is_behind = await git.contains(tip, work)
             was_added_to = await git.contains(tip, row.ours[-1] if row.ours else part.plan.head)
-            if not (part.pull and tip == row.theirs and (is_behind or (was_added_to and not wish.by_user))):
+            if not (part.pull and tip == row.theirs and (is_behind or (was_added_to and not options.by_user))):
                 await committing.catch_up(work, work)
                 raise NeedsUser(
                     f"{part.where} has commits that roost did not push, and that the work lacks. Nothing was pushed.",
@@ -253,92 +258,96 @@ class Pushing:
             result = await committing.merged_with(result, tip, part.where)
             committing.notes.append(f"The worktree now has the commits that someone else added to {part.where}.")
         if work not in (part.plan.head, tip):
-            self.ledger.change(row, offered=work)
+            self.recorder.change(row, offered=work)
         await committing.catch_up(work, result)
         return committing
 
-    async def _check_may_go_unread(self, part: Part, commit: str, wish: Wish) -> None:
-        if wish.by_user or not (touched := decisions.needs_reading(diffs.paths(part.plan.files))):
+    async def _check_may_go_unread(self, part: PushPart, commit: str, options: PushOptions) -> None:
+        if options.by_user or not (touched := decisions.needs_reading(diffs.paths(part.plan.files))):
             return
         since = await diffs.changes(part.changeset.git(), part.tip or part.base, commit)
         if unread := [each.path for each in since if each.path in touched]:
             raise NeedsUser(
                 f"The work changes how it is checked, in {diffs.listed(unread)}, so roost does not push it unread.",
-                f"Read `roost diff {wish.name}`, and if it is right, `roost pr {wish.name}`.",
+                f"Read `roost diff {options.name}`, and if it is right, `roost pr {options.name}`.",
             )
 
     async def _check(
-        self, plans: dict[Changeset, Landing], going: list[Part], made: dict[Changeset, Committing], wish: Wish
+        self,
+        plans: dict[Changeset, Landing],
+        going: list[PushPart],
+        made: dict[Changeset, Committing],
+        options: PushOptions,
     ) -> None:
         """A check sees the other repositories as the revision has them, also those that are not pushed."""
         if not (moving := [part for part in going if made[part.changeset].result != part.tip]):
             return
-        if wish.check:
+        if options.check:
             every = [
-                made.get(each) or await Committing.begin(each, plan, self._environment(each, wish))
+                made.get(each) or await Committing.begin(each, plan, self._environment(each, options))
                 for each, plan in plans.items()
             ]
-            await pass_check(self.ledger.context.landings, every)
+            await pass_check(self.recorder.context.landings, every)
         for part in moving:
             await made[part.changeset].pass_pre_push(part.remote.target, part.tip)
 
-    def _environment(self, changeset: Changeset, wish: Wish) -> Environment:
-        return changeset.environment(wish.caller).tagged(self.connections.tag)
+    def _environment(self, changeset: Changeset, options: PushOptions) -> Environment:
+        return changeset.environment(options.caller).tagged(self.connections.tag)
 
-    async def _publish(self, part: Part, commit: str, wish: Wish) -> shapes.PushedTo:
+    async def _publish(self, part: PushPart, commit: str, options: PushOptions) -> shapes.PushedTo:
         row, tip, git = part.row, part.tip, part.remote.git
         action: Literal["opened", "updated", "none"] = "none"
         if commit != tip:
-            self.ledger.change(row, ours=[*(each for each in row.ours if each != commit), commit])
+            self.recorder.change(row, ours=[*(each for each in row.ours if each != commit), commit])
             await self.db.flush()
             forced = tip and not await git.contains(commit, tip)
             await part.remote.push(commit, row.branch, replacing=tip if forced else None)
             if part.pull:
                 now = self.db.get(PullRow, row.id)
-                self.ledger.change(row, **decisions.after_push(now, commit, tip, time.time()))
+                self.recorder.change(row, **decisions.after_push(now, commit, tip, time.time()))
             action = "updated"
         if part.pull is None:
-            pull, action = await self._open(part, commit, wish), "opened"
-        elif wish.title is None and wish.body is None:
+            pull, action = await self._open(part, commit, options), "opened"
+        elif options.title is None and options.body is None:
             pull = part.pull
         else:
-            body = None if wish.body is None else self._closing(part, wish.body)
-            pull, action = await part.service.update_pull(part.pull.number, wish.title, body), "updated"
+            body = None if options.body is None else self._closing(part, options.body)
+            pull, action = await part.service.update_pull(part.pull.number, options.title, body), "updated"
         row = self.db.get(PullRow, row.id)
         known: decisions.Changes = {"url": pull.url, "title": pull.title, "draft": pull.draft}
         if row.number != pull.number or (row.state != "open" and row.state == part.row.state):
             known |= decisions.after_push(row, commit, tip, time.time())
             known |= {"number": pull.number, "state": "open", "review": None, "merged_as": None, "comments": []}
         with self.db.transaction():
-            row = self.ledger.change(row, **known)
-            if wish.follow:
-                self.ledger.change(self.ledger.work(row), followed=True)
+            row = self.recorder.change(row, **known)
+            if options.follow:
+                self.recorder.change(self.recorder.work(row), followed=True)
         self.polling.watch(row)
         await self.connections.keep(git)
         return shapes.PushedTo(number=pull.number, url=pull.url, action=action, commit=commit)
 
-    async def _open(self, part: Part, commit: str, wish: Wish) -> Pull:
+    async def _open(self, part: PushPart, commit: str, options: PushOptions) -> Pull:
         git, target, row = part.remote.git, part.remote.target, part.row
         merged = await git.commit(row.head) if row.state == "merged" and row.head else None
         messages = await description.messages(git, part.base, commit, merged)
-        title = wish.title or part.changeset.parts[0].row.title or description.title(messages, row.branch)
-        body = wish.body
+        title = options.title or part.changeset.parts[0].row.title or description.title(messages, row.branch)
+        body = options.body
         if body is None:
             body = await description.template(git, part.base, target.base.kind) or description.summary(messages)
         return await part.service.open_pull(
-            target.head, row.branch, row.base, title, self._closing(part, body), wish.draft
+            target.head, row.branch, row.base, title, self._closing(part, body), options.draft
         )
 
-    def _closing(self, part: Part, body: str) -> str:
+    def _closing(self, part: PushPart, body: str) -> str:
         task = self.task_of(part.changeset)
         return description.closing(body, task.issue if task else None, part.remote.target.base)
 
-    def _finish(self, work: PullWork, wish: Wish, shown: str | None) -> PullWork:
-        work = self.ledger.work(work)
+    def _finish(self, work: PullWork, options: PushOptions, shown: str | None) -> PullWork:
+        work = self.recorder.work(work)
         changes: decisions.Changes = {"pushes": work.pushes + 1, "mending": None, "sent_back": None, "why": None}
-        if wish.by_user:
+        if options.by_user:
             changes |= {"shown": shown, "rounds": 0, "halted": None}
-        return self.ledger.change(work, **changes)
+        return self.recorder.change(work, **changes)
 
 
 def _all_merged(name: str) -> Conflict:

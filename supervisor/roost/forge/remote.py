@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from roost.checkouts.git import Git, TooSlow
 from roost.errors import Conflict, RoostError
-from roost.forge.services.service import SignedOut, Target, Unreachable
+from roost.forge.services.service import PullTarget, SignedOut, Unreachable
 from roost.sandbox.launcher import Outcome
 from roost.text import excerpt
 
@@ -61,7 +61,7 @@ def without_tokens(said: str) -> str:
 @dataclass(frozen=True)
 class Remote:
     git: Git
-    target: Target
+    target: PullTarget
     fetching: asyncio.Lock  # the repository's, as two fetches fail on one ref
 
     def upstream(self, base: str) -> str:

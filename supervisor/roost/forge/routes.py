@@ -7,7 +7,7 @@ from fastapi import Depends, Request
 from roost import shapes
 from roost.errors import Conflict, NotFound
 from roost.forge.feature import Forge
-from roost.forge.pushing import Wish
+from roost.forge.pushing import PushOptions
 from roost.review import subjects
 from roost.review.subjects import Subject, environment_of
 from roost.routing.common import Ascii, TheFleet, while_connected
@@ -39,7 +39,7 @@ async def push_pull_request(
     With `detach`, it goes on after a hang-up. A failed check gives 409.
     """
     asked = asked or {}
-    wish = Wish(
+    options = PushOptions(
         name=subject.name,
         revision=asked.get("revision"),
         by_user=True,
@@ -50,7 +50,7 @@ async def push_pull_request(
         check=asked.get("check", True),
         caller=environment_of(asked),
     )
-    pushing = forge.push(subject.changeset, wish)
+    pushing = forge.push(subject.changeset, options)
     return Ascii(await (pushing if asked.get("detach") else while_connected(request, pushing)))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from roost.forge.services.service import Check
+from roost.forge.services.service import ForgeCheck
 from roost.records.pulls import KeptComment
 from roost.text import excerpt, inert, quoted
 
@@ -13,7 +13,7 @@ HOW = (
 )
 
 
-def failed_check(check: Check, log: str) -> str:
+def failed_check(check: ForgeCheck, log: str) -> str:
     about = quoted("\n".join(filter(None, (check.name, check.summary))))
     ending = (
         f"The end of its log:\n{quoted(inert(log)[-LONGEST_LOG:])}" if log.strip() else "The forge has no log of it."

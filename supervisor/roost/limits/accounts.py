@@ -19,7 +19,7 @@ PAUSE, CONTINUE = "pause", "continue"
 MOST_MOVES = 8
 
 
-class Target(NamedTuple):
+class MoveTarget(NamedTuple):
     """Where limited work may move to."""
 
     vendor: str
@@ -83,13 +83,13 @@ def signed_out_of(config: Config, name: str | None, env: Mapping[str, str]) -> d
     return {key: value for key, value in env.items() if added.get(key) != value}
 
 
-def targets(on_limit: str | None) -> list[Target]:
+def targets(on_limit: str | None) -> list[MoveTarget]:
     if on_limit in (None, PAUSE, CONTINUE):
         return []
-    return [Target(*each.split(":", 1)) for each in str(on_limit).split(",")]
+    return [MoveTarget(*each.split(":", 1)) for each in str(on_limit).split(",")]
 
 
-def checked_on_limit(config: Config, on_limit: str | None, own: Target) -> str | None:
+def checked_on_limit(config: Config, on_limit: str | None, own: MoveTarget) -> str | None:
     named = targets(on_limit)
     if len(named) > MOST_MOVES:
         raise Invalid(f"--on-limit names at most {MOST_MOVES} places to move to.")

@@ -34,11 +34,11 @@ class Limits(Feature):
     def __init__(self, fleet: Fleet) -> None:
         self.fleet, self.context, self.panes = fleet, fleet.context, fleet.panes
         self._watched: dict[int, Watched] = {}
-        self._weighing = asyncio.Lock()
+        self._judging = asyncio.Lock()
         fleet.db.listeners.append(self._hear)
 
     async def describe(self, row: PaneRow, request: shapes.NewPane, env: Mapping[str, str]) -> PaneRow:
-        own = accounts.Target(row.vendor, await accounts.choose(self.context, row, request, env))
+        own = accounts.MoveTarget(row.vendor, await accounts.choose(self.context, row, request, env))
         return replace(
             row,
             budget=budgets.checked(request.get("budget")),
@@ -101,5 +101,5 @@ class Limits(Feature):
 
     def _watch(self, pane: int) -> Watched:
         if pane not in self._watched:
-            self._watched[pane] = Watched(Meter(self.panes[pane], self._weighing), RetryWatch(self.panes[pane]))
+            self._watched[pane] = Watched(Meter(self.panes[pane], self._judging), RetryWatch(self.panes[pane]))
         return self._watched[pane]

@@ -38,7 +38,7 @@ async def hand_off(fleet: Fleet, pane: Pane, request: shapes.Handoff) -> Pane:
     source, caller = await _at_rest(pane), creation.caller_of(request)
     if request["vendor"] == SHELL:
         raise Invalid("A shell cannot take over a conversation.")
-    target = accounts.Target(registry.vendor(request["vendor"]).name, request.get("account"))
+    target = accounts.MoveTarget(registry.vendor(request["vendor"]).name, request.get("account"))
     async with briefed(pane, source) as told:
         text = told or _nothing_said(pane)
         new = await successor(fleet, pane, target, caller.env, caller.umask, {"name": request.get("name")})
@@ -68,7 +68,7 @@ async def fork_pane(fleet: Fleet, pane: Pane, request: shapes.Fork) -> Pane:
     store_env = pane.launch.store_env if pane.launch else {}
     env = {name: value for name, value in {**caller.env, **store_env}.items() if value is not None}
     name = request.get("name") or _name(fleet, row.name, "fork")
-    asked = _like(pane, accounts.Target(source.vendor.name, row.account), env, caller.umask)
+    asked = _like(pane, accounts.MoveTarget(source.vendor.name, row.account), env, caller.umask)
     asked.update({"name": name, "model": row.model, "gateway": row.gateway, "worktree": request.get("worktree")})
     async with briefed(pane, None if own else source) as told:
         new = await creation.create(fleet, asked, row.cwd if request.get("worktree") else None, prepare)
@@ -76,7 +76,12 @@ async def fork_pane(fleet: Fleet, pane: Pane, request: shapes.Fork) -> Pane:
 
 
 async def successor(
-    fleet: Fleet, pane: Pane, target: accounts.Target, env: Mapping[str, str], umask: int, options: shapes.PaneOptions
+    fleet: Fleet,
+    pane: Pane,
+    target: accounts.MoveTarget,
+    env: Mapping[str, str],
+    umask: int,
+    options: shapes.PaneOptions,
 ) -> Pane:
     """A new pane in the same folder. In the same vendor it has the same model and arguments."""
     row = pane.row
@@ -142,7 +147,7 @@ def _nothing_said(pane: Pane) -> NoReturn:
     raise Conflict(f"{pane.row.name} has no conversation yet.", "`roost new` starts a pane without one.")
 
 
-def _like(pane: Pane, target: accounts.Target, env: Mapping[str, str], umask: int) -> shapes.NewPane:
+def _like(pane: Pane, target: accounts.MoveTarget, env: Mapping[str, str], umask: int) -> shapes.NewPane:
     row = pane.row
     return shapes.NewPane(
         vendor=target.vendor,

@@ -54,12 +54,12 @@ def _how_to_price(model: str) -> str:
 
 
 class Meter:
-    def __init__(self, pane: PaneState, weighing: asyncio.Lock) -> None:
+    def __init__(self, pane: PaneState, judging: asyncio.Lock) -> None:
         self.pane = pane
         self.overspent: str | None = None  # why the pane must stop
         self.spent: SharedBudget | None = None  # the budget that says so
         self.applies = False  # a budget covers it
-        self._weighing = weighing  # all meters share it, so that an older verdict never lands after a newer one
+        self._judging = judging  # all meters share it, so that an older verdict never lands after a newer one
         self._checked: object = None
         self._prices: Prices = {}
 
@@ -70,20 +70,20 @@ class Meter:
         if self.overspent or self._checked != (budgets, pane.calls_counted, self._prices):
             self._prices = _prices_of(pane.context, self._prices) if covering else {}
         if (reading := (budgets, pane.calls_counted, self._prices)) != self._checked:
-            covering = [await self._weigh(each) for each in covering]
+            covering = [await self._judge(each) for each in covering]
             await self._forewarn(in_dollars=any("dollars" in each.budget for each in covering))
             self._checked = reading
         self.spent = next((each for each in covering if each.overspent), None)
         overspent = self.spent.overspent if self.spent else None
         if overspent and not self.overspent:
-            pane.insist("budget.passed", {"why": overspent})
+            pane.amend_or_defer("budget.passed", {"why": overspent})
         self.overspent = overspent
         return overspent
 
-    async def _weigh(self, shared: SharedBudget) -> SharedBudget:
+    async def _judge(self, shared: SharedBudget) -> SharedBudget:
         """One pane works out the verdict, and the others that share the budget are woken to read it."""
         db = self.pane.db
-        async with self._weighing:
+        async with self._judging:
             shared = db.find(type(shared), shared.id) or shared
             overspent = await db.read_aside(_verdict_on, shared, self._prices)
             if overspent != shared.overspent:
@@ -97,7 +97,7 @@ class Meter:
             model = row.model or budget_queries.usual_model(pane.db, pane.id, launch.vendor)
             warning = await asyncio.to_thread(forewarning, launch.vendor, model, self._prices)
         if warning != row.warning and (in_dollars or self._checked):
-            pane.insist("pane.warning", {"warning": warning}, warning=warning)
+            pane.amend_or_defer("pane.warning", {"warning": warning}, warning=warning)
 
 
 def _prices_of(context: Context, last: Prices) -> Prices:

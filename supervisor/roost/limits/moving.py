@@ -8,7 +8,7 @@ from contextlib import suppress
 from roost import shapes
 from roost.errors import NotFound, RoostError
 from roost.limits import accounts, handoff, queries
-from roost.limits.accounts import Target
+from roost.limits.accounts import MoveTarget
 from roost.limits.exports import Source
 from roost.limits.waits import waits
 from roost.panes.fleet import Fleet
@@ -46,18 +46,18 @@ def listen(fleet: Fleet) -> None:
         fleet.context.start(catch_up(pane))
 
 
-def _due(pane: Pane) -> Target | None:
+def _due(pane: Pane) -> MoveTarget | None:
     """Nothing moves while a turn runs, nor to an account that is limited too."""
     row, now = pane.row, time.time()
     if not (pane.live and waits(row) and pane.queue.next()) or pane.live.turn or pane.queue.in_flight():
         return None
-    limited = {Target(each.vendor, each.account) for each in queries.every(pane.db) if now < each.until}
-    if Target(row.vendor, row.account) not in limited:
+    limited = {MoveTarget(each.vendor, each.account) for each in queries.every(pane.db) if now < each.until}
+    if MoveTarget(row.vendor, row.account) not in limited:
         return None
     return next((target for target in accounts.targets(row.on_limit) if target not in limited), None)
 
 
-async def _move(fleet: Fleet, pane: Pane, target: Target) -> bool:
+async def _move(fleet: Fleet, pane: Pane, target: MoveTarget) -> bool:
     """Returns whether to try another target."""
     others = [each for each in accounts.targets(pane.row.on_limit) if each != target]
     try:
@@ -75,7 +75,7 @@ async def _move(fleet: Fleet, pane: Pane, target: Target) -> bool:
     return False
 
 
-async def _start(fleet: Fleet, pane: Pane, target: Target, others: Sequence[Target]) -> Pane:
+async def _start(fleet: Fleet, pane: Pane, target: MoveTarget, others: Sequence[MoveTarget]) -> Pane:
     row, caller = pane.row, await spawning.inherited(pane)
     options: shapes.PaneOptions = {
         "on_limit": _policy(others),
@@ -84,5 +84,5 @@ async def _start(fleet: Fleet, pane: Pane, target: Target, others: Sequence[Targ
     return await handoff.successor(fleet, pane, target, caller.env, caller.umask, options)
 
 
-def _policy(targets: Sequence[Target]) -> str:
+def _policy(targets: Sequence[MoveTarget]) -> str:
     return ",".join(map(str, targets)) or accounts.CONTINUE

@@ -29,7 +29,7 @@ class RetryWatch:
         drawn = terminal.matches.get("retrying") if turn else None
         retrying = self._relayed or (retries_in(drawn.text) if drawn else None)
         if retrying != self.pane.row.retrying:
-            self.pane.insist("pane.retrying", {"retrying": retrying}, retrying=retrying)
+            self.pane.amend_or_defer("pane.retrying", {"retrying": retrying}, retrying=retrying)
             self._met = False
         # The time may be drawn a moment after the attempt.
         if drawn and not (self._met or self._relayed) and (until := long_wait_in(drawn.text, time.time())):

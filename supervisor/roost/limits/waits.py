@@ -34,7 +34,7 @@ def front(pane: PaneState, prompt: Prompt) -> Front:
         return Front(prompt, "limit", "The limit has passed; it starts soon.") if waits(row) else Front(prompt)
     if (fresh := queries.sent_since_refusal(pane.db, pane.id)) and is_tried_at_once(row.on_limit, prompt, fresh):
         return failures.holding(pane, fresh) or Front(fresh)
-    whose = accounts.Target(limit.vendor, limit.account)
+    whose = accounts.MoveTarget(limit.vendor, limit.account)
     ends = "resets" if limit.resets_at == limit.until else "is tried again"
     return Front(prompt, "limit", f"The limit of {whose} {ends} at {moment(limit.until)}.")
 
@@ -43,7 +43,7 @@ def step(pane: PaneState) -> float | None:
     """Returns the seconds after which to step again even if nothing happens."""
     row, limit, now = pane.row, rate_limits.of(pane), time.time()
     if (shown := limit.until if now < limit.until else None) != row.limited_until:
-        pane.insist("pane.limited", {"until": shown}, limited_until=shown)
+        pane.amend_or_defer("pane.limited", {"until": shown}, limited_until=shown)
     if now < limit.until:
         return min(limit.until - now, LOOK)
     if waits(row):

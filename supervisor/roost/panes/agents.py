@@ -18,14 +18,14 @@ from roost.system.peers import Origin
 
 
 @dataclass(frozen=True)
-class Agent:
+class CallingAgent:
     """A caller that is not the user: an agent, what it started, or what roost runs on its work."""
 
     pane: int | None = None
     secret: str | None = field(default=None, repr=False)  # of the launch that it speaks for; with none, it only reads
 
     @classmethod
-    def of(cls, fleet: Fleet, hosted: Launch) -> "Agent":
+    def of(cls, fleet: Fleet, hosted: Launch) -> "CallingAgent":
         silent = hosted.ended_at is not None or is_agents_command(fleet.db.get(PaneRow, hosted.pane))
         return cls(hosted.pane, None if silent else hosted.secret)
 
@@ -36,7 +36,7 @@ def tags_of(origin: Origin) -> list[str]:
     return [tag for environment in environments if (tag := environment.get(processes.TAG))]
 
 
-def identify(fleet: Fleet, origin: Origin, tags: Sequence[str], claimed: str | None) -> Agent | None:
+def identify(fleet: Fleet, origin: Origin, tags: Sequence[str], claimed: str | None) -> CallingAgent | None:
     """None for the user. `claimed` is the `ROOST_LAUNCH` that the caller gives, which can only count against it."""
     stated = fleet.launch_of(claimed) if claimed else None
     if origin.daemon:
@@ -44,20 +44,20 @@ def identify(fleet: Fleet, origin: Origin, tags: Sequence[str], claimed: str | N
     if origin.launch is not None:
         hosted = launches.by_token(fleet.db, origin.launch)
         if hosted is None:  # it is only just starting
-            return Agent()
+            return CallingAgent()
         if not _is_persons_shell(fleet, hosted) or _below_guest(fleet, hosted, origin.lineage):
-            return Agent.of(fleet, hosted)
+            return CallingAgent.of(fleet, hosted)
     for hosted in (stated, *(launches.by_token(fleet.db, processes.token_in(tag)) for tag in tags)):
         if hosted and (not _is_persons_shell(fleet, hosted) or any(map(_is_agent, origin.lineage[1:]))):
-            return Agent.of(fleet, hosted)
+            return CallingAgent.of(fleet, hosted)
     return None
 
 
-def _run_by_daemon(fleet: Fleet, child: psutil.Process) -> Agent | None:
+def _run_by_daemon(fleet: Fleet, child: psutil.Process) -> CallingAgent | None:
     """Most work on an agent's files: a check, a setup, or a hook of git's. The user's notify command does not."""
     if child.pid in fleet.context.as_user:
         return None
-    return Agent(panes.id_of(fleet.db, processes.environment(child).get("ROOST_PANE", "")))
+    return CallingAgent(panes.id_of(fleet.db, processes.environment(child).get("ROOST_PANE", "")))
 
 
 def _is_persons_shell(fleet: Fleet, hosted: Launch) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from roost.panes.queue.keyboard import AGAIN, Keyboard
+from roost.panes.queue.keyboard import AGAIN, PaneKeyboard
 from roost.panes.sessions.programs import unshared
 from roost.panes.sessions.session import SessionFollower
 from roost.panes.snapshot import elapsed
@@ -16,7 +16,7 @@ def is_at_work(session: SessionFollower) -> bool:
     return bool(session.launch.subagents or (turn and subagents.in_background(turn)))
 
 
-async def call_off(session: SessionFollower, keyboard: Keyboard) -> None:
+async def call_off(session: SessionFollower, keyboard: PaneKeyboard) -> None:
     """By the CLI's own keys, or else by restarting it on its session. No record ends the turn, so this does."""
     pane, launch, means = session.pane, session.launch, session.vendor.background
     if elapsed(time.time(), keyboard.interrupted_at) > AGAIN:  # a quick second one may open a menu

@@ -83,7 +83,7 @@ class Fleet:
         views = (pane.view() for pane in self.panes.values())
         return [v["name"] for v in views if any(Path(f).resolve().is_relative_to(folder) for f in folders(v))]
 
-    def enrol(self, row: PaneRow) -> Pane:
+    def register(self, row: PaneRow) -> Pane:
         pane = self.panes[row.id] = Pane(self.context, row.id)
         if row.owner:
             self.context.start(self._follow_owner(pane, *row.owner))
@@ -93,7 +93,7 @@ class Fleet:
         """What takes longer than the head start goes on in the background."""
         known, work = launches.tokens(self.db), []
         for row in panes.every(self.db):
-            if (pane := self.enrol(row)).launch:
+            if (pane := self.register(row)).launch:
                 work.append(self._adopt(pane, row))
             else:
                 self.forget(pane)
@@ -114,7 +114,7 @@ class Fleet:
     async def _take_in(self, folder: Path) -> None:
         if row := await strays.take_in(self.context, folder):
             self.start_report["repaired"].append(f"Took in {row.name}, which ran but was not in the database.")
-            await self.enrol(row).catch_up()
+            await self.register(row).catch_up()
         else:
             shutil.rmtree(folder, ignore_errors=True)
 

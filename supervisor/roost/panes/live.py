@@ -11,14 +11,14 @@ from roost.panes.pane_state import PaneState
 from roost.panes.questions.open_questions import OpenQuestions
 from roost.panes.queue import delivery
 from roost.panes.queue.holds import Holds
-from roost.panes.queue.keyboard import Keyboard
+from roost.panes.queue.keyboard import PaneKeyboard
 from roost.panes.sandboxing.live import LiveSandbox
 from roost.panes.sessions import store_location
 from roost.panes.sessions.session import SessionFollower
-from roost.panes.snapshot import Snapshot, elapsed, soonest
+from roost.panes.snapshot import PaneSnapshot, elapsed, soonest
 from roost.panes.stalls import StallWatch
 from roost.panes.starting.screen_rules import rules_of
-from roost.panes.turn_tracking import Tracker
+from roost.panes.turn_tracking import TurnTracker
 from roost.records import turns
 from roost.records.rows import Launch, Turn
 
@@ -27,12 +27,12 @@ RETRY = 0.1
 
 
 class LiveLaunch:
-    def __init__(self, pane: PaneState, launch: Launch, host: HostClient, work: Tracker) -> None:
+    def __init__(self, pane: PaneState, launch: Launch, host: HostClient, work: TurnTracker) -> None:
         self.pane, self.launch, self.host, self.work = pane, launch, host, work
         self.vendor = registry.if_present(launch.vendor)
         self.session = SessionFollower.of(pane, launch, host)
         self.sandbox = LiveSandbox(pane, launch) if pane.row.sandbox else None
-        self.keyboard = Keyboard(host, self.vendor, pane.queue, self.sandbox)
+        self.keyboard = PaneKeyboard(host, self.vendor, pane.queue, self.sandbox)
         self.holds = Holds(pane)
         self.stalls = StallWatch(pane, host)
         self.gateway = generation.GatewayLink(pane, launch, host) if pane.row.gateway else None
@@ -57,9 +57,9 @@ class LiveLaunch:
     def turn(self) -> Turn | None:
         return self.session.running_turn() if self.session else None
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self) -> PaneSnapshot:
         queue, front = self.pane.queue, self.holds.front()
-        seen = Snapshot(
+        seen = PaneSnapshot(
             vendor=self.vendor,
             terminal=self.host.terminal,
             turn=self.turn,
@@ -174,7 +174,7 @@ class LiveLaunch:
                 if settled == "refused" and self.session and not self.session.binding:  # its marker was not stored
                     self.pane.db.update(self.session.launch, marker_due=True)
                 return await self._deliver()
-            case delivery.Confirm(prompt, seconds):
+            case delivery.PressMore(prompt, seconds):
                 await self.keyboard.confirm(prompt)
                 return seconds
             case delivery.Retype(prompt):

@@ -29,7 +29,7 @@ from roost.panes.shell import GuestWatch
 from roost.panes.snapshot import soonest
 from roost.panes.starting import launch
 from roost.panes.starting.plan import Caller
-from roost.panes.turn_tracking import Tracker
+from roost.panes.turn_tracking import TurnTracker
 from roost.records import launches
 from roost.records.rows import Launch
 
@@ -41,7 +41,7 @@ RETRY = 1  # seconds after a step that failed
 class Pane(PaneState):
     def __init__(self, context: Context, pane_id: int) -> None:
         super().__init__(context, pane_id)
-        self.work = Tracker(self)
+        self.work = TurnTracker(self)
         self.live: LiveLaunch | None = None  # the guest's, while a shell has one
         self.caller: Caller | None = None  # kept for restarts
         self.trouble: str | None = None  # why the last step failed
@@ -235,7 +235,7 @@ class Pane(PaneState):
         if not self.host.exit:
             if not hello.supported:
                 raise self.why_unreachable()
-            await self._seat(self.launch or self._hosted)
+            await self._make_live(self.launch or self._hosted)
         if self.host.exit:
             return self._enter("exited")
         self._enter("live")
@@ -245,26 +245,26 @@ class Pane(PaneState):
             self.caller = Caller(*await self.host.environment())
         return None
 
-    async def _seat(self, seated: Launch) -> None:
+    async def _make_live(self, running: Launch) -> None:
         assert self.host and self._hosted
         if self.live and self.live.session:
             self.live.session.unwatch()
         if self.live:
             self.live.close()
-        self.live = LiveLaunch(self, seated, self.host, self.work)
+        self.live = LiveLaunch(self, running, self.host, self.work)
         self._guests = self._guests or GuestWatch.of(self, self._hosted)
         await self.live.begin()
 
     async def _step_live(self) -> float | None:
         assert self.live
         while self._guests and (newcomer := await self._guests.successor(self.live)):
-            await self._seat(newcomer)
+            await self._make_live(newcomer)
         return soonest(self._guests.due() if self._guests else None, await self.live.step())
 
     async def _begin_stop(self) -> None:
         await self.work.cancel_checks()
         if not (self._hosted and self.row.stopped):
-            self.insist("pane.stopped", {}, stopped=True, restart_at=None)
+            self.amend_or_defer("pane.stopped", {}, stopped=True, restart_at=None)
         if self.phase == "exited" or self._hosted is None:
             await exits.release(self)
             await exits.sweep(self.launch)

@@ -77,7 +77,7 @@ class PaneState:
                 self.db.update(self.row, **changes)
             self.db.emit(event, self.id, **data)
 
-    def insist(self, event: str, data: Mapping[str, object], **changes: object) -> None:
+    def amend_or_defer(self, event: str, data: Mapping[str, object], **changes: object) -> None:
         """Amend the row with what is so whether or not it can be written. On a full disk it is saved later."""
         self.unsaved.append((event, data, changes))
         with suppress(Unavailable):
@@ -96,9 +96,11 @@ class PaneState:
         if (new, ask) != (row.state, row.ask):
             now = time.time()
             waited = turns.waited(self.db, row, now)
-            self.insist("pane.state", shown, state=new, ask=ask, why_waiting=why_waiting, since=now, waited=waited)
+            self.amend_or_defer(
+                "pane.state", shown, state=new, ask=ask, why_waiting=why_waiting, since=now, waited=waited
+            )
         elif why_waiting != row.why_waiting:
-            self.insist("pane.held", shown, why_waiting=why_waiting)
+            self.amend_or_defer("pane.held", shown, why_waiting=why_waiting)
 
     def mark_seen(self) -> None:
         if self.view()["unseen"]:

@@ -9,7 +9,7 @@ from roost.vendor import Refused, Vendor
 
 
 @dataclass(frozen=True, kw_only=True)
-class Snapshot:
+class PaneSnapshot:
     vendor: Vendor | None  # None for a shell or any other plain command
     terminal: Terminal
     turn: Turn | None = None  # the one that is running

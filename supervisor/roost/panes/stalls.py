@@ -16,7 +16,7 @@ from typing import Literal
 from roost import marker
 from roost.host.client import HostClient
 from roost.panes.pane_state import PaneState
-from roost.panes.snapshot import Snapshot
+from roost.panes.snapshot import PaneSnapshot
 from roost.records import subagents
 from roost.rules import PASTE_MODE, match
 from roost.system.activity import Activity
@@ -55,7 +55,7 @@ class Spell:
     stuck_at: str | None = None  # the screen, once it needs the user
 
 
-def stage_of(seen: Snapshot) -> Stage | None:
+def stage_of(seen: PaneSnapshot) -> Stage | None:
     """None unless a prompt waits on a CLI that is neither idle, nor at work, nor asking what roost knows."""
     matches, status = seen.terminal.matches, seen.terminal.status
     if (
@@ -106,10 +106,10 @@ class StallWatch:
         # A hold that the last daemon found goes on, and is not news a second time.
         self._inherited = pane.row.hold.get("screen") if pane.row.hold else None
 
-    def stuck_at(self, seen: Snapshot) -> str | None:
+    def stuck_at(self, seen: PaneSnapshot) -> str | None:
         return self._spell.stuck_at if self._spell and self._spell.stage == stage_of(seen) else None
 
-    async def step(self, seen: Snapshot) -> float | None:
+    async def step(self, seen: PaneSnapshot) -> float | None:
         """Returns the seconds after which to step again even if nothing happens."""
         stage, spell, now = stage_of(seen), self._spell, time.monotonic()
         inherited, self._inherited = self._inherited, None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from roost import shapes
 from roost.panes.questions import asks
 from roost.panes.queue import delivery
-from roost.panes.snapshot import Snapshot
+from roost.panes.snapshot import PaneSnapshot
 
 WAITS_FOR = {
     "awaiting_input": "A question is open.",
@@ -16,45 +16,45 @@ WAITS_FOR = {
 
 
 @dataclass(frozen=True)
-class Decision:
+class StateDecision:
     state: shapes.State
     source: str
     says: str
     ask: shapes.Ask | None = None
 
 
-def decide(seen: Snapshot, now: float) -> Decision:
+def decide(seen: PaneSnapshot, now: float) -> StateDecision:
     matches, reported = seen.terminal.matches, seen.terminal.status["state"] if seen.terminal.status else None
     if seen.noted and seen.noted["kind"] == "network":
-        return Decision("awaiting_input", "sandbox", "it wants a host that is not listed", seen.noted)
+        return StateDecision("awaiting_input", "sandbox", "it wants a host that is not listed", seen.noted)
     if seen.noted:
-        return Decision("awaiting_input", "hook", f"it asks about {seen.noted['tool']}", seen.noted)
+        return StateDecision("awaiting_input", "hook", f"it asks about {seen.noted['tool']}", seen.noted)
     if question := asks.question_on(seen.terminal, seen.vendor):
         says = f"the rule {question.rule} ({question.ask.kind}) holds"
-        return Decision("awaiting_input", "report" if reported == "blocked" else "screen", says, question.shape)
+        return StateDecision("awaiting_input", "report" if reported == "blocked" else "screen", says, question.shape)
     if seen.stuck_at is not None:
-        return Decision("unknown", "screen", "no rule holds, and a prompt has made no progress")
+        return StateDecision("unknown", "screen", "no rule holds, and a prompt has made no progress")
     if seen.loading and "idle" in matches:
-        return Decision("starting", "screen", "it shows its prompt, but has not yet loaded its session")
+        return StateDecision("starting", "screen", "it shows its prompt, but has not yet loaded its session")
     if reported == "working" and "idle" not in matches:
-        return Decision("working", "report", "it reported working")
+        return StateDecision("working", "report", "it reported working")
     if seen.turn:
-        return Decision("working", "store", "it stored a prompt whose turn has not ended")
+        return StateDecision("working", "store", "it stored a prompt whose turn has not ended")
     if delivery.typing_for(seen, now) is not None:
-        return Decision("working", "queue", "a prompt is being typed")
+        return StateDecision("working", "queue", "a prompt is being typed")
     if "idle" in matches:
         source, says = ("report", f"it reported {reported}") if reported else ("screen", "the rule idle holds")
-        return Decision("idle", source, says)
+        return StateDecision("idle", source, says)
     if "busy" in matches:
-        return Decision("working", "screen", "the rule busy holds")
+        return StateDecision("working", "screen", "the rule busy holds")
     if seen.vendor is None:
-        return Decision("running", "process", "it runs, and reports nothing")
+        return StateDecision("running", "process", "it runs, and reports nothing")
     if seen.starting:
-        return Decision("starting", "process", "it runs, and has not yet shown its prompt")
-    return Decision("unknown", "screen", "no rule holds, and no turn is open")
+        return StateDecision("starting", "process", "it runs, and has not yet shown its prompt")
+    return StateDecision("unknown", "screen", "no rule holds, and no turn is open")
 
 
-def why_held(seen: Snapshot, state: shapes.State) -> str | None:
+def why_held(seen: PaneSnapshot, state: shapes.State) -> str | None:
     """Why the next prompt has not been typed."""
     if seen.hold or not seen.next:
         return seen.hold

@@ -26,7 +26,7 @@ from roost.sandbox.launcher import Environment
 BUSY = ("working", "awaiting_input")
 
 
-class Tracker:
+class TurnTracker:
     """To its checkouts, this is an `Author`."""
 
     def __init__(self, pane: PaneState) -> None:

@@ -10,7 +10,7 @@ from roost.panes.fleet import Fleet
 from roost.review import removal
 
 
-class Review(Feature):
+class CheckoutRecovery(Feature):
     def __init__(self, fleet: Fleet) -> None:
         self.fleet = fleet
 

@@ -75,8 +75,8 @@ async def undo(
 ) -> Ascii:
     """Take back the last turn that changed files, or `turn` and the later ones, if the work is at `revision`."""
     author = subject.pane.id if subject.pane and subject.by_pane else None
-    wish = undoing.Wish(subject.name, author, turn, revision, dry_run, force)
-    return Ascii(await undoing.undo(fleet.context.checkouts, subject.changeset, wish))
+    options = undoing.UndoOptions(subject.name, author, turn, revision, dry_run, force)
+    return Ascii(await undoing.undo(fleet.context.checkouts, subject.changeset, options))
 
 
 @router.post("/panes/{pane:path}/redo", response_model=shapes.Undone)
@@ -100,7 +100,7 @@ async def land(fleet: TheFleet, subject: TheSubject, request: shapes.LandRequest
     The status is then still 200. With `wait` false, it answers once the landing is queued.
     """
     landings, asked = fleet.context.landings, request or {}
-    wish = admission.Wish(
+    options = admission.LandOptions(
         name=subject.name,
         author=subject.pane.id if subject.pane else subject.changeset.row.author,
         revision=asked.get("revision"),
@@ -110,8 +110,8 @@ async def land(fleet: TheFleet, subject: TheSubject, request: shapes.LandRequest
         remove=asked.get("remove", False),
     )
     if asked.get("dry_run"):
-        return Ascii(await landings.plan(subject.changeset, wish))
-    row = await landings.add(subject.changeset, wish, environment_of(asked))
+        return Ascii(await landings.plan(subject.changeset, options))
+    row = await landings.add(subject.changeset, options, environment_of(asked))
     if asked.get("wait", True) and (refusal := (row := await landings.ended(row.id, None)).refusal):
         raise error_class(refusal["code"])(refusal["message"], refusal["fix"])
     return Ascii(queue.view(row))

@@ -9,7 +9,7 @@ from fastapi import Depends, Path, Query, Request
 from fastapi.responses import JSONResponse
 
 from roost.errors import TimedOut
-from roost.panes.agents import Agent
+from roost.panes.agents import CallingAgent
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 
@@ -25,17 +25,17 @@ class Ascii(JSONResponse):
         return to_json(content).encode()
 
 
-def agent_of(request: Request) -> Agent | None:
+def agent_of(request: Request) -> CallingAgent | None:
     """Each listener says who is calling. None is the user."""
-    agent: Agent | None = request.scope["agent"]
+    agent: CallingAgent | None = request.scope["agent"]
     return agent
 
 
-async def _agent(request: Request) -> Agent | None:
+async def _agent(request: Request) -> CallingAgent | None:
     return agent_of(request)
 
 
-TheAgent = Annotated[Agent | None, Depends(_agent)]
+TheAgent = Annotated[CallingAgent | None, Depends(_agent)]
 
 
 async def _fleet(request: Request) -> Fleet:

@@ -29,7 +29,7 @@ CLOUDS = {  # by the word that turns each on: its variables, and its hosts
 
 
 @dataclass(frozen=True)
-class Agent:
+class AgentAccess:
     paths: Sequence[PathRule] = ()
     programs: Sequence[str] = ()
     project: Sequence[str] = ()
@@ -39,7 +39,7 @@ class Agent:
     unneeded: Sequence[str] = ()
 
 
-def agent(vendor: Vendor, argv: Sequence[str], env: Mapping[str, str], store: str | None) -> Agent:
+def agent(vendor: Vendor, argv: Sequence[str], env: Mapping[str, str], store: str | None) -> AgentAccess:
     """Only the user's own settings can name an address. A project's could have been written by an agent."""
     needs = vendor.needs
     folders = [(place, folder) for folder in needs.folders for place in places(folder.where, env)[:1]]
@@ -68,7 +68,7 @@ def agent(vendor: Vendor, argv: Sequence[str], env: Mapping[str, str], store: st
             patterns += variables
             models += [host.format(**regions) for host in hosts]
     mentioned = set(re.findall(r"\w+", said)) & env.keys()
-    return Agent(
+    return AgentAccess(
         paths=paths,
         programs=argv[:1],
         project=[*needs.project, *(f"{name}/" for name in needs.project_folders)],

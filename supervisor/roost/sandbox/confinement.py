@@ -10,7 +10,7 @@ from typing import NamedTuple
 from roost.config import Sandbox
 from roost.errors import Invalid
 from roost.sandbox import caches, engine, environment, grants, system, toolchains
-from roost.sandbox.agents import Agent, project_folder
+from roost.sandbox.agents import AgentAccess, project_folder
 from roost.sandbox.clone import Clone
 from roost.sandbox.outside.admission import split
 from roost.sandbox.plan import Network
@@ -49,7 +49,7 @@ class Further(NamedTuple):
 class Program:
     env: Mapping[str, str] = field(repr=False)
     networked: bool = False  # it keeps the machine's network
-    agent: Agent = field(default_factory=Agent)
+    agent: AgentAccess = field(default_factory=AgentAccess)
     clone: Clone | None = None  # without one, the repository is read-only
     given: Sequence[PathRule] = ()  # by roost, which may have yet to make them
     ports: Sequence[int] = ()

@@ -11,7 +11,7 @@ from pathlib import Path
 from roost.errors import Unavailable
 from roost.sandbox import bubblewrap, seatbelt
 from roost.sandbox.outside.main import VARIABLE
-from roost.sandbox.plan import Argument, Plan
+from roost.sandbox.plan import Argument, SandboxPlan
 from roost.sandbox.rules import PathRule, Rules, is_within
 
 PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
@@ -46,7 +46,7 @@ class Engine:
             arguments = bubblewrap.arguments(rules, overlays=self.overlays)
         else:
             arguments, variables = seatbelt.arguments(rules), variables | seatbelt.variables(rules)
-        plan = Plan(
+        plan = SandboxPlan(
             engine=self.path,
             arguments=arguments,
             namespaces=self.namespaces,

@@ -17,7 +17,7 @@ class Network(TypedDict):
     questions: str | None  # the folder in which to ask about another host
 
 
-class Plan(TypedDict):
+class SandboxPlan(TypedDict):
     engine: str
     arguments: list[Argument]
     namespaces: bool  # the engine is bubblewrap

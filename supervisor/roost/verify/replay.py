@@ -10,7 +10,7 @@ from roost import rules
 from roost.errors import RoostError
 from roost.host.messages import Match, Terminal
 from roost.panes import state
-from roost.panes.snapshot import Snapshot
+from roost.panes.snapshot import PaneSnapshot
 from roost.panes.starting.screen_rules import rules_of
 from roost.records import turns
 from roost.records.replay import replayed
@@ -50,7 +50,7 @@ def terminal_of(vendor: Vendor, sight: Sight) -> Terminal:
 def shows(vendor: Vendor, sight: Sight, scene: str) -> bool:
     """Whether a pane would take `sight` for `scene`: ready, draft, working, or `ask:` and a kind."""
     terminal = terminal_of(vendor, sight)
-    decided, ready = state.decide(Snapshot(vendor=vendor, terminal=terminal), 0), "ready" in terminal.matches
+    decided, ready = state.decide(PaneSnapshot(vendor=vendor, terminal=terminal), 0), "ready" in terminal.matches
     if decided.ask or scene.startswith("ask:"):
         return decided.ask is not None and scene == f"ask:{decided.ask['kind']}"
     if scene == "working":

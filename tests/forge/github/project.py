@@ -11,7 +11,7 @@ from pathlib import Path
 
 from forge.github.server import StandIn
 from forge.github.state import NAME, State
-from roost.forge.services.service import Repository
+from roost.forge.services.service import ForgeRepository
 
 STATES = {"passed": "SUCCESS", "failed": "FAILURE", "pending": "PENDING"}
 CLEANUP = ["##[error]Process completed with exit code 1.", "Post job cleanup.", "Cleaning up orphan processes"]
@@ -31,7 +31,7 @@ def at_once(method):
 class Project(State):
     def __init__(self, gh, rest, graphql, host="github.com"):
         super().__init__(Path(tempfile.mkdtemp(prefix="roost-")), host)
-        self.gh, self.repository = gh, Repository("github", self.site, "me", NAME)
+        self.gh, self.repository = gh, ForgeRepository("github", self.site, "me", NAME)
         self.url = f"{self.repository.url}.git"
         self.stand_in = StandIn(self, self.folder / "socket", rest, graphql)
 

@@ -23,7 +23,7 @@ LONGEST_MESSAGE = 1 << 16  # characters
 
 
 @dataclass(frozen=True)
-class Wish:
+class LandOptions:
     name: str  # by which the changeset was asked for
     author: int | None
     revision: str | None
@@ -37,16 +37,16 @@ class MarkersLeft(Conflict):
     pass
 
 
-class Admitted(NamedTuple):
+class AdmittedLanding(NamedTuple):
     """The rows that a landing is to have. In one repository, the whole is its own only part."""
 
     whole: Landing
     parts: list[Landing]
 
 
-async def repeated(changeset: Changeset, wish: Wish) -> Landing | None:
+async def repeated(changeset: Changeset, options: LandOptions) -> Landing | None:
     """The landing that an earlier request for the same revision began, unless that failed or was taken back."""
-    last, seen = queries.last_landing(changeset.db, changeset.root), revisions.expected(wish.revision, None)
+    last, seen = queries.last_landing(changeset.db, changeset.root), revisions.expected(options.revision, None)
     if not (last and seen and last.revision.startswith(seen)) or last.phase in ("failed", "cancelling", "cancelled"):
         return None
     if last.phase == "landed":
@@ -57,46 +57,46 @@ async def repeated(changeset: Changeset, wish: Wish) -> Landing | None:
     return last
 
 
-async def admit(changeset: Changeset, wish: Wish) -> Admitted:
+async def admit(changeset: Changeset, options: LandOptions) -> AdmittedLanding:
     """It changes nothing."""
-    _check_wish(changeset, wish)
+    _check_options(changeset, options)
     for part in changeset.parts:
         part.checkout.check_not_landing()
         part.checkout.check_nobody_works()
     whole, parts = await revisions.of_all(changeset), []
     for part, revision in whole.parts.items():
         with part.named_in_errors():
-            parts.append(await _planned(part, revision, wish, changeset.row.title))
-    look = f"Nothing landed. Read `roost diff {wish.name}` again, or pass --revision latest."
-    await revisions.check_unchanged(changeset, revisions.expected(wish.revision, changeset.row.shown), whole, look)
+            parts.append(await _planned(part, revision, options, changeset.row.title))
+    look = f"Nothing landed. Read `roost diff {options.name}` again, or pass --revision latest."
+    await revisions.check_unchanged(changeset, revisions.expected(options.revision, changeset.row.shown), whole, look)
     for at, (part, revision) in enumerate(whole.parts.items()):
         with part.named_in_errors():
             parts[at] = await _vetted(part, revision.span, parts[at])
     if not any(row.files for row in parts):
         raise Conflict(f"There is nothing to land: {parts[0].onto} has all of this work.")
-    return _as_one(whole, parts) if parts[1:] else Admitted(parts[0], parts)
+    return _as_one(whole, parts) if parts[1:] else AdmittedLanding(parts[0], parts)
 
 
-def _as_one(whole: Whole, parts: list[Landing]) -> Admitted:
+def _as_one(whole: Whole, parts: list[Landing]) -> AdmittedLanding:
     named = [(part.prefix, row) for part, row in zip(whole.parts, parts, strict=True)]
     row = replace(
         parts[0],
         revision=whole.id,
         files=[file for prefix, each in named for file in diffs.under(prefix, each.files)],
         note=" ".join(placed(prefix, each.note) for prefix, each in named if each.note) or None,
-        repositories=[standing(each) for each in parts],
+        repositories=[part_view(each) for each in parts],
     )
     if row.message == preparing.default_message(row):  # as it was offered; each repository's names its own files
         parts = [replace(each, message="") for each in parts]
-    return Admitted(row, parts)
+    return AdmittedLanding(row, parts)
 
 
-def standing(part: Landing) -> shapes.RepositoryLanding:
+def part_view(part: Landing) -> shapes.RepositoryLanding:
     commit = part.result if part.moved else None
     return {"path": part.repository, "worktree": part.path, "base": part.onto, "before": part.old, "commit": commit}
 
 
-async def _planned(changeset: Changeset, revision: Revision, wish: Wish, title: str | None) -> Landing:
+async def _planned(changeset: Changeset, revision: Revision, options: LandOptions, title: str | None) -> Landing:
     checkout, git = changeset.checkout, changeset.git()
     tree, base, span, head = changeset.worktree, revision.base, revision.span, revision.now["head"]
     assert tree and base
@@ -119,17 +119,17 @@ async def _planned(changeset: Changeset, revision: Revision, wish: Wish, title: 
         path=tree.path,
         branch=tree.branch,
         onto=tree.onto,
-        author=wish.author,
-        name=wish.name,
+        author=options.author,
+        name=options.name,
         revision=revision.id,
         tree=span.new,
         head=head,
         merging=base.merging,
         files=files,
-        message=wish.message or title or "",
-        squash=wish.squash or bool(title),
-        checked=wish.check,
-        remove=wish.remove,
+        message=options.message or title or "",
+        squash=options.squash or bool(title),
+        checked=options.check,
+        remove=options.remove,
         asked_at=time.time(),
         old=base.tip,
     )
@@ -158,16 +158,16 @@ async def _vetted(changeset: Changeset, span: Span, row: Landing) -> Landing:
     return replace(row, squash=True, note=why) if unlisted and not row.squash else row
 
 
-def _check_wish(changeset: Changeset, wish: Wish) -> None:
+def _check_options(changeset: Changeset, options: LandOptions) -> None:
     if changeset.worktree is None:
-        raise Invalid(f"{wish.name} has no worktree to land.", "`roost new VENDOR --worktree` makes one.")
+        raise Invalid(f"{options.name} has no worktree to land.", "`roost new VENDOR --worktree` makes one.")
     for tree in queries.together(changeset.db, changeset.worktree):
         check_attached(tree)
-    if wish.message is not None and not wish.message.strip():
+    if options.message is not None and not options.message.strip():
         raise Invalid("The message is empty.")
-    if wish.message and ("\0" in wish.message or len(wish.message) > LONGEST_MESSAGE):
+    if options.message and ("\0" in options.message or len(options.message) > LONGEST_MESSAGE):
         raise Invalid(f"The message has a NUL, or is over {LONGEST_MESSAGE:,} characters.")
-    for part in changeset.parts if wish.check else ():
+    for part in changeset.parts if options.check else ():
         part.project().refuse_untrusted_check()
 
 

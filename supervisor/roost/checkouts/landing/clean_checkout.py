@@ -30,7 +30,7 @@ STEP = "check out the result"
 KEPT_FOR = 14 * 86400  # seconds since its last landing
 
 
-class Part(NamedTuple):
+class CommitToCheck(NamedTuple):
     """A commit to check, in one repository of some work."""
 
     git: Git
@@ -41,21 +41,21 @@ class Part(NamedTuple):
     name: str = ""  # of its folder, among those of several
 
     @classmethod
-    def of(cls, changeset: Changeset, commit: str, git: Git | None = None) -> "Part":
+    def of(cls, changeset: Changeset, commit: str, git: Git | None = None) -> "CommitToCheck":
         tree, git = changeset.worktree, git or Git(changeset.root, changeset.environment())
         assert tree
         name = os.path.basename(tree.path) if tree.shared_folder else ""
         return cls(git, changeset.checkout.location, tree.repository, commit, changeset.project(), name)
 
 
-async def key(parts: Sequence[Part]) -> str:
+async def key(parts: Sequence[CommitToCheck]) -> str:
     """Two checks with the same one are the same check."""
     trees = [await part.git.tree(part.commit) for part in parts]
     files = (hashlib.sha256(part.project.content or b"").hexdigest() for part in parts)
     return " ".join(f"{tree} {file}" for tree, file in zip(trees, files, strict=True))
 
 
-async def check(services: Services, parts: Sequence[Part]) -> shapes.Check:
+async def check(services: Services, parts: Sequence[CommitToCheck]) -> shapes.Check:
     """Only whoever is at the front of each repository's queue may call this. At least one must have a check."""
     db, rows, gits, verdicts = services.db, _rows(services, parts), [], list[shapes.Check]()
     for part, row in zip(parts, rows, strict=True):
@@ -102,7 +102,7 @@ async def remove(services: Services, git: Git, row: CleanCheckout) -> None:
             Path(row.shared_folder or row.path).parent.rmdir()
 
 
-def _rows(services: Services, parts: Sequence[Part]) -> list[CleanCheckout]:
+def _rows(services: Services, parts: Sequence[CommitToCheck]) -> list[CleanCheckout]:
     """No branch's folder has such a name."""
     db, home = services.db, trash.worktrees_home(services.paths) / trash.plain(parts[0].location.project.name)
     named = "\0".join(part.repository + part.name for part in parts)

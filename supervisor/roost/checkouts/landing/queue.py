@@ -15,7 +15,7 @@ from roost.checkouts.checkout import explained
 from roost.checkouts.commits import HookRefused
 from roost.checkouts.git import Git
 from roost.checkouts.landing import admission, clean_checkout, preparing
-from roost.checkouts.landing.admission import Wish
+from roost.checkouts.landing.admission import LandOptions
 from roost.checkouts.landing.running import NotLanded, Run
 from roost.checkouts.registry import Checkouts
 from roost.checkouts.rows import Landing
@@ -44,22 +44,22 @@ class Landings:
         self._checked_apart: dict[str, tuple[str, shapes.Check]] = {}  # the last, by repository
         self._news = asyncio.Event()
 
-    async def plan(self, changeset: Changeset, wish: Wish) -> shapes.Landing:
+    async def plan(self, changeset: Changeset, options: LandOptions) -> shapes.Landing:
         """What `add` would queue, with a message to offer if it makes a commit."""
-        if earlier := await admission.repeated(changeset, wish):
+        if earlier := await admission.repeated(changeset, options):
             return view(earlier)
-        row, parts = await changeset.do_in_all(lambda: admission.admit(changeset, wish))
+        row, parts = await changeset.do_in_all(lambda: admission.admit(changeset, options))
         last = queries.last_landing(self.db, row.path)
         written = row.message or (last.message if last and last.phase in ("failed", "cancelled") else "")
         changed = [(part, each) for part, each in zip(changeset.parts, parts, strict=True) if each.files]
         needed = any([await preparing.needs_message(part.git(), each) for part, each in changed])
         return {**view(row), "message": written or preparing.default_message(row) if needed else None}
 
-    async def add(self, changeset: Changeset, wish: Wish, caller: Environment | None) -> Landing:
+    async def add(self, changeset: Changeset, options: LandOptions, caller: Environment | None) -> Landing:
         async def admit() -> Landing:
-            if earlier := await admission.repeated(changeset, wish):
+            if earlier := await admission.repeated(changeset, options):
                 return earlier
-            row, parts = await admission.admit(changeset, wish)
+            row, parts = await admission.admit(changeset, options)
             changeset.checkout.check_nobody_works()
             with self.db.transaction():
                 row = self.db.insert(row)
@@ -71,7 +71,7 @@ class Landings:
 
         return await changeset.do_in_all(admit)
 
-    async def check_apart(self, parts: Sequence[clean_checkout.Part]) -> shapes.Check:
+    async def check_apart(self, parts: Sequence[clean_checkout.CommitToCheck]) -> shapes.Check:
         """Check commits that are not to land, in the clean checkouts and in their turn among the landings."""
         repository, key = parts[0].repository, await clean_checkout.key(parts)
         if (earlier := queries.passed(self.db, repository, key)) and earlier.verdict:

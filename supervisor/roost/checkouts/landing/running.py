@@ -69,7 +69,7 @@ class Run:
                 old=self.parts[0].row.old,
                 result=self.parts[0].row.result,
                 conflicts=[each.changeset.prefix + path for each in self.parts for path in each.row.conflicts],
-                repositories=[admission.standing(each.row) for each in self.parts],
+                repositories=[admission.part_view(each.row) for each in self.parts],
             )
 
     async def _prepare(self) -> None:
@@ -88,7 +88,9 @@ class Run:
     async def _check(self) -> None:
         if not self.row.checked:
             return
-        parts = [clean_checkout.Part.of(each.changeset, each.row.result or "", each.git) for each in self.parts]
+        parts = [
+            clean_checkout.CommitToCheck.of(each.changeset, each.row.result or "", each.git) for each in self.parts
+        ]
         if not any(part.project.settings.check for part in parts):
             return
         for part in parts:

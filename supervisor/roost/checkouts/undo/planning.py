@@ -31,7 +31,7 @@ class Reversal(NamedTuple):
         return cls((undo.new, None), (undo.old, None), undo.left_out, exact=undo.raw)
 
 
-class Plan(NamedTuple):
+class UndoPlan(NamedTuple):
     old: str
     new: str
     changes: list[Change]
@@ -52,7 +52,7 @@ def made_commits(taken: Sequence[Checkpoint]) -> bool:
     return any(each.opening and each.closing and each.opening["head"] != each.closing["head"] for each in taken)
 
 
-async def plan(git: Git, now: Snapshot, reversals: Sequence[Reversal], verb: str) -> Plan:
+async def plan(git: Git, now: Snapshot, reversals: Sequence[Reversal], verb: str) -> UndoPlan:
     left_out = {path.rstrip("/"): path for each in (now["left_out"], *(r.left_out for r in reversals)) for path in each}
     steps, touched = [], set[str]()
     for reversal in reversals:
@@ -68,7 +68,7 @@ async def plan(git: Git, now: Snapshot, reversals: Sequence[Reversal], verb: str
                 f"Cannot {verb}, as a later edit overlaps in: {diffs.listed(overlapping)}.", "Nothing was changed."
             )
     changes = [each for each in await diffs.changes(git, start, tree) if each.path not in left_out]
-    return Plan(start, tree, changes, await diffs.files(git, start, tree, left_out), sorted(left_out.values()))
+    return UndoPlan(start, tree, changes, await diffs.files(git, start, tree, left_out), sorted(left_out.values()))
 
 
 async def _own_bytes(git: Git, reversal: Reversal, tree: str, raw: str | None, paths: set[str]) -> str:

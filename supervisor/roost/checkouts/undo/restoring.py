@@ -10,7 +10,7 @@ from pathlib import Path
 from roost.checkouts import own_bytes, submodules
 from roost.checkouts.diffs import ABSENT, Change
 from roost.checkouts.git import Git
-from roost.checkouts.own_bytes import Entry
+from roost.checkouts.own_bytes import IndexEntry
 from roost.checkouts.replacing import is_taken, remove
 
 STEP = "restore the files"
@@ -50,7 +50,7 @@ async def _write(git: Git, changes: Sequence[Change]) -> None:
     root = Path(git.folder)
     modes = {each.path: _mode(root / each.path) for each in changes if each.mode == each.old_mode}
     async with own_bytes.unconverting(git) as plain:
-        await own_bytes.enter(plain, {each.path: Entry(each.mode, each.blob) for each in changes})
+        await own_bytes.enter(plain, {each.path: IndexEntry(each.mode, each.blob) for each in changes})
         await plain.do(STEP, "checkout-index", "--force", "--all")
     for path, mode in modes.items():  # git knows only whether a file can be run, and a key must stay private
         if mode is not None:

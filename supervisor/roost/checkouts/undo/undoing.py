@@ -16,13 +16,13 @@ from roost.checkouts.replacing import Replacement
 from roost.checkouts.revisions import Whole
 from roost.checkouts.rows import Checkpoint, Undo
 from roost.checkouts.undo import planning, restoring
-from roost.checkouts.undo.planning import Plan, Reversal
+from roost.checkouts.undo.planning import Reversal, UndoPlan
 from roost.errors import Conflict, RoostError
 from roost.sandbox import launcher
 
 
 @dataclass(frozen=True)
-class Wish:
+class UndoOptions:
     name: str  # by which the changeset was asked for
     author: int | None  # whose turns; None for anyone's
     turn: int | None  # this and the later ones; None for the last that changed files
@@ -31,21 +31,21 @@ class Wish:
     force: bool
 
 
-class Step(NamedTuple):
+class UndoPart(NamedTuple):
     """What an undo or a redo does in one repository."""
 
     part: Changeset
     row: Undo
-    plan: Plan
+    plan: UndoPlan
 
 
-async def undo(checkouts: Checkouts, changeset: Changeset, wish: Wish) -> shapes.Undone:
+async def undo(checkouts: Checkouts, changeset: Changeset, options: UndoOptions) -> shapes.Undone:
     db = changeset.db
 
     async def work() -> shapes.Undone:
         whole = await _at_rest(changeset)
-        await _check_seen(changeset, wish, whole)
-        taken, steps, at = _turns_taken(changeset, wish), [], time.time()
+        await _check_seen(changeset, options, whole)
+        taken, steps, at = _turns_taken(changeset, options), [], time.time()
         for part, turns in taken.items():
             with part.named_in_errors():
                 plan = await planning.plan(part.git(), whole.parts[part].now, [*map(Reversal.of_turn, turns)], "undo")
@@ -60,8 +60,8 @@ async def undo(checkouts: Checkouts, changeset: Changeset, wish: Wish) -> shapes
                 left_out=plan.left_out,
                 pending="undo",
             )
-            steps.append(Step(part, row, plan))
-        if wish.dry_run:
+            steps.append(UndoPart(part, row, plan))
+        if options.dry_run:
             db.update(changeset.row, undo_shown=whole.id)
             done = _told(steps, [await _would_spare(step) for step in steps])
         else:
@@ -88,7 +88,7 @@ async def redo(
         for part, row in last.items():
             with part.named_in_errors():
                 plan = await planning.plan(part.git(), whole.parts[part].now, [Reversal.of_undo(row)], "redo")
-            steps.append(Step(part, row, plan))
+            steps.append(UndoPart(part, row, plan))
         with db.transaction():
             steps = [step._replace(row=db.update(step.row, pending="redo")) for step in steps]
         return {**await _carry_out(checkouts, changeset, steps), "revision": whole.id}
@@ -139,39 +139,39 @@ async def _at_rest(changeset: Changeset) -> Whole:
     return await revisions.of_all(changeset)
 
 
-async def _check_seen(changeset: Changeset, wish: Wish, whole: Whole) -> None:
+async def _check_seen(changeset: Changeset, options: UndoOptions, whole: Whole) -> None:
     """A dry run holds for the one undo that follows it."""
     if shown := changeset.row.undo_shown:
         changeset.db.update(changeset.row, undo_shown=None)
-    seen = revisions.expected(wish.revision, None if wish.dry_run else shown)
+    seen = revisions.expected(options.revision, None if options.dry_run else shown)
     await revisions.check_unchanged(changeset, seen, whole, "Nothing was undone. Look again.")
 
 
-def _turns_taken(changeset: Changeset, wish: Wish) -> dict[Changeset, list[Checkpoint]]:
+def _turns_taken(changeset: Changeset, options: UndoOptions) -> dict[Changeset, list[Checkpoint]]:
     """Those to take back, the latest first, in each repository that they changed."""
     db, parts = changeset.db, changeset.parts
-    if wish.turn is not None:
-        revisions.checkpoints_of(changeset, wish.turn)
-    last = (each.turn for part in parts for each in queries.standing(db, part.id, wish.author, most=1))
-    since = wish.turn or max(last, default=0)
-    taken = {part: turns for part in parts if (turns := queries.standing(db, part.id, wish.author, since))}
+    if options.turn is not None:
+        revisions.checkpoints_of(changeset, options.turn)
+    last = (each.turn for part in parts for each in queries.not_undone(db, part.id, options.author, most=1))
+    since = options.turn or max(last, default=0)
+    taken = {part: turns for part in parts if (turns := queries.not_undone(db, part.id, options.author, since))}
     if not taken:
-        which = f"turn from {wish.turn} on" if wish.turn else f"turn of {wish.name}"
+        which = f"turn from {options.turn} on" if options.turn else f"turn of {options.name}"
         raise Conflict(f"There is nothing to undo: no {which} has changed a file and not been undone.")
     for turns in taken.values():
         doubted = [
             replace(each, doubt=each.doubt or revisions.checkpoints_of(changeset, each.turn)[1]) for each in turns
         ]
-        planning.check_undoable(doubted, wish.name, force=wish.force)
+        planning.check_undoable(doubted, options.name, force=options.force)
     return taken
 
 
-async def _would_spare(step: Step) -> list[str]:
+async def _would_spare(step: UndoPart) -> list[str]:
     deleted = [each.path for each in step.plan.changes if each.mode == ABSENT]
     return sorted(await restoring.ignored(step.part.git(), deleted))
 
 
-async def _carry_out(checkouts: Checkouts, changeset: Changeset, steps: Sequence[Step]) -> shapes.Undone:
+async def _carry_out(checkouts: Checkouts, changeset: Changeset, steps: Sequence[UndoPart]) -> shapes.Undone:
     db, undone = changeset.db, steps[0].row.pending == "undo"
     replacements = [_replacement(part, part.git().setting(ROOST_LAUNCH=_tag(row)), row) for part, row, _ in steps]
     spared, kept_at = [], {}
@@ -226,11 +226,11 @@ def _tag(row: Undo) -> str:
     return f"undo:{row.root}"
 
 
-def _turns(steps: Sequence[Step]) -> list[int]:
+def _turns(steps: Sequence[UndoPart]) -> list[int]:
     return sorted({turn for step in steps for turn in step.row.turns}, reverse=True)
 
 
-def _told(steps: Sequence[Step], spared: Sequence[Sequence[str]]) -> shapes.Undone:
+def _told(steps: Sequence[UndoPart], spared: Sequence[Sequence[str]]) -> shapes.Undone:
     """`spared` has the files that each step left alone."""
     files, left_out = list[shapes.ChangedFile](), list[str]()
     for (part, _, plan), alone in zip(steps, spared, strict=True):

@@ -30,7 +30,7 @@ log = logging.getLogger("roost")
 
 
 @dataclass(frozen=True)
-class Wish:
+class WorktreeOptions:
     folder: str  # any of the repository
     branch: str
     base: str | None
@@ -40,23 +40,23 @@ class Wish:
 
 
 async def make(
-    checkouts: Checkouts, wish: Wish, users: Users, on_setup: Callable[[], object] = lambda: None
+    checkouts: Checkouts, options: WorktreeOptions, users: Users, on_setup: Callable[[], object] = lambda: None
 ) -> tuple[list[Worktree], str]:
     """Returns a worktree for each repository, and the folder that matches the one asked from.
 
     `keep` or `give_up` must follow. If this fails or is cancelled, all that was made is unmade.
     """
-    made: list[tuple[Worktree, Wish]] = []
+    made: list[tuple[Worktree, WorktreeOptions]] = []
     try:
-        inside = await _subfolder(Git(wish.folder, wish.environment), wish.branch)
-        others = _further_wishes(checkouts, wish)
-        await _claim(checkouts, wish, users, made, several=bool(others))
-        for each in await _lacking(checkouts, made[0][0], wish, others):
+        inside = await _subfolder(Git(options.folder, options.environment), options.branch)
+        others = _further_options(checkouts, options)
+        await _claim(checkouts, options, users, made, several=bool(others))
+        for each in await _lacking(checkouts, made[0][0], options, others):
             await _claim(checkouts, each, users, made, several=True)
         await _fill_all(checkouts, [(tree, each) for tree, each in made if not tree.ready], on_setup)
     except BaseException as error:
         for tree, _ in reversed(made):
-            await give_up(checkouts, tree, wish.environment)
+            await give_up(checkouts, tree, options.environment)
         raise explained(error) if isinstance(error, OSError) else error from None
     own = made[0][0].path
     return [tree for tree, _ in made], str(folder) if (folder := Path(own, inside)).is_dir() else own
@@ -122,25 +122,27 @@ async def _is_half_made(tree: Worktree, environment: Environment) -> bool:
     return half_made
 
 
-def _further_wishes(checkouts: Checkouts, wish: Wish) -> list[Wish]:
+def _further_options(checkouts: Checkouts, options: WorktreeOptions) -> list[WorktreeOptions]:
     """A copy of work has all the repositories of that work."""
-    source = locate(wish.folder) if wish.like else None
+    source = locate(options.folder) if options.like else None
     copied = queries.beside(checkouts.db, str(source.root)) if source else []
-    bases = dict.fromkeys(copied) | dict(wish.also)
-    named = further.located(wish.folder, bases)
-    return [replace(wish, folder=folder, base=bases.get(folder), also={}) for folder in named]
+    bases = dict.fromkeys(copied) | dict(options.also)
+    named = further.located(options.folder, bases)
+    return [replace(options, folder=folder, base=bases.get(folder), also={}) for folder in named]
 
 
-async def _lacking(checkouts: Checkouts, first: Worktree, wish: Wish, asked: list[Wish]) -> list[Wish]:
+async def _lacking(
+    checkouts: Checkouts, first: Worktree, options: WorktreeOptions, asked: list[WorktreeOptions]
+) -> list[WorktreeOptions]:
     """Those that have yet to get a worktree beside `first`. Work that is taken up again has the repositories it had."""
     had = [tree for tree in queries.together(checkouts.db, first) if tree.id != first.id]
-    known = (replace(wish, folder=tree.repository, base=None, also={}) for tree in had)
+    known = (replace(options, folder=tree.repository, base=None, also={}) for tree in had)
     there = {tree.repository for tree in had if os.path.isdir(tree.path)}
-    lacking: dict[str, Wish] = {}
+    lacking: dict[str, WorktreeOptions] = {}
     for each in (*asked, *known):
         git = Git(each.folder, each.environment)
         if (repository := await git.main_worktree()) not in there:
-            lacking.setdefault(repository, replace(each, base=each.base or await _if_named(git, wish.base)))
+            lacking.setdefault(repository, replace(each, base=each.base or await _if_named(git, options.base)))
     return list(lacking.values())
 
 
@@ -152,38 +154,45 @@ async def _if_named(git: Git, base: str | None) -> str | None:
 
 
 async def _claim(
-    checkouts: Checkouts, wish: Wish, users: Users, made: list[tuple[Worktree, Wish]], *, several: bool
+    checkouts: Checkouts,
+    options: WorktreeOptions,
+    users: Users,
+    made: list[tuple[Worktree, WorktreeOptions]],
+    *,
+    several: bool,
 ) -> None:
     """Add one repository's worktree to `made`: an earlier author's, or a new one that has no files yet."""
-    db, git, first = checkouts.db, Git(wish.folder, wish.environment), made[0][0] if made else None
+    db, git, first = checkouts.db, Git(options.folder, options.environment), made[0][0] if made else None
     project, repository = projects.require(git.folder, checkouts.services.paths), await git.main_worktree()
     async with checkouts.services.changing_worktrees[repository]:
-        if wish.like and await git.commit(f"refs/heads/{wish.branch}"):
-            raise Taken(f"The branch {wish.branch} exists in {repository}.", "Choose a new name.")
-        earlier = await _earlier(checkouts, git, wish.branch, users)
+        if options.like and await git.commit(f"refs/heads/{options.branch}"):
+            raise Taken(f"The branch {options.branch} exists in {repository}.", "Choose a new name.")
+        earlier = await _earlier(checkouts, git, options.branch, users)
         if earlier and first and earlier.shared_folder != first.shared_folder:
-            raise Taken(f"{repository} has other work on {wish.branch}, at {earlier.path}.", "Choose another branch.")
+            raise Taken(
+                f"{repository} has other work on {options.branch}, at {earlier.path}.", "Choose another branch."
+            )
         if earlier and os.path.isdir(earlier.path):
             if several and not earlier.shared_folder:
-                fix = f"Choose another branch. Or land its work, and run `roost worktrees prune {wish.branch}`."
-                raise Taken(f"The worktree of {wish.branch} was made for one repository, and can take no more.", fix)
-            if wish.base and wish.base != earlier.branch and (onto := await _first_branch(git, [wish.base])):
+                fix = f"Choose another branch. Or land its work, and run `roost worktrees prune {options.branch}`."
+                raise Taken(f"The worktree of {options.branch} was made for one repository, and can take no more.", fix)
+            if options.base and options.base != earlier.branch and (onto := await _first_branch(git, [options.base])):
                 earlier = db.update(earlier, onto=onto)
-            made.append((earlier, wish))
+            made.append((earlier, options))
             return
         if earlier:
             await removing.check_removable(checkouts.of_worktree(earlier), earlier)
             await git.do("forget the deleted worktree", "worktree", "remove", earlier.path)
             removing.forget(checkouts, earlier)
-        tree, start = await _planned(checkouts, git, project, repository, wish)
-        if earlier and earlier.onto and not wish.base:
+        tree, start = await _planned(checkouts, git, project, repository, options)
+        if earlier and earlier.onto and not options.base:
             tree = replace(tree, onto=earlier.onto)
         if earlier and earlier.shared_folder:
             tree = replace(tree, path=earlier.path, shared_folder=earlier.shared_folder, position=earlier.position)
         elif several:
             tree = _side_by_side(tree, project, queries.together(db, first) if first else [])
-        made.append((tree := db.insert(tree), wish))
-        await _add(Git(wish.folder, wish.environment.tagged(tree.tag)), tree, start)
+        made.append((tree := db.insert(tree), options))
+        await _add(Git(options.folder, options.environment.tagged(tree.tag)), tree, start)
 
 
 def _side_by_side(tree: Worktree, project: Project, others: Sequence[Worktree]) -> Worktree:
@@ -225,11 +234,11 @@ async def _earlier(checkouts: Checkouts, git: Git, branch: str, users: Users) ->
 
 
 async def _planned(
-    checkouts: Checkouts, git: Git, project: Project, repository: str, wish: Wish
+    checkouts: Checkouts, git: Git, project: Project, repository: str, options: WorktreeOptions
 ) -> tuple[Worktree, str]:
     """Also what a new branch starts from: `base`; else the one remote branch of that name, as for `git switch`; else
     the project's base; else HEAD."""
-    db, branch, base, here = checkouts.db, wish.branch, "HEAD" if wish.like else wish.base, locate(git.folder)
+    db, branch, base, here = checkouts.db, options.branch, "HEAD" if options.like else options.base, locate(git.folder)
     new_branch = await git.commit(f"refs/heads/{branch}") is None
     remote = (await git.do("list branches", "for-each-ref", "--format=%(refname)", f"refs/remotes/*/{branch}")).split()
     tracked = remote[0] if new_branch and len(remote) == 1 and not base else None
@@ -268,21 +277,25 @@ async def _add(git: Git, tree: Worktree, start: str) -> None:
     await git.do(f"add the worktree of {tree.branch}", *adding)
 
 
-async def _is_the_users(git: Git, wish: Wish, project: Project) -> bool:
+async def _is_the_users(git: Git, options: WorktreeOptions, project: Project) -> bool:
     """Whether a new worktree holds only what the main checkout has, and no sandboxed agent has worked in that."""
     main, head = locate(project.root), await git.at(project.root).commit("HEAD")
-    if wish.like or not (main and head) or (main.git_dir / clone.MARK).exists():
+    if options.like or not (main and head) or (main.git_dir / clone.MARK).exists():
         return False
     return await git.contains(head, "HEAD")
 
 
-async def _fill_all(checkouts: Checkouts, new: list[tuple[Worktree, Wish]], on_setup: Callable[[], object]) -> None:
+async def _fill_all(
+    checkouts: Checkouts, new: list[tuple[Worktree, WorktreeOptions]], on_setup: Callable[[], object]
+) -> None:
     """All have their files before any setup runs, and the first is set up last, as it may be built on the others."""
     paths, filled = checkouts.services.paths, []
-    for tree, wish in new:
-        project = projects.require(wish.folder, paths)
-        git = Git(tree.path, replace(wish.environment.tagged(tree.tag), beside=queries.beside(checkouts.db, tree.path)))
-        filled.append((git, project, await _fill(checkouts, git, tree, wish, project)))
+    for tree, options in new:
+        project = projects.require(options.folder, paths)
+        git = Git(
+            tree.path, replace(options.environment.tagged(tree.tag), beside=queries.beside(checkouts.db, tree.path))
+        )
+        filled.append((git, project, await _fill(checkouts, git, tree, options, project)))
     # A setup may run what is in any of them, and those that were there before hold an agent's work.
     users_own = all(each for *_, each in filled) and all(len(git.environment.beside) < len(new) for git, *_ in filled)
     for git, project, _ in reversed(filled):
@@ -293,10 +306,10 @@ async def _fill_all(checkouts: Checkouts, new: list[tuple[Worktree, Wish]], on_s
             await hidden_edits.note_setup(git, checkouts.at(git.folder).location)
 
 
-async def _fill(checkouts: Checkouts, git: Git, tree: Worktree, wish: Wish, project: Project) -> bool:
+async def _fill(checkouts: Checkouts, git: Git, tree: Worktree, options: WorktreeOptions, project: Project) -> bool:
     """Returns whether what it holds is the user's own."""
     step = f"check out the worktree of {tree.branch}"
-    users_own, location = await _is_the_users(git, wish, project), locate(tree.path)
+    users_own, location = await _is_the_users(git, options, project), locate(tree.path)
     if project.confined and not users_own and location:
         git = await hooks.for_agents_work(git, location, project, checkouts.services.paths)
     await worktree_setup.check_out(git, step)
@@ -305,6 +318,6 @@ async def _fill(checkouts: Checkouts, git: Git, tree: Worktree, wish: Wish, proj
     await git.do(step, "worktree", "unlock", tree.path)
     with suppress(GitFailed):  # its remote may be out of reach, and the project's setup may have its own way
         await submodules.follow(git, project.root)
-    if wish.like and (source := locate(wish.folder)):
+    if options.like and (source := locate(options.folder)):
         await worktree_setup.carry(git, source, checkouts.services.paths)
     return users_own

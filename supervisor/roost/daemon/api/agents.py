@@ -11,7 +11,7 @@ from fastapi import FastAPI, Request, Response
 from roost import shapes
 from roost.daemon.api import failures
 from roost.errors import Forbidden, Invalid, Unavailable
-from roost.panes.agents import Agent
+from roost.panes.agents import CallingAgent
 from roost.panes.fleet import Fleet
 from roost.panes.pane import Pane
 from roost.records import audit, queue
@@ -64,7 +64,7 @@ def _check_stays_inside(fleet: Fleet, caller: int, named: dict[str, Any]) -> Non
             raise Forbidden("An agent in a sandbox may reach only the sandboxed panes of its own project.")
 
 
-def speaker(fleet: Fleet, agent: Agent | None, claimed: str | None) -> str | None:
+def speaker(fleet: Fleet, agent: CallingAgent | None, claimed: str | None) -> str | None:
     """The launch that a request speaks for. An agent's is its own; the user's programs may name any."""
     if agent is None:
         return claimed
@@ -73,7 +73,7 @@ def speaker(fleet: Fleet, agent: Agent | None, claimed: str | None) -> str | Non
     return agent.secret
 
 
-def new_pane(fleet: Fleet, agent: Agent | None, request: shapes.NewPane) -> shapes.NewPane:
+def new_pane(fleet: Fleet, agent: CallingAgent | None, request: shapes.NewPane) -> shapes.NewPane:
     if agent is None:
         return request
     parent = speaker(fleet, agent, request.get("parent"))
@@ -88,19 +88,19 @@ def new_pane(fleet: Fleet, agent: Agent | None, request: shapes.NewPane) -> shap
     return cast("shapes.NewPane", {"vendor": "", **asked, "parent": parent})
 
 
-def message(fleet: Fleet, agent: Agent | None, given: shapes.Message) -> shapes.Message:
+def message(fleet: Fleet, agent: CallingAgent | None, given: shapes.Message) -> shapes.Message:
     if agent and given.get("attach"):
         raise Forbidden("Agents may not attach files.")
     return {**given, "sender": speaker(fleet, agent, given.get("sender"))}
 
 
-def check_removal(agent: Agent | None, pane: Pane) -> None:
+def check_removal(agent: CallingAgent | None, pane: Pane) -> None:
     """`start_pane` takes its pane back if the first prompt is refused."""
     if agent and (pane.row.parent != agent.pane or queue.ever_sent(pane.db, pane.id) or pane.view()["usage"]["input"]):
         raise Forbidden("Only the user may remove a pane, and the caller is an agent.", "Ask the user to do it.")
 
 
-def _audit(request: Request, agent: Agent) -> None:
+def _audit(request: Request, agent: CallingAgent) -> None:
     db, key = request.app.state.fleet.db, os.urandom(8).hex()
     asked = excerpt(f"{request.method} {request.scope['path']}", 300)
     told = {"at": time.time(), "pane": "", "command": asked, "decision": "deny", "by": "policy", "rule": RULE}

@@ -15,7 +15,7 @@ from roost.panes import controls, running, screen_stream, waiting
 from roost.panes import explain as explaining
 from roost.panes.pane import Pane
 from roost.panes.starting import creation, launch
-from roost.panes.starting.plan import Plan
+from roost.panes.starting.plan import LaunchPlan
 from roost.routing.common import TheAgent, TheFleet, ThePane, Timeout, to_json, while_connected
 from roost.routing.refusals import documented
 from roost.routing.router import Router
@@ -184,7 +184,7 @@ async def session_command(fleet: TheFleet, request: shapes.NewPane) -> shapes.Co
     return _command(await creation.plan_new(fleet, row, request, caller))
 
 
-def _command(plan: Plan) -> shapes.Command:
+def _command(plan: LaunchPlan) -> shapes.Command:
     if not plan.resumed:
         raise Invalid("There is no session to resume.")
     env = {name: value for name, value in plan.launch.store_env.items() if value}

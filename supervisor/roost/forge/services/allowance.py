@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
-from roost.forge.services.calls import Reply
+from roost.forge.services.calls import ForgeReply
 from roost.forge.services.service import RateLimited
 from roost.text import moment
 
@@ -16,18 +16,18 @@ EVERY = ""  # in place of a resource
 
 
 @dataclass(frozen=True)
-class Window:
+class RequestWindow:
     limit: int
     remaining: int
     reset: float
 
 
-class Allowance:
+class RequestAllowance:
     """Each resource, such as GitHub's `core` and `graphql`, has its own."""
 
     def __init__(self, site: str) -> None:
         self.site = site
-        self._windows: dict[str, Window] = {}
+        self._windows: dict[str, RequestWindow] = {}
         self._barred: dict[str, float] = {}
         self._spent: Counter[str] = Counter()  # since the last poll began
         self._refusals = 0
@@ -46,7 +46,7 @@ class Allowance:
     def spend(self, resource: str, points: int) -> None:
         self._spent[resource] += points
 
-    def note(self, resource: str, reply: Reply, refused: bool, now: float) -> None:
+    def note(self, resource: str, reply: ForgeReply, refused: bool, now: float) -> None:
         """Take in a reply. If it was `refused` for a limit, this raises."""
         window = _window(reply, now)
         if window:
@@ -71,7 +71,7 @@ class Allowance:
         return max((each.reset for each in self._windows.values() if each.remaining < RESERVE * each.limit), default=0)
 
 
-def server_time(reply: Reply, now: float) -> float:
+def server_time(reply: ForgeReply, now: float) -> float:
     """When the reply was made, by the forge's clock, which may differ from this machine's."""
     try:
         return parsedate_to_datetime(reply.headers["date"]).timestamp()
@@ -79,15 +79,15 @@ def server_time(reply: Reply, now: float) -> float:
         return now
 
 
-def _window(reply: Reply, now: float) -> Window | None:
+def _window(reply: ForgeReply, now: float) -> RequestWindow | None:
     try:
         limit, remaining, reset = (int(reply.headers[f"x-ratelimit-{x}"]) for x in ("limit", "remaining", "reset"))
     except (KeyError, ValueError):
         return None
-    return Window(limit, remaining, now + min(reset - server_time(reply, now), HOUR)) if limit > 0 else None
+    return RequestWindow(limit, remaining, now + min(reset - server_time(reply, now), HOUR)) if limit > 0 else None
 
 
-def _retry_after(reply: Reply, now: float) -> float | None:
+def _retry_after(reply: ForgeReply, now: float) -> float | None:
     stated = reply.headers.get("retry-after", "")
     try:
         return int(stated) if stated.isdigit() else parsedate_to_datetime(stated).timestamp() - server_time(reply, now)

@@ -24,7 +24,7 @@ class Denied(ForgeError):
 
 
 @dataclass(frozen=True)
-class Reply:
+class ForgeReply:
     status: int
     headers: Mapping[str, str]  # by their names in lower case
     body: bytes
@@ -63,19 +63,19 @@ async def run(
         ) from None
 
 
-def read_reply(printed: bytes) -> Reply | None:
+def read_reply(printed: bytes) -> ForgeReply | None:
     """From a status line, headers and a body, as `--include` prints them."""
     if not (found := HEAD.search(printed)):
         return None
     lines = (line.partition(":") for line in found[2].decode(errors="replace").splitlines())
-    return Reply(int(found[1]), {name.lower(): value.strip() for name, _, value in lines}, printed[found.end() :])
+    return ForgeReply(int(found[1]), {name.lower(): value.strip() for name, _, value in lines}, printed[found.end() :])
 
 
-def read_end(done: Outcome, last: int) -> Reply | None:
+def read_end(done: Outcome, last: int) -> ForgeReply | None:
     """The same, where only the `last` bytes were kept. A refusal is short, so what has lost its start is none."""
     if len(done.output) < last:
         return read_reply(done.output)
-    return Reply(200, {}, done.output.partition(b"\n")[2])
+    return ForgeReply(200, {}, done.output.partition(b"\n")[2])
 
 
 def no_answer(site: str, program: str, done: Outcome) -> Unreachable:
@@ -85,7 +85,7 @@ def no_answer(site: str, program: str, done: Outcome) -> Unreachable:
     return Unreachable(f'Could not reach {site}. {program} said: "{said}"')
 
 
-def parsed(reply: Reply, site: str, step: str) -> Any:
+def parsed(reply: ForgeReply, site: str, step: str) -> Any:
     """The body of a reply that must have gone well. `step` follows "Could not"."""
     if reply.status in (403, 404):
         raise Denied(

@@ -4,25 +4,25 @@ from collections.abc import Awaitable, Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from roost.forge.services.service import Author, Comment, Review
+from roost.forge.services.service import ForgeComment, ForgeUser, Review
 
-GHOST = Author("ghost", writer=False, bot=False)
+GHOST = ForgeUser("ghost", writer=False, bot=False)
 REMEMBERED = 1800  # seconds, for what can change with no sign in a poll: a resolved thread, or someone's access
 
 
 @dataclass(frozen=True)
 class Opinion:
-    author: Author
+    author: ForgeUser
     review: Review | None  # None if it was dismissed
 
 
 @dataclass(frozen=True)
 class Discussion:
-    comments: tuple[Comment, ...] = ()
+    comments: tuple[ForgeComment, ...] = ()
     opinions: tuple[Opinion, ...] = ()  # oldest first
 
     @property
-    def authors(self) -> list[Author]:
+    def authors(self) -> list[ForgeUser]:
         return [each.author for each in self.comments] + [each.author for each in self.opinions]
 
     @property
@@ -52,11 +52,11 @@ class Reading:
         return stamp == self.stamp and now < self.at + REMEMBERED
 
 
-def placed(author: Author, writers: Collection[str]) -> Author:
+def placed(author: ForgeUser, writers: Collection[str]) -> ForgeUser:
     return replace(author, writer=author.login in writers)
 
 
-async def writers_among(authors: Iterable[Author], may_push: Callable[[str], Awaitable[bool]]) -> set[str]:
+async def writers_among(authors: Iterable[ForgeUser], may_push: Callable[[str], Awaitable[bool]]) -> set[str]:
     """The forge is asked once for each person, and anew each time, as access can be taken away."""
     people = {author.login for author in authors if not author.bot and author != GHOST}
     return {login for login in sorted(people) if await may_push(login)}

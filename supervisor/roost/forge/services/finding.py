@@ -14,18 +14,18 @@ from roost.forge.services.gitea.forge import Gitea
 from roost.forge.services.github import gh
 from roost.forge.services.github.forge import GitHub
 from roost.forge.services.remotes import Address, read_address
-from roost.forge.services.service import About, Repository, Service, SignedOut, Target
+from roost.forge.services.service import About, ForgeRepository, PullTarget, Service, SignedOut
 from roost.sandbox.launcher import Environment
 from roost.text import inert
 
 GITHUB = ("github.com", "www.github.com", "ssh.github.com")
 
 
-def connect(repository: Repository, environment: Environment) -> Service:
+def connect(repository: ForgeRepository, environment: Environment) -> Service:
     return GitHub(repository, environment) if repository.kind == "github" else Gitea(repository, environment)
 
 
-async def find_target(git: Git, branch: str, base: str | None) -> Target:
+async def find_target(git: Git, branch: str, base: str | None) -> PullTarget:
     """The branch goes where git would push it, or to a remote that is the user's fork if the user cannot push there.
 
     The pull request goes to the remote that `gh repo set-default` chose, or else to a remote that the other is a
@@ -45,7 +45,7 @@ async def find_target(git: Git, branch: str, base: str | None) -> Target:
                 push_remote, head = name, fork
                 break
     base_remote, into = await remotes.base(push_remote, head)
-    return Target(push_remote, head.repository, base_remote, into.repository, into.default_branch)
+    return PullTarget(push_remote, head.repository, base_remote, into.repository, into.default_branch)
 
 
 class Remotes:
@@ -53,8 +53,8 @@ class Remotes:
 
     def __init__(self, git: Git, names: list[str]) -> None:
         self.git, self.names = git, names
-        self._located: dict[str, Repository | None] = {}
-        self._known: dict[Repository, About] = {}
+        self._located: dict[str, ForgeRepository | None] = {}
+        self._known: dict[ForgeRepository, About] = {}
 
     async def named_by(self, *settings: str) -> str | None:
         for setting in settings:
@@ -92,7 +92,7 @@ class Remotes:
             self._known[repository] = await connect(repository, self.git.environment).about()
         return self._known[repository]
 
-    async def _locate(self, name: str, push: bool) -> Repository:
+    async def _locate(self, name: str, push: bool) -> ForgeRepository:
         """`insteadOf` may turn a short name into a forge's, or a forge's into a mirror's."""
         used = await self.git.do("read the remote", "remote", "get-url", *(["--push"] if push else []), "--", name)
         written = await self.git.maybe("config", "--get", f"remote.{name}.pushurl") if push else None
@@ -113,23 +113,23 @@ class Remotes:
         )
 
 
-async def locate(address: Address, git: Git) -> Repository | None:
+async def locate(address: Address, git: Git) -> ForgeRepository | None:
     found = await _on_known_forge(address, git.environment)
     if found is None and address.ssh and (host := await _behind_alias(address.host, git)) != address.host:
         return await _on_known_forge(replace(address, host=host), git.environment)
     return found
 
 
-async def _on_known_forge(address: Address, environment: Environment) -> Repository | None:
+async def _on_known_forge(address: Address, environment: Environment) -> ForgeRepository | None:
     if address.host in GITHUB:
-        return Repository("github", "https://github.com", address.owner, address.name)
+        return ForgeRepository("github", "https://github.com", address.owner, address.name)
     with suppress(SignedOut):
         for login in await tea.logins(environment):
             if address.is_at(login.site) or (address.ssh and address.host == urlsplit(f"//{login.ssh_host}").hostname):
-                return Repository("gitea", login.site, address.owner, address.name)
+                return ForgeRepository("gitea", login.site, address.owner, address.name)
     with suppress(SignedOut):
         if address.host.endswith(".ghe.com") or await gh.knows(address.host, environment):
-            return Repository("github", f"https://{address.host}", address.owner, address.name)
+            return ForgeRepository("github", f"https://{address.host}", address.owner, address.name)
     return None
 
 

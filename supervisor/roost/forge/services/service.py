@@ -33,7 +33,7 @@ class RateLimited(ForgeError):
 
 
 @dataclass(frozen=True)
-class Repository:
+class ForgeRepository:
     """All that is needed to reach it again after a restart. It holds no secret."""
 
     kind: Kind
@@ -48,36 +48,36 @@ class Repository:
 
 @dataclass(frozen=True)
 class About:
-    repository: Repository  # as the forge spells it now: a remote may have a name from before a move
+    repository: ForgeRepository  # as the forge spells it now: a remote may have a name from before a move
     default_branch: str
     writable: bool  # by the account that is signed in
-    parent: Repository | None  # what it is a fork of
+    parent: ForgeRepository | None  # what it is a fork of
 
 
 @dataclass(frozen=True)
-class Target:
+class PullTarget:
     """The two ends of a pull request. They differ for a fork."""
 
     push_remote: str
-    head: Repository  # what `push_remote` leads to
+    head: ForgeRepository  # what `push_remote` leads to
     base_remote: str
-    base: Repository  # where the pull request is opened
+    base: ForgeRepository  # where the pull request is opened
     default_branch: str  # of `base`
 
 
 @dataclass(frozen=True)
-class Author:
+class ForgeUser:
     login: str  # a GitHub app's ends in "[bot]", and a deleted account's is "ghost"
     writer: bool  # the forge says that this account may push to the repository. False if it will not say
     bot: bool
 
 
 @dataclass(frozen=True)
-class Comment:
+class ForgeComment:
     """A remark on the whole pull request, a review's summary, or a remark on a line. Unsent reviews are left out."""
 
     id: str  # unique in the repository, and the same after an edit
-    author: Author
+    author: ForgeUser
     text: str
     url: str
     at: float
@@ -88,7 +88,7 @@ class Comment:
 
 
 @dataclass(frozen=True)
-class Check:
+class ForgeCheck:
     id: str  # of this run: a check that is run again gets another
     name: str
     state: CheckState
@@ -110,15 +110,15 @@ class Pull:
 
 
 @dataclass(frozen=True)
-class Status:
+class PullStatus:
     """All that a poll finds of one pull request. One that is no longer open may come without checks and comments."""
 
     pull: Pull
-    checks: tuple[Check, ...]  # on `pull.head`, the latest run of each
+    checks: tuple[ForgeCheck, ...]  # on `pull.head`, the latest run of each
     review: Review | None  # by people with write access
     conflicts: bool | None  # None if the forge has not said. Gitea says it of no draft, and may err while it is busy
     merge_commit: str | None  # on the base, by whichever method it was merged
-    comments: tuple[Comment, ...]  # all of them, oldest first
+    comments: tuple[ForgeComment, ...]  # all of them, oldest first
 
     @property
     def verdict(self) -> CheckState | None:
@@ -134,31 +134,33 @@ class Issue:
     url: str
     title: str
     body: str
-    author: Author
+    author: ForgeUser
 
 
 class Service(Protocol):
     """One repository on its forge. Keep it between polls: it remembers what has not changed, and the rate limit."""
 
-    repository: Repository
+    repository: ForgeRepository
 
     async def about(self) -> About: ...
 
-    async def find_pull(self, head: Repository, branch: str) -> Pull | None:
+    async def find_pull(self, head: ForgeRepository, branch: str) -> Pull | None:
         """The open one from that branch."""
 
-    async def open_pull(self, head: Repository, branch: str, base: str, title: str, body: str, draft: bool) -> Pull: ...
+    async def open_pull(
+        self, head: ForgeRepository, branch: str, base: str, title: str, body: str, draft: bool
+    ) -> Pull: ...
 
     async def update_pull(self, number: int, title: str | None = None, body: str | None = None) -> Pull:
         """What is None stays as it is, and a draft stays a draft."""
 
-    async def poll(self, numbers: Collection[int]) -> dict[int, Status]:
+    async def poll(self, numbers: Collection[int]) -> dict[int, PullStatus]:
         """By number. One that the forge no longer has is left out."""
 
     def pause(self, interval: float, now: float) -> float:
         """Seconds until the next poll: `interval`, or more where the rate limit needs it to leave the user room."""
 
-    async def log(self, check: Check) -> str:
+    async def log(self, check: ForgeCheck) -> str:
         """The end of its log, without colours. "" if the forge has none, as for a check that runs elsewhere."""
 
     async def issues(self, label: str) -> list[Issue]:

@@ -21,7 +21,7 @@ def record(pane: PaneState, ask: shapes.Ask, given: Given, who: Answerer, allowe
     """`allowed` is the id of what the answer allows from now on."""
     answer = shapes.Answered(ask=ask["id"], text=in_words(given, who, always=bool(allowed)), allowed=allowed)
     told = {"ask": ask, "approved": given.approve, "by": who.by, "device": who.device}
-    pane.insist("ask.answered", told, answered=[*pane.row.answered, answer][-KEPT:])
+    pane.amend_or_defer("ask.answered", told, answered=[*pane.row.answered, answer][-KEPT:])
 
 
 def allowed_id(kind: str, subject: str) -> str:

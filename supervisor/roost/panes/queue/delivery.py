@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from roost import marker, shapes
-from roost.panes.snapshot import Snapshot, elapsed
+from roost.panes.snapshot import PaneSnapshot, elapsed
 from roost.prompts import is_built_in, is_command
 from roost.records.queue import COARSE
 from roost.records.rows import Prompt
@@ -37,7 +37,7 @@ class Settle:
 
 
 @dataclass(frozen=True)
-class Confirm:
+class PressMore:
     """Press the vendor's other keys for a prompt that Enter has left in the composer, and then wait."""
 
     prompt: Prompt
@@ -61,7 +61,7 @@ class Wait:
     seconds: float | None = None
 
 
-def decide(seen: Snapshot, now: float) -> Type | Settle | Confirm | Retype | Clear | Wait:
+def decide(seen: PaneSnapshot, now: float) -> Type | Settle | PressMore | Retype | Clear | Wait:
     if seen.loading:
         return Wait(loads_in(seen, now))
     if prompt := seen.in_flight:
@@ -90,11 +90,11 @@ def leaves_no_record(prompt: Prompt) -> bool:
     return acts_as_command(prompt) and (is_built_in(prompt.text) or prompt.text.startswith("!"))
 
 
-def _has_draft(seen: Snapshot) -> bool:
+def _has_draft(seen: PaneSnapshot) -> bool:
     return "idle" in seen.terminal.matches and "ready" not in seen.terminal.matches
 
 
-def _confirmed(prompt: Prompt, seen: Snapshot, now: float) -> Settle | Confirm | Retype | Wait:
+def _confirmed(prompt: Prompt, seen: PaneSnapshot, now: float) -> Settle | PressMore | Retype | Wait:
     vendor, matches, typed_at = seen.vendor, seen.terminal.matches, prompt.typed_at or 0
     if vendor is None:
         return Settle(prompt, "delivered")
@@ -111,7 +111,7 @@ def _confirmed(prompt: Prompt, seen: Snapshot, now: float) -> Settle | Confirm |
         return Wait(REFUSAL_LIMIT - waited) if waited < REFUSAL_LIMIT else _refused(prompt, blocked.text)
     if idle.since <= typed_at and _has_draft(seen):  # it has not stirred since
         if waited < CONFIRM_LIMIT:
-            return Wait(STUCK - waited) if waited < STUCK else Confirm(prompt, CONFIRM_LIMIT - waited)
+            return Wait(STUCK - waited) if waited < STUCK else PressMore(prompt, CONFIRM_LIMIT - waited)
         return Settle(prompt, "uncertain", _unsubmitted(vendor))
     if command and prompt.text in vendor.composer.switches:
         limit = 0.0 if "shown" in matches and matches["shown"].since > typed_at else CONFIRM_LIMIT
@@ -137,14 +137,14 @@ def _unsubmitted(vendor: Vendor) -> str:
     return f"It was typed, but Enter left it in {vendor.name}'s composer. See what Enter is bound to in {where}."
 
 
-def loads_in(seen: Snapshot, now: float) -> float | None:
+def loads_in(seen: PaneSnapshot, now: float) -> float | None:
     """Seconds until a CLI that looks idle too early has surely loaded its session; None while it is not idle."""
     rule, limit = ("loaded", STEADY) if "loaded" in seen.terminal.matches else ("idle", LOAD_LIMIT)
     held = seen.terminal.matches.get(rule)
     return 0 if seen.turn else max(0, limit - elapsed(now, held.since)) if held else None
 
 
-def typing_for(seen: Snapshot, now: float) -> float | None:
+def typing_for(seen: PaneSnapshot, now: float) -> float | None:
     """For how many more seconds roost's own typing makes the pane `working`; None if it does not."""
     idle, prompt = seen.terminal.matches.get("idle"), seen.in_flight
     if prompt and (idle or not acts_as_command(prompt)):

@@ -3,7 +3,7 @@
 from roost import shapes
 from roost.panes.features import Front
 from roost.panes.pane_state import PaneState
-from roost.panes.snapshot import Snapshot
+from roost.panes.snapshot import PaneSnapshot
 from roost.panes.state import why_stuck
 from roost.records.rows import PaneRow, Prompt
 
@@ -21,11 +21,11 @@ class Holds:
         front = pane.context.features.before_typing(pane.id, Front(prompt))
         return Front(prompt, None, RESTARTING) if pane.row.restart_at and not front.why else front
 
-    def publish(self, seen: Snapshot) -> None:
+    def publish(self, seen: PaneSnapshot) -> None:
         if (hold := self._hold(seen)) != self.pane.row.hold:
-            self.pane.insist("pane.hold", {"hold": hold}, hold=hold)
+            self.pane.amend_or_defer("pane.hold", {"hold": hold}, hold=hold)
 
-    def _hold(self, seen: Snapshot) -> shapes.Hold | None:
+    def _hold(self, seen: PaneSnapshot) -> shapes.Hold | None:
         row, front = self.pane.row, self.front()
         if front.kind:
             hold = shapes.Hold(kind=front.kind, why=front.why or "")

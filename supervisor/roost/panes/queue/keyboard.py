@@ -32,7 +32,7 @@ def check_fits(name: str, *, images: bool = False) -> None:
         raise Conflict(f"roost cannot attach an image to a prompt for {name}.", "Name the file in the prompt instead.")
 
 
-class Keyboard:
+class PaneKeyboard:
     def __init__(self, host: HostClient, vendor: Vendor | None, queue: Queue, sandbox: LiveSandbox | None) -> None:
         self.sandbox = sandbox
         self.host, self.vendor, self.queue, self.db = host, vendor, queue, queue.db

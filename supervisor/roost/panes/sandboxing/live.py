@@ -95,4 +95,4 @@ class Commits:
 
     def _warn(self, warning: str | None) -> None:
         if warning != self.pane.row.warning:
-            self.pane.insist("pane.warning", {"warning": warning}, warning=warning)
+            self.pane.amend_or_defer("pane.warning", {"warning": warning}, warning=warning)

@@ -30,7 +30,7 @@ EVENTS = ("start", "call", "ask")
 
 
 @dataclass(frozen=True)
-class Confined:
+class ConfinedLaunch:
     command: Command
     files: Mapping[str, str]
 
@@ -41,7 +41,7 @@ def extra(vendor: Vendor, args: Sequence[str]) -> Extra:
     return Extra(args=() if chosen else needs.args)
 
 
-def _with_its_agent(client: agents.Agent, paths: Paths, launch: Launch, command: Command) -> agents.Agent:
+def _with_its_agent(client: agents.AgentAccess, paths: Paths, launch: Launch, command: Command) -> agents.AgentAccess:
     """A program of roost's own needs roost's code, and whatever the CLI that it runs needs."""
     code = [PathRule(folder, "read") for folder in sys.path if os.path.isabs(folder)]
     named = (vendor_of([word], registry.load_all()[0]) for word in command.argv[1:])
@@ -66,7 +66,7 @@ def confine(
     files: Mapping[str, str],
     mcp: McpServer | None,
     beside: Sequence[str],
-) -> Confined:
+) -> ConfinedLaunch:
     """`beside` has the checkouts of its further repositories. This reads files and runs git, so it is for a thread."""
     sandbox, folder, env = proof.proven(paths), paths.launch(launch.token), command.env
     files, helpers = {**files, f"{QUESTIONS}/.keep": "", f"{ATTACHED}/.keep": ""}, {}
@@ -83,7 +83,7 @@ def confine(
 
     try:
         place = place_of(paths, launch.cwd, env)
-        agent = agents.Agent(programs=command.argv[:1])
+        agent = agents.AgentAccess(programs=command.argv[:1])
         if vendor:
             agent = agents.agent(vendor, command.argv, env, launch.store)
         if vendor and vendor.program.own:
@@ -108,4 +108,4 @@ def confine(
     cloned = [clone.repository for clone in (program.clone, *(each.clone for each in further)) if clone]
     git = [[each.root, each.git_dir, each.common] for each in cloned]
     files[NOTE] = json.dumps({"project": place.project, "repositories": git})
-    return Confined(sandbox.command(rules, command.argv, env), files)
+    return ConfinedLaunch(sandbox.command(rules, command.argv, env), files)

@@ -58,7 +58,7 @@ def _letters(rows: Iterable[str]) -> list[str]:
     return [letters for row in rows if (letters := re.sub(r"[\W_]+", "", row))]
 
 
-class Search:
+class SessionSearch:
     """Looks for the session of one launch. Each finding is a session and how it was found.
 
     Once the launch's host has gone, only the marker is left to go by.

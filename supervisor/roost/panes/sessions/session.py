@@ -9,7 +9,7 @@ from roost.host.client import HostClient
 from roost.host.messages import Terminal
 from roost.panes import turns
 from roost.panes.pane_state import PaneState
-from roost.panes.sessions.binding import SLACK, Search
+from roost.panes.sessions.binding import SLACK, SessionSearch
 from roost.panes.snapshot import elapsed, soonest
 from roost.records import launches
 from roost.records.conversation import Conversation
@@ -33,7 +33,7 @@ class SessionFollower:
         self.pane, self.context, self.db, self.launch_id = pane, pane.context, pane.db, launch.id
         self.vendor, self.reader, self.host = vendor, reader, host
         self.conversation = Conversation(self.db, pane.id, vendor.failures)
-        self.search = Search(self.context, vendor, reader, host)
+        self.search = SessionSearch(self.context, vendor, reader, host)
         self.searching = True
         self.problem: str | None = None  # why the store cannot be read
         self.skipped: str | None = None  # the latest record that could not

@@ -20,7 +20,7 @@ from roost.panes.questions import guard
 from roost.panes.queue import messages
 from roost.panes.queue.keyboard import check_fits
 from roost.panes.starting import launch, ports, spawning, task_argument, worktree
-from roost.panes.starting.plan import Caller, Plan, plan
+from roost.panes.starting.plan import Caller, LaunchPlan, plan
 from roost.records import launches, panes
 from roost.records.rows import PaneRow
 from roost.stores.reader import Session
@@ -57,7 +57,7 @@ async def create(
         if prepare:
             prepare(row)
         fleet.db.emit("pane.created", row.id, vendor=row.vendor, cwd=row.cwd)
-    pane = fleet.enrol(row)
+    pane = fleet.register(row)
 
     async def start() -> None:
         try:
@@ -80,7 +80,7 @@ def caller_of(request: shapes.Caller | None) -> Caller:
     return caller
 
 
-async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: Caller) -> Plan:
+async def plan_new(fleet: Fleet, row: PaneRow, request: shapes.NewPane, caller: Caller) -> LaunchPlan:
     session = request.get("session")
     if session is None:
         return await plan(fleet.context, row, caller)

@@ -11,7 +11,7 @@ from roost.errors import Conflict, RoostError, Unavailable
 from roost.panes.gateway import generation
 from roost.panes.pane_state import PaneState
 from roost.panes.sessions.session import SessionFollower
-from roost.panes.starting.plan import Caller, Plan, plan
+from roost.panes.starting.plan import Caller, LaunchPlan, plan
 from roost.panes.starting.screen_rules import rules_of
 from roost.panes.starting.task_argument import settings_of
 from roost.records import launches, turns
@@ -22,7 +22,7 @@ SIZE = (120, 40)  # until a client gives the pane another
 RESUMED, PINNED, BY_HAND = "it was resumed", "roost chose its id", "it was bound by hand"
 
 
-async def start(pane: PaneState, planned: Plan, caller: Caller, size: Sequence[int] | None = None) -> Launch:
+async def start(pane: PaneState, planned: LaunchPlan, caller: Caller, size: Sequence[int] | None = None) -> Launch:
     """The launch is recorded before its host starts, so that a daemon's crash leaves no host unknown."""
     context, db, previous = pane.context, pane.db, pane.launch
     pane.save()
@@ -71,7 +71,7 @@ async def start(pane: PaneState, planned: Plan, caller: Caller, size: Sequence[i
     return launch
 
 
-async def plan_resume(pane: PaneState, caller: Caller, *, printed: bool = False) -> tuple[PaneRow, Plan]:
+async def plan_resume(pane: PaneState, caller: Caller, *, printed: bool = False) -> tuple[PaneRow, LaunchPlan]:
     """A fresh start takes the place of a resume only where there was never a conversation."""
     row, launch = replace(pane.row, gateway=False, sandbox=False) if printed else pane.row, pane.launch
     if row.task_taken or turns.last(pane.db, pane.id):

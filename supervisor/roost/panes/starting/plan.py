@@ -65,7 +65,7 @@ class Caller:
 
 
 @dataclass(frozen=True)
-class Plan:
+class LaunchPlan:
     launch: Launch
     argv: list[str]
     env: dict[str, str]
@@ -76,7 +76,7 @@ class Plan:
 
 async def plan(
     context: Context, pane: PaneRow, caller: Caller, resume: Session | None = None, previous: Launch | None = None
-) -> Plan:
+) -> LaunchPlan:
     """`previous` is the pane's last launch, whose store a resume must use."""
     if not os.path.isdir(pane.cwd):
         raise Invalid(f"The folder {pane.cwd} does not exist.")
@@ -90,7 +90,7 @@ async def plan(
     )
     beside = folders_beside(context.db, pane.cwd)
     if vendor is None:
-        planned = Plan(launch, _command(pane.args or [env.get("SHELL") or "/bin/sh"], env, pane.cwd), env)
+        planned = LaunchPlan(launch, _command(pane.args or [env.get("SHELL") or "/bin/sh"], env, pane.cwd), env)
         return await _confined(context.paths, planned, None, None, beside) if pane.sandbox else planned
 
     defaults = context.config().vendors.get(vendor.name, VendorDefaults())
@@ -140,7 +140,7 @@ async def plan(
         drift=drift.drift(vendor, installed.version, drift.passed(context.paths, vendor)),
         estimates=vendor.estimates,
     )
-    planned = Plan(
+    planned = LaunchPlan(
         replace(launch, guard=guard.in_force(vendor, launch.drift, loaded=False, awaited="hook" in extra.files)),
         argv=[installed.path, *_filled(ours, values), *added_folders, *theirs],
         env=env | dict(zip(settings, _filled(settings.values(), values), strict=True)),
@@ -152,8 +152,8 @@ async def plan(
 
 
 async def _confined(
-    paths: Paths, planned: Plan, vendor: Vendor | None, server: McpServer | None, beside: Sequence[str]
-) -> Plan:
+    paths: Paths, planned: LaunchPlan, vendor: Vendor | None, server: McpServer | None, beside: Sequence[str]
+) -> LaunchPlan:
     command = Command(planned.argv, planned.env)
     confined = await asyncio.to_thread(
         planning.confine, paths, planned.launch, vendor, command, planned.files, server, beside

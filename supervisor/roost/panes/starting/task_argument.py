@@ -11,7 +11,7 @@ from roost.records.rows import PaneRow
 from roost.vendor import TaskArgument
 
 
-class Split(NamedTuple):
+class SplitArguments(NamedTuple):
     settings: list[str]
     task: list[str]  # its words
 
@@ -35,12 +35,12 @@ def taken_out(row: PaneRow) -> tuple[PaneRow, str | None]:
     return replace(row, args=settings), " ".join(task) or None
 
 
-def split(grammar: TaskArgument, args: Sequence[str], first_prompt: str | None = None) -> Split:
+def split(grammar: TaskArgument, args: Sequence[str], first_prompt: str | None = None) -> SplitArguments:
     """CLIs add switches, so a word after a flag is also known for the task by being the pane's `first_prompt`."""
-    found, flag = Split([], []), None  # the flag whose value may come next
+    found, flag = SplitArguments([], []), None  # the flag whose value may come next
     for at, arg in enumerate(args):
         if arg == "--" and grammar.positional:
-            return Split(found.settings, [*found.task, *args[at + 1 :]])
+            return SplitArguments(found.settings, [*found.task, *args[at + 1 :]])
         if arg.startswith("-") and flag not in grammar.flags:
             name, joined, value = arg.partition("=")
             flag = None if joined or name in grammar.switches else name

@@ -35,8 +35,10 @@ async def provided(
         pane.set_state("starting", why_waiting="The project's setup is running.")
 
     environment = Environment(caller.env, caller.umask).adding(pane.work.variables).tagged("")
-    wish = making.Wish(like or row.cwd, row.name if asked is True else asked, base, environment, bool(like), also)
-    pane.work.making = task = asyncio.create_task(making.make(checkouts, wish, fleet.users, on_setup))
+    options = making.WorktreeOptions(
+        like or row.cwd, row.name if asked is True else asked, base, environment, bool(like), also
+    )
+    pane.work.making = task = asyncio.create_task(making.make(checkouts, options, fleet.users, on_setup))
     await asyncio.wait([task])
     if task.cancelled():
         raise Conflict(f"{row.name} was stopped during its setup.")

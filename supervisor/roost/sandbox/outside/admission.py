@@ -28,7 +28,7 @@ LOOK = 0.05  # seconds between looks for an answer
 REFUSAL_HOLDS = 10  # seconds, so that a tool's retries are not each a question
 
 
-class Refused(Exception):
+class HostRefused(Exception):
     """Its text is for the model to read."""
 
 
@@ -53,17 +53,17 @@ def not_listed(host: str, why: str) -> str:
     return f"roost's sandbox refused {host}: {why}. To allow it, the user can add `{line}` under [sandbox]."
 
 
-class Question:
+class HostQuestion:
     def __init__(self, stem: str) -> None:
         self.stem, self.waiting = stem, 0
         self.reply: str | None = None
         self.answered_at = 0.0
 
 
-class Admission:
+class HostAdmission:
     def __init__(self, network: Network) -> None:
         self.network = network
-        self._questions: dict[str, Question] = {}
+        self._questions: dict[str, HostQuestion] = {}
         self._lock = _thread.allocate_lock()
 
     def admit(self, host: str, port: int, client: socket.socket) -> None:
@@ -74,13 +74,13 @@ class Admission:
         if host == "localhost" or host.startswith("127.") or host == "::1":
             return  # its address decides, and no answer could change that
         if is_listed(host, port, network["unneeded"]):
-            raise Refused(not_listed(host, "the agent does not need it"))
+            raise HostRefused(not_listed(host, "the agent does not need it"))
         if network["questions"] is None:
             refusal = not_listed(host, "it is not a listed host")
             print(refusal, file=sys.stderr, flush=True)  # few tools show what a proxy says
-            raise Refused(refusal)
+            raise HostRefused(refusal)
         if refusal := self._ask(network["questions"], host, port, client):
-            raise Refused(refusal)
+            raise HostRefused(refusal)
 
     def check(self, host: str, port: int, addresses: Iterable[str]) -> None:
         """A listed name must not lead to this machine, or into a private network, unless its address is listed too."""
@@ -101,7 +101,7 @@ class Admission:
                 continue
             else:
                 where, line = f"the private address {address}", f'hosts = ["{address}"]'
-            raise Refused(
+            raise HostRefused(
                 f"roost's sandbox refused {host}: it leads to {where}. "
                 f"To allow it, the user can add `{line}` under [sandbox]."
             )
@@ -111,7 +111,7 @@ class Admission:
         with self._lock:
             question = self._questions.get(host)
             if question is None or (question.reply and time.monotonic() - question.answered_at > REFUSAL_HOLDS):
-                question = Question(f"{folder}/{os.urandom(6).hex()}")
+                question = HostQuestion(f"{folder}/{os.urandom(6).hex()}")
                 if not _ring(folder, b""):
                     return not_listed(host, "it is not a listed host, and there is nobody to ask")
                 with open(f"{question.stem}.draft", "w") as file:

@@ -10,13 +10,13 @@ import socket
 import sys
 
 from roost.sandbox.outside import helpers, streams
-from roost.sandbox.outside.admission import Admission
+from roost.sandbox.outside.admission import HostAdmission
 from roost.sandbox.outside.namespace import Namespace
 from roost.sandbox.outside.proxy import Proxy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from roost.sandbox.plan import Argument, Network, Plan
+    from roost.sandbox.plan import Argument, Network, SandboxPlan
 
 VARIABLE = "ROOST_SANDBOX_PLAN"
 NOT_STARTED = 125
@@ -24,7 +24,7 @@ ENDINGS = (signal.SIGHUP, signal.SIGTERM)
 
 
 def main(argv: list[str]) -> int:
-    plan: Plan = json.loads(os.environ.pop(VARIABLE))
+    plan: SandboxPlan = json.loads(os.environ.pop(VARIABLE))
     for number in (signal.SIGINT, signal.SIGQUIT, *ENDINGS):
         signal.signal(number, signal.SIG_IGN)
     held: dict[str, int] = {}
@@ -45,7 +45,7 @@ def main(argv: list[str]) -> int:
 
 
 class Start:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: SandboxPlan) -> None:
         self.plan, self.server = plan, streams.Server()
         self.passed: list[int] = []  # the descriptors that the engine gets
         self.slot = _free_slot(os.path.realpath(plan["slots"])) if plan["slots"] else ""
@@ -61,7 +61,7 @@ class Start:
         if not plan["namespaces"]:
             engine = self._spawn([*arguments, *argv])
             if network:
-                self.server.add(self.listener, Proxy(Admission(network), os.environ).handle)
+                self.server.add(self.listener, Proxy(HostAdmission(network), os.environ).handle)
             return engine
         self.listener.close()
         (told, tell), (wait, go) = os.pipe(), os.pipe()
@@ -93,7 +93,7 @@ class Start:
     def _connect(self, namespace: Namespace, network: Network) -> None:
         namespace.scatter_pids()
         proxy, *others = namespace.listeners([self.port, *network["ports"]])
-        self.server.add(proxy, Proxy(Admission(network), os.environ).handle)
+        self.server.add(proxy, Proxy(HostAdmission(network), os.environ).handle)
         for listener in others:
             self.server.forward(listener, lambda port: socket.create_connection(("localhost", port)))
         for port in network["serves"]:

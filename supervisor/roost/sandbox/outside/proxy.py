@@ -6,7 +6,7 @@ import re
 import socket
 
 from roost.sandbox.outside import streams
-from roost.sandbox.outside.admission import Admission, Refused, is_listed, split
+from roost.sandbox.outside.admission import HostAdmission, HostRefused, is_listed, split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ HEADER = r"([!#-'*+.0-9A-Z^-z|~-]+):[ \t]*([^\r\n\0]*)"
 OURS = ("host", "connection", "keep-alive", "proxy-connection", "proxy-authorization")
 
 
-class Request:
+class ProxyRequest:
     def __init__(self, head: str) -> None:
         """Raises `ValueError` for all that two parsers might read differently."""
         first, *lines = head.removesuffix("\r\n\r\n").split("\r\n")
@@ -56,21 +56,21 @@ class Request:
 
 
 class Proxy:
-    def __init__(self, admission: Admission, env: Mapping[str, str]) -> None:
+    def __init__(self, admission: HostAdmission, env: Mapping[str, str]) -> None:
         """`env` names the user's own proxy, if there is one."""
         self.admission, self.env = admission, env
 
     def handle(self, client: socket.socket) -> None:
         try:
             client.settimeout(PATIENCE)
-            request = Request(_read_to(client, b"\r\n\r\n").decode("latin-1"))
+            request = ProxyRequest(_read_to(client, b"\r\n\r\n").decode("latin-1"))
             client.settimeout(None)
         except ValueError:
             return _refuse(client, 400, "roost's sandbox takes only CONNECT, and requests for http:// addresses.")
         try:
             self.admission.admit(request.host, request.port, client)
             far = self._open(request, client)
-        except Refused as refusal:
+        except HostRefused as refusal:
             return _refuse(client, 403, str(refusal))
         except (OSError, ValueError) as error:
             return _refuse(client, 502, f"roost's sandbox could not reach {request.host}: {error}.")
@@ -78,7 +78,7 @@ class Proxy:
             send = streams.copy if request.tunnel else lambda near, far: _send_body(request, near, far)
             return streams.join(client, far, lambda: send(client, far))
 
-    def _open(self, request: Request, client: socket.socket) -> socket.socket:
+    def _open(self, request: ProxyRequest, client: socket.socket) -> socket.socket:
         """It connects to the addresses that were checked, so that a second look-up cannot give others."""
         theirs = self._users_proxy(request)
         try:
@@ -98,7 +98,7 @@ class Proxy:
             far.sendall(request.head(for_proxy=False, credentials=None))
         return far
 
-    def _users_proxy(self, request: Request) -> str | None:
+    def _users_proxy(self, request: ProxyRequest) -> str | None:
         def setting(name: str) -> str:
             return self.env.get(name) or self.env.get(name.upper(), "")
 
@@ -109,7 +109,7 @@ class Proxy:
         return setting("https_proxy" if request.tunnel else "http_proxy") or setting("all_proxy") or None
 
 
-def _through(proxy: str, request: Request, client: socket.socket) -> socket.socket:
+def _through(proxy: str, request: ProxyRequest, client: socket.socket) -> socket.socket:
     from base64 import b64encode
     from urllib.parse import unquote, urlsplit
 
@@ -141,7 +141,7 @@ def _first_to_answer(addresses: list[str], port: int) -> socket.socket:
     return socket.create_connection((addresses[-1], port), PATIENCE)
 
 
-def _send_body(request: Request, near: socket.socket, far: socket.socket) -> None:
+def _send_body(request: ProxyRequest, near: socket.socket, far: socket.socket) -> None:
     """Nothing after it is passed on, as that would be a request that nobody has admitted."""
     _send_exactly(request.length, near, far)
     while request.chunked:

@@ -18,7 +18,7 @@ from roost.forge.services.discussion import Discussion, Reading, placed, writers
 from roost.forge.services.gitea import replies
 from roost.forge.services.gitea.access import Access
 from roost.forge.services.gitea.tea import Tea
-from roost.forge.services.service import About, Check, Issue, Pull, Repository, Status
+from roost.forge.services.service import About, ForgeCheck, ForgeRepository, Issue, Pull, PullStatus
 from roost.sandbox.launcher import Environment
 
 TURNS = 10  # pull requests in each poll whose checks are read though none was running
@@ -27,7 +27,7 @@ SETTLING = 2  # seconds. Times are in whole seconds, so a second change can hide
 
 @dataclass(frozen=True)
 class Known:
-    status: Status
+    status: PullStatus
     reading: Reading
     changed: float  # when its stamp was first seen
     checked: float  # when its checks were read
@@ -35,7 +35,7 @@ class Known:
 
 
 class Gitea:
-    def __init__(self, repository: Repository, environment: Environment) -> None:
+    def __init__(self, repository: ForgeRepository, environment: Environment) -> None:
         self.repository = repository
         self.tea = Tea(repository.site, environment)
         self.root = f"/repos/{repository.owner}/{repository.name}"
@@ -46,14 +46,16 @@ class Gitea:
         parent = self._named(found["parent"]) if found.get("parent") else None
         return About(self._named(found), found["default_branch"], found["permissions"]["push"], parent)
 
-    async def find_pull(self, head: Repository, branch: str) -> Pull | None:
+    async def find_pull(self, head: ForgeRepository, branch: str) -> Pull | None:
         async for item in self.tea.each("list the pull requests", f"{self.root}/pulls", state="open"):
             source = item["head"]
             if source["label"] == branch and source["repo"] and self._named(source["repo"]) == head:
                 return replies.pull(item)
         return None
 
-    async def open_pull(self, head: Repository, branch: str, base: str, title: str, body: str, draft: bool) -> Pull:
+    async def open_pull(
+        self, head: ForgeRepository, branch: str, base: str, title: str, body: str, draft: bool
+    ) -> Pull:
         source = branch if head == self.repository else f"{head.owner}:{branch}"
         fields = {"head": source, "base": base, "title": _titled(title, draft), "body": body}
         return replies.pull(await self.tea.ask("open the pull request", f"{self.root}/pulls", "POST", fields))
@@ -66,7 +68,7 @@ class Gitea:
             fields["body"] = body
         return replies.pull(await self.tea.ask(step, path, "PATCH", fields)) if fields else pull
 
-    async def poll(self, numbers: Collection[int]) -> dict[int, Status]:
+    async def poll(self, numbers: Collection[int]) -> dict[int, PullStatus]:
         self.tea.allowance.begin_poll(time.time())
         self._known = {number: known for number, known in self._known.items() if number in numbers}
         items = await self._pulls(numbers)
@@ -83,13 +85,13 @@ class Gitea:
                 found[number] = self._known[number].status
             else:
                 merged_as = item["merge_commit_sha"] if item["merged"] else None
-                found[number] = Status(replies.pull(item), (), None, None, merged_as, ())
+                found[number] = PullStatus(replies.pull(item), (), None, None, merged_as, ())
         return found
 
     def pause(self, interval: float, now: float) -> float:
         return self.tea.allowance.pause(interval, now)
 
-    async def log(self, check: Check) -> str:
+    async def log(self, check: ForgeCheck) -> str:
         if (job := await self._job(check)) is None:
             return ""
         reply = await self.tea.call(f"{self.root}/actions/jobs/{job}/logs", last=logs.FETCHED)
@@ -107,7 +109,7 @@ class Gitea:
         writers = await writers_among((each.author for each in issues), Access(self.tea, self.root).may_push)
         return [replace(each, author=placed(each.author, writers)) for each in sorted(issues, key=lambda x: x.number)]
 
-    def _named(self, found: Any) -> Repository:
+    def _named(self, found: Any) -> ForgeRepository:
         return replace(self.repository, owner=found["owner"]["login"], name=found["name"])
 
     async def _pulls(self, numbers: Collection[int]) -> dict[int, Any]:
@@ -145,7 +147,7 @@ class Gitea:
         conflicts = False if item["mergeable"] else None
         if unmergeable and known and known.unmergeable == unmergeable:
             conflicts = True
-        status = Status(pull, checks, reading.discussion.review, conflicts, None, reading.discussion.comments)
+        status = PullStatus(pull, checks, reading.discussion.review, conflicts, None, reading.discussion.comments)
         return Known(status, reading, same.changed if same else now, checked, unmergeable)
 
     async def _discussion(self, number: int, access: Access) -> Discussion:
@@ -159,7 +161,7 @@ class Gitea:
         discussion = Discussion(tuple(each for each in comments if each.text.strip()), replies.opinions(reviews))
         return discussion.knowing(await writers_among(discussion.authors, access.may_push))
 
-    async def _job(self, check: Check) -> int | None:
+    async def _job(self, check: ForgeCheck) -> int | None:
         """A check's address has a job's place in its run, and a log is asked for by the job's id."""
         if not check.url or not check.url.lower().startswith(f"{self.repository.url}/actions/runs/".lower()):
             return None

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urljoin
 
 from roost.forge.services.discussion import GHOST, Opinion, timestamp
-from roost.forge.services.service import Author, Check, CheckState, Comment, Pull, Review, State
+from roost.forge.services.service import CheckState, ForgeCheck, ForgeComment, ForgeUser, Pull, Review, State
 
 DRAFT = re.compile(r"^(?:WIP:|\[WIP\]) *", re.IGNORECASE)  # a title that begins so is all that makes a draft
 CHECKS: dict[str, CheckState] = {"success": "passed", "skipped": "passed", "warning": "passed", "pending": "pending"}
@@ -14,12 +14,12 @@ REVIEWS: dict[str, Review] = {"APPROVED": "approved", "REQUEST_CHANGES": "change
 GHOST_ID = -1  # other ids below zero are the forge's own, such as that of Actions
 
 
-def author(item: Any) -> Author:
+def author(item: Any) -> ForgeUser:
     """What was migrated from another forge stands under the name of whoever migrated it."""
     user = item["user"]
     if not user or user["id"] == GHOST_ID or item.get("original_author"):
         return GHOST
-    return Author(user["login"], writer=False, bot=user["id"] < 0)
+    return ForgeUser(user["login"], writer=False, bot=user["id"] < 0)
 
 
 def pull(item: Any) -> Pull:
@@ -30,10 +30,10 @@ def pull(item: Any) -> Pull:
     return Pull(item["number"], item["html_url"], state, title, item["body"] or "", draft, head, base)
 
 
-def checks(statuses: Iterable[Any], commit: str, site: str) -> tuple[Check, ...]:
+def checks(statuses: Iterable[Any], commit: str, site: str) -> tuple[ForgeCheck, ...]:
     latest = {each["context"]: each for each in sorted(statuses, key=lambda each: each["id"])}
     return tuple(
-        Check(
+        ForgeCheck(
             f"{commit}:{each['id']}",
             name,
             CHECKS.get(each["status"], "failed"),
@@ -45,12 +45,14 @@ def checks(statuses: Iterable[Any], commit: str, site: str) -> tuple[Check, ...]
     )
 
 
-def comment(item: Any) -> Comment:
-    return Comment(f"comment:{item['id']}", author(item), item["body"], item["html_url"], timestamp(item["created_at"]))
+def comment(item: Any) -> ForgeComment:
+    return ForgeComment(
+        f"comment:{item['id']}", author(item), item["body"], item["html_url"], timestamp(item["created_at"])
+    )
 
 
-def summary(review: Any) -> Comment:
-    return Comment(
+def summary(review: Any) -> ForgeComment:
+    return ForgeComment(
         f"review:{review['id']}",
         author(review),
         review["body"],
@@ -66,11 +68,11 @@ def opinions(reviews: Iterable[Any]) -> tuple[Opinion, ...]:
     return tuple(Opinion(author(each), None if each["dismissed"] else REVIEWS[each["state"]]) for each in given)
 
 
-def line_comments(items: list[Any]) -> list[Comment]:
+def line_comments(items: list[Any]) -> list[ForgeComment]:
     """Of one review, with their replies. Only the first of a thread says that it is resolved."""
     resolved = {_place(each) for each in items if each["resolver"]}
     return [
-        Comment(
+        ForgeComment(
             f"comment:{each['id']}",
             author(each),
             each["body"],

@@ -11,8 +11,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from roost.forge.services import calls
-from roost.forge.services.allowance import Allowance
-from roost.forge.services.calls import Reply
+from roost.forge.services.allowance import RequestAllowance
+from roost.forge.services.calls import ForgeReply
 from roost.forge.services.service import SignedOut, Unreachable
 from roost.sandbox.launcher import Environment
 
@@ -40,12 +40,12 @@ async def logins(environment: Environment) -> list[Login]:
 class Tea:
     def __init__(self, site: str, environment: Environment) -> None:
         self.site, self.environment = site, environment
-        self.allowance = Allowance(site)
+        self.allowance = RequestAllowance(site)
         self._login: str | None = None
 
     async def call(
         self, path: str, method: str = "GET", fields: Mapping[str, str] | None = None, last: int | None = None
-    ) -> Reply:
+    ) -> ForgeReply:
         """With `last`, only that many bytes of the end are read."""
         self.allowance.admit(RESOURCE, time.time())
         argv = ["tea", "api", "--include", f"--login={await self._login_name()}", f"--method={method}"]

@@ -12,14 +12,14 @@ from roost.forge.services.calls import parsed
 from roost.forge.services.discussion import Discussion, Reading, placed, writers_among
 from roost.forge.services.github import queries, replies
 from roost.forge.services.github.gh import Gh
-from roost.forge.services.service import About, Author, Check, Issue, Pull, Repository, Status
+from roost.forge.services.service import About, ForgeCheck, ForgeRepository, ForgeUser, Issue, Pull, PullStatus
 from roost.sandbox.launcher import Environment
 
 PAGE = 25  # pull requests in a query. GitHub ends one that takes it more than 10 s
 
 
 class GitHub:
-    def __init__(self, repository: Repository, environment: Environment) -> None:
+    def __init__(self, repository: ForgeRepository, environment: Environment) -> None:
         self.repository = repository
         self.gh = Gh(repository.site, environment)
         self.root = f"repos/{repository.owner}/{repository.name}"
@@ -31,7 +31,7 @@ class GitHub:
         parent = self._named(found["parent"]) if found.get("parent") else None
         return About(self._named(found), found["default_branch"], found.get("permissions", {}).get("push"), parent)
 
-    async def find_pull(self, head: Repository, branch: str) -> Pull | None:
+    async def find_pull(self, head: ForgeRepository, branch: str) -> Pull | None:
         query = urlencode({"state": "open", "head": f"{head.owner}:{branch}", "per_page": 100})
         for item in await self.gh.ask("list the pull requests", f"{self.root}/pulls?{query}"):
             source = item["head"]
@@ -39,7 +39,9 @@ class GitHub:
                 return replies.rest_pull(item)
         return None
 
-    async def open_pull(self, head: Repository, branch: str, base: str, title: str, body: str, draft: bool) -> Pull:
+    async def open_pull(
+        self, head: ForgeRepository, branch: str, base: str, title: str, body: str, draft: bool
+    ) -> Pull:
         fields = {"head": f"{head.owner}:{branch}", "base": base, "title": title, "body": body, "draft": draft}
         if head != self.repository and head.owner == self.repository.owner:  # an organization's fork of its own
             fields["head_repo"] = f"{head.owner}/{head.name}"
@@ -50,7 +52,7 @@ class GitHub:
         path, method = f"{self.root}/pulls/{number}", "PATCH" if fields else "GET"
         return replies.rest_pull(await self.gh.ask("update the pull request", path, method, fields or None))
 
-    async def poll(self, numbers: Collection[int]) -> dict[int, Status]:
+    async def poll(self, numbers: Collection[int]) -> dict[int, PullStatus]:
         now = time.time()
         self.gh.allowance.begin_poll(now)
         nodes = await self._pulls(sorted(numbers), queries.SUMMARY)
@@ -71,7 +73,7 @@ class GitHub:
     def pause(self, interval: float, now: float) -> float:
         return self.gh.allowance.pause(interval, now)
 
-    async def log(self, check: Check) -> str:
+    async def log(self, check: ForgeCheck) -> str:
         if check.id.startswith("status:"):
             return ""
         of_actions = rf"{re.escape(self.repository.url)}/actions/runs/\d+/job/(\d+)"
@@ -93,7 +95,7 @@ class GitHub:
         writers = await self._writers([replies.author(node) for node in nodes], replies.vouched(nodes))
         return [Issue(x["number"], x["url"], x["title"], x["body"], placed(replies.author(x), writers)) for x in nodes]
 
-    def _named(self, found: Any) -> Repository:
+    def _named(self, found: Any) -> ForgeRepository:
         return replace(self.repository, owner=found["owner"]["login"], name=found["name"])
 
     async def _pulls(self, numbers: Sequence[int], fields: str) -> dict[int, Any]:
@@ -115,14 +117,14 @@ class GitHub:
             items += page["nodes"]
         return items
 
-    async def _status(self, node: Any, discussion: Discussion) -> Status:
+    async def _status(self, node: Any, discussion: Discussion) -> PullStatus:
         pull, contexts = replies.pull(node), []
         for each in node["commits"]["nodes"]:
             if each["commit"]["oid"] == pull.head and (rollup := each["commit"]["statusCheckRollup"]):
                 contexts = await self._all(rollup, queries.CHECKS)
         checks, conflicts = replies.checks(contexts, pull.head), replies.CONFLICTS.get(node["mergeable"])
         merged_as = node["mergeCommit"]["oid"] if node["mergeCommit"] else None
-        return Status(pull, checks, discussion.review, conflicts, merged_as, discussion.comments)
+        return PullStatus(pull, checks, discussion.review, conflicts, merged_as, discussion.comments)
 
     async def _discussions(self, numbers: Sequence[int]) -> dict[int, Discussion]:
         found, vouched = {}, set()
@@ -134,7 +136,7 @@ class GitHub:
         writers = await self._writers([author for each in found.values() for author in each.authors], vouched)
         return {number: each.knowing(writers) for number, each in found.items()}
 
-    async def _writers(self, authors: list[Author], vouched: set[str]) -> set[str]:
+    async def _writers(self, authors: list[ForgeUser], vouched: set[str]) -> set[str]:
         """GitHub tells someone's permission only to those who can push. Others must go by what is `vouched`."""
         told = True
 

@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from roost.forge.services import calls
-from roost.forge.services.allowance import Allowance
-from roost.forge.services.calls import Reply
+from roost.forge.services.allowance import RequestAllowance
+from roost.forge.services.calls import ForgeReply
 from roost.forge.services.service import ForgeError, SignedOut, Unreachable
 from roost.sandbox.launcher import Environment
 
@@ -28,11 +28,11 @@ class Gh:
     def __init__(self, site: str, environment: Environment) -> None:
         self.site, self.environment = site, environment
         self.host = urlsplit(site).netloc
-        self.allowance = Allowance(site)
+        self.allowance = RequestAllowance(site)
 
     async def call(
         self, path: str, method: str = "GET", fields: Mapping[str, Any] | None = None, last: int | None = None
-    ) -> Reply:
+    ) -> ForgeReply:
         """With `last`, only that many bytes of the end are read."""
         resource = "graphql" if path == "graphql" else "core"
         self.allowance.admit(resource, time.time())
@@ -72,7 +72,7 @@ class Gh:
         return data
 
 
-def _is_limit(reply: Reply, failed: bool) -> bool:
+def _is_limit(reply: ForgeReply, failed: bool) -> bool:
     """GitHub refuses with 403, with 429, or for GraphQL with 200 and an error."""
     if reply.status == 429:
         return True

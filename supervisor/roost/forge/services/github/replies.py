@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from roost.forge.services.discussion import GHOST, Discussion, Opinion, timestamp
-from roost.forge.services.service import Author, Check, CheckState, Comment, Pull, Review, State
+from roost.forge.services.service import CheckState, ForgeCheck, ForgeComment, ForgeUser, Pull, Review, State
 
 # Any other has failed. A run that needs action waits for a person, and there is nothing in it to mend.
 CHECKS: dict[str | None, CheckState] = {
@@ -20,12 +20,12 @@ REVIEWS: dict[str, Review | None] = {
 CONFLICTS = {"CONFLICTING": True, "MERGEABLE": False}
 
 
-def author(node: Any) -> Author:
+def author(node: Any) -> ForgeUser:
     """GraphQL leaves "[bot]" off an app's name, which a person can then have too."""
     if not (found := node["author"]):
         return GHOST
     bot = found["__typename"] == "Bot"
-    return Author(f"{found['login'].removesuffix('[bot]')}[bot]" if bot else found["login"], writer=False, bot=bot)
+    return ForgeUser(f"{found['login'].removesuffix('[bot]')}[bot]" if bot else found["login"], writer=False, bot=bot)
 
 
 def vouched(nodes: Iterable[Any]) -> set[str]:
@@ -44,22 +44,22 @@ def pull(node: Any) -> Pull:
     return Pull(node["number"], node["url"], state, node["title"], node["body"], node["isDraft"], head, base)
 
 
-def checks(nodes: list[Any], commit: str) -> tuple[Check, ...]:
+def checks(nodes: list[Any], commit: str) -> tuple[ForgeCheck, ...]:
     """A workflow that ran twice on a commit leaves both runs in the list. One that has not started is the newer."""
-    latest: dict[object, Check] = {}
+    latest: dict[object, ForgeCheck] = {}
     runs = [node for node in nodes if node["__typename"] == "CheckRun"]
     for node in sorted(runs, key=lambda node: (node["startedAt"] is None, node["startedAt"] or "")):
         app, run = node["checkSuite"]["app"], node["checkSuite"]["workflowRun"]
         name = f"{run['workflow']['name']} / {node['name']}" if run else node["name"]
         conclusion = node["conclusion"] if node["status"] == "COMPLETED" else None
         summary = node["title"] or (conclusion or node["status"]).lower().replace("_", " ")
-        check = Check(node["id"], name, CHECKS.get(conclusion, "failed"), summary, node["detailsUrl"], commit)
+        check = ForgeCheck(node["id"], name, CHECKS.get(conclusion, "failed"), summary, node["detailsUrl"], commit)
         latest[name, app and app["slug"], run and run["event"]] = check
     for node in nodes:
         if node["__typename"] == "StatusContext":
             state, summary = CHECKS.get(node["state"], "failed"), node["description"] or ""
             run_id = f"status:{node['id']}:{node['createdAt']}"
-            latest[run_id] = Check(run_id, node["context"], state, summary, node["targetUrl"], commit)
+            latest[run_id] = ForgeCheck(run_id, node["context"], state, summary, node["targetUrl"], commit)
     return tuple(latest.values())
 
 
@@ -81,6 +81,6 @@ def discussion(comments: list[Any], reviews: list[Any], threads: list[tuple[Any,
     return Discussion(tuple(each for each in said if each.text.strip()), opinions)
 
 
-def _comment(node: Any) -> Comment:
+def _comment(node: Any) -> ForgeComment:
     at = timestamp(node["createdAt"])
-    return Comment(node["id"], author(node), node["body"], node["url"], at, resolved=node["isMinimized"])
+    return ForgeComment(node["id"], author(node), node["body"], node["url"], at, resolved=node["isMinimized"])

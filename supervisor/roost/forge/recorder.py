@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.rows import ChangesetRow
-from roost.forge.services.service import Repository, Target
+from roost.forge.services.service import ForgeRepository, PullTarget
 from roost.panes import notify
 from roost.panes.context import Context
 from roost.records.pulls import PullRow, PullWork
@@ -15,12 +15,12 @@ R = TypeVar("R", PullRow, PullWork)
 NOTICE = "pr"  # the kind of notification
 
 
-def target_of(row: PullRow) -> Target:
-    ends: dict[str, Any] = {end: Repository(**row.target[end]) for end in ("head", "base")}
-    return Target(**(row.target | ends))
+def target_of(row: PullRow) -> PullTarget:
+    ends: dict[str, Any] = {end: ForgeRepository(**row.target[end]) for end in ("head", "base")}
+    return PullTarget(**(row.target | ends))
 
 
-class Ledger:
+class PullRecorder:
     def __init__(self, context: Context, listeners: Sequence[notify.Listener]) -> None:
         self.context, self.db, self._listeners = context, context.db, listeners
 
