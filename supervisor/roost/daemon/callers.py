@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from functools import lru_cache
 from urllib.parse import unquote
 
 import psutil
@@ -24,7 +25,7 @@ class Callers:
     def __init__(self, app: ASGIApp, fleet: Fleet) -> None:
         self._app, self._fleet = app, fleet
         self._last_by_tcp: list[int] = []
-        self._origins: dict[psutil.Process, Traced] = {}  # a process is known by its pid and its start
+        self._origin_of = lru_cache(REMEMBERED)(self._trace)  # a process is known by its pid and its start
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -39,7 +40,7 @@ class Callers:
         return await self._app(scope, receive, send)
 
     async def _origin(self, scope: Scope) -> Traced:
-        transport, pid = scope["state"]["connection"].transport, None
+        transport, pid = scope["state"]["transport"], None
         if not transport.is_closing():
             if (connection := transport.get_extra_info("socket")).family == socket.AF_UNIX:
                 pid = peers.pid_of(connection)
@@ -53,13 +54,9 @@ class Callers:
             raise _gone()
         return peers.Origin([]), []  # no process of the user's has it, as when sshd forwards the port
 
-    def _origin_of(self, process: psutil.Process) -> Traced:
-        if process not in self._origins:
-            if len(self._origins) >= REMEMBERED:
-                self._origins.clear()
-            origin = peers.origin(process.pid, str(self._fleet.context.paths.state))
-            self._origins[process] = origin, agents.tags_of(origin)
-        return self._origins[process]
+    def _trace(self, process: psutil.Process) -> Traced:
+        origin = peers.origin(process.pid, str(self._fleet.context.paths.state))
+        return origin, agents.tags_of(origin)
 
 
 def _gone() -> Forbidden:

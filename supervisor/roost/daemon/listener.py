@@ -5,11 +5,13 @@ import os
 import secrets
 import socket
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import uvicorn
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
+from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.server import ServerState
 
 from roost import shapes
 from roost.daemon import gate
@@ -17,34 +19,39 @@ from roost.errors import Conflict, RoostError, Unavailable
 from roost.system.paths import Paths
 
 ADDRESS = "127.0.0.1"
+BACKLOG = 2048
 
 
 async def listen(app: ASGIApp, listening: socket.socket) -> Callable[[], None]:
-    """Serve `app` with uvicorn's protocol but not its main loop, which wakes ten times a second.
+    """Serve `app` with uvicorn's protocol, but not its server, which wakes ten times a second and takes the signals.
 
     Returns the function that closes the socket and all its connections.
     """
-    config = uvicorn.Config(
-        app, interface="asgi3", lifespan="off", log_config=None, access_log=False, ws="none", proxy_headers=False
-    )
-    config.load()
-    protocol: Any = config.http_protocol_class
+    config = uvicorn.Config(app, interface="asgi3", log_config=None, access_log=False, ws="none", proxy_headers=False)
+    shared, transports = ServerState(), set[asyncio.Transport]()
 
-    def connect(**given: Any) -> Any:
-        """uvicorn tells an app nothing of a unix socket's peer. So each request's `state` gets its connection."""
-        state: dict[str, Any] = {}
-        state["connection"] = protocol(**given | {"app_state": state})
-        return state["connection"]
+    class Connection(H11Protocol):
+        """ASGI tells an app nothing of a unix socket's peer. So each request's `state` has its `transport`."""
 
-    config.http_protocol_class = cast("Any", connect)
-    server = uvicorn.Server(config)
-    server.lifespan = config.lifespan_class(config)
-    await server.startup([listening])
+        def __init__(self) -> None:
+            self._state: dict[str, asyncio.Transport] = {}
+            super().__init__(config, shared, self._state)
+
+        def connection_made(self, transport: Any) -> None:
+            self._state["transport"] = transport
+            transports.add(transport)
+            super().connection_made(transport)
+
+        def connection_lost(self, error: Exception | None) -> None:
+            transports.discard(self._state["transport"])
+            super().connection_lost(error)
+
+    server = await asyncio.get_running_loop().create_server(Connection, sock=listening, backlog=BACKLOG)
 
     def hang_up() -> None:
-        server.servers[0].close()
-        for connection in list(server.server_state.connections):
-            connection.transport.abort()
+        server.close()
+        for transport in transports:
+            transport.abort()
 
     return hang_up
 
