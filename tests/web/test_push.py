@@ -1,5 +1,6 @@
 """Web Push, through a push service on loopback. A real subscription needs Google's, so the test fakes that call."""
 
+import asyncio
 import json
 import os
 import queue
@@ -15,7 +16,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from playwright.sync_api import expect
 
+from roost.records import web
 from roost.verify.stage import Stage
+from roost.web import push
 from support import PATIENCE, Roost, eventually
 from web.browsing import button
 from web.tls import certify, serving
@@ -99,11 +102,11 @@ def page(roost, service, paired):
 def deliver(page, message):
     """Hand the worker a message. Returns the worker, once it shows that."""
     worker = page.context.service_workers[0]
-    push = """(data) => new Promise((waitUntil) => {
+    pushing = """(data) => new Promise((waitUntil) => {
         dispatchEvent(Object.assign(new PushEvent("push", { data }), { waitUntil }));
     })"""
     # Chromium forgets a notification that is asked for just as it is being shown.
-    eventually(lambda: worker.evaluate(push, message) or worker.evaluate(TITLES), "the notification")
+    eventually(lambda: worker.evaluate(pushing, message) or worker.evaluate(TITLES), "the notification")
     return worker
 
 
@@ -182,3 +185,25 @@ def test_a_subscription_needs_https_and_real_keys(service, caller):
     device, good = caller().pair(), service.subscription
     for bad in ({"endpoint": good["endpoint"].replace("https", "http")}, {"keys": {"p256dh": "AA", "auth": "é"}}):
         assert device.status("PUT", "/web/push", good | bad) == 400
+
+
+def test_a_message_goes_by_the_proxy_of_the_environment_whose_password_is_never_shown(tmp_path, monkeypatch):
+    class Proxy(BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            asked.append((self.path, self.headers["Proxy-Authorization"]))
+            self.send_error(407)
+
+    asked, site = [], web.Site(push_key=push.new_key())
+    certify(tmp_path / "push.pem")
+    with Service(tmp_path / "push.pem") as service, HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        for server in (proxy, service):
+            threading.Thread(target=server.handle_request, daemon=True).start()
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "push.pem"))
+        monkeypatch.setenv("https_proxy", f"me:secret@127.0.0.1:{proxy.server_port}")
+        monkeypatch.setenv("no_proxy", "other.test")
+        with pytest.raises(ConnectionError, match=r"^the proxy answered 407$"):
+            asyncio.run(push._post(site, service.subscription, b"hello"))
+        assert asked == [(f"localhost:{service.server_port}", "Basic bWU6c2VjcmV0")]
+        monkeypatch.setenv("no_proxy", "localhost")
+        assert asyncio.run(push._post(site, service.subscription, b"hello")) == 201
+        assert service.next_message(push.public_key(site.push_key)) == "hello"

@@ -2,12 +2,10 @@
 
 import asyncio
 import json
+import os
 import ssl
 import time
-import urllib.request
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from http.client import HTTPException
-from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 import http_ece
@@ -18,22 +16,19 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from roost.errors import Invalid
 from roost.panes.context import log
+from roost.panes.gateway.routing import proxy_for
 from roost.records import web
 from roost.records.database import Database
 from roost.records.web import Subscription
 from roost.text import excerpt
+from roost.vendor import Unroutable
 from roost.web.devices import record_push
 
 KEPT = 12 * 3600  # seconds for which a service keeps a message for a device that is away
-TIME_LIMIT = 10
+TIME_LIMIT = 30  # seconds
 GONE = (404, 410)
 # Apple refuses a token with no contact, or with one at `localhost` or `.local`, as the page's own URL may be.
 CONTACT = "mailto:roost@example.com"
-
-
-class NoRedirect(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, *_: object) -> None:
-        return None
 
 
 def new_key() -> str:
@@ -62,12 +57,13 @@ async def tell(db: Database, pane: str, kind: str, text: str) -> None:
     async def one(device: web.Device, subscription: Subscription) -> None:
         problem, kept = None, True
         try:
-            await asyncio.to_thread(_post, site, subscription, message)
-        except HTTPError as error:
-            kept = error.code not in GONE
-            answer = "refused the last notification" if kept else "has ended this browser's subscription"
-            problem = f"The push service {answer} ({error.code})."
-        except (OSError, HTTPException, ValueError) as error:
+            if (status := await _post(site, subscription, message)) >= 300:
+                kept = status not in GONE
+                answer = "refused the last notification" if kept else "has ended this browser's subscription"
+                problem = f"The push service {answer} ({status})."
+        except Unroutable:
+            problem = "The last notification was not sent, as `https_proxy` is not an http:// or https:// address."
+        except (OSError, ValueError) as error:
             problem = f"The last notification did not reach the push service: {excerpt(str(error), 200)}"
         if problem:
             log.warning("Notifying %s failed. %s", device.name, problem)
@@ -79,7 +75,10 @@ async def tell(db: Database, pane: str, kind: str, text: str) -> None:
         await asyncio.gather(*(one(device, device.push) for device in web.devices(db) if device.push))
 
 
-def _post(site: web.Site, subscription: Subscription, message: bytes) -> None:
+async def _post(site: web.Site, subscription: Subscription, message: bytes) -> int:
+    """The status of the answer."""
+    import aiohttp
+
     service = urlsplit(subscription["endpoint"])
     claims = {"aud": f"https://{service.netloc}", "exp": int(time.time()) + KEPT, "sub": CONTACT}
     token = jwt.encode(claims, _private(site.push_key), "ES256")
@@ -90,10 +89,20 @@ def _post(site: web.Site, subscription: Subscription, message: bytes) -> None:
         "TTL": str(KEPT),
         "Urgency": "high",
     }
-    request = urllib.request.Request(subscription["endpoint"], _encrypted(subscription, message), headers)
-    proxies = urllib.request.ProxyHandler(urllib.request.getproxies_environment())  # as the gateway, and the CLIs
-    secure = urllib.request.HTTPSHandler(context=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
-    urllib.request.build_opener(NoRedirect, proxies, secure).open(request, timeout=TIME_LIMIT).close()
+    # Not `trust_env`, which would also take a password from ~/.netrc. `all_proxy` is often SOCKS, and is passed over.
+    proxy = proxy_for(service, {name: value for name, value in os.environ.items() if name.lower() != "all_proxy"})
+    connector = aiohttp.TCPConnector(ssl=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    limit, body = aiohttp.ClientTimeout(TIME_LIMIT), _encrypted(subscription, message)
+    try:
+        async with (
+            aiohttp.ClientSession(connector=connector, proxy=proxy, timeout=limit) as session,
+            session.post(subscription["endpoint"], data=body, headers=headers, allow_redirects=False) as response,
+        ):
+            return response.status
+    except aiohttp.ClientHttpProxyError as error:  # its own words have the proxy's URL, which may hold a password
+        raise ConnectionError(f"the proxy answered {error.status}") from None
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise ConnectionError(error if isinstance(error, aiohttp.ClientOSError) else type(error).__name__) from None
 
 
 def _encrypted(subscription: Subscription, message: bytes) -> bytes:
