@@ -20,8 +20,8 @@ import psutil
 from benchmarks.rig import cpu_share, fetch_and_seal, header, row
 from benchmarks.terminal import ECHO, FLOOD, keystroke, outputs
 from benchmarks.terminal_rigs import COLS, ROWS, Attached, TmuxRig
-from roost.verify.sshd import Sshd
 from roost.verify.stage import Stage
+from tests.machines.sshd import Sshd
 
 MACHINES, PANES = 10, 20
 PLAIN_KEYS = ("IgnoreUnknown ObscureKeystrokeTiming", "ObscureKeystrokeTiming no")

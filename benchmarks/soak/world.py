@@ -9,8 +9,8 @@ from pathlib import Path
 from benchmarks.soak.prompts import POLICY
 from roost.catalog import registry
 from roost.vendor import Rehearsal, Vendor
-from roost.verify.sshd import Sshd
 from roost.verify.stage import Stage
+from tests.machines.sshd import Sshd
 
 CONFIG = f"[restart]\ndelay = 0.1\nmax_delay = 1\nreset_after = 1\n[limits]\ndelay = 1\nmax_delay = 2\n{POLICY}"
 FAR = "far"

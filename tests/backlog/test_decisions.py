@@ -60,7 +60,7 @@ class World:
 
     def start(self):
         yield
-        self.change(state="working", tries=1, attempts=1, pending=wording.pending("task", new_agent=True))
+        self.change(state="working", tries=1, attempts=1, pending=wording.for_new_agent(None))
 
     def open(self):
         yield

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from recordings import restore_store
 from roost.catalog import registry
 from roost.errors import Unavailable
 from roost.history import places, reports, tables, transcript
@@ -175,7 +176,7 @@ def test_a_code_block_never_runs_into_the_next_turn(reply, tail):
 )
 def test_each_recorded_store_adds_up_and_exports(folder, home, monkeypatch):
     name, expected = folder.parent.name, fixture.load(folder, "sessions")
-    location = fixture.restore_store(folder, home.folder)
+    location = restore_store(folder, home.folder)
     monkeypatch.setattr(places, "located_by", lambda vendor, *_: location if vendor is registry.vendor(name) else None)
     total = tables.total(home.usage())
     for count in ("input", "cached", "output"):

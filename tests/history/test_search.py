@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from history.test_index import FIXTURES, NOON, Home, call, prompt
+from recordings import restore_store
 from roost.errors import Invalid, NotFound
 from roost.history import places
 from roost.history.places import identify
@@ -85,7 +86,7 @@ def test_a_price_in_the_config_counts_at_once(home):
     "folder", [path.parent for path in sorted(FIXTURES.glob("*/*/sessions.json"))], ids=lambda path: path.parent.name
 )
 def test_each_recorded_store_is_searched_by_prompt_and_by_reply(folder, tmp_path, monkeypatch):
-    home, name, location = Home(tmp_path), folder.parent.name, fixture.restore_store(folder, tmp_path)
+    home, name, location = Home(tmp_path), folder.parent.name, restore_store(folder, tmp_path)
     monkeypatch.setattr(places, "located_by", lambda vendor, *_: location if vendor.name == name else None)
     sessions = fixture.load(folder, "sessions").items()
     turns = [(key, turn) for key, session in sessions for turn in session["turns"] if turn["outcome"] == "completed"]

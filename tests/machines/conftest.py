@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from roost.verify.sshd import Sshd
+from machines.sshd import Sshd
 from roost.verify.stage import Stage
 from support import Roost, eventually
 

@@ -8,12 +8,12 @@ import pexpect
 import psutil
 import pytest
 
+from machines.sshd import Sshd
 from roost.errors import Invalid, RoostError
 from roost.machines import install, unpack
 from roost.machines.ssh import Ssh
 from roost.system.paths import Paths
 from roost.verify.install import write_launcher
-from roost.verify.sshd import Sshd
 from support import PATIENCE, alive, eventually
 
 

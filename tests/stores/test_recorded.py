@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from recordings import restore_store
 from roost.catalog import registry
 from roost.history import reports
 from roost.system.paths import Paths
-from roost.verify import fixture, replay
+from roost.verify import replay
 
 RECORDED = Path(__file__).parent / "recorded"
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -30,7 +31,7 @@ class Home:
     def take_database(self, name, place):
         (self.folder / place).parent.mkdir(parents=True)
         recording = FIXTURES / name / registry.vendor(name).verified[0]
-        fixture.restore_store(recording, self.folder).rename(self.folder / place)
+        restore_store(recording, self.folder).rename(self.folder / place)
         return closing(sqlite3.connect(self.folder / place, isolation_level=None))
 
     def input(self):
@@ -125,10 +126,10 @@ def test_a_goose_session_from_before_the_ledger_counts_once_when_it_is_carried_f
 def test_an_older_goose_is_read_before_and_after_a_current_one_resumes_its_session(home):
     location = home.folder / ".local/share/goose/sessions/sessions.db"
     location.parent.mkdir(parents=True)
-    fixture.restore_store(RECORDED / "goose-1.34.0", home.folder).rename(location)
+    restore_store(RECORDED / "goose-1.34.0", home.folder).rename(location)
     [listed] = home.sessions()
     assert (home.input(), replies(location, listed)) == (3702, ["first reply", "ok"])
-    fixture.restore_store(RECORDED / "goose-1.34.0-resumed", home.folder).rename(location)
+    restore_store(RECORDED / "goose-1.34.0-resumed", home.folder).rename(location)
     assert (home.input(), replies(location, listed)) == (4970, ["first reply", "ok", "third reply"])
 
 

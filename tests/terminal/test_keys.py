@@ -53,7 +53,7 @@ def test_a_paste_cannot_end_itself():
 
 
 def test_a_paste_is_cut_at_lines_and_at_a_length():
-    assert paste_pieces("abcde\n\nf", longest=3) == ["abc", "de\n", "\n", "f"]
+    assert paste_pieces("a" * 500 + "de\n\nf") == ["a" * 500, "de\n", "\n", "f"]
 
 
 def test_a_program_gets_only_the_mouse_actions_that_it_asked_for():

@@ -2,6 +2,7 @@
 
 import pytest
 
+from recordings import fold
 from roost.rules import Sight
 from roost.stores.reader import Part
 from roost.verify import replay
@@ -26,7 +27,7 @@ def reply(text):
 def turns(*blocks):
     part = Part("history.md", {})
     part.take(read, {"text": START + "".join(blocks)}, 0)
-    stored = replay.fold(part.events)
+    stored = fold(part.events)
     return [(turn.prompt, turn.outcome, turn.reply) for turn in stored.turns.values()]
 
 

@@ -2,10 +2,11 @@
 
 import pytest
 
+from recordings import fold
 from roost import rules
 from roost.rules import Sight
 from roost.vendor.failures import explain
-from roost.verify.replay import fold, shows
+from roost.verify.replay import shows
 from roost_vendors.copilot import VENDOR
 from roost_vendors.copilot.store import read
 

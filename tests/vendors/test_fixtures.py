@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from recordings import restore_store
 from roost import marker
 from roost.catalog import registry
 from roost.panes.turns import ending
@@ -44,7 +45,7 @@ def by_screen(vendor, folder, turn):
 
 @each_with("sessions")
 def test_the_store_gives_each_turn_and_token(folder, tmp_path):
-    vendor, location = registry.vendor(folder.parent.name), fixture.restore_store(folder, tmp_path)
+    vendor, location = registry.vendor(folder.parent.name), restore_store(folder, tmp_path)
     for session, expected in fixture.load(folder, "sessions").items():
         stored = replay.read_session(vendor.store, location, session)
         assert asdict(stored.tokens) == expected["tokens"]
@@ -96,7 +97,7 @@ def test_the_matrix_is_up_to_date():
 def test_the_store_gives_each_step_once_with_its_words_and_its_end(name, tmp_path):
     vendor, steps = registry.vendor(name), []
     folder = FIXTURES / name / vendor.verified[-1]
-    with closing(open_store(vendor.store, fixture.restore_store(folder, tmp_path))) as reader:
+    with closing(open_store(vendor.store, restore_store(folder, tmp_path))) as reader:
         for session in reader.sessions():
             with replayed(session.id, [*reader.batches(session.id, {})] * 2, tools=True) as twice:
                 steps += [step for turn in twice.turns() for step in tool_steps.listed(twice.db, turn.id)]

@@ -4,11 +4,12 @@ import json
 
 import pytest
 
+from recordings import fold
 from roost.rules import Sight
 from roost.stores import open_store
 from roost.vendor import Opened, Prompted
 from roost.vendor.failures import explain
-from roost.verify.replay import fold, terminal_of
+from roost.verify.replay import terminal_of
 from roost_vendors.gemini import VENDOR
 from roost_vendors.gemini.store import read
 

@@ -4,9 +4,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from recordings import restore_store
 from roost.stores import open_store
 from roost.vendor import TurnEnded
-from roost.verify.fixture import restore_store
 from roost_vendors.mcode import VENDOR
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from recordings import fold
 from roost import rules
-from roost.verify import replay
 from roost_vendors.pi import VENDOR
 from roost_vendors.pi.store import read
 
@@ -30,7 +30,7 @@ ERROR = message("assistant", stopReason="error", errorMessage="500: down")
     ],
 )
 def test_an_error_is_the_end_only_if_it_is_not_retried(after, ending):
-    [turn] = replay.fold(event for record in [message("user", "go"), *after] for event in read(record)).turns.values()
+    [turn] = fold(event for record in [message("user", "go"), *after] for event in read(record)).turns.values()
     assert (turn.outcome, turn.reply) == ending
 
 

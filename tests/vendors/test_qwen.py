@@ -2,8 +2,8 @@
 
 import pytest
 
+from recordings import fold
 from roost.vendor.failures import explain
-from roost.verify.replay import fold
 from roost_vendors.qwen import VENDOR
 from roost_vendors.qwen.store import read
 

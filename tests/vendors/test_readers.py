@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from recordings import fold, restore_store
 from roost import rules
 from roost.catalog import registry
 from roost.records.conversation import UNPROMPTED
@@ -14,7 +15,7 @@ from roost.rules import Sight
 from roost.stores import open_store
 from roost.vendor import Allowance, Opened, Window
 from roost.vendor.failures import explain
-from roost.verify import fixture, replay
+from roost.verify import fixture
 from roost_vendors import claude, codex, opencode, pi
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -25,7 +26,7 @@ def test_claude_counts_a_repeated_message_once_at_its_last_figures():
     used["cache_creation"] = {"ephemeral_1h_input_tokens": 60}
     messages = [{"id": "one", "model": "m", "usage": used | {"output_tokens": output}} for output in (9, 9, 159)]
     events = (event for message in messages for event in claude.store.read({"type": "assistant", "message": message}))
-    [call] = replay.fold(events).calls.values()
+    [call] = fold(events).calls.values()
     assert (call.input, call.cached, call.cache_write, call.cache_write_1h, call.output) == (125, 20, 100, 60, 159)
 
 
@@ -54,7 +55,7 @@ class OpenCodeStore:
     """The recorded schema, written to as OpenCode does, and read as the daemon does: a little at a time."""
 
     def __init__(self, folder):
-        location = fixture.restore_store(FIXTURES / "opencode" / opencode.VENDOR.verified[0], folder)
+        location = restore_store(FIXTURES / "opencode" / opencode.VENDOR.verified[0], folder)
         self.database = sqlite3.connect(location, isolation_level=None)
         self.reader, self.cursor, self.events = open_store(opencode.VENDOR.store, location), {}, []
 
@@ -72,7 +73,7 @@ class OpenCodeStore:
         self.cursor, self.events = batch.cursor, self.events + batch.events
 
     def turns(self):
-        return [(turn.prompt, turn.outcome, turn.reply) for turn in replay.fold(self.events).turns.values()]
+        return [(turn.prompt, turn.outcome, turn.reply) for turn in fold(self.events).turns.values()]
 
 
 @pytest.fixture
@@ -100,7 +101,7 @@ def test_opencode_goes_on_with_a_turn_after_compacting_it(store):
     store.write("u3", 140, {"type": "text", "text": "Continue", "synthetic": True})
     store.write("a3", 150, "done", parentID="u3", finish="stop")
     assert store.turns() == [("long job", "completed", "done")]
-    assert replay.fold(store.events).tokens.input == 30
+    assert fold(store.events).tokens.input == 30
 
 
 @pytest.mark.parametrize(
@@ -150,7 +151,7 @@ def test_pi_takes_a_prompt_that_waited_for_a_tool_into_the_running_turn():
         *(row(3, "assistant", "looking", stopReason="toolUse"), row(6, "user", "steer", timestamp=4000)),
         row(7, "assistant", "both", stopReason="stop"),
     ]
-    turns = replay.fold(event for each in rows for event in pi.store.read(each)).turns.values()
+    turns = fold(event for each in rows for event in pi.store.read(each)).turns.values()
     assert [(turn.prompt, turn.reply) for turn in turns] == [("cut off", None), ("first\n\nsteer", "both")]
 
 
@@ -172,4 +173,4 @@ def test_pi_takes_a_prompt_that_waited_for_a_tool_into_the_running_turn():
 )
 def test_claude_tells_a_persons_words_from_its_own(content, more, prompts):
     events = claude.store.read({"type": "user", "uuid": "u", "message": {"content": content}, **more})
-    assert [turn.prompt for turn in replay.fold(events).turns.values()] == prompts
+    assert [turn.prompt for turn in fold(events).turns.values()] == prompts

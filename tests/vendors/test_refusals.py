@@ -2,11 +2,12 @@
 
 import pytest
 
+from recordings import fold
 from roost.catalog import registry
 from roost.panes.questions.asks import question_on
 from roost.rules import Sight
 from roost.vendor.failures import explain
-from roost.verify.replay import fold, terminal_of
+from roost.verify.replay import terminal_of
 from roost_vendors.copilot import store as copilot
 from roost_vendors.pi import store as pi
 

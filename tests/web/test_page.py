@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from machines.sshd import Sshd
 from repositories import Repository, running
 from roost.errors import Changed
 from roost.records.database import Database
 from roost.records.rows import Turn
 from roost.sandbox.engine import PYTHON
 from roost.verify.model.script import say
-from roost.verify.sshd import Sshd
 from roost.verify.stage import Stage
 from support import Roost, eventually
 from web.answering import answer

@@ -13,10 +13,8 @@ BEGUN = "Work on it has begun, and is in this folder. Go on from there, and do n
 RAISE_BUDGET = "`roost tasks start --budget B` sets another, and goes on."
 
 
-def pending(
-    about: Literal["task", "conflicts", "check", "other"], text: str = "", *, new_agent: bool = False
-) -> Pending:
-    return Pending(about=about, text=text, new_agent=new_agent)
+def pending(about: Literal["task", "conflicts", "check", "other"], text: str = "") -> Pending:
+    return Pending(about=about, text=text, new_agent=False)
 
 
 def for_new_agent(told: Pending | None) -> Pending:

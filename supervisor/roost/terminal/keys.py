@@ -163,13 +163,13 @@ def draft_after(length: int, typed: str) -> int:
     return length
 
 
-def paste_pieces(text: str, longest: int = 500) -> list[str]:
-    """`text` cut after each line, and wherever a line is longer than `longest`.
+def paste_pieces(text: str) -> list[str]:
+    """`text` cut after each line, and wherever a line is longer than 500 characters.
 
     It is also cut within the name of an image, or the piece would be taken for a file that was dropped on the terminal.
     """
     stretches = re.split(r"(?i)(?<=\.)(?=(?:png|jpe?g|gif|webp)\b)", text)
-    return [piece for stretch in stretches for piece in re.findall(rf"[^\n]{{1,{longest}}}\n?|\n", stretch)]
+    return [piece for stretch in stretches for piece in re.findall(r"[^\n]{1,500}\n?|\n", stretch)]
 
 
 def _csi(number: int | str, mods: int, final: str) -> str:

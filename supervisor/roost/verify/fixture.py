@@ -104,15 +104,6 @@ def load(folder: Path, document: str) -> Any:
     return json.loads(path.read_bytes()) if path.exists() else None
 
 
-def restore_store(folder: Path, scratch: Path) -> Path:
-    """Where the recorded store can be read."""
-    if not (dump := folder / "store.sql").exists():
-        return folder / "store"
-    with closing(sqlite3.connect(scratch / "store.db")) as database:
-        database.executescript(dump.read_text("utf-8"))
-    return scratch / "store.db"
-
-
 def _neutraliser(stage: Path) -> Neutral:
     swaps = {
         str(stage): "/tmp/roost-recorded",

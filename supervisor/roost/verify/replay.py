@@ -1,6 +1,5 @@
 """What roost makes of a recorded screen or store, with no daemon and no CLI. The decisions are those of a pane."""
 
-from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,8 +16,8 @@ from roost.records.replay import replayed
 from roost.records.rows import CallRow, Turn
 from roost.rules import Sight
 from roost.stores import open_store
-from roost.stores.reader import Batch, Part
-from roost.vendor import Event, Vendor
+from roost.stores.reader import Batch
+from roost.vendor import Vendor
 from roost.vendor.store import Store
 from roost.verify.model.protocols import Tokens, total
 
@@ -62,16 +61,10 @@ def read_session(store: Store, location: Path, session: str) -> StoredSession:
     with closing(open_store(store, location)) as reader:
         if reader.find(session) is None:
             raise RoostError(f"{location} has no session {session}.")
-        return _folded(list(reader.batches(session, {})))
+        return fold_batches(list(reader.batches(session, {})))
 
 
-def fold(events: Iterable[Event]) -> StoredSession:
-    part = Part("", {})
-    part.take(lambda _: events, {}, 0)
-    return _folded([Batch(part.events, {}, False, part.skipped)])
-
-
-def _folded(batches: list[Batch]) -> StoredSession:
+def fold_batches(batches: list[Batch]) -> StoredSession:
     if skipped := [skip for batch in batches for skip in batch.skipped]:
         raise RoostError(f"The plugin failed on {skipped[0]}.")
     with replayed("", batches) as replay:
