@@ -12,8 +12,8 @@ from roost.checkouts.confining import place_of
 from roost.errors import Invalid
 from roost.sandbox import agents, caches, environment, hints, seatbelt
 from roost.sandbox.clone import Clone
-from roost.sandbox.confinement import Place, Program, rules_for
-from roost.sandbox.engine import Engine
+from roost.sandbox.confinement import ConfinedFolder, ConfinedProgram, rules_for
+from roost.sandbox.engine import SandboxEngine
 from roost.sandbox.rules import governing
 from roost.system.paths import Paths
 
@@ -32,8 +32,8 @@ def write(path, text=""):
 def rules_of(home, vendor=None, store=None, **env):
     env |= {"HOME": str(home), "PATH": "/usr/bin", "ROOST_PORT": "20000"}
     agent = agents.agent(registry.vendor(vendor), ["/bin/true"], env, store) if vendor else agents.AgentAccess()
-    place = Place(str(home / "shop"), str(home / "shop"), None, config.Sandbox(ports=(5432,)))
-    return rules_for(Paths.under(home / "roost"), place, Program(env, agent=agent))
+    place = ConfinedFolder(str(home / "shop"), str(home / "shop"), None, config.Sandbox(ports=(5432,)))
+    return rules_for(Paths.under(home / "roost"), place, ConfinedProgram(env, agent=agent))
 
 
 def test_only_the_users_own_settings_name_a_model_or_a_key(home):
@@ -147,8 +147,8 @@ def test_on_macos_an_agents_clone_has_the_users_settings(bare):
     shop = Repository(bare, bare.home / "shop")
     shop.git("config", "--global", "credential.helper", "store")
     place = place_of(bare.paths, str(shop.folder), bare.env)
-    clone = Clone(place.repository, bare.folder / "clone", Engine("sandbox-exec", namespaces=False))
-    rules = rules_for(bare.paths, place, Program(bare.env, clone=clone))
+    clone = Clone(place.repository, bare.folder / "clone", SandboxEngine("sandbox-exec", namespaces=False))
+    rules = rules_for(bare.paths, place, ConfinedProgram(bare.env, clone=clone))
     settings = shop.git("config", "--list", "--file", f"{rules.variables['GIT_DIR']}/config")
     assert "user.name=Test" in settings and "credential" not in settings
 

@@ -145,7 +145,7 @@ async def retry(runner: Runner, task: TaskRow, note: str | None) -> TaskRow:
     with runner.db.transaction():
         queries.forget_undecided(runner.db, task.id)
         if pull := runner.pull_of(task):
-            runner.forge.recorder.change(pull.work, rounds=0, halted=None)
+            runner.forge.follow_afresh(pull.work)
         task = runner.change(task, changes) or task
     if (pane := runner.fleet.panes.get(task.pane or 0)) and pane.row.state == "working":  # it had fallen silent
         await controls.interrupt(pane)

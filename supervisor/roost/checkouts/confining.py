@@ -15,8 +15,8 @@ from roost.errors import Invalid, RoostError, Unavailable
 from roost.sandbox import caches, clone, confinement, grants, hints, proof
 from roost.sandbox.agents import AgentAccess
 from roost.sandbox.clone import Clone
-from roost.sandbox.confinement import Further, Place, Program
-from roost.sandbox.engine import Command, Engine
+from roost.sandbox.confinement import ConfinedFolder, ConfinedProgram, Further
+from roost.sandbox.engine import Command, SandboxEngine
 from roost.sandbox.environment import MARK
 from roost.sandbox.repository import Repository
 from roost.sandbox.rules import PathRule, Rules, is_within
@@ -34,16 +34,16 @@ class Confined:
         return hints.hints(self.rules, output, self.command.env.get("HOME") or str(Path.home()))
 
 
-def place_of(paths: Paths, folder: str, env: Mapping[str, str]) -> Place:
+def place_of(paths: Paths, folder: str, env: Mapping[str, str]) -> ConfinedFolder:
     """A repository of dotfiles, which holds the whole home folder, does not count."""
     home, found = env.get("HOME") or str(Path.home()), locate(folder)
     if found is None or is_within(os.path.realpath(home), str(found.root)):
-        return Place(folder, real := os.path.realpath(folder), None, granted(paths, real))
+        return ConfinedFolder(folder, real := os.path.realpath(folder), None, granted(paths, real))
     repository = Repository(str(found.root), str(found.git_dir), str(found.common), {**env, "HOME": home})
-    return Place(folder, str(found.project), repository, granted(paths, str(found.project), folder))
+    return ConfinedFolder(folder, str(found.project), repository, granted(paths, str(found.project), folder))
 
 
-def places_of(paths: Paths, roots: Sequence[str], env: Mapping[str, str]) -> list[Place]:
+def places_of(paths: Paths, roots: Sequence[str], env: Mapping[str, str]) -> list[ConfinedFolder]:
     """Of further checkouts. One that has been deleted is left out."""
     return [place for root in roots if (place := place_of(paths, root, env)).repository and place.root == root]
 
@@ -75,7 +75,7 @@ async def update_clone(paths: Paths, location: Location) -> str | None:
     return None
 
 
-def engine_for_commands(paths: Paths) -> Engine:
+def engine_for_commands(paths: Paths) -> SandboxEngine:
     try:
         return proof.proven(paths)
     except Unavailable as lack:
@@ -104,7 +104,7 @@ def confined(
         place, scratch_clone = place_of(paths, folder, env), None
         if place.repository and own_git and engine.namespaces:
             scratch_clone = Clone(place.repository, Path(scratch), engine)
-        program = Program(env, not env.get(MARK), AgentAccess(programs=command.argv[:1]), scratch_clone, given)
+        program = ConfinedProgram(env, not env.get(MARK), AgentAccess(programs=command.argv[:1]), scratch_clone, given)
         rules = confinement.rules_for(
             paths, place, program, [Further(each, None) for each in places_of(paths, beside, env)]
         )

@@ -17,7 +17,7 @@ class FilePatch(NamedTuple):
     hunks: list[shapes.Hunk]
 
 
-def added_to(diff: shapes.Diff) -> shapes.Diff:
+def with_hunks(diff: shapes.Diff) -> shapes.Diff:
     """The same diff, with hunks in each file in place of its patch."""
     files, whole = of_files(diff["files"], diff["patch"], whole=diff["whole"])
     return {**diff, "files": files, "patch": "", "whole": whole}

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -111,20 +112,10 @@ async def diff(
     else:
         spans, doubt = await _of_turn(changeset, turn)
     files = {part: await diffs.files(part.git(), span.old, span.new, span.left_out) for part, span in spans.items()}
-    text, uncut = "", True
-    for part, span in spans.items():
-        if patch and files[part] and uncut:
-            more, uncut = await diffs.patch(
-                part.git(), span.old, span.new, span.left_out, binary=binary, prefix=part.prefix
-            )
-            text += more
-    for part, revision in whole.parts.items() if whole else ():
-        part.note(changes=diffs.total(files[part]))
-        seen = whole.id if whole and not part.prefix else revision.id
-        if patch and shown and seen != part.row.shown:
-            part.db.update(part.row, shown=seen)
-        if tree := part.worktree:  # its base may have moved, or been fetched
-            part.services.start(checkouts.conflicts.foresee(part.git(), [tree], base_only=True))
+    changed = {part: span for part, span in spans.items() if files[part]}
+    text, uncut = await _patch(changed, binary=binary) if patch else ("", True)
+    if whole:
+        _note_diff(checkouts, whole, files, shown=patch and shown)
     return shapes.Diff(
         base=next(iter(spans.values())).base,
         revision=whole.id if whole else None,
@@ -145,6 +136,31 @@ async def diff(
             if (tree := part.worktree) and tree.shared_folder
         ],
     )
+
+
+async def _patch(spans: Mapping[Changeset, Span], *, binary: bool) -> tuple[str, bool]:
+    """Also whether it is whole."""
+    text = ""
+    for part, span in spans.items():
+        more, uncut = await diffs.patch(
+            part.git(), span.old, span.new, span.left_out, binary=binary, prefix=part.prefix
+        )
+        text += more
+        if not uncut:
+            return text, False
+    return text, True
+
+
+def _note_diff(
+    checkouts: Checkouts, whole: Whole, files: Mapping[Changeset, list[shapes.ChangedFile]], *, shown: bool
+) -> None:
+    for part, revision in whole.parts.items():
+        part.note(changes=diffs.total(files[part]))
+        seen = revision.id if part.prefix else whole.id
+        if shown and seen != part.row.shown:
+            part.db.update(part.row, shown=seen)
+        if tree := part.worktree:  # its base may have moved, or been fetched
+            part.services.start(checkouts.conflicts.foresee(part.git(), [tree], base_only=True))
 
 
 async def spans_shown(changeset: Changeset, turn: int | None, revision: str | None) -> dict[Changeset, Span]:

@@ -73,6 +73,10 @@ class Forge(Feature):
             raise Conflict(f"{name} has no pull request.")
         self.following.stop(work)
 
+    def follow_afresh(self, work: PullWork) -> None:
+        """Its agent has all its rounds again."""
+        self.recorder.change(work, rounds=0, halted=None)
+
     def summary(self, changeset: int) -> PullSummary | None:
         if (work := pulls.work_of(self.db, changeset)) is None:
             return None

@@ -11,10 +11,10 @@ from functools import partial
 
 from roost.catalog import SHELL
 from roost.checkouts import checks, revisions
-from roost.checkouts import wording as work_wording
 from roost.checkouts.changeset import Changeset
 from roost.checkouts.checkout import explained
 from roost.checkouts.landing import resolving
+from roost.checkouts.wording import conflicts
 from roost.errors import RoostError, Unavailable
 from roost.forge import decisions, wording
 from roost.forge.backoff import Backoff, will_try_again
@@ -233,7 +233,7 @@ class Following:
             await checks.cancel(changeset)
             if files := await resolving.merge_upstream(changeset):
                 base = f"{target.base_remote}/{row.base}"
-                parts.append(work_wording.conflicts(base, [changeset.prefix + file for file in files]))
+                parts.append(conflicts(base, [changeset.prefix + file for file in files]))
             else:  # the forge is mistaken, or the worktree has already mended it
                 news = news._replace(conflicts=False)
                 self.recorder.change(row, conflicts=False)

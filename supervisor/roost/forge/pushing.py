@@ -92,13 +92,7 @@ class Pushing:
         work, shown = self.register(changeset, options.name), changeset.row.shown
         admitted = await changeset.do_in_all(partial(self._admit, changeset, work, options))
         any_open = any(row.state == "open" for row in pulls.of_work(self.db, work.id))
-        going: list[PushPart] = []
-        for each, plan in admitted.plans.items():
-            if not await self._stays_here(each, plan, in_passing=any_open and not options.by_user):
-                with each.named_in_errors():
-                    going.append(part := await self._find(each, work, plan, options))
-                    await self._check_carries_nothing_else(part, admitted.whole.parts[each])
-        if not going:
+        if not (going := await self._parts_to_push(admitted, work, options, any_open=any_open)):
             raise _all_merged(options.name)
         made: dict[Changeset, Committing] = {}
         for part in going:
@@ -109,17 +103,7 @@ class Pushing:
         if not any_open:
             self.recorder.change(work, followed=False)
             options = replace(options, follow=options.follow or bool((task := self.task_of(changeset)) and task.follow))
-        pushed: list[shapes.PushedTo] = []
-        for part in going:
-            try:
-                with part.changeset.named_in_errors():
-                    pushed.append(await self._publish(part, made[part.changeset].result, options))
-            except RoostError as error:
-                if pushed:
-                    error.reword(
-                        f"Part of the work is in {' and '.join(each['url'] for each in pushed)}. {error.message}"
-                    )
-                raise
+        pushed = await self._publish_all(going, made, options)
         work, notes = self._finish(work, options, shown), [note for each in made.values() for note in each.notes]
         if options.draft and any(part.pull and not part.pull.draft for part in going):
             notes.append("--draft is for a new pull request, so the open one is no draft.")
@@ -171,6 +155,17 @@ class Pushing:
         except admission.MarkersLeft as error:
             raise WorkAtFault(error.message, "Resolve them first.") from None
         return AdmittedPush(whole, dict(zip(whole.parts, plans, strict=True)))
+
+    async def _parts_to_push(
+        self, admitted: AdmittedPush, work: PullWork, options: PushOptions, *, any_open: bool
+    ) -> list[PushPart]:
+        going: list[PushPart] = []
+        for each, plan in admitted.plans.items():
+            if not await self._stays_here(each, plan, in_passing=any_open and not options.by_user):
+                with each.named_in_errors():
+                    going.append(part := await self._find(each, work, plan, options))
+                    await self._check_carries_nothing_else(part, admitted.whole.parts[each])
+        return going
 
     async def _stays_here(self, changeset: Changeset, plan: Landing, *, in_passing: bool) -> bool:
         """Whether a repository has nothing for a pull request. A mend for another reopens none that was closed."""
@@ -293,6 +288,20 @@ class Pushing:
 
     def _environment(self, changeset: Changeset, options: PushOptions) -> Environment:
         return changeset.environment(options.caller).tagged(self.connections.tag)
+
+    async def _publish_all(
+        self, going: list[PushPart], made: dict[Changeset, Committing], options: PushOptions
+    ) -> list[shapes.PushedTo]:
+        pushed: list[shapes.PushedTo] = []
+        for part in going:
+            try:
+                with part.changeset.named_in_errors():
+                    pushed.append(await self._publish(part, made[part.changeset].result, options))
+            except RoostError as error:
+                if urls := " and ".join(each["url"] for each in pushed):
+                    error.reword(f"Part of the work is in {urls}. {error.message}")
+                raise
+        return pushed
 
     async def _publish(self, part: PushPart, commit: str, options: PushOptions) -> shapes.PushedTo:
         row, tip, git = part.row, part.tip, part.remote.git

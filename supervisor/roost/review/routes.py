@@ -7,8 +7,8 @@ from fastapi import Body, Depends, Path, Query, Request
 
 from roost import shapes
 from roost.checkouts import checks, commands, expiry, revisions
-from roost.checkouts import comments as drafts
-from roost.checkouts import hunks as parsed
+from roost.checkouts.comments import MOST
+from roost.checkouts.hunks import with_hunks
 from roost.checkouts.landing import admission, queue
 from roost.checkouts.undo import undoing
 from roost.checkouts.worktrees import pruning
@@ -31,7 +31,7 @@ async def _subject(fleet: TheFleet, pane: str) -> Subject:
 
 
 TheSubject = Annotated[Subject, Depends(_subject)]
-Comments = Annotated[list[shapes.Draft], Body(embed=True, min_length=1, max_length=drafts.MOST)]
+Comments = Annotated[list[shapes.Draft], Body(embed=True, min_length=1, max_length=MOST)]
 LandingId = Annotated[int, Path(ge=0, le=LARGEST)]
 Whose = Annotated[str | None, Query(description="The pane or branch. For another machine's landing, its address.")]
 
@@ -55,7 +55,7 @@ async def diff(
     checkouts, changeset = fleet.context.checkouts, subject.changeset_of(turn)
     patch = patch or hunks
     found = await revisions.diff(checkouts, changeset, turn, patch=patch, binary=binary, shown=shown and not agent)
-    return Ascii(await asyncio.to_thread(parsed.added_to, found) if hunks else found)
+    return Ascii(await asyncio.to_thread(with_hunks, found) if hunks else found)
 
 
 @router.get("/panes/{pane:path}/work", response_model=shapes.WorkStatus)

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from roost.errors import RoostError
 from roost.sandbox import caches, engine, system, toolchains, untrusted
-from roost.sandbox.engine import Engine
+from roost.sandbox.engine import SandboxEngine
 from roost.sandbox.repository import Repository, Setting, written
 from roost.sandbox.rules import PathRule, Rules, no_network, settled
 
@@ -37,13 +37,13 @@ class Head(NamedTuple):
 
 
 class Clone:
-    def __init__(self, repository: Repository, folder: Path, sandbox: Engine, *, lasts: bool = False) -> None:
+    def __init__(self, repository: Repository, folder: Path, sandbox: SandboxEngine, *, lasts: bool = False) -> None:
         self.repository, self.engine, self.lasts = repository, sandbox, lasts
         self.folder = folder.resolve()
         self.git_dir = str(self.folder / "git")
 
     @classmethod
-    def of_checkout(cls, repository: Repository, clones: Path, sandbox: Engine) -> "Clone":
+    def of_checkout(cls, repository: Repository, clones: Path, sandbox: SandboxEngine) -> "Clone":
         mark = Path(repository.git_dir, MARK)
         with cls._locked(repository.git_dir):
             if not (mark.exists() and mark.read_text().isalnum()):

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +25,7 @@ OWN_PORTS = 10
 
 
 @dataclass(frozen=True)
-class Place:
+class ConfinedFolder:
     """Where a program works, and what the user has let into it."""
 
     folder: str
@@ -41,12 +41,12 @@ class Place:
 class Further(NamedTuple):
     """The checkout of another repository that the same work has."""
 
-    place: Place
+    place: ConfinedFolder
     clone: Clone | None
 
 
 @dataclass(frozen=True)
-class Program:
+class ConfinedProgram:
     env: Mapping[str, str] = field(repr=False)
     networked: bool = False  # it keeps the machine's network
     agent: AgentAccess = field(default_factory=AgentAccess)
@@ -54,6 +54,16 @@ class Program:
     given: Sequence[PathRule] = ()  # by roost, which may have yet to make them
     ports: Sequence[int] = ()
     questions: str | None = None
+
+
+class GitAccess(NamedTuple):
+    """What git needs in all of a program's repositories."""
+
+    rules: list[PathRule]
+    variables: dict[str, str]
+    shown: list[PathRule]  # from outside the checkouts
+    obeyed: list[str]  # what git outside would act on, and so must not be changed
+    programs: list[str]
 
 
 def clones(paths: Paths) -> Path:
@@ -65,7 +75,7 @@ def passing(paths: Paths) -> Path:
     return paths.state / "sandbox" / "passing"
 
 
-def rules_for(paths: Paths, place: Place, program: Program, further: Sequence[Further] = ()) -> Rules:
+def rules_for(paths: Paths, place: ConfinedFolder, program: ConfinedProgram, further: Sequence[Further] = ()) -> Rules:
     """This reads files and runs git, so it is for a thread."""
     env = {"HOME": str(Path.home())} | {name: value for name, value in program.env.items() if value}
     agent, home, places = program.agent, os.path.realpath(env["HOME"]), [place, *(each.place for each in further)]
@@ -76,37 +86,11 @@ def rules_for(paths: Paths, place: Place, program: Program, further: Sequence[Fu
     }
     writable = [*roots, *given["write"], *(rule.path for rule in agent.paths if rule.access == "write")]
     writable = [os.path.realpath(path) for path in writable]
-    if wide := next((path for path in writable if is_within(home, path)), None):
-        raise Invalid(
-            f"A sandbox cannot be given {wide} to write to, as that would be all of your home folder.",
-            "Work in a project's own folder, and name only folders below your home under [sandbox].",
-        )
-    if shared := next((path for path in writable if any(is_within(each, path) for each in SOCKETS)), None):
-        raise Invalid(
-            f"A sandbox cannot be given all of {shared}, where other programs have their sockets.",
-            "Use a folder in it.",
-        )
+    _check_writable(writable, home)
     tops = {*roots, folder := os.path.realpath(place.folder)}
-    obeyed = [os.path.join(top, name) for top in tops for name in (*ALWAYS_OBEYED, *agent.project)]
-    shown, programs = engine.own_paths(), [*agent.programs]
-    git, variables, users = list[PathRule](), dict[str, str](), None
-    for repository, clone in [
-        (place.repository, program.clone),
-        *((each.repository, clone) for each, clone in further),
-    ]:
-        if repository:
-            theirs, own = repository.settings()
-            users = theirs if users is None else users
-            # There is one ~/.gitconfig inside, and what it includes outside may differ by repository.
-            own = [*(each for each in theirs if each not in users), *own]
-            # Without namespaces there is none, and the clone has the user's settings too.
-            cloned = own if clone and clone.engine.namespaces else [*users, *own]
-            rules, pointing = clone.prepare(cloned) if clone else (repository.read_only(own), {})
-            git, variables = [*git, *rules, *repository.rewritten([*users, *own])], variables | pointing
-            shown += [*repository.users_files(users, own), *repository.lenders()]
-            obeyed += repository.obeyed([*users, *own])
-            programs += repository.programs([*users, *own])
-    shown = [*toolchains.paths(env, writable, programs), *shown]
+    git = _for_git([(place.repository, program.clone), *((each.repository, clone) for each, clone in further)])
+    obeyed = [*(os.path.join(top, name) for top in tops for name in (*ALWAYS_OBEYED, *agent.project)), *git.obeyed]
+    shown = [*toolchains.paths(env, writable, [*agent.programs, *git.programs]), *engine.own_paths(), *git.shown]
     shown += [PathRule(path, "read") for path in given["read"]]
     placeholders = [path[:-1] for path in obeyed if path.endswith("/") and _can_stand_in(path[:-1])]
     own_folders = {f"{top}/{name}": files for top in tops for name, files in agent.project_folders.items()}
@@ -121,7 +105,7 @@ def rules_for(paths: Paths, place: Place, program: Program, further: Sequence[Fu
         *trail(place.folder)[0],
         *_kept_as_they_are([path.rstrip("/") for path in obeyed], placeholders, roots),
         *(rule for path, files in own_folders.items() for rule in project_folder(path, files)),
-        *git,
+        *git.rules,
         *_roosts_own(paths, writable),
         *program.given,
     ]
@@ -132,8 +116,41 @@ def rules_for(paths: Paths, place: Place, program: Program, further: Sequence[Fu
         slots=str(grants.folder_of(paths, "caches", place.project)),
         placeholders=placeholders,
         dropped=environment.dropped(env, [*granted.env, *agent.variables], networked=program.networked),
-        variables=variables,
+        variables=git.variables,
     )
+
+
+def _check_writable(writable: Sequence[str], home: str) -> None:
+    if wide := next((path for path in writable if is_within(home, path)), None):
+        raise Invalid(
+            f"A sandbox cannot be given {wide} to write to, as that would be all of your home folder.",
+            "Work in a project's own folder, and name only folders below your home under [sandbox].",
+        )
+    if shared := next((path for path in writable if any(is_within(each, path) for each in SOCKETS)), None):
+        raise Invalid(
+            f"A sandbox cannot be given all of {shared}, where other programs have their sockets.",
+            "Use a folder in it.",
+        )
+
+
+def _for_git(repositories: Iterable[tuple[Repository | None, Clone | None]]) -> GitAccess:
+    git, users = GitAccess([], {}, [], [], []), None
+    for repository, clone in repositories:
+        if repository:
+            theirs, own = repository.settings()
+            users = theirs if users is None else users
+            # There is one ~/.gitconfig inside, and what it includes outside may differ by repository.
+            own = [*(each for each in theirs if each not in users), *own]
+            settings = [*users, *own]
+            # Without namespaces there is none, and the clone has the user's settings too.
+            cloned = own if clone and clone.engine.namespaces else settings
+            rules, pointing = clone.prepare(cloned) if clone else (repository.read_only(own), {})
+            git.rules.extend([*rules, *repository.rewritten(settings)])
+            git.variables.update(pointing)
+            git.shown.extend([*repository.users_files(users, own), *repository.lenders()])
+            git.obeyed.extend(repository.obeyed(settings))
+            git.programs.extend(repository.programs(settings))
+    return git
 
 
 def _absolute(path: str, home: str, root: str) -> str:
@@ -164,7 +181,7 @@ def _roosts_own(paths: Paths, writable: Sequence[str]) -> list[PathRule]:
     return [*(PathRule(path, "read") for path in exposed), *(PathRule(str(path), "hidden") for path in hidden)]
 
 
-def _network(granted: Sandbox, program: Program, env: Mapping[str, str]) -> Network:
+def _network(granted: Sandbox, program: ConfinedProgram, env: Mapping[str, str]) -> Network:
     models = program.agent.models
     local = [int(port) for host, port in map(split, models) if host in LOOPBACK and port]
     ports = sorted({*granted.ports, *program.ports, *local})

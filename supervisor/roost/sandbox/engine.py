@@ -31,7 +31,7 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Engine:
+class SandboxEngine:
     path: str
     namespaces: bool  # it is bubblewrap
     overlays: bool = False  # it can lay a writable folder over a shared one
@@ -72,12 +72,12 @@ def own_paths() -> list[PathRule]:
     return [PathRule(path, "read") for path in (PYTHON, INSIDE, *libraries)]
 
 
-def find() -> Engine:
+def find() -> SandboxEngine:
     """Never one in a project, to which PATH often leads, and where an agent could have put it."""
     if sys.platform == "darwin":
-        return Engine("/usr/bin/sandbox-exec", namespaces=False)
+        return SandboxEngine("/usr/bin/sandbox-exec", namespaces=False)
     if found := shutil.which("bwrap", path=outside_projects(os.environ.get("PATH", os.defpath))):
-        return Engine(found, namespaces=True)
+        return SandboxEngine(found, namespaces=True)
     raise Unavailable("The sandbox needs bubblewrap, which is not installed.", INSTALL)
 
 

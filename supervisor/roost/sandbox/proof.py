@@ -15,7 +15,7 @@ import psutil
 import roost
 from roost.errors import Unavailable
 from roost.sandbox import caches, engine, system
-from roost.sandbox.engine import Engine
+from roost.sandbox.engine import SandboxEngine
 from roost.sandbox.rules import PathRule, Rules, no_network, settled
 from roost.system.paths import Paths
 from roost.text import excerpt
@@ -51,7 +51,7 @@ FORBIDDEN = {
 }
 
 
-def proven(paths: Paths) -> Engine:
+def proven(paths: Paths) -> SandboxEngine:
     """The proof holds until the engine or roost is replaced, or the machine starts again."""
     found, note = engine.find(), paths.state / "sandbox" / "proven"
     with suppress(OSError, ValueError, LookupError, TypeError):
@@ -59,7 +59,7 @@ def proven(paths: Paths) -> Engine:
     return prove(paths)
 
 
-def prove(paths: Paths) -> Engine:
+def prove(paths: Paths) -> SandboxEngine:
     found, note = engine.find(), paths.state / "sandbox" / "proven"
     try:
         paths.make_state()
@@ -76,7 +76,7 @@ def prove(paths: Paths) -> Engine:
     return found
 
 
-def _fault(found: Engine, parent: Path) -> str | None:
+def _fault(found: SandboxEngine, parent: Path) -> str | None:
     folder = os.path.realpath(tempfile.mkdtemp(prefix="decoys-", dir=parent))
     try:
         with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -114,7 +114,7 @@ def _fault(found: Engine, parent: Path) -> str | None:
         caches.remove(folder)
 
 
-def _remedy(found: Engine) -> str:
+def _remedy(found: SandboxEngine) -> str:
     if not found.namespaces:
         return "roost's profile for macOS is untested. Please report this."
     with suppress(OSError):
@@ -126,7 +126,7 @@ def _remedy(found: Engine) -> str:
     return "It needs bubblewrap, and user namespaces: see the sysctl user.max_user_namespaces, or a container's limits."
 
 
-def _identity(found: Engine) -> str:
+def _identity(found: SandboxEngine) -> str:
     stat = os.stat(found.path)
     facts = (found.path, stat.st_ino, stat.st_ctime_ns, roost.__version__, engine.PYTHON, round(psutil.boot_time(), -1))
     return hashlib.sha256(repr(facts).encode()).hexdigest()

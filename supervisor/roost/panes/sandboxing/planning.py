@@ -16,7 +16,7 @@ from roost.panes.sessions.programs import vendor_of
 from roost.records.rows import Launch
 from roost.sandbox import agents, confinement, engine, proof
 from roost.sandbox.clone import Clone
-from roost.sandbox.confinement import Further, Place, Program
+from roost.sandbox.confinement import ConfinedFolder, ConfinedProgram, Further
 from roost.sandbox.engine import Command
 from roost.sandbox.rules import PathRule
 from roost.stores.location import locate
@@ -78,7 +78,7 @@ def confine(
         helpers["mcp"] = [mcp.command, *mcp.args]
     shown = [f"{folder}/{name}" for name in {*(name.partition("/")[0] for name in files), SOCKET} if name not in UNSEEN]
 
-    def clone_of(place: Place) -> Clone | None:
+    def clone_of(place: ConfinedFolder) -> Clone | None:
         return Clone.of_checkout(place.repository, confinement.clones(paths), sandbox) if place.repository else None
 
     try:
@@ -88,7 +88,7 @@ def confine(
             agent = agents.agent(vendor, command.argv, env, launch.store)
         if vendor and vendor.program.own:
             agent = _with_its_agent(agent, paths, launch, command)
-        program = Program(
+        program = ConfinedProgram(
             env,
             agent=agent,
             clone=clone_of(place),

@@ -101,20 +101,15 @@ async def plan(
         await _check_resumable(context, vendor, store, resume, previous)
 
     own_kickoff = any(arg.partition("=")[0] in vendor.own_kickoff for arg in pane.args)
-    fresh = vendor.fork.args if vendor.fork and pane.fork_of else () if own_kickoff else vendor.kickoff
+    kickoff = () if own_kickoff else vendor.kickoff
+    fresh = vendor.fork.args if vendor.fork and pane.fork_of else kickoff
     opening = vendor.resume if resume else fresh
     mark, session = marker.mint(), resume.id if resume else str(uuid.uuid4())
     server = _mcp_server(secret, env) if pane.mcp else None
-    extras = [_mcp(vendor, server, context.paths.launch(token) if pane.sandbox else None)] if server else []
-    if (resume and previous) or (pane.fork_of and not resume):
-        extras = [replace(each, args=()) if each.saved else each for each in extras]
-    extras += [planning.extra(vendor, pane.args)] if pane.sandbox else []
-    start, folder = Start(env, Path(pane.cwd), pane.args, pane.model), context.paths.launch(token)
+    start = Start(env, Path(pane.cwd), pane.args, pane.model)
     added_folders = await asyncio.to_thread(folders.arguments, vendor.folders, beside, start) if beside else []
-    if pane.gateway:
-        extras.append(await asyncio.to_thread(routing.through_gateway, vendor.name, start, folder))
-    if (inbox := vendor.composer.inbox) and inbox.args[0] not in pane.args:
-        extras.append(Extra(args=inbox.args, files={INBOX: "", **inbox.files}))
+    saved = bool(previous if resume else pane.fork_of)
+    extras = await _extras(pane, vendor, start, context.paths.launch(token), server, saved=saved)
     extras += await asyncio.to_thread(guard.extras, context.paths, pane, vendor, token, env, caller.hooks, beside)
     extra, args = await asyncio.to_thread(combine, extras, env, pane.args, pane.cwd)
     values = {
@@ -149,6 +144,23 @@ async def plan(
         resumed=resume is not None,
     )
     return await _confined(context.paths, planned, vendor, server, beside) if pane.sandbox else planned
+
+
+async def _extras(
+    pane: PaneRow, vendor: Vendor, start: Start, folder: Path, server: McpServer | None, *, saved: bool
+) -> list[Extra]:
+    """For MCP, the sandbox, the gateway and the inbox. With `saved`, its session has what an earlier launch gave it."""
+    extras = []
+    if server:
+        mcp = _mcp(vendor, server, folder if pane.sandbox else None)
+        extras.append(replace(mcp, args=()) if saved and mcp.saved else mcp)
+    if pane.sandbox:
+        extras.append(planning.extra(vendor, pane.args))
+    if pane.gateway:
+        extras.append(await asyncio.to_thread(routing.through_gateway, vendor.name, start, folder))
+    if (inbox := vendor.composer.inbox) and inbox.args[0] not in pane.args:
+        extras.append(Extra(args=inbox.args, files={INBOX: "", **inbox.files}))
+    return extras
 
 
 async def _confined(
