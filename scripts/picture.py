@@ -205,7 +205,7 @@ if __name__ == "__main__":
             outer.press(*["j"] * 9, "c", "Refuse a code that does not exist.", "Enter")
             shoot_terminal(stage, outer, "review.svg")
         run_backlog(stage)
-        with Outer(stage, "attach", "prices", size=(SIZE[0], 20), colors=COLORS) as outer:
+        with Outer(stage, "attach", "prices", size=(SIZE[0], 16), colors=COLORS) as outer:
             outer.shows("french")
             outer.press("C-b", "t")
             outer.shows("r retry")

@@ -124,7 +124,10 @@ async def _put_back(part: Changeset, revision: Revision, touched: Sequence[diffs
 def said(failed: shapes.Check) -> str:
     if failed["exit_code"] is None:
         return "It timed out."
-    output = excerpt(failed["output"][-200:], 200)
+    output = failed["output"].rstrip()
+    if len(output) > 200:
+        output = output[-200:].split("\n", 1)[-1]  # from the start of a line, if one starts there
+    output = excerpt(output, 200)
     return f'It said: "{output}".' if output else "It printed nothing."
 
 
