@@ -57,6 +57,11 @@ class Refused(AssertionError):
     pass
 
 
+def token_in(output):
+    """On a busy machine, Gitea may log a line after the token."""
+    return re.search(r"\b[0-9a-f]{40}\b", output)[0]
+
+
 def free_port():
     """Below those that the system hands out, so that no other test is given it while Gitea is starting, or down."""
     for port in range(10_000 + os.getpid() % 20_000, 32_000):
@@ -77,7 +82,7 @@ class Server:
         self.env = {"HOME": str(folder), "PATH": SYSTEM_PATH, "USER": getpass.getuser()}
         self.run("migrate")
         account = ["--username=boss", f"--password={PASSWORD}", "--email=boss@example.invalid", "--admin"]
-        self.token = self.run("admin", "user", "create", *account, "--access-token").split("created... ")[1].split()[0]
+        self.token = token_in(self.run("admin", "user", "create", *account, "--access-token"))
         self.tokens = {"boss": self.token}
 
     def __enter__(self):
@@ -123,7 +128,7 @@ class Server:
 
     def token_of(self, name):
         if name not in self.tokens:
-            self.tokens[name] = self.run("admin", "user", "generate-access-token", "-u", name, "--raw").split()[-1]
+            self.tokens[name] = token_in(self.run("admin", "user", "generate-access-token", "-u", name, "--raw"))
         return self.tokens[name]
 
 
