@@ -11,12 +11,15 @@ import random
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.terminal_rigs import Attached, Rig, RoostRig, TmuxRig
+from benchmarks.terminal_rigs import Attached, ReleaseRig, Rig, RoostRig, TmuxRig
+from roost.catalog import registry
+from roost.host.client import HostClient
+from roost.panes.starting.screen_rules import rules_of
 
 Row = tuple[str, str, list[float], str]  # the measure, its unit, roost's and its peer's figures, and the target
 RIGS = (RoostRig, TmuxRig)
@@ -118,11 +121,13 @@ def attach() -> Iterator[Row]:
             outer.time(b"", b"ready")
             return (time.perf_counter() - began) * 1000
 
-    def measure(rig: Rig) -> float:
-        rig.start([ECHO] * 12)
-        return median(once(rig) for _ in range(9))
-
-    yield "Attaching to 12 panes, to the first paint, median", "ms", each(measure), "300 ms"
+    with RoostRig() as ours, TmuxRig() as tmux, ReleaseRig() as release:
+        for rig in (rigs := (ours, tmux, release)):
+            rig.start([ECHO] * 12)
+        samples = [[once(rig) for rig in rigs] for _ in range(15)]
+    now, theirs, before = map(median, zip(*samples, strict=True))
+    yield "Attaching to 12 panes, to the first paint, median", "ms", [now, theirs], ""
+    yield "The same, beside roost 0.2.0", "ms", [now, before], "0.5x"
 
 
 def memory() -> Iterator[Row]:
@@ -140,11 +145,14 @@ def memory() -> Iterator[Row]:
 def chatter() -> Iterator[Row]:
     lines = [line[:-1].ljust(99)[:99] + b"\n" for line in varied_lines(1000)]
 
-    def measure(rig: Rig) -> float:
+    def measure(as_agents: bool, rig: Rig) -> float:
         rig.start(["tty > new.$$; mv new.$$ tty.$$; exec sleep 600"] * 100)
         while len(names := list(rig.stage.project.glob("tty.*"))) < 100:
             time.sleep(0.1)
         ttys = [os.open(name.read_text().strip(), os.O_WRONLY | os.O_NOCTTY) for name in names]
+        for pane in rig.stage.client.panes() if as_agents and isinstance(rig, RoostRig) else ():
+            with closing(HostClient.connect(rig.stage.paths.launch(pane["launch"]))) as host:
+                host.watch(rules_of(registry.vendor("claude"))).wait()
 
         def print_for(seconds: int) -> float:
             began = time.monotonic()
@@ -154,14 +162,15 @@ def chatter() -> Iterator[Row]:
                 time.sleep(max(0, began + (tick + 1) / 50 - time.monotonic()))
             return time.monotonic() - began
 
-        print_for(3)
+        print_for(4)
         before, took = rig.cpu(), print_for(10)
         used = rig.cpu() - before
         for tty in ttys:
             os.close(tty)
         return used / took * 100
 
-    yield "CPU, 100 panes each printing 50 lines (5 KB) a second", "%", each(measure), "25%"
+    yield "CPU, 100 panes each printing 50 lines (5 KB) a second", "%", each(partial(measure, False)), "1.2x"
+    yield "The same, with claude's rules on each", "%", each(partial(measure, True)), "1.2x"
 
 
 MEASURES = {measure.__name__: measure for measure in (echo, flood, drain, attach, memory, chatter)}

@@ -12,8 +12,10 @@ from pathlib import Path
 import pexpect
 import psutil
 
+from roost.client import Client
 from roost.ui.layout import Split, Tab, dump
 from roost.verify.stage import Stage
+from scripts.releases import install_release
 
 COLS, ROWS = 160, 48
 PATIENCE = 60
@@ -87,6 +89,17 @@ class RoostRig(Rig):
 
     def owns(self, argv: list[str]) -> bool:
         return "-m" in argv[:3]
+
+
+class ReleaseRig(RoostRig):
+    """roost 0.2.0, whose speed this one's is held against."""
+
+    def start(self, scripts: list[str], side_by_side: bool = False) -> None:
+        stage = self.stage
+        stage.env["PYTHONPATH"] = str(install_release("0.2.0"))
+        subprocess.run([stage.bin / "roost", "daemon", "start"], env=stage.env, check=True, capture_output=True)
+        stage.client = Client(stage.folder / "roost", env=stage.env, start=False)  # which leaves an older daemon alone
+        super().start(scripts, side_by_side)
 
 
 class TmuxRig(Rig):

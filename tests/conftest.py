@@ -2,9 +2,7 @@
 
 import os
 import signal
-import subprocess
 import sys
-import tempfile
 from contextlib import closing
 
 import pytest
@@ -16,30 +14,15 @@ from forge.github.descriptions import GraphQL, Rest
 from roost.catalog import registry
 from roost.client.transport import Transport
 from roost.errors import RoostError
-from roost.system.paths import Paths
 from roost.verify.install import install
 from roost.verify.network_seal import seal
 from roost.verify.stage import Stage
+from scripts.releases import RELEASES, install_release
 from support import Roost, sandbox_works
 from warm_start import WarmStart
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
-
-
-RELEASES = {"0.1.0": "2fbb1fc", "0.2.0": "dc26181"}  # the last is the latest
-
-
-def install_release(repository, commit):
-    """A release, from the repository's history, in a folder for PYTHONPATH. It shares this one's libraries."""
-    folder = Paths.current().cache / "releases" / commit
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        draft = tempfile.mkdtemp(dir=folder.parent)
-        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", draft]
-        subprocess.run([*pip, f"git+{repository.as_uri()}@{commit}"], check=True)
-        os.rename(draft, folder)
-    return folder
 
 
 def pytest_addoption(parser):
@@ -71,8 +54,8 @@ def pytest_configure(config):
             if os.environ.get("CI"):
                 raise pytest.UsageError(f"In CI no test may be left out. {error}") from None
             print(error)
-    for version, commit in RELEASES.items():
-        config.fetched[f"roost@{version}"] = str(install_release(config.rootpath, commit))
+    for version in RELEASES:
+        config.fetched[f"roost@{version}"] = str(install_release(version))
     if on_macos and config.getoption("unsealed"):
         return
     if not (macos.seal() if on_macos else seal()) and (on_macos or os.environ.get("CI")):
