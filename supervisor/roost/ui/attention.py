@@ -50,7 +50,7 @@ VERBS = {
     READY: "is ready",
 }
 
-_DRESSING = re.compile(r'^[\s─-◿]*(?:"\w+": "?)?|",?$|(?<!\s)[\s─-◿]+$')
+_DRESSING = r'^[\s─-◿]*(?:"\w+": "?)?|",?$|(?<!\s)[\s─-◿]+$'
 _QUIET = {"starting": "◌", "idle": "○", "running": "›", "exited": "■"}
 
 
@@ -126,7 +126,9 @@ def has_remedies(pane: Pane) -> bool:
 
 def gist(pane: Pane) -> str:
     """The detail on one line, without the frames, bullets and JSON punctuation of the screen that it came from."""
-    lines = (_DRESSING.sub("", line) for line in detail(pane)[:2000].split("\n"))
+    if not (text := detail(pane)):
+        return ""
+    lines = (re.sub(_DRESSING, "", line) for line in text[:2000].split("\n"))
     return " · ".join(one_line(line) for line in lines if re.search(r"\w", line))
 
 

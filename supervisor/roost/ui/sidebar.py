@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,6 +25,14 @@ class Entry(NamedTuple):
     pane: Pane | None = None
 
 
+class Planned(NamedTuple):
+    """A row that is not drawn yet. Most rows of a long list never are."""
+
+    left: Sequence[Span] = ()
+    right: Sequence[Span] = ()
+    pane: Pane | None = None
+
+
 class Sidebar(NamedTuple):
     projects: Mapping[str, list[Pane]]
     focus: int | None
@@ -34,38 +43,47 @@ class Sidebar(NamedTuple):
 
     def entries(self, rows: int, scroll: int | None) -> tuple[list[Entry], int]:
         """What fits in `rows`, and how far it is scrolled. With no `scroll`, the focused pane is kept in view."""
-        for density in range(3):
-            if len(entries := list(self._all(density))) <= rows:
-                return entries, 0
+        count = sum(map(len, self.projects.values()))
+        for density in (0, 1) if count < rows else ():
+            if len(entries := list(islice(self._all(density), rows + 1))) <= rows:
+                return [*map(self._drawn, entries)], 0
+        if len(entries := list(self._all(2))) <= rows:
+            return [*map(self._drawn, entries)], 0
         room = max(1, rows - 2)
         if scroll is None:
             focused = [y for y, entry in enumerate(entries) if entry.pane and entry.pane["id"] == self.focus]
             scroll = focused[0] - room // 2 if focused else 0
         scroll = min(max(scroll, 0), len(entries) - room)
         above, below = self._more("↑", entries[:scroll]), self._more("↓", entries[scroll + room :])
-        return [above, *entries[scroll : scroll + room], below], scroll
+        return [above, *map(self._drawn, entries[scroll : scroll + room]), below], scroll
 
-    def _all(self, density: int) -> Iterator[Entry]:
+    def _drawn(self, planned: Planned) -> Entry:
+        left, right, pane = planned
+        if not pane:
+            return Entry(line(self.cols, left) if left else "")
+        edge, under = ("▌", self.theme.highlight) if pane["id"] == self.focus else (" ", "")
+        return Entry(line(self.cols, [(edge, self.theme.accent), *left], [*right, (" ", "")], under=under), pane)
+
+    def _all(self, density: int) -> Iterator[Planned]:
         """0 is airy, 1 drops the gaps, and 2 gives one line to a pane unless it needs somebody."""
         names = Counter(PurePath(project).name for project in self.projects)
         for index, (project, panes) in enumerate(self.projects.items()):
             if index and density < 2:
-                yield Entry("")
+                yield Planned()
             path = PurePath(project)
             name = path.name if names[path.name] == 1 else f"{path.parent.name}/{path.name}"
-            yield Entry(line(self.cols, [(f" {name or project}", self.theme.muted + BOLD)]))
+            yield Planned([(f" {name or project}", self.theme.muted + BOLD)])
             for pane in panes:
                 if not density:
-                    yield Entry("")
-                yield from (Entry(row, pane) for row in self._pane(pane, density))
+                    yield Planned()
+                yield from self._pane(pane, density)
 
-    def _pane(self, pane: Pane, density: int) -> Iterator[str]:
+    def _pane(self, pane: Pane, density: int) -> Iterator[Planned]:
         theme, mark, focused = self.theme, attention.mark(pane), pane["id"] == self.focus
         color = getattr(theme, mark.role)
 
-        def row(left: list[Span], right: list[Span]) -> str:
-            edge = ("▌" if focused else " ", theme.accent)
-            return line(self.cols, [edge, *left], [*right, (" ", "")], under=theme.highlight if focused else "")
+        def row(left: list[Span], right: list[Span]) -> Planned:
+            return Planned(left, right, pane)
 
         loud = mark == attention.ASKING
         name = BOLD if focused or mark.role not in ("muted", "working") else ""
@@ -98,7 +116,7 @@ class Sidebar(NamedTuple):
                 [(f"  {self.remedy_key} {'resumes' if pane['state'] == 'exited' else 'what to do'}", theme.accent)], []
             )
 
-    def _more(self, arrow: str, hidden: list[Entry]) -> Entry:
+    def _more(self, arrow: str, hidden: list[Planned]) -> Entry:
         panes = {entry.pane["id"]: entry.pane for entry in hidden if entry.pane}
         if not panes:
             return Entry("")

@@ -21,6 +21,11 @@ def width(*spans: Span) -> int:
 
 def line(cols: int, left: Sequence[Span], right: Sequence[Span] = (), fill: Span = (" ", ""), under: str = "") -> str:
     """A row of exactly `cols` columns. `left` is cut to make room for `right`, which goes if it would leave little."""
+    return _line(cols, tuple(left), tuple(right), fill, under)
+
+
+@lru_cache(maxsize=1024)  # a redraw holds up the keys, and nearly all of its rows are as they were
+def _line(cols: int, left: tuple[Span, ...], right: tuple[Span, ...], fill: Span, under: str) -> str:
     if width(*right) > cols - min(width(*left), cols // 3):
         right = ()
     room = cols - width(*right)
