@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 Form = Sequence[Any]
-Searched = dict[tuple[str, int], str | None]
+Part = tuple[str, Any, Any]  # a kind of rule and its operands, where a rule within it is a number
 WHOLE = 1000  # lines; no screen is taller
 FRAME = " \t\xa0" + "".join(map(chr, range(0x2500, 0x25A0)))  # blanks, and what draws boxes and scroll bars
 
@@ -84,44 +84,74 @@ CURSOR_SHOWN, ALTERNATE_SCREEN, PASTE_MODE = (Rule(("mode", mode)) for mode in M
 
 def match(form: Form, sight: Sight) -> str | None:
     """The text that the rule yields, or None if it does not hold. A form from a later roost never holds."""
-    return _match(form, sight, {})
+    return RuleSet({"": form}).holding(sight).get("")
 
 
-def holding(forms: Mapping[str, Form], sight: Sight) -> dict[str, str]:
-    """The text of each rule that holds. Rules share patterns, and the screen is searched once for each."""
-    searched: Searched = {}
-    return {name: text for name, form in forms.items() if (text := _match(form, sight, searched)) is not None}
+class RuleSet:
+    """Named rules, made ready to be tried often. They share most of their parts, and each part is tried once."""
+
+    def __init__(self, forms: Mapping[str, Form]) -> None:
+        self._numbers: dict[Part, int] = {}
+        self._named = {name: self._add(form) for name, form in forms.items()}
+        self._parts = list(self._numbers)
+        self.kinds = {part[0] for part in self._parts}
+
+    def holding(self, sight: Sight) -> dict[str, str]:
+        """The text of each rule that holds."""
+        known: dict[int, str | None] = {}
+        return {name: text for name, at in self._named.items() if (text := self._try(at, sight, known)) is not None}
+
+    def _add(self, form: Form) -> int:
+        part: Part
+        match form:
+            case ["screen", pattern, last]:
+                part = "screen", re.compile(pattern, re.MULTILINE), last
+            case ["cursor" | "title" as kind, pattern]:
+                part = kind, re.compile(pattern, re.MULTILINE), None
+            case ["status", states]:
+                part = "status", tuple(states), None
+            case ["status", states, pattern]:
+                part = "status", tuple(states), re.compile(pattern, re.MULTILINE)
+            case ["mode", mode]:
+                part = "mode", mode, None
+            case ["not", inner]:
+                part = "not", self._add(inner), None
+            case ["or" | "and" as kind, left, right]:
+                part = kind, self._add(left), self._add(right)
+            case _:
+                part = "unknown", None, None
+        return self._numbers.setdefault(part, len(self._numbers))
+
+    def _try(self, at: int, sight: Sight, known: dict[int, str | None]) -> str | None:
+        if at in known:
+            return known[at]
+        kind, first, second = self._parts[at]
+        text = None
+        if kind == "and":
+            left = self._try(first, sight, known)
+            if left is not None and (right := self._try(second, sight, known)) is not None:
+                text = left or right
+        elif kind == "or":
+            if (text := self._try(first, sight, known)) is None:
+                text = self._try(second, sight, known)
+        elif kind == "not":
+            text = "" if self._try(first, sight, known) is None else None
+        elif kind == "screen":
+            text = _search(first, "\n".join(sight.lines[-second:]))
+        elif kind == "cursor":
+            text = _search(first, sight.before_cursor)
+        elif kind == "title":
+            text = _search(first, sight.title)
+        elif kind == "status" and sight.status in first:
+            text = _search(second, sight.message) if second else ""
+        elif kind == "mode" and first in sight.modes:
+            text = ""
+        known[at] = text
+        return text
 
 
-def _match(form: Form, sight: Sight, searched: Searched) -> str | None:
-    match form:
-        case ["screen", pattern, last]:
-            if (pattern, last) not in searched:
-                searched[pattern, last] = _search(pattern, "\n".join(sight.lines[-last:]))
-            return searched[pattern, last]
-        case ["cursor", pattern]:
-            return _search(pattern, sight.before_cursor)
-        case ["title", pattern]:
-            return _search(pattern, sight.title)
-        case ["status", states]:
-            return "" if sight.status in states else None
-        case ["status", states, pattern]:
-            return _search(pattern, sight.message) if sight.status in states else None
-        case ["mode", mode]:
-            return "" if mode in sight.modes else None
-        case ["not", inner]:
-            return "" if _match(inner, sight, searched) is None else None
-        case ["or", left, right]:
-            return first if (first := _match(left, sight, searched)) is not None else _match(right, sight, searched)
-        case ["and", left, right]:
-            if (first := _match(left, sight, searched)) is None or (second := _match(right, sight, searched)) is None:
-                return None
-            return first or second
-    return None
-
-
-def _search(pattern: str, text: str) -> str | None:
-    found = re.search(pattern, text, re.MULTILINE)
+def _search(pattern: re.Pattern[str], text: str) -> str | None:
+    found = pattern.search(text)
     if found is None:
         return None
     parts = (part for name, part in sorted(found.groupdict().items()) if part and name.startswith("text"))

@@ -24,8 +24,8 @@ from contextlib import suppress
 from functools import cache
 from typing import NoReturn
 
-from roost import rules
 from roost.host.host import Host
+from roost.host.judge import prepared
 from roost.host.protocol import Message, encode
 from roost.terminal.emulator import Emulator
 from roost.terminal.engines import engine
@@ -64,7 +64,7 @@ def rehearse(engine_name: str | None, forms: str) -> None:
     emulator.feed(b"\x1b[1mroost")
     emulator.screen.changed_rows()
     with suppress(re.error):
-        rules.holding(json.loads(forms), emulator.sight())
+        prepared(forms).holding(emulator.sight())
     gc.freeze()
 
 

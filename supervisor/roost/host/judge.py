@@ -4,15 +4,24 @@ A match's `since` restarts when its text changes, unless a resize only rewrapped
 screen. `status` is the root OSC 7501 record, which is dropped when its reporter leaves the foreground.
 """
 
+import json
+from functools import lru_cache
+
 from roost import rules
 from roost.host.protocol import Message
 from roost.terminal.emulator import Emulator
 
 
+@lru_cache
+def prepared(forms: str) -> rules.RuleSet:
+    """Hosts share those that were prepared before their fork."""
+    return rules.RuleSet(json.loads(forms))
+
+
 class Judge:
     def __init__(self, emulator: Emulator, forms: dict[str, rules.Form]) -> None:
         self._emulator = emulator
-        self._forms = forms
+        self._forms, self._rules = forms, prepared(json.dumps(forms))
         self._reporter = self._reports = 0
         self._foreground = 0
         self._status: Message | None = None
@@ -20,10 +29,10 @@ class Judge:
         self.matches: dict[str, Message] = {}
 
     def watch(self, forms: dict[str, rules.Form]) -> None:
-        for form in forms.values():
-            rules.match(form, self._emulator.sight())  # a bad pattern is refused now, not met later
+        ready = prepared(json.dumps(forms))
+        ready.holding(self._emulator.sight())  # a bad rule is refused now, not met later
         self.matches = {name: held for name, held in self.matches.items() if forms.get(name) == self._forms[name]}
-        self._forms = forms
+        self._forms, self._rules = forms, ready
 
     def has_new_report(self) -> bool:
         return self._reports != self._emulator.reports
@@ -39,7 +48,7 @@ class Judge:
         status = self._emulator.status
         self._status = status and _dated(status._asdict(), self._status, now)
         if self._forms:
-            holding = rules.holding(self._forms, self._emulator.sight())
+            holding = self._rules.holding(self._emulator.sight(self._rules.kinds))
             self.matches = {name: self._held(self.matches.get(name), text, now) for name, text in holding.items()}
         return {"matches": self.matches, "status": self._status, "foreground": self._foreground}
 

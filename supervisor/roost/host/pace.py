@@ -4,12 +4,13 @@ import sys
 from math import inf
 
 FLOOD = 1 << 16  # bytes
-TRICKLE = 2048 if sys.platform == "linux" else 512  # bytes that can wait in a PTY without holding up the program
+TRICKLE = 3072 if sys.platform == "linux" else 512  # bytes that can wait in a PTY without holding up the program
 AFTER_INPUT = 0.5  # for this long, and short of a flood, every read is judged and painted
 SETTLE = 0.008  # otherwise output is judged this long after it began,
 STREAK = 4  # until it has gone on for this many judgements,
 STEADY = 0.08  # and then this often,
-STREAMING = 0.2  # or this often once there is more of it than a spinner makes
+STREAMING = 0.2  # or this often once there is more of it than a spinner makes,
+LONG_STREAK = 12  # and half as often after this many judgements
 SPINNER = 3000  # bytes a second
 FRAME = 1 / 60
 FLOOD_FRAME = 1 / 20  # for output that scrolls by too fast to read
@@ -35,7 +36,7 @@ class Pace:
         self._unjudged += size
         self._unpainted += size
         self.interactive = now - self._input_at < AFTER_INPUT and self._since_input < FLOOD
-        if self.interactive or now - self._judged_at > 2 * STREAMING:
+        if self.interactive or now - self._judged_at > 3 * STREAMING:
             self.hurry()
 
     def hurry(self) -> None:
@@ -59,7 +60,10 @@ class Pace:
         return self.steady and size < TRICKLE and self._frame_began == inf
 
     def until_judging(self) -> float:
-        return SETTLE if not self.steady else STREAMING if self._rate > SPINNER else STEADY
+        if not self.steady:
+            return SETTLE
+        pause = STREAMING if self._rate > SPINNER else STEADY
+        return 2 * pause if self._streak >= LONG_STREAK else pause
 
     def until_painting(self, now: float) -> float:
         if now - self._painted_at > self._frame or self._painted_at < self._input_at:

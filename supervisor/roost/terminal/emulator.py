@@ -2,6 +2,7 @@
 
 import binascii
 import re
+from collections.abc import Container
 from typing import NamedTuple
 
 from roost import __version__
@@ -74,14 +75,15 @@ class Emulator:
             )
         return self._modes
 
-    def sight(self) -> Sight:
-        text = self.screen.text()
+    def sight(self, kinds: Container[str] = ("screen", "cursor", "title", "mode")) -> Sight:
+        """What rules of these `kinds` look at. The rest is left blank."""
+        text = self.screen.text() if "screen" in kinds else ""
         return Sight(
             lines=text.split("\n") if text else [],
-            before_cursor=self.screen.before_cursor(),
-            title=self.screen.title(),
+            before_cursor=self.screen.before_cursor() if "cursor" in kinds else "",
+            title=self.screen.title() if "title" in kinds else "",
             status=self.status.state if self.status else None,
-            modes=[mode for mode in MODES if self.screen.mode(mode)],
+            modes=[mode for mode in MODES if self.screen.mode(mode)] if "mode" in kinds else [],
             message=(self.status and self.status.msg) or "",
         )
 

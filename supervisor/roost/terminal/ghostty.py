@@ -24,6 +24,10 @@ class GhosttyScreen:
         self._mode, self._number = lib.TerminalModeConfig(), c_uint64()
         self._cursor = (c_uint16 * 2)()
         self._cursor_places = (c_void_p * 2)(addressof(self._cursor), addressof(self._cursor) + sizeof(c_uint16))
+        self._selection = lib.Selection(sizeof(lib.Selection), (sizeof(lib.GridRef),), (sizeof(lib.GridRef),))
+        self._start, self._end = addressof(self._selection.start), addressof(self._selection.end)
+        options = lib.TerminalSelectionFormatOptions
+        self._format = options(sizeof(options), 0, False, True, addressof(self._selection))
         self._callbacks = {
             TerminalOption.WRITE_PTY: lib.WritePty(self._answer),
             TerminalOption.SIZE: lib.ReportSize(self._report_size),
@@ -121,13 +125,10 @@ class GhosttyScreen:
         self._set(TerminalOption.SCROLLBACK_MAX_BYTES, c_size_t(rows * (self.cols + 12) * 8))
 
     def _between(self, start: lib.Point, end: lib.Point, unwrap: bool) -> str:
-        selection = lib.Selection(sizeof(lib.Selection), (sizeof(lib.GridRef),), (sizeof(lib.GridRef),))
-        lib.grid_ref(self._terminal, start, byref(selection.start))
-        lib.grid_ref(self._terminal, end, byref(selection.end))
-        options = lib.TerminalSelectionFormatOptions
-        return lib.filled(
-            lib.format_selection, self._terminal, options(sizeof(options), 0, unwrap, True, addressof(selection))
-        )
+        lib.grid_ref(self._terminal, start, self._start)
+        lib.grid_ref(self._terminal, end, self._end)
+        self._format.unwrap = unwrap
+        return lib.filled(lib.format_selection, self._terminal, self._format)
 
     def _get(self, data: TerminalData) -> int:
         self._number.value = 0  # narrower integers fill its low end

@@ -175,7 +175,8 @@ VENDOR = Vendor(
     clear=("A", "C-u", "BSpace"),  # in vim's NORMAL mode, A goes to the end of the line
     interrupt_again=True,  # in vim mode, the first Esc only leaves INSERT
     composer=Composer(
-        blocked=Screen(r"\A[\s\S]*^. UserPromptSubmit operation blocked by hook:\n(?P<text>.*)"),
+        blocked=Screen("UserPromptSubmit")
+        & Screen(r"\A[\s\S]*^. UserPromptSubmit operation blocked by hook:\n(?P<text>.*)"),
         spaced="!/",
         confirm=(
             "C-x",

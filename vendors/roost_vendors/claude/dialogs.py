@@ -5,7 +5,8 @@ from roost.vendor import Ask, Cursor, Screen
 # A dialog takes the composer's place. After a refused key the composer is back, though it still reports `blocked`.
 COMPOSER = Screen(r"^─{3}.*\n[❯!](?! \d\.).*\n(?:(?:  .*)?\n)*─{3}")
 KEYS = r"(?:esc to (?:cancel|close|decline)|(?:enter|space) to \w+ · esc to )"
-DIALOG = ~Cursor(r"^❯\xa0") & Screen(rf"(?i){KEYS}.*(?:\n(?!─{{3}}).+)*\Z")
+NAMES_ESC = Screen(r" to (?<=[Ee][Ss][Cc] to )")  # a search that begins with plain text rules most screens out quickly
+DIALOG = ~Cursor(r"^❯\xa0") & NAMES_ESC & Screen(rf"(?i){KEYS}.*(?:\n(?!─{{3}}).+)*\Z")
 INSIDE = r"(?:(?!─{3}).*\n)*?"  # lines of one box; a rule would begin the next
 COMMAND = rf"(?P<text2> Bash command.*\n{INSIDE})╌+\n(?P<text>{INSIDE})╌+\n"
 TOOL = Screen(rf"^─{{3,}}\n(?:{COMMAND})?(?P<text3>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$")
