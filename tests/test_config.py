@@ -49,4 +49,4 @@ def test_a_mistake_is_named(tmp_path, text, said):
 
 def test_a_table_in_place_of_a_list_of_tables():
     with pytest.raises(Invalid, match=re.escape("Begin each with a line `[[panes]]`.")):
-        config.read_as(Settings, {"panes": {"name": "api"}})
+        config.read_as(Settings, '[panes]\nname = "api"')

@@ -1,6 +1,5 @@
 """The manual stays true: its links lead somewhere, its examples are accepted, and it leaves nothing out."""
 
-import dataclasses
 import re
 import shlex
 import tomllib
@@ -15,7 +14,7 @@ from packaging.version import Version
 import roost
 from roost import config
 from roost.checkouts import project
-from roost.cli.main import cli
+from roost.cli.commands import cli
 from roost.system.paths import Paths
 
 ROOT = Path(__file__).parents[1]
@@ -92,12 +91,12 @@ def commands(group=cli, path="roost"):
 
 def settings(kind, table=""):
     """Each setting of a file, as a pattern for its dotted name."""
-    for field in dataclasses.fields(kind):
-        name, inner = table + field.name, field.type
+    for field, inner in typing.get_type_hints(kind).items():
+        name = table + field
         # A table of the user's own names, or of many alike, is documented as `accounts.NAME` or `colors.ROLE`.
         if (typing.get_origin(inner) is Mapping and not table) or inner is config.Palette:
             name, inner = rf"{name}\.[A-Z]+", (typing.get_args(inner) or [None])[-1]
-        yield from settings(inner, rf"{name}\.") if dataclasses.is_dataclass(inner) else [name]
+        yield from settings(inner, rf"{name}\.") if hasattr(inner, "_fields") else [name]
 
 
 @each_page
@@ -163,7 +162,7 @@ def test_every_command_and_flag_is_documented():
     ("page", "names"),
     [
         ("configuration.md", list(settings(config.Config))),
-        ("projects.md", [rf"\[*{each.name}\]*" for each in dataclasses.fields(project.Settings)]),
+        ("projects.md", [rf"\[*{name}\]*" for name in project.Settings._fields]),
         ("projects.md", list(settings(project.SavedPane))),
         ("workspace.md", list(config.DEFAULT_KEYS)),
     ],

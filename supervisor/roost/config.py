@@ -1,12 +1,13 @@
-"""The optional config file. Each table is a dataclass, and a file is checked against their fields."""
+"""The optional config file. Each table is a named tuple, and a file is checked against their fields.
+
+Dataclasses would add a fifth to the time that the workspace takes to open.
+"""
 
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Any, NewType, TypeVar, cast, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, NewType, TypeVar, cast, get_args, get_origin
 
 from roost.errors import Invalid
 from roost.policy.checking import checked
@@ -68,8 +69,7 @@ DEFAULT_KEYS = {
 }
 
 
-@dataclass(frozen=True)
-class VendorDefaults:
+class VendorDefaults(NamedTuple):
     command: str | None = None  # the executable, where it is not the one on PATH
     model: str | None = None
     args: tuple[str, ...] = ()
@@ -77,33 +77,29 @@ class VendorDefaults:
     sandbox: bool = False
 
 
-@dataclass(frozen=True)
-class Restart:
+class Restart(NamedTuple):
     delay: float = 0.5
     max_delay: float = 30.0
     attempts: int = 10
     reset_after: float = 30.0
 
 
-@dataclass(frozen=True)
-class Account:
+class Account(NamedTuple):
     vendor: str
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = {}
 
     @property
     def variables(self) -> dict[str, str]:
         return {name: os.path.expanduser(value) for name, value in self.env.items()}
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(NamedTuple):
     delay: float = 60.0
     max_delay: float = 900.0
-    attempts: int = field(default=50, metadata={"most": 200})
+    attempts: Annotated[int, {"most": 200}] = 50
 
 
-@dataclass(frozen=True)
-class Price:
+class Price(NamedTuple):
     """Dollars for a million tokens. Those read from a cache, or written to one, cost as `input` unless given."""
 
     input: float
@@ -117,36 +113,31 @@ class Price:
         return (plain * self.input + cached * read + cache_write * write + tokens_out * self.output) / 1e6
 
 
-@dataclass(frozen=True)
-class Mcp:
+class Mcp(NamedTuple):
     max_depth: int = 2
     max_panes: int = 8
     allow_shell: bool = False
 
 
-@dataclass(frozen=True)
-class Work:
+class Work(NamedTuple):
     checkpoints: bool = True
     checks: int = 2  # that run at once
     check_timeout: float = 600.0
 
 
-@dataclass(frozen=True)
-class Forge:
+class Forge(NamedTuple):
     poll: float = 60.0  # seconds
     bots: tuple[str, ...] = ()  # accounts without write access whose comments may reach an agent
     rounds: int = 5  # of mending, before following needs the user
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(NamedTuple):
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
     protect: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Sandbox:
+class Sandbox(NamedTuple):
     read: tuple[str, ...] = ()
     write: tuple[str, ...] = ()
     hosts: tuple[Host, ...] = ()
@@ -154,16 +145,14 @@ class Sandbox:
     env: tuple[str, ...] = ()  # patterns for variables that would be taken for secrets
 
 
-@dataclass(frozen=True)
-class Notify:
+class Notify(NamedTuple):
     bell: bool = True
     desktop: bool = True  # OSC 9
     status: bool = True  # OSC 7501
     command: str | None = None  # run by `sh -c`, with ROOST_NOTIFY_PANE, _KIND and _TEXT set
 
 
-@dataclass(frozen=True)
-class Palette:
+class Palette(NamedTuple):
     """A colour that is not given is chosen to suit the terminal's background."""
 
     accent: Color | None = None
@@ -176,12 +165,11 @@ class Palette:
     highlight: Color | None = None
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(NamedTuple):
     prefix: KeyName = _PREFIX
     mouse: bool = True
-    scrollback: int = field(default=10_000, metadata={"most": 100_000})
-    keys: Mapping[str, tuple[KeyName, ...]] = field(default_factory=dict, metadata={"names": DEFAULT_KEYS})
+    scrollback: Annotated[int, {"most": 100_000}] = 10_000
+    keys: Annotated[Mapping[str, tuple[KeyName, ...]], {"names": DEFAULT_KEYS}] = {}
     colors: Palette = Palette()
     notify: Notify = Notify()
     restart: Restart = Restart()
@@ -189,18 +177,18 @@ class Config:
     policy: Policy = Policy()
     sandbox: Sandbox = Sandbox()
     limits: Limits = Limits()
-    accounts: Mapping[str, Account] = field(default_factory=dict)
-    prices: Mapping[str, Price] = field(default_factory=dict)
+    accounts: Mapping[str, Account] = {}
+    prices: Mapping[str, Price] = {}
     work: Work = Work()
     forge: Forge = Forge()
-    vendors: Mapping[str, VendorDefaults] = field(default_factory=dict)
+    vendors: Mapping[str, VendorDefaults] = {}
 
 
 def load(path: Path) -> Config:
     try:
-        config: Config = _read(Config, tomllib.loads(path.read_text("utf-8-sig")), "", {})
+        config = read_as(Config, path.read_text("utf-8-sig"))
         _check_bindings(config)
-        checked(vars(config.policy))
+        checked(config.policy._asdict())
     except FileNotFoundError:
         return Config()
     except (OSError, ValueError, RecursionError) as error:
@@ -210,33 +198,41 @@ def load(path: Path) -> Config:
     return config
 
 
-def read_as(kind: type[T], table: Mapping[str, object]) -> T:
-    """Another file's settings, checked in the same way."""
-    return cast(T, _read(kind, table, "", {}))
+def read_as(kind: type[T], toml: str) -> T:
+    """The settings in a file's text."""
+    import tomllib  # which a user with no file need not wait for
+
+    return cast(T, _read(kind, tomllib.loads(toml), ""))
 
 
-def _read(kind: Any, value: object, key: str, limits: Mapping[str, Any]) -> Any:
+def _read(kind: Any, value: object, key: str) -> Any:
     """`value` as the type `kind`. `key` is where it stands in the file."""
+    limits = {}
+    if get_origin(kind) is Annotated:
+        kind, limits = get_args(kind)
     if type(None) in get_args(kind):
         kind = get_args(kind)[0]
-    if is_dataclass(kind):
-        known = {each.name: each for each in fields(kind)}
-        table = _table(value, key, known)
-        for name, each in known.items():
-            if each.default is each.default_factory is MISSING and name not in dict(table):
+    if _is_table(kind):
+        table = _table(value, key, kind._fields)
+        for name in kind._fields:
+            if name not in kind._field_defaults and name not in dict(table):
                 raise Invalid(f"`{key}` lacks `{name}`.")
-        return cast(Any, kind)(**{n: _read(known[n].type, v, _join(key, n), known[n].metadata) for n, v in table})
+        return kind(**{n: _read(kind.__annotations__[n], v, _join(key, n)) for n, v in table})
     if get_origin(kind) is Mapping:
-        return {n: _read(get_args(kind)[1], v, _join(key, n), {}) for n, v in _table(value, key, limits.get("names"))}
+        return {n: _read(get_args(kind)[1], v, _join(key, n)) for n, v in _table(value, key, limits.get("names"))}
     if get_origin(kind) is tuple:
         if get_args(kind)[0] is KeyName and isinstance(value, str):
             value = [value]
-        if isinstance(value, dict) and is_dataclass(get_args(kind)[0]):
+        if isinstance(value, dict) and _is_table(get_args(kind)[0]):
             raise Invalid(f"`{key}` must be a list of tables.", f"Begin each with a line `[[{key}]]`.")
         if not isinstance(value, list):
             raise Invalid(f"`{key}` must be a list, not {value!r}.", 'Write it as ["one", "two"].')
-        return tuple(_read(get_args(kind)[0], each, key, {}) for each in value)
+        return tuple(_read(get_args(kind)[0], each, key) for each in value)
     return _read_scalar(kind, value, key, limits.get("most", 10**9))
+
+
+def _is_table(kind: Any) -> bool:
+    return hasattr(kind, "_fields")
 
 
 def _read_scalar(kind: Any, value: Any, key: str, most: int) -> Any:

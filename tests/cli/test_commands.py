@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from roost.cli.arguments import timeout_option
-from roost.cli.main import MODULES, cli
+from roost.cli.commands import MODULES, cli
 from support import eventually
 
 

@@ -1,15 +1,18 @@
 """The sidebar and notifications, from panes as plain values."""
 
+import sys
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from wcwidth import wcswidth
 
 from roost import shapes
 from roost.config import DEFAULT_KEYS, Config
 from roost.terminal import rows
 from roost.terminal.keys import Key
+from roost.terminal.rows import measure
 from roost.ui import actions, attention
 from roost.ui.actions import ACTIONS
 from roost.ui.bindings import Bindings
@@ -109,3 +112,10 @@ def test_every_action_has_a_key_and_a_line_of_help_and_a_rebound_key_leaves_its_
     assert {bindings.actions[Key(key)] for key in listed} == ACTIONS.keys()
     rebound = Bindings(Config(keys={"zoom": ("q",)}))
     assert (rebound.keys("zoom"), rebound.keys("detach")) == (["q"], ["d"])
+
+
+def test_the_workspaces_own_glyphs_are_measured_without_the_table_of_widths(monkeypatch):
+    glyphs = "".join(mark.glyph for mark in attention.URGENCY) + "◌○›‹■·…↑↓▌─━│"
+    assert wcswidth(glyphs) == len(glyphs)
+    monkeypatch.setitem(sys.modules, "wcwidth", None)  # loading it takes as long as a third of an attach
+    assert measure(glyphs) == list(glyphs)

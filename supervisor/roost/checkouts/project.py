@@ -2,13 +2,12 @@
 
 import hashlib
 import os
-import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated, NamedTuple
 
 from roost.checkouts.location import locate
-from roost.config import Sandbox, read_as
+from roost.config import Policy, Sandbox, read_as
 from roost.errors import Conflict, Invalid
 from roost.system.paths import Paths
 
@@ -16,8 +15,7 @@ FILE = ".roost.toml"
 LARGEST = 1 << 20  # bytes
 
 
-@dataclass(frozen=True)
-class SavedPane:
+class SavedPane(NamedTuple):
     """A `command` for the shell, or a `vendor`, or with neither the user's shell."""
 
     name: str = ""
@@ -40,11 +38,10 @@ class SavedPane:
     tab: str | None = None  # the name of the tab that it opens
     beside: str | None = None  # an earlier pane, whose room it shares
     below: str | None = None
-    share: float = field(default=0.5, metadata={"most": 1})  # of that room
+    share: Annotated[float, {"most": 1}] = 0.5  # of that room
 
 
-@dataclass(frozen=True)
-class Tasks:
+class Tasks(NamedTuple):
     vendor: tuple[str, ...] = ()
     review: str | None = None
     then: str = "wait"
@@ -54,23 +51,19 @@ class Tasks:
     patience: float = 1800  # seconds without a sign of life
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     base: str | None = None
     copy: tuple[str, ...] = ()
     setup: str | None = None
     check: str | None = None
     check_timeout: float | None = None
-    policy: Mapping[str, tuple[str, ...]] = field(
-        default_factory=dict, metadata={"names": ("allow", "deny", "protect")}
-    )
-    sandbox: Sandbox = field(default_factory=Sandbox)
+    policy: Annotated[Mapping[str, tuple[str, ...]], {"names": Policy._fields}] = {}
+    sandbox: Sandbox = Sandbox()
     tasks: Tasks = Tasks()
     panes: tuple[SavedPane, ...] = ()
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(NamedTuple):
     root: Path  # the main checkout
     settings: Settings = Settings()
     content: bytes | None = None  # None if it has no file
@@ -102,7 +95,7 @@ def load(folder: str | Path, paths: Paths) -> Project | None:
         if not file.is_file() or file.stat().st_size > LARGEST:
             raise Invalid("It must be a file of at most 1 MiB.")
         content = file.read_bytes()
-        settings = read_as(Settings, tomllib.loads(content.decode("utf-8-sig")))
+        settings = read_as(Settings, content.decode("utf-8-sig"))
         _check(settings)
     except (OSError, ValueError, RecursionError) as error:
         raise Invalid(f"{file} cannot be read: {error}.") from None

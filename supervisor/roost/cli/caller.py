@@ -8,7 +8,7 @@ from roost.system import peers
 from roost.system.paths import Paths
 
 
-def inside_roost() -> bool:
+def _inside_roost() -> bool:
     """Whether this process belongs to a pane, or to the daemon. That of another roost, as a demo's, does not count."""
     paths, launch = Paths.current(), os.environ.get("ROOST_LAUNCH")
     if launch and paths.launch(launch.partition("+")[0]).exists():
@@ -18,7 +18,7 @@ def inside_roost() -> bool:
 
 def check_is_user(command: str) -> None:
     try:
-        if inside_roost():
+        if _inside_roost():
             Client().check_is_user(command)
     except Forbidden:
         raise

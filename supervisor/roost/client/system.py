@@ -34,9 +34,12 @@ class System(Base):
         """Replace the workspace's layout. Raises `Conflict` unless `revision` is still the latest."""
         return cast("shapes.Layout", self._call("PUT", "/v1/layout", layout))
 
-    def check_is_user(self, command: str) -> None:
-        """Raise `Forbidden`, and have that audited under the name of the `command`, if this process is an agent's."""
-        self._call("GET", f"/v1/user/{segment(command)}")
+    def check_is_user(self, command: str) -> dict[str, bool]:
+        """Raise `Forbidden`, and have that audited under the name of the `command`, if this process is an agent's.
+
+        Otherwise `inside` says whether it runs in one of the user's shell panes.
+        """
+        return cast("dict[str, bool]", self._call("GET", f"/v1/user/{segment(command)}"))
 
     def daemon(self) -> shapes.Daemon:
         return cast("shapes.Daemon", self._call("GET", "/v1/daemon"))

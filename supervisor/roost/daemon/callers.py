@@ -20,7 +20,7 @@ Traced = tuple[peers.Origin, list[str]]  # with the values of `ROOST_LAUNCH` alo
 
 
 class Callers:
-    """Gives the routes `scope["agent"]`, which is None for the user."""
+    """Gives the routes `scope["agent"]`, which is None for the user, and `scope["inside"]`: it calls from a pane."""
 
     def __init__(self, app: ASGIApp, fleet: Fleet) -> None:
         self._app, self._fleet = app, fleet
@@ -30,7 +30,9 @@ class Callers:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             claimed = unquote(Headers(scope=scope).get("Roost-Launch", ""))
-            scope["agent"] = agents.identify(self._fleet, *await self._origin(scope), claimed)
+            origin, tags = await self._origin(scope)
+            scope["agent"] = agents.identify(self._fleet, origin, tags, claimed)
+            scope["inside"] = origin.inside or bool(claimed and self._fleet.launch_of(claimed))
         except psutil.NoSuchProcess:
             return await gate.refuse(_gone(), receive, send)
         except OSError as error:

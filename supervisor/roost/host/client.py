@@ -4,20 +4,24 @@ It never blocks by itself, so any loop can drive it: asyncio's after `listen`, o
 `receive`. A request gives an `Answer`, which is either awaited or waited for.
 """
 
+from __future__ import annotations
+
 import itertools
 import select
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from roost.errors import Conflict, Invalid, RoostError
 from roost.host import protocol
 from roost.host.messages import Exit, Hello, Terminal, Typed
 from roost.host.protocol import Message
 from roost.host.wire import Wire
-from roost.rules import Form, Sight
 from roost.system import ipc
+
+if TYPE_CHECKING:
+    from roost.rules import Form, Sight
 
 T = TypeVar("T")
 ANSWER_LIMIT = 8  # seconds
@@ -44,7 +48,7 @@ def host_lives(folder: Path) -> bool:
 
 
 class Answer(Generic[T]):
-    def __init__(self, client: "HostClient", read: Callable[[Message], T], limit: float) -> None:
+    def __init__(self, client: HostClient, read: Callable[[Message], T], limit: float) -> None:
         self._client, self._read, self._limit = client, read, limit
         self._reply: Message | None = None
         self._done = False
@@ -94,7 +98,7 @@ class HostClient:
         self._loop: Any = None
 
     @classmethod
-    def connect(cls, folder: Path) -> "HostClient | None":
+    def connect(cls, folder: Path) -> HostClient | None:
         """None if nothing listens in a launch's folder."""
         try:
             return cls(Wire(ipc.connect(folder / protocol.SOCKET)))
@@ -128,6 +132,8 @@ class HostClient:
         return self.request("look", lambda reply: float(reply["wrote_at"]))
 
     def sight(self) -> Answer[Sight]:
+        from roost.rules import Sight  # which the workspace does without
+
         return self.request("sight", lambda reply: Sight(**reply["sight"]))
 
     def screen(self, *, ansi: bool = False, history: int = 0) -> Answer[str]:

@@ -1,7 +1,6 @@
 """Budgets in a project's file. A pane that `roost up` makes again goes on from what it had spent."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from roost.checkouts.project import SavedPane
 from roost.errors import Invalid
@@ -20,9 +19,9 @@ def added_to(entries: Sequence[SavedPane], rows: Mapping[str, PaneRow]) -> Itera
         if row.budget is None:
             yield entry
         elif first.setdefault(row.budget_of, entry.name) == entry.name:
-            yield replace(entry, budget=write_budget(row.budget))
+            yield entry._replace(budget=write_budget(row.budget))
         else:
-            yield replace(entry, budget_of=first[row.budget_of])
+            yield entry._replace(budget_of=first[row.budget_of])
 
 
 def note(db: Database, file: str, entries: Sequence[SavedPane], rows: Mapping[str, PaneRow]) -> None:

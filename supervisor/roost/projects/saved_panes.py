@@ -164,5 +164,5 @@ def _commands(settings: Settings) -> Iterator[str]:
         if pane.prompt:
             yield f"pane {pane.name} is sent: {pane.prompt}"
     yield from (f"allow: {pattern}" for pattern in settings.policy.get("allow", ()))
-    for kind, granted in vars(settings.sandbox).items():
+    for kind, granted in settings.sandbox._asdict().items():
         yield from (f"sandbox {kind}: {each}" for each in granted)

@@ -7,7 +7,6 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from roost.checkouts.project import Project, SavedPane
@@ -43,14 +42,14 @@ def arranged(tabs: Any, panes: Mapping[int, SavedPane]) -> list[SavedPane]:
             if (first := opener(node["first"])) and (second := opener(node["second"])):
                 anchor, share = panes[first].name, round(1 - min(max(node["share"], 0), 1), 2)
                 beside, below = (anchor, None) if node["across"] else (None, anchor)
-                yield second, replace(panes[second], beside=beside, below=below, share=share)
+                yield second, panes[second]._replace(beside=beside, below=below, share=share)
             yield from (*splits(node["first"]), *splits(node["second"]))
 
     found: dict[int, SavedPane] = {}
     with suppress(*NONSENSE):
         for tab in tabs:
             if first := opener(tab["root"]):
-                found |= {first: replace(panes[first], tab=tab.get("name") or None), **dict(splits(tab["root"]))}
+                found |= {first: panes[first]._replace(tab=tab.get("name") or None), **dict(splits(tab["root"]))}
     return [*found.values(), *(pane for key, pane in panes.items() if key not in found)]
 
 
@@ -59,13 +58,13 @@ def write(project: Project, panes: Sequence[SavedPane]) -> bytes:
     import tomlkit
 
     old = (project.content or b"").decode("utf-8-sig")
-    document, usual = tomlkit.parse(old.replace("\r\n", "\n")), vars(SavedPane())
+    document, usual = tomlkit.parse(old.replace("\r\n", "\n")), SavedPane()._asdict()
     tables = listed if isinstance(listed := document.get("panes"), tomlkit.items.AoT) else tomlkit.aot()
     known = {table["name"]: table for table in tables}
     del tables[:]
     for pane in panes:
         table = known.get(pane.name, tomlkit.table())
-        for key, value in vars(pane).items():
+        for key, value in pane._asdict().items():
             if value == usual[key]:
                 table.pop(key, None)
             elif table.get(key) != (plain := list(value) if isinstance(value, tuple) else value):

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from dataclasses import fields
 from pathlib import Path
 
 from roost.config import Host, Sandbox
@@ -16,8 +15,7 @@ def folder_of(paths: Paths, kind: str, project: str) -> Path:
 
 
 def joined(*tables: Sandbox) -> Sandbox:
-    names = (each.name for each in fields(Sandbox))
-    return Sandbox(**{name: tuple(value for table in tables for value in getattr(table, name)) for name in names})
+    return Sandbox._make(sum(lists, ()) for lists in zip(Sandbox(), *tables, strict=True))
 
 
 def remembered(paths: Paths, project: str) -> Sandbox:

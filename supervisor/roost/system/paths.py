@@ -1,12 +1,11 @@
 """Where roost keeps things. `ROOST_HOME` moves all of it."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Paths:
+class Paths(NamedTuple):
     state: Path
     config: Path
     cache: Path

@@ -20,7 +20,7 @@ UNLINK = "\x1b]8;;\x1b\\"
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _SEQUENCE = r"(\x1b\[[0-9;:]*m)|\x1b\]8;;([^\x1b]*)\x1b\\"
 _TOKEN = re.compile(rf"{_SEQUENCE}|([^\x1b{WRAP}](?:{JOIN}.)*)")
-_NARROW = re.compile("[ -~\xa0-\xac\xae-\u02ff\u2010-\u2027\u2190-\u21ff\u2500-\u25fc✓✗]*")
+_NARROW = re.compile("[ -~\xa0-\xac\xae-\u02ff\u2010-\u2027\u2030-\u205e\u2190-\u21ff\u2500-\u25fc✓✗]*")
 _MARKS = re.compile(f"[{TAIL}{JOIN}{WRAP}]")
 _MARKUP = re.compile(f"{_SEQUENCE}|{_MARKS.pattern}")
 

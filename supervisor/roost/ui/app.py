@@ -6,10 +6,12 @@ import signal
 import time
 from collections import deque
 
+from roost import config
 from roost.client import Client
-from roost.config import Config
+from roost.errors import Invalid
 from roost.host.client import HostClient
 from roost.host.signals import signal_pipe
+from roost.system import ssh_agent
 from roost.system.paths import Paths
 from roost.terminal.keys import Key, Mouse
 from roost.terminal.screen import Colors
@@ -26,12 +28,22 @@ from roost.ui.workspace import Workspace
 ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 
 
-def attach(client: Client, paths: Paths, config: Config, pane: str | None) -> None:
+def attach(pane: str | None = None) -> None:
     """Show the workspace until the user detaches."""
+    client, paths = Client(), Paths.current()
+    if client.check_is_user("attach")["inside"]:
+        raise Invalid(
+            "This is already inside a roost pane, where the workspace would show itself without end.",
+            "Switch panes with Ctrl+B w, or attach from another terminal.",
+        )
+    settings = config.load(paths.config)
+    if not (os.isatty(outer.INPUT) and os.isatty(outer.OUTPUT)):
+        raise Invalid("The workspace needs a terminal.", "From a script, use `roost ls` and `roost screen PANE`.")
+    ssh_agent.revive(paths, os.environ)
     focus = client.pane(pane)["id"] if pane is not None else None
-    space = Workspace(client, paths, config, Mirror(client).fetch(focus=focus), outer.size())
+    space = Workspace(client, paths, settings, Mirror(client).fetch(focus=focus), outer.size())
     space.zoomed = focus is not None and len(space.tab) > 1
-    with outer.taken_over(farewell=outer.CLEAR_STATUS if config.notify.status else ""):
+    with outer.taken_over(farewell=outer.CLEAR_STATUS if settings.notify.status else ""):
         App(space).run()
     for view in space.views.values():
         view.hide()

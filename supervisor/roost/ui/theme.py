@@ -31,7 +31,7 @@ def theme(palette: Palette, outer: Colors | None, no_color: bool = False) -> The
         chosen |= {role: _grey(level + toward * step) for role, step in steps.items()}
         chosen |= {"asking": "130", "working": "30", "done": "28"} if outer.light else {"accent": "bright_blue"}
         chosen |= {"added": "194", "removed": "224"} if outer.light else {"added": "22", "removed": "52"}
-    chosen = ({} if no_color else chosen) | {role: color for role, color in vars(palette).items() if color}
+    chosen = ({} if no_color else chosen) | {role: color for role, color in palette._asdict().items() if color}
     return Theme(**{role: _parameters(color, 40 if role in BEHIND else 30) for role, color in chosen.items()})
 
 

@@ -43,8 +43,9 @@ async def daemon_status(fleet: TheFleet) -> shapes.Daemon:
 
 
 @router.get("/v1/user/{command}", include_in_schema=False)
-async def check_is_user(command: str) -> None:
+async def check_is_user(command: str, request: Request) -> dict[str, bool]:
     """For a command that does its work without the daemon. Like any route, this is refused to an agent."""
+    return {"inside": request.scope["inside"]}
 
 
 @router.get("/v1/diagnostics")

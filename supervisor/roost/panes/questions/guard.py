@@ -5,7 +5,6 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -42,7 +41,7 @@ def brief(paths: Paths, cwd: str, home: str, pane: PaneRow | None = None, beside
 
     The projects of the checkouts `beside` the pane's own add what they forbid, and not what they allow.
     """
-    user = {kind: rules for kind, rules in asdict(config.load(paths.config).policy).items() if rules}
+    user = {kind: rules for kind, rules in config.load(paths.config).policy._asdict().items() if rules}
     found = project.load(cwd, paths)
     rules = Policy().adding(_project_rules(found, cwd) if found else {}).adding(pane.policy if pane else {})
     own = [] if paths == Paths.under(paths.state.parent) else [str(paths.config.parent)]
