@@ -52,21 +52,21 @@ class Screen(Rule):
     """
 
     def __init__(self, pattern: str, *, last: int = WHOLE) -> None:
-        super().__init__(("screen", re.compile(pattern).pattern, last))
+        super().__init__(("screen", pattern, last))
 
 
 class Cursor(Rule):
     """`pattern` occurs in the cursor's row, left of the cursor: the way to tell a placeholder from a draft."""
 
     def __init__(self, pattern: str) -> None:
-        super().__init__(("cursor", re.compile(pattern).pattern))
+        super().__init__(("cursor", pattern))
 
 
 class Title(Rule):
     """`pattern` occurs in the window title."""
 
     def __init__(self, pattern: str) -> None:
-        super().__init__(("title", re.compile(pattern).pattern))
+        super().__init__(("title", pattern))
 
 
 class Reports(Rule):
@@ -76,10 +76,20 @@ class Reports(Rule):
     """
 
     def __init__(self, *states: str, saying: str = "") -> None:
-        super().__init__(("status", states, re.compile(saying).pattern) if saying else ("status", states))
+        super().__init__(("status", states, saying) if saying else ("status", states))
 
 
 CURSOR_SHOWN, ALTERNATE_SCREEN, PASTE_MODE = (Rule(("mode", mode)) for mode in MODES)
+
+
+def patterns(form: Form) -> list[str]:
+    """A rule does not compile these when it is made, which would take most of the time of loading a plugin."""
+    match form:
+        case ["screen" | "cursor" | "title", pattern, *_] | ["status", _, pattern]:
+            return [pattern]
+        case ["not" | "or" | "and", *inner]:
+            return [pattern for each in inner for pattern in patterns(each)]
+    return []
 
 
 def match(form: Form, sight: Sight) -> str | None:

@@ -50,8 +50,12 @@ def test_the_example_meets_the_contract_and_then_has_no_drift(run):
     assert listed(run)["acme"].items() >= {"version": "1.4.2", "tier": "L4", "drift": None}.items()
 
 
-def test_a_broken_plugin_is_named_and_harms_no_other(run):
+def test_a_broken_plugin_is_named_and_harms_no_other(run, tmp_path):
+    unclosed = "\nfrom dataclasses import replace\nfrom roost.vendor import Ask, Screen, Title\n"
+    unclosed += 'VENDOR = replace(VENDOR, name="odd", asks=(Ask("tool", Screen("a") & ~Title("(b")),))'
+    install(tmp_path, "odd", block("python") + unclosed, "roost_odd:VENDOR")
     rows = listed(run)
+    assert "of (b" in rows["odd"]["problem"]
     assert "a_module_that_is_gone" in rows["broken"]["problem"]
     assert (rows["acme"]["problem"], rows["goose"]["tier"]) == (None, "L4")
 

@@ -1,9 +1,12 @@
 """Vendors, ours too, register by the `roost.vendors` entry point."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import fields, is_dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
+from roost import rules
 from roost.catalog import SHELL
 from roost.errors import NotFound, RoostError
 from roost.text import suggestion
@@ -21,14 +24,30 @@ def vendor(name: str) -> Vendor:
     raise NotFound(f"No vendor is named {name!r}.", suggestion(name, [*names(), SHELL]) or "See `roost vendors`.")
 
 
-def _load(entry: EntryPoint) -> Vendor:
+def _load(entry: EntryPoint, *, check_rules: bool = True) -> Vendor:
     try:
         loaded = entry.load()
+        if check_rules:
+            _compile_rules(loaded)
     except (Exception, SystemExit) as error:  # a third party's code
         raise RoostError(f"The plugin {entry.value} is broken: {error!r}.", "Update or remove it.") from error
     if not isinstance(loaded, Vendor) or loaded.name != entry.name:
         raise RoostError(f"The plugin {entry.value} is not a Vendor named {entry.name!r}.", "Update or remove it.")
     return loaded
+
+
+def _compile_rules(value: object) -> None:
+    if isinstance(value, rules.Rule):
+        for pattern in rules.patterns(value.form):
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"{error} of {pattern}") from None
+    elif is_dataclass(value) and not isinstance(value, type):
+        _compile_rules([getattr(value, field.name) for field in fields(value)])
+    elif isinstance(value, Mapping | list | tuple):
+        for each in value.values() if isinstance(value, Mapping) else value:
+            _compile_rules(each)
 
 
 def unless_shell(name: str) -> Vendor | None:
@@ -44,13 +63,13 @@ def if_present(name: str) -> Vendor | None:
 
 
 @cache
-def load_all() -> tuple[list[Vendor], dict[str, str]]:
-    """The vendors that load, and what is wrong with each that does not."""
+def load_all(*, check_rules: bool = True) -> tuple[list[Vendor], dict[str, str]]:
+    """The vendors that load, and what is wrong with each that does not. Reading stores needs no screen rules."""
     loaded, broken = [], {}
     entries = entry_points(group="roost.vendors")  # once, as it reads every installed package's metadata
     for name in sorted(entries.names):
         try:
-            loaded.append(_load(entries[name]))
+            loaded.append(_load(entries[name], check_rules=check_rules))
         except RoostError as error:
             broken[name] = str(error)
     return loaded, broken

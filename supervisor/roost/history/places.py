@@ -34,7 +34,7 @@ def places(
     paths: Paths, env: Mapping[str, str], vendor: str | None = None, warn: Callable[[str], None] = ignore
 ) -> list[Place]:
     """One vendor's, or all."""
-    vendors, broken = ([registry.vendor(vendor)], {}) if vendor else registry.load_all()
+    vendors, broken = ([registry.vendor(vendor)], {}) if vendor else registry.load_all(check_rules=False)
     for problem in broken.values():
         warn(problem)
     accounts, used = configured(paths, warn).accounts, pane_sessions.stores(paths)
