@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from recordings import restore_store
+from roost import prices
 from roost.catalog import registry
 from roost.errors import Unavailable
 from roost.history import places, reports, tables, transcript
@@ -108,6 +109,19 @@ def test_bad_records_cost_only_themselves_and_are_always_mentioned(home):
     home.write("s", prompt("half \ud83d", "/\udc80"), *bad, call("good", 3))
     assert home.outputs() == home.outputs() == {"claude": 3}
     assert [warning.endswith("left out: 6.") for warning in home.warnings] == [True, True]
+
+
+def test_a_call_whose_id_is_no_text_still_counts_once(home):
+    home.write("s", prompt("hi"), call(7, 1), call(7, 2), call(["a"], 10))
+    assert home.outputs() == {"claude": 12}
+
+
+def test_a_models_prices_are_looked_up_once(home, monkeypatch):
+    home.write("s", prompt("hi"), call("a", 100_000), call("b", 1, model="home-made"))
+    home.usage()
+    monkeypatch.setattr(prices, "schedule", pytest.fail)
+    home.write("s", call("c", 100_000), call("d", 1, model="home-made"))
+    assert [(row["cost"], row["unpriced_calls"]) for row in home.usage()] == [(1.0002, 2)]
 
 
 def test_a_corrupt_store_is_named_and_hides_no_other(home):
@@ -213,4 +227,5 @@ def test_a_history_that_is_read_on_several_cores_counts_each_call_for_the_oldest
     env = {**os.environ, **home.env, "ROOST_HOME": str(home.folder / "roost")}
     subprocess.run([sys.executable, "-m", "roost", "sessions", "claude"], env=env, check=True, capture_output=True)
     assert home.outputs("project") == {"/0": 11} | {f"/{number}": 1 for number in range(1, 100)}
+    assert [row["cost"] for row in home.usage()] == [0.01065]
     assert home.read == []

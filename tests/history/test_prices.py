@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import genai_prices
 import pytest
@@ -54,6 +54,28 @@ def test_every_listed_model_costs_what_the_library_says(tokens):
             assert priced(f"{provider.id}/{model.id}", **ours) == pytest.approx(float(listed.total_price)), model.id
             compared += 1
     assert compared > 500
+
+
+def test_a_price_changes_when_the_library_says():
+    changes = 0
+    for provider in get_snapshot().providers:
+        for model in (model for model in provider.models if isinstance(model.prices, list)):
+            starts = [getattr(each.constraint, "start_date", None) for each in model.prices if each.constraint]
+            days = [datetime(day.year, day.month, day.day, tzinfo=UTC) for day in filter(None, starts)] or [AT]
+            seconds = [-1, 0, *(range(1799, 86400, 1800) if None in starts else ())]
+            seen = set()
+            for at in (day + timedelta(seconds=second) for day in days for second in seconds):
+                counts, when = genai_prices.Usage(input_tokens=900, output_tokens=50), {"genai_request_timestamp": at}
+                try:
+                    listed = genai_prices.calc_price(counts, model.id, provider_id=provider.id, **when)
+                except LookupError:
+                    continue
+                seen.add(
+                    ours := cost(Usage(model=f"{provider.id}/{model.id}", input=900, output=50, at=at.timestamp()))
+                )
+                assert ours == pytest.approx(float(listed.total_price)), (model.id, at)
+            changes += len(seen) > 1
+    assert changes > 5
 
 
 @pytest.mark.parametrize("prefix", ["", "us.", "amazon-bedrock/", "arn:aws:bedrock:us-east-1:1:inference-profile/us."])

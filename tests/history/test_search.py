@@ -1,5 +1,10 @@
 """Search, on stores in claude's format and on those that every real CLI wrote."""
 
+import json
+import os
+import subprocess
+import sys
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -64,6 +69,17 @@ def test_the_index_follows_the_stores(home):
 @given(st.text(st.characters() | st.sampled_from('"*()^:-+ \0\ud800'), max_size=20))
 def test_any_query_is_only_words(home, query):
     assert found(home, f"nowhere {query}") == []
+
+
+def test_a_history_that_is_read_on_several_cores_is_all_found(home):
+    for number in range(70):
+        home.write(number, prompt(f"Number w{number}"))
+    home.write("long", prompt("Number"), *(reply(f"v{n} " + "filler " * 40_000, f"r{n}") for n in range(9)))
+    env = {**os.environ, **home.env, "ROOST_HOME": str(home.folder / "roost")}
+    command = [sys.executable, "-m", "roost", "search", "number", "--limit", "100", "--json"]
+    assert len(json.loads(subprocess.check_output(command, env=env))) == 71
+    assert found(home, "v0 v4 v8", progress=pytest.fail) == ["long"]
+    assert found(home, "w69") == ["69"]
 
 
 def test_a_prefix_names_one_session(home):

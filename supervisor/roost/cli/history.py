@@ -113,14 +113,18 @@ def usage(by: Grouping, since: float, as_csv: bool, as_json: bool) -> None:
     In CSV, a name that begins with =, +, - or @ gets an apostrophe in front, so that a spreadsheet does not run it
     as a formula.
     """
-    from roost.history import merging, reports, tables
+    from roost.history.price_list import PriceList
 
     if as_csv and as_json:
         raise Invalid("Give --csv or --json, not both.")
     if by == "pane":
         Client().panes()  # a daemon that was down takes in what it missed
-    with telling() as callbacks:
-        rows = reports.usage(migrated_paths(), environment(), by, since, **callbacks)
+    with PriceList() as prices, telling() as callbacks:
+        if not (Paths.current().state / "history.db").exists():
+            prices.import_aside()  # on another core, while this one imports the plugins
+        from roost.history import merging, reports, tables
+
+        rows = reports.usage(migrated_paths(), environment(), by, since, prices=prices, **callbacks)
     rows = merging.usage(by, rows, elsewhere(lambda client: client.usage(by, since)))
     if as_json:
         print_json(rows)

@@ -5,6 +5,7 @@ from functools import cache
 
 from roost.checkouts.location import project_of
 from roost.history.places import Place, configured, former, ignore, places
+from roost.history.price_list import PriceList
 from roost.history.scan import Progress, Scan, Warn
 from roost.records import index, pane_sessions
 from roost.records import usage as indexed
@@ -22,8 +23,8 @@ def sessions(
 ) -> list[StoredSession]:
     """The sessions that can be resumed, newest first."""
     resumable = [place for place in places(paths, env, vendor, warn) if place.vendor.resume]
-    with index.opened(paths) as database:
-        _refresh(Scan(database, warn, progress), resumable)
+    with index.opened(paths) as database, PriceList() as prices:
+        _refresh(Scan(database, prices, warn, progress), resumable)
         rows = indexed.sessions(database)
     latest = {bound.pane: bound for bound in pane_sessions.every(paths)}
     holders = {(each.store, each.session): each for each in sorted(latest.values(), key=lambda each: each.running)}
@@ -48,14 +49,15 @@ def usage(
     by: Grouping,
     since: float = 0,
     *,
+    prices: PriceList | None = None,
     warn: Warn = ignore,
     progress: Progress = ignore,
 ) -> list[UsageRow]:
     """Every call since then, counted once. Days come oldest first, and other rows largest first."""
     worktrees = pane_sessions.worktrees(paths) if by == "project" else {}
-    with index.opened(paths) as database:
+    with index.opened(paths) as database, prices or PriceList() as prices:
         current = places(paths, env, warn=warn)
-        _refresh(Scan(database, warn, progress), [*current, *former(current, paths, env)])
+        _refresh(Scan(database, prices, warn, progress), [*current, *former(current, paths, env)])
         if by == "pane":
             held = ((bound.session, bound.pane) for bound in pane_sessions.every(paths))
             indexed.lend_panes(database, pane_sessions.calls(paths), held)

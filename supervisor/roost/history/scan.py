@@ -2,20 +2,22 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from functools import cache, partial
 from pathlib import Path
 
-from roost.history.extract import extract_all
+from roost.history import workers
+from roost.history.extract import extract
+from roost.history.price_list import PriceList
 from roost.records import scanned
 from roost.records.scanned import Extracted
 from roost.stores import open_store
 from roost.stores.reader import Reader, Session, StoreProblem
 from roost.vendor import Database, Vendor
 
-COMMIT = 64  # sessions
+AHEAD = 256  # sessions that may wait to be recorded, as they do while the price list is imported
 SETTLED = 24 * 3600  # seconds after which a database's `updated_at` is trusted to cover a session's delegates too
 
 Warn = Callable[[str], None]
@@ -25,6 +27,7 @@ Progress = Callable[[str, int, int], None]  # told a vendor, and how many of how
 @dataclass
 class Scan:
     index: sqlite3.Connection
+    prices: PriceList
     warn: Warn
     progress: Progress
 
@@ -34,7 +37,7 @@ class Scan:
             scanned.forget_store(self.index, vendor.name, str(location))
             return None
         store = scanned.add_store(self.index, vendor.name, str(location), estimates=vendor.estimates)
-        with closing(open_store(vendor.store, location, skims=True)) as reader:
+        with closing(open_store(vendor.store, location, only="calls")) as reader:
             try:
                 self._read_store(vendor, reader, store)
             except StoreProblem as problem:
@@ -54,20 +57,27 @@ class Scan:
         stamped = [(session, stamp_of(vendor, reader, session)) for session in sessions]
         due = [(session, stamp) for session, stamp in stamped if stamp is None or stamp != stamps.get(session.id)]
         jobs = [Extracted(session, scanned.cursor(self.index, store, session.id), stamp) for session, stamp in due]
-        extracted = self._extract(vendor, reader, jobs)
-        while some := list(islice(extracted, COMMIT)):
-            scanned.record(self.index, store, some)
+        if count := workers_for(vendor, len(jobs)):
+            self.prices.import_aside()
+        schedules = cache(partial(scanned.schedule, self.index, self.prices.look_up))
+        with closing(workers.in_order(partial(extract, reader), jobs, count, ahead=AHEAD)) as results:
+            scanned.record(self.index, store, self._reported(vendor, results, len(jobs)), schedules)
 
-    def _extract(self, vendor: Vendor, reader: Reader, jobs: list[Extracted]) -> Iterator[Extracted]:
-        one_file = isinstance(vendor.store, Database)
-        for done, found in enumerate(extract_all(reader, jobs, shared=not one_file)):
-            self.progress(vendor.name, done, len(jobs))
+    def _reported(self, vendor: Vendor, results: Iterable[Extracted | str], jobs: int) -> Iterator[Extracted]:
+        for done, found in enumerate(results):
+            self.progress(vendor.name, done, jobs)
             if isinstance(found, Extracted):
                 yield found
-            elif one_file:
-                raise StoreProblem(found)
+            elif isinstance(vendor.store, Database):
+                self.warn(f"{found} What is new in it is left out.")
+                return
             else:
                 self.warn(found)
+
+
+def workers_for(vendor: Vendor, jobs: int) -> int:
+    """A connection to a database does not outlive a fork."""
+    return 0 if isinstance(vendor.store, Database) else workers.count_for(jobs)
 
 
 def stamp_of(vendor: Vendor, reader: Reader, session: Session) -> str | None:

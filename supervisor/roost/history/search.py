@@ -1,24 +1,23 @@
 """Finding a conversation by what was said in it. The index catches up with the stores first, which blocks."""
 
-import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
 
-from roost import marker
-from roost.history import words
+from roost.history import words, workers
 from roost.history.places import Place, ignore, places
-from roost.history.scan import Progress, Warn, stamp_of
+from roost.history.said import read_on
+from roost.history.scan import Progress, Warn, stamp_of, workers_for
 from roost.history.words import Term
-from roost.records.texts import Followed, Match, Message, Texts
+from roost.records.texts import Match, Message, Stretch, Texts
 from roost.shapes import Hit
 from roost.stores import open_store
 from roost.stores.reader import Reader, Session, StoreProblem
 from roost.system.paths import Paths
-from roost.vendor import Database, Event, Opened, Prompted, Replied, TurnEnded
+from roost.vendor import Database
 
-PIECE = 16_000  # characters; larger pieces make a smaller index, and smaller ones a quicker snippet
+AHEAD = 8  # sessions for each worker, which may wait to be recorded
 
 
 def search(
@@ -93,7 +92,7 @@ def _refresh(texts: Texts, place: Place, warn: Warn, progress: Progress) -> None
     if vendor.store is None or not location.exists():
         return texts.forget([row for row, _ in known.values()])
     in_database = isinstance(vendor.store, Database)
-    with closing(open_store(vendor.store, location)) as reader:
+    with closing(open_store(vendor.store, location, only="speech")) as reader:
         try:
             due = []
             for session in reader.sessions():
@@ -102,65 +101,35 @@ def _refresh(texts: Texts, place: Place, warn: Warn, progress: Progress) -> None
                 if known.pop((session.id, session.created_at), (0, None))[1] != stamp or stamp is None:
                     due.append((session, stamp))
             texts.forget([row for row, _ in known.values()])
-            for done, (session, stamp) in enumerate(due):
-                progress(vendor.name, done, len(due))
-                try:
-                    _read(texts, place, reader, session, stamp)
-                except StoreProblem as problem:
-                    if in_database:
-                        raise
-                    warn(problem.message)
+            stretches = _stretches(texts, place, reader, due, warn, progress)
+            with closing(stretches):
+                texts.add(vendor.name, str(location), stretches)
         except StoreProblem as problem:
             warn(f"{problem.message} What is new in it is left out.")
     return None
 
 
-def _read(texts: Texts, place: Place, reader: Reader, session: Session, stamp: str | None) -> None:
-    followed = texts.follow(place.vendor.name, str(place.location), session.id, session.created_at)
-    followed.cwd = followed.cwd or session.cwd
-    for batch in reader.batches(session.id, followed.cursor):
-        pieces = list(_pieces(_unseen(followed, _said(followed, session, batch.events))))
-        followed.cursor, followed.stamp = dict(batch.cursor), None if batch.more else stamp
-        texts.add(followed, [] if followed.is_child else pieces)
-
-
-def _said(followed: Followed, session: Session, events: Iterable[Event]) -> Iterator[tuple[str, float, str]]:
-    """Each prompt and reply, with its turn's key and its time. `followed` learns the rest on the way."""
-    at, step, parts = None, None, list[str]()
-    for event in (*events, None):
-        if parts and (isinstance(event, Prompted | TurnEnded | None) or getattr(event, "step", step) != step):
-            yield followed.turn, at or session.updated_at, "".join(parts)
-            parts = []
-        at = getattr(event, "at", None) or at
-        match event:
-            case Opened():
-                followed.cwd, followed.is_child = followed.cwd or event.cwd, followed.is_child or bool(event.parent)
-                followed.twin = followed.twin or (event.session if event.session != session.id else None)
-            case Prompted(key=key):
-                followed.turn = key or ""
-                yield followed.turn, at or session.updated_at, marker.hidden(event.text)
-            case Replied(text=text, step=None) | TurnEnded(reply=str(text)):
-                yield followed.turn, at or session.updated_at, text
-            case Replied():
-                step = event.step
-                parts.append(event.text)
-
-
-def _unseen(followed: Followed, said: Iterable[tuple[str, float, str]]) -> Iterator[Message]:
-    for turn, at, text in said:
-        raw = text.encode(errors="replace")  # JSON can hold half a surrogate pair
-        if text and (digest := zlib.crc32(raw, zlib.crc32(turn.encode(errors="replace")))) not in followed.seen:
-            followed.seen.add(digest)
-            yield at, raw.decode()
-
-
-def _pieces(messages: Iterable[Message]) -> Iterator[list[Message]]:
-    piece: list[Message] = []
-    size = 0
-    for message in messages:
-        piece.append(message)
-        if (size := size + len(message[1])) >= PIECE:
-            yield piece
-            piece, size = [], 0
-    if piece:
-        yield piece
+def _stretches(
+    texts: Texts,
+    place: Place,
+    reader: Reader,
+    due: Sequence[tuple[Session, str | None]],
+    warn: Warn,
+    progress: Progress,
+) -> Generator[Stretch, None, None]:
+    vendor = place.vendor
+    jobs = [(session, texts.followed(vendor.name, str(place.location), session.id, stamp)) for session, stamp in due]
+    count = workers_for(vendor, len(jobs))
+    with closing(workers.in_order(lambda job: read_on(reader, *job), jobs, count, ahead=AHEAD * count)) as results:
+        for done, found in enumerate(results):
+            progress(vendor.name, done, len(jobs))
+            while isinstance(found, Stretch):
+                yield found
+                if not found.more:
+                    break
+                found = read_on(reader, found.session, found.followed)
+            if isinstance(found, str):
+                if isinstance(vendor.store, Database):
+                    warn(f"{found} What is new in it is left out.")
+                    return
+                warn(found)

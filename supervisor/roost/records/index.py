@@ -12,7 +12,7 @@ import roost
 from roost.errors import Unavailable
 from roost.system.paths import Paths
 
-FORMAT = 4
+FORMAT = 5
 SCHEMA = """
     CREATE TABLE stores (id INTEGER PRIMARY KEY, vendor TEXT NOT NULL, location TEXT NOT NULL, estimates INTEGER);
     CREATE TABLE sessions (
@@ -35,6 +35,7 @@ SCHEMA = """
         PRIMARY KEY (session, key), UNIQUE (store, key)
     ) WITHOUT ROWID;
     CREATE UNIQUE INDEX calls_by_fingerprint ON calls (store, fingerprint) WHERE fingerprint IS NOT NULL;
+    CREATE TABLE prices (model TEXT PRIMARY KEY, schedule TEXT NOT NULL) WITHOUT ROWID;
 """
 
 

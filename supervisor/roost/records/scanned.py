@@ -1,13 +1,15 @@
 """Queries by which a scan keeps the history index up to date."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from sqlite3 import Connection
-from typing import NamedTuple
 
+from roost.prices import Counts, Rates, Schedule, cost_of
 from roost.stores.reader import Bookmark, Session
 
+COMMIT = 256  # sessions
+CACHE = 8000  # kilobytes, which hold the keys of 100,000 calls
 # The latest figures under a key win, unless they are a fork's copy of a call that was not yet whole.
 RECORD = """
     INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (store, key) DO UPDATE
@@ -23,17 +25,10 @@ ADVANCE = """
     WHERE id = ?"""
 
 
-class PricedCall(NamedTuple):
-    key: str | None
-    at: float
-    model: str | None
-    input: int
-    cached: int
-    cache_write: int
-    output: int
-    reasoning: int
-    cost: float | None
-    fingerprint: str | None
+# Its key, fingerprint, time, model and counts, and the cost and time that its record has, if any. It is a plain tuple
+# because one with names takes five times as long to pass from a worker.
+ScannedCall = tuple[str | None, str | None, float, str | None, Counts, float | None, float | None]
+Schedules = Callable[[str], Schedule]
 
 
 @dataclass
@@ -50,7 +45,7 @@ class Extracted:
     in_parent: bool = False
     skipped: int = 0
     puzzle: str | None = None
-    calls: list[PricedCall] = field(default_factory=list)
+    calls: list[ScannedCall] = field(default_factory=list)
 
 
 def add_store(index: Connection, vendor: str, location: str, *, estimates: bool) -> int:
@@ -89,19 +84,37 @@ def cursor(index: Connection, store: int, session: str) -> Bookmark:
     return dict(json.loads(found[0])) if found else {}
 
 
-def record(index: Connection, store: int, extracted: Iterable[Extracted]) -> None:
-    """All or none. Keys are random, so a commit writes much of the index, and is best shared by many sessions."""
+def schedule(index: Connection, look_up: Schedules, model: str) -> Schedule:
+    """A model's list prices. They are kept, so that the price list is imported only for a new model."""
+    if kept := index.execute("SELECT schedule FROM prices WHERE model = ?", (model,)).fetchone():
+        return [(since, [[Rates(*each) for each in period] for period in day]) for since, day in json.loads(kept[0])]
+    found = look_up(model)
+    index.execute("INSERT INTO prices VALUES (?, ?)", (model, json.dumps(found)))
+    return found
+
+
+def record(index: Connection, store: int, extracted: Iterable[Extracted], schedules: Schedules) -> None:
+    """Keys are random, so a commit writes much of the index, and is best shared by many sessions."""
+    index.execute(f"PRAGMA cache_size=-{CACHE}")
     with index:
-        for new in extracted:
-            _record(index, store, new)
+        for count, new in enumerate(extracted, 1):
+            _record(index, store, new, schedules)
+            if count % COMMIT == 0:
+                index.commit()
+    index.executescript("PRAGMA cache_size=-2000")  # SQLite's own; the queries that follow read each page once
 
 
-def _record(index: Connection, store: int, new: Extracted) -> None:
+def _record(index: Connection, store: int, new: Extracted, schedules: Schedules) -> None:
     name = (storable(new.session.id), store)
     added = "INSERT OR IGNORE INTO sessions (session, store, created_at) VALUES (?, ?, ?)"
     index.execute(added, (*name, new.session.created_at))
     (row,) = index.execute("SELECT id FROM sessions WHERE session = ? AND store = ?", name).fetchone()
-    borrows = index.executemany(RECORD, [(row, store, *call) for call in new.calls]).rowcount < len(new.calls)
+    calls = []
+    for key, fingerprint, at, model, counts, own_cost, own_at in new.calls:
+        tokens, cached, written, _, output, reasoning = counts
+        cost = cost_of(model, counts, own_cost, own_at, schedules)
+        calls.append((row, store, key, at, model, tokens, cached, written, output, reasoning, cost, fingerprint))
+    borrows = index.executemany(RECORD, calls).rowcount < len(calls)
     texts = map(storable, (new.cwd, new.prompt, new.parent, new.twin))
     read = (new.session.updated_at, new.stamp, json.dumps(new.cursor), new.skipped)
     index.execute(ADVANCE, (*texts, *read, borrows, new.in_parent, storable(new.puzzle), row))

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
-from roost.stores.logs import first_events, read_log
+from roost.stores.logs import Only, first_events, read_log
 from roost.stores.reader import Bookmark, Part, Reader, Session, StoreProblem
 from roost.vendor import Files, Opened, TextFile
 from roost.vendor.store import Log
@@ -45,9 +45,9 @@ def scan(folder: Path, pattern: str) -> Iterator[tuple[str, os.stat_result]]:
 
 
 class FilesReader(Reader):
-    def __init__(self, store: Files, location: Path, *, skims: bool = False) -> None:
+    def __init__(self, store: Files, location: Path, *, only: Only | None = None) -> None:
         super().__init__(location)
-        self.store, self.skims = store, skims
+        self.store, self.only = store, only
         self._known: dict[str, list[str]] = {}  # each session's transcripts, so that the globs run once for it
         self._children: dict[str, list[str]] = {}  # the transcripts of its subagents, as of the last read
         self._headers: dict[str, str] = {}  # the session in each file whose name has only part of it
@@ -60,7 +60,7 @@ class FilesReader(Reader):
         for log, name in logs:  # it grows, as a part names subagents
             parts.append(part := Part(name, dict(cursor.get(name, {})), after=named_at.get(name, 0)))
             with self._open(name) as file:
-                read_log(file, log, part, skims=self.skims)
+                read_log(file, log, part, only=self.only)
             if part.more:
                 break
             for child, at in part.children.items():

@@ -70,14 +70,18 @@ class Part:
                 events = read(record, memory)
             else:
                 events = read(record)
-            self.events += [self._keyed(_checked(event), f"{position}.{n}") for n, event in enumerate(events)]
+            taken: list[Event] = []
+            for event in events:
+                plain = type(event) is Usage and is_plain(event)
+                taken.append(event if plain else self._keyed(_checked(event), position, len(taken)))
+            self.events += taken
         except Exception as error:  # a record that the plugin has not met costs that record alone
             self.skip(position, error)
 
     def skip(self, position: object, error: Exception) -> None:
         self.skipped.append(f"an unfamiliar record in {self.name} at {position}: {error!r}")
 
-    def _keyed(self, event: Event, position: str) -> Event:
+    def _keyed(self, event: Event, position: object, number: int) -> Event:
         match event:
             case Prompted(key=None):
                 self.place["prompts"] = count = self.place.get("prompts", 0) + 1
@@ -89,7 +93,9 @@ class Part:
                 key = f"{self.name}:{before.get('input')}:{event.input}:{event.output}"
                 return replace(event, **step, total=False, key=key)
             case Usage(key=None) | Continued(woken=True, key=None):
-                return replace(event, key=f"{self.name}:{position}")
+                return replace(event, key=f"{self.name}:{position}.{number}")
+            case Usage() if not isinstance(event.key, str):
+                return replace(event, key=str(event.key))
             # A store may hold a null for any of these, which must not cost the rest of its record.
             case ToolCalled() if event.name is None or event.arguments is None or not isinstance(event.key, str):
                 return replace(event, name=event.name or "", arguments=event.arguments or {}, key=str(event.key))
@@ -118,9 +124,8 @@ class Reader(ABC):
         """The whole records written since `cursor`, as events in the order of time."""
         parts = self._parts(session, cursor)
         more = any(part.more for part in parts)
-        timelines = [_timed(part.events, math.inf if index else 0, part.after) for index, part in enumerate(parts)]
         return Batch(
-            events=[event for _, event in heapq.merge(*timelines, key=lambda timed: timed[0])],
+            events=_merged(parts),
             cursor={**cursor, **{part.name: part.place for part in parts}},
             more=more,
             skipped=[skip for part in parts for skip in part.skipped],
@@ -184,6 +189,19 @@ class Reader(ABC):
         """Let go of what is held open."""
 
 
+def is_plain(event: Usage) -> bool:
+    """Whether it is what nearly all of a history's calls are, which `_checked` and `_keyed` would leave as it is."""
+    if event.total or type(event.key) is not str or event.cost is not None:
+        return False
+    try:
+        bits = event.input | event.output | event.cached | event.cache_write | event.cache_write_1h | event.reasoning
+    except TypeError:
+        return False
+    if type(bits) is not int or type(event.at) is not float or type(event.model) is not str:
+        return False
+    return 0 <= bits < LARGEST and 0 <= event.at < LARGEST
+
+
 def _checked(event: Event) -> Event:
     """A plugin passes on whatever was stored, and what cannot be recorded would stop all that follows it."""
     for name, value in vars(event).items():
@@ -199,6 +217,13 @@ def _checked(event: Event) -> Event:
     for window in getattr(event, "windows", ()):
         _checked(window)
     return event
+
+
+def _merged(parts: list[Part]) -> list[Event]:
+    if len(parts) == 1:
+        return parts[0].events
+    timelines = [_timed(part.events, math.inf if index else 0, part.after) for index, part in enumerate(parts)]
+    return [event for _, event in heapq.merge(*timelines, key=lambda timed: timed[0])]
 
 
 def _timed(events: Iterable[Event], at: float, after: float) -> Iterator[tuple[float, Event]]:

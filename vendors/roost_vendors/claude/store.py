@@ -16,6 +16,7 @@ from roost.vendor import (
     Remarked,
     Remembering,
     Replied,
+    Shortcuts,
     Skim,
     Subagent,
     ToolCalled,
@@ -197,7 +198,13 @@ def usage(used: Record, key: str, model: str | None, at: float | None) -> Usage:
     )
 
 
-TOKENS = Skim(b'"usage"', read_tokens)
+def shortcuts() -> Shortcuts:
+    from roost_vendors.claude.shortcuts import SHORTCUTS
+
+    return SHORTCUTS
+
+
+TOKENS = Skim(b'"usage"', read_tokens, shortcuts)
 STORE = Files(
     where=("$CLAUDE_CONFIG_DIR", "$HOME/.claude"),
     transcript=JsonLines("projects/*/{session}.jsonl", read, skim=TOKENS),
