@@ -17,7 +17,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-SIZES = (250, 1000)  # megabytes
+TARGETS = {250: 2.5, 1000: 2.0}  # for so many megabytes, times what ccusage takes
+TIMES = 3  # first runs of each, by turns; the median is shown
 CALLS = 100  # in a session, which then has about a megabyte
 SPAN = 90 * 86400  # seconds
 
@@ -66,19 +67,32 @@ def measure(home: Path, *args: str, program: Sequence[str] = (sys.executable, "-
     return Run(seconds, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), json.loads(printed))
 
 
-def beside_ccusage(home: Path, first: Run) -> str:
-    if not (program := os.environ.get("CCUSAGE") or shutil.which("ccusage")):
-        return "not installed"
-    peer = measure(home, "claude", "daily", "--offline", program=[program])
+def first_runs(home: Path, target: float) -> list[object]:
+    """roost with no index, ccusage, and the ratio of their times."""
+    program = os.environ.get("CCUSAGE") or shutil.which("ccusage")
+    ours, theirs = [], []
+    for _ in range(TIMES):
+        shutil.rmtree(home / "roost", ignore_errors=True)
+        ours.append(measure(home, "usage"))
+        if program:
+            theirs.append(measure(home, "claude", "daily", "--offline", program=[program]))
+    first = median(ours)
+    if not theirs:
+        return [first, "not installed", ""]
+    peer = median(theirs)
     if peer.printed["totals"]["totalTokens"] != sum(row["input"] + row["output"] for row in first.printed):
         raise RuntimeError("roost and ccusage count different numbers of tokens.")
-    return f"{peer}: {first.seconds / peer.seconds:.1f}x"
+    return [first, peer, f"{first.seconds / peer.seconds:.1f}x (target {target:g}x)"]
+
+
+def median(runs: list[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 
 def main() -> None:
-    print("| History | Calls | First `usage` | ccusage (target 3x) | Repeat | After a new session | `sessions` |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
-    for size in SIZES:
+    print("| History | Calls | First `usage` | ccusage | Ratio | Repeat | After a new session | `sessions` |")
+    print("| --- | --- | --- | --- | --- | --- | --- | --- |")
+    for size, target in TARGETS.items():
         with tempfile.TemporaryDirectory() as scratch:
             home, written, sessions = Path(scratch), 0, 0
             projects = home / ".claude/projects"
@@ -86,7 +100,8 @@ def main() -> None:
                 began = time.time() - SPAN * (1 - written / (size * 1e6))
                 written += write_session(projects / f"project-{sessions % 20}", began).stat().st_size
                 sessions += 1
-            cells = [first := measure(home, "usage"), beside_ccusage(home, first), measure(home, "usage")]
+            os.sync()  # or the first command that saves anything waits for all of that
+            cells = [*first_runs(home, target), measure(home, "usage")]
             write_session(projects / "project-0", time.time())
             cells += [measure(home, "usage"), measure(home, "sessions")]
             print(f"| {size:,} MB | {sessions * CALLS:,} | {' | '.join(map(str, cells))} |")

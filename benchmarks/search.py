@@ -2,11 +2,13 @@
 
 A session has about a megabyte, of which prompts and replies are about a twentieth, and tool results the rest. Words
 follow Zipf's law over 50,000 made-up ones, and one message in ten has accents and Chinese. A time is the median
-of five. `usage` is timed with no search index, and then again with one.
+of five. `usage` is timed with no search index, and then again with one. The first search is timed once, beside that of
+release 0.2.0, which must find the same sessions.
 """
 
 import itertools
 import json
+import os
 import random
 import statistics
 import string
@@ -17,6 +19,8 @@ import time
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
+
+from scripts.releases import install_release
 
 SIZE = 1e9  # bytes
 TURNS, CALLS = 25, 4  # in a session, and in a turn
@@ -63,15 +67,31 @@ def write_session(folder: Path, began: float) -> int:
     return (folder / f"{uuid.uuid4()}.jsonl").write_text("\n".join(lines) + "\n")
 
 
+def timed(env: dict[str, str], *args: str) -> tuple[float, list[dict[str, object]]]:
+    began = time.perf_counter()
+    done = subprocess.run([sys.executable, "-P", "-m", "roost", *args, "--json"], env=env, capture_output=True)
+    took = time.perf_counter() - began
+    if done.returncode or not (printed := json.loads(done.stdout)):
+        raise RuntimeError(f"`roost {' '.join(args)}` gave nothing: {done.stderr.decode()}")
+    return took, printed
+
+
+def environment(home: Path, state: str = "roost") -> dict[str, str]:
+    return {"HOME": str(home), "ROOST_HOME": str(home / state)}
+
+
 def seconds(home: Path, *args: str, times: int = 5) -> float:
-    took = []
-    for _ in range(times):
-        began, env = time.perf_counter(), {"HOME": str(home), "ROOST_HOME": str(home / "roost")}
-        done = subprocess.run([sys.executable, "-P", "-m", "roost", *args, "--json"], env=env, capture_output=True)
-        took.append(time.perf_counter() - began)
-        if done.returncode or not json.loads(done.stdout):
-            raise RuntimeError(f"`roost {' '.join(args)}` gave nothing: {done.stderr.decode()}")
-    return statistics.median(took)
+    return statistics.median(timed(environment(home), *args)[0] for _ in range(times))
+
+
+def first_search(home: Path) -> tuple[str, str, str]:
+    release = install_release("0.2.0")
+    ours, hits = timed(environment(home), "search", WORDS[0])
+    theirs, their_hits = timed({**environment(home, "released"), "PYTHONPATH": str(release)}, "search", WORDS[0])
+    if [hit["session"] for hit in hits] != [hit["session"] for hit in their_hits]:
+        raise RuntimeError("This release and 0.2.0 find different sessions.")
+    result = f"{ours:.1f} s, beside {theirs:.1f} s for 0.2.0: {ours / theirs:.2f}x"
+    return "The first search, which builds the index", result, "0.33x"
 
 
 def main() -> None:
@@ -80,9 +100,10 @@ def main() -> None:
         while written < SIZE:
             began = time.time() - 90 * 86400 * (1 - written / SIZE)
             written += write_session(home / f".claude/projects/project-{written % 20}", began)
+        os.sync()  # or the first command that saves anything waits for all of that
         seconds(home, "usage", times=1)
         before = seconds(home, "usage")
-        rows = [("The first search, which builds the index", f"{seconds(home, 'search', WORDS[0], times=1):.1f} s", "")]
+        rows = [first_search(home)]
         rows += [
             (f"A search for {what}", f"{seconds(home, 'search', words):.2f} s", "0.4 s")
             for what, words in QUERIES.items()
