@@ -1,6 +1,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 
 import psutil
 import pytest
@@ -90,3 +92,12 @@ def test_a_bad_request_is_refused_and_the_host_goes_on(hosts):
         assert "error" in peer.ask(op, **fields)
     peer.socket.sendall(b"not json\n")
     assert Peer(peer.folder).shows("up")
+
+
+def test_the_fork_server_ends_quietly_if_its_daemon_dies_before_the_answer():
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-P", "-m", "roost.host"], **pipes) as server:
+        server.stdout.close()
+        server.stdin.write(b'{"cut off')
+        server.stdin.close()
+        assert (server.stderr.read(), server.wait()) == (b"", 0)

@@ -40,8 +40,8 @@ def main() -> None:
             answer = fork_host(json.loads(line))
         except (OSError, ValueError) as error:
             answer = encode({"error": f"A host could not be started: {error}"})
-        sys.stdout.buffer.write(answer)
-        sys.stdout.buffer.flush()
+        with suppress(BrokenPipeError):  # the daemon has died, and the next one adopts the host
+            os.write(sys.stdout.fileno(), answer)
 
 
 def fork_host(spec: Message) -> bytes:
