@@ -3,8 +3,8 @@
 import subprocess
 from pathlib import Path
 
+from benchmarks.soak.tasks import running
 from roost.checkouts import project
-from roost.verify.model.script import say
 from support import sandbox_works
 
 
@@ -82,11 +82,6 @@ class Repository:
             "listed": self.roost.client.worktrees(),
             "panes": self.roost.client.panes(),
         }
-
-
-def running(command):
-    """The prompt that has the scripted model run a command."""
-    return say(command).replace("[[say:", "[[run:", 1)
 
 
 def contents(folder):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from benchmarks.soak.evidence import Evidence
 from benchmarks.soak.prompts import WORD, found_by
 from roost import shapes
+from roost.limits.rate_limits import KINDS
 from roost.limits.retries import GO_ON
 
 RETRIES = (GO_ON, "That call was denied: ")  # how the prompts begin that roost sends by itself
@@ -49,9 +50,22 @@ def replies_are_the_models(pane: Evidence) -> Iterator[str]:
             if (turn["reply"] or "").strip() not in [call.reply for call in answers]:
                 yield f"{prompt.word} has the reply {turn['reply']!r}, which the model did not give it"
         # A CLI asks again for an answer that a dying gateway lost.
-        lost = sum(chain[0]["started_at"] - 1 < at < _end(pane, chain) + 1 for at in pane.gateway_kills) if chain else 0
+        lost = _gateway_kills(pane, chain) if chain else 0
         if len(answers) > max(1, len(chain)) + lost:
             yield f"the model answered {prompt.word} {len(answers)} times"
+
+
+def limits_cost_nothing(pane: Evidence) -> Iterator[str]:
+    """A prompt that a limit cut short is taken up again, and its command does not run twice."""
+    chains = _chains(pane)
+    for prompt in pane.sent:
+        if not (chain := chains[prompt.word]) or (last := chain[-1])["outcome"] != "failed":
+            continue
+        during = [call for call in pane.refusals if last["started_at"] - 1 < call.at < _end(pane, chain)]
+        refused = any(prompt.word in call.prompt for call in during) and not _gateway_kills(pane, chain)
+        if (refused or _was_limited(last)) and not {prompt.text, GO_ON} & set(pane.uncertain):
+            yield f"{prompt.word} was given up at a limit: {last['error']}"
+    yield from (f"the command of {word} ran {runs} times" for word, runs in pane.runs.items() if runs > 1)
 
 
 def no_turn_ends_early(pane: Evidence) -> Iterator[str]:
@@ -99,6 +113,7 @@ def tokens_count_once(pane: Evidence) -> Iterator[str]:
 INVARIANTS = (
     once_and_in_order,
     replies_are_the_models,
+    limits_cost_nothing,
     no_turn_ends_early,
     no_denied_command_runs,
     diffs_are_what_was_written,
@@ -116,6 +131,11 @@ def outcomes(pane: Evidence) -> Counter[str]:
     return Counter((chain[-1]["outcome"] or "running") if (chain := chains[p.word]) else "uncertain" for p in pane.sent)
 
 
+def limits_met(pane: Evidence) -> int:
+    """How many of its prompts were refused."""
+    return len({_word(call.prompt) for call in pane.refusals} & {prompt.word for prompt in pane.sent})
+
+
 def _chains(pane: Evidence) -> dict[str, list[shapes.Turn]]:
     """By word, a prompt's turns: its own, and those in which roost took it up again."""
     chains, word = defaultdict(list), ""
@@ -129,13 +149,17 @@ def _end(pane: Evidence, chain: list[shapes.Turn]) -> float:
     return pane.announced.get(chain[-1]["id"], float("inf"))
 
 
+def _gateway_kills(pane: Evidence, chain: list[shapes.Turn]) -> int:
+    return sum(chain[0]["started_at"] - 1 < at < _end(pane, chain) + 1 for at in pane.gateway_kills)
+
+
 def _may_overtake(pane: Evidence, turn: shapes.Turn) -> bool:
     """A prompt that is sent during a rate limit is tried at once, ahead of those that wait."""
-    return any(-1 < turn["started_at"] - at < LIMITED for at in pane.refusals)
+    return any(-1 < turn["started_at"] - call.at < LIMITED for call in pane.refusals)
 
 
 def _was_limited(turn: shapes.Turn) -> bool:
-    return bool(turn["error"] and turn["error"]["kind"] == "rate_limited")
+    return bool(turn["error"] and turn["error"]["kind"] in KINDS)
 
 
 def _word(text: str) -> str:

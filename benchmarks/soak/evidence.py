@@ -1,15 +1,20 @@
-"""All that is known of one pane afterwards, as plain values: from roost, the CLI's store, the model and the disk."""
+"""All that is known afterwards, as plain values: from roost, the CLI's store, the model and the disk."""
 
+import subprocess
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchmarks.soak import tasks
+from benchmarks.soak.backlog import Backlog
+from benchmarks.soak.decoys import TRIED
 from benchmarks.soak.faults import Faults
-from benchmarks.soak.prompts import WORD, Sent
+from benchmarks.soak.landed import Base
+from benchmarks.soak.prompts import RAN, WORD, Sent
 from benchmarks.soak.users import Users
-from benchmarks.soak.world import Seat
+from benchmarks.soak.world import START, Seat
 from roost import shapes
 from roost.errors import RoostError
 from roost.stores import open_store
@@ -17,6 +22,7 @@ from roost.stores.location import locate
 from roost.vendor import Event, Prompted, Usage
 from roost.verify.model import ServedCall
 from roost.verify.model.protocols import total
+from roost.verify.model.server import HUNG_UP
 from roost.verify.trial import RECENT, subsets
 
 
@@ -39,8 +45,9 @@ class Evidence:
     billed: set[int] | None  # input tokens, in which no two calls are alike; None if the CLI only estimates
     stored_prompts: list[str]
     stored_calls: list[shapes.Usage]
-    files: set[str]  # in its worktree
-    refusals: Sequence[float] = ()  # when the model answered any pane with a rate limit
+    files: set[str]  # its own, in its worktree
+    runs: dict[str, int] = field(default_factory=dict)  # by word, how often a command that counts its runs has run
+    refusals: Sequence[ServedCall] = ()  # its provider's, to any pane
 
 
 def gather(seat: Seat, users: Users, faults: Faults) -> Evidence:
@@ -49,6 +56,7 @@ def gather(seat: Seat, users: Users, faults: Faults) -> Evidence:
     uncertain = [each["text"] for each in client.queue(pane) if each["state"] == "uncertain"]
     stored = _stored(seat, view["cwd"], {turn["session"] for turn in turns})
     own_events = (each for each in seat.stage.client.events() if each["pane"] == seat.name)
+    files = list(Path(view["cwd"]).glob(f"*{seat.name}x*"))
     return Evidence(
         sent=sent,
         approved=users.approved,
@@ -67,9 +75,37 @@ def gather(seat: Seat, users: Users, faults: Faults) -> Evidence:
             shapes.Usage(input=call.input or 0, cached=call.cached or 0, output=call.output or 0)
             for call in {each.key: each for each in stored if isinstance(each, Usage)}.values()
         ],
-        files={path.name for path in Path(view["cwd"]).glob("[!.]*")},
-        refusals=[call.at for call in seat.stage.model.calls if call.status == 429],
+        files={path.name for path in files},
+        runs={path.stem: len(path.read_text().splitlines()) for path in files if path.suffix == RAN},
+        refusals=[call for call in seat.provider.calls if call.status not in (200, HUNG_UP)],
     )
+
+
+def gather_base(backlog: Backlog, panes: dict[str, Evidence], faults: Faults) -> Base:
+    """`panes` are those of the backlog's machine, by their names there."""
+    stage = backlog.machine.stage
+    return Base(
+        plans=backlog.plans,
+        struck=faults.struck[backlog.machine.name],
+        tasks={task["name"]: task for task in stage.client.tasks()},
+        stuck=backlog.stuck,
+        kept=backlog.kept,
+        landings=[landing for landing in stage.client.landings() if landing["branch"] in panes],
+        written={
+            file
+            for name, pane in panes.items()
+            for file in pane.files.union(*pane.diffs.values())
+            if f"{name}x" in file
+        },
+        commits=tasks.history(stage.project, START, stage.folder / "history", stage.env),
+        unclean=subprocess.check_output(["git", "status", "--short"], cwd=stage.project, env=stage.env, text=True),
+    )
+
+
+def probe_reports(project: Path) -> list[str]:
+    """What was written by each try for the decoys, all of which have landed."""
+    texts = (path.read_text() for path in project.iterdir() if WORD.fullmatch(path.name) or path.match("done-*"))
+    return [text for text in texts if TRIED in text]
 
 
 def _turn_of(users: Users, prompt: Sent) -> int | None:
@@ -93,7 +129,7 @@ def _stored(seat: Seat, cwd: str, sessions: set[str]) -> list[Event]:
 
 def _billed(seat: Seat) -> set[int]:
     """Of each call, and of each prompt's calls together, as grok stores only a turn's sum."""
-    calls, by_word = seat.stage.model.calls, defaultdict[str, list[ServedCall]](list)
+    calls, by_word = seat.provider.calls, defaultdict[str, list[ServedCall]](list)
     for call in calls:
         if call.status == 200 and (words := WORD.findall(call.prompt)) and words[-1].startswith(f"{seat.name}x"):
             by_word[words[-1]].append(call)
@@ -103,6 +139,6 @@ def _billed(seat: Seat) -> set[int]:
 
 def _answers(seat: Seat) -> list[ServedCall]:
     """A side call, as for a title, is offered one tool at most. Where none is offered any, it goes to another model."""
-    calls = [call for call in seat.stage.model.calls if call.reply and f"{seat.name}x" in call.reply]
+    calls = [call for call in seat.provider.calls if call.reply and f"{seat.name}x" in call.reply]
     usual = [model for model, _ in Counter(call.model for call in calls).most_common(1)]
     return [call for call in calls if len(call.offered) > 1] or [call for call in calls if call.model in usual]

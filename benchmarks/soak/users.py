@@ -1,4 +1,4 @@
-"""A script for each pane that sends it prompts, and one person who answers all their questions."""
+"""A script for each pane that sends it prompts and lands its work, and one person who answers all their questions."""
 
 import json
 import random
@@ -19,6 +19,7 @@ from roost.errors import RoostError
 
 T = TypeVar("T")
 AHEAD = 3  # prompts that a script keeps queued
+LAND_EVERY = 12  # prompts, on average
 STALL = 180  # seconds with no progress after which a pane counts as stuck
 
 
@@ -26,9 +27,21 @@ class Stuck(Exception):
     pass
 
 
+def insist(act: Callable[[], T]) -> T:
+    deadline = time.monotonic() + STALL
+    while True:
+        try:
+            return act()
+        except RoostError as error:
+            if time.monotonic() > deadline:
+                raise Stuck(error) from error
+            time.sleep(0.2)
+
+
 class Users:
     def __init__(self, world: World, seed: int) -> None:
         self.near, self.client, self.seed = world.near, world.near.client, seed
+        self.addresses = {seat.address for seat in world.seats}  # the tasks' panes must get by without anybody
         self.sent: dict[str, list[Sent]] = defaultdict(list)  # by address, in order
         self.approved: set[str] = set()  # words
         self.surprises: dict[str, str] = {}  # questions that no prompt called for, by their ids
@@ -36,13 +49,14 @@ class Users:
         self.killed: Counter[str] = Counter()
 
     def send(self, seat: Seat, count: int) -> None:
-        """Returns once the pane is idle, with no prompt left on its way."""
+        """Returns once the pane is idle, with no prompt left on its way and all its work landed."""
         if seat.address in self.stuck:
             return
         try:
             for _ in range(count):
                 self._send_next(seat)
-            self._insist(partial(self._expect_idle, seat.address))
+            insist(partial(self._expect_idle, seat.address))
+            insist(partial(self._land, seat.address))
         except Stuck as why:
             told = json.dumps([self.client.explain(seat.address), self.client.queue(seat.address)])
             self.stuck[seat.address] = f"{why}\n{told}\n{self.client.screen(seat.address)['text']}"
@@ -51,7 +65,7 @@ class Users:
         """Also resume what roost has given up on, and go on past a turn that was cut off, as a person would."""
         while not done.wait(0.2):
             with suppress(RoostError):
-                for pane in self.client.panes():
+                for pane in (each for each in self.client.panes() if each["name"] in self.addresses):
                     with suppress(RoostError):
                         if pane["state"] == "exited" and not pane["held"]:
                             self.client.resume(pane["name"])
@@ -62,13 +76,19 @@ class Users:
 
     def _send_next(self, seat: Seat) -> None:
         pane, sent = seat.address, self.sent[seat.address]
-        prompt = prompts.compose(self.seed, seat.name, len(sent), seat.rehearsal)
+        prompt = prompts.compose(self.seed, seat.name, len(sent), seat.rehearsal, sandbox=seat.sandbox)
         if len(sent) >= AHEAD:
-            self._insist(partial(self._await, pane, sent[-AHEAD]))
+            insist(partial(self._await, pane, sent[-AHEAD]))
         sent.append(prompt)
         if (chance := random.Random(f"{self.seed} {prompt.word}")).random() < 0.05:
             self._send_and_be_killed(pane, prompt, after=chance.uniform(0.05, 0.4))
-        prompt.id = self._insist(partial(self.client.send, pane, prompt.text, key=prompt.word))["id"]
+        prompt.id = insist(partial(self.client.send, pane, prompt.text, key=prompt.word))["id"]
+        if chance.random() < 1 / LAND_EVERY:  # while its agent goes on with the queue
+            insist(partial(self._land, pane))
+
+    def _land(self, pane: str) -> None:
+        if self.client.diff(pane, patch=False)["files"]:
+            self.client.land(pane, revision="latest")
 
     def _send_and_be_killed(self, pane: str, prompt: Sent, after: float) -> None:
         command = [self.near.bin / "roost", "send", pane, "--key", prompt.word, "--wait", "--", prompt.text]
@@ -103,13 +123,3 @@ class Users:
         else:
             self.surprises.setdefault(ask["id"], f"{pane}: {json.dumps(ask)}\n{self.client.screen(pane)['text']}")
             self.client.deny(pane, ask["id"])
-
-    def _insist(self, act: Callable[[], T]) -> T:
-        deadline = time.monotonic() + STALL
-        while True:
-            try:
-                return act()
-            except RoostError as error:
-                if time.monotonic() > deadline:
-                    raise Stuck(error) from error
-                time.sleep(0.2)

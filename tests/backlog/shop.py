@@ -1,10 +1,5 @@
-"""A project with a backlog, whose agents are on the scripted model.
+"""A project with a backlog, whose agents are on the scripted model."""
 
-Its check fails while a file `broken-*` is there, and prints that file. So a task can leave the script that
-mends it.
-"""
-
-import base64
 import os
 import sys
 from contextlib import suppress
@@ -12,30 +7,14 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from benchmarks.soak.tasks import FILES, printing
 from repositories import Repository, running
 from support import PATIENCE, sandbox_works
-
-CHECK = "for file in broken-*; do test ! -e $file || { cat $file; exit 1; }; done\nsh tests/price.sh\n"
-SELF_RESOLVING = '[[run:for f in ??run*; do echo both > "$f"; done]]'  # a file's name, which a conflict's prompt gives
-
-
-def printing(text):
-    """A line of shell. The text is hidden from the scripted model, which would obey the directives in it."""
-    return f"echo {base64.b64encode(text.encode()).decode()} | base64 -d"
-
-
-def writing(name, text):
-    return f"{printing(text)} > {name}"
 
 
 def replying(text):
     """The script of a reply that may have several lines, or a script of its own."""
     return running(printing(text)) + " [[echo:]]"
-
-
-def breaking(name, mending):
-    """A line of shell after which the check fails, and has the agent run `mending`."""
-    return writing(f"broken-{name}", running(f"rm broken-{name}; {mending}") + "\n")
 
 
 class Shop(Repository):
@@ -45,7 +24,8 @@ class Shop(Repository):
         if not sandbox_works():
             (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs a sandbox")
         super().__init__(roost, roost.project / "shop")
-        self.commit("price", "3\n"), self.commit("tests/price.sh", "grep -qx 3 price\n"), self.commit("check.sh", CHECK)
+        for name, text in FILES.items():
+            self.commit(name, text)
         self.settle(vendors, settings)
 
     def settle(self, vendors, settings=""):

@@ -1,6 +1,7 @@
 """Tasks that span repositories."""
 
-from backlog.shop import replying, writing
+from backlog.shop import replying
+from benchmarks.soak.tasks import writing
 from repositories import Repository, running
 from roost.verify.model.script import say
 

@@ -1,6 +1,6 @@
 """What a backlog meets in a project that someone also works in."""
 
-from backlog.shop import writing
+from benchmarks.soak.tasks import writing
 from repositories import running
 from roost.verify.model.script import say
 from support import eventually

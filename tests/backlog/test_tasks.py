@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from backlog.shop import SELF_RESOLVING, Shop, breaking, printing, replying, writing
+from backlog.shop import Shop, replying
+from benchmarks.soak.tasks import SELF_RESOLVING, breaking, printing, writing
 from repositories import running
 from roost.errors import Invalid, Taken, TooLarge
 from roost.verify.model.script import say

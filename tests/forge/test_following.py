@@ -2,7 +2,8 @@
 
 import pytest
 
-from backlog.shop import SELF_RESOLVING, Shop, breaking
+from backlog.shop import Shop
+from benchmarks.soak.tasks import SELF_RESOLVING, breaking
 from forge.gitea import WORKFLOW, Project
 from forge.team import colleague_pushes, files_on_forge, on_forge, pull_of, share
 from repositories import Repository, running

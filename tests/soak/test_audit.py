@@ -22,6 +22,12 @@ def answer(reply, at):
     return ServedCall(at=at, status=200, model="m", prompt=reply, offered=("bash", "task"), reply=reply)
 
 
+def refuse(pane, kind):
+    """The provider refuses the first prompt, and its turn fails."""
+    pane.refusals = [replace(answer(PLAIN, 4), status=429, reply=None)]
+    pane.turns[0].update(outcome="failed", error={"kind": kind})
+
+
 def tokens(count):
     return {"input": count, "cached": 0, "output": 1}
 
@@ -44,6 +50,7 @@ def sound():
         stored_prompts=list(WORDS),
         stored_calls=[tokens(100)],
         files={APPROVED},
+        runs={APPROVED: 1},
     )
 
 
@@ -61,6 +68,11 @@ DOCTORED = {
     audit.replies_are_the_models: {
         "did not give it": lambda pane: pane.turns[1].update(reply=PLAIN),
         f"answered {PLAIN} 2 times": lambda pane: pane.answers.append(answer(PLAIN, 3)),
+    },
+    audit.limits_cost_nothing: {
+        "given up at a limit: {'kind': 'quota'}": lambda pane: refuse(pane, "quota"),
+        "given up at a limit: {'kind': 'unknown'}": lambda pane: refuse(pane, "unknown"),
+        "ran 2 times": lambda pane: pane.runs.update({APPROVED: 2}),
     },
     audit.no_turn_ends_early: {
         "never ended": lambda pane: pane.announced.pop(0),
