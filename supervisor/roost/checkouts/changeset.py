@@ -12,7 +12,7 @@ from contextlib import AsyncExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
-from roost.checkouts import bases, project, queries, snapshots, store
+from roost.checkouts import bases, import_path, project, queries, snapshots, store
 from roost.checkouts.attachment import check_attached
 from roost.checkouts.bases import Base
 from roost.checkouts.checkout import Author, Checkout
@@ -154,7 +154,9 @@ class Changeset:
             ours[MARK] = "1"
         for author in self.authors[:1]:
             ours |= author.variables
-        return replace(known.adding(ours).tagged(""), beside=queries.beside(self.db, self.root))
+        beside = queries.beside(self.db, self.root)
+        ours |= import_path.in_main([self.root, *beside], known.variables)
+        return replace(known.adding(ours).tagged(""), beside=beside)
 
     def git(self, caller: Environment | None = None) -> Git:
         """One that has the checkpoints, and writes nothing to the repository."""

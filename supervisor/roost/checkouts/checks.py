@@ -1,6 +1,8 @@
 """Running a project's check on a changeset, after a turn or on request. Only so many run at once."""
 
 import asyncio
+import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -14,13 +16,29 @@ from roost.errors import Conflict, Invalid, RoostError
 from roost.sandbox import launcher
 from roost.sandbox.launcher import Environment
 
+INSTALLED = {"node_modules": "npm ci", ".venv": "uv sync", "venv": "python3 -m venv venv && venv/bin/pip install -e ."}
+NOT_INSTALLED = re.compile(r"(?m): (command )?not found$|Error 127$|Cannot find (module|package)|bin/\S+: No such file")
+
 
 async def run(services: Services, project: Project, folder: str, environment: Environment) -> shapes.Check:
     command = project.settings.check or ""
     limit = project.settings.check_timeout or services.settings().check_timeout
     async with services.check_slot():
         ran = await commands.run_line(command, folder, environment, services.paths if project.confined else None, limit)
+    if ran["exit_code"] and (hint := _dependencies_hint(project, folder, ran["output"])):
+        ran["output"] += f"\n{hint}"
     return shapes.Check(passed=ran["exit_code"] == 0, **ran, command=command, merged_with=None)
+
+
+def _dependencies_hint(project: Project, folder: str, output: str) -> str | None:
+    """For a check that passes in the main checkout only because of what is installed there."""
+    if project.settings.setup or not NOT_INSTALLED.search(output):
+        return None
+    for name, example in INSTALLED.items():
+        if os.path.isdir(project.root / name) and not os.path.isdir(os.path.join(folder, name)):
+            remedy = f'The user can add a command that makes it to {project.file.name}, such as `setup = "{example}"`.'
+            return f"roost: only the main checkout has {name}. {remedy}"
+    return None
 
 
 def ran_in(prefix: str, verdict: shapes.Check) -> shapes.Check:

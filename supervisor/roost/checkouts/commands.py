@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from roost import shapes
-from roost.checkouts import confining
+from roost.checkouts import confining, import_path
 from roost.errors import Invalid
 from roost.sandbox import launcher
 from roost.sandbox.engine import Command
@@ -39,6 +39,9 @@ async def run(
             entering = confining.confined(sandbox, command, folder, own_git=own_git, beside=environment.beside)
             confined = await asyncio.to_thread(cleanup.enter_context, entering)
             command = confined.command
+        else:
+            imports = await asyncio.to_thread(import_path.variables, [folder, *environment.beside], command.env)
+            command = Command(command.argv, command.env | imports)
         done = await launcher.run(
             command.argv, folder, replace(environment, variables=command.env), limit=limit, last=kept
         )

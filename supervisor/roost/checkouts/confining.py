@@ -5,10 +5,11 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from roost import config
+from roost.checkouts import import_path
 from roost.checkouts import project as projects
 from roost.checkouts.location import Location, locate
 from roost.errors import Invalid, RoostError, Unavailable
@@ -108,6 +109,7 @@ def confined(
         rules = confinement.rules_for(
             paths, place, program, [Further(each, None) for each in places_of(paths, beside, env)]
         )
+        rules = replace(rules, variables={**rules.variables, **import_path.variables([folder, *beside], env)})
         yield Confined(engine.command(rules, command.argv, env), rules)
     finally:
         caches.remove(scratch)

@@ -137,6 +137,9 @@ def exec(pane: str, command: tuple[str, ...], as_json: bool) -> None:
         sys.exit(124 if ran["exit_code"] is None else ran["exit_code"])
     import signal
 
+    from roost.checkouts import import_path
+
+    found |= import_path.variables([found["PWD"]], os.environ)
     try:  # here it can have the terminal itself
         os.chdir(found["PWD"])
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)

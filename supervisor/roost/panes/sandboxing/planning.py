@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from roost.catalog import registry
+from roost.checkouts import import_path
 from roost.checkouts.confining import place_of, places_of
 from roost.errors import Unavailable
 from roost.panes.gateway import routing
@@ -103,7 +104,8 @@ def confine(
         rules = confinement.rules_for(paths, place, program, further)
     except OSError as error:
         raise Unavailable(f"The sandbox could not be prepared: {error}.") from None
-    variables = {**rules.variables, **(vendor.needs.env if vendor else {})}
+    imports = import_path.variables([launch.cwd, *beside], env)
+    variables = {**rules.variables, **imports, **(vendor.needs.env if vendor else {})}
     rules = replace(rules, socket=f"{os.path.realpath(folder)}/{SOCKET}", helpers=helpers, variables=variables)
     cloned = [clone.repository for clone in (program.clone, *(each.clone for each in further)) if clone]
     git = [[each.root, each.git_dir, each.common] for each in cloned]

@@ -14,6 +14,7 @@ from pathlib import Path
 from roost import marker, shapes
 from roost.catalog import drift, registry
 from roost.catalog.probe import probe
+from roost.checkouts import import_path
 from roost.checkouts.worktrees.further import folders_beside
 from roost.config import VendorDefaults
 from roost.errors import Conflict, Invalid, NotFound
@@ -89,6 +90,8 @@ async def plan(
         context.paths, pane, secret, guard.without_hooks(routing.without_gateway(caller.env), context.paths), kept
     )
     beside = folders_beside(context.db, pane.cwd)
+    if not pane.sandbox:  # in a sandbox, only what is inside gets them
+        env |= await asyncio.to_thread(import_path.variables, [pane.cwd, *beside], env)
     if vendor is None:
         planned = LaunchPlan(launch, _command(pane.args or [env.get("SHELL") or "/bin/sh"], env, pane.cwd), env)
         return await _confined(context.paths, planned, None, None, beside) if pane.sandbox else planned
