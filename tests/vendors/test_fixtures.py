@@ -10,6 +10,8 @@ import pytest
 from recordings import restore_store
 from roost import marker
 from roost.catalog import registry
+from roost.panes import state
+from roost.panes.snapshot import Snapshot
 from roost.panes.turns import ending
 from roost.records import tool_steps
 from roost.records.conversation import UNPROMPTED
@@ -108,6 +110,13 @@ def test_the_store_gives_each_step_once_with_its_words_and_its_end(name, tmp_pat
     assert [step["state"] for step in made if step["state"] != "done"] == [denied]
     assert {step["words"] for step in made} == {None if name in ("acp", "aider") else "Running it."}
     assert {step["state"] for step in steps if "mkdir denied" in step["summary"][:30]} <= {"denied"}
+
+
+def test_claude_names_all_of_a_long_folder_that_it_asks_to_trust():
+    said = [" Trust this folder?", "", " │ /home/you/.local/state/roost/worktrees/sh", " │ op/discounts", ""]
+    choices = [" ❯ No, exit", "   Yes, I trust this folder", "", " enter to confirm · esc to cancel"]
+    terminal = replay.terminal_of(claude := registry.vendor("claude"), Sight(["─" * 44, *said, *choices]))
+    assert state.decide(Snapshot(vendor=claude, terminal=terminal), 0).ask["text"].endswith("op/discounts")
 
 
 def test_claude_asks_for_trust_in_other_words_in_a_repository():

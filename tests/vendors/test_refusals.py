@@ -73,6 +73,19 @@ def test_a_dialog_at_a_limit_is_closed_with_the_choice_that_spends_nothing(vendo
     assert (ask.no if ask.at_limit else None) == keys
 
 
+@pytest.mark.parametrize(
+    ("said", "informs"),
+    [
+        (("We're changing auto mode to no longer charge for", "classifier requests in Claude Code."), True),
+        (("Your plan has changed.",), False),
+    ],
+)
+def test_only_claudes_notice_on_auto_mode_is_passed_in_a_sandbox_with_nobody_there(said, informs):
+    spec, lines = registry.vendor("claude"), (f"  {line}" for line in (*said, "", "enter to continue · esc to cancel"))
+    ask = question_on(terminal_of(spec, Sight(["─" * 52, *map(str.rstrip, lines)])), spec).ask
+    assert (ask.yes, ask.informs) == (("Enter",), informs)
+
+
 def test_a_turn_that_an_extension_of_pis_begins_is_on_record():
     def reply(text):
         return {"type": "message", "message": {"role": "assistant", "stopReason": "stop", "content": text}}

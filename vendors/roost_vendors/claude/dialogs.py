@@ -12,11 +12,14 @@ COMMAND = rf"(?P<text2> Bash command.*\n{INSIDE})╌+\n(?P<text>{INSIDE})╌+\n"
 TOOL = Screen(rf"^─{{3,}}\n(?:{COMMAND})?(?P<text3>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$")
 TALL = Screen(rf"\A(?P<text>{INSIDE} Do you want .*(?:\n .*)??)\n [❯ ] 1\. Yes$")  # its top is off the screen
 REST = r".*(?:\n(?!─{3}).*)*\Z"  # of the last box
-TRUST = Screen(rf"^ (?P<text>Trust this (?:folder|repository)\?\s+.*)\n{INSIDE} *❯ No, exit{REST}")
+FOLDER = r".*(?:\n (?:│ )?\S+$)*"  # a path that is too long for one line goes on in the next
+TRUST = Screen(rf"^ (?P<text>Trust this (?:folder|repository)\?\s+{FOLDER})\n{INSIDE} *❯ No, exit{REST}")
 KEY = Screen(r"(?P<text>Do you want to use this API key\?)\s+Yes\s+❯ No" + REST)
 TOP = r"(?:^─{3,}\n|\A)"  # in a small pane, a box's top is off the screen
 QUESTION = Screen(rf"{TOP}(?P<text>{INSIDE}) +❯ .*\n{INSIDE}.*\Z")
 NOTICE = Screen(r"^─{3,}\n(?P<text>(?:(?:  [^❯\n]*)?\n)+?) +enter to continue · esc to cancel\Z")
+# Behind a gateway, auto mode shows this before the first call that it has to judge (2.1.358).
+BILLING = Screen(r"^  We're changing auto mode to no\s+longer\s+charge\s")
 MENU = Screen(r"^▔{3,}.*\n+(?P<text>.*)")
 SERVERS = Screen(rf"{TOP}(?P<text>{INSIDE}) +❯ (?P<text2>\[✔\] .*\n(?: +\[✔\] .*\n)+) +Enable selected{REST}")
 AT_LIMIT = Screen(rf"^ *(?P<text>What do you want to do\?).*\n{INSIDE}.*[Ww]ait for limit to reset{REST}")
@@ -45,6 +48,7 @@ ASKS = (
     Ask("auth", ~COMPOSER & Screen(r"^ *(?P<text>Select login method)")),
     Ask("question", DIALOG & AT_LIMIT, no=("Escape",), deaf=DEAF, at_limit=True),
     Ask("question", DIALOG & BAD_SETTINGS, yes=("3",), no=("Escape",), deaf=DEAF),
+    Ask("question", DIALOG & NOTICE & BILLING, yes=("Enter",), no=("Escape",), deaf=DEAF, informs=True),
     Ask("question", DIALOG & NOTICE, yes=("Enter",), no=("Escape",), deaf=DEAF),
     Ask("question", DIALOG & (MENU | QUESTION), no=("Escape",), deaf=DEAF),
 )

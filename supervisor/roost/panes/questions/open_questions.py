@@ -168,6 +168,8 @@ class OpenQuestions:
             await self.answer(found, Given(False), "policy")
         if found.dialog and found.dialog.ask.at_refusal and await self._typed_by_roost():
             await self.answer(found, Given(False), "policy")  # the prompt stays in roost's own queue
+        if found.dialog and found.dialog.ask.informs and row.sandbox and row.on_ask != "wait":
+            await self.answer(found, Given(True), "on-ask")  # it would stop every launch, with nobody there
         if found.shape["kind"] != "tool" or self.vendor is None or row.stopped:
             return
         call, complete = await self._as_seen(found, self.vendor.guard)
