@@ -153,6 +153,8 @@ def test_a_new_agent_is_offered_only_what_works(roost, paired):
     shop.commit("a.txt")
     tree = shop.new("theirs")["cwd"]
     store(roost, "in-a-worktree", tree, "hello")
+    (plain := roost.folder / "plain").mkdir()
+    store(roost, "in-no-repository", plain, "hello")
     store(roost, "in-no-folder", roost.folder / "gone", "hello")
     page = paired()
     with page.expect_response("**/web/projects?past=true") as past:
@@ -160,6 +162,9 @@ def test_a_new_agent_is_offered_only_what_works(roost, paired):
     paths = [each["path"] for each in past.value.json()]
     assert paths[0] == str(shop.folder) and not {tree, str(roost.folder / "gone")} & {*paths}
     expect(page.get_by_role("combobox", name="Project").locator("option")).to_have_count(len(paths))
+    expect(page.get_by_label("Branch")).to_be_visible()
+    page.get_by_role("combobox", name="Project").select_option(index=paths.index(str(plain)))
+    expect(page.get_by_label("Branch")).to_be_hidden()
     agent = page.get_by_role("combobox", name="Agent", exact=True)
     expect(agent.locator("option")).to_have_text(["Choose…", "goose"])
     agent.select_option("goose")

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from roost.catalog import SHELL
 from roost.checkouts import queries
-from roost.checkouts.location import project_of
+from roost.checkouts.location import locate, project_of
 from roost.errors import Forbidden, Invalid
 from roost.records.database import Database
 
@@ -21,6 +21,7 @@ FIELDS = {"vendor", "cwd", "machine", "name", "model", "prompt", "worktree", "sa
 class Project(TypedDict):
     machine: str | None
     path: str
+    repository: bool  # it may be one; only another machine can tell of its own folders
 
 
 async def known(api: ASGIApp, scope: Scope, db: Database, *, past: bool) -> list[Project]:
@@ -35,7 +36,9 @@ def _projects(places: Iterable[tuple[str | None, str]], worktrees: Mapping[str, 
     """A worktree is some agent's own, so its repository takes its place. A folder that is gone is left out."""
     roots = ((machine, path if machine else project_of(path, worktrees)) for machine, path in dict.fromkeys(places))
     return [
-        Project(machine=machine, path=path) for machine, path in dict.fromkeys(roots) if machine or os.path.isdir(path)
+        Project(machine=machine, path=path, repository=bool(machine or locate(path)))
+        for machine, path in dict.fromkeys(roots)
+        if machine or os.path.isdir(path)
     ]
 
 
@@ -50,9 +53,11 @@ async def check_start(api: ASGIApp, scope: Scope, db: Database, body: bytes) -> 
         raise Forbidden("The page can ask for a sandbox, but cannot turn one off.")
     if request.get("session") and "cwd" not in request and "worktree" not in request:
         return  # it goes on in its own folder
-    wanted = {"machine": request.get("machine"), "path": request.get("cwd")}
-    if wanted not in await known(api, scope, db, past=False) and wanted not in await known(api, scope, db, past=True):
-        raise Forbidden("roost does not know that project.", "Start the first agent there from a terminal.")
+    wanted = request.get("machine"), request.get("cwd")
+    for past in (False, True):
+        if wanted in [(each["machine"], each["path"]) for each in await known(api, scope, db, past=past)]:
+            return
+    raise Forbidden("roost does not know that project.", "Start the first agent there from a terminal.")
 
 
 async def _get(api: ASGIApp, scope: Scope, path: str) -> list[dict[str, Any]]:

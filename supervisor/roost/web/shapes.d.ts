@@ -28,7 +28,7 @@ type WorkStatus = Schemas["WorkStatus"];
 
 // The page's own routes.
 type Device = { name: string; read_only: boolean; notified: boolean; push_problem: string | null; push_key: string };
-type Project = { machine: string | null; path: string };
+type Project = { machine: string | null; path: string; repository?: boolean };
 type MarkdownNode = string | [string, { href?: string; start?: number }, ...MarkdownNode[]];
 
 /** Enough of a pane to act on it, and to offer its remedies. */

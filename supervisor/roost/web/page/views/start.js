@@ -19,30 +19,27 @@ export function start({ query, signal }) {
 function starting(signal) {
   const [project, vendor, none, found] = [h("select"), h("select", { required: true }), h("div"), h("div")];
   const branch = h("input", { autocapitalize: "off", spellcheck: "false" });
-  const whole = startForm(
-    "Start",
-    [field("Project", project), field("Agent", vendor), found],
-    [field("Branch", branch, "Optional. With one, the agent works in a worktree of its own.")],
-    () => {
-      const { machine, path } = JSON.parse(project.value);
-      return { vendor: vendor.value, machine, cwd: path, worktree: branch.value.trim() };
-    },
-  );
+  const branchField = field("Branch", branch, "Optional. With one, the agent works in a worktree of its own.");
+  const whole = startForm("Start", [field("Project", project), field("Agent", vendor), found], branchField, () => {
+    const { machine, path, repository } = JSON.parse(project.value);
+    return { vendor: vendor.value, machine, cwd: path, worktree: repository && branch.value.trim() };
+  });
   let offered = { machine: /** @type {string | null | undefined} */ (undefined), leave: new AbortController() };
-  const offerVendors = () => {
-    const { machine } = JSON.parse(project.value);
+  const followChoice = () => {
+    const { machine, repository } = JSON.parse(project.value);
+    branchField.hidden = !repository;
     if (machine === offered.machine) return;
     offered.leave.abort();
     offered = { machine, leave: new AbortController() };
     vendor.replaceChildren();
     fill(found, followVendors(AbortSignal.any([signal, offered.leave.signal]), machine, vendor));
   };
-  project.addEventListener("change", offerVendors);
+  project.addEventListener("change", followChoice);
   whole.hidden = true;
   const status = followProjects(signal, (projects, all) => {
     offer(project, options(projects));
     whole.hidden = !projects.length;
-    if (projects.length) offerVendors();
+    if (projects.length) followChoice();
     show(none, all && !projects.length, () =>
       empty("roost knows no project yet", "Start the first agent from a terminal, with `roost new`."),
     );

@@ -106,7 +106,7 @@ async function add() {
     get("/v1/vendors"),
     get("/v1/tasks"),
   ]);
-  const own = projects.filter((each) => !each.machine).map((each) => each.path);
+  const own = projects.filter((each) => !each.machine && each.repository).map((each) => each.path);
   const paths = new Set([...all.map((task) => task.project), ...own]); // the tasks' panes may all have gone
   const known = [...paths].map((path) => ({ machine: null, path }));
   const project = h(
