@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -45,12 +47,21 @@ def test_items_with_the_same_first_line_are_each_a_task_and_stay_known_once_tick
         sources.read(file)
 
 
-def test_ticking_an_imported_item_makes_no_tasks_of_its_detail(bare):
+def test_importing_again_makes_no_tasks_of_a_ticked_items_detail_and_mends_the_options(bare):
     shop = Shop(bare, "goose")
     (file := shop.folder / "TODO.md").write_text(CHECKLIST)
     assert len(bare.json("tasks", "import", file, cwd=shop.folder)) == 3
     file.write_text(CHECKLIST.replace("[ ] Add", "[x] Add") + "- [ ] Close\n")
     assert [task["title"] for task in bare.json("tasks", "import", file, cwd=shop.folder)] == ["Close"]
+
+    bare.client.drop_task("close")
+    again = ("tasks", "import", file, "--then", "land")
+    assert "Gave these options to 2 tasks that had not begun." in bare.run(*again, cwd=shop.folder).stderr
+    assert "Gave" not in bare.run(*again, cwd=shop.folder).stderr + bare.run(*again[:3], cwd=shop.folder).stderr
+    with closing(sqlite3.connect(bare.paths.database)) as db:
+        assert [ending for (ending,) in db.execute("SELECT ending FROM tasks ORDER BY id")] == [
+            *("land", "wait", "land", "wait")
+        ]
 
 
 def test_a_folders_own_last_column_is_done_and_an_unknown_dependency_is_refused(tmp_path):

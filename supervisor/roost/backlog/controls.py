@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from roost import shapes
@@ -25,6 +25,15 @@ from roost.sandbox.launcher import Environment
 from roost.text import excerpt, suggestion
 
 MOST_JOBS, MOST_PROPOSALS = 50, 50
+OPTIONS = {  # each of a request's, and the field of a task that it sets
+    "vendor": "vendors",
+    "review": "reviewer",
+    "then": "ending",
+    "attempts": "most_tries",
+    "budget": "budget",
+    "sandbox": "sandbox",
+    "also": "also",
+}
 NO_CHECK = (
     "The project has no check, so roost cannot tell whether a task is right. Each waits for you to read and land it."
 )
@@ -51,7 +60,7 @@ async def add(runner: Runner, request: shapes.NewTasks) -> shapes.Added:
 async def add_like(
     runner: Runner,
     project: Project,
-    caller: shapes.Caller,
+    request: shapes.NewTasks | shapes.ImportIssues,
     wanted: Sequence[shapes.NewTask],
     like: TaskRow,
     adapt: Callable[[TaskRow], TaskRow] = lambda task: task,
@@ -59,11 +68,31 @@ async def add_like(
     home = like.project
     if not queries.open_count(runner.db, home):  # an earlier night's branch has no say in this one
         runner.db.update(_backlog(runner, project, home), branch=_branch(project))
-    added = await adding.add(runner.fleet, project, _environment(caller), wanted, like, adapt)
+    added = await adding.add(runner.fleet, project, _environment(request), wanted, like, adapt)
+    changed = _give_options(runner, {each.get("source") for each in wanted} - {None}, request, like)
     runner.wake()
     return shapes.Added(
-        tasks=await views.listed(runner.context, added), backlog=_view(runner, _backlog(runner, project, home), project)
+        tasks=await views.listed(runner.context, added),
+        changed=changed,
+        backlog=_view(runner, _backlog(runner, project, home), project),
     )
+
+
+def _give_options(
+    runner: Runner, sources: Collection[str | None], asked: shapes.TaskOptions, like: TaskRow
+) -> list[str]:
+    """Importing again is how to mend an import's options. Returns the names of the tasks that this changed."""
+    given = [field for option, field in OPTIONS.items() if asked.get(option) not in (None, [])]
+    changed = []
+    with runner.db.transaction():
+        for task in queries.of_project(runner.db, like.project) if given and sources else ():
+            if task.source in sources and task.state in ("waiting", "stuck") and task.first_pane is None:
+                changes = {
+                    field: getattr(like, field) for field in given if getattr(like, field) != getattr(task, field)
+                }
+                if changes and runner.change(task, changes | {"vendor": 0}):
+                    changed.append(task.name)
+    return changed
 
 
 async def propose(runner: Runner, pane: Pane, text: str) -> shapes.Task:

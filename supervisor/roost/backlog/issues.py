@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from roost import shapes
-from roost.backlog import adding, controls, queries, wording
+from roost.backlog import adding, controls, wording
 from roost.backlog.rows import TaskRow
 from roost.backlog.runner import Runner
 from roost.errors import Invalid
@@ -29,12 +29,7 @@ async def add(runner: Runner, request: shapes.ImportIssues) -> shapes.Imported:
     def adapt(task: TaskRow) -> TaskRow:
         return _of_issue(task, found[task.source or ""])
 
-    known = queries.sources(runner.db, home)
-    wanted = [
-        shapes.NewTask(text=wording.issue(issue), title=issue.title, source=url)
-        for url, issue in found.items()
-        if url not in known
-    ]
+    wanted = [shapes.NewTask(text=wording.issue(issue), title=issue.title, source=url) for url, issue in found.items()]
     added = await controls.add_like(runner, project, request, wanted, like, adapt)
     return shapes.Imported(**added, found=len(found), repository=repository.url)
 

@@ -227,10 +227,12 @@ def _add(wanted: Sequence[shapes.NewTask], **options: Any) -> list[shapes.Task]:
 
 def _options(vendor: str | None, no_sandbox: bool, cwd: str | None, **options: Any) -> dict[str, Any]:
     vendors = [each.strip() for each in vendor.split(",")] if vendor else None
-    return {"folder": cwd or ".", "vendor": vendors, "sandbox": not no_sandbox, **options}
+    return {"folder": cwd or ".", "vendor": vendors, "sandbox": False if no_sandbox else None, **options}
 
 
 def _new_tasks(added: shapes.Added) -> list[shapes.Task]:
+    if added["changed"]:
+        note(f"Gave these options to {plural(len(added['changed']), 'task')} that had not begun.")
     if words := added["backlog"]["note"]:
         note(words)
     if added["tasks"] and not added["backlog"]["running"]:

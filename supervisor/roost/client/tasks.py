@@ -32,7 +32,7 @@ class Tasks(Base):
         machine: str | None = None,
         **options: Unpack[shapes.TaskOptions],
     ) -> shapes.Added:
-        """All of them, or none. One whose `source` the project has had before is passed over."""
+        """All of them, or none. One whose `source` the project has had before is not added again."""
         body = {**options, "tasks": list(tasks), "folder": _place(folder, machine), **self._caller()}
         body["also"] = [path and _place(path, machine) for path in options.get("also") or ()]
         return cast("shapes.Added", self._call("POST", "/v1/tasks", body, machine=machine))

@@ -118,6 +118,7 @@ class Backlog(TypedDict):
 
 class Added(TypedDict):
     tasks: list[Task]  # the new ones
+    changed: list[str]  # the names of known ones that have not begun, and now have the options that were given
     backlog: Backlog
 
 
