@@ -1,6 +1,7 @@
 import asyncio
 import errno
 import sqlite3
+from functools import partial
 
 import pytest
 
@@ -64,8 +65,7 @@ def test_either_the_watcher_or_the_poll_is_enough(tmp_path, monkeypatch, broken)
     async def scenario():
         writer, woken, watcher = make(tmp_path / "store"), asyncio.Event(), watch.Watcher()
         interest = watch.Interest(open_store(STORE, tmp_path / "store"), woken.set)
-        interest.check()
-        woken.clear()
+        interest.has_changed()
         if broken == "watchdog":
             monkeypatch.setattr(watch.Observer, "schedule", refuse)
         polling = asyncio.create_task(watcher.poll() if broken == "watchdog" else asyncio.sleep(0))
@@ -77,6 +77,30 @@ def test_either_the_watcher_or_the_poll_is_enough(tmp_path, monkeypatch, broken)
         return watcher.problem
 
     assert ("polled instead" in (asyncio.run(scenario()) or "")) == (broken == "watchdog")
+
+
+def test_a_write_to_a_shared_database_wakes_only_those_that_it_may_concern(tmp_path):
+    async def scenario():
+        writer, watcher, woken = make(tmp_path / "store", ("tw", 0)), watch.Watcher(), asyncio.Queue()
+        reader = open_store(STORE, tmp_path / "store")
+        for name, session in {"own": "s", "other": "t", "searching": "t"}.items():
+            interest = watch.Interest(reader, partial(woken.put_nowait, name))
+            interest.has_changed()
+            cursor = None if name == "searching" else reader.read(session, {}).cursor
+            watcher.follow(interest, session, hot=True, cursor=cursor)
+
+        async def after(sql):
+            writer.execute(sql)
+            watcher._check()
+            await asyncio.wrap_future(watcher._sifter.submit(int))
+            return sorted(woken.get_nowait() for _ in range(woken.qsize()))
+
+        assert await after("UPDATE rows SET text = 'two'") == ["own", "searching"]
+        assert await after("CREATE TABLE unread (id)") == ["searching"]
+        assert await after("UPDATE rows SET done = 1") == ["own", "searching"]
+        assert await after("DROP TABLE rows") == ["other", "own", "searching"]
+
+    asyncio.run(scenario())
 
 
 def test_a_resting_database_is_read_where_no_log_can_be_made_for_it(tmp_path):

@@ -31,6 +31,8 @@ class Held(threading.local):
 
 
 class DatabaseReader(Reader):
+    shares_stamp = True
+
     def __init__(self, store: Database, location: Path) -> None:
         super().__init__(location)
         self.store = store

@@ -117,6 +117,8 @@ class Batch:
 
 
 class Reader(ABC):
+    shares_stamp = False  # a write to any session changes the stamp of all
+
     def __init__(self, location: Path) -> None:
         self.location = location
 

@@ -6,6 +6,7 @@ Both are needed: a file event comes before SQLite's row is readable, and FSEvent
 import asyncio
 import time
 from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ from watchdog.events import FileCreatedEvent, FileModifiedEvent, FileSystemEvent
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from roost.stores.reader import Reader, StoreProblem
+from roost.stores.reader import Batch, Bookmark, Reader, StoreProblem
 
 AFTER_EVENT = (0.005, 0.025)  # seconds after a file event at which to look
 HOT_POLL = 0.1  # while something is expected
@@ -30,15 +31,28 @@ class Interest:
     stored: bool = False  # until it is, each look is a search of the whole store
     folder: Path | None = None
     stamp: Hashable = None
+    cursor: Bookmark | None = None  # how far it has read, while only its own session's records matter to it
+    unread: Batch | None = None  # what lay beyond that at the last look
+    sifting: bool = False
 
-    def check(self) -> None:
+    def has_changed(self) -> bool:
         try:
             stamp = self.reader.stamp(self.session)
         except StoreProblem as problem:
             stamp = problem.message
-        if stamp != self.stamp:
-            self.stamp = stamp
-            self.wake()
+        before, self.stamp = self.stamp, stamp
+        return stamp != before
+
+    def has_news(self) -> bool:
+        """Runs in a thread. A record that is still open is read each time, and is news only if it has changed."""
+        self.sifting, session, cursor = False, self.session, self.cursor
+        if session is None or cursor is None:
+            return True
+        try:
+            before, self.unread = self.unread, self.reader.read(session, cursor)
+        except Exception:  # the pane will meet it too, and says what it is
+            return True
+        return self.unread != before and bool(self.unread.events or self.unread.cursor != cursor)
 
 
 class Watcher(FileSystemEventHandler):
@@ -49,12 +63,13 @@ class Watcher(FileSystemEventHandler):
         self._watches: dict[Path, ObservedWatch | None] = {}
         self._heated = asyncio.Event()
         self._stirred = False
+        self._sifter = ThreadPoolExecutor(1)
         self._observer = Observer()
         self._observer.start()
 
-    def follow(self, interest: Interest, session: str | None, *, hot: bool) -> None:
+    def follow(self, interest: Interest, session: str | None, *, hot: bool, cursor: Bookmark | None = None) -> None:
         self._interests.add(interest)
-        interest.session, interest.hot = session, hot
+        interest.session, interest.hot, interest.cursor = session, hot, cursor
         folder = interest.reader.folder(session)
         interest.stored = folder is not None
         if hot:
@@ -91,9 +106,22 @@ class Watcher(FileSystemEventHandler):
             self._loop.call_later(delay, self._check)
 
     def _check(self, cold_too: bool = False) -> None:
-        for interest in self._interests:
-            if interest.hot or (cold_too and interest.stored):
-                interest.check()
+        due = (each for each in self._interests if each.hot or (cold_too and each.stored))
+        changed, doubtful = [each for each in due if each.has_changed()], []
+        for interest in changed:
+            if len(changed) == 1 or interest.cursor is None or not interest.reader.shares_stamp:
+                interest.wake()
+            elif not interest.sifting:
+                interest.sifting = True
+                doubtful.append(interest)
+        if doubtful:
+            self._sifter.submit(self._sift, doubtful)
+
+    def _sift(self, doubtful: list[Interest]) -> None:
+        """Of all the panes that share a database, wake those whose session was written to. A step costs ten reads."""
+        for interest in doubtful:
+            if interest.has_news():
+                self._loop.call_soon_threadsafe(interest.wake)
 
     def _move(self, interest: Interest, folder: Path | None) -> None:
         old, interest.folder = interest.folder, folder

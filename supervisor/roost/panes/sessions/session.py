@@ -94,8 +94,10 @@ class SessionFollower:
         return wait
 
     def watch(self) -> None:
-        binding, expecting = self.binding, bool(self.conversation.open_turn() or self.pane.queue.in_flight())
-        self.context.watcher.follow(self._interest, binding.session if binding else None, hot=expecting)
+        binding, turn, typed = self.binding, self.conversation.open_turn(), self.pane.queue.in_flight()
+        stays = turn and not (turn.likely or typed or self.problem)  # otherwise another session may be beginning
+        session, cursor = (binding.session, binding.cursor if stays else None) if binding else (None, None)
+        self.context.watcher.follow(self._interest, session, hot=bool(turn or typed), cursor=cursor)
 
     def unwatch(self) -> None:
         self.context.watcher.drop(self._interest)
