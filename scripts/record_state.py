@@ -31,7 +31,8 @@ model = "gpt-4.1"
 allow = ["touch *"]
 deny = ["rm -rf *"]
 """
-OF_EACH_PANE = ("turns", "queue", "screen", "audit", "failed")  # methods of the client
+OF_ALL = ("panes", "layout", "tasks")  # methods of the client
+OF_EACH_PANE = ("turns", "queue", "screen", "audit", "failed")
 
 
 def main() -> None:
@@ -40,13 +41,16 @@ def main() -> None:
     with Stage({"goose": goose}) as stage:
         stage.paths.make_state()
         stage.paths.config.write_text(CONFIG)
+        _run_a_backlog(stage)
         _use(stage)
         said = _said(stage.client)
         daemon = psutil.Process(stage.client.daemon()["pid"])
         daemon.terminate()
         while processes.is_alive(daemon):
             time.sleep(0.01)
-        shutil.copytree(stage.paths.state, target / "state", ignore=shutil.ignore_patterns("*.sock", "*.lock", "*.log"))
+        # git cannot keep a worktree in a commit. The tests of upgrades make those with the release itself.
+        left_out = shutil.ignore_patterns("*.sock", "*.lock", "*.log", "worktrees")
+        shutil.copytree(stage.paths.state, target / "state", ignore=left_out)
         shutil.copy(stage.paths.config, target)
         (target / "said.json").write_text(json.dumps(said, indent=1, ensure_ascii=False) + "\n")
     for file in filter(Path.is_file, target.rglob("*")):
@@ -54,12 +58,33 @@ def main() -> None:
             assert f"{own}/".encode() not in file.read_bytes(), f"{file} names {own}"
 
 
+def _make_repository(stage: Stage, folder: Path) -> None:
+    identity = (("config", "user.name", "Test"), ("config", "user.email", "test@example.invalid"))
+    for command in (("init", "--initial-branch=main"), *identity, ("add", "."), ("commit", "--allow-empty", "-mBegin")):
+        subprocess.run(["git", *command], cwd=folder, env=stage.env, check=True, capture_output=True)
+
+
+def _run_a_backlog(stage: Stage) -> None:
+    """Leave a task that has landed, one that was dropped, and two that wait."""
+    (shop := stage.home / "shop").mkdir()
+    (shop / ".roost.toml").write_text('check = "test ! -e broken"\n')
+    _make_repository(stage, shop)
+    client, options = stage.client, {"vendor": ["goose"], "then": "land", "sandbox": False}
+    client.trust(str(shop), sandbox=False)
+    client.add_tasks([{"name": "prices", "text": "List the prices\n[[run:touch prices.md]]"}], str(shop), **options)
+    client.start_backlog(str(shop), budget={"tokens": 200_000})
+    [task] = client.wait_for_backlog(timeout=120)
+    assert task["state"] == "done", task["why"]
+    client.pause_backlog(str(shop))
+    later = [{"name": "tax", "text": "Añade el IVA"}, {"name": "totals", "text": "Sum them", "after": ["tax"]}]
+    client.add_tasks([*later, {"name": "coupons", "text": "Add coupons"}], str(shop), **options)
+    client.drop_task("coupons")
+
+
 def _use(stage: Stage) -> None:
     """Leave something of each kind that roost keeps for a pane."""
     client, cwd = stage.client, str(stage.project)
-    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    for command in (("init", "--initial-branch=main"), ("commit", "--allow-empty", "--message=Begin")):
-        subprocess.run([*git, *command, "--quiet"], cwd=cwd, env=stage.env, check=True)
+    _make_repository(stage, stage.project)
     client.create("goose", name="gone", cwd=cwd, team="shop")
     client.turn_of(client.send("gone", "[[say:What it spent outlasts it.]]")["id"])
     client.remove("gone")
@@ -84,7 +109,8 @@ def _said(client: Client) -> dict[str, object]:
     names = [pane["name"] for pane in client.panes()]
     of_each = {what: [getattr(client, what)(name) for name in names] for what in OF_EACH_PANE}
     of_each["calls"] = [client.calls(pane["name"]) for pane in client.panes() if pane["gateway"]]
-    return {"panes": client.panes(), "layout": client.layout(), "events": list(client.events()), **of_each}
+    of_all = {what: getattr(client, what)() for what in OF_ALL}
+    return {**of_all, "events": list(client.events()), **of_each}
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from roost import config
 from roost.errors import Unavailable
 from roost.records import database
 from roost.ui import layout
+from scripts.record_state import OF_ALL
 
 RELEASES = sorted((Path(__file__).parents[2] / "fixtures/state").iterdir())
 
@@ -30,7 +31,8 @@ def part_of(now, then):
 def test_a_released_state_folder_opens(bare, release):
     shutil.copytree(release, bare.paths.config.parent, dirs_exist_ok=True)
     then, client = json.loads((release / "said.json").read_text()), bare.client
-    now = {"panes": client.panes(), "layout": client.layout(), "events": list(client.events())[: len(then["events"])]}
+    now = {what: getattr(client, what)() for what in OF_ALL if what in then}
+    now["events"] = list(client.events())[: len(then["events"])]
     for what in then.keys() - now.keys():
         panes = [pane for pane in then["panes"] if what != "calls" or pane["gateway"]]
         now[what] = [getattr(client, what)(pane["name"]) for pane in panes]
