@@ -75,7 +75,7 @@ class Backlog:
         """Under `deny` rules, a command that is seen only on a screen may need a person. Returns whether one did."""
         own = self.machine.stage.client
         panes = [own.pane(task["pane"]) for task in found if task["state"] == "working" and task["pane"]]
-        asks = {pane["name"]: ask for pane in panes if (ask := pane["ask"]) and ask["command"] and not ask["whole"]}
+        asks = {pane["name"]: ask for pane in panes if (ask := pane["ask"]) and _is_partial(ask)}
         for name, ask in asks.items():
             own.approve(name, ask["id"])
         return bool(asks)
@@ -89,3 +89,7 @@ class Backlog:
             return
         self.kept[name] = {file["path"] for file in self.machine.stage.client.diff(name, patch=False)["files"]}
         self.client.drop_task(name, machine=self.machine.name)
+
+
+def _is_partial(ask: shapes.Ask) -> bool:
+    return ask["kind"] == "tool" and not ask["whole"]
