@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from roost import shapes
 from roost.backlog import adding, queries, views, wording
-from roost.backlog.decisions import ACTIVE, OVER, Changes
+from roost.backlog.decisions import ACTIVE, Changes
 from roost.backlog.rows import BacklogRow, Pending, TaskRow
 from roost.backlog.runner import Runner
 from roost.checkouts import project as projects
@@ -85,7 +85,7 @@ def _give_options(
     given = [field for option, field in OPTIONS.items() if asked.get(option) not in (None, [])]
     changed = []
     with runner.db.transaction():
-        for task in queries.of_project(runner.db, like.project) if given and sources else ():
+        for task in queries.open_in(runner.db, like.project) if given and sources else ():
             if task.source in sources and task.state in ("waiting", "stuck") and task.first_pane is None:
                 changes = {
                     field: getattr(like, field) for field in given if getattr(like, field) != getattr(task, field)
@@ -123,7 +123,7 @@ async def start(runner: Runner, request: shapes.StartBacklog) -> shapes.Backlog:
     with db.transaction():
         if budget:
             budget_queries.begin_team_budget(db, backlog.team, budget, "The backlog")
-        for task in queries.of_project(db, home):
+        for task in queries.open_in(db, home):
             if task.state == "stuck" and task.first_pane is None:  # it could not start
                 runner.change(task, {"state": "waiting", "why": None, "vendor": 0})
             elif budget and task.stuck_on == "backlog_budget":
@@ -146,7 +146,7 @@ async def pause(runner: Runner, folder: str) -> shapes.Backlog:
         backlog = db.update(_backlog(runner, project, home), running=False)
         db.emit("backlog.changed", None, project=home, running=False)
     _end_waits_for_forge(runner, home)
-    if all(task.state in (*OVER, "waiting") for task in queries.of_project(db, home)):
+    if all(task.state == "waiting" for task in queries.open_in(db, home)):
         await runner.environments.release(backlog)
     runner.wake()
     return _view(runner, backlog, project)
@@ -202,7 +202,7 @@ def drop(runner: Runner, task: TaskRow) -> TaskRow:
 
 
 def _end_waits_for_forge(runner: Runner, home: str) -> None:
-    for task in queries.of_project(runner.db, home):
+    for task in queries.open_in(runner.db, home):
         if task.state == "waiting" and task.why:
             runner.interrupt(task)
             runner.change(task, {"why": None})

@@ -1,12 +1,15 @@
 """Queries about backlogs, tasks and reviews."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from roost import shapes
 from roost.backlog.rows import BacklogRow, ReviewRow, TaskRow
 from roost.limits import budget_queries
 from roost.records.database import Database
 from roost.records.rows import Prompt
+
+OPEN = "state NOT IN ('done', 'dropped')"
+PAGE = 500  # tasks
 
 
 def backlog(db: Database, project: str) -> BacklogRow | None:
@@ -28,17 +31,26 @@ def of_pane(db: Database, pane: int) -> TaskRow | None:
 
 
 def in_worktree(db: Database, path: str) -> TaskRow | None:
-    return db.first(TaskRow, "path = ? AND state NOT IN ('done', 'dropped')", path)
+    return db.first(TaskRow, f"path = ? AND {OPEN}", path)
 
 
-def of_project(db: Database, project: str | None) -> list[TaskRow]:
-    return db.select(TaskRow, "project = coalesce(?, project) ORDER BY id", project)
+def open_in(db: Database, project: str) -> list[TaskRow]:
+    return db.select(TaskRow, f"project = ? AND {OPEN} ORDER BY id", project)
+
+
+def pages(db: Database, project: str | None, since: float) -> Iterator[list[TaskRow]]:
+    """Less those that were done or dropped before `since`."""
+    where, after = f"id > ? AND project = coalesce(?, project) AND ({OPEN} OR changed_at >= ?) ORDER BY id LIMIT ?", 0
+    while page := db.select(TaskRow, where, after, project, since, PAGE):
+        yield page
+        after = page[-1].id
 
 
 def begun(db: Database) -> list[TaskRow]:
     """Those that have something to follow or to clean up."""
     states = "'working', 'checking', 'reviewing', 'landing', 'ready', 'stuck', 'done', 'dropped'"
-    return db.select(TaskRow, f"(state IN ({states}) AND NOT cleaned) OR pane IS NOT NULL ORDER BY id")
+    ids = f"SELECT id FROM tasks WHERE state IN ({states}) AND cleaned = 0 UNION SELECT id FROM tasks WHERE pane > 0"
+    return db.select(TaskRow, f"id IN ({ids}) ORDER BY id")
 
 
 def startable(db: Database, project: str, most: int) -> list[TaskRow]:
@@ -51,12 +63,16 @@ def states(db: Database) -> dict[str, shapes.TaskState]:
     return dict(db.run("SELECT name, state FROM tasks").fetchall())
 
 
+def states_of(db: Database, names: list[str]) -> dict[str, shapes.TaskState]:
+    return dict(db.run("SELECT name, state FROM json_each(?) JOIN tasks ON name = value", names).fetchall())
+
+
 def sources(db: Database, project: str) -> dict[str, str]:
     return dict(db.run("SELECT source, name FROM tasks WHERE project = ? AND source IS NOT NULL", project).fetchall())
 
 
 def open_count(db: Database, project: str) -> int:
-    return int(db.value("SELECT count(*) FROM tasks WHERE project = ? AND state NOT IN ('done', 'dropped')", project))
+    return int(db.value(f"SELECT count(*) FROM tasks WHERE project = ? AND {OPEN}", project))
 
 
 def proposals(db: Database, project: str) -> int:

@@ -1,5 +1,6 @@
 """Routes for the backlog, and for reviews. With `?machine=`, those of the backlog go to that machine."""
 
+import asyncio
 from typing import Annotated
 
 from fastapi import Body, Depends, Path, Query, Request
@@ -10,7 +11,7 @@ from roost.backlog.rows import ReviewRow, TaskRow
 from roost.backlog.runner import Runner
 from roost.errors import Conflict, Forbidden, NotFound, Taken, TimedOut
 from roost.review import subjects
-from roost.routing.common import LARGEST, Ascii, TheAgent, Timeout, while_connected
+from roost.routing.common import LARGEST, Ascii, Since, TheAgent, Timeout, while_connected
 from roost.routing.refusals import documented
 from roost.routing.router import Router
 
@@ -42,9 +43,13 @@ TheHome = Annotated[str | None, Depends(_home)]
 
 
 @router.get("/tasks", response_model=list[shapes.Task])
-async def list_tasks(runner: TheRunner, home: TheHome) -> Ascii:
-    """Those of the project that has `folder`, or of all projects."""
-    return Ascii(await views.listed(runner.context, queries.of_project(runner.db, home)))
+async def list_tasks(runner: TheRunner, home: TheHome, since: Since = 0) -> Ascii:
+    """Those of the project that has `folder`, or of all projects, less those that were over before `since`."""
+    found = []
+    for page in queries.pages(runner.db, home, since):
+        found += await views.listed(runner.context, page)
+        await asyncio.sleep(0)
+    return Ascii(found)
 
 
 @router.post("/tasks", status_code=201, responses=documented(Taken))

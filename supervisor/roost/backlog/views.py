@@ -23,7 +23,7 @@ from roost.records.rows import PaneRow
 
 
 async def listed(context: Context, tasks: list[TaskRow]) -> list[shapes.Task]:
-    db, states = context.db, queries.states(context.db)
+    db, states = context.db, queries.states_of(context.db, [name for task in tasks for name in task.after])
     halted = {project: _why_halted(db, project) for project in {task.project for task in tasks}}
     budgets = {project: _budget_of(db, project) for project in halted}
     return [
@@ -57,7 +57,7 @@ def stamp(task: TaskRow) -> str:
 
 
 def _actions(db: Database, task: TaskRow, halted: str | None) -> list[str]:
-    pane = db.find(PaneRow, task.pane or 0)
+    pane = db.find(PaneRow, task.pane) if task.pane else None
     landing = ["land"] if pane else []
     if task.unread:
         return ["drop"] if task.state == "waiting" else []

@@ -47,7 +47,8 @@ def report(since: float, as_json: bool) -> None:
     note_unanswered(client.unanswered)
     if as_json:
         return print_json(panes)
-    tasks = [task for task in client.tasks() if task["state"] in ("stuck", "ready") or task["changed_at"] >= start]
+    tasks = client.tasks(since=max(start, 0))
+    tasks = [task for task in tasks if task["state"] in ("stuck", "ready") or task["changed_at"] >= start]
     if tasks := sorted(
         (task for task in tasks if task["state"] != "waiting"), key=lambda task: task["state"] != "stuck"
     ):

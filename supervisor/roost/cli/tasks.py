@@ -252,11 +252,12 @@ def _scope(cwd: str | None, machine: str | None) -> str | None:
 def _show_progress(client: Client, folder: str | None, machine: str | None, timeout: float | None) -> float | None:
     """A line for each change of state, until all are at rest or the time is up. Returns the time that is left."""
     deadline, states = None if timeout is None else time.monotonic() + timeout, dict[str, str]()
+    since = time.time() - 86400  # tasks that were over before then are not counted
     while deadline is None or time.monotonic() < deadline:
         with suppress(TimedOut):
             client.wait_for_backlog(folder, timeout=1, machine=machine)
             break
-        found = client.tasks(folder, machine=machine)
+        found = client.tasks(folder, since=since, machine=machine)
         for task in found:
             if states.setdefault(task["name"], task["state"]) != task["state"]:
                 click.echo(f"\r\x1b[K{time.strftime('%H:%M')} {inert(task['name'])} is {task['state']}.", err=True)

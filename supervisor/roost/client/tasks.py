@@ -13,10 +13,11 @@ if TYPE_CHECKING:
 
 
 class Tasks(Base):
-    def tasks(self, folder: str | None = None, *, machine: str | None = None) -> list[shapes.Task]:
-        """Those of one project, or of all."""
+    def tasks(self, folder: str | None = None, *, since: float = 0, machine: str | None = None) -> list[shapes.Task]:
+        """Those of one project, or of all, less those that were done or dropped before `since`."""
         return cast(
-            "list[shapes.Task]", self._call("GET", "/v1/tasks", folder=_place(folder, machine), machine=machine)
+            "list[shapes.Task]",
+            self._call("GET", "/v1/tasks", folder=_place(folder, machine), since=since, machine=machine),
         )
 
     def task(self, name: str, *, shown: bool = False, machine: str | None = None) -> shapes.TaskDetail:

@@ -1,7 +1,7 @@
 """Every decision on a tool call. It outlasts the pane."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
@@ -13,6 +13,8 @@ from roost.text import cut
 
 KEPT = 200_000
 LONGEST = 20_000  # characters of a command
+PAGE = 500  # decisions
+NAMED, NAME = "audit LEFT JOIN panes ON panes.id = pane_id", "coalesce(panes.name, audit.pane)"
 
 
 def add(db: Database, pane_id: int, key: str, told: Mapping[str, Any]) -> None:
@@ -59,12 +61,21 @@ def collect(db: Database, state: Path) -> None:
         os.unlink(path)
 
 
-def entries(db: Database, pane: str | None, since: float) -> list[shapes.Decision]:
-    """Oldest first, each under the name that its pane has now, or last had."""
-    rows = db.run(
-        "SELECT at, coalesce(panes.name, audit.pane) AS pane, command, decision, by, rule"
-        " FROM audit LEFT JOIN panes ON panes.id = pane_id"
-        " WHERE at >= ? AND (? IS NULL OR coalesce(panes.name, audit.pane) = ?) ORDER BY at",
-        *(since, pane, pane),
-    )
-    return [cast("shapes.Decision", dict(row)) for row in rows]
+def ids(db: Database, pane: str | None, since: float) -> list[int]:
+    """Oldest first. `pane` is the name that a pane has now, or last had."""
+    query = f"SELECT audit.id FROM {NAMED} WHERE at >= ?1 AND (?2 IS NULL OR {NAME} = ?2) ORDER BY at"
+    return [number for (number,) in db.run(query, since, pane)]
+
+
+def pages(db: Database, ids: list[int]) -> Iterator[list[shapes.Decision]]:
+    for first in range(0, len(ids), PAGE):
+        yield _entries(db, "audit.id IN (SELECT value FROM json_each(?))", ids[first : first + PAGE])
+
+
+def denials(db: Database, pane: int, since: float) -> list[shapes.Decision]:
+    return _entries(db, "pane_id = ? AND decision = 'deny' AND at >= ?", pane, since)
+
+
+def _entries(db: Database, where: str, *values: object) -> list[shapes.Decision]:
+    query = f"SELECT at, {NAME} AS pane, command, decision, by, rule FROM {NAMED} WHERE {where} ORDER BY at"
+    return [cast("shapes.Decision", dict(row)) for row in db.run(query, *values)]

@@ -113,7 +113,8 @@ def waits(events: Iterable[queries.Happened]) -> list[shapes.Wait]:
 def of_pane(db: Database, row: PaneRow, pane: shapes.Pane, since: float) -> shapes.PaneReport:
     """With no tokens and no landings yet."""
     ids = queries.turn_ids(db, row.id, since)
-    failed = [prompt for prompt in Queue(db, row.id).failed() if prompt.turn in ids]
+    in_period = set(ids)
+    failed = [prompt for prompt in Queue(db, row.id).failed() if prompt.turn in in_period]
     return shapes.PaneReport(
         pane=row.name,
         vendor=pane["vendor"],
@@ -130,7 +131,7 @@ def of_pane(db: Database, row: PaneRow, pane: shapes.Pane, since: float) -> shap
         check=pane["check"],
         landings=[],
         pulls=[],
-        denials=[each for each in audit.entries(db, row.name, since) if each["decision"] == "deny"],
+        denials=audit.denials(db, row.id, since),
         queued=pane["queued"],
         waits=[wait for wait in waits(queries.stops(db, row.name)) if (wait["until"] or since) >= since],
         moved_to=pane["moved_to"],

@@ -2,11 +2,11 @@
 
 import asyncio
 import json
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine, Iterable, Sequence
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Path, Query, Request
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, StreamingResponse
 
 from roost.errors import TimedOut
 from roost.panes.agents import CallingAgent
@@ -23,6 +23,19 @@ class Ascii(JSONResponse):
 
     def render(self, content: object) -> bytes:
         return to_json(content).encode()
+
+
+def in_pages(pages: Iterable[Sequence[object]]) -> StreamingResponse:
+    """One JSON list, of which only a page is held at a time. Other work goes on between two."""
+
+    async def pieces() -> AsyncIterator[str]:
+        yield "["
+        for number, page in enumerate(filter(None, pages)):
+            yield ("," if number else "") + to_json(page)[1:-1]
+            await asyncio.sleep(0)
+        yield "]"
+
+    return StreamingResponse(pieces(), media_type="application/json")
 
 
 def agent_of(request: Request) -> CallingAgent | None:
@@ -52,6 +65,7 @@ async def _pane(fleet: TheFleet, pane: str) -> Pane:
 
 ThePane = Annotated[Pane, Depends(_pane)]
 PromptId = Annotated[int, Path(ge=0, le=LARGEST)]
+Since = Annotated[float, Query(ge=0, allow_inf_nan=False, description="Seconds since the epoch.")]
 Timeout = Annotated[float | None, Query(ge=0, le=86400 * 365, description="Seconds; without it, no limit.")]
 
 

@@ -1,8 +1,9 @@
-"""The board: every task of the backlog, with the whole of the selected one's reason."""
+"""The board: the tasks of the backlog, with the whole of the selected one's reason."""
 
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from roost.shapes import Backlog, Task
 
 REFRESH = 1  # seconds
+RECENT = 30 * 86400  # seconds for which a task stays once it is done or dropped
 FOOTER = "a add · Enter open · r retry · D drop · L land · s start · p pause"
 KEYS = {
     "retry": "r retry",
@@ -151,7 +153,9 @@ class Board:
                 self._space.release()
                 self._space.timers.within(REFRESH, self._load)
 
-        self._space.link.call(partial(self._client.tasks, machine=self._machine), show, again)
+        self._space.link.call(
+            partial(self._client.tasks, since=time.time() - RECENT, machine=self._machine), show, again
+        )
 
     def _row(self, task: Task, wide: int, cols: int, selected: bool, theme: Theme) -> str:
         state = (f"{task['state']:<10}", getattr(theme, ROLES.get(task["state"], "working")))

@@ -4,14 +4,14 @@ import asyncio
 from typing import Annotated
 from urllib.parse import unquote
 
-from fastapi import Body, Query, Request
+from fastapi import Body, Request, Response
 
 from roost import shapes
 from roost.checkouts.worktrees.further import folders_beside
 from roost.errors import Conflict, NotFound
 from roost.panes.questions import allowed, answers, guard
 from roost.records import audit
-from roost.routing.common import TheFleet, ThePane
+from roost.routing.common import Since, TheFleet, ThePane, in_pages
 from roost.routing.refusals import documented
 from roost.routing.router import Router
 from roost.text import excerpt
@@ -53,15 +53,15 @@ async def test_policy(
     return await asyncio.to_thread(guard.test, fleet.context.paths, command, cwd, row, launch, beside)
 
 
-@router.get("/audit", tags=["policy"])
+@router.get("/audit", response_model=list[shapes.Decision], tags=["policy"])
 async def list_decisions(
     fleet: TheFleet,
     pane: str | None = None,
-    since: Annotated[float, Query(ge=0, allow_inf_nan=False, description="Seconds since the epoch.")] = 0,
-) -> list[shapes.Decision]:
+    since: Since = 0,
+) -> Response:
     """The decisions on tool calls, oldest first. A pane's outlast it."""
     audit.collect(fleet.db, fleet.context.paths.state)
-    found = await fleet.db.read_aside(audit.entries, pane, since)
-    if pane and not found and not await fleet.db.read_aside(audit.entries, pane, 0):
+    found = await fleet.db.read_aside(audit.ids, pane, since)
+    if pane and not found and not await fleet.db.read_aside(audit.ids, pane, 0):
         fleet.named(pane)  # a misspelt name is an error
-    return found
+    return in_pages(audit.pages(fleet.db, found))

@@ -1,11 +1,8 @@
 """Routes for prompts and turns."""
 
-import json
-from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import Depends, Header, Query, Request, Response
-from fastapi.responses import StreamingResponse
 
 from roost import shapes
 from roost.daemon.api import agents, forwarding
@@ -24,6 +21,7 @@ from roost.routing.common import (
     ThePane,
     Timeout,
     agent_of,
+    in_pages,
     while_connected,
 )
 from roost.routing.refusals import documented
@@ -100,13 +98,4 @@ async def list_turns(
         return Ascii([views.turn(db, row, turn, steps) for turn in found])
     if limit:
         return Ascii([views.turn(db, row, turn, steps) for turn in turns.page(db, pane.id, after, limit, steps)])
-
-    async def whole() -> AsyncIterator[str]:
-        yield "["
-        for number, page in enumerate(turns.pages(db, pane.id, after)):
-            if number:
-                yield ", "
-            yield ", ".join(json.dumps(views.turn(db, row, turn, steps)) for turn in page)
-        yield "]"
-
-    return StreamingResponse(whole(), media_type="application/json")
+    return in_pages([views.turn(db, row, turn, steps) for turn in page] for page in turns.pages(db, pane.id, after))

@@ -32,7 +32,7 @@ export function report(signal, since) {
     kinds: /^(pane|turn|task|check|landing|call|machine)\./,
     rest: REST,
     /** @returns {Promise<[PaneReport[], Task[]]>} */
-    load: () => Promise.all([get(`/v1/report?since=${since}`), get("/v1/tasks")]),
+    load: () => Promise.all([get(`/v1/report?since=${since}`), get(`/v1/tasks?since=${since}`)]),
     draw: ([panes, all]) => {
       const changed = all.filter((task) => !needsYou(task) && task.state !== "waiting" && task.changed_at >= since);
       const tasks = [...all.filter(needsYou), ...changed];

@@ -17,6 +17,7 @@ import { taskRemedies } from "./task_remedies.js";
 
 const ORDER = ["stuck", "ready", "landing", "reviewing", "checking", "working", "waiting", "done", "dropped"];
 const SHOWN = 200;
+const RECENT = 30 * 86400; // seconds for which a task stays once it is done or dropped
 
 /** @param {Visit} visit */
 export function tasks({ parts: [name], signal }) {
@@ -39,14 +40,15 @@ export function tasks({ parts: [name], signal }) {
 
 /** This machine's tasks, and those of other machines whose agents wait for the person. @returns {Promise<Placed[]>} */
 async function loadTasks() {
+  const recent = `/v1/tasks?since=${Date.now() / 1000 - RECENT}`;
   const waiting = [...live.panes.values()].filter(({ task }) => task?.state === "stuck" || task?.state === "ready");
   const machines = new Set(waiting.flatMap((pane) => pane.machine ?? []));
   const far = [...machines].map(async (machine) => {
     /** @type {Task[]} */
-    const all = await get(`/v1/tasks?machine=${encodeURIComponent(machine)}`).catch(() => []);
+    const all = await get(`${recent}&machine=${encodeURIComponent(machine)}`).catch(() => []);
     return all.filter((task) => task.pane && needsYou(task)).map((task) => ({ ...task, machine }));
   });
-  return (await Promise.all([get("/v1/tasks"), ...far])).flat();
+  return (await Promise.all([get(recent), ...far])).flat();
 }
 
 /** Call `update` with the tasks, now and at each change. @param {AbortSignal} signal @param {(tasks: Placed[]) => unknown} update */

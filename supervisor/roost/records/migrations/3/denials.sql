@@ -1,0 +1,1 @@
+CREATE INDEX denials_by_pane ON audit (pane_id, at) WHERE decision = 'deny';
