@@ -11,7 +11,7 @@ from recordings import restore_store
 from roost import marker
 from roost.catalog import registry
 from roost.panes import state
-from roost.panes.snapshot import Snapshot
+from roost.panes.snapshot import PaneSnapshot
 from roost.panes.turns import ending
 from roost.records import tool_steps
 from roost.records.conversation import UNPROMPTED
@@ -116,7 +116,7 @@ def test_claude_names_all_of_a_long_folder_that_it_asks_to_trust():
     said = [" Trust this folder?", "", " │ /home/you/.local/state/roost/worktrees/sh", " │ op/discounts", ""]
     choices = [" ❯ No, exit", "   Yes, I trust this folder", "", " enter to confirm · esc to cancel"]
     terminal = replay.terminal_of(claude := registry.vendor("claude"), Sight(["─" * 44, *said, *choices]))
-    assert state.decide(Snapshot(vendor=claude, terminal=terminal), 0).ask["text"].endswith("op/discounts")
+    assert state.decide(PaneSnapshot(vendor=claude, terminal=terminal), 0).ask["text"].endswith("op/discounts")
 
 
 def test_claude_asks_for_trust_in_other_words_in_a_repository():
