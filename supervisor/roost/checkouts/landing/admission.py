@@ -73,7 +73,10 @@ async def admit(changeset: Changeset, options: LandOptions) -> AdmittedLanding:
         with part.named_in_errors():
             parts[at] = await _vetted(part, revision.span, parts[at])
     if not any(row.files for row in parts):
-        raise Conflict(f"There is nothing to land: {parts[0].onto} has all of this work.")
+        raise Conflict(
+            f"There is nothing to land: {parts[0].onto} has all of this work.",
+            "`roost rm` removes the pane, and `roost worktrees prune` its worktree.",
+        )
     return _as_one(whole, parts) if parts[1:] else AdmittedLanding(parts[0], parts)
 
 
