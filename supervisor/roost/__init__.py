@@ -3,4 +3,4 @@
 The public Python surface is `roost.client`, `roost.shapes`, `roost.errors` and `roost.vendor`. The rest is private.
 """
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"

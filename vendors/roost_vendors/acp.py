@@ -138,7 +138,7 @@ REHEARSAL = Rehearsal(
 VENDOR = Vendor(
     name="acp",
     program=Program("roost-acp", version="", install="", own=True),
-    verified=("0.3.0.dev0",),  # roost's own version
+    verified=("0.3.0",),  # roost's own version
     limits=(
         "The contract runs it on goose, which does not stop for an interrupt until its model has begun to answer.",
         "Tokens are what the agent gives with a turn's end: for goose and opencode, its last model call alone.",
