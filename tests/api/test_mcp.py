@@ -55,6 +55,9 @@ def test_a_client_that_gave_up_on_its_probe_gets_the_older_protocol(bare, method
 
 
 def test_real_goose_starts_a_second_agent_and_reports_its_reply(roost):
+    (roost.home / "mcp.py").write_text("raise SystemExit('a module of the project, named as one that roost needs')")
+    roost.client.daemon()
+    roost.env["PYTHONPATH"] = str(roost.home)
     assert roost.run("new", "goose", "--name", "boss", "--mcp", env={"GOOSE_MODE": "auto"}).returncode == 0
     started = roost.ask("boss", tool("start_pane", vendor="goose", prompt=say("forty-two")) + " [[echo:]]")
     child = json.loads(started["reply"])

@@ -227,6 +227,8 @@ def _mcp(vendor: Vendor, server: McpServer, sandboxed: Path | None) -> Extra:
 
 def _mcp_server(secret: str, env: Mapping[str, str]) -> McpServer:
     homes = {name: env[name] for name in ("ROOST_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME") if name in env}
+    if env.get(import_path.VARIABLE, "") != (own := os.environ.get(import_path.VARIABLE, "")):
+        homes[import_path.VARIABLE] = own or os.devnull  # a project's modules must not hide roost's libraries
     return McpServer("roost", sys.executable, ("-P", "-m", "roost", "mcp"), {processes.TAG: secret, **homes})
 
 
