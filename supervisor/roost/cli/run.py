@@ -63,7 +63,7 @@ def run(
     """
     from roost.run import result, task
     from roost.run.deadline import Deadline, Stopped
-    from roost.run.runner import Runner
+    from roost.run.runner import TurnRunner
 
     deadline, task_id, vendor, pane = Deadline(), None, "", None
     args = words[2:] if source is None else words
@@ -85,7 +85,7 @@ def run(
         ending = result.refused(late) if stop.late else result.stopped(stop, None)
     else:
         seconds = min(each for each in (asked.seconds, timeout, task.LONGEST_RUN) if each is not None)
-        runner = Runner(Client(), replace(asked, seconds=seconds), on_ask, lambda text: note(f"roost: {text}"))
+        runner = TurnRunner(Client(), replace(asked, seconds=seconds), on_ask, lambda text: note(f"roost: {text}"))
         ending = runner.run(deadline, cast("shapes.PaneOptions", {**options, "args": list(args)}))
         vendor, pane = asked.vendor, runner.pane
     print_json(result.line(task_id, ending, pane))

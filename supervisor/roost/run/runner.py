@@ -22,7 +22,7 @@ CLEAN_UP = 10  # seconds
 LOOK = 0.2  # seconds between looks for a question; the turn's end is heard at once
 
 
-class Runner:
+class TurnRunner:
     def __init__(self, client: Client, task: Task, on_ask: OnAsk, tell: Callable[[str], None]) -> None:
         self.client, self.task, self.on_ask, self.tell = client, task, on_ask, tell
         # Known beforehand and like no other, so that a pane whose start is cut short can be removed.
