@@ -20,7 +20,7 @@ from roost.errors import RoostError
 T = TypeVar("T")
 AHEAD = 3  # prompts that a script keeps queued
 LAND_EVERY = 12  # prompts, on average
-STALL = 180  # seconds with no progress after which a pane counts as stuck
+STALL = 400  # seconds with no progress after which a pane counts as stuck; on a busy machine kilo takes 200 to start
 
 
 class Stuck(Exception):
