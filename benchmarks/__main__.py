@@ -9,6 +9,7 @@ ALL = (
     "turns",
     "hook",
     "scale",
+    "growth",
     "api",
     "history",
     "search",
