@@ -11,6 +11,7 @@ import pytest
 
 from roost.client import Client
 from roost.errors import Conflict, Unavailable
+from roost.verify.model import say
 from support import alive, eventually
 
 
@@ -296,3 +297,13 @@ def test_the_daemon_and_the_gateway_are_new_programs_and_no_forks(roost):
     host = psutil.Process(roost.new(gateway=True)["pid"]).ppid()
     servers = [each.pid for each in roost.processes() if {"roost.daemon", "roost.gateway"} & set(each.cmdline())]
     assert [(roost.folder / f"fork-{pid}").exists() for pid in (host, *servers)] == [True, False, False]
+
+
+def test_an_agent_whose_host_is_killed_before_it_has_made_its_store_starts_afresh(roost):
+    roost.before_start("goose", "test -e ~/tried || { touch ~/tried; exec sleep 600; }")
+    pane = roost.client.create("goose", name="api", cwd=str(roost.project), restart=True)
+    eventually((roost.home / "tried").exists)
+    assert not list(roost.home.rglob("sessions.db"))
+    psutil.Process(pane["pid"]).parent().kill()
+    assert roost.ask("api", say("afresh"))["reply"] == "afresh"
+    assert "Traceback" not in roost.paths.log.read_text()

@@ -23,6 +23,7 @@ from roost.panes.snapshot import elapsed
 from roost.panes.starting.plan import Caller
 from roost.records import turns
 from roost.records.rows import Launch
+from roost.stores.reader import StoreProblem
 from roost.system import processes
 from roost.vendor import Failure
 from roost.vendor.failures import explain
@@ -115,8 +116,10 @@ async def settle(
             await session.read_last()
         except Unavailable:
             raise
-        except Exception:  # such as a store that cannot be read, which must not keep a pane from ending
-            log.exception("The last read of pane %s failed", pane.id)
+        except Exception as error:  # such as a store that cannot be read, which must not keep a pane from ending
+            log.error(
+                "The last read of pane %s failed: %s", pane.id, error, exc_info=not isinstance(error, StoreProblem)
+            )
         session.unwatch()
         session.end_open_turn(otherwise, cause)
     if (prompt := pane.queue.in_flight()) and prompt.typed_at and leaves_no_record(prompt):

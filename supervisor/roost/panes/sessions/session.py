@@ -117,7 +117,9 @@ class SessionFollower:
 
     async def read_last(self) -> None:
         """The process has ended, perhaps before its session was found."""
-        self.search.in_vain = False
+        self.search.in_vain = self.binding is None and not self.reader.location.exists()
+        if self.search.in_vain:  # it died before it had made its store
+            return
         await self.read()
         if self.binding is None or self.pane.queue.in_flight():
             self._explained = -1.0
