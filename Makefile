@@ -6,7 +6,7 @@ VENDORS ?= kilo opencode gemini qwen aider copilot kimi claude codex grok pi goo
 JOBS ?= 2
 FUZZ_SECONDS ?= 60
 
-.PHONY: demo test test-unsealed lint contract verify bench soak night fuzz
+.PHONY: demo test test-unsealed lint contract verify bench soak long-soak night fuzz
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -59,6 +59,14 @@ bench: $(INSTALLED)
 
 soak: $(INSTALLED)
 	$(BIN)/python -m benchmarks.soak $(SOAK)
+
+# 5,000 prompts over the twelve vendors. The groups run one at a time, as CLIs that wait for a core use it up.
+long-soak: $(INSTALLED)
+	$(BIN)/python -m benchmarks.soak --vendors opencode,kilo --prompts 200 --tasks 6 --kill-every 60
+	$(BIN)/python -m benchmarks.soak --vendors gemini,qwen,copilot --prompts 300 --tasks 10 --kill-every 40
+	$(BIN)/python -m benchmarks.soak --vendors claude,grok,aider,kimi --prompts 400 --tasks 10 --kill-every 20
+	$(BIN)/python -m benchmarks.soak --vendors codex,pi --prompts 1100 --tasks 20 --kill-every 8
+	$(BIN)/python -m benchmarks.soak --vendors goose --panes 4 --prompts 3000 --tasks 40 --kill-every 8
 
 night: $(INSTALLED)
 	NIGHT_TASKS=40 $(BIN)/pytest -q --vendors claude,codex tests/backlog/test_night.py
