@@ -38,10 +38,13 @@ MESSAGES = f"""
 # A delegate in the background is at work from the row that says it started until it replies without calling a tool.
 # Either row may be stored first, so each row stands for how the delegate is now.
 DELEGATES = """
-    WITH started AS MATERIALIZED (
-        SELECT s.id AS delegate, m.id AS row FROM sessions s JOIN messages m ON m.session_id = :session
-        WHERE s.parent_session_id = :session AND m.role = 'user'
-          AND abs(m.created_timestamp - strftime('%s', s.created_at)) < 3600
+    WITH announced AS MATERIALIZED (
+        SELECT id, content_json, created_timestamp FROM messages
+        WHERE session_id = (SELECT parent_session_id FROM sessions WHERE parent_session_id = :session)
+          AND role = 'user' AND instr(content_json, ' started in background')),
+    started AS MATERIALIZED (
+        SELECT s.id AS delegate, m.id AS row FROM announced m JOIN sessions s ON s.parent_session_id = :session
+        WHERE abs(m.created_timestamp - strftime('%s', s.created_at)) < 3600
           AND instr(m.content_json, '"Task ' || s.id || ' started in background'))
     SELECT m.id AS seq, delegate, m.created_timestamp, coalesce((
         SELECT role = 'user' OR instr(content_json, '"type":"toolRequest"') FROM messages
