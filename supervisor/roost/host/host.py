@@ -25,7 +25,6 @@ from roost.terminal.engines import engine
 from roost.terminal.screen import Colors
 
 GULP = 1 << 16  # bytes of output between looks at the sockets
-SYNCHRONIZED = 2026  # the mode that is on while a frame is being drawn
 COMPACT_AFTER = 2.0
 HANGUP_GRACE = 3.0
 LONGEST_ANSWERS = 4 << 20  # a program that asks without reading gets no more
@@ -134,7 +133,7 @@ class Host:
         if not (size := self.program.read(GULP, self._feed)):
             return False
         emulator, pace, now = self.emulator, self._pace, monotonic()
-        pace.saw_output(now, size, emulator.screen.mode(SYNCHRONIZED))
+        pace.saw_output(now, size, emulator.in_frame())
         if self.viewers.all:
             if wait := pace.until_painting(now):
                 self.timers.within(wait, self._paint)

@@ -75,6 +75,10 @@ class Emulator:
             )
         return self._modes
 
+    def in_frame(self) -> bool:
+        """Whether a synchronized frame is being drawn. With no viewer, the other modes are seldom needed."""
+        return self._modes.synchronized if self._modes else self.screen.mode(2026)
+
     def sight(self, kinds: Container[str] = ("screen", "cursor", "title", "mode")) -> Sight:
         """What rules of these `kinds` look at. The rest is left blank."""
         text = self.screen.text() if "screen" in kinds else ""
