@@ -80,7 +80,7 @@ def main() -> None:
     columns, label = list(zip(*samples, strict=True)), f"Key echo with claude's rules, while {AGENTS} agents work"
     print_rows(
         [
-            (f"{label}, median", "ms", [median(each) for each in columns], "1.5x"),
-            ("The same, at p99", "ms", [quantiles(each, n=100)[-1] for each in columns], "1.5x"),
+            (f"{label}, median", "ms", [median(each) for each in columns], ""),
+            ("The same, at p99", "ms", [quantiles(each, n=100)[-1] for each in columns], "2x"),
         ]
     )

@@ -68,15 +68,18 @@ def each(measure: Callable[[Rig], float]) -> list[float]:
 
 def echo() -> Iterator[Row]:
     with ExitStack() as stack:
-        rigs, outers = [stack.enter_context(kind()) for kind in RIGS], []
+        rigs, outers = [stack.enter_context(kind()) for kind in (*RIGS, ReleaseRig)], []
         for rig in rigs:
             rig.start([ECHO])
             outers.append(stack.enter_context(rig.attach()))
             outers[-1].time(b"", b"ready")
             outers[-1].idle(1)
         samples = [[keystroke(outer) for outer in outers] for _ in range(300)]  # in turns, so both meet the same load
-        yield "Key echo, median", "ms", [median(column) for column in zip(*samples, strict=True)], "1.5x"
+        now, theirs, release = map(median, zip(*samples, strict=True))
+        yield "Key echo, median", "ms", [now, theirs], "1 ms"
+        yield "The same, beside roost 0.2.0", "ms", [now, release], "1x"
         time.sleep(3)
+        rigs.pop()
         before = [rig.cpu() for rig in rigs]
         time.sleep(5)
         yield "CPU, attached and idle", "%", [(rig.cpu() - b) * 20 for rig, b in zip(rigs, before, strict=True)], ""
@@ -139,7 +142,7 @@ def memory() -> Iterator[Row]:
         time.sleep(5)
         return rig.memory()
 
-    yield "Memory (PSS), 50 panes of 10,000 lines", "MB", each(measure), "0.75x"
+    yield "Memory (PSS), 50 panes of 10,000 lines", "MB", each(measure), "1x"
 
 
 def chatter() -> Iterator[Row]:

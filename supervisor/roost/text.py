@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # What has no width, or sets the direction of writing. The two joiners are not here: emoji and some scripts need them.
 INVISIBLE = r"\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb\U000e0000-\U000e007f"
-UNSHOWN = re.compile(f"{CONTROL.pattern[:-1]}{INVISIBLE}]")
+UNSHOWN = f"{CONTROL.pattern[:-1]}{INVISIBLE}]"  # not compiled here, as that would slow every start
 
 
 def inert(text: str) -> str:
     """`text` with the characters written out that a terminal would obey, or that would hide or reorder a part of it."""
-    return UNSHOWN.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return re.sub(UNSHOWN, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def quoted(text: str) -> str:
