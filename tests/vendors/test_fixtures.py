@@ -105,8 +105,8 @@ def test_the_store_gives_each_step_once_with_its_words_and_its_end(name, tmp_pat
                 steps += [step for turn in twice.turns() for step in tool_steps.listed(twice.db, turn.id)]
     made = [step for step in steps if re.fullmatch(r"(touch|python3 -c 1 >) made\d+", step["summary"])]
     assert len({step["summary"] for step in made}) == len(made) > 3
-    # These two recordings do not tell a denial from a failure; a pane knows by the answer that it gave.
-    denied = "failed" if name in ("pi", "acp") else "denied"
+    # pi's recording does not tell a denial from a failure; a pane knows by the answer that it gave.
+    denied = "failed" if name == "pi" else "denied"
     assert [step["state"] for step in made if step["state"] != "done"] == [denied]
     assert {step["words"] for step in made} == {None if name in ("acp", "aider") else "Running it."}
     assert {step["state"] for step in steps if "mkdir denied" in step["summary"][:30]} <= {"denied"}
