@@ -17,7 +17,7 @@ def test_any_order(real, seed):
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs a mount namespace")
     scenario = Path(__file__).with_name("any_order.py")
-    env = os.environ | {"PYTHONPATH": str(scenario.parents[1])}
+    env = os.environ | {"PYTHONPATH": f"{scenario.parents[1]}:{scenario.parents[2]}"}
     command = ["unshare", "-rm", sys.executable, scenario, real("goose"), seed, "40"]
     done = subprocess.run(command, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
