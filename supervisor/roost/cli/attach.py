@@ -9,6 +9,6 @@ from roost.cli.arguments import complete_pane
 @click.argument("pane", required=False, shell_complete=complete_pane)
 def attach(pane: str | None) -> None:
     """Open the workspace, at PANE if given. Ctrl+B d detaches, and Ctrl+B ? lists the keys."""
-    from roost.ui import opening
+    from roost.ui import app
 
-    opening.attach(pane)
+    app.attach(pane)

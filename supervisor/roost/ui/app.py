@@ -6,17 +6,19 @@ import signal
 import time
 from collections import deque
 
+from roost import config
 from roost.client import Client
-from roost.config import Config
+from roost.errors import Invalid
 from roost.host.client import HostClient
 from roost.host.signals import signal_pipe
+from roost.system import ssh_agent
 from roost.system.paths import Paths
 from roost.terminal.keys import Key, Mouse
 from roost.terminal.screen import Colors
 from roost.ui import actions, attention, decoder, outer
 from roost.ui.canvas import Painter, Strips
 from roost.ui.keyboard import Keyboard
-from roost.ui.link import Overview
+from roost.ui.link import Mirror
 from roost.ui.pointer import Pointer
 from roost.ui.remote import RemoteView
 from roost.ui.scene import Scene
@@ -26,9 +28,21 @@ from roost.ui.workspace import Workspace
 ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 
 
-def show(client: Client, paths: Paths, settings: Config, start: Overview, *, zoom: bool) -> None:
-    space = Workspace(client, paths, settings, start, outer.size())
-    space.zoomed = zoom and len(space.tab) > 1
+def attach(pane: str | None = None) -> None:
+    """Show the workspace until the user detaches."""
+    client, paths = Client(), Paths.current()
+    if client.check_is_user("attach")["inside"]:
+        raise Invalid(
+            "This is already inside a roost pane, where the workspace would show itself without end.",
+            "Switch panes with Ctrl+B w, or attach from another terminal.",
+        )
+    settings = config.load(paths.config)
+    if not (os.isatty(outer.INPUT) and os.isatty(outer.OUTPUT)):
+        raise Invalid("The workspace needs a terminal.", "From a script, use `roost ls` and `roost screen PANE`.")
+    ssh_agent.revive(paths, os.environ)
+    focus = client.pane(pane)["id"] if pane is not None else None
+    space = Workspace(client, paths, settings, Mirror(client).fetch(focus=focus), outer.size())
+    space.zoomed = focus is not None and len(space.tab) > 1
     with outer.taken_over(farewell=outer.CLEAR_STATUS if settings.notify.status else ""):
         App(space).run()
     for view in space.views.values():
