@@ -108,7 +108,7 @@ def test_the_store_gives_each_step_once_with_its_words_and_its_end(name, tmp_pat
     # pi's recording does not tell a denial from a failure; a pane knows by the answer that it gave.
     denied = "failed" if name == "pi" else "denied"
     assert [step["state"] for step in made if step["state"] != "done"] == [denied]
-    assert {step["words"] for step in made} == {None if name in ("acp", "aider") else "Running it."}
+    assert {step["words"] for step in made} == {None if name == "aider" else "Running it."}
     assert {step["state"] for step in steps if "mkdir denied" in step["summary"][:30]} <= {"denied"}
 
 
