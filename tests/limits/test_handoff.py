@@ -41,6 +41,29 @@ def test_history_covers_every_account_and_a_prefix_is_enough(accounts):
         assert refused.returncode == 2 and words in refused.stderr
 
 
+LIFT_DURING_A_MOVE = """
+import sys, time
+if "roost.daemon" in sys.orig_argv:
+    from roost.limits import handoff, rate_limits
+
+    async def successor(fleet, pane, *rest, start=handoff.successor):
+        rate_limits.lift(pane, time.time())
+        for _ in range(3):
+            await pane.catch_up()
+        return await start(fleet, pane, *rest)
+
+    handoff.successor = successor
+"""
+
+
+def test_work_goes_with_a_move_though_the_limit_ends_while_its_successor_starts(accounts):
+    roost = accounts
+    roost.patch_python(LIFT_DURING_A_MOVE)
+    roost.new(on_limit="goose:work")
+    turn = roost.ask("api", f"[[limit:600]] {say('done')}")
+    assert (turn["pane"], turn["reply"], len(roost.client.turns("api"))) == ("api-work", "done", 1)
+
+
 def test_limited_work_moves_to_another_account_and_each_prompt_is_done_once(accounts):
     roost = accounts
     roost.new(on_limit="goose:work", budget={"tokens": 100_000})

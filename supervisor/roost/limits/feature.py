@@ -35,6 +35,7 @@ class Limits(Feature):
         self.fleet, self.context, self.panes = fleet, fleet.context, fleet.panes
         self._watched: dict[int, Watched] = {}
         self._judging = asyncio.Lock()
+        self._leaving: set[int] = set()
         fleet.db.listeners.append(self._hear)
 
     async def describe(self, row: PaneRow, request: shapes.NewPane, env: Mapping[str, str]) -> PaneRow:
@@ -59,7 +60,10 @@ class Limits(Feature):
             team = spent.team if isinstance(spent, TeamBudget) else None
             fix = f"`roost budget {f'@{team}' if team else own.row.name}` sets another."
             return Front(prompt, "budget", spent.overspent, lasts=True, fix=fix, budget=spent.budget, team=team)
-        return (failures.holding(own, prompt) or waits.front(own, prompt)) if prompt else front
+        front = (failures.holding(own, prompt) or waits.front(own, prompt)) if prompt else front
+        if prompt and pane in self._leaving and not front.why:
+            return Front(prompt, "limit", "Its work is moving to another agent.")
+        return front
 
     async def step(self, pane: int, turn: Turn | None, terminal: Terminal) -> Orders:
         watched = self._watch(pane)
@@ -93,7 +97,7 @@ class Limits(Feature):
         exports.remove_with(self.context, row.id)
 
     async def recover(self) -> None:
-        moving.listen(self.fleet)
+        moving.listen(self.fleet, self._leaving)
 
     def _hear(self, pane: int | None, event: str) -> None:
         if pane in self.panes and event != "pane.removed":

@@ -18,17 +18,25 @@ from roost.panes.starting import spawning
 EVENTS = ("pane.hold", "pane.state", "prompt.queued")
 
 
-def listen(fleet: Fleet) -> None:
-    """Call it once the panes are adopted, as a daemon may have died before it could move one."""
+def listen(fleet: Fleet, leaving: set[int]) -> None:
+    """Call it once the panes are adopted, as a daemon may have died before it could move one.
+
+    A pane is in `leaving` while its successor starts. Its prompts must wait even if its limit ends meanwhile.
+    """
     moving: set[int] = set()
 
     async def move(pane: Pane) -> None:
         try:
             with suppress(NotFound):  # it has been removed
                 await asyncio.sleep(0)
-                while (target := _due(pane)) and await _move(fleet, pane, target):
-                    pass
+                while target := _due(pane):
+                    leaving.add(pane.id)
+                    if not await _move(fleet, pane, target):
+                        break
         finally:
+            if pane.id in leaving:
+                leaving.remove(pane.id)
+                pane.woken.set()
             moving.discard(pane.id)
 
     def hear(pane_id: int | None, event: str) -> None:
