@@ -82,23 +82,16 @@ class Reports(Rule):
 CURSOR_SHOWN, ALTERNATE_SCREEN, PASTE_MODE = (Rule(("mode", mode)) for mode in MODES)
 
 
-def patterns(form: Form) -> list[str]:
-    """A rule does not compile these when it is made, which would take most of the time of loading a plugin."""
-    match form:
-        case ["screen" | "cursor" | "title", pattern, *_] | ["status", _, pattern]:
-            return [pattern]
-        case ["not" | "or" | "and", *inner]:
-            return [pattern for each in inner for pattern in patterns(each)]
-    return []
-
-
 def match(form: Form, sight: Sight) -> str | None:
     """The text that the rule yields, or None if it does not hold. A form from a later roost never holds."""
     return RuleSet({"": form}).holding(sight).get("")
 
 
 class RuleSet:
-    """Named rules, made ready to be tried often. They share most of their parts, and each part is tried once."""
+    """Named rules, made ready to be tried often. They share most of their parts, and each part is tried once.
+
+    Their patterns are compiled only here, as that would take most of the time of loading a plugin.
+    """
 
     def __init__(self, forms: Mapping[str, Form]) -> None:
         self._numbers: dict[Part, int] = {}

@@ -38,11 +38,10 @@ def _load(entry: EntryPoint, *, check_rules: bool = True) -> Vendor:
 
 def _compile_rules(value: object) -> None:
     if isinstance(value, rules.Rule):
-        for pattern in rules.patterns(value.form):
-            try:
-                re.compile(pattern)
-            except re.error as error:
-                raise ValueError(f"{error} of {pattern}") from None
+        try:
+            rules.RuleSet({"": value.form})
+        except re.error as error:
+            raise ValueError(f"{error} of {error.pattern!s}") from None
     elif is_dataclass(value) and not isinstance(value, type):
         _compile_rules([getattr(value, field.name) for field in fields(value)])
     elif isinstance(value, Mapping | list | tuple):
