@@ -226,6 +226,10 @@ class Project:
         self._runner("UpdateLog", known, taskId=task, index=0, rows=rows, noMore=True)
         self._runner("UpdateTask", known, state={"id": task, "result": "RESULT_FAILURE"})
 
+    def has_tried(self, number, commit):
+        """Wait until it has found that commit mergeable. Of two trials that overlap, it may keep the older result."""
+        eventually(lambda: (pull := self.pull(number))["head"]["sha"] == commit and pull["mergeable"], "Gitea's trial")
+
     def merge(self, number, method="merge"):
         """By `merge`, `squash` or `rebase`."""
         eventually(lambda: self.pull(number)["mergeable"], "Gitea to find it mergeable")

@@ -17,11 +17,19 @@ def shop(roost):
     assert "Traceback" not in roost.paths.log.read_text()
 
 
-def gets(shop, branch, name):
+def is_pushed(shop, branch, what, condition):
     try:
-        eventually(lambda: name in files_on_forge(shop, branch))
+        eventually(condition)
     except AssertionError:
-        raise AssertionError(f"{name} was not pushed: {shop.roost.client.pane(branch)}") from None
+        raise AssertionError(f"{what} was not pushed: {shop.roost.client.pane(branch)}") from None
+
+
+def gets(shop, branch, name):
+    is_pushed(shop, branch, name, lambda: name in files_on_forge(shop, branch))
+
+
+def is_mended(shop, branch):
+    is_pushed(shop, branch, "The merge", lambda: shop.git("show", f"origin/{branch}:{SELF_RESOLVING}") == "both")
 
 
 def test_an_agent_mends_what_ci_and_reviewers_find_through_a_crash(roost, shop, gitea):
@@ -45,8 +53,9 @@ def test_an_agent_mends_what_ci_and_reviewers_find_through_a_crash(roost, shop, 
     theirs = colleague_pushes(shop, "api", "theirs", "")
     gitea.review(1, "commented", lines=[("tea", 1, running("cp theirs from-the-review"))], by="robot")
     gets(shop, "api", "from-the-review")
+    gitea.has_tried(1, on_forge(shop, "api"))
     colleague_pushes(shop, "main", SELF_RESOLVING, "theirs\n")
-    eventually(lambda: shop.git("show", f"origin/api:{SELF_RESOLVING}") == "both", "the conflict to be mended")
+    is_mended(shop, "api")
     assert shop.git("rev-list", theirs, "origin/main", "--not", "origin/api") == ""
 
     gitea.comment(1, running("echo '#' >> .gitea/workflows/ci.yml"))
@@ -61,6 +70,24 @@ def test_an_agent_mends_what_ci_and_reviewers_find_through_a_crash(roost, shop, 
     assert roost.run("pr", "api", "--status").stdout.count("shown to you only") == 2
     assert not roost.json("pr", "api", "--unfollow")[0]["following"]
     assert gitea.api("GET", "/issues/1/comments")[-1]["user"]["login"] == "colleague"
+
+
+def test_a_merge_that_has_begun_reaches_the_agent_though_the_forge_changes_its_mind(roost, shop, github):
+    begun, go_on = roost.home / "begun", roost.home / "go-on"
+    shop.commit(SELF_RESOLVING, "first\n"), shop.commit(".gitattributes", "* merge=slow\n")
+    share(shop, github)
+    shop.agent(worktree=True)
+    shop.turn('for file in ??run*; do echo mine > "$file"; done')
+    roost.client.pr("api", follow=True)
+    waiting = f"touch {begun}; until test -e {go_on}; do sleep 0.05; done"
+    shop.git("config", "merge.slow.driver", f"{waiting}; git merge-file %A %O %B")
+
+    colleague_pushes(shop, "main", SELF_RESOLVING, "theirs\n")
+    eventually(begun.exists, "the merge to begin")
+    github.pulls[1]["mergeable"] = "MERGEABLE"  # as from a trial that began before the push
+    pull_of(roost, "api", conflicts=False)
+    go_on.touch()
+    is_mended(shop, "api")
 
 
 def test_each_repository_that_has_changes_gets_one(roost, shop, gitea):

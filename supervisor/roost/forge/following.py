@@ -19,7 +19,7 @@ from roost.errors import RoostError, Unavailable
 from roost.forge import decisions, wording
 from roost.forge.backoff import Backoff, will_try_again
 from roost.forge.committing import NeedsUser, WorkAtFault
-from roost.forge.decisions import MendingAgent
+from roost.forge.decisions import MendingAgent, PullNews
 from roost.forge.pushing import Pushing, PushOptions
 from roost.forge.recorder import target_of
 from roost.forge.services.service import ForgeCheck, ForgeError, RateLimited, Service, Unreachable
@@ -71,14 +71,17 @@ class Following:
         async with self.pushing.locks[changeset.id], self._retrying_later(work):
             if spent := decisions.spent(self.recorder.work(work), self.polling.settings().rounds):
                 return self._halt(work, spent)
-            found = [(row, await self._word(row)) for row in pulls.of_work(self.db, work.id) if decisions.news(row)]
-            texts = [text for _, (text, keys) in found if keys]
+            found = [(row, *await self._word(row)) for row in pulls.of_work(self.db, work.id) if decisions.news(row)]
+            texts = [text for _, text, news in found if news]
             with self.db.transaction():
+                for row, _, news in found:
+                    if news.conflicts:  # git has begun the merge, whatever a poll has said since
+                        self.recorder.change(row, conflicts=True)
                 work = self.recorder.work(work)
                 if texts and work.followed and deliver(vetted(wording.prompt(texts))):
                     self.recorder.change(work, rounds=work.rounds + 1, why=None)
-                    for row, (_, keys) in found:
-                        self.recorder.change(row, told=[*row.told, *keys])
+                    for row, _, news in found:
+                        self.recorder.change(row, told=[*row.told, *news.keys(row)])
         return None
 
     async def push(self, changeset: Changeset, options: PushOptions) -> None:
@@ -218,8 +221,8 @@ class Following:
             if changeset := self.recorder.changeset(work):
                 changeset.tell("pr.changed", name=work.name)
 
-    async def _word(self, row: PullRow) -> tuple[str, list[str]]:
-        """One pull request's news and their keys. The worktree first gets the commits that they are about."""
+    async def _word(self, row: PullRow) -> tuple[str, PullNews]:
+        """One pull request's news, and the text for them. The worktree first gets the commits that they are about."""
         changeset, news, target = self.recorder.changeset(row), decisions.news(row), target_of(row)
         assert changeset and row.number and row.head
         git = await self.connections.git(row.repository)
@@ -237,7 +240,7 @@ class Following:
             else:  # the forge is mistaken, or the worktree has already mended it
                 news = news._replace(conflicts=False)
                 self.recorder.change(row, conflicts=False)
-        return wording.pull(row.number, changeset.prefix, parts), news.keys(row)
+        return wording.pull(row.number, changeset.prefix, parts), news
 
 
 async def _log(service: Service, check: ForgeCheck) -> str:
