@@ -1,112 +1,14 @@
-"""The fork server. Hosts forked from one parent share its memory and start in milliseconds.
+"""`python -m roost.host` is the fork server."""
 
-It reads one launch a line on stdin, and answers each with a line on stdout.
-
-The answer is `{pid, host_pid}` once the program runs, or `{error}`. At the end of stdin it exits, and its hosts
-carry on. The daemon kills one that has not answered in 20 s, and starts another. A launch has these fields:
-
-launch, folder                   its id, and an existing folder for its files
-argv, cwd, env, umask            the program; `env` is its whole environment, and is never written to disk
-cols, rows, scrollback, engine   the screen; `engine` is "pyte" or null
-rules                            the first named rules, as for `watch`
-linger                           stay after the program exits, until `release`
-colors_file                      where the workspace last wrote the outer terminal's colours
-"""
-
-import gc
-import json
 import os
-import re
-import signal
-import sys
-import traceback
-from contextlib import suppress
-from functools import cache
-from typing import NoReturn
-
-from roost.host.host import Host
-from roost.host.judge import prepared
-from roost.host.protocol import Message, encode
-from roost.terminal.emulator import Emulator
-from roost.terminal.engines import engine
-
-MOST_FAULTS = 1000
 
 
 def main() -> None:
-    signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    for line in sys.stdin.buffer:
-        try:
-            answer = fork_host(json.loads(line))
-        except (OSError, ValueError) as error:
-            answer = encode({"error": f"A host could not be started: {error}"})
-        with suppress(BrokenPipeError):  # the daemon has died, and the next one adopts the host
-            os.write(sys.stdout.fileno(), answer)
+    # A host has no threads. Left to itself, `threading` would tidy up after each fork, at 250 KB of copied pages.
+    del os.register_at_fork
+    from roost.host.forking import serve_launches
+
+    serve_launches()
 
 
-def fork_host(spec: Message) -> bytes:
-    rehearse(spec.get("engine"), json.dumps(spec.get("rules") or {}))
-    reader, writer = os.pipe()
-    with open(reader, "rb") as answer:
-        try:
-            if not (middle := os.fork()):
-                detach(spec, writer)
-        finally:
-            os.close(writer)
-        os.waitpid(middle, 0)
-        return answer.readline() or encode({"error": "The host died as it started."})
-
-
-@cache
-def rehearse(engine_name: str | None, forms: str) -> None:
-    """Draw and judge a screen here first. What that imports and compiles is then shared, and not made in each host."""
-    emulator = Emulator(engine(engine_name)(80, 24, 0))
-    emulator.feed(b"\x1b[1mroost")
-    emulator.screen.changed_rows()
-    with suppress(re.error):
-        prepared(forms).holding(emulator.sight())
-    gc.freeze()
-
-
-def detach(spec: Message, answer: int) -> NoReturn:
-    """Run the host in a grandchild, which init will reap."""
-    try:
-        os.setsid()
-        if not os.fork():
-            serve(spec, answer)
-    except Exception:
-        log_fault(spec)
-    finally:
-        os._exit(0)
-
-
-def serve(spec: Message, answer: int) -> None:
-    nothing = os.open(os.devnull, os.O_RDWR)
-    for standard in range(3):
-        os.dup2(nothing, standard)
-    os.closerange(3, answer)
-    os.closerange(answer + 1, 256)
-    os.chdir("/")
-    with open(answer, "wb") as pipe:
-        try:
-            host = Host(spec)
-        except Exception as error:
-            pipe.write(encode({"error": f"{spec['argv'][0]} could not be started: {error}"}))
-            return
-        pipe.write(encode({"pid": host.program.pid, "host_pid": os.getpid()}))
-    for _ in range(MOST_FAULTS):  # a fault in drawing or judging should not cost the agent its terminal
-        try:
-            host.run()
-            break
-        except Exception:
-            log_fault(spec)
-    os._exit(0)  # before the host is collected, as pexpect would then sleep and signal a pid that is no longer ours
-
-
-def log_fault(spec: Message) -> None:
-    with suppress(OSError), open(f"{spec['folder']}/host.log", "a") as log:
-        traceback.print_exc(file=log)
-
-
-if __name__ == "__main__":
-    main()
+main()

@@ -21,7 +21,6 @@ from roost.host.viewers import Viewers
 from roost.host.wire import Wire
 from roost.system import ipc, memory, peers
 from roost.terminal.emulator import Emulator
-from roost.terminal.engines import engine
 from roost.terminal.screen import Colors
 
 GULP = 1 << 16  # bytes of output between looks at the sockets
@@ -31,15 +30,14 @@ LONGEST_ANSWERS = 4 << 20  # a program that asks without reading gets no more
 
 
 class Host:
-    def __init__(self, spec: Message) -> None:
-        self.spec = spec
+    def __init__(self, spec: Message, emulator: Emulator) -> None:
+        self.spec, self.emulator = spec, emulator
         if ipc.take_lock(self._file(protocol.LOCK)) is None:
             raise ValueError("this launch already has a host")
         self._server = ipc.listen(self._file(protocol.SOCKET))
         self._server.setblocking(False)
         self._signals = signal_pipe(signal.SIGCHLD, signal.SIGHUP, signal.SIGTERM)
 
-        self.emulator = Emulator(engine(spec.get("engine"))(spec["cols"], spec["rows"], spec["scrollback"]))
         with suppress(KeyError, OSError, TypeError, ValueError), open(spec["colors_file"], "rb") as file:
             self.emulator.set_colors(Colors(*json.load(file)))
         peers.adopt_orphans()
