@@ -36,6 +36,9 @@ def main() -> None:
     for unused in ("pydantic.v1", "python_multipart", "multipart"):
         sys.modules[unused] = None  # type: ignore[assignment]
     gc.disable()  # loading makes a great many objects, and none of them is garbage
+    from pydantic import BaseModel
+
+    BaseModel.model_config["defer_build"] = True  # FastAPI's models are for the OpenAPI document, and seldom needed
     from roost.daemon.server import serve
 
     gc.freeze()

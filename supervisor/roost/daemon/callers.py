@@ -10,6 +10,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from roost.daemon import gate
+from roost.daemon.serving import Connection
 from roost.errors import Forbidden, RoostError
 from roost.panes import agents
 from roost.panes.fleet import Fleet
@@ -29,10 +30,11 @@ class Callers:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
+            origin, tags = await self._origin(scope["connection"])
             claimed = unquote(Headers(scope=scope).get("Roost-Launch", ""))
-            origin, tags = await self._origin(scope)
-            scope["agent"] = agents.identify(self._fleet, origin, tags, claimed)
-            scope["inside"] = origin.inside or bool(claimed and self._fleet.launch_of(claimed))
+            stated = self._fleet.launch_of(claimed) if claimed else None
+            scope["agent"] = agents.identify(self._fleet, origin, tags, stated)
+            scope["inside"] = origin.inside or stated is not None
         except psutil.NoSuchProcess:
             return await gate.refuse(_gone(), receive, send)
         except OSError as error:
@@ -41,18 +43,18 @@ class Callers:
             return await gate.refuse(error, receive, send)
         return await self._app(scope, receive, send)
 
-    async def _origin(self, scope: Scope) -> Traced:
-        transport, pid = scope["state"]["transport"], None
-        if not transport.is_closing():
-            if (connection := transport.get_extra_info("socket")).family == socket.AF_UNIX:
-                pid = peers.pid_of(connection)
-            elif pid := await asyncio.to_thread(tcp_peers.pid_of, scope["client"], scope["server"], self._last_by_tcp):
+    async def _origin(self, connection: Connection | None) -> Traced:
+        if connection is None or connection.fileno() < 0:
+            raise _gone()
+        if connection.family == socket.AF_UNIX:
+            pid: int | None = peers.pid_of(connection)
+        else:
+            ends = connection.address, connection.getsockname()
+            if pid := await asyncio.to_thread(tcp_peers.pid_of, *ends, self._last_by_tcp):
                 self._last_by_tcp = [pid]
-            else:
-                await asyncio.sleep(0)  # for a hang-up during the search to be noticed
         if pid:
             return self._origin_of(psutil.Process(pid))
-        if transport.is_closing():
+        if connection.has_hung_up():
             raise _gone()
         return peers.Origin([]), []  # no process of the user's has it, as when sshd forwards the port
 

@@ -1,59 +1,21 @@
-"""Serving the routes on a socket, and the loopback TCP listener that `roost serve` turns on."""
+"""The loopback TCP listener that `roost serve` turns on."""
 
 import asyncio
 import os
 import secrets
 import socket
 from collections.abc import Callable
-from typing import Any
 
-import uvicorn
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
-from uvicorn.protocols.http.h11_impl import H11Protocol
-from uvicorn.server import ServerState
 
 from roost import shapes
 from roost.daemon import gate
+from roost.daemon.serving import listen
 from roost.errors import Conflict, RoostError, Unavailable
 from roost.system.paths import Paths
 
 ADDRESS = "127.0.0.1"
-BACKLOG = 2048
-
-
-async def listen(app: ASGIApp, listening: socket.socket) -> Callable[[], None]:
-    """Serve `app` with uvicorn's protocol, but not its server, which wakes ten times a second and takes the signals.
-
-    Returns the function that closes the socket and all its connections.
-    """
-    config = uvicorn.Config(app, interface="asgi3", log_config=None, access_log=False, ws="none", proxy_headers=False)
-    shared, transports = ServerState(), set[asyncio.Transport]()
-
-    class Connection(H11Protocol):
-        """ASGI tells an app nothing of a unix socket's peer. So each request's `state` has its `transport`."""
-
-        def __init__(self) -> None:
-            self._state: dict[str, asyncio.Transport] = {}
-            super().__init__(config, shared, self._state)
-
-        def connection_made(self, transport: Any) -> None:
-            self._state["transport"] = transport
-            transports.add(transport)
-            super().connection_made(transport)
-
-        def connection_lost(self, error: Exception | None) -> None:
-            transports.discard(self._state["transport"])
-            super().connection_lost(error)
-
-    server = await asyncio.get_running_loop().create_server(Connection, sock=listening, backlog=BACKLOG)
-
-    def hang_up() -> None:
-        server.close()
-        for transport in transports:
-            transport.abort()
-
-    return hang_up
 
 
 class Listener:

@@ -13,7 +13,8 @@ from logging.handlers import RotatingFileHandler
 from roost.backlog.runner import Runner
 from roost.daemon.api import build_app
 from roost.daemon.callers import Callers
-from roost.daemon.listener import Listener, listen
+from roost.daemon.listener import Listener
+from roost.daemon.serving import listen
 from roost.daemon.site import Site
 from roost.errors import Unavailable
 from roost.forge.feature import Forge
@@ -28,6 +29,7 @@ from roost.report.feature import PastPanes
 from roost.report.queries import expire_past_panes
 from roost.review.feature import CheckoutRecovery
 from roost.sandbox.expiry import expire
+from roost.system import memory
 from roost.system.paths import Paths
 
 LOG_SIZE = 1 << 20  # and one older log is kept
@@ -87,4 +89,5 @@ async def _prune(context: Context) -> None:
             expire_past_panes(context.db, time.time())
         await upkeep.give_back_space(context.db)
         await asyncio.to_thread(expire, context.paths)
+        memory.give_back()
         await asyncio.sleep(PRUNE_EVERY)

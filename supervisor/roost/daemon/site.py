@@ -8,7 +8,7 @@ from dataclasses import replace
 from starlette.types import ASGIApp
 
 from roost import shapes
-from roost.daemon.listener import listen
+from roost.daemon.serving import listen
 from roost.errors import Conflict, Invalid, RoostError
 from roost.panes.context import Context
 from roost.records import web
@@ -88,10 +88,11 @@ class Site:
         from roost.daemon.page import Page
 
         listening = await asyncio.to_thread(_bound, site.host, site.port)
+        site = replace(site, port=listening.getsockname()[1])
         hang_up = await listen(Page(self._api, self._db, self.devices), listening)
         self._stop_listening()
         self._hang_up = hang_up
-        return replace(site, port=listening.getsockname()[1])
+        return site
 
     def _stop_listening(self) -> None:
         if self._hang_up:

@@ -36,9 +36,8 @@ def tags_of(origin: Origin) -> list[str]:
     return [tag for environment in environments if (tag := environment.get(processes.TAG))]
 
 
-def identify(fleet: Fleet, origin: Origin, tags: Sequence[str], claimed: str | None) -> CallingAgent | None:
-    """None for the user. `claimed` is the `ROOST_LAUNCH` that the caller gives, which can only count against it."""
-    stated = fleet.launch_of(claimed) if claimed else None
+def identify(fleet: Fleet, origin: Origin, tags: Sequence[str], stated: Launch | None) -> CallingAgent | None:
+    """None for the user. `stated` is the launch that the caller says it is of, which can only count against it."""
     if origin.daemon:
         return _run_by_daemon(fleet, origin.lineage[-1])
     if origin.launch is not None:
