@@ -58,9 +58,9 @@ def keystroke(outer: Attached, key: bytes = b"Q") -> float:
     return took * 1000
 
 
-def each(measure: Callable[[Rig], float]) -> list[float]:
+def each(measure: Callable[[Rig], float], kinds: Iterable[type[Rig]] = RIGS) -> list[float]:
     figures = []
-    for kind in RIGS:
+    for kind in kinds:
         with kind() as rig:
             figures.append(measure(rig))
     return figures
@@ -142,7 +142,9 @@ def memory() -> Iterator[Row]:
         time.sleep(5)
         return rig.memory()
 
-    yield "Memory (PSS), 50 panes of 10,000 lines", "MB", each(measure), "1x"
+    now, theirs, before = each(measure, (*RIGS, ReleaseRig))
+    yield "Memory (PSS), 50 panes of 10,000 lines", "MB", [now, theirs], "1x"
+    yield "The same, beside roost 0.2.0", "MB", [now, before], "1x"
 
 
 def chatter() -> Iterator[Row]:

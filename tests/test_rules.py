@@ -1,4 +1,4 @@
-from roost import rules
+from roost import matching, rules
 from roost.catalog import registry
 from roost.panes.starting.screen_rules import rules_of
 
@@ -15,11 +15,11 @@ def test_a_frame_is_searched_once_for_each_pattern():
     shared, other = rules.Screen(r"(?P<text>a+)"), rules.Screen("z", last=1)
     forms = {"one": shared.form, "both": (shared & other).form, "neither": (~other & shared).form}
     lines = Counted(["z", "aa"])
-    assert rules.RuleSet(forms).holding(rules.Sight(lines)) == {"one": "aa", "neither": "aa"}
+    assert matching.RuleSet(forms).holding(matching.Sight(lines)) == {"one": "aa", "neither": "aa"}
     assert lines.reads == 2
 
 
 def test_sharing_searches_changes_no_result():
-    forms, sight = rules_of(registry.vendor("claude")), rules.Sight(["───", "❯\xa0", "───"], "❯\xa0", status="idle")
-    alone = {name: text for name, form in forms.items() if (text := rules.match(form, sight)) is not None}
-    assert rules.RuleSet(forms).holding(sight) == alone and "ready" in alone
+    forms, sight = rules_of(registry.vendor("claude")), matching.Sight(["───", "❯\xa0", "───"], "❯\xa0", status="idle")
+    alone = {name: text for name, form in forms.items() if (text := matching.match(form, sight)) is not None}
+    assert matching.RuleSet(forms).holding(sight) == alone and "ready" in alone

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from roost.host.messages import Match, Terminal
+from roost.matching import Sight
 from roost.panes import turns
 from roost.panes.queue import delivery
 from roost.panes.snapshot import PaneSnapshot
@@ -14,7 +15,6 @@ from roost.records.conversation import Conversation
 from roost.records.database import Database
 from roost.records.queue import Queue
 from roost.records.rows import Binding, Launch, PaneRow, Prompt
-from roost.rules import Sight
 from roost.stores.reader import Batch
 from roost.vendor import Ask, Program, Prompted, Screen, TurnEnded, Vendor
 from roost.verify.replay import terminal_of

@@ -3,7 +3,7 @@
 import pytest
 
 from recordings import fold
-from roost.rules import Sight
+from roost.matching import Sight
 from roost.stores.reader import Part
 from roost.verify import replay
 from roost_vendors.aider import VENDOR

@@ -3,8 +3,8 @@
 import pytest
 
 from recordings import fold
-from roost import rules
-from roost.rules import Sight
+from roost import matching
+from roost.matching import Sight
 from roost.vendor.failures import explain
 from roost.verify.replay import shows
 from roost_vendors.copilot import VENDOR
@@ -44,7 +44,7 @@ def test_a_subagent_adds_tokens_and_no_turn():
 )
 def test_its_composer_alone_is_not_ready(lines):
     assert shows(VENDOR, Sight(composer()), "ready")
-    assert rules.match(VENDOR.ready.form, Sight(lines)) is None
+    assert matching.match(VENDOR.ready.form, Sight(lines)) is None
 
 
 def test_a_form_is_a_question():

@@ -10,13 +10,13 @@ import pytest
 from recordings import restore_store
 from roost import marker
 from roost.catalog import registry
+from roost.matching import Sight
 from roost.panes import state
 from roost.panes.snapshot import PaneSnapshot
 from roost.panes.turns import ending
 from roost.records import tool_steps
 from roost.records.conversation import UNPROMPTED
 from roost.records.replay import replayed
-from roost.rules import Sight
 from roost.stores import open_store
 from roost.verify import fixture, matrix, replay
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from recordings import fold
-from roost.rules import Sight
+from roost.matching import Sight
 from roost.stores import open_store
 from roost.vendor import Opened, Prompted
 from roost.vendor.failures import explain

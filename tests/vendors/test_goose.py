@@ -2,7 +2,7 @@
 
 import pytest
 
-from roost import rules
+from roost import matching
 from roost_vendors.goose import CALLING
 
 RULE = "  " + "─" * 40
@@ -29,4 +29,4 @@ SCROLLED = (
     ],
 )
 def test_a_call_is_running_until_its_result_shows(screen, call):
-    assert rules.match(CALLING.form, rules.Sight(screen.split("\n"))) == call
+    assert matching.match(CALLING.form, matching.Sight(screen.split("\n"))) == call

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from roost import rules
+from roost import matching
 from roost.history import reports
 from roost.system.paths import Paths
 from roost.vendor import Opened
@@ -18,8 +18,8 @@ REJECT = "No, reject (type to add feedback)"
 def asked(says, rows):
     numbered = [f"{number} ({'○●'[number == 1]}) {row}" for number, row in enumerate(rows, 1)]
     panel = [f"  ┃  {line}".rstrip() for line in ("", *says, "", *numbered, "")]
-    sight = rules.Sight([*panel, "", f"  1/{len(rows)}:select  │  Tab:next option"])
-    return next(ask for ask in VENDOR.asks if rules.match(ask.rule.form, sight) is not None)
+    sight = matching.Sight([*panel, "", f"  1/{len(rows)}:select  │  Tab:next option"])
+    return next(ask for ask in VENDOR.asks if matching.match(ask.rule.form, sight) is not None)
 
 
 @pytest.mark.parametrize(

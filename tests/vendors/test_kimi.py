@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from roost.rules import Sight
+from roost.matching import Sight
 from roost.verify import replay
 from roost_vendors.kimi import VENDOR
 

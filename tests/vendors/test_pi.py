@@ -3,7 +3,7 @@
 import pytest
 
 from recordings import fold
-from roost import rules
+from roost import matching
 from roost_vendors.pi import VENDOR
 from roost_vendors.pi.store import read
 
@@ -42,5 +42,5 @@ def test_a_compaction_counts_and_a_price_of_nothing_is_unknown(stored, cost):
 
 
 def test_a_dialog_that_is_reported_but_not_yet_drawn_is_still_work():
-    sight = rules.Sight(["── ⠹ Working ──", "", "───", "/project", "0.0%/128k  one"], status="blocked")
-    assert rules.match(VENDOR.busy.form, sight) is not None
+    sight = matching.Sight(["── ⠹ Working ──", "", "───", "/project", "0.0%/128k  one"], status="blocked")
+    assert matching.match(VENDOR.busy.form, sight) is not None

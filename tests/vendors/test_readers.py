@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from recordings import fold, restore_store
-from roost import rules
+from roost import matching
 from roost.catalog import registry
+from roost.matching import Sight
 from roost.records.conversation import UNPROMPTED
-from roost.rules import Sight
 from roost.stores import open_store
 from roost.vendor import Allowance, Opened, Window
 from roost.vendor.failures import explain
@@ -120,7 +120,7 @@ def test_opencode_explains_what_it_retries_for_longer_than_the_contract_waits(sa
 def test_an_approval_leads_with_its_command(name):
     vendor = registry.vendor(name)
     scenes = {scene["name"]: scene for scene in fixture.load(FIXTURES / name / vendor.verified[0], "screens")}
-    assert "touch made" in rules.match(vendor.asks[0].rule.form, Sight(**scenes["approval"]["sight"]))[:40]
+    assert "touch made" in matching.match(vendor.asks[0].rule.form, Sight(**scenes["approval"]["sight"]))[:40]
 
 
 @pytest.mark.parametrize("reset", [{"resets_at": 1060}, {"resets_in_seconds": 60}])

@@ -4,8 +4,8 @@ import pytest
 
 from recordings import fold
 from roost.catalog import registry
+from roost.matching import Sight
 from roost.panes.questions.asks import question_on
-from roost.rules import Sight
 from roost.vendor.failures import explain
 from roost.verify.replay import terminal_of
 from roost_vendors.copilot import store as copilot

@@ -2,7 +2,7 @@ import pytest
 
 from roost.catalog import registry
 from roost.limits.retrying import long_wait_in, retries_in
-from roost.rules import Sight, match
+from roost.matching import Sight, match
 
 # The foot of each CLI's screen as it waits to try a call again.
 FEET = {

@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
-from roost import rules
+from roost import matching, rules
 from roost.catalog import SHELL
 from roost.errors import NotFound, RoostError
 from roost.text import suggestion
@@ -39,7 +39,7 @@ def _load(entry: EntryPoint, *, check_rules: bool = True) -> Vendor:
 def _compile_rules(value: object) -> None:
     if isinstance(value, rules.Rule):
         try:
-            rules.RuleSet({"": value.form})
+            matching.RuleSet({"": value.form})
         except re.error as error:
             raise ValueError(f"{error} of {error.pattern!s}") from None
     elif is_dataclass(value) and not isinstance(value, type):

@@ -21,7 +21,7 @@ from roost.host.wire import Wire
 from roost.system import ipc
 
 if TYPE_CHECKING:
-    from roost.rules import Form, Sight
+    from roost.matching import Form, Sight
 
 T = TypeVar("T")
 ANSWER_LIMIT = 8  # seconds
@@ -132,7 +132,7 @@ class HostClient:
         return self.request("look", lambda reply: float(reply["wrote_at"]))
 
     def sight(self) -> Answer[Sight]:
-        from roost.rules import Sight  # which the workspace does without
+        from roost.matching import Sight  # which the workspace does without
 
         return self.request("sight", lambda reply: Sight(**reply["sight"]))
 

@@ -7,19 +7,19 @@ screen. `status` is the root OSC 7501 record, which is dropped when its reporter
 import json
 from functools import lru_cache
 
-from roost import rules
+from roost import matching
 from roost.host.protocol import Message
 from roost.terminal.emulator import Emulator
 
 
 @lru_cache
-def prepared(forms: str) -> rules.RuleSet:
+def prepared(forms: str) -> matching.RuleSet:
     """Hosts share those that were prepared before their fork."""
-    return rules.RuleSet(json.loads(forms))
+    return matching.RuleSet(json.loads(forms))
 
 
 class Judge:
-    def __init__(self, emulator: Emulator, forms: dict[str, rules.Form]) -> None:
+    def __init__(self, emulator: Emulator, forms: dict[str, matching.Form]) -> None:
         self._emulator = emulator
         self._forms, self._rules = forms, prepared(json.dumps(forms))
         self._reporter = self._reports = 0
@@ -28,7 +28,7 @@ class Judge:
         self.reflowed = False  # the screen has been resized since the last input
         self.matches: dict[str, Message] = {}
 
-    def watch(self, forms: dict[str, rules.Form]) -> None:
+    def watch(self, forms: dict[str, matching.Form]) -> None:
         ready = prepared(json.dumps(forms))
         ready.holding(self._emulator.sight())  # a bad rule is refused now, not met later
         self.matches = {name: held for name, held in self.matches.items() if forms.get(name) == self._forms[name]}

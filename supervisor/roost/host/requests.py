@@ -38,7 +38,6 @@ screen with 200 rows of history, and a `code` that is the exit status, or 128 pl
 
 import os
 import re
-from dataclasses import asdict
 from typing import Protocol
 
 from roost.host.judge import Judge
@@ -134,7 +133,7 @@ def _for_supervisor(host: Served, wire: Wire, request: Message, reply: Reply) ->
             reply({"facts": host.look(), "wrote_at": host.typist.wrote_at})
         case {"op": "sight"}:
             host.drain()
-            reply({"sight": asdict(host.emulator.sight())})
+            reply({"sight": host.emulator.sight()._asdict()})
         case {"op": "submit", "id": prompt, "text": str(text)}:
             how = "typed" if not get("paste") else "lines" if get("lines") else "paste"
             inbox = f"{host.spec['folder']}/{INBOX}"

@@ -15,6 +15,8 @@ from roost.host.judge import prepared
 from roost.terminal.emulator import Emulator
 from roost.terminal.engines import engine
 
+SETTLED = 10  # calls, after which Python has specialised a function's code
+
 
 @lru_cache(16)
 def blank_terminal(engine_name: str | None, cols: int, rows: int, scrollback: int) -> Emulator:
@@ -35,7 +37,8 @@ def rehearse_drawing(engine_name: str | None, forms: str) -> None:
 
 @cache
 def rehearse_starting() -> None:
-    """For what pexpect finds out at its first start."""
-    with pexpect.spawn("/bin/sh", ["-c", ":"]) as child:
-        child.wait()
-        child.ptyproc.delayafterclose = 0
+    """For what pexpect finds out at its first start, and what Python then rewrites of its code."""
+    for _ in range(SETTLED):
+        with pexpect.spawn("/bin/sh", ["-c", ":"]) as child:
+            child.wait()
+            child.ptyproc.delayafterclose = 0

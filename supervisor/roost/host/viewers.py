@@ -1,7 +1,5 @@
 """The people looking at a pane: what each has been sent, and whose size the pane takes."""
 
-from dataclasses import dataclass, field
-
 from roost.host.program import Program
 from roost.host.protocol import encode_row
 from roost.host.wire import Wire
@@ -14,13 +12,13 @@ WORKABLE = (50, 20)
 STATE = ("size", "shape", "modes")  # the fields of a frame that are sent only when they change
 
 
-@dataclass
 class Viewer:
-    size: tuple[int, int] | None  # None for a passive one, which takes the pane as it is
-    rows: dict[int, str] = field(default_factory=dict)
-    cursor: tuple[int, int] = (0, 0)
-    state: tuple[object, ...] = (None,) * len(STATE)
-    behind: bool = True
+    def __init__(self, size: tuple[int, int] | None) -> None:
+        self.size = size  # None for a passive one, which takes the pane as it is
+        self.rows: dict[int, str] = {}
+        self.cursor = (0, 0)
+        self.state: tuple[object, ...] = (None,) * len(STATE)
+        self.behind = True
 
 
 class Viewers:

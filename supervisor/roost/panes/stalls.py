@@ -15,10 +15,11 @@ from typing import Literal
 
 from roost import marker
 from roost.host.client import HostClient
+from roost.matching import match
 from roost.panes.pane_state import PaneState
 from roost.panes.snapshot import PaneSnapshot
 from roost.records import subagents
-from roost.rules import PASTE_MODE, match
+from roost.rules import PASTE_MODE
 from roost.system.activity import Activity
 
 QUIET = 10  # seconds without a sign of life, after which the user is needed

@@ -6,7 +6,7 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from roost import __version__
-from roost.rules import MODES, Sight
+from roost.matching import MODES, Sight
 from roost.terminal.keys import Modes
 from roost.terminal.scanner import Scanner
 from roost.terminal.screen import Colors, Engine

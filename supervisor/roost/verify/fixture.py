@@ -36,7 +36,8 @@ def record(trial: Trial, results: Sequence[Result], fixtures: Path) -> Path:
     folder = fixtures / trial.vendor.name / str(trial.version)
     shutil.rmtree(folder, ignore_errors=True)
     provenance = _provenance(trial, results)
-    documents: dict[str, object] = {"provenance": provenance, "screens": list(map(asdict, trial.scenes.values()))}
+    screens = [asdict(scene) | {"sight": scene.sight._asdict()} for scene in trial.scenes.values()]
+    documents: dict[str, object] = {"provenance": provenance, "screens": screens}
     files = {}
     if store := trial.vendor.store:
         documents["sessions"] = {

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypedDict
 
-from roost import rules
+from roost import matching
 from roost.errors import RoostError
 from roost.host.messages import Match, Terminal
+from roost.matching import Sight
 from roost.panes import state
 from roost.panes.snapshot import PaneSnapshot
 from roost.panes.starting.screen_rules import rules_of
 from roost.records import turns
 from roost.records.replay import replayed
 from roost.records.rows import CallRow, Turn
-from roost.rules import Sight
 from roost.stores import open_store
 from roost.stores.reader import Batch
 from roost.vendor import Vendor
@@ -41,7 +41,7 @@ class StoredSession:
 
 
 def terminal_of(vendor: Vendor, sight: Sight) -> Terminal:
-    found = {name: rules.match(form, sight) for name, form in rules_of(vendor).items()}
+    found = {name: matching.match(form, sight) for name, form in rules_of(vendor).items()}
     status = {"state": sight.status} if sight.status else None
     return Terminal({name: Match(text, 0) for name, text in found.items() if text is not None}, status)
 

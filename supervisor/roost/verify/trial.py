@@ -12,7 +12,7 @@ from typing import TypeVar, Unpack
 from roost import shapes
 from roost.errors import RoostError
 from roost.host.client import HostClient, HostGone
-from roost.rules import Sight
+from roost.matching import Sight
 from roost.stores.location import locate
 from roost.vendor import Rehearsal, Setup, Vendor
 from roost.verify import replay

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from roost import shapes
+from roost.matching import FRAME
 from roost.panes.questions.asks import LONGEST_ASK, Question
 from roost.policy import post
 from roost.policy.call import ToolUse
-from roost.rules import FRAME
 from roost.text import cut
 from roost.vendor import Hook, Request
 

@@ -1,6 +1,7 @@
 """The named rules that a host is given to watch a screen with."""
 
-from roost.rules import Form, Reports, Rule
+from roost.matching import Form
+from roost.rules import Reports, Rule
 from roost.vendor import Ask, Shown, Vendor
 
 REPORTED = "ask:reported"
