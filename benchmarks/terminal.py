@@ -127,7 +127,7 @@ def attach() -> Iterator[Row]:
     with RoostRig() as ours, TmuxRig() as tmux, ReleaseRig() as release:
         for rig in (rigs := (ours, tmux, release)):
             rig.start([ECHO] * 12)
-        samples = [[once(rig) for rig in rigs] for _ in range(15)]
+        samples = [[once(rig) for rig in rigs] for _ in range(45)]
     now, theirs, before = map(median, zip(*samples, strict=True))
     yield "Attaching to 12 panes, to the first paint, median", "ms", [now, theirs], ""
     yield "The same, beside roost 0.2.0", "ms", [now, before], "0.5x"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from roost import marker, shapes
 from roost.errors import Invalid, TooLarge
-from roost.text import CONTROL, excerpt
+from roost.text import control_in, excerpt
 from roost.vendor import Composer
 
 COMMAND = re.compile(r"\s*/[\w:.-]+(\s|\Z)|!(?!\[)[^\n]*+\s*+\Z")  # for the CLI itself, or for its shell
@@ -37,7 +37,7 @@ def vetted(text: str) -> str:
     text = text.replace("\r\n", "\n")
     if not text.strip():
         raise Invalid("The prompt is empty.")
-    if found := CONTROL.search(text):
+    if found := control_in(text):
         raise Invalid(
             f"The prompt holds the control character {found[0]!a} at offset {found.start()}, which would act as a key.",
             "Remove it, or press keys with `roost keys`.",
@@ -50,7 +50,7 @@ def with_images(text: str, paths: Sequence[str]) -> str:
     if len(paths) > MOST_IMAGES:
         raise TooLarge(f"A prompt takes at most {MOST_IMAGES} images.")
     for path in paths:
-        if CONTROL.search(path) or not (os.path.isabs(path) and os.path.exists(path)):
+        if control_in(path) or not (os.path.isabs(path) and os.path.exists(path)):
             raise Invalid(f"Cannot attach {excerpt(path, 200)}: no file has that absolute path.")
         if not (IMAGE.fullmatch(path) and _is_image(path)):
             raise Invalid(f"Cannot attach {excerpt(path, 200)}: it is not a readable PNG, JPEG, GIF or WebP image.")

@@ -11,14 +11,20 @@ if TYPE_CHECKING:
     from roost import shapes
 
 # C0 but for tab and newline, DEL, C1, and the halves of a surrogate pair.
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
 # What has no width, or sets the direction of writing. The two joiners are not here: emoji and some scripts need them.
 INVISIBLE = r"\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb\U000e0000-\U000e007f"
-UNSHOWN = f"{CONTROL.pattern[:-1]}{INVISIBLE}]"  # not compiled here, as that would slow every start
+UNSHOWN = f"{CONTROL[:-1]}{INVISIBLE}]"  # none is compiled here, as that would slow every start
+
+
+def control_in(text: str) -> re.Match[str] | None:
+    return re.search(CONTROL, text)
 
 
 def inert(text: str) -> str:
     """`text` with the characters written out that a terminal would obey, or that would hide or reorder a part of it."""
+    if text.isascii() and text.isprintable():
+        return text
     return re.sub(UNSHOWN, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 

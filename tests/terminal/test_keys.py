@@ -1,16 +1,14 @@
 import pytest
 
+from roost.terminal.drafts import draft_after, has_text, paste_pieces
 from roost.terminal.keys import (
     MOTION,
     Modes,
     Mouse,
-    draft_after,
     encode_key,
     encode_mouse,
     encode_paste,
-    has_text,
     parse_key,
-    paste_pieces,
 )
 
 

@@ -9,14 +9,14 @@ from roost.backlog.runner import Runner
 from roost.errors import Invalid
 from roost.forge.services.service import Issue
 from roost.review.subjects import environment_of
-from roost.text import CONTROL
+from roost.text import control_in
 
 LONGEST_LABEL = 200
 
 
 async def add(runner: Runner, request: shapes.ImportIssues) -> shapes.Imported:
     label = request["label"]
-    if not label.strip() or len(label) > LONGEST_LABEL or CONTROL.search(label):
+    if not label.strip() or len(label) > LONGEST_LABEL or control_in(label):
         raise Invalid(f"A label has from 1 to {LONGEST_LABEL} characters of text.")
     project, home = controls.home_of(runner, request["folder"])
     like = await adding.template(runner.fleet, project, home, request)

@@ -62,4 +62,4 @@ async def run_line(
     ran = await run(["/bin/sh", "-c", command], folder, environment, sandbox, limit=limit, kept=KEPT, own_git=True)
     lines = [line.rstrip("\r").rpartition("\r")[2] for line in STYLE.sub("", ran["output"]).split("\n")]
     late = f"\nroost ended it after {limit:g} s." if ran["exit_code"] is None else ""
-    return {**ran, "output": (CONTROL.sub("", "\n".join(lines)).rstrip() + late).lstrip("\n")}
+    return {**ran, "output": (re.sub(CONTROL, "", "\n".join(lines)).rstrip() + late).lstrip("\n")}

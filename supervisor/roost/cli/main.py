@@ -11,7 +11,10 @@ def main() -> None:
     gc.set_threshold(50_000)  # loading a command makes many objects, and none of them is garbage
     try:
         if sys.argv[1:] in ([], ["attach"]) and "_ROOST_COMPLETE" not in os.environ:
-            from roost.ui.app import attach
+            from roost.system.knocking import knocking
+
+            with knocking():
+                from roost.ui.app import attach
 
             with plain_failures():  # with no options to read, the workspace does not wait for click to load
                 attach()

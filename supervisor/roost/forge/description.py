@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from roost.checkouts.git import Git, fields
 from roost.errors import Invalid
 from roost.forge.services.service import ForgeRepository, Kind
-from roost.text import CONTROL, cut, excerpt
+from roost.text import control_in, cut, excerpt
 
 LONGEST_TITLE, LONGEST_BODY = 250, 65_000  # characters; GitHub takes a little more
 # Where each forge looks for a template, in order.
@@ -21,7 +21,7 @@ FRONT_MATTER = re.compile(r"\A---\r?\n\w+:.*?^---\r?\n", re.DOTALL | re.MULTILIN
 def check_given(title: str | None, body: str | None) -> None:
     if title is not None and not (title.strip() and len(title) <= LONGEST_TITLE):
         raise Invalid(f"A title has from 1 to {LONGEST_TITLE} characters.")
-    if title and (CONTROL.search(title) or "\n" in title):
+    if title and (control_in(title) or "\n" in title):
         raise Invalid("A title is one line of text.")
     if body and ("\0" in body or len(body) > LONGEST_BODY):
         raise Invalid(f"The body has a NUL, or is over {LONGEST_BODY:,} characters.")

@@ -12,19 +12,9 @@ from roost.host.judge import Judge
 from roost.host.program import Program
 from roost.host.protocol import Message
 from roost.host.timers import Timers
+from roost.terminal.drafts import draft_after, has_enter, has_text, moves_left, paste_pieces, suspends
 from roost.terminal.emulator import Emulator
-from roost.terminal.keys import (
-    Key,
-    draft_after,
-    encode_key,
-    encode_paste,
-    has_enter,
-    has_text,
-    moves_left,
-    parse_key,
-    paste_pieces,
-    suspends,
-)
+from roost.terminal.keys import Key, encode_key, encode_paste, parse_key
 
 BETWEEN_KEYS = 0.3  # a person who pressed a key this recently is still typing
 UNECHOED = 3.0  # how long input that drew no output counts as pending

@@ -20,7 +20,7 @@ from roost.records.rows import Launch
 from roost.stores.location import locate, variables
 from roost.system import processes
 from roost.system.paths import Paths
-from roost.text import CONTROL
+from roost.text import control_in
 from roost.vendor import Vendor
 
 LOOKS = (0, 0.1, 0.4, 1.5, 4)  # seconds; a shell hands over the terminal before the new program has replaced it
@@ -65,7 +65,7 @@ class GuestWatch:
     async def _note_folder(self) -> None:
         """A shell is brought back in the folder that it was last in."""
         folder = await asyncio.to_thread(_folder_of, self.shell.pid)
-        if folder and not CONTROL.search(folder) and folder != os.path.realpath(self.shell.cwd):
+        if folder and not control_in(folder) and folder != os.path.realpath(self.shell.cwd):
             self.shell = self.db.update(self.shell, cwd=folder)
 
     async def _see_off(self, live: LiveLaunch) -> Launch:

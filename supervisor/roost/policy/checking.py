@@ -1,7 +1,6 @@
 """Refusing a rule that could never mean what its writer did."""
 
 import re
-import shlex
 from collections.abc import Mapping
 
 from roost.errors import Invalid
@@ -29,6 +28,8 @@ def _fault(kind: str, rule: str) -> str | None:
         return "A rule is one line, and not a blank one."
     if kind == "protect":
         return None
+    import shlex  # every command loads this module, and few have a rule
+
     try:
         words = shlex.split(rule)
     except ValueError as error:

@@ -5,7 +5,7 @@ A pane is given a link to its caller's socket. A later login points the links th
 
 import os
 import socket
-import zlib
+from binascii import crc32
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -20,7 +20,7 @@ def linked(paths: Paths, env: Mapping[str, str]) -> dict[str, str]:
     """The variable for a new pane; nothing, if it must keep the caller's."""
     revive(paths, env)
     given = env.get(VARIABLE, "")
-    link = paths.state / "ssh" / f"{zlib.crc32(os.fsencode(given)):08x}"
+    link = paths.state / "ssh" / f"{crc32(os.fsencode(given)):08x}"
     if not os.path.isabs(given) or Path(given).parent == link.parent or len(os.fsencode(link)) > LONGEST:
         return {}
     try:

@@ -17,7 +17,7 @@ WRAP = "\x03"  # ends a row of history whose line goes on in the next row
 RESET = "\x1b[0m"
 UNLINK = "\x1b]8;;\x1b\\"
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"  # slow to compile, and seldom needed
 _SEQUENCE = r"(\x1b\[[0-9;:]*m)|\x1b\]8;;([^\x1b]*)\x1b\\"
 _TOKEN = re.compile(rf"{_SEQUENCE}|([^\x1b{WRAP}](?:{JOIN}.)*)")
 _NARROW = re.compile("[ -~\xa0-\xac\xae-\u02ff\u2010-\u2027\u2030-\u205e\u2190-\u21ff\u2500-\u25fc✓✗]*")
@@ -33,7 +33,7 @@ class Cell(NamedTuple):
 
 def printable(text: str, instead: str = "") -> str:
     """`text` without anything that a terminal would act on."""
-    return _CONTROLS.sub(instead, text)
+    return text if text.isprintable() else re.sub(_CONTROLS, instead, text)
 
 
 def join(runs: Iterable[tuple[str, str, str]]) -> str:

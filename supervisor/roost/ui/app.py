@@ -1,10 +1,12 @@
 """The workspace's loop: keys in, rows out. A frame from a host goes to the terminal without a redraw of the rest."""
 
+from __future__ import annotations
+
 import os
 import select
 import signal
 import time
-from collections import deque
+from typing import TYPE_CHECKING
 
 from roost import config
 from roost.client import Client
@@ -13,17 +15,16 @@ from roost.host.client import HostClient
 from roost.host.signals import signal_pipe
 from roost.system import ssh_agent
 from roost.system.paths import Paths
-from roost.terminal.keys import Key, Mouse
-from roost.terminal.screen import Colors
-from roost.ui import actions, attention, decoder, outer
+from roost.ui import attention, outer
 from roost.ui.canvas import Painter, Strips
-from roost.ui.keyboard import Keyboard
 from roost.ui.link import Mirror
-from roost.ui.pointer import Pointer
 from roost.ui.remote import RemoteView
 from roost.ui.scene import Scene
 from roost.ui.view import View
 from roost.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from roost.ui.inputs import Inputs
 
 ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 
@@ -54,28 +55,26 @@ class App:
     def __init__(self, space: Workspace) -> None:
         self._space = space
         self._signals = signal_pipe(signal.SIGWINCH, *ENDINGS)
-        self._decoder, self._painter = decoder.Decoder(), Painter()
-        self._keyboard, self._pointer = Keyboard(space), Pointer(space)
-        self._events: deque[decoder.Input] = deque()
-        self._reported: dict[str, tuple[int, ...]] = {}
+        self._painter = Painter()
+        self._inputs: Inputs | None = None
         self._wires: dict[int, tuple[View, HostClient]] = {}
         self._status = self._tracking = ""
         space.size = outer.size()
         space.settle()
         self._draw()
-        space.link.start()
+        space.timers.within(0.02, space.link.start)  # its threads would hold up the panes' first frames
         if not space.panes:
             hints = space.bindings.hints(new_agent="starts an agent", help="lists the keys", detach="detaches")
             space.hint = f"{space.bindings.prefix_name}, then: {hints}"
             space.hold()
-            space.timers.within(0.05, lambda: actions.start(space))  # by then the terminal has told its colours
+            space.timers.within(0.05, self._offer_agent)  # by then the terminal has told its colours
 
     def run(self) -> None:
         space, signals = self._space, self._signals
         while True:
             wait = space.timers.run()
-            if self._events:
-                self._dispatch()
+            if self._inputs and self._inputs.waiting:
+                self._inputs.dispatch()
                 wait = space.timers.run()
             if space.detached:
                 return
@@ -92,58 +91,17 @@ class App:
                 if fd in wires:
                     self._hear(*wires[fd])
                 elif fd == outer.INPUT:
-                    self._read()
+                    (self._inputs or self._load_inputs()).read()
                 elif fd == signals:
                     self._signalled()
                 else:
                     space.link.deliver()
 
-    def _read(self) -> None:
-        try:
-            data = os.read(outer.INPUT, 1 << 16)
-        except OSError:
-            data = b""
-        if not self._events and self._decoder.is_plain(data) and self._keyboard.type_through(data):
-            return
-        self._space.detached |= not data
-        self._events += self._decoder.feed(data)
-        self._dispatch()
-        self._space.timers.cancel(self._flush_input)
-        if patience := self._decoder.patience():
-            self._space.timers.within(patience, self._flush_input)
+    def _load_inputs(self) -> Inputs:
+        from roost.ui.inputs import Inputs  # which the first paint does not wait for
 
-    def _flush_input(self) -> None:
-        if not select.select([outer.INPUT], (), (), 0)[0]:  # the rest may have come while this process was not running
-            self._events += self._decoder.flush()
-
-    def _dispatch(self) -> None:
-        space = self._space
-        while self._events and not space.detached:
-            if space.holding and isinstance(self._events[0], Key | Mouse | decoder.Paste):
-                return
-            match event := self._events.popleft():
-                case Key():
-                    self._keyboard.press(event)
-                case Mouse():
-                    self._pointer.act(event, self._scene)
-                case decoder.Paste(text):
-                    self._keyboard.paste(text)
-                case decoder.Focus(gained):
-                    space.in_front = gained
-                    space.settle()
-                    for pane in space.places if gained else ():
-                        space.views[pane].claim()
-                case decoder.SchemeChanged():
-                    space.output += outer.ASK_COLORS
-                case decoder.ColorReport(slot, rgb):
-                    self._learn_color(slot, rgb)
-
-    def _learn_color(self, slot: str, rgb: tuple[int, ...]) -> None:
-        self._reported[slot] = rgb
-        if slot == "11":  # asked for last
-            palette = [self._reported.get(f"4;{index}", ()) for index in range(16)]
-            foreground = self._reported.get("10") or [255 - value for value in rgb]
-            self._space.set_colors(Colors(foreground, rgb, palette if all(palette) else ()))
+        self._inputs = Inputs(self._space, lambda: self._scene)
+        return self._inputs
 
     def _hear(self, view: View, host: HostClient) -> None:
         space = self._space
@@ -174,6 +132,11 @@ class App:
         if not space.stale and not space.dialog:
             focused = space.view
             outer.write(self._painter.update(changed, focused.cursor() if focused else None))
+
+    def _offer_agent(self) -> None:
+        from roost.ui import actions
+
+        actions.start(self._space)
 
     def _signalled(self) -> None:
         numbers = set(os.read(self._signals, 256))

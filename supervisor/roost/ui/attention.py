@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from base64 import b64encode
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from roost.terminal.rows import printable
 from roost.text import count, inert, moment, retries
+from roost.ui.outer import base64
 from roost.ui.spans import one_line
 
 if TYPE_CHECKING:
@@ -151,7 +151,7 @@ def status_report(panes: Collection[Pane]) -> str:
         fields, message = f"state={state}", _sentence(pane, VERBS[mark(pane)])
     elif any(pane["state"] == "working" for pane in panes):
         fields = "state=working"
-    return f"\x1b]7501;{fields}:app=roost{message and ':msg=' + b64encode(message.encode()).decode()}\x1b\\"
+    return f"\x1b]7501;{fields}:app=roost{message and ':msg=' + base64(message)}\x1b\\"
 
 
 def age(pane: Pane, now: float, since: float | None = None) -> tuple[str, float]:

@@ -86,10 +86,11 @@ class DaemonLink:
         self._edited = 0
         self._focus: int | None = None
         self._stale, self._saved = threading.Event(), threading.Condition()
+        self._unstarted = [self._keep_fresh, self._listen]
 
     def start(self) -> None:
-        for work in (self._listen, self._keep_fresh):
-            threading.Thread(target=work, daemon=True).start()
+        while self._unstarted:
+            threading.Thread(target=self._unstarted.pop(), daemon=True).start()
 
     def deliver(self) -> None:
         os.read(self.fd, 4096)
@@ -121,6 +122,7 @@ class DaemonLink:
 
     def finish(self, focus: int | None) -> None:
         """Leave the layout saved, unless the daemon is slow about it."""
+        self.start()
         self.save(lambda tabs: tabs, focus)
         with self._saved:
             self._saved.wait_for(lambda: not self._edits, timeout=1)

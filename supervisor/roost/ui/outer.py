@@ -4,6 +4,7 @@ import os
 import select
 import termios
 import tty
+from binascii import b2a_base64
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -36,6 +37,11 @@ def taken_over(farewell: str) -> Iterator[None]:
 
 def track_mouse(every_motion: bool) -> str:
     return "\x1b[?1003h" if every_motion else "\x1b[?1003l\x1b[?1000h\x1b[?1002h\x1b[?1006h"
+
+
+def base64(text: str) -> str:
+    """As text stands within an OSC sequence."""
+    return b2a_base64(text.encode(errors="replace"), newline=False).decode()
 
 
 def size() -> tuple[int, int]:

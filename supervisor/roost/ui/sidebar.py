@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from roost.text import plural, without_commands
 from roost.ui import attention
-from roost.ui.review_rows import work_rows
 from roost.ui.spans import Span, line, wrap
 from roost.ui.theme import BOLD, REVERSE, Theme
+from roost.ui.work_rows import work_rows
 
 if TYPE_CHECKING:
     from roost.shapes import Pane
@@ -44,11 +44,10 @@ class Sidebar(NamedTuple):
     def entries(self, rows: int, scroll: int | None) -> tuple[list[Entry], int]:
         """What fits in `rows`, and how far it is scrolled. With no `scroll`, the focused pane is kept in view."""
         count = sum(map(len, self.projects.values()))
-        for density in (0, 1) if count < rows else ():
+        for density in (0, 1, 2) if count < rows else ():
             if len(entries := list(islice(self._all(density), rows + 1))) <= rows:
                 return [*map(self._drawn, entries)], 0
-        if len(entries := list(self._all(2))) <= rows:
-            return [*map(self._drawn, entries)], 0
+        entries = list(self._all(2))
         room = max(1, rows - 2)
         if scroll is None:
             focused = [y for y, entry in enumerate(entries) if entry.pane and entry.pane["id"] == self.focus]

@@ -61,6 +61,7 @@ class View:
 
     def apply(self, frame: Message) -> Strips | None:
         """Take in a frame, and return the strips that it changed; None if more must be redrawn than those."""
+        reshaped = "size" in frame and bool(self._rows)
         if "size" in frame:
             self._cols, count = frame["size"]
             self._rows = (self._rows + [""] * count)[:count]
@@ -74,7 +75,7 @@ class View:
             strips[top + y, left] = cols, row
         if self.scrollback:
             return {}
-        return strips if "size" not in frame and self._cols <= cols and len(self._rows) <= height else None
+        return strips if not reshaped and self._cols <= cols and len(self._rows) <= height else None
 
     def freeze(self, lines: list[str] | None = None) -> Scrollback:
         """Enter scrollback, on the host's `lines` or else on what it left behind."""

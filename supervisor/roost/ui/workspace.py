@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import time
-from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -19,7 +18,7 @@ from roost.host.timers import Timers
 from roost.system.paths import Paths
 from roost.terminal.screen import Colors
 from roost.text import plural
-from roost.ui import attention, layout, sidebar
+from roost.ui import attention, layout, outer, sidebar
 from roost.ui.bindings import Bindings
 from roost.ui.dialogs import Dialog, Follows
 from roost.ui.layout import Divider, Rect
@@ -199,7 +198,7 @@ class Workspace:
     def copy(self, text: str) -> None:
         if text:
             self.clipboard = text
-            self.output += f"\x1b]52;c;{b64encode(text.encode(errors='replace')).decode()}\x1b\\"
+            self.output += f"\x1b]52;c;{outer.base64(text)}\x1b\\"
             self.say(f"Copied {plural(len(text), 'character')}")
 
     def hold(self) -> None:

@@ -9,7 +9,7 @@ from roost.checkouts import queries, trash
 from roost.checkouts.location import Location, locate
 from roost.errors import Invalid
 from roost.records.database import Database
-from roost.text import CONTROL, excerpt
+from roost.text import control_in, excerpt
 
 MOST = 20
 
@@ -19,7 +19,7 @@ def located(folder: str, asked: Iterable[str]) -> dict[str, Location]:
     own, found = locate(folder), dict[Path, tuple[str, Location]]()
     for path in asked:
         whole = os.path.normpath(os.path.join(os.path.expanduser("~"), os.path.expanduser(path)))
-        if not path or CONTROL.search(path) or not os.path.isdir(whole) or (location := locate(whole)) is None:
+        if not path or control_in(path) or not os.path.isdir(whole) or (location := locate(whole)) is None:
             raise Invalid(f"'{excerpt(path, 200)}' is not in a git repository.", "--also takes a repository's folder.")
         if own and location.common == own.common:
             raise Invalid(f"{whole} is in the same repository as {folder}.", "--also is for further repositories.")

@@ -24,7 +24,7 @@ from roost.checkouts.worktrees.removing import Users
 from roost.errors import Invalid, RoostError, Taken
 from roost.sandbox import clone, launcher
 from roost.sandbox.launcher import Environment
-from roost.text import CONTROL, excerpt
+from roost.text import control_in, excerpt
 
 log = logging.getLogger("roost")
 
@@ -211,7 +211,7 @@ async def _subfolder(git: Git, branch: str) -> str:
     except GitFailed as error:
         raise Invalid(error.message) from None
     # The check prints the name as git would take it, and `@{-1}` would be another branch.
-    if CONTROL.search(branch) or await git.maybe("check-ref-format", "--branch", branch) != branch:
+    if control_in(branch) or await git.maybe("check-ref-format", "--branch", branch) != branch:
         raise Invalid(f"'{excerpt(branch, 80)}' cannot be the name of a branch.")
     return inside
 
@@ -243,7 +243,7 @@ async def _planned(
     remote = (await git.do("list branches", "for-each-ref", "--format=%(refname)", f"refs/remotes/*/{branch}")).split()
     tracked = remote[0] if new_branch and len(remote) == 1 and not base else None
     start = tracked or base or project.settings.base or "HEAD"
-    if start.startswith("-") or CONTROL.search(start) or (commit := await git.commit(start)) is None:
+    if start.startswith("-") or control_in(start) or (commit := await git.commit(start)) is None:
         if start == "HEAD":
             raise Invalid(f"{repository} has no commit to branch from.", "Make a first commit.")
         raise Invalid(f"The base '{excerpt(start, 80)}' is no branch, tag or commit of {repository}.")

@@ -7,7 +7,7 @@ from roost.errors import Conflict, Invalid
 from roost.panes.pane import Pane
 from roost.panes.questions import answered
 from roost.panes.questions.open_questions import Open
-from roost.text import CONTROL, excerpt
+from roost.text import control_in, excerpt
 from roost.vendor import Choice, Given
 
 LONGEST = 10_000  # characters of a reason, or of an answer in words
@@ -59,7 +59,7 @@ def _replies(answer: shapes.Answer) -> set[str]:
     if wanted <= {"always", "reason"}:
         raise Invalid("The answer lacks `approve`.")
     words = answer.get("reason") or answer.get("text") or ""
-    if words.isspace() or len(words) > LONGEST or CONTROL.search(words):
+    if words.isspace() or len(words) > LONGEST or control_in(words):
         raise Invalid(f"A reason or a text has 1 to {LONGEST:,} characters, and no control characters.")
     return wanted
 

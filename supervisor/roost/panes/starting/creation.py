@@ -24,7 +24,7 @@ from roost.panes.starting.plan import Caller, LaunchPlan, plan
 from roost.records import launches, panes
 from roost.records.rows import PaneRow
 from roost.stores.reader import Session
-from roost.text import CONTROL, excerpt
+from roost.text import control_in, excerpt
 
 NAME = re.compile(r"\w[\w.+-]{0,63}")
 UNPASSABLE = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
@@ -115,7 +115,7 @@ async def describe(fleet: Fleet, request: shapes.NewPane, caller: Caller) -> Pan
         raise Invalid(f"{program} has no way to add an MCP server for one launch.")
     if gateway := defaults.gateway if (asked := request.get("gateway")) is None else asked:
         routing.gateway_of(program)
-    if not os.path.isabs(cwd) or CONTROL.search(cwd):
+    if not os.path.isabs(cwd) or control_in(cwd):
         raise Invalid(f"The folder '{excerpt(cwd, 200)}' is not an absolute path in plain UTF-8.")
     _check_passable("An argument", [*args, model or "", request.get("session") or "", str(request.get("worktree"))])
     name, team, sandbox = request.get("name"), request.get("team"), request.get("sandbox")
