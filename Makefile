@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 ACTIONLINT := .venv/actionlint
+CCUSAGE := .venv/ccusage/node_modules/.bin/ccusage
 VENDORS ?= kilo opencode gemini qwen aider copilot kimi claude codex grok pi goose droid acp
 JOBS ?= 2
 FUZZ_SECONDS ?= 60
@@ -21,6 +22,9 @@ $(ACTIONLINT): Makefile | $(INSTALLED)
 	rm -rf $@ $@.draft
 	micromamba create --yes --quiet --no-deps --channel conda-forge -p $(abspath $@.draft) actionlint=1.7.12 shellcheck=0.11.0
 	mv $@.draft $@
+
+$(CCUSAGE): | $(INSTALLED)
+	npm install --silent --no-package-lock --ignore-scripts --prefix .venv/ccusage ccusage@20.0.24
 
 demo: $(INSTALLED)
 	$(BIN)/roost demo
@@ -54,8 +58,8 @@ verify: $(INSTALLED)
 	echo $(VENDORS) | xargs -n 1 -P $(JOBS) sh -c \
 	  'said=$$($(BIN)/roost vendors verify --install $(VERIFY) "$$0" 2>&1); status=$$?; echo "$$said"; exit $$status'
 
-bench: $(INSTALLED)
-	$(BIN)/python -m benchmarks
+bench: $(INSTALLED) $(CCUSAGE)
+	CCUSAGE=$(abspath $(CCUSAGE)) $(BIN)/python -m benchmarks
 
 soak: $(INSTALLED)
 	$(BIN)/python -m benchmarks.soak $(SOAK)

@@ -14,7 +14,7 @@ from roost.errors import Unavailable
 
 SHARE = 32  # sessions that make another process worth its start
 MOST_WORKERS = 8
-HANDFUL = 4  # jobs that a worker is given at once
+HANDFUL = 8  # jobs that a worker is given at once
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

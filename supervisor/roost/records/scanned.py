@@ -12,8 +12,8 @@ COMMIT = 256  # sessions
 CACHE = 8000  # kilobytes, which hold the keys of 100,000 calls
 # The latest figures under a key win, unless they are a fork's copy of a call that was not yet whole.
 RECORD = """
-    INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (store, key) DO UPDATE
-    SET (model, input, cached, cache_write, output, reasoning, cost) = (
+    INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''))
+    ON CONFLICT (store, key) DO UPDATE SET (model, input, cached, cache_write, output, reasoning, cost) = (
         excluded.model, excluded.input, excluded.cached, excluded.cache_write, excluded.output, excluded.reasoning,
         excluded.cost)
     WHERE session = excluded.session OR excluded.output > output
@@ -26,8 +26,8 @@ ADVANCE = """
 
 
 # Its key, fingerprint, time, model and counts, and the cost and time that its record has, if any. It is a plain tuple
-# because one with names takes five times as long to pass from a worker.
-ScannedCall = tuple[str | None, str | None, float, str | None, Counts, float | None, float | None]
+# because one with names takes five times as long to pass from a worker. No fingerprint is "", as None is slow to bind.
+ScannedCall = tuple[str | None, str, float, str | None, Counts, float | None, float | None]
 Schedules = Callable[[str], Schedule]
 
 
@@ -95,13 +95,13 @@ def schedule(index: Connection, look_up: Schedules, model: str) -> Schedule:
 
 def record(index: Connection, store: int, extracted: Iterable[Extracted], schedules: Schedules) -> None:
     """Keys are random, so a commit writes much of the index, and is best shared by many sessions."""
-    index.execute(f"PRAGMA cache_size=-{CACHE}")
+    index.executescript(f"PRAGMA cache_size=-{CACHE}; PRAGMA foreign_keys=OFF")  # it deletes nothing
     with index:
         for count, new in enumerate(extracted, 1):
             _record(index, store, new, schedules)
             if count % COMMIT == 0:
                 index.commit()
-    index.executescript("PRAGMA cache_size=-2000")  # SQLite's own; the queries that follow read each page once
+    index.executescript("PRAGMA cache_size=-2000; PRAGMA foreign_keys=ON")  # what follows reads each page once
 
 
 def _record(index: Connection, store: int, new: Extracted, schedules: Schedules) -> None:

@@ -1,12 +1,13 @@
 """Reading the usual rows of a long history without building what is not wanted. `store.py` reads all other rows."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.json import Decoder
 
-from roost.vendor import Shortcuts, Usage, at_tier, when
+from roost.vendor import Shortcuts, Usage, at_tier
 
 Count = Annotated[int, Meta(ge=0, lt=1 << 40)]
 
@@ -38,7 +39,7 @@ class Call(Struct, gc=False):
 class CallRow(Struct, gc=False):
     type: Literal["assistant", "user"]  # a subagent's result has its usage too
     message: Call
-    timestamp: str
+    timestamp: Annotated[datetime, Meta(tz=True)]
 
 
 class Block(Struct, gc=False):
@@ -66,8 +67,8 @@ def calls(lines: Sequence[bytes]) -> Iterator[Usage]:
     for row in map(call_row, lines):
         call = row.message
         if row.type == "assistant" and (used := call.usage) is not UNSET and call.model != "<synthetic>":
-            at = when(row.timestamp)
-            if not (call.id and call.model and at and at > 0 and (used.output_tokens or used.input_tokens)):
+            at = row.timestamp
+            if not (call.id and call.model and at.year > 1970 and (used.output_tokens or used.input_tokens)):
                 raise ValueError("an unusual call")
             latest[call.id] = call.model, used, at
     for key, (model, used, at) in latest.items():
@@ -80,7 +81,7 @@ def calls(lines: Sequence[bytes]) -> Iterator[Usage]:
             cache_write=written,
             cache_write_1h=(used.cache_creation.ephemeral_1h_input_tokens or 0) if used.cache_creation else 0,
             output=used.output_tokens,
-            at=at,
+            at=at.timestamp(),
         )
 
 
