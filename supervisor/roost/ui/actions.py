@@ -55,8 +55,7 @@ def start(
             return partial(refused or space.complain, str(error))
 
     def show(pane: Pane) -> None:
-        space.panes[pane["id"]] = pane
-        space.tabs = layout.reconcile(space.tabs, space.panes)
+        space.take_in(pane)
         space.zoomed = False
         space.edit(lambda tabs: tabs if beside is None else layout.split(tabs, beside, pane["id"], bool(across)))
         space.go_to(pane["id"])

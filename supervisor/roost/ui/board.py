@@ -11,15 +11,16 @@ from typing import TYPE_CHECKING
 
 from roost.errors import Conflict
 from roost.terminal.keys import Key, key_name
-from roost.text import excerpt, inert, read_budget, without_commands
+from roost.text import excerpt, inert, without_commands
+from roost.ui.asking import AsksAtFoot, budget_field
 from roost.ui.dialogs import CANCEL, STEPS, Box, Confirm, Field, item, window
 from roost.ui.review import Review
 from roost.ui.spans import line, wrap
-from roost.ui.theme import BOLD, REVERSE, Theme
+from roost.ui.theme import BOLD, Theme
 from roost.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from roost.shapes import Backlog, Task
+    from roost.shapes import Backlog, Budget, Task
 
 REFRESH = 1  # seconds
 RECENT = 30 * 86400  # seconds for which a task stays once it is done or dropped
@@ -35,14 +36,13 @@ KEYS = {
 ROLES = {"stuck": "failed", "ready": "asking", "done": "done", "waiting": "muted", "dropped": "muted"}
 
 
-class Board:
+class Board(AsksAtFoot):
     cols = 110
 
     def __init__(self, space: Workspace) -> None:
         self._space, self._client = space, space.link.client
         self._tasks: list[Task] | None = None
         self._selected = space.pane["task"]["name"] if space.pane and space.pane["task"] else None
-        self._asking: Field | Confirm | None = None
         self._machine = space.pane["machine"] if space.pane else None
         self._folder = space.pane["project"] if space.pane else os.getcwd()
         space.hold()  # what is typed meanwhile is meant for the tasks
@@ -50,19 +50,13 @@ class Board:
 
     def press(self, key: Key) -> bool:
         name, tasks = key_name(key), self._tasks or []
-        if asking := self._asking:
-            self._asking = None
-            if asking.press(key):
-                self._asking = asking
+        if self._asking:
+            self._answer(key)
         elif name in STEPS and tasks:
             self._selected = tasks[min(max(self._index + STEPS[name], 0), len(tasks) - 1)]["name"]
         else:
             return self._act(name, tasks[self._index] if tasks else None)
         return True
-
-    def insert(self, text: str) -> None:
-        if isinstance(self._asking, Field):
-            self._asking.insert(text)
 
     def box(self, cols: int, rows: int, theme: Theme) -> Box:
         tasks, foot = self._tasks or [], self._foot(cols, theme)
@@ -98,7 +92,7 @@ class Board:
             )
             self._asking = Confirm(f"Drop {task['name']}?", drop)
         elif task and key == "b" and {"budget", "backlog_budget"} & set(task["actions"]):
-            self._asking = Field("New budget, as 50k or 2usd", "", partial(self._raise_budget, task))
+            self._asking = budget_field(self._space, partial(self._raise_budget, task))
         elif pane and key == "Enter":
             self._space.go_to(pane["id"])
             return False
@@ -110,8 +104,8 @@ class Board:
             self._space.say(f"It has no pane. `roost tasks show {task['name']}` has all of it.")
         return key not in (*CANCEL, "q")
 
-    def _raise_budget(self, task: Task, text: str) -> None:
-        client, machine, budget = self._client, self._machine, read_budget(text)
+    def _raise_budget(self, task: Task, budget: Budget) -> None:
+        client, machine = self._client, self._machine
 
         def go_on() -> None:
             if "backlog_budget" in task["actions"]:
@@ -121,9 +115,7 @@ class Board:
                 with suppress(Conflict):  # a prompt that waited has set it going
                     client.retry_task(task["name"], machine=machine)
 
-        if budget is None:
-            return self._space.complain("A budget is tokens, as 50k, or dollars, as 2usd.")
-        return self._do(go_on)
+        self._do(go_on)
 
     def _say_how_it_runs(self, backlog: Backlog) -> None:
         started = backlog["note"] or f"Started, {backlog['jobs']} at a time."
@@ -164,13 +156,8 @@ class Board:
         return item(cols, [state, name, (excerpt(task["title"], cols), "")], [(cost, theme.muted)], selected, theme)
 
     def _foot(self, cols: int, theme: Theme) -> list[str]:
-        if isinstance(asking := self._asking, Field):
-            return [
-                "",
-                asking.row(cols, [(f" {asking.label} ", theme.accent + REVERSE + BOLD), (" ", "")], focused=True),
-            ]
-        if asking:
-            return ["", line(cols, [(" y/n ", theme.asking + REVERSE + BOLD), (f" {asking.label}", BOLD)])]
+        if self._asking:
+            return ["", *self._question(cols, theme)]
         if not (self._tasks and (why := (task := self._tasks[self._index])["why"])):
             return []
         keys = " · ".join(KEYS[each] for each in task["actions"] if each in KEYS)

@@ -8,7 +8,6 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from roost.text import excerpt, moment
-from roost.ui import layout
 from roost.ui.dialogs import Choice, Field, Menu
 from roost.ui.new_agent import startable
 from roost.ui.theme import BOLD
@@ -90,8 +89,7 @@ def offer(space: Workspace, title: str, hint: str, choices: Callable[[], list[Ch
 
 def _open(space: Workspace, start: Callable[[], Pane]) -> None:
     def show(pane: Pane) -> None:
-        space.panes[pane["id"]] = pane
-        space.tabs = layout.reconcile(space.tabs, space.panes)
+        space.take_in(pane)
         space.go_to(pane["id"])
 
     space.hold()

@@ -121,13 +121,17 @@ class NewAgent:
                 self._look(self.machine)
         else:
             self._fields[label].press(key)
-            self._chosen["Vendor"] *= label != "Vendor"
+            self._typed_in(label)
         return name not in CANCEL
 
     def insert(self, text: str) -> None:
         if field := self._fields.get(self._at):
             field.insert(text)
-            self._chosen["Vendor"] *= field.label != "Vendor"
+            self._typed_in(field.label)
+
+    def _typed_in(self, label: str) -> None:
+        if label == "Vendor":  # the list has changed
+            self._chosen[label] = 0
 
     def _submit(self) -> bool:
         if not (matches := self._matches):

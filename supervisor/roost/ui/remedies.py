@@ -6,16 +6,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from roost.text import excerpt, read_budget
+from roost.text import excerpt
 from roost.ui import history
+from roost.ui.asking import budget_field
 from roost.ui.board import Board
-from roost.ui.dialogs import Choice, Field
+from roost.ui.dialogs import Choice
 from roost.ui.link import identity
 from roost.ui.review import Review
 from roost.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from roost.shapes import Pane
+    from roost.shapes import Budget, Pane
 
 Way = tuple[str, Callable[[], object]]
 REVOKED = {"call": "It will ask again.", "host": "Revoked. A sandbox that runs keeps it until it is stopped."}
@@ -50,13 +51,11 @@ def offer_remedies(space: Workspace, pane: Pane) -> None:
 def _remedies(space: Workspace, pane: Pane) -> dict[str, Way]:
     client, name, do = space.link.client.acting(shown=pane["stamp"]), pane["name"], partial(partial, _do, space)
 
-    def set_budget(text: str) -> None:
-        if (budget := read_budget(text)) is None:
-            return space.complain("A budget is tokens, as 50k, or dollars, as 2usd.")
-        return _do(space, partial(client.set_budget, name, budget, spent=True), "It has a new budget.")
+    def set_budget(budget: Budget) -> None:
+        _do(space, partial(client.set_budget, name, budget, spent=True), "It has a new budget.")
 
     def ask_budget() -> None:
-        space.dialog = Field("New budget, as 50k or 2usd", "", set_budget)
+        space.dialog = budget_field(space, set_budget)
 
     known: dict[str, Way] = {
         "go": ("Go on with the queue", do(partial(client.release, name), "Its queue goes on.")),

@@ -12,13 +12,14 @@ from roost.errors import Conflict, RoostError
 from roost.terminal.keys import Key, key_name
 from roost.text import excerpt, landing_outcome, plural, push_outcome
 from roost.ui import review_page
+from roost.ui.asking import AsksAtFoot
 from roost.ui.dialogs import CANCEL, WHOLE, Box, Confirm, Field, Help, Panel
 from roost.ui.diff_view import DiffView
 from roost.ui.link import identity
 from roost.ui.review_comments import CommentList, draft_of
 from roost.ui.review_page import Page
 from roost.ui.spans import line, wrap
-from roost.ui.theme import BOLD, REVERSE, Theme
+from roost.ui.theme import Theme
 from roost.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def fixable(pane: shapes.Pane) -> Literal["check", "conflicts"]:
     return "check" if pane["check"] and not pane["check"]["passed"] else "conflicts"
 
 
-class Review:
+class Review(AsksAtFoot):
     cols = WHOLE
 
     def __init__(self, space: Workspace, pane: shapes.Pane) -> None:
@@ -68,7 +69,6 @@ class Review:
         self._work: shapes.WorkStatus = review_page.NO_STATUS
         self._view = DiffView()
         self._read: str | None = None  # the revision that the user asked for; a later one may have come by itself
-        self._asking: Field | Confirm | None = None
         self._edit: Field | None = None  # what `e` opens in place of the question on show
         self._over: Panel | None = None  # the keys or the comments, in place of the diff
         self._status, self._busy = ("", ""), False
@@ -93,9 +93,8 @@ class Review:
             self._status = "", ""
         if edit and name == "e":
             self._asking = edit
-        elif asking := self._asking:
-            if not asking.press(key) and self._asking is asking:
-                self._asking = None
+        elif self._asking:
+            self._answer(key)
         elif over := self._over:
             self._over = over if over.press(key) else None
         elif name in (*CANCEL, "q"):
@@ -106,10 +105,6 @@ class Review:
             self._act(name, page, pane)
         self._catch_up()
         return True
-
-    def insert(self, text: str) -> None:
-        if isinstance(self._asking, Field):
-            self._asking.insert(text)
 
     def hear(self, events: Sequence[shapes.Event] | None) -> None:
         kinds = OF_DIFF if events is None else [each["kind"] for each in events if each["pane"] == self._name]
@@ -342,14 +337,8 @@ class Review:
     def _foot(self, cols: int, theme: Theme) -> list[str]:
         asking, (text, role) = self._asking, self._status
         if isinstance(asking, Confirm):
-            first, *rest = wrap(asking.label, cols - 9, 6)
-            head = line(cols, [(" y/n ", theme.asking + REVERSE + BOLD), (f" {first}", BOLD)])
-            return [head, *(line(cols, [(f"      {each}", BOLD)]) for each in rest)]
+            return self._question(cols, theme)
         if not (text or asking or self._work["overtaken"]):
             text, role = review_page.landing(self._work)
         said = [line(cols, [(f" {each}", getattr(theme, role, ""))]) for each in wrap(text, cols - 2, 6) if text]
-        if asking:
-            said.append(
-                asking.row(cols, [(f" {asking.label} ", theme.accent + REVERSE + BOLD), (" ", "")], focused=True)
-            )
-        return said
+        return said + self._question(cols, theme)

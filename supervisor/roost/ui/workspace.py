@@ -125,6 +125,11 @@ class Workspace:
             self.zoomed, self.sidebar_scroll = False, None
         self.settle()
 
+    def take_in(self, pane: Pane) -> None:
+        """One that this client has just started, ahead of the daemon's news of it."""
+        self.panes[pane["id"]] = pane
+        self.tabs = layout.reconcile(self.tabs, self.panes)
+
     def edit(self, change: layout.Edit) -> None:
         """Change the layout here at once, and for everyone soon."""
         self.tabs = change(self.tabs)
