@@ -133,8 +133,7 @@ async def cost(context: Context, task: TaskRow) -> float | None:
 
     def read(db: Database, first: int, prices: spending.Prices) -> float | None:
         calls = budget_queries.spent_under(db, PaneBudget(pane=first, budget={}))
-        known = [each for call in calls if (each := spending.cost(call, prices)) is not None]
-        return round(sum(known), 10) if known else None
+        return spending.total(spending.cost(call, prices) for call in calls)
 
     return await context.db.read_aside(read, task.first_pane, context.config().prices) if task.first_pane else None
 

@@ -10,6 +10,7 @@ from roost.checkouts.changeset import Changeset
 from roost.checkouts.commits import HookRefused
 from roost.checkouts.git import Git, GitFailed
 from roost.checkouts.landing import clean_checkout, preparing, publishing
+from roost.checkouts.landing.clean_checkout import has_check
 from roost.checkouts.landing.queue import Landings
 from roost.checkouts.rows import Landing
 from roost.checkouts.snapshots import as_commit
@@ -150,10 +151,8 @@ class Committing:
 
 async def pass_check(landings: Landings, every: Sequence[Committing]) -> None:
     parts = [await each.to_check() for each in every]
-    if not any(part.project.settings.check for part in parts):
+    if not has_check(parts):
         return
-    for part in parts:
-        part.project.refuse_untrusted_check()
     verdict = await landings.check_apart(parts)
     every[0].changeset.note("check.ended", verdict=verdict)
     if not verdict["passed"]:

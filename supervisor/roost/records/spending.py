@@ -21,6 +21,12 @@ def cost(call: Usage, own: Prices) -> float | None:
     return _listed_cost(call)
 
 
+def total(costs: Iterable[float | None]) -> float | None:
+    """Of those that are known; None if none is."""
+    known = [each for each in costs if each is not None]
+    return round(sum(known), 10) if known else None
+
+
 def of_pane(db: Database, pane: int) -> Iterator[Usage]:
     return usages(db.run(f"SELECT {USED} FROM calls WHERE pane = ?", pane))
 

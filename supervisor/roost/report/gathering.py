@@ -148,14 +148,13 @@ def _with_next_step(hold: shapes.Hold, name: str) -> str:
 
 def _priced(told: shapes.PaneReport, made: Iterable[Usage], prices: spending.Prices) -> shapes.PaneReport:
     calls = list(made)
-    costs = [cost for call in calls if (cost := spending.cost(call, prices)) is not None]
+    costs = [spending.cost(call, prices) for call in calls]
     usage = shapes.Usage(
         input=sum(call.input for call in calls),
         cached=sum(call.cached for call in calls),
         output=sum(call.output for call in calls),
     )
-    cost = round(sum(costs), 10) if costs else None
-    return {**told, "usage": usage, "cost": cost, "unpriced_calls": len(calls) - len(costs)}
+    return {**told, "usage": usage, "cost": spending.total(costs), "unpriced_calls": costs.count(None)}
 
 
 def _since(past: queries.Past, since: float) -> shapes.PaneReport:

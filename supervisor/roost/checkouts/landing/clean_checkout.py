@@ -48,6 +48,15 @@ class CommitToCheck(NamedTuple):
         return cls(git, changeset.checkout.location, tree.repository, commit, changeset.project(), name)
 
 
+def has_check(parts: Sequence[CommitToCheck]) -> bool:
+    """If any has one, all their projects must be trusted."""
+    if not any(part.project.settings.check for part in parts):
+        return False
+    for part in parts:
+        part.project.refuse_untrusted_check()
+    return True
+
+
 async def key(parts: Sequence[CommitToCheck]) -> str:
     """Two checks with the same one are the same check."""
     trees = [await part.git.tree(part.commit) for part in parts]

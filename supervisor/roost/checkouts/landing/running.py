@@ -91,10 +91,8 @@ class Run:
         parts = [
             clean_checkout.CommitToCheck.of(each.changeset, each.row.result or "", each.git) for each in self.parts
         ]
-        if not any(part.project.settings.check for part in parts):
+        if not clean_checkout.has_check(parts):
             return
-        for part in parts:
-            part.project.refuse_untrusted_check()
         key = await clean_checkout.key(parts)
         if not (verdict := (earlier := queries.passed(self.db, self.row.repository, key)) and earlier.verdict):
             self._note(phase="checking")
