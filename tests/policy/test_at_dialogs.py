@@ -1,12 +1,13 @@
 """The policy on the real goose, which has no hook, and the commands around it."""
 
 import json
+import re
 import subprocess
 
 from roost.cli.asking import whole_question
 from roost.text import inert
 from roost.ui import attention
-from support import eventually
+from support import PATIENCE, eventually
 
 RULES = '[policy]\nallow = ["touch ok*"]\ndeny = ["touch bad*"]\nprotect = [".env"]\n'
 
@@ -64,6 +65,16 @@ def test_run_takes_the_policy_and_what_might_be_denied_is_left_to_a_person(roost
     assert (done.returncode, "Approved by the rule `touch ok*`" in done.stderr) == (0, True)
     done = roost.run("run", "goose", "[[run:touch ok2; uv run touch bad]]", "--on-ask", "approve")
     assert (json.loads(done.stdout)["error"]["kind"], (roost.project / "ok2").exists()) == ("asked", False)
+
+
+def test_the_report_has_a_denial_once_however_often_it_came(roost):
+    roost.paths.config.write_text(RULES)
+    roost.client.create("goose", name="api", on_ask="deny")
+    for name in ("bad1", "bad2", "bad1"):
+        roost.client.send("api", f"[[run:touch {name}]]")
+        roost.client.wait("api", "done", timeout=PATIENCE)
+    denied = re.findall(r"Denied by policy (.*) \d\d:\d\d: (.*)", roost.run("report").stdout)
+    assert [(when.split()[0], command) for when, command in denied] == [("2", "touch bad1"), ("at", "touch bad2")]
 
 
 def test_a_bad_rule_is_refused_by_name(roost):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from textwrap import indent
 from typing import TYPE_CHECKING
@@ -94,13 +94,22 @@ def _page(pane: shapes.PaneReport, width: int) -> Iterator[str]:
         yield "  " + excerpt(f"{moment(landing['asked_at'])}  {landing_outcome(landing)}", 2 * width)
     for pull in pane["pulls"]:
         yield "  " + excerpt(f"{pull_state(pull, alone=True)}: {pull['url']}", 2 * width)
-    for denial in pane["denials"]:
-        yield "  " + excerpt(f"Denied by {denial['by']} at {moment(denial['at'])}: {denial['command']}", width - 2)
+    yield from ("  " + excerpt(each, width - 2) for each in _denials(pane["denials"]))
     for kind, words in WAITED_FOR.items():
         if spans := [(each["until"] or time.time()) - each["since"] for each in pane["waits"] if each["kind"] == kind]:
             yield f"  Waited {span(sum(spans))} for {words}" + (f", in {len(spans)} waits." if spans[1:] else ".")
     if pane["moved_to"]:
         yield f"  Its work moved to {pane['moved_to']}."
+
+
+def _denials(denials: list[shapes.Decision]) -> Iterator[str]:
+    """Each once. A CLI in a sandbox may try the same host at every turn."""
+    times = defaultdict(list)
+    for each in denials:
+        times[each["by"], each["command"]].append(each["at"])
+    for (by, command), (first, *later) in times.items():
+        when = f"{1 + len(later)} times since {moment(first)}" if later else f"at {moment(first)}"
+        yield f"Denied by {by} {when}: {command}"
 
 
 def _turn(turn: shapes.Turn, width: int) -> Iterator[str]:
