@@ -27,6 +27,14 @@ def test_tasks_keep_to_their_base_and_start_again_once_the_project_is_trusted(ro
     assert shop.at_rest()["three"]["state"] == "dropped"
 
 
+def test_a_cli_that_is_not_installed_is_named_as_a_task_is_added(roost, shop):
+    assert "not installed" not in roost.run("tasks", "add", "One", cwd=shop.folder).stderr
+    added = roost.run("tasks", "add", "Two", "--review", "kimi", cwd=shop.folder)
+    assert (added.returncode, "A task needs kimi, but kimi is not installed" in added.stderr) == (0, True)
+    roost.client.drop_task("two")
+    assert "not installed" not in roost.run("tasks", "add", "Three", cwd=shop.folder).stderr
+
+
 def test_a_spent_budget_starts_no_more_tasks_until_there_is_another(roost, shop):
     shop.add("one", "touch one", then="land"), shop.add("two", "touch two", then="land")
     shop.start(jobs=1, budget={"tokens": 1})

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from roost import shapes
@@ -10,6 +10,7 @@ from roost.backlog import adding, queries, views, wording
 from roost.backlog.decisions import ACTIVE, Changes
 from roost.backlog.rows import BacklogRow, Pending, TaskRow
 from roost.backlog.runner import Runner
+from roost.catalog import probe, registry
 from roost.checkouts import project as projects
 from roost.checkouts.changeset import bare_environment
 from roost.checkouts.location import locate, project_of
@@ -74,7 +75,7 @@ async def add_like(
     return shapes.Added(
         tasks=await views.listed(runner.context, added),
         changed=changed,
-        backlog=_view(runner, _backlog(runner, project, home), project),
+        backlog=_view(runner, _backlog(runner, project, home), project, request),
     )
 
 
@@ -136,7 +137,7 @@ async def start(runner: Runner, request: shapes.StartBacklog) -> shapes.Backlog:
     if budget:  # so that none is still held by the old one
         members = filter(None, map(runner.fleet.panes.get, budget_queries.members(db, backlog.team)))
         await asyncio.gather(*(pane.catch_up() for pane in members), return_exceptions=True)  # one may be removed
-    return _view(runner, backlog, project)
+    return _view(runner, backlog, project, request)
 
 
 async def pause(runner: Runner, folder: str) -> shapes.Backlog:
@@ -223,8 +224,21 @@ def _environment(caller: shapes.Caller) -> Environment:
     return environment_of(caller) or bare_environment()
 
 
-def _view(runner: Runner, backlog: BacklogRow, project: Project) -> shapes.Backlog:
+def _not_installed(runner: Runner, backlog: BacklogRow, env: Mapping[str, str]) -> str | None:
+    """Words for the first CLI that a waiting task needs, and would not find. It may yet be there when that starts."""
+    settings = runner.context.config().vendors
+    for vendor in filter(None, map(registry.if_present, queries.awaited_vendors(runner.db, backlog.project))):
+        try:
+            probe.find(vendor.program, env, settings[vendor.name].command if vendor.name in settings else None)
+        except probe.NotInstalled as error:
+            return f"A task needs {vendor.name}, but {error}"
+    return None
+
+
+def _view(runner: Runner, backlog: BacklogRow, project: Project, caller: shapes.Caller | None = None) -> shapes.Backlog:
     note = None if project.settings.check else NO_CHECK
     if overspent := queries.overspent(runner.db, backlog):
         note = f"{overspent} {wording.RAISE_BUDGET}"
+    elif caller and (env := caller.get("env")) and (absent := _not_installed(runner, backlog, env)):
+        note = f"{note or ''} {absent}".strip()
     return shapes.Backlog(project=backlog.project, running=backlog.running, jobs=backlog.jobs, note=note)

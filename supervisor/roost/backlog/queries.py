@@ -75,6 +75,14 @@ def open_count(db: Database, project: str) -> int:
     return int(db.value(f"SELECT count(*) FROM tasks WHERE project = ? AND {OPEN}", project))
 
 
+def awaited_vendors(db: Database, project: str) -> list[str]:
+    """Those that its waiting tasks name, for the work or for a review."""
+    query = """
+        SELECT value FROM tasks, json_each(vendors) WHERE project = ?1 AND state = 'waiting'
+        UNION SELECT reviewer FROM tasks WHERE project = ?1 AND state = 'waiting' AND reviewer IS NOT NULL"""
+    return [name for (name,) in db.run(query, project)]
+
+
 def proposals(db: Database, project: str) -> int:
     where = "project = ? AND state = 'waiting' AND proposed_by IS NOT NULL AND issue IS NULL"
     return int(db.value(f"SELECT count(*) FROM tasks WHERE {where}", project))

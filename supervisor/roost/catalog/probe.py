@@ -28,15 +28,27 @@ class Installed:
     version: str | None  # None if it did not answer in time
 
 
-def probe(program: Program, env: Mapping[str, str], cache: Path, command: str | None = None) -> Installed:
-    """The CLI that a shell with `env` would run, or the configured `command`."""
+class NotInstalled(Invalid):
+    def __init__(self, command: str, install: str) -> None:
+        super().__init__(f"{command} is not installed, or not on PATH.", f"To install it: {install}")
+        self.install = install
+
+
+def find(program: Program, env: Mapping[str, str], command: str | None = None) -> str:
+    """The CLI that a shell with `env` would run, or the configured `command`. Nothing is run."""
     if program.own:
-        return Installed(sys.executable, roost.__version__)
+        return sys.executable
     names = [os.path.expanduser(command)] if command else [program.name, *program.aliases]
     found = next(filter(None, (shutil.which(name, path=env.get("PATH")) for name in names)), None)
     if found is None:
-        raise Invalid(f"{names[0]} is not installed, or not on PATH.", f"To install it: {program.install}")
-    path = os.path.abspath(found)
+        raise NotInstalled(names[0], program.install)
+    return os.path.abspath(found)
+
+
+def probe(program: Program, env: Mapping[str, str], cache: Path, command: str | None = None) -> Installed:
+    path = find(program, env, command)
+    if program.own:
+        return Installed(path, roost.__version__)
     if version := known_version(path, env, cache):
         return Installed(path, version)
     note = cache / "versions" / _identity(path)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from roost import config, shapes
 from roost.catalog import registry
 from roost.catalog.drift import drift, passed
-from roost.catalog.probe import probe
+from roost.catalog.probe import NotInstalled, probe
 from roost.errors import RoostError
 from roost.system.paths import Paths
 
@@ -28,6 +28,8 @@ def survey(paths: Paths, env: Mapping[str, str]) -> list[shapes.Vendor]:
             found = probe(vendor.program, env, paths.cache, defaults.command)
             row["path"], row["version"] = found.path, found.version
             row["drift"] = drift(vendor, found.version, verified)
+        except NotInstalled as error:
+            row["problem"], row["install"] = str(error), error.install
         except RoostError as error:
             row["problem"] = str(error)
         return row

@@ -181,7 +181,7 @@ def _survey(paths: Paths) -> list[shapes.Vendor]:
 
 
 def _vendors(vendors: list[shapes.Vendor]) -> Iterator[Finding]:
-    absent = [vendor["name"] for vendor in vendors if "is not installed" in (vendor["problem"] or "")]
+    absent = [vendor["name"] for vendor in vendors if "install" in vendor]
     for vendor in vendors:
         if vendor["name"] not in absent:
             trouble = vendor["problem"] or vendor["drift"]

@@ -15,6 +15,7 @@ from roost.errors import Invalid
 from roost.system.paths import Paths
 
 if TYPE_CHECKING:
+    from roost import shapes
     from roost.verify.contract import Result
 
 FIXTURES = Path("fixtures")
@@ -52,7 +53,7 @@ def list_(as_json: bool) -> None:
                 row["version"],
                 row["tier"],
                 row["declared"],
-                _brief(row["problem"]) or row["drift"] or row["path"],
+                _trouble(row) or row["path"],
             )
             for row in rows
         ],
@@ -130,11 +131,9 @@ def matrix(as_json: bool) -> None:
         print_text(render(loaded, FIXTURES).removesuffix("\n"))
 
 
-def _brief(problem: str | None) -> str | None:
+def _trouble(row: shapes.Vendor) -> str | None:
     """A column of missing CLIs need only say how to get each."""
-    if problem and "is not installed" in problem:
-        return f"not installed: {problem.partition('To install it: ')[2]}"
-    return problem
+    return f"not installed: {row['install']}" if "install" in row else row["problem"] or row["drift"]
 
 
 def _described(result: Result) -> str:

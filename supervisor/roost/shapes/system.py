@@ -94,6 +94,7 @@ class Vendor(TypedDict):
     evidence: Literal["live", "source"]
     drift: str | None
     problem: str | None  # why it cannot be launched, and how to install it
+    install: NotRequired[str]  # how to get it, if it is not installed
     needs_arguments: NotRequired[bool]  # it starts only with some, and the config gives none
 
 
