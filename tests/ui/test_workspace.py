@@ -9,7 +9,7 @@ import pytest
 from roost.terminal.keys import Modes
 from roost.terminal.screen import Colors
 from roost.verify.stage import Stage
-from support import Roost
+from support import Roost, eventually
 from ui.outer import Outer
 
 SHOW_INPUT = r"stty raw -echo; printf '%sready\r\n'; cat -v"
@@ -284,3 +284,11 @@ def test_an_agent_s_question_is_announced_reached_and_approved(roost):
         outer.shows("1.52.0")
         outer.press("Enter")
         outer.until(lambda: [pane["vendor"] for pane in roost.client.panes()] == ["shell", "goose", "goose"])
+
+
+def test_an_enter_that_is_typed_before_the_workspace_opens_is_an_enter(home):
+    script(home, "keys", SHOW_INPUT % "")
+    eventually(lambda: "ready" in home.client.screen("keys")["text"])
+    with Outer(home) as outer:
+        outer.write("one\rtwo")
+        outer.shows("one^Mtwo")

@@ -44,8 +44,8 @@ def attach(pane: str | None = None) -> None:
     focus = client.pane(pane)["id"] if pane is not None else None
     space = Workspace(client, paths, settings, Mirror(client).fetch(focus=focus), outer.size())
     space.zoomed = focus is not None and len(space.tab) > 1
-    with outer.taken_over(farewell=outer.CLEAR_STATUS if settings.notify.status else ""):
-        App(space).run()
+    with outer.taken_over(farewell=outer.CLEAR_STATUS if settings.notify.status else "") as typed:
+        App(space).run(typed)
     for view in space.views.values():
         view.hide()
     space.link.finish(space.focus)
@@ -69,8 +69,10 @@ class App:
             space.hold()
             space.timers.within(0.05, self._offer_agent)  # by then the terminal has told its colours
 
-    def run(self) -> None:
+    def run(self, typed: bytes) -> None:
         space, signals = self._space, self._signals
+        if typed:
+            self._load_inputs().take(typed)
         while True:
             wait = space.timers.run()
             if self._inputs and self._inputs.waiting:

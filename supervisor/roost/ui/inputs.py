@@ -26,6 +26,9 @@ class Inputs:
             data = os.read(outer.INPUT, 1 << 16)
         except OSError:
             data = b""
+        self.take(data)
+
+    def take(self, data: bytes) -> None:
         if not self.waiting and self._decoder.is_plain(data) and self._keyboard.type_through(data):
             return
         self._space.detached |= not data

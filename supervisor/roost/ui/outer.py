@@ -23,12 +23,14 @@ CLEAR_STATUS = "\x1b]7501;state=clear\x1b\\"
 
 
 @contextmanager
-def taken_over(farewell: str) -> Iterator[None]:
+def taken_over(farewell: str) -> Iterator[bytes]:
+    """Gives what was typed before now, in which the terminal has been turning each Enter into a line feed."""
     settings = termios.tcgetattr(INPUT)
     try:
         tty.setraw(INPUT, termios.TCSANOW)
+        early = os.read(INPUT, 1 << 16) if select.select([INPUT], (), (), 0)[0] else b""
         write(_ENTER + ASK_COLORS)
-        yield
+        yield early.replace(b"\n", b"\r") if settings[tty.IFLAG] & termios.ICRNL else early
     finally:
         with suppress(OSError, termios.error):  # the terminal may be gone
             write(farewell + _LEAVE)
