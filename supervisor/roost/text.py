@@ -89,6 +89,10 @@ def count(tokens: int) -> str:
     return str(tokens)
 
 
+def cents(dollars: float) -> str:
+    return f"${dollars:.2f}" if dollars >= 0.005 else "<$0.01"
+
+
 def plural(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 

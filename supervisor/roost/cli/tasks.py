@@ -17,7 +17,7 @@ from roost.cli.arguments import also_option, budget_option, complete_vendor, nam
 from roost.cli.output import json_option, note, pass_down, print_json, print_table, print_text
 from roost.client import Client
 from roost.errors import Invalid, TimedOut
-from roost.text import excerpt, inert, landing_outcome, plural, pull_state, verdict
+from roost.text import cents, excerpt, inert, landing_outcome, plural, pull_state, verdict
 
 if TYPE_CHECKING:
     from roost import shapes
@@ -285,9 +285,7 @@ def _print_one(task: shapes.Task, as_json: bool) -> None:
 
 
 def _cost(task: shapes.Task) -> str | None:
-    if (cost := task["cost"]) is None:
-        return None
-    return f"${cost:.2f}" if cost >= 0.005 else "<$0.01"
+    return None if task["cost"] is None else cents(task["cost"])
 
 
 def _note(task: shapes.Task) -> str | None:

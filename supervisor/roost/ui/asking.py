@@ -41,6 +41,7 @@ class AsksAtFoot:
 def budget_field(space: Workspace, accept: Callable[[Budget], object]) -> Field:
     def read(text: str) -> None:
         if budget := read_budget(text):
+            space.hush()
             accept(budget)
         else:
             space.complain("A budget is tokens, as 50k, or dollars, as 2usd.")

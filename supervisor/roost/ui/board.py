@@ -9,9 +9,9 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from roost.errors import Conflict
+from roost.errors import Conflict, RoostError
 from roost.terminal.keys import Key, key_name
-from roost.text import excerpt, inert, without_commands
+from roost.text import cents, excerpt, inert, without_commands
 from roost.ui.asking import AsksAtFoot, budget_field
 from roost.ui.dialogs import CANCEL, STEPS, Box, Confirm, Field, item, window
 from roost.ui.review import Review
@@ -122,14 +122,27 @@ class Board(AsksAtFoot):
         self._space.say(started if backlog["running"] else "Paused. Tasks that are under way go on.")
         self._load()
 
-    def _add(self, text: str) -> None:
-        def add(vendors: str) -> None:
-            wanted = [each.strip() for each in vendors.split(",") if each.strip()] or None
-            self._do(
-                partial(self._client.add_tasks, [{"text": text}], self._folder, machine=self._machine, vendor=wanted)
-            )
+    def _add(self, text: str, vendors: str = "") -> None:
+        """If it is refused, the text is kept, and the vendor is asked for again."""
 
-        self._asking = Field("Vendor, or none for the project's", "", add)
+        def add(answer: str) -> Callable[[], None]:
+            wanted = [each.strip() for each in answer.split(",") if each.strip()] or None
+            try:
+                self._client.add_tasks([{"text": text}], self._folder, machine=self._machine, vendor=wanted)
+            except RoostError as error:
+                return partial(refused, answer, error)
+            return self._load
+
+        def refused(answer: str, error: RoostError) -> None:
+            self._space.complain(str(error))
+            if not self._asking:
+                self._add(text, answer)
+
+        def accept(answer: str) -> None:
+            self._space.hush()
+            self._space.link.call(partial(add, answer), lambda rest: rest())
+
+        self._asking = Field("Vendor, or none for the project's", vendors, accept) if text.strip() else None
 
     def _do(self, work: Callable[[], object]) -> None:
         self._space.link.call(work, lambda _: self._load())
@@ -152,7 +165,7 @@ class Board(AsksAtFoot):
     def _row(self, task: Task, wide: int, cols: int, selected: bool, theme: Theme) -> str:
         state = (f"{task['state']:<10}", getattr(theme, ROLES.get(task["state"], "working")))
         name = (f"{excerpt(task['name'], wide):<{wide}}  ", BOLD)
-        cost = "" if task["cost"] is None else f" ${task['cost']:.2f}"
+        cost = "" if task["cost"] is None else f" {cents(task['cost'])}"
         return item(cols, [state, name, (excerpt(task["title"], cols), "")], [(cost, theme.muted)], selected, theme)
 
     def _foot(self, cols: int, theme: Theme) -> list[str]:

@@ -190,7 +190,7 @@ class NewAgent:
             mark = (" " * 11 + ("› " if at == chosen else "  "), theme.accent)
             return [mark, (f"{name:<13}", BOLD if at == chosen else ""), ((self._vendors or {})[name], theme.muted)]
 
-        nothing = [(" " * 13 + ("Looking…" if self._vendors is None else "No vendor has such a name."), theme.muted)]
+        nothing = [(" " * 13 + ("Looking…" if self._vendors is None else "None such is installed."), theme.muted)]
         listed = [entry(at, name) for at, name in enumerate(matches[top : top + rows], top)] or [nothing]
         steady = min(rows, len(self._vendors or ()))  # so that the form stays where it is as the list is filtered
         return [line(cols, spans) for spans in listed] + [""] * (max(0, steady - len(listed)) + 1)

@@ -220,6 +220,8 @@ class Review(AsksAtFoot):
 
     def _follow_landing(self, queued: shapes.Landing) -> None:
         def ended(done: shapes.Landing) -> None:
+            if (last := self._work["landing"]) and last["id"] == done["id"]:  # a task's pane goes before any news
+                self._work, self._space.stale = {**self._work, "landing": done}, True
             if not isinstance(self._space.dialog, Review):
                 self._space.say(landing_outcome(done), "done" if done["landed"] else "failed")
 
