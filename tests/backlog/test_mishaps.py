@@ -1,5 +1,7 @@
 """What a backlog meets in a project that someone also works in."""
 
+import re
+
 from benchmarks.soak.tasks import writing
 from repositories import running
 from roost.verify.model.script import say
@@ -28,11 +30,14 @@ def test_tasks_keep_to_their_base_and_start_again_once_the_project_is_trusted(ro
 
 
 def test_a_cli_that_is_not_installed_is_named_as_a_task_is_added(roost, shop):
-    assert "not installed" not in roost.run("tasks", "add", "One", cwd=shop.folder).stderr
-    added = roost.run("tasks", "add", "Two", "--review", "kimi", cwd=shop.folder)
-    assert (added.returncode, "A task needs kimi, but kimi is not installed" in added.stderr) == (0, True)
-    roost.client.drop_task("two")
-    assert "not installed" not in roost.run("tasks", "add", "Three", cwd=shop.folder).stderr
+    def absent(*command):
+        return re.findall(r"not on PATH: (.*?)\.", roost.run("tasks", *command, cwd=shop.folder).stderr)
+
+    assert absent("add", "One", "--vendor", "pi") == ["pi"]
+    assert absent("add", "Two", "--vendor", "aider", "--review", "kimi") == ["aider, kimi"]
+    assert absent("add", "Three", "--after", "one") == []
+    assert absent("start") == ["aider, kimi, pi"]
+    assert "pi-coding-agent. `roost tasks retry" in shop.at_rest()["one"]["why"]
 
 
 def test_a_spent_budget_starts_no_more_tasks_until_there_is_another(roost, shop):

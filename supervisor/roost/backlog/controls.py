@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from roost import shapes
@@ -71,11 +71,12 @@ async def add_like(
         runner.db.update(_backlog(runner, project, home), branch=_branch(project))
     added = await adding.add(runner.fleet, project, _environment(request), wanted, like, adapt)
     changed = _give_options(runner, {each.get("source") for each in wanted} - {None}, request, like)
+    warning = _not_installed(runner, (*like.vendors, like.reviewer), request)
     runner.wake()
     return shapes.Added(
         tasks=await views.listed(runner.context, added),
         changed=changed,
-        backlog=_view(runner, _backlog(runner, project, home), project, request),
+        backlog=_view(runner, _backlog(runner, project, home), project, warning),
     )
 
 
@@ -131,13 +132,14 @@ async def start(runner: Runner, request: shapes.StartBacklog) -> shapes.Backlog:
                 runner.change(task, {"state": "waiting", "why": None, "pending": wording.pending("task")})
         backlog = db.update(backlog, running=True, jobs=jobs, branch=_branch(project))
         db.emit("backlog.changed", None, project=home, running=True)
+    warning = _not_installed(runner, queries.awaited_vendors(db, home), request)
     runner.context.landings.forget_failures()
     _end_waits_for_forge(runner, home)
     runner.wake()
     if budget:  # so that none is still held by the old one
         members = filter(None, map(runner.fleet.panes.get, budget_queries.members(db, backlog.team)))
         await asyncio.gather(*(pane.catch_up() for pane in members), return_exceptions=True)  # one may be removed
-    return _view(runner, backlog, project, request)
+    return _view(runner, backlog, project, warning)
 
 
 async def pause(runner: Runner, folder: str) -> shapes.Backlog:
@@ -224,21 +226,24 @@ def _environment(caller: shapes.Caller) -> Environment:
     return environment_of(caller) or bare_environment()
 
 
-def _not_installed(runner: Runner, backlog: BacklogRow, env: Mapping[str, str]) -> str | None:
-    """Words for the first CLI that a waiting task needs, and would not find. It may yet be there when that starts."""
-    settings = runner.context.config().vendors
-    for vendor in filter(None, map(registry.if_present, queries.awaited_vendors(runner.db, backlog.project))):
+def _not_installed(runner: Runner, vendors: Iterable[str | None], caller: shapes.Caller) -> str | None:
+    """This is no refusal, as they may yet be there when a task starts."""
+    if not (env := caller.get("env")):  # a phone has none
+        return None
+    settings, absent = runner.context.config().vendors, []
+    for vendor in filter(None, (registry.if_present(name) for name in dict.fromkeys(vendors) if name)):
         try:
-            probe.find(vendor.program, env, settings[vendor.name].command if vendor.name in settings else None)
-        except probe.NotInstalled as error:
-            return f"A task needs {vendor.name}, but {error}"
+            command = settings[vendor.name].command if vendor.name in settings else None
+            probe.find(vendor.program, env, command)
+        except probe.NotInstalled:
+            absent.append(vendor.name)
+    if absent:
+        return f"Not installed, or not on PATH: {', '.join(absent)}. `roost vendors` says how to install each."
     return None
 
 
-def _view(runner: Runner, backlog: BacklogRow, project: Project, caller: shapes.Caller | None = None) -> shapes.Backlog:
-    note = None if project.settings.check else NO_CHECK
+def _view(runner: Runner, backlog: BacklogRow, project: Project, warning: str | None = None) -> shapes.Backlog:
+    note = " ".join(filter(None, (None if project.settings.check else NO_CHECK, warning))) or None
     if overspent := queries.overspent(runner.db, backlog):
         note = f"{overspent} {wording.RAISE_BUDGET}"
-    elif caller and (env := caller.get("env")) and (absent := _not_installed(runner, backlog, env)):
-        note = f"{note or ''} {absent}".strip()
     return shapes.Backlog(project=backlog.project, running=backlog.running, jobs=backlog.jobs, note=note)

@@ -88,7 +88,8 @@ def decide(task: TaskRow, seen: TaskFacts) -> Changes | Effect | None:
 
 def stuck(task: TaskRow, why: str, step: str = "", on: StuckOn | None = None) -> Changes:
     step = step or f"`roost tasks retry {task.name}` tries again."
-    return {"state": "stuck", "why": f"{why} {step}", "stuck_on": on}
+    ending = "." if why[-1:].isalnum() and "\n" not in why else ""  # as when it ends in a command
+    return {"state": "stuck", "why": f"{why}{ending} {step}", "stuck_on": on}
 
 
 def next_vendor(task: TaskRow, why: str, pending: Pending | None) -> Changes:
