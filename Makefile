@@ -30,13 +30,13 @@ demo: $(INSTALLED)
 	$(BIN)/roost demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q -rs -n 3 -m 'not contract'
+	$(BIN)/pytest -q -rs -n 3 --dist worksteal -m 'not contract'
 
 # On macOS the sandbox and sshd cannot start under the tests' seal. See tests/macos.py.
 ifeq ($(shell uname),Darwin)
 test: test-unsealed
 test-unsealed: $(INSTALLED)
-	$(BIN)/pytest -q -rs -n 3 -m 'not contract' --unsealed
+	$(BIN)/pytest -q -rs -n 3 --dist worksteal -m 'not contract' --unsealed
 endif
 
 lint: $(INSTALLED) $(ACTIONLINT) node_modules/installed
@@ -48,9 +48,9 @@ lint: $(INSTALLED) $(ACTIONLINT) node_modules/installed
 	PATH="$(abspath $(BIN)):$$PATH" npm run --silent lint
 
 # The tests on the main vendors' real CLIs. gemini is only in the night, and opencode's own checks are left to `verify`:
-# both take long to start.
+# both take long to start. `loadgroup` hands the tests out one by one, so each long one has a worker of its own.
 contract: $(INSTALLED)
-	$(BIN)/pytest -q -n 3 -m contract --vendors claude,codex,opencode,gemini \
+	$(BIN)/pytest -q -n 4 --dist loadgroup -m contract --vendors claude,codex,opencode,gemini \
 	  -k 'not gemini and not (opencode and meet_the_contract)'
 
 # VERIFY=--record also writes the fixtures.

@@ -62,6 +62,10 @@ def pytest_configure(config):
         raise pytest.UsageError("The real CLIs must have loopback as their whole network, and the seal does not hold.")
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
+
+
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node):
     node.workerinput["fetched"] = node.config.fetched

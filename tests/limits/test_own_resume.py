@@ -28,6 +28,7 @@ def roost(real):
         yield Roost(stage)
 
 
+@pytest.mark.long
 def test_it_may_go_on_unless_its_work_has_moved(roost):
     client, policies = roost.client, {"left": "pause", "moved": "goose", "drafted": "goose"}
     for name, on_limit in policies.items():

@@ -57,6 +57,7 @@ def remembered(home, name):
     return drift.passed(Paths.under(home), vendor)[len(vendor.verified) :]
 
 
+@pytest.mark.long
 def test_goose_meets_the_contract(verify, real, tmp_path):
     version = registry.vendor("goose").verified[0]
     done = verify("goose", [real("goose")], "--record")
@@ -68,6 +69,7 @@ def test_goose_meets_the_contract(verify, real, tmp_path):
 
 
 @pytest.mark.contract
+@pytest.mark.long
 def test_the_other_vendors_meet_the_contract(verify, real, other):
     done = verify(other, [real(other)])
     assert done.returncode == 0, done.stderr
