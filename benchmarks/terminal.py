@@ -118,11 +118,12 @@ def drain() -> Iterator[Row]:
 
 
 def attach() -> Iterator[Row]:
+    """From Enter at a shell. Forking this process takes longer than tmux does, the more so after other measures."""
+
     def once(rig: Rig) -> float:
-        began = time.perf_counter()
-        with rig.attach() as outer:
-            outer.time(b"", b"ready")
-            return (time.perf_counter() - began) * 1000
+        with Attached(["sh", "-c", 'echo prompt; read _; exec "$@"', "sh", *rig.attach_command()], rig.stage) as outer:
+            outer.time(b"", b"prompt")
+            return outer.time(b"\r", b"ready") * 1000
 
     with RoostRig() as ours, TmuxRig() as tmux, ReleaseRig() as release:
         for rig in (rigs := (ours, tmux, release)):

@@ -55,6 +55,12 @@ class Rig:
     def __init__(self, executables: Mapping[str, Path] | None = None) -> None:
         self.stage = Stage(executables)
 
+    def attach_command(self) -> list[str]:
+        raise NotImplementedError
+
+    def attach(self) -> Attached:
+        return Attached(self.attach_command(), self.stage)
+
     def __enter__(self) -> "Rig":
         self.stage.__enter__()
         return self
@@ -84,8 +90,8 @@ class RoostRig(Rig):
         if side_by_side:
             client.save_layout({**client.layout(), "document": {"tabs": dump([Tab(Split(True, 0.5, *ids))])}})
 
-    def attach(self) -> Attached:
-        return Attached([str(self.stage.bin / "roost")], self.stage)
+    def attach_command(self) -> list[str]:
+        return [str(self.stage.bin / "roost")]
 
     def owns(self, argv: list[str]) -> bool:
         return "-m" in argv[:3]
@@ -112,8 +118,8 @@ class TmuxRig(Rig):
             subprocess.run(command, env=self.stage.env, cwd=self.stage.project, check=True)
             verb = ["split-window", "-dh"] if side_by_side else ["new-window", "-d"]
 
-    def attach(self) -> Attached:
-        return Attached([*self.tmux, "attach"], self.stage)
+    def attach_command(self) -> list[str]:
+        return [*self.tmux, "attach"]
 
     def owns(self, argv: list[str]) -> bool:
         return argv[:1] != [] and os.path.basename(argv[0]) == "tmux"
