@@ -7,6 +7,7 @@ import queue
 import re
 import threading
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import http_ece
@@ -193,6 +194,10 @@ def test_a_message_goes_by_the_proxy_of_the_environment_whose_password_is_never_
             asked.append((self.path, self.headers["Proxy-Authorization"]))
             self.send_error(407)
 
+    def post():
+        with ThreadPoolExecutor() as aside:  # this module's browser keeps a loop running on the main thread
+            return aside.submit(asyncio.run, push._post(site, service.subscription, b"hello")).result()
+
     asked, site = [], web.Site(push_key=push.new_key())
     certify(tmp_path / "push.pem")
     with Service(tmp_path / "push.pem") as service, HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
@@ -202,8 +207,8 @@ def test_a_message_goes_by_the_proxy_of_the_environment_whose_password_is_never_
         monkeypatch.setenv("https_proxy", f"me:secret@127.0.0.1:{proxy.server_port}")
         monkeypatch.setenv("no_proxy", "other.test")
         with pytest.raises(ConnectionError, match=r"^the proxy answered 407$"):
-            asyncio.run(push._post(site, service.subscription, b"hello"))
+            post()
         assert asked == [(f"localhost:{service.server_port}", "Basic bWU6c2VjcmV0")]
         monkeypatch.setenv("no_proxy", "localhost")
-        assert asyncio.run(push._post(site, service.subscription, b"hello")) == 201
+        assert post() == 201
         assert service.next_message(push.public_key(site.push_key)) == "hello"
