@@ -50,7 +50,7 @@ lint: $(INSTALLED) $(ACTIONLINT) node_modules/installed
 # The tests on the main vendors' real CLIs. gemini is only in the night, and opencode's own checks are left to `verify`:
 # both take long to start. `loadgroup` hands the tests out one by one, so each long one has a worker of its own.
 contract: $(INSTALLED)
-	$(BIN)/pytest -q -n 4 --dist loadgroup -m contract --vendors claude,codex,opencode,gemini \
+	$(BIN)/pytest -q -n 3 --dist loadgroup -m contract --vendors claude,codex,opencode,gemini \
 	  -k 'not gemini and not (opencode and meet_the_contract)'
 
 # VERIFY=--record also writes the fixtures.
