@@ -73,6 +73,16 @@ def test_codex_that_distrusts_the_hook_after_an_update_goes_on_without_it(live):
     denies_at_its_dialog(live)
 
 
+def test_codex_that_drops_the_first_key_at_that_dialog_gets_another(live):
+    dialog = r"\033[?25l  Hooks need review\n  One is new.\n\n› 1. Review hooks\n  2. Trust all"
+    dialog += r"\n\n  enter confirm · esc skip"
+    live.wrap(
+        '[ "$1" = --version ] && { echo codex-cli 9.9.9; exit; }\n'
+        f"[ -t 0 ] && printf '{dialog}' && read -rsn1 && printf ' ' && read -rsn1 && printf '\\033c'"
+    )
+    assert live.start()["state"] == "idle"
+
+
 def test_codex_keeps_the_hook_that_the_user_trusts_with_mcp_and_the_gateway(live):
     config = live.home / ".codex/config.toml"
     hook = {"async": False, "command": "touch by-home", "timeout": 600, "type": "command"}

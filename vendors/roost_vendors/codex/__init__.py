@@ -143,7 +143,7 @@ VENDOR = Vendor(
         Ask("tool", Reports("blocked") & MENU & Screen(TOOL), yes=("y",), no=("Escape",)),
         Ask("tool", Reports("blocked") & MCP_TOOL, yes=("Enter",), no=("Escape",)),
         Ask("trust", MENU & TRUST, yes=("Enter",), no=("C-c",)),
-        Ask("trust", MENU & HOOKS, yes=("Down", "Enter"), no=("Escape",)),
+        Ask("trust", MENU & HOOKS, yes=("Down", "Enter"), no=("Escape",), deaf=1),
         Ask("auth", MENU & Screen(r"(?P<text>Choose how you want to use Codex\.)")),
         Ask("question", MENU & AT_LIMIT, no=("Escape",), at_limit=True),
         Ask("question", (MENU & QUESTION) | PANEL | NOTICE, no=("Escape",)),

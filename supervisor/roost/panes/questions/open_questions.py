@@ -165,7 +165,10 @@ class OpenQuestions:
         row, takes = self.pane.row, found.shape["takes"]
         # In a verified CLI the dialog is more likely about the user's own hooks, so it is theirs to answer.
         if self.hookup and self.hookup.note_distrust(found.shape["text"]) and self.launch.drift:
-            await self.answer(found, Given(False), "policy")
+            try:
+                await self.answer(found, Given(False), "policy")
+            except Conflict:  # a CLI that is starting may drop a key. The next is pressed only at this same dialog
+                await self.answer(found, Given(False), "policy")
         if found.dialog and found.dialog.ask.at_refusal and await self._typed_by_roost():
             await self.answer(found, Given(False), "policy")  # the prompt stays in roost's own queue
         if found.dialog and found.dialog.ask.informs and row.sandbox and row.on_ask != "wait":
