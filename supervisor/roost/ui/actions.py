@@ -13,7 +13,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from roost.catalog import SHELL
-from roost.errors import RoostError
 from roost.terminal.keys import encode_paste
 from roost.ui import attention, layout
 from roost.ui.closing import close
@@ -45,14 +44,11 @@ def start(
         return space.complain("There is no room for another pane.")
     place = fitted[0][-1]
 
-    def create() -> Callable[[], object]:
+    def create() -> Pane:
         cwd, machine = (_folder_of(origin), origin["machine"]) if origin else (None, None)
         wanted: PaneOptions = {"cwd": cwd, "machine": machine, "size": [place.cols, place.rows - 1]}
         wanted.update(options or {})
-        try:
-            return partial(show, space.link.client.create(vendor, **wanted))
-        except RoostError as error:
-            return partial(refused or space.complain, str(error))
+        return space.link.client.create(vendor, **wanted)
 
     def show(pane: Pane) -> None:
         space.take_in(pane)
@@ -61,7 +57,7 @@ def start(
         space.go_to(pane["id"])
 
     space.hold()
-    return space.link.call(create, lambda rest: rest(), always=space.release)
+    return space.link.call(create, show, space.release, refused)
 
 
 def new_agent(space: Workspace) -> None:

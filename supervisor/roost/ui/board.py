@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from roost.errors import Conflict, RoostError
+from roost.errors import Conflict
 from roost.terminal.keys import Key, key_name
 from roost.text import cents, excerpt, inert, without_commands
 from roost.ui.asking import AsksAtFoot, budget_field
@@ -125,22 +125,16 @@ class Board(AsksAtFoot):
     def _add(self, text: str, vendors: str = "") -> None:
         """If it is refused, the text is kept, and the vendor is asked for again."""
 
-        def add(answer: str) -> Callable[[], None]:
+        def accept(answer: str) -> None:
             wanted = [each.strip() for each in answer.split(",") if each.strip()] or None
-            try:
-                self._client.add_tasks([{"text": text}], self._folder, machine=self._machine, vendor=wanted)
-            except RoostError as error:
-                return partial(refused, answer, error)
-            return self._load
+            add = partial(self._client.add_tasks, [{"text": text}], self._folder, machine=self._machine, vendor=wanted)
+            self._space.hush()
+            self._space.link.call(add, lambda _: self._load(), refused=partial(refused, answer))
 
-        def refused(answer: str, error: RoostError) -> None:
-            self._space.complain(str(error))
+        def refused(answer: str, why: str) -> None:
+            self._space.complain(why)
             if not self._asking:
                 self._add(text, answer)
-
-        def accept(answer: str) -> None:
-            self._space.hush()
-            self._space.link.call(partial(add, answer), lambda rest: rest())
 
         self._asking = Field("Vendor, or none for the project's", vendors, accept) if text.strip() else None
 

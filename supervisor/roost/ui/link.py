@@ -98,7 +98,11 @@ class DaemonLink:
             self._inbox.popleft()()
 
     def call(
-        self, work: Callable[[], T], then: Callable[[T], object] | None = None, always: Callable[[], None] | None = None
+        self,
+        work: Callable[[], T],
+        then: Callable[[T], object] | None = None,
+        always: Callable[[], None] | None = None,
+        refused: Callable[[str], object] | None = None,
     ) -> None:
         def run() -> None:
             try:
@@ -106,7 +110,7 @@ class DaemonLink:
                 if then:
                     self._post(partial(then, result))
             except RoostError as error:
-                self._post(partial(self._complain, str(error)))
+                self._post(partial(refused or self._complain, str(error)))
             finally:
                 if always:
                     self._post(always)
