@@ -96,12 +96,14 @@ def schedule(index: Connection, look_up: Schedules, model: str) -> Schedule:
 def record(index: Connection, store: int, extracted: Iterable[Extracted], schedules: Schedules) -> None:
     """Keys are random, so a commit writes much of the index, and is best shared by many sessions."""
     index.executescript(f"PRAGMA cache_size=-{CACHE}; PRAGMA foreign_keys=OFF")  # it deletes nothing
-    with index:
-        for count, new in enumerate(extracted, 1):
-            _record(index, store, new, schedules)
-            if count % COMMIT == 0:
-                index.commit()
-    index.executescript("PRAGMA cache_size=-2000; PRAGMA foreign_keys=ON")  # what follows reads each page once
+    try:
+        with index:
+            for count, new in enumerate(extracted, 1):
+                _record(index, store, new, schedules)
+                if count % COMMIT == 0:
+                    index.commit()
+    finally:
+        index.executescript("PRAGMA cache_size=-2000; PRAGMA foreign_keys=ON")  # what follows reads each page once
 
 
 def _record(index: Connection, store: int, new: Extracted, schedules: Schedules) -> None:
