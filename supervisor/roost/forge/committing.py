@@ -10,7 +10,6 @@ from roost.checkouts.changeset import Changeset
 from roost.checkouts.commits import HookRefused
 from roost.checkouts.git import Git, GitFailed
 from roost.checkouts.landing import clean_checkout, preparing, publishing
-from roost.checkouts.landing.clean_checkout import has_check
 from roost.checkouts.landing.queue import Landings
 from roost.checkouts.rows import Landing
 from roost.checkouts.snapshots import as_commit
@@ -151,7 +150,7 @@ class Committing:
 
 async def pass_check(landings: Landings, every: Sequence[Committing]) -> None:
     parts = [await each.to_check() for each in every]
-    if not has_check(parts):
+    if not clean_checkout.has_check(parts):
         return
     verdict = await landings.check_apart(parts)
     every[0].changeset.note("check.ended", verdict=verdict)

@@ -40,10 +40,6 @@ def extract(reader: Reader, job: Extracted) -> Extracted | str:
         if None in counts or max(*counts, usage.cost or 0, usage.at or 0) >= MOST_TOKENS:
             new.skipped += 1
             continue
-        key, model, fingerprint = (
-            storable(usage.key),
-            storable(usage.model),
-            usage.fingerprint and storable(usage.fingerprint),
-        )
-        new.calls.append((key, fingerprint or "", at, model, counts, usage.cost, usage.at))
+        key, model, fingerprint = storable(usage.key), storable(usage.model), storable(usage.fingerprint) or ""
+        new.calls.append((key, fingerprint, at, model, counts, usage.cost, usage.at))
     return new
