@@ -24,6 +24,12 @@ def is_pushed(shop, branch, what, condition):
         raise AssertionError(f"{what} was not pushed: {shop.roost.client.pane(branch)}") from None
 
 
+def add_ci(shop):
+    (shop.folder / ".gitea").mkdir()
+    for path, text in WORKFLOW.items():
+        shop.commit(path, text)
+
+
 def gets(shop, branch, name):
     is_pushed(shop, branch, name, lambda: name in files_on_forge(shop, branch))
 
@@ -33,9 +39,7 @@ def is_mended(shop, branch):
 
 
 def test_an_agent_mends_what_ci_and_reviewers_find_through_a_crash(roost, shop, gitea):
-    (shop.folder / ".gitea").mkdir()
-    for path, text in WORKFLOW.items():
-        shop.commit(path, text)
+    add_ci(shop)
     shop.commit(SELF_RESOLVING, "first\n")
     share(shop, gitea, "rounds = 4\nbots = ['robot']")
     shop.agent(worktree=True, sandbox=True)
@@ -70,6 +74,29 @@ def test_an_agent_mends_what_ci_and_reviewers_find_through_a_crash(roost, shop, 
     assert roost.run("pr", "api", "--status").stdout.count("shown to you only") == 2
     assert not roost.json("pr", "api", "--unfollow")[0]["following"]
     assert gitea.api("GET", "/issues/1/comments")[-1]["user"]["login"] == "colleague"
+
+
+def test_a_run_that_a_newer_push_cancels_is_no_failure(roost, shop, gitea):
+    held, go_on, tea = roost.home / "held", roost.home / "go-on", roost.bin / "tea"
+    add_ci(shop)
+    share(shop, gitea)
+    shop.agent(worktree=True)
+    shop.turn("touch mine")
+    ours = roost.client.pr("api", follow=True)["pulls"][0]["commit"]
+    pull_of(roost, "api", checks="pending")
+    holding = f'case "$*" in */statuses*) touch {held}; until test -e {go_on}; do sleep 0.05; done; esac'
+    (slow := tea.with_name("slow")).write_text(f'#!/bin/sh\n{holding}\nexec {gitea.tea} "$@"\n')
+    slow.chmod(0o755), slow.replace(tea)
+
+    eventually(held.exists, "a poll that has read the head, and not yet its checks")
+    theirs = colleague_pushes(shop, "api", "theirs", "")
+    eventually(lambda: gitea.api("GET", f"/commits/{ours}/status")["state"] == "failure", "Gitea to cancel the run")
+    go_on.touch()
+    eventually(lambda: roost.client.pull_requests("api")[0]["commit"] == theirs, "the next poll")
+    gitea.fail_job(theirs, running("touch from-the-log"))
+    gets(shop, "api", "from-the-log")
+    prompts = [turn["prompt"] for turn in roost.client.each_turn("api")]
+    assert (len(prompts), "cancelled" in str(prompts)) == (2, False)
 
 
 def test_a_merge_that_has_begun_reaches_the_agent_though_the_forge_changes_its_mind(roost, shop, github):

@@ -55,6 +55,11 @@ def may_reach_agent(author: ForgeUser, bots: Collection[str]) -> bool:
     return (author.writer and not author.bot) or author.login.lower() in {each.lower() for each in bots}
 
 
+def has_new_failure(row: PullRow, status: PullStatus) -> bool:
+    known = {each["id"] for each in row.failed}
+    return any(each.state == "failed" and each.id not in known for each in status.checks)
+
+
 def after_poll(row: PullRow, status: PullStatus | None, bots: Collection[str], now: float) -> Changes:
     if status is None:  # the forge has deleted it
         return {"state": "closed", "trouble": None}

@@ -4,12 +4,14 @@ import asyncio
 import logging
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 from roost import config
 from roost.errors import RoostError
 from roost.forge import decisions
 from roost.forge.connections import Connections
 from roost.forge.recorder import PullRecorder, target_of
+from roost.forge.remote import Remote
 from roost.forge.services.service import ForgeRepository, PullStatus, RateLimited, SignedOut
 from roost.records import pulls
 from roost.records.pulls import PullRow
@@ -47,6 +49,8 @@ class Polling:
     async def take_in(self, row: PullRow, status: PullStatus | None) -> PullRow:
         if status and status.pull.state == "merged":
             await self._note_merge(row, status)
+        elif status and decisions.has_new_failure(row, status) and await self._has_moved_on(row, status.pull.head):
+            status = replace(status, checks=())
         old = self.db.get(PullRow, row.id)
         if (old.number, old.state) != (row.number, "open"):
             return old
@@ -102,12 +106,21 @@ class Polling:
         if isinstance(error, SignedOut) and rows and rows[0].trouble != trouble:
             self.recorder.notify(rows[0], trouble)
 
+    async def _has_moved_on(self, row: PullRow, head: str) -> bool:
+        """A push cancels the runs on the commit before it. A forge calls those failed, and may still give that head."""
+        with suppress(RoostError):
+            return await (await self._remote(row)).tip(row.branch) not in (head, None)
+        return False
+
     async def _note_merge(self, row: PullRow, status: PullStatus) -> None:
         """A squash or a rebase leaves git no sign that the branch was merged, so the worktree's row says it."""
-        remote = self.connections.remote(await self.connections.git(row.repository), target_of(row))
+        remote = await self._remote(row)
         with suppress(RoostError):  # without these, a prune may keep a worktree that it could remove
             await remote.fetch_head(status.pull.number, status.pull.head)
         with suppress(RoostError):
             await remote.fetch_base(status.pull.base)
         if (changeset := self.recorder.changeset(row)) and (tree := changeset.worktree):
             self.db.update(tree, merged=status.pull.head, merged_as=status.merge_commit)
+
+    async def _remote(self, row: PullRow) -> Remote:
+        return self.connections.remote(await self.connections.git(row.repository), target_of(row))
