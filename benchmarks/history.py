@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 TARGETS = {250: 2.5, 1000: 2.0}  # for so many megabytes, times what ccusage takes
-TIMES = 3  # first runs of each, by turns; the median is shown
+TIMES = 9  # first runs of each, by turns; the median is shown
 CALLS = 100  # in a session, which then has about a megabyte
 SPAN = 90 * 86400  # seconds
 

@@ -19,6 +19,7 @@ from roost import prices
 from roost.catalog import registry
 from roost.errors import Unavailable
 from roost.history import places, reports, tables, transcript
+from roost.records.index import PAGE
 from roost.system.paths import Paths
 from roost.verify import fixture
 
@@ -142,7 +143,7 @@ def test_the_index_is_private_and_is_made_anew_when_it_cannot_be_trusted(home, h
         with closing(sqlite3.connect(path)) as index:
             index.executescript("UPDATE calls SET output = 99; PRAGMA user_version=99")
     else:
-        path.write_bytes(path.read_bytes()[: 0 if harm == "garbage" else 4096].ljust(path.stat().st_size, b"x"))
+        path.write_bytes(path.read_bytes()[: 0 if harm == "garbage" else PAGE].ljust(path.stat().st_size, b"x"))
     if harm == "a damaged page":
         with pytest.raises(Unavailable, match="Try again"):
             home.usage()

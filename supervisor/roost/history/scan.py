@@ -17,7 +17,6 @@ from roost.stores import open_store
 from roost.stores.reader import Reader, Session, StoreProblem
 from roost.vendor import Database, Vendor
 
-AHEAD = 256  # sessions that may wait to be recorded, as they do while the price list is imported
 SETTLED = 24 * 3600  # seconds after which a database's `updated_at` is trusted to cover a session's delegates too
 
 Warn = Callable[[str], None]
@@ -53,14 +52,11 @@ class Scan:
         # Oldest first, so that a call counts for the session that made it and not for a fork.
         sessions = sorted(reader.sessions(), key=lambda each: each.created_at or each.updated_at)
         scanned.keep_only(self.index, store, sessions)
-        stamps = scanned.stamps(self.index, store)
-        stamped = [(session, stamp_of(vendor, reader, session)) for session in sessions]
-        due = [(session, stamp) for session, stamp in stamped if stamp is None or stamp != stamps.get(session.id)]
-        jobs = [Extracted(session, scanned.cursor(self.index, store, session.id), stamp) for session, stamp in due]
+        jobs = scanned.due(self.index, store, [(each, stamp_of(vendor, reader, each)) for each in sessions])
         if count := workers_for(vendor, len(jobs)):
             self.prices.import_aside()
         schedules = cache(partial(scanned.schedule, self.index, self.prices.look_up))
-        with closing(workers.in_order(partial(extract, reader), jobs, count, ahead=AHEAD)) as results:
+        with closing(workers.in_order(partial(extract, reader), jobs, count)) as results:
             scanned.record(self.index, store, self._reported(vendor, results, len(jobs)), schedules)
 
     def _reported(self, vendor: Vendor, results: Iterable[Extracted | str], jobs: int) -> Iterator[Extracted]:

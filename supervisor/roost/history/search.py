@@ -17,8 +17,6 @@ from roost.stores.reader import Reader, Session, StoreProblem
 from roost.system.paths import Paths
 from roost.vendor import Database
 
-AHEAD = 8  # sessions for each worker, which may wait to be recorded
-
 
 def search(
     paths: Paths,
@@ -120,7 +118,7 @@ def _stretches(
     vendor = place.vendor
     jobs = [(session, texts.followed(vendor.name, str(place.location), session.id, stamp)) for session, stamp in due]
     count = workers_for(vendor, len(jobs))
-    with closing(workers.in_order(lambda job: read_on(reader, *job), jobs, count, ahead=AHEAD * count)) as results:
+    with closing(workers.in_order(lambda job: read_on(reader, *job), jobs, count)) as results:
         for done, found in enumerate(results):
             progress(vendor.name, done, len(jobs))
             while isinstance(found, Stretch):

@@ -1,25 +1,31 @@
 """Sharing the reading of a large history among the processor's cores. Workers are forks, and inherit their work."""
 
+from __future__ import annotations
+
+import fcntl
 import gc
 import os
 import signal
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import cycle
+from typing import TYPE_CHECKING, TypeVar
 
 from roost.errors import Unavailable
 
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
 SHARE = 32  # sessions that make another process worth its start
 MOST_WORKERS = 8
-HANDFUL = 8  # jobs that a worker is given at once
+HANDFUL = 8  # results that a worker sends at once
+AHEAD = 1 << 20  # bytes of results by which a worker may be in front of the caller
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-
-_work: Callable[[int], list[Any]]  # a worker's
 
 
 def can_fork() -> bool:
@@ -33,81 +39,49 @@ def count_for(jobs: int) -> int:
     return workers if workers > 1 and can_fork() else 0
 
 
-def in_order(
-    work: Callable[[Job], Result], jobs: Sequence[Job], workers: int, *, ahead: int
-) -> Generator[Result, None, None]:
-    """Each job's result. The workers get no more than `ahead` jobs in front of the caller."""
+def in_order(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> Generator[Result, None, None]:
+    """Each job's result. The workers take turns, so the caller needs no thread, which would vie with it for the GIL."""
     if not workers:
         yield from map(work, jobs)
         return
-    import multiprocessing
-    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+    handfuls = [jobs[start : start + HANDFUL] for start in range(0, len(jobs), HANDFUL)]
 
-    def handful(start: int) -> list[Result]:
-        return [work(job) for job in jobs[start : start + HANDFUL]]
+    def serve(first: int, caller: Connection) -> None:
+        with suppress(OSError):  # the user's pipes have used up their memory
+            fcntl.fcntl(caller, fcntl.F_SETPIPE_SZ, AHEAD)
+        for handful in handfuls[first::workers]:
+            caller.send([work(job) for job in handful])
 
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _take_on, (handful,))
-    given: deque[Future[list[Result]]] = deque()
-    try:
-        for start in range(0, len(jobs), HANDFUL):
-            given.append(pool.submit(_do, start))
-            if len(given) * HANDFUL > ahead:
-                yield from given.popleft().result()
-        while given:
-            yield from given.popleft().result()
-    except BrokenExecutor:
-        raise _killed() from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with ExitStack() as stack:
+        pipes = [stack.enter_context(_worker(partial(serve, each), duplex=False)) for each in range(workers)]
+        for _, pipe in zip(handfuls, cycle(pipes)):
+            with _noticing_death():
+                results: list[Result] = pipe.recv()
+            yield from results
 
 
 @contextmanager
 def aside(work: Callable[[Job], Result], prepare: Callable[[], None]) -> Iterator[Callable[[Job], Result]]:
     """`work`, done by a single worker, which begins at once to `prepare`."""
-    import multiprocessing
 
-    def serve() -> None:
-        _begin()
+    def serve(caller: Connection) -> None:
         prepare()
         while True:
-            theirs.send(work(theirs.recv()))
+            caller.send(work(caller.recv()))
 
     def ask(job: Job) -> Result:
-        try:
-            ours.send(job)
-            result: Result = ours.recv()
-        except (EOFError, OSError):
-            raise _killed() from None
+        with _noticing_death():
+            pipe.send(job)
+            result: Result = pipe.recv()
         return result
 
-    ours, theirs = multiprocessing.Pipe()
-    worker = multiprocessing.get_context("fork").Process(target=serve, daemon=True)
-    with ours:
-        with theirs:
-            worker.start()
-        try:
-            yield ask
-        finally:
-            worker.kill()
-            worker.join()
+    with _worker(serve, duplex=True) as pipe:
+        yield ask
 
 
-def _killed() -> Unavailable:
-    return Unavailable("A process that was reading the history has died.", "Try again: what it had read is kept.")
-
-
-def _take_on(work: Callable[[int], list[Any]]) -> None:
-    global _work
-    _work = work
-    _begin()
-
-
-def _do(start: int) -> list[Any]:
-    return _work(start)
-
-
-def _begin() -> None:
-    """A worker has inherited the index's lock, so it must not outlive the command."""
+@contextmanager
+def _worker(serve: Callable[[Connection], None], *, duplex: bool) -> Iterator[Connection]:
+    """It has inherited the index's lock, so it must not outlive the command."""
     import multiprocessing
 
     def end_with_parent() -> None:
@@ -115,7 +89,29 @@ def _begin() -> None:
             parent.join()
         os._exit(1)
 
-    gc.freeze()  # a collection would write to each inherited page, and so copy it
-    gc.set_threshold(100_000)  # records come and go by the million, and hold no cycles
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    def run() -> None:
+        gc.freeze()  # a collection would write to each inherited page, and so copy it
+        gc.set_threshold(100_000)  # records come and go by the million, and hold no cycles
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        threading.Thread(target=end_with_parent, daemon=True).start()
+        serve(theirs)
+
+    ours, theirs = multiprocessing.Pipe(duplex)
+    process = multiprocessing.get_context("fork").Process(target=run, daemon=True)
+    with ours:
+        with theirs:
+            process.start()
+        try:
+            yield ours
+        finally:
+            process.kill()
+            process.join()
+
+
+@contextmanager
+def _noticing_death() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError):
+        fix = "Try again: what it had read is kept."
+        raise Unavailable("A process that was reading the history has died.", fix) from None

@@ -13,6 +13,7 @@ from roost.errors import Unavailable
 from roost.system.paths import Paths
 
 FORMAT = 5
+PAGE = 16384  # bytes; a first scan is quicker with fewer pages to split and to write
 SCHEMA = """
     CREATE TABLE stores (id INTEGER PRIMARY KEY, vendor TEXT NOT NULL, location TEXT NOT NULL, estimates INTEGER);
     CREATE TABLE sessions (
@@ -80,6 +81,5 @@ def _make(path: Path, schema: str) -> None:
         Path(f"{path}{suffix}").unlink(missing_ok=True)
     path.touch(mode=0o600)
     with closing(sqlite3.connect(path)) as index:
-        index.executescript(
-            f"PRAGMA journal_mode=WAL; {schema} PRAGMA application_id={_edition()}; PRAGMA user_version={FORMAT}"
-        )
+        index.executescript(f"PRAGMA page_size={PAGE}; PRAGMA journal_mode=WAL; {schema}")
+        index.executescript(f"PRAGMA application_id={_edition()}; PRAGMA user_version={FORMAT}")

@@ -73,15 +73,15 @@ def keep_only(index: Connection, store: int, sessions: Collection[Session]) -> N
             index.execute(again, (store,))
 
 
-def stamps(index: Connection, store: int) -> dict[str, str | None]:
-    return dict(index.execute("SELECT session, stamp FROM sessions WHERE store = ?", (store,)))
-
-
-def cursor(index: Connection, store: int, session: str) -> Bookmark:
-    """How far a session has been read."""
-    query = "SELECT cursor FROM sessions WHERE session = ? AND store = ?"
-    found = index.execute(query, (storable(session), store)).fetchone()
-    return dict(json.loads(found[0])) if found else {}
+def due(index: Connection, store: int, stamped: Iterable[tuple[Session, str | None]]) -> list[Extracted]:
+    """The sessions that may have something new, each with how far it has been read."""
+    rows = index.execute("SELECT session, stamp, cursor FROM sessions WHERE store = ?", (store,))
+    known, jobs = {session: (stamp, cursor) for session, stamp, cursor in rows}, []
+    for session, stamp in stamped:
+        before, cursor = known.get(storable(session.id), (None, "{}"))
+        if stamp is None or stamp != before:
+            jobs.append(Extracted(session, json.loads(cursor), stamp))
+    return jobs
 
 
 def schedule(index: Connection, look_up: Schedules, model: str) -> Schedule:
