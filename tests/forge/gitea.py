@@ -227,8 +227,12 @@ class Project:
         self._runner("UpdateTask", known, state={"id": task, "result": "RESULT_FAILURE"})
 
     def has_tried(self, number, commit):
-        """Wait until it has found that commit mergeable. Of two trials that overlap, it may keep the older result."""
-        eventually(lambda: (pull := self.pull(number))["head"]["sha"] == commit and pull["mergeable"], "Gitea's trial")
+        """Wait until it has found that commit mergeable. Of two trials that overlap, it may keep the older result.
+
+        It shows a new head a while before it begins the trial, and lists the push as it begins.
+        """
+        eventually(lambda: commit in str(self.api("GET", f"/issues/{number}/timeline")), "Gitea to list the push")
+        eventually(lambda: self.pull(number)["mergeable"], "Gitea's trial")
 
     def merge(self, number, method="merge"):
         """By `merge`, `squash` or `rebase`."""
