@@ -166,6 +166,7 @@ def test_a_refusal_may_come_in_headers_or_within_a_stream_and_a_wrong_name_is_to
     assert (status, round(int(headers["anthropic-ratelimit-unified-reset"]) - time.time(), -2)) == (429, 600)
     status, _, stream = call("[[fail:anthropic-overloaded-midway]]", stream=True)
     assert (status, re.findall("event: (.*)", stream)[-2:]) == (200, ["content_block_delta", "error"])
+    assert [(each.status, each.input, each.begun) for each in model.calls] == [(429, 0, 0), (529, 0, 1234)]
     status, _, body = call("[[limit:600 nobody]]")
     assert (status, "anthropic-week" in body, call("[[say:on]]")[0]) == (400, True, 200)
 

@@ -39,7 +39,7 @@ class ServedCall(Tokens):
     offered: tuple[str, ...]  # the tools; a side call, as for a title, mostly has none
     tool: str | None = None  # the one called
     reply: str | None = None
-    begun: int = 0  # the input tokens of an answer that was hung up on, which the CLI may have stored
+    begun: int = 0  # the input tokens of an answer that either side broke off, which the CLI may have stored
 
 
 class ScriptedModel(ThreadingHTTPServer):
@@ -125,11 +125,12 @@ class Exchange(BaseHTTPRequestHandler):
         self.server.bodies.append(raw)
         self.server.prompts.append(move.prompt)
         streams = body.get("stream") or "streamGenerate" in path
+        error_event = refused.event if refused and streams else None
         headers = allowance(move.used, int(time.time()) + WINDOW_LEFT) if move.used else {}
         try:
             self._pause(move.think)
-            if refused and refused.event and streams:
-                self._break_off(answer, refused.event)
+            if error_event:
+                self._break_off(answer, error_event)
             elif refused:
                 self._json(refused.status, refused.body, refused.headers)
             elif streams:
@@ -140,7 +141,8 @@ class Exchange(BaseHTTPRequestHandler):
             status = refused.status if refused else 200
         except ConnectionError:
             status = HUNG_UP
-        self.server.calls.append(_call(status, answer, move, tuple(tools)))
+        broken_off = status == HUNG_UP or bool(error_event)
+        self.server.calls.append(_call(status, answer, move, tuple(tools), broken_off=broken_off))
         return self.wfile.flush()
 
     def _key(self) -> str:
@@ -210,7 +212,7 @@ def _filler(seconds: float) -> list[str]:
     return [f"word{beat}" + (" " if (beat + 1) % 10 else "\n\n") for beat in range(round(seconds / BEAT))]
 
 
-def _call(status: int, answer: Dialect, move: Move, offered: tuple[str, ...]) -> ServedCall:
+def _call(status: int, answer: Dialect, move: Move, offered: tuple[str, ...], *, broken_off: bool) -> ServedCall:
     served: request.Json = {"tool": move.tool and move.tool.name, "reply": answer.text, **asdict(answer.tokens)}
     return ServedCall(
         at=time.time(),
@@ -218,6 +220,6 @@ def _call(status: int, answer: Dialect, move: Move, offered: tuple[str, ...]) ->
         model=answer.model,
         prompt=move.prompt,
         offered=offered,
-        begun=answer.tokens.input if status == HUNG_UP else 0,
+        begun=answer.tokens.input if broken_off else 0,
         **(served if status == 200 else {}),
     )
