@@ -47,8 +47,9 @@ def in_order(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -
     handfuls = [jobs[start : start + HANDFUL] for start in range(0, len(jobs), HANDFUL)]
 
     def serve(first: int, caller: Connection) -> None:
-        with suppress(OSError):  # the user's pipes have used up their memory
-            fcntl.fcntl(caller, fcntl.F_SETPIPE_SZ, AHEAD)
+        if sys.platform == "linux":
+            with suppress(OSError):  # the user's pipes have used up their memory
+                fcntl.fcntl(caller, fcntl.F_SETPIPE_SZ, AHEAD)
         for handful in handfuls[first::workers]:
             caller.send([work(job) for job in handful])
 
