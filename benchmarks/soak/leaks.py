@@ -10,9 +10,7 @@ import psutil
 from benchmarks import rig
 from roost.verify.stage import Stage
 
-# What a daemon may add between two quiet moments. It opens some things only when it first needs them: two pipes to its
-# fork server, a second connection to its own database, and one to the gateway.
-GROWTH = {"descriptors": 6, "MB": 8}
+GROWTH = {"descriptors": 4, "MB": 8}  # that a daemon may show between two quiet moments, as by starting its fork server
 
 
 def footprint(stage: Stage) -> dict[str, int]:
