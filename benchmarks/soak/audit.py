@@ -50,19 +50,20 @@ def replies_are_the_models(pane: Evidence) -> Iterator[str]:
             if (turn["reply"] or "").strip() not in [call.reply for call in answers]:
                 yield f"{prompt.word} has the reply {turn['reply']!r}, which the model did not give it"
         # A CLI asks again for an answer that a dying gateway lost.
-        lost = _gateway_kills(pane, chain) if chain else 0
+        lost = _during(pane, chain, pane.gateway_kills) if chain else 0
         if len(answers) > max(1, len(chain)) + lost:
             yield f"the model answered {prompt.word} {len(answers)} times"
 
 
 def limits_cost_nothing(pane: Evidence) -> Iterator[str]:
-    """A prompt that a limit cut short is taken up again, and its command does not run twice."""
+    """A prompt that a limit cut short is taken up again, unless a kill ended it. Its command does not run twice."""
     chains = _chains(pane)
     for prompt in pane.sent:
         if not (chain := chains[prompt.word]) or (last := chain[-1])["outcome"] != "failed":
             continue
         during = [call for call in pane.refusals if last["started_at"] - 1 < call.at < _end(pane, chain)]
-        refused = any(prompt.word in call.prompt for call in during) and not _gateway_kills(pane, chain)
+        killed = _during(pane, chain, pane.gateway_kills + pane.own_kills)
+        refused = any(prompt.word in call.prompt for call in during) and not killed
         if (refused or _was_limited(last)) and not {prompt.text, GO_ON} & set(pane.uncertain):
             yield f"{prompt.word} was given up at a limit: {last['error']}"
     yield from (f"the command of {word} ran {runs} times" for word, runs in pane.runs.items() if runs > 1)
@@ -149,8 +150,8 @@ def _end(pane: Evidence, chain: list[shapes.Turn]) -> float:
     return pane.announced.get(chain[-1]["id"], float("inf"))
 
 
-def _gateway_kills(pane: Evidence, chain: list[shapes.Turn]) -> int:
-    return sum(chain[0]["started_at"] - 1 < at < _end(pane, chain) + 1 for at in pane.gateway_kills)
+def _during(pane: Evidence, chain: list[shapes.Turn], kills: list[float]) -> int:
+    return sum(chain[0]["started_at"] - 1 < at < _end(pane, chain) + 1 for at in kills)
 
 
 def _may_overtake(pane: Evidence, turn: shapes.Turn) -> bool:

@@ -32,6 +32,7 @@ class Evidence:
     sent: list[Sent]
     approved: set[str]  # words
     gateway_kills: list[float]  # when, if it uses the gateway
+    own_kills: list[float]  # of its agent or its host
     # What roost says
     turns: list[shapes.Turn]
     linked: dict[str, int]  # by word, the turn that `send --wait` gives
@@ -61,6 +62,7 @@ def gather(seat: Seat, users: Users, faults: Faults) -> Evidence:
         sent=sent,
         approved=users.approved,
         gateway_kills=[kill.at for kill in faults.kills if seat.gateway and kill.victim == "gateway"],
+        own_kills=[kill.at for kill in faults.kills if kill.pane == pane],
         turns=turns,
         linked={each.word: turn for each in sent if (turn := _turn_of(users, each))},
         uncertain=uncertain,

@@ -24,6 +24,7 @@ OUTAGE = 0.5  # seconds for which the other machine refuses connections
 class Kill:
     victim: str
     at: float
+    pane: str | None = None  # whose agent or host it was
 
 
 class Faults:
@@ -48,7 +49,7 @@ class Faults:
                     found.kill()
                 else:
                     continue
-                self.kills.append(Kill(victim, time.time()))
+                self.kills.append(Kill(victim, time.time(), seat.address if victim in ("agent", "host") else None))
 
     def _strike_a_task(self) -> None:
         """The agent or the host of a task, or of its reviewer."""

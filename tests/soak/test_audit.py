@@ -38,6 +38,7 @@ def sound():
         sent=[Sent(word, kind, word) for word, kind in zip(WORDS, KINDS, strict=True)],
         approved={APPROVED, FORBIDDEN},
         gateway_kills=[],
+        own_kills=[],
         turns=[turn(number, word) for number, word in enumerate(WORDS)],
         linked={word: number for number, word in enumerate(WORDS)},
         uncertain=[],
@@ -105,3 +106,9 @@ def test_doctored_evidence_is_a_breach(invariant):
     for said, doctor in DOCTORED[invariant].items():
         doctor(pane := sound())
         assert said in "\n".join(invariant(pane))
+
+
+@pytest.mark.parametrize(("killed_at", "breaches"), [(4.5, 0), (20, 1)])
+def test_only_a_kill_during_its_turn_excuses_a_prompt_that_ended_at_a_limit(killed_at, breaches):
+    refuse(pane := replace(sound(), own_kills=[killed_at]), "cut_off")
+    assert len(list(audit.limits_cost_nothing(pane))) == breaches
