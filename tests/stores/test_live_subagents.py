@@ -1,6 +1,7 @@
 """Subagents and sequels on the real claude and codex, beyond what the contract asks of every vendor."""
 
 import json
+from contextlib import suppress
 
 import pytest
 
@@ -54,7 +55,8 @@ def test_codex_is_followed_into_the_file_that_an_edited_prompt_begins(real):
         roost = Roost(stage)
         roost.new("api", "codex")
         first, _ = roost.ask("api", "[[say:one]]"), roost.ask("api", "[[say:two]]")
-        for key, shown in (("Escape", "again to edit"), ("Escape", ""), ("Enter", "Conversation reverted")):
+        eventually(lambda: offers_to_edit(roost), "codex to offer an edit")
+        for key, shown in (("Escape", ""), ("Enter", "Conversation reverted")):
             roost.client.keys("api", [key])
             roost.shows("api", shown)
         roost.client.keys("api", ["C-u"])
@@ -63,3 +65,11 @@ def test_codex_is_followed_into_the_file_that_an_edited_prompt_begins(real):
         assert last["usage"]["input"] > 0
         assert len(list(stage.home.glob(".codex/sessions/*/*/*/*"))) == 2
         assert [each["session"] for each in roost.json("sessions")] == [first["session"]]
+
+
+def offers_to_edit(roost):
+    """codex stores a turn's end before its screen has it, and until then Escape only interrupts."""
+    roost.client.keys("api", ["Escape"])
+    with suppress(AssertionError):
+        return eventually(lambda: "again to edit" in roost.client.screen("api")["text"], patience=10)
+    return False
